@@ -11,15 +11,26 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session")
-def shared():
-    """The public data sets, which are kept outside the project."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+def outside(name):
+    """A folder of test files that are kept outside the project."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / name
     if not folder.is_dir():
         if os.environ.get("AUDITOR_REQUIRE_DATA"):
-            pytest.fail(f"The public data sets are missing from {folder}")
-        pytest.skip("the public data sets are not in ../shared/data")
+            pytest.fail(f"The test files are missing from {folder}")
+        pytest.skip(f"the test files are not in ../shared/{name}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The public data sets."""
+    return outside("data")
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """Small inputs that are easy to get wrong."""
+    return outside("cases")
 
 
 @pytest.fixture(autouse=True)
