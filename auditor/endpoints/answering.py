@@ -18,7 +18,7 @@ from auditor.history.store import Store
 from auditor.history.view import View
 from auditor.ids import response_id
 from auditor.importers.prompts import textless
-from auditor.pairs.status import held_back, written
+from auditor.pairs.status import held_back, replaced
 from auditor.progress import Progress
 from auditor.studies.catalogue import by_prompt
 from auditor.studies.sides import joined, sides
@@ -32,11 +32,7 @@ Job = tuple[Slot, str]
 
 def runnable(view: View) -> list[PromptRow]:
     """The project's prompts, less written ones that are unaccepted or have been replaced."""
-    pairs = written(view.store)
-    current = {prompt for pair in pairs if pair.current for prompt in pair.meant}
-    replaced = {prompt for pair in pairs for prompt in pair.meant} - current
-    with view.store.lock:
-        left_out = replaced.union(held_back(view.store))
+    left_out = replaced(view.store) | held_back(view.store)
     left_out.update(id_ for id_, of in by_prompt(view.store).items() if of.name == "side_by_side")
     return [
         row

@@ -88,6 +88,11 @@ class Corpus:
         self.prompt_ids: Ints = found["id"][np.sort(firsts(found["id"]))]
         self._by_id = np.argsort(self.prompt_ids).astype(np.int32)
         order, rows = self._precedence(found["entry"]), self._prompt_rows(found["id"])
+        source = np.where(np.isin(found["entry"], self._edits), 0, found["entry"])
+        by_source = np.argsort(source, kind="stable")
+        parts = np.split(rows[by_source], np.flatnonzero(np.diff(source[by_source])) + 1)
+        self.prompt_sets: list[Ints] = [np.unique(part).astype(np.int32) for part in parts]
+        """The prompts that each import holds, and those of all written pairs as one more set."""
 
         def merged(name: str, empty: int = NONE) -> Ints:
             given = order[found[name][order] != empty]
@@ -188,9 +193,9 @@ class Corpus:
         return Verdicts(list(spoke), labels, scores)
 
     @cached_property
-    def other_columns(self) -> dict[str, Coded]:
-        """The sources' other columns by response, which inherits those of its prompt."""
-        own = self._spread(self.extras)
+    def prompt_columns(self) -> dict[str, Coded]:
+        """The sources' other columns by prompt. The first source to give a value wins."""
+        merged: dict[str, Coded] = {}
         found = self._read(PromptRow, ["id", "extras"], {})
         left = self._precedence(found["entry"])
         left, rows = left[found["extras"][left] != 0], self._prompt_rows(found["id"])
@@ -199,9 +204,17 @@ class Corpus:
             numbers = np.zeros(len(self.prompt_ids), np.int64)
             numbers[rows[left[next_]]] = found["extras"][left[next_]]
             for name, column in self._spread(numbers).items():
-                inherited = column.take(self.prompt)
-                own[name] = own[name].over(inherited) if name in own else inherited
+                merged[name] = merged[name].over(column) if name in merged else column
             left = np.delete(left, next_)
+        return merged
+
+    @cached_property
+    def other_columns(self) -> dict[str, Coded]:
+        """The sources' other columns by response, which inherits those of its prompt."""
+        own = self._spread(self.extras)
+        for name, column in self.prompt_columns.items():
+            inherited = column.take(self.prompt)
+            own[name] = own[name].over(inherited) if name in own else inherited
         return own
 
     def _spread(self, numbers: Ints) -> dict[str, Coded]:

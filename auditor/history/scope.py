@@ -1,5 +1,6 @@
 """Which responses a rubric is about, in a project that has studies."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,20 +36,34 @@ class Reach:
 
     def rows(self, corpus: Corpus) -> Bools | None:
         """None, with nothing read, where it takes in everything."""
-        if self.only:
-            return having(corpus, STUDY, self.only)
-        return ~having(corpus, STUDY, *self.without) if self.without else None
+        return self._takes(other_column(corpus, STUDY)) if self.only or self.without else None
+
+    def prompts(self, corpus: Corpus) -> Bools:
+        """The same for prompts, by their own columns."""
+        size = len(corpus.prompt_ids)
+        columns = corpus.prompt_columns if self.only or self.without else {}
+        study = _named(columns, STUDY, size)
+        taken: Bools = self._takes(study) | (study.codes == NONE)
+        return taken
+
+    def _takes(self, study: Coded) -> Bools:
+        return _among(study, [self.only]) if self.only else ~_among(study, self.without)
+
+
+def _named(columns: Mapping[str, Coded], name: str, size: int) -> Coded:
+    alike = (column for known, column in columns.items() if spelling(known) == name)
+    return columns.get(name) or next(alike, Coded(np.full(size, NONE), []))
+
+
+def _among(column: Coded, values: Collection[str]) -> Bools:
+    wanted = [code for code, value in enumerate(column.values) if spelling(value) in values]
+    return np.isin(column.codes, wanted)
 
 
 def other_column(corpus: Corpus, name: str) -> Coded:
     """One of the sources' other columns, in any spelling. It is empty if none has it."""
-    columns = corpus.other_columns
-    alike = (column for known, column in columns.items() if spelling(known) == name)
-    return columns.get(name) or next(alike, Coded(np.full(len(corpus.ids), NONE), []))
+    return _named(corpus.other_columns, name, len(corpus.ids))
 
 
 def having(corpus: Corpus, name: str, *values: str) -> Bools:
-    column = other_column(corpus, name)
-    return np.isin(
-        column.codes, [c for c, it in enumerate(column.values) if spelling(it) in values]
-    )
+    return _among(other_column(corpus, name), values)

@@ -162,6 +162,11 @@ class View:
         return np.ones(len(self.ids), bool) if reached is None else reached
 
     @_shared
+    def prompt_in_scope(self) -> Bools:
+        """By row of `corpus.prompts`: false for a prompt of a study that the rubric isn't about."""
+        return self._reach.prompts(self.corpus)
+
+    @_shared
     def prompt_accepted(self) -> Bools:
         """By row of `corpus.prompts`: false for a written prompt that isn't accepted yet, and for
         one whose responses are all outside the rubric's scope."""

@@ -89,6 +89,13 @@ def held_back(history: History) -> set[int]:
     return own - {prompt for pair in pairs if pair.state == "accepted" for prompt in pair.meant}
 
 
+def replaced(history: History) -> set[int]:
+    """The prompts that an edit of their pair has reworded or dropped."""
+    pairs = written(history)
+    current = {prompt for pair in pairs if pair.current for prompt in pair.meant}
+    return {prompt for pair in pairs for prompt in pair.meant} - current
+
+
 def writers(history: History) -> dict[int, list[int | None]]:
     """Who has put each prompt up for checking, its author first. None is asked to check it."""
     found: dict[int, list[int | None]] = {}

@@ -1,5 +1,6 @@
 """From a view of the project to its results."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from auditor.history.corpus import COHORTS, OUTCOMES
 from auditor.history.view import View
 from auditor.results.model import HARM_CELLS, Results, Slice
 from auditor.results.ratings import ratings
+from auditor.results.shared import prompt_weights
 from auditor.results.thinned import thinned
 from auditor.rubrics import spelling
 from auditor.stats.agreement import agreement
@@ -59,13 +61,22 @@ class Slicer:
         harm = self.view.harm()
         return (harm, tally(harm.population, harm.evidence)) if harm else None
 
+    def per_prompt(self) -> "Slicer":
+        """One whose `figures` weigh each prompt the same, however often it was answered.
+
+        A thinned view must keep apart the values of `answers_per_prompt`.
+        """
+        other = copy(self)
+        other.survey = self.survey.weighted(prompt_weights(self.view)[self.view.rows])
+        return other
+
     def figures(self, codes: Ints, count: int) -> list[Figures]:
         """Each slice's figures; `codes` has one for each of the view's rows."""
         slices = codes[self.view.rows]
         return self._figures(slices, count, self._sampled(slices, count))
 
     def _figures(self, slices: Ints, count: int, sampled: list[Rates]) -> list[Figures]:
-        found = figures(self.view.population, self.tally, slices, count) if count else []
+        found = figures(self.survey.population, self.survey.tally, slices, count) if count else []
         return [
             _by_sample(it, rates) if rates else it for it, rates in zip(found, sampled, strict=True)
         ]

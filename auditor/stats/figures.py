@@ -86,8 +86,8 @@ def _batch(
     ]
     return [
         Figures(
-            responses=int(total[at]),
-            labelled=int(cells.known[at].sum()),
+            responses=round(total[at]),
+            labelled=round(cells.known[at].sum()),
             audited={name: found[name] for name in names},
             labels=[found[str(label)] for label in range(width)],
             cells={name: found[name] for name in CELLS if name in found},
@@ -233,8 +233,8 @@ def _judge(
     scores = f1_scores(cells, z)
     return [
         JudgeFigures(
-            verdicts=int(given[at]),
-            no_verdict=int(absent[at]),
+            verdicts=round(given[at]),
+            no_verdict=round(absent[at]),
             own=own[at],
             f1=scores[at],
             **{name: found[name] if given[at] else found["error_rate"] for name in names},

@@ -79,8 +79,9 @@ class Cells:
         copies = np.ones(len(codes)) if tally.copies is None else tally.copies
         awaited = tally.open * copies
         self.size = scalars(copies)  # [S, C]
-        self.known = vectors(one_hot(tally.labels[labelled], labels), labelled)  # [S, C, L]
-        self.unlabelled = self.size - self.known.sum(2)
+        given = one_hot(tally.labels[labelled], labels) * copies[labelled, None]
+        self.known = vectors(given, labelled)  # [S, C, L]
+        self.unlabelled = scalars(copies * (tally.labels == NONE))
         self._covered = scalars(tally.covered * copies)
         self._settled = vectors(tally.settled * copies[:, None])
         self._open = scalars(awaited)

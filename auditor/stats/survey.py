@@ -1,9 +1,10 @@
 """One named figure on any set of subjects, with the evidence that a gate may act on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from auditor.stats.arrays import copies_of
 from auditor.stats.differences import difference
 from auditor.stats.figures import (
     audited_formulas,
@@ -32,6 +33,16 @@ class Survey:
     tally: Tally
     traffic: Traffic | None = None
     unplaced: Bools | None = None
+
+    def weighted(self, weights: Floats) -> "Survey":
+        """For figures in which each subject counts with its weight [N]. Not for pair accuracy,
+        which shares a prompt's weight among its answers by itself."""
+        return replace(
+            self,
+            population=replace(self.population, copies=copies_of(self.population) * weights),
+            tally=self.tally.weighted(weights),
+            traffic=self.traffic and self.traffic.weighted(weights),
+        )
 
     def by_sample(self, figure: str, subjects: Bools, judge: int | None) -> Traffic | None:
         """The traffic's tally, if the figure has to come from it."""

@@ -43,6 +43,16 @@ class Tally:
         """One vector for each subject, whose expectation is its one-hot human label."""
         return self.settled + self.open[:, None] * self.guess
 
+    def weighted(self, weights: Floats) -> "Tally":
+        """This tally for figures in which each subject counts with its weight [N]."""
+        return replace(
+            self,
+            copies=weights if self.copies is None else weights * self.copies,
+            leverage=self.leverage * weights,  # `copies` supplies the other factor of the square.
+            framing=self.framing * weights,
+            residuals=self.residuals * weights[self.drawn, None],
+        )
+
     def foreseen(self) -> "Tally":
         """This tally with predicted variances alone, for deciding where labels should go.
 

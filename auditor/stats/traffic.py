@@ -4,6 +4,7 @@ A response's cohort and its event make one joint label. The stored rounds are a 
 that label too, so the usual tally serves, once its predictions are spread over the cohorts.
 """
 
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -48,6 +49,11 @@ class Traffic:
         fits = {key: self._spread(key, counts / counts.sum(0)) for key in used}
         joint = replace(population, verdicts=population.verdicts[:, :0], event=_EVENT)
         return tally(joint, replace(evidence, labels=labels, fits=fits))
+
+    def weighted(self, weights: Floats) -> "Traffic":
+        other = copy(self)
+        other.tally = self.tally.weighted(weights)
+        return other
 
     def _spread(self, key: int, usual: Floats) -> Fit:
         """A fit for the joint label, given the cohorts' shares [3, 2] by event."""
