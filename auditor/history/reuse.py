@@ -6,7 +6,8 @@ import numpy as np
 
 from auditor.history.corpus import OUTCOMES, Corpus
 from auditor.history.log import History
-from auditor.stats.arrays import locate, present
+from auditor.history.marks import UNTOUCHED, Standing
+from auditor.stats.arrays import present
 from auditor.stats.types import NONE, Bools, Ints
 
 
@@ -31,44 +32,71 @@ def identical(history: History, corpus: Corpus, rows: Ints) -> Ints:
     return others[_written(history, corpus, others)]
 
 
-def lenders(history: History, corpus: Corpus, final: Ints) -> Ints:
-    """For each response with no final label, the row of an identical one that has, or NONE.
+def shared_with(corpus: Corpus, labelled: Bools) -> Ints:
+    """The unlabelled rows that have the text of a labelled one: all that may reuse a label."""
+    return np.flatnonzero(~labelled & np.isin(corpus.text, corpus.text[labelled]))
 
-    The lender is from another import or run: within one file, each row is labelled for itself.
-    Copies that people labelled differently lend nothing.
+
+class Copies:
+    """Some responses with those that are identical to them, and the one rule of reuse.
+
+    Finding the copies takes a pass over the corpus. Asking who lends takes none.
     """
-    found = np.full(len(final), NONE, np.int64)
-    labelled = final != NONE
-    rows = np.flatnonzero(np.isin(corpus.text, corpus.text[labelled]))
-    if labelled[rows].all():
-        return found
-    keys, given = _keys(corpus, rows), labelled[rows]
-    donors = rows[given][np.argsort(corpus.origin[rows[given]], kind="stable")]
-    keys_of_donors = keys[np.searchsorted(rows, donors)]
-    kinds, first, kind = np.unique(keys_of_donors, return_index=True, return_inverse=True)
-    last = len(donors) - 1 - np.unique(keys_of_donors[::-1], return_index=True)[1]
-    agreed = np.bincount(kind, final[donors] != final[donors[first]][kind], len(kinds)) == 0
-    at = locate(kinds, keys[~given])
-    there = at != NONE
-    takers, at = rows[~given][there], at[there]
-    own = corpus.origin[takers]
-    lender = np.where(corpus.origin[donors[first[at]]] != own, donors[first[at]], donors[last[at]])
-    lends = agreed[at] & (corpus.origin[lender] != own)
-    takers, lender = takers[lends], lender[lends]
-    written = _written(history, corpus, takers)
-    found[takers[written]] = lender[written]
-    return found
 
+    def __init__(self, history: History, corpus: Corpus, rows: Ints) -> None:
+        self.corpus = corpus
+        rows = np.concatenate([rows, identical(history, corpus, rows)])
+        # Only a response from another import or run can lend, so most have no group to join.
+        _, group = np.unique(_keys(corpus, rows), return_inverse=True)
+        origins = corpus.origin[rows]
+        one_origin = np.zeros(len(rows), origins.dtype)
+        one_origin[group] = origins
+        mixed = np.isin(group, group[origins != one_origin[group]])
+        mixed[mixed] = _written(history, corpus, rows[mixed])
+        rows, group, origins = rows[mixed], group[mixed], origins[mixed]
+        order = np.lexsort((rows, origins))
+        self._origin = dict(
+            zip(corpus.ids[rows[order]].tolist(), origins[order].tolist(), strict=True)
+        )
+        self._group = dict(zip(self._origin, group[order].tolist(), strict=True))
+        self._members: dict[int, list[int]] = {}
+        for id_, number in self._group.items():
+            self._members.setdefault(number, []).append(id_)
 
-def copies(history: History, corpus: Corpus, subject: int) -> list[int]:
-    """The ids of the responses, from other imports or runs, that are identical to this one."""
-    rows = present(corpus.ids, [subject])
-    others = identical(history, corpus, rows)
-    found: list[int] = corpus.ids[others[corpus.origin[others] != corpus.origin[rows]]].tolist()
-    return found
+    @classmethod
+    def of(cls, history: History, corpus: Corpus, subjects: Iterable[int]) -> "Copies":
+        return cls(history, corpus, present(corpus.ids, subjects))
 
+    def others(self, subject: int) -> list[int]:
+        """The ids of a response's copies. It has none if they all came in one file."""
+        return [id_ for id_ in self._alike(subject) if id_ != subject]
 
-def lent(finals: Mapping[int, str], others: Iterable[int]) -> str | None:
-    """The label that a response's copies lend it."""
-    labels = {finals[id_] for id_ in others if id_ in finals}
-    return labels.pop() if len(labels) == 1 else None
+    def lender(self, subject: int, standings: Mapping[int, Standing]) -> int | None:
+        """The response whose final label this one reuses."""
+        return self._loans(self._alike(subject), standings).get(subject)
+
+    def lenders(self, standings: Mapping[int, Standing]) -> dict[int, int]:
+        """The same, for each of these responses that reuses a label."""
+        loans = (self._loans(alike, standings) for alike in self._members.values())
+        return {taker: lender for found in loans for taker, lender in found.items()}
+
+    def _alike(self, subject: int) -> list[int]:
+        return self._members.get(self._group.get(subject, NONE), [])
+
+    def _loans(self, alike: list[int], standings: Mapping[int, Standing]) -> dict[int, int]:
+        """A response that nobody has labelled takes the label of a copy from another import or run.
+
+        Within one file, each row is labelled for itself. Copies that people labelled differently
+        lend nothing, wherever they came from.
+        """
+        donors = [id_ for id_ in alike if standings.get(id_, UNTOUCHED).final]
+        if len({standings[id_].final for id_ in donors}) != 1:
+            return {}
+        origin, loans = self._origin, {}
+        for id_ in alike:
+            now = standings.get(id_, UNTOUCHED)
+            # Donors are in order of origin, so if any is from elsewhere, the first or last is.
+            lender = donors[0] if origin[donors[0]] != origin[id_] else donors[-1]
+            if not (now.labels or now.final) and origin[lender] != origin[id_]:
+                loans[id_] = lender
+        return loans

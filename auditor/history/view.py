@@ -14,7 +14,7 @@ from auditor.errors import InputError
 from auditor.history.coded import Coded
 from auditor.history.corpus import COHORTS, OUTCOMES
 from auditor.history.log import in_order
-from auditor.history.reuse import lenders
+from auditor.history.reuse import Copies, shared_with
 from auditor.history.scope import TUNED_SIDE, Reach
 from auditor.history.store import Store
 from auditor.pairs.status import held_back
@@ -214,12 +214,11 @@ class View:
     @cached_property
     def lender(self) -> Ints:
         """The row whose label each row reuses, or NONE. One that people are tied on reuses none."""
-        if self.about_prompts:
-            return np.full(len(self.ids), NONE)
-        found = lenders(self.store, self.corpus, self._own_final)
-        tied = (id_ for id_, now in self.standings.items() if now.labels and not now.final)
-        rows = present(self.ids, tied)
-        found[rows] = NONE
+        found = np.full(len(self.ids), NONE)
+        if not self.about_prompts:
+            rows = shared_with(self.corpus, self._own_final != NONE)
+            loans = Copies(self.store, self.corpus, rows).lenders(self.standings)
+            found[locate(self.ids, loans)] = locate(self.ids, loans.values())
         return found
 
     @cached_property

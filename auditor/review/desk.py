@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from auditor.db.rows import LabelRow
 from auditor.errors import InputError
 from auditor.history.marks import Mark
-from auditor.history.reuse import copies, lent
+from auditor.history.reuse import Copies
 from auditor.history.store import Store
 from auditor.review.item import Item, load_item
 from auditor.review.marking import record, take_back
@@ -85,7 +85,9 @@ class Desk:
         standing = self._book.standing(subject)
         own, final = standing.labels.get(self.person), standing.final
         if not (hidden or final or standing.labels):
-            final = lent(self._book.finals, copies(store, store.corpus_at_hand(), subject))
+            copies = Copies.of(store, store.corpus_at_hand(), [subject])
+            if lender := copies.lender(subject, self._book.standings):
+                final = self._book.finals.get(lender)
         return Opened(
             item.blinded() if blind else item,
             [self._event(mark) for mark in marks if not hidden or mark not in others],

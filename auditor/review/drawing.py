@@ -7,7 +7,7 @@ import numpy as np
 
 from auditor.db.rows import Entry, FitRow, LabelRow
 from auditor.db.writer import Writer
-from auditor.history.reuse import copies
+from auditor.history.reuse import Copies
 from auditor.history.rounds import round_row
 from auditor.history.store import Store
 from auditor.history.view import View
@@ -65,9 +65,10 @@ class Drawer:
         anchoring.guard(view)
         plan = self.plan(view, count)
         if plan[1]:
-            # The queue has no corpus at hand, so it is told which draws have identical responses.
-            drawn = (int(id_) for made in plan[1] for id_ in made.draws)
-            alike = [[id_, *of] for id_ in drawn if (of := copies(self._store, view.corpus, id_))]
+            # The queue is told which draws have copies, so that it reads the corpus only for those.
+            drawn = [int(id_) for made in plan[1] for id_ in made.draws]
+            copies = Copies.of(self._store, view.corpus, drawn)
+            alike = [[id_, *of] for id_ in drawn if (of := copies.others(id_))]
             with self._store.write() as writer:
                 entry = writer.entry("draw", {"copies": alike} if alike else None)
                 store_plan(writer, entry, self._rubric, plan)

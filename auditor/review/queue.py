@@ -5,10 +5,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from auditor.db.rows import LabelRow
-from auditor.history.log import History
-from auditor.history.reuse import lent
+from auditor.history.store import Store
 from auditor.review.item import Item, Offer, load_item
 from auditor.review.lists import own_prompts
+from auditor.review.reused import Reused
 from auditor.review.rules import follow_up
 from auditor.review.supplies import Supply
 from auditor.team.people import avoided
@@ -27,7 +27,7 @@ class Queue:
     """One reviewer's order of work: open items that others began, then first reviews."""
 
     def __init__(
-        self, history: History, rubric: str, reviewer: int, supply: Supply, follows_up: bool
+        self, history: Store, rubric: str, reviewer: int, supply: Supply, follows_up: bool
     ) -> None:
         self._history, self._rubric, self._reviewer = history, rubric, reviewer
         self._book = history.labels(rubric)
@@ -40,8 +40,7 @@ class Queue:
         self._skipped: set[int] = set()
         self._barred: set[int] = set()
         self._barred_for: object = None
-        self._copies: dict[int, list[int]] = {}
-        self._rounds_read = 0
+        self.reused = Reused(history, rubric)
 
     @property
     def passed_over(self) -> int:
@@ -87,8 +86,8 @@ class Queue:
 
     def _known(self, subject: int) -> bool:
         """Whether someone has labelled it, or an identical response."""
-        standing, others = self._book.standing(subject), self._copies.get(subject, ())
-        return bool(standing.labels or standing.ruling or lent(self._book.finals, others))
+        standing = self._book.standing(subject)
+        return bool(standing.labels or standing.ruling or subject in self.reused)
 
     def pick(self, held: Set[int], last_resort: bool) -> tuple[Pick | None, list[LabelRow]]:
         """The next item that isn't `held`, and a mark for each draw passed on the way to it.
@@ -128,10 +127,6 @@ class Queue:
     def _follow(self) -> None:
         """Catch up with what others have done, at a cost that follows the changes alone."""
         history = self._history
-        rounds = history.rounds(self._rubric)
-        for made in rounds[self._rounds_read :]:
-            self._copies.update((ids[0], ids[1:]) for ids in made.entry.body.get("copies", ()))
-        self._rounds_read = len(rounds)
         state = history.data_seq, avoided(history, self._reviewer)
         if state != self._barred_for:
             self._barred_for = state

@@ -106,6 +106,7 @@ class Review:
     def ready(self, last_resort: bool = False) -> Item | None:
         """The next item if one is in stock. Always quick; `last_resort` takes back skips."""
         self._store.sync()
+        self._queue.reused.catch_up()
         stale = time.monotonic() - self._leased_at > leases.LEASE_SECONDS / 2
         changed = self._store.data_seq != self._data_seq
         if stale or changed or not self._pick or not self._queue.wanted(self._pick.offer):
