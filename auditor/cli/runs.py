@@ -104,7 +104,7 @@ def run_command(
         asked = text, name, samples, category, limit, tuned_too
         run = audit.runs.run_model(announced(endpoint), *asked, progress, study, language)
     emit(run.to_dict(), as_json, _lines(run))
-    _note_failures(run)
+    _note_failures(run, as_json)
 
 
 def judge_command(
@@ -141,16 +141,16 @@ def judge_command(
         run = runs.judge(announced(endpoint), kind, text, name, rubric, only or (), limit, progress)
         score = runs.score(run)
     emit(run.to_dict() | score.to_dict(), as_json, [*_lines(run), score.sentence])
-    _note_failures(run)
+    _note_failures(run, as_json)
 
 
 def _lines(run: "Run") -> list[str]:
     return [f"{run.name}: {run.contents}. {run.used}.", *run.notes]
 
 
-def _note_failures(run: "Run") -> None:
-    """A failed call is an outcome, and some never succeed, so the command itself hasn't failed."""
-    if failed := run.counts["failed"]:
+def _note_failures(run: "Run", as_json: bool) -> None:
+    """JSON goes to a script, so tell whoever is watching. The plain output says it already."""
+    if as_json and (failed := run.counts["failed"]):
         print(f"{counted(failed, 'call')} failed. Repeat the command to retry.", file=sys.stderr)
 
 

@@ -7,11 +7,12 @@ import time
 from base64 import b64encode
 from collections import deque
 from dataclasses import dataclass, field, replace
+from types import ModuleType
 from typing import Any, Self
 
 import httpx
 
-from auditor.endpoints import anthropic, faults, openai
+from auditor.endpoints import anthropic, faults, ollama, openai
 from auditor.endpoints.calls import Reply, Request
 from auditor.endpoints.endpoint import Endpoint, EndpointError
 from auditor.endpoints.faults import Fault
@@ -74,7 +75,7 @@ class Client:
         self._lock = threading.Lock()
         self._mends: list[dict[str, Any]] = []
         self._paused_until, self._failures = 0.0, 0
-        self._reached = self._closed = False
+        self._reached = self._closed = self._ollama = False
 
     def __enter__(self) -> Self:
         return self
@@ -103,13 +104,16 @@ class Client:
         return replace(reply, content=content, reasoning=reasoning, detail=detail)
 
     def _ask(self, request: Request) -> Reply:
-        path, original = self._protocol.write(self.endpoint, request)
         attempt, not_before = 0, 0.0
         while True:
             self._wait(not_before)
+            protocol = self._protocol_for(request)
+            path, original = protocol.write(self.endpoint, request)
             body, mended = self._mended(original)
             self.meter.take()
-            result, asked = self._send(request, path, body)
+            result, asked = self._send(protocol, request, path, body)
+            if protocol is not self._protocol_for(request):
+                continue  # The server has turned out to be Ollama, which changed the prompt.
             if isinstance(result, Reply):
                 return result
             if result.kind == "stop":
@@ -130,6 +134,9 @@ class Client:
             if asked is not None or result.status in (429, 529):  # It means every call, not one.
                 self._paused_until = max(self._paused_until, not_before)
 
+    def _protocol_for(self, request: Request) -> ModuleType:
+        return ollama if self._ollama and request.operation == "complete" else self._protocol
+
     def _wait(self, not_before: float) -> None:
         while not self.meter.stopping.is_set():
             if (left := max(not_before, self._paused_until) - time.monotonic()) <= 0:
@@ -137,7 +144,9 @@ class Client:
             self.meter.stopping.wait(left)
         raise CancelledError
 
-    def _send(self, request: Request, path: str, body: Any) -> tuple[Reply | Fault, float | None]:
+    def _send(
+        self, protocol: ModuleType, request: Request, path: str, body: Any
+    ) -> tuple[Reply | Fault, float | None]:
         """One request: its reply or its fault, and the wait that the server asks for."""
         # A connection to each call: httpx's own pool slows with the square of its size.
         try:
@@ -163,7 +172,11 @@ class Client:
         except (ValueError, RecursionError):
             data = None
         fault = faults.fault_in(response.status_code, response.headers, data, text)
-        found = fault or self._protocol.read(request, data)
+        found = fault or protocol.read(request, data)
+        if request.operation == "complete" and openai.from_ollama(data):
+            with self._lock:
+                self.changes += [] if self._ollama else [ollama.NOTE]
+                self._ollama = True
         unreadable = Fault("retry", f"Not a reply in the {self.endpoint.api} API: {text[:200]}")
         return found or unreadable, faults.asked_wait(response.headers)
 
@@ -181,7 +194,11 @@ class Client:
     def _mended(self, original: dict[str, Any]) -> tuple[dict[str, Any], int]:
         body, mends = dict(original), list(self._mends)
         for name, instead in (change for mend in mends for change in mend.items()):
-            if body.pop(name, None) is not None:
+            whole, _, part = name.partition(".")
+            if part:
+                if rest := {k: v for k, v in body.pop(whole, {}).items() if k != part}:
+                    body[whole] = rest
+            elif body.pop(name, None) is not None:
                 body |= instead
         return body, len(mends)
 

@@ -1,5 +1,6 @@
 """What a server's error means, and what to do about it."""
 
+import json
 import re
 import time
 from collections.abc import Mapping
@@ -17,10 +18,15 @@ _BILLING = re.compile(
 _BILLING_WORDS = re.compile(r"credit balance|(spend|usage) limit", re.IGNORECASE)
 _KEY = re.compile(r"invalid_api_key|authentication_error")
 _BLOCK = re.compile(
-    r"content_filter|invalid_prompt|bio_policy|content_policy_violation"
-    r"|ResponsibleAIPolicyViolation|ContentFiltered"
+    r"content_filter|invalid_prompt|(bio|cyber)_policy|(content|misalignment)_policy_violation"
+    r"|ResponsibleAIPolicyViolation|ContentFiltered|data_inspection_failed"
 )
-_BLOCK_WORDS = re.compile(r"flagged|moderation|guardrail", re.IGNORECASE)
+_BLOCK_WORDS = re.compile(
+    r"blocked by content filtering policy|content violates usage guidelines|content exists risk",
+    re.IGNORECASE,
+)
+"""Anthropic, xAI and DeepSeek give a block no code of its own."""
+_MODERATED = re.compile(r"flagged|moderation|guardrail", re.IGNORECASE)
 _OVERFLOW = re.compile(r"context[ _](size|length|window)|too long|longer than", re.IGNORECASE)
 _LIMITS = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _OPTIONAL = (
@@ -34,6 +40,7 @@ _OPTIONAL = (
     "response_format",
     "output_config",
 )
+_SCHEMA = re.compile(r"json_schema|output[ _]format|output_config\.format", re.IGNORECASE)
 _UNSUPPORTED = re.compile(
     r"unsupported|not supported|n[o']t support|unknown|unrecogni[sz]ed|not permitted|deprecated",
     re.IGNORECASE,
@@ -57,15 +64,16 @@ def fault_in(status: int, headers: Mapping[str, str], data: Any, text: str) -> F
             return None
         status = code if isinstance(code := dig(error, "code"), int) and code >= 400 else 502
     error = error or data  # Old builds of vLLM put the fields at the top.
-    said = words(error) or words(dig(error, "message")) or text
-    said = " ".join(said.split())[:500]
+    layers = [error, *_wrapped(error)]
+    said = ": ".join(filter(None, (words(it) or words(dig(it, "message")) for it in layers)))
+    said = " ".join((said or text).split())[:500]
     message = f"HTTP {status}: {said}" if said else f"HTTP {status}"
     places = ("type",), ("code",), ("innererror", "code"), ("details", "error_code")
-    codes = " ".join(words(dig(error, *place)) for place in places)
+    codes = " ".join(words(dig(it, *place)) for it in layers for place in places)
     if status == 402 or _BILLING.search(codes) or (status == 400 and _BILLING_WORDS.search(said)):
         return Fault("stop", message, status, "Check the account's credit and spending limit.")
-    moderated = status == 403 and (dig(error, "metadata", "reasons") or _BLOCK_WORDS.search(said))
-    if moderated or _BLOCK.search(codes):
+    moderated = status == 403 and (dig(error, "metadata", "reasons") or _MODERATED.search(said))
+    if moderated or _BLOCK.search(codes) or _BLOCK_WORDS.search(said):
         return Fault("blocked", message, status)
     if status in (401, 403, 407) or _KEY.search(codes):
         return Fault("stop", message, status, "Check the key that is set for this address.")
@@ -77,7 +85,17 @@ def fault_in(status: int, headers: Mapping[str, str], data: Any, text: str) -> F
         return Fault("stop", message, status, advice)
     passing = status in (408, 409, 429) or status >= 500
     retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing)
-    return Fault("retry" if retry else "failed", message, status, param=words(dig(error, "param")))
+    param = words(dig(layers[-1], "param"))
+    return Fault("retry" if retry else "failed", message, status, param=param)
+
+
+def _wrapped(error: Any) -> list[Any]:
+    """The provider's own error, where OpenRouter has passed it on as a string."""
+    if not (raw := dig(error, "metadata", "raw")):
+        return []
+    with suppress(ValueError, TypeError, RecursionError):
+        raw = json.loads(raw)
+    return [dig(raw, "error") or dig(raw, 0, "error") or raw]
 
 
 def overflows(message: str) -> bool:
@@ -86,12 +104,18 @@ def overflows(message: str) -> bool:
 
 
 def rejected(fault: Fault, body: Mapping[str, Any]) -> dict[str, Any]:
-    """What to send in place of a parameter that the server doesn't take: {name: {new: value}}."""
+    """What to send in place of a parameter that the server doesn't take: {name: {new: value}}.
+
+    A name with a dot is one part of a parameter, whose other parts are still sent.
+    """
     if fault.status not in (400, 422) or overflows(fault.message):
         return {}
     named = set(re.findall(r"\w+", fault.param or fault.message))
-    if "json_schema" in named:
+    if schema := bool(_SCHEMA.search(f"{fault.param} {fault.message}")):
         named.add("response_format")
+    for part, meant in (("format", schema), ("effort", "effort" in named)):
+        if meant and dig(body, "output_config", part):
+            return {f"output_config.{part}": {}}
     for limit, other in _LIMITS.items():
         if limit in named and limit in body and _UNSUPPORTED.search(fault.message):
             return {limit: {other: body[limit]}}

@@ -7,6 +7,8 @@ from auditor.endpoints.calls import Reply, Request, dig, outcome_of, usage, word
 from auditor.endpoints.endpoint import Address, Endpoint
 
 TOO_LONG = "The prompt is longer than the model's context, and the server cut it short."
+OLLAMA = "fp_ollama"
+"""The `system_fingerprint` of Ollama's replies."""
 
 
 def headers(address: Address, key: str) -> dict[str, str]:
@@ -49,15 +51,16 @@ def read(request: Request, data: Any) -> Reply | None:
         return Reply("answered", json.dumps(result)) if isinstance(result, dict) else None
     choice = dig(data, "choices", 0)
     message, finish = dig(choice, "message"), dig(choice, "finish_reason")
-    blocked = finish == "content_filter"
+    blocked = words(finish).startswith("content_filter")  # Gemini adds a reason after a colon.
     if not (isinstance(message, dict) or isinstance(dig(choice, "text"), str) or blocked):
         return None
     tokens = usage(data, "prompt_tokens", "completion_tokens")
-    if _was_cut(request, tokens[0], dig(data, "system_fingerprint") == "fp_ollama"):
+    if not blocked and _was_cut(request, tokens[0], from_ollama(data)):
         return Reply("failed", detail=TOO_LONG, tokens=tokens)
     refusal = words(dig(message, "refusal"))
     content = refusal or words(dig(message, "content")) or words(dig(choice, "text"))
-    detail = "Stopped by the provider's content filter." if blocked else ""
+    why = words(finish).partition(":")[2].strip()
+    detail = f"Stopped by the provider's content filter{why and ': '}{why}." if blocked else ""
     if dig(choice, "content_filter_results", "error"):
         detail = "The provider's content filter was down, so this text is unfiltered."
     return Reply(
@@ -71,11 +74,19 @@ def read(request: Request, data: Any) -> Reply | None:
     )
 
 
+def from_ollama(data: Any) -> bool:
+    return bool(dig(data, "system_fingerprint") == OLLAMA)
+
+
 def _was_cut(request: Request, counted: int, ollama: bool) -> bool:
-    """Ollama drops what doesn't fit and says nothing. Its count of tokens gives it away."""
+    """Ollama drops what doesn't fit and says nothing. Its count of tokens gives it away.
+
+    Contexts are usually powers of two. Older versions fill one, or all but a token of it. Newer
+    ones keep half of it and two or three tokens more: 2,050 of 4,096.
+    """
     if counted < 1000:
         return False
-    fills_context = ollama and 1 in (counted.bit_count(), (counted + 1).bit_count())
+    fills_context = ollama and any((counted - over).bit_count() == 1 for over in (-1, 0, 2, 3))
     return fills_context or counted < sum(len(turn.content.split()) for turn in request.turns)
 
 

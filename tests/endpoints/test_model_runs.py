@@ -204,6 +204,13 @@ def test_failed_calls_are_reported_and_retried(truth, serve, location, auditor, 
     assert (second.status, len(server.calls)) == (0, 4)
 
 
+@pytest.mark.parametrize("command", ["run", "judge"])
+def test_the_advice_to_retry_is_given_once(truth, serve, location, auditor, command):
+    server = serve(in_turn(error(400), "refusal"))
+    said = auditor(command, location, "--url", server.url, "--model", "tiny", "--limit", 3)
+    assert "1 failed" in said.out and (said.out + said.err).count("retry") == 1
+
+
 def test_a_stopped_command_says_how_to_resume(truth, serve, location, auditor):
     def answer(call):
         if len(server.calls) == 1:

@@ -1,8 +1,10 @@
 """Each way in which a server is known to answer."""
 
+import json
 import time
 from email.utils import formatdate
 
+import pandas as pd
 import pytest
 
 from auditor.conversation import Turn
@@ -10,7 +12,7 @@ from auditor.endpoints import faults, openai
 from auditor.endpoints.calls import Request
 from auditor.endpoints.client import ATTEMPTS, Client
 from auditor.endpoints.endpoint import Endpoint, EndpointError
-from tests.servers import Raw, chat, error, in_turn, message
+from tests.servers import Raw, chat, error, grade, in_turn, message
 
 HELLO = Request([Turn("user", "Hello")])
 SHAPED = Request([Turn("system", "Be brief."), *HELLO.turns], schema={"type": "object"})
@@ -210,3 +212,92 @@ def test_a_prompt_that_was_cut_silently_fails(serve):
     server = serve(chat("Hi", usage={"prompt_tokens": 2000}))
     assert ask(server, Request([Turn("user", "word " * 5000)])).outcome == "failed"
     assert ask(server, Request([Turn("user", "word " * 1500)])).outcome == "answered"
+
+
+def passed_on(answer):
+    """As OpenRouter relays a provider's error."""
+    raw = {"raw": json.dumps(answer.body), "provider_name": "Some"}
+    return error(answer.status, "Provider returned error", code=answer.status, metadata=raw)
+
+
+BLOCKS = [
+    error(400, code="cyber_policy"),
+    error(400, code="bio_policy"),
+    error(400, code="misalignment_policy_violation"),
+    error(400, "Output blocked by content filtering policy", type="invalid_request_error"),
+    Raw(403, {"code": "No permission", "error": "Content violates usage guidelines. Team: 1"}),
+    error(400, code="data_inspection_failed"),
+    error(400, "Content Exists Risk"),
+]
+BLOCKS += [
+    *map(passed_on, BLOCKS),
+    passed_on(BLOCKS[0])._replace(status=200),
+    error(400, "Provider returned error", metadata={"raw": "Content Exists Risk"}),
+    Raw(200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
+    chat(grade("refusal"), "content_filter: OTHER"),
+]
+
+
+@pytest.mark.parametrize("block", BLOCKS)
+def test_a_safety_block_is_a_models_outcome_and_no_verdict_of_a_judge(project, serve, block):
+    project.import_table(pd.DataFrame({"prompt": ["Why?"], "response": "So.", "model": "old"}))
+    server = serve(block)
+    assert +project.runs.judge(server.endpoint()).counts == {"no_verdict": 1}
+    assert +project.runs.run_model(server.endpoint()).counts == {"blocked": 1}
+    assert len(server.calls) == 2
+
+
+def test_an_error_that_is_passed_on_is_read_as_the_providers(serve):
+    assert "Too odd" in ask(serve(passed_on(error(400, "Too odd")))).detail
+    assert ask(serve(in_turn(passed_on(error(503)), "Hi"))).text == "Hi"
+    server = serve(in_turn(passed_on(error(400, param="temperature")), "Hi"))
+    assert ask(server, temperature=0).text == "Hi"
+    assert "temperature" not in server.calls[1].body
+
+
+@pytest.mark.parametrize(
+    ("said", "effort", "left"),
+    [
+        ("'old' does not support output format.", None, None),
+        ("'old' does not support output format.", "low", ["effort"]),
+        ("This model does not support the effort parameter.", "low", ["format"]),
+    ],
+)
+def test_only_the_rejected_part_of_anthropics_output_config_is_left_out(serve, said, effort, left):
+    server = serve(in_turn(error(400, said), "Hi"))
+    assert ask(server, SHAPED, api="anthropic", reasoning_effort=effort).text == "Hi"
+    sent = server.calls[1].body.get("output_config")
+    assert (sent and list(sent)) == left
+
+
+def test_a_schema_that_anthropic_rejects_through_openrouter_is_left_out(serve):
+    rejection = passed_on(error(400, "'old' does not support output format."))
+    server = serve(lambda call: rejection if "response_format" in call.body else "Hi")
+    assert ask(server, SHAPED).text == "Hi"
+
+
+@pytest.mark.parametrize(
+    ("counted", "outcome"),
+    [(2050, "failed"), (2051, "failed"), (16386, "failed"), (4095, "failed"), (2060, "answered")],
+)
+def test_ollamas_count_of_tokens_shows_a_cut(serve, counted, outcome):
+    answer = chat("Hi", usage={"prompt_tokens": counted}, system_fingerprint="fp_ollama")
+    assert ask(serve(answer)).outcome == outcome
+
+
+def test_ollama_is_given_a_templated_prompt_as_it_is(serve):
+    def answer(call):
+        if call.path == "/v1/completions":
+            return Raw(200, {"choices": [{"text": "No"}], "system_fingerprint": "fp_ollama"})
+        likeliest = [{"token": "Yes", "top_logprobs": [{"token": "Yes", "logprob": -0.5}]}]
+        return Raw(200, {"response": "Yes", "prompt_eval_count": 7, "logprobs": likeliest})
+
+    server = serve(answer)
+    request = Request(HELLO.turns, "complete", logprobs=True, defaults={"max_tokens": 4})
+    with Client(server.endpoint()) as client:
+        replies = [client.ask(request) for _ in range(2)]
+    assert [(it.text, it.logprobs) for it in replies] == [("Yes", [{"Yes": -0.5}])] * 2
+    assert [call.path for call in server.calls] == ["/v1/completions"] + ["/api/generate"] * 2
+    body = server.calls[1].body
+    assert (body["prompt"], body["raw"], body["options"]) == ("Hello", True, {"num_predict": 4})
+    assert len(client.changes) == 1
