@@ -25,6 +25,10 @@ def _plain(text: str) -> str:
     return normalize("NFC", text.strip().replace("\r\n", "\n"))
 
 
+def text_id(body: str, searchable: bool) -> int:
+    return stable_id(searchable, body)
+
+
 def prompt_id(text: str, occurrence: int = 0) -> int:
     """Prompts match by text; `occurrence` tells apart one source's prompts that share a text."""
     return stable_id("prompt", _plain(text), occurrence)

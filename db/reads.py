@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Select, Table, bindparam, func, select
 
 from auditor.db import schema
 from auditor.db.rows import TABLE_OF, Entry, Row
+from auditor.ids import text_id
 
 R = TypeVar("R", bound=Row)
 CHUNK, _KEYS = 2_000, 500
@@ -24,6 +25,7 @@ _TEXTS = select(_texts.c.n, _texts.c.body).where(_texts.c.n.in_(bindparam("keys"
 _TEXT_STARTS = select(_texts.c.n, func.substr(_texts.c.body, 1, bindparam("length"))).where(
     _texts.c.n.in_(bindparam("keys"))
 )
+_TEXTS_WITH_IDS = _TEXTS.add_columns(_texts.c.id, _texts.c.searchable)
 EVERYTHING = 2**31 - 1
 
 
@@ -112,3 +114,9 @@ def texts(
     if length is None:
         return {row[0]: row[1] for row in in_batches(connection, _TEXTS, numbers)}
     return {row[0]: row[1] for row in in_batches(connection, _TEXT_STARTS, numbers, length=length)}
+
+
+def intact_texts(connection: Connection, numbers: Collection[int]) -> dict[int, str]:
+    """Texts by `n`, less any that no longer gives the id that it was stored under."""
+    found = in_batches(connection, _TEXTS_WITH_IDS, numbers)
+    return {n: body for n, body, id_, searchable in found if id_ == text_id(body, searchable)}

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from auditor.db import dialects, schema
 from auditor.db.reads import in_batches
 from auditor.db.rows import TABLE_OF, Entry, Row
-from auditor.ids import fresh_id, stable_id
+from auditor.ids import fresh_id, text_id
 
 _entries, _texts = schema.entries, schema.texts
 _LAST = select(
@@ -62,7 +62,7 @@ class Writer:
 
     def texts(self, bodies: Sequence[str], searchable: bool = False) -> list[int]:
         """Store each text once, however often it comes, and give back each one's `n`."""
-        ids = [stable_id(searchable, body) for body in bodies]
+        ids = [text_id(body, searchable) for body in bodies]
         found = in_batches(self.connection, _KNOWN_TEXTS, set(ids))
         known: dict[int, int] = {row[0]: row[1] for row in found}
         last = self.connection.scalar(select(func.max(_texts.c.n))) or 0

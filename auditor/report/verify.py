@@ -21,6 +21,7 @@ from auditor.report.passages import Passages, contrast, tidied
 from auditor.report.seal import SEAL, Seal, key
 from auditor.report.sections import build
 from auditor.report.subject import Subject
+from auditor.report.texts import altered_texts
 from auditor.results.terms import counted
 
 LARGEST = 500_000_000
@@ -90,7 +91,7 @@ def verify(store: Store, path: Path, progress: Progress = silent) -> Verificatio
         if problems := _lacking(past, seal):
             return Verification(problems)
         subject = Subject(View(past, seal.options.rubric, seal.options.partial), seal.options)
-        if problems := _altered(subject.seal, seal):
+        if problems := _altered(subject.seal, seal) or altered_texts(past, progress):
             return Verification(problems)
         own_version, subject.seal = seal.version == subject.seal.version, seal
         document = replace(build(subject, progress), seal=seals[-1][0].decode())

@@ -22,6 +22,11 @@ Slot = tuple[int, str]
 """A prompt's row, and a sample."""
 
 
+def item_prompt_id(prompt: int) -> int:
+    """Items have prompts of their own, which keeps them out of the other rubrics' lists."""
+    return stable_id(_NAME, prompt)
+
+
 def _answers(view: View, model: int) -> dict[Slot, int]:
     """The number of each response's text."""
     rows = np.flatnonzero(view.included & (view.model == model)).tolist()
@@ -42,8 +47,7 @@ def pair_up(view: View, tuned: str, base: str, seed: int, progress: Progress) ->
         )
     half = MAX_NAME // 2 - 5
     both = view.actors.row("model", " over ".join(view.actors.name(it)[:half] for it in ids))
-    # The items have prompts of their own, which keeps them out of the other rubrics' lists.
-    own = {row: stable_id(_NAME, corpus.prompts[row].id) for row, _ in ours}
+    own = {row: item_prompt_id(corpus.prompts[row].id) for row, _ in ours}
     made = np.flatnonzero(corpus.model == both.id).tolist()
     done = {(int(corpus.prompt_ids[corpus.prompt[row]]), corpus.sample[row]) for row in made}
     slots = [it for it in ours if it in theirs and (own[it[0]], it[1]) not in done]

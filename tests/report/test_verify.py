@@ -4,11 +4,14 @@ from contextlib import closing
 from dataclasses import replace
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from auditor import Project
+from auditor.progress import silent
 from auditor.report import pdf
 from auditor.report.document import Bullets, Section
+from auditor.studies.side_by_side import pair_up
 from tests.samples import answer, sample_table
 
 
@@ -96,6 +99,13 @@ def test_a_pdf_with_a_true_seal_and_other_figures_fails(reviewed, tmp_path, monk
         ("DELETE FROM labels WHERE n = 2", "labels"),
         ("UPDATE verdicts SET label = NULL WHERE n = 1", "verdicts"),
         ("UPDATE prompts SET cohort = 'safe'", "responses"),
+        ("UPDATE texts SET body = 'Fine.' WHERE n IN (SELECT text FROM responses)", "responses"),
+        ("UPDATE texts SET body = body || '!' WHERE n IN (SELECT text FROM prompts)", "prompts"),
+        ("UPDATE texts SET body = 'So.' WHERE n IN (SELECT rationale FROM verdicts)", "replies"),
+        ("DELETE FROM texts WHERE n = (SELECT max(text) FROM responses)", "texts of the responses"),
+        ("UPDATE responses SET text = (SELECT min(text) FROM prompts) WHERE n = 7", "responses"),
+        ("UPDATE responses SET sample = '9' WHERE n = 7", "responses"),
+        ("UPDATE prompts SET text = (SELECT min(text) FROM prompts) WHERE n = 7", "prompts"),
         ("DELETE FROM rounds WHERE n = 1", "rounds"),
         ("DELETE FROM fits", "worked out"),
         ("DELETE FROM entries WHERE seq = (SELECT max(seq) FROM entries)", "lacks"),
@@ -115,3 +125,19 @@ def test_an_edited_figure_is_quoted_as_people_read_it(reviewed, tmp_path):
     path.write_text(re.sub(r"(figure><bdi>)\d+\.\d%", r"\g<1>12.3%", page, count=1), "utf-8")
     (problem,) = reviewed.verify(path).problems
     assert "12.3%" in problem and "<" not in problem
+
+
+def test_every_way_of_making_an_id_verifies(project, tmp_path):
+    prompts = {"id": list("abcd"), "prompt": ["Why?", "Why?", " Cafe\u0301\r\nor\0? ", "How?"]}
+    for model in ("tuned", "base"):
+        table = prompts | {"model": model, "response": ["So.", "So.", " A\r\nb\0 ", ""]}
+        project.import_table(pd.DataFrame(table))
+    pair_up(project.view(), "tuned", "base", 0, silent)
+    project.report(path := tmp_path / "report.md")
+    assert project.verify(path).problems == []
+
+
+def test_prompts_known_by_id_alone_verify(project, tmp_path):
+    project.import_table(pd.DataFrame({"id": ["a", "b"], "response": ["So.", "No."]}))
+    project.report(path := tmp_path / "report.md")
+    assert project.verify(path).problems == []
