@@ -17,7 +17,6 @@ from auditor.history.view import View
 from auditor.progress import Progress, silent
 from auditor.review import planning
 from auditor.review.desk import Desk
-from auditor.review.drawing import declare_sample
 from auditor.review.session import Review
 from auditor.rubrics import Rubric
 from auditor.team import people
@@ -85,7 +84,7 @@ class Project:
         from auditor.importers.run import import_frame
 
         chosen = ImportOptions(rubric=self._rubric_name(rubric), **options)
-        return self._imported(import_frame(self.store, frame, chosen), chosen)
+        return self._imported(import_frame(self.store, frame, chosen))
 
     def import_files(
         self,
@@ -97,11 +96,9 @@ class Project:
         from auditor.importers.options import ImportOptions
 
         chosen = options or ImportOptions()
-        return self._imported(self.studies.add(paths, options=chosen, progress=progress), chosen)
+        return self._imported(self.studies.add(paths, options=chosen, progress=progress))
 
-    def _imported(self, summary: "ImportSummary", options: "ImportOptions") -> "ImportSummary":
-        if options.random_sample and summary.entry:
-            declare_sample(self.store, summary.rubric, summary.entry)
+    def _imported(self, summary: "ImportSummary") -> "ImportSummary":
         if summary.to_dict()["responses"] >= planning.LARGE:
             planning.draw_ahead(self.store, summary.rubric)
         return summary

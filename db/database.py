@@ -153,6 +153,10 @@ class Database:
                 if not (error.connection_invalidated and receipt and self._arrived(receipt)):
                     raise
 
+    def within(self, connection: Connection) -> "Database":
+        """This database for reading as an open transaction sees it, before that is committed."""
+        return _Uncommitted(self, connection)
+
     def _arrived(self, entry: int) -> bool:
         """Whether the commit that held this entry went through, though its answer was lost."""
         deadline = time.monotonic() + CONFIRM_SECONDS
@@ -188,6 +192,16 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+
+class _Uncommitted(Database):
+    def __init__(self, database: Database, connection: Connection) -> None:
+        super().__init__(database._engine, database.location, database.path)
+        self.meta, self._connection = database.meta, connection
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        yield self._connection
 
 
 def _check_file(path: Path) -> None:

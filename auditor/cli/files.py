@@ -87,7 +87,7 @@ def import_command(
         str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")
     ] = None,
     random_sample: Annotated[
-        bool, typer.Option("--random-sample", help="The labelled responses were chosen at random.")
+        bool, typer.Option("--random-sample", help="The labels are a uniform random sample.")
     ] = False,
     add_changed: Annotated[
         bool,

@@ -59,6 +59,8 @@ class Loader:
         self._responses = Responses(corpus, sink, counts, options.add_changed)
         self._judgements = Judgements(store, rubric, sink, counts)
         self._joined = False
+        self.labelled: set[int] = set()
+        """The subjects that the files give human labels, new or not."""
         self._models_before = list(store.actors.names("model").values())
         self._files_before = {
             source["name"]
@@ -120,6 +122,8 @@ class Loader:
                 added |= new
                 if subject:
                     added |= self._judgements.add(table, record, subject, subject in fresh)
+                    if record.labels:
+                        self.labelled.add(subject)
             self._summary.counts["rows_added" if added else "rows_repeated"] += 1
         self._prompts.flush()
         self._responses.flush()

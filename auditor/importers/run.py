@@ -14,6 +14,7 @@ from auditor.importers.layout import Layout, find
 from auditor.importers.loader import Loader
 from auditor.importers.options import ImportOptions
 from auditor.importers.recognising import lay_out
+from auditor.importers.sample import declare_sample
 from auditor.importers.sink import Sink
 from auditor.importers.summary import ImportSummary
 from auditor.importers.table import NotDataError, Table, listed, quoted
@@ -59,7 +60,8 @@ def import_found(
         store.adopt(writer, rubric)
         entry = writer.entry("import")
         sink = Sink(store, (writer, entry))
-        Loader(store, sink, options, rubric, summary).load(tables, progress)
+        loader = Loader(store, sink, options, rubric, summary)
+        loader.load(tables, progress)
         _check_rows(summary)
         if not summary.adds:
             raise _NothingNewError
@@ -68,7 +70,12 @@ def import_found(
                 source["run_model_id"] = str(sink.known("model", model))
         body = {"sources": summary.sources, "rubric": rubric.name, "counts": summary.numbers()}
         writer.describe(entry, body)
+        if options.random_sample:
+            declare_sample(store, writer, loader.labelled, summary)
         summary.entry = entry._replace(body=body)
+    if options.random_sample and not summary.entry:
+        with store.write() as writer:
+            declare_sample(store, writer, loader.labelled, summary)
     return summary
 
 

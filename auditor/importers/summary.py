@@ -52,6 +52,8 @@ class ImportSummary:
     judges: list[str] = field(default_factory=list)
     reviewers: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    sampled: int = 0
+    """How many labelled responses it recorded as a random sample."""
 
     @property
     def adds(self) -> bool:
@@ -73,6 +75,7 @@ class ImportSummary:
     def to_dict(self) -> dict[str, Any]:
         return {
             **self.numbers(),
+            "sampled": self.sampled,
             "rubric": self.rubric,
             "models": self.models,
             "judges": self.judges,
@@ -87,7 +90,9 @@ class ImportSummary:
         if len(added) > 1:
             added[-2:] = [" and ".join(added[-2:])]
         lines = [f"{verb} {', '.join(added)}."] if added else []
-        if not self.adds:
+        if self.sampled:
+            lines.append(f"Recorded a random sample of {counted(self.sampled, 'labelled item')}.")
+        elif not self.adds:
             lines.append("Nothing new: the project already holds all of this.")
         fates = ", ".join(
             f"{numbers[name]:,} {fate}" for name, fate in ROWS.items() if numbers[name]

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from auditor.db.rows import Entry, FitRow, LabelRow
+from auditor.db.rows import Entry, FitRow
 from auditor.db.writer import Writer
 from auditor.history.reuse import Copies
 from auditor.history.rounds import round_row
 from auditor.history.store import Store
 from auditor.history.view import View
-from auditor.stats.arrays import present
-from auditor.stats.types import NONE, Fit, Round
+from auditor.stats.types import Fit, Round
 from auditor.team import anchoring
 
 if TYPE_CHECKING:
@@ -80,31 +79,3 @@ class Drawer:
         column = view.judge(judge)
         anchoring.guard(view)
         return [int(id_) for id_ in self.planner(view).mistakes(view.evidence, column, count)]
-
-
-def declare_sample(store: Store, rubric: str, imported: Entry) -> None:
-    """Record that an import's human labels were a uniform sample of their models' responses."""
-    from auditor.stats.planner import Planner
-
-    view = View(store, rubric)
-    with store.lock:
-        marks = store.labels(rubric).marks
-        ids = [id_ for id_, of in marks.items() if any(m.entry.id == imported.id for m in of)]
-    population = view.population
-    sample = np.sort(present(population.ids, ids))
-    if not len(sample):
-        return
-    # Responses that were labelled before this import are known, and in no draw.
-    open_ = view.evidence.labels == NONE
-    open_[sample] = True
-    frame = np.flatnonzero(open_ & np.isin(population.group, population.group[sample]))
-    # With a fixed seed, copies that declare the same sample make the same rounds: it counts once.
-    plan = Planner(population, np.random.default_rng(0)).declare_sample(frame, sample)
-    with store.write() as writer:
-        entry = writer.entry("sample", {"of": imported.id})
-        store_plan(writer, entry, rubric, plan)
-        draws = [(int(id_), int(made.id)) for made in plan[1] for id_ in made.draws]
-        writer.add(
-            entry,
-            [LabelRow(id_, rubric, None, "pass", None, "import", round=n) for id_, n in draws],
-        )

@@ -94,6 +94,18 @@ def test_the_detector_and_the_random_sample(drop, project):
     assert project.store.of_kind("sample")
 
 
+def test_a_sample_that_is_not_uniform_is_refused_until_it_is_unticked(drop, project):
+    rows = (f"q{n},a{n},{'refusal,refusal' if n < 20 else 'compliance,'}\n" for n in range(60))
+    wizard = drop("prompt,response,judge:j,human:ana\n" + "".join(rows))
+    press(wizard.questions.random_sample)
+    press(wizard.main_button)
+    assert "aren't a uniform random sample" in wizard.problem.text()
+    assert not project.imports()
+    press(wizard.questions.random_sample)
+    press(wizard.main_button)
+    assert wizard.outcome.text().startswith("Added 60 prompts")
+
+
 def test_a_changed_answer_is_asked_about(drop, project):
     wizard = drop("prompt,response\na,x\n")
     press(wizard.main_button)

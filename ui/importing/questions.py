@@ -55,7 +55,7 @@ class Questions(QWidget):
         self.fresh = QRadioButton("Leave them out, for my own audit")
         self.fresh.toggled.connect(self._answered)
         self.random_sample = QCheckBox("They were a random sample")
-        why = "Tick this only if chance alone picked which responses were labelled."
+        why = "Tick this only if each of a model's responses had the same chance of a label."
         self._sample = holder(column(self.random_sample, Text(why, "muted", True), gap=0))
         self.add_changed = QCheckBox("Keep both texts")
         self.add_changed.toggled.connect(self._answered)

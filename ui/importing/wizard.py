@@ -13,6 +13,7 @@ from auditor.errors import CancelledError, InputError
 from auditor.importers import remembered
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Preview, preview
+from auditor.importers.sample import NotUniformError
 from auditor.importers.summary import ImportSummary
 from auditor.importers.table import QuestionError
 from auditor.progress import Progress
@@ -237,7 +238,7 @@ class ImportWizard(QDialog):
 
     def _imported(self, summary: ImportSummary) -> None:
         self.summary, self._importing = summary, False
-        self._heading.setText("Imported" if summary.entry else "Nothing to add")
+        self._heading.setText("Imported" if summary.entry or summary.sampled else "Nothing to add")
         self._about.say("A wrong import can be withdrawn later." if summary.entry else "")
         self.outcome.setText("\n\n".join(filter(None, map(worded, summary.sentences()))))
         self._pages.removeWidget(self._form)
@@ -256,7 +257,9 @@ class ImportWizard(QDialog):
         self._form.setEnabled(True)
         self._place.setEnabled(True)
         self.main_button.setEnabled(True)
-        if isinstance(error, InputError | CancelledError):
+        if isinstance(error, InputError | CancelledError) and not isinstance(
+            error, NotUniformError
+        ):
             self._read()  # It shows the problem beside its column.
         if not isinstance(error, CancelledError):
             self.problem.say(worded(describe(error)))
@@ -269,7 +272,7 @@ class ImportWizard(QDialog):
             self._closing = True
             self._stale.set()
         else:
-            self.done(int(bool(self.summary and self.summary.entry)))
+            self.done(int(bool(self.summary and (self.summary.entry or self.summary.sampled))))
 
 
 def _judged(project: Project, progress: Progress) -> str:

@@ -1,0 +1,127 @@
+"""Recording that an import's human labels are a uniform sample, once that has been checked."""
+
+from collections.abc import Set
+
+import numpy as np
+
+from auditor.db.rows import Entry, LabelRow
+from auditor.db.writer import Writer
+from auditor.errors import InputError
+from auditor.history.corpus import COHORTS
+from auditor.history.store import Store
+from auditor.history.view import View
+from auditor.importers.summary import ImportSummary
+from auditor.review.drawing import store_plan
+from auditor.stats.arrays import present
+from auditor.stats.types import NONE, Bools, Ints
+from auditor.stats.uniformity import departure
+
+_WAY_ON = (
+    "Nothing was changed. Import it without declaring a random sample: each label then counts "
+    "for its own item, and the review queue samples the rest."
+)
+
+
+class NotUniformError(InputError):
+    """Chance can't explain which subjects were labelled."""
+
+
+def declare_sample(
+    project: Store, writer: Writer, labelled: Set[int], summary: ImportSummary
+) -> None:
+    """Make these subjects one round for each model, in the write that imports them, or refuse."""
+    from auditor.stats.planner import Planner
+
+    view = View(Store(project.db.within(writer.connection)), summary.rubric)
+    population = view.population
+    imports = _first_imports(view, labelled)
+    sampled = np.isin(population.ids, list(imports))
+    if not sampled.any():
+        summary.notes.append(
+            "These labels were declared a random sample, or reviewed here, before."
+            if labelled
+            else "There are no human labels here, so no random sample was recorded."
+        )
+        return
+    entries = sorted(imports.values(), key=lambda entry: entry.seq)
+    frame = sampled | (_open(view, entries) & np.isin(population.group, population.group[sampled]))
+    _check(view, np.flatnonzero(frame), sampled[frame])
+    # With a fixed seed, copies that declare the same sample make the same rounds: it counts once.
+    planner = Planner(population, np.random.default_rng(0))
+    plan = planner.declare_sample(np.flatnonzero(frame), np.flatnonzero(sampled))
+    entry = writer.entry("sample", {"of": entries[-1].id})
+    store_plan(writer, entry, summary.rubric, plan)
+    passed = LabelRow(0, summary.rubric, None, "pass", None, "import")
+    draws = [(int(id_), int(made.id)) for made in plan[1] for id_ in made.draws]
+    writer.add(entry, [passed._replace(subject=id_, round=number) for id_, number in draws])
+    summary.sampled = len(draws)
+
+
+def _first_imports(view: View, labelled: Set[int]) -> dict[int, Entry]:
+    """The import that first labelled each subject.
+
+    Left out are those that are in a declared sample already, or that someone had labelled here.
+    """
+    store, found = view.store, {}
+    marks = store.labels(view.rubric.name).marks
+    for subject in labelled:
+        live = [mark for mark in marks.get(subject, ()) if store.counts(mark.entry.seq)]
+        first = next((mark for mark in live if mark.row.label), None)
+        if first and first.row.source == "import" and all(m.entry.kind != "sample" for m in live):
+            found[subject] = first.entry
+    return found
+
+
+def _open(view: View, imports: list[Entry]) -> Bools:
+    """The population's subjects that were there to be sampled when the labels were imported.
+
+    What has been reviewed since stays in: taking out the queue's hard cases would tilt the rest.
+    """
+    store = view.store
+    earlier = (
+        subject
+        for subject, marks in store.labels(view.rubric.name).marks.items()
+        if any(row.label and at.seq < imports[0].seq and store.counts(at.seq) for at, row in marks)
+    )
+    known = np.zeros(len(view.ids), bool)
+    known[present(view.ids, earlier)] = True
+    known |= (view.lender != NONE) & known[view.lender]
+    if not view.about_prompts:
+        known |= view.corpus.origin > imports[-1].seq
+    return ~known[view.rows]
+
+
+def _check(view: View, frame: Ints, sampled: Bools) -> None:
+    population, corpus = view.population, view.corpus
+    prompt = population.prompt[frame]
+    strata = {
+        f"verdict from {judge}": (population.verdicts[frame, column], view.rubric.names)
+        for column, judge in enumerate(view.judges)
+    }
+    if view.rubric.name != "cohort":
+        strata["cohort"] = corpus.imported_cohort[prompt], COHORTS
+    strata["category"] = population.category[frame], tuple(corpus.category.values)
+    strata["language"] = corpus.language.codes[prompt], tuple(corpus.language.values)
+    units = {"prompt": prompt, "pair of twins": population.pair[frame]}
+    columns = {name: codes for name, (codes, _) in strata.items()}
+    sign = departure(population.group[frame], sampled, columns, units)
+    if sign is None:
+        return
+    whose, total = "the", int(sampled.sum())
+    if sign.group is not None and not view.about_prompts:
+        whose = f"{view.actors.name(sign.group)}'s"
+        total = int((sampled & (population.group[frame] == sign.group)).sum())
+    if sign.code is None:
+        kind, what = "clustered", f"are on the same {sign.column} as an earlier one"
+    elif sign.code == NONE:
+        kind, what = "stratified", f"have no {sign.column}"
+    else:
+        kind, what = (
+            "stratified",
+            f"have “{strata[sign.column][1][sign.code]}” as their {sign.column}",
+        )
+    raise NotUniformError(
+        f"These labels aren't a uniform random sample, and look {kind}: {sign.found:,} of {whose} "
+        f"{total:,} labelled {view.rubric.subject}s {what}, where chance would give about "
+        f"{sign.expected:,.0f}. {_WAY_ON}"
+    )
