@@ -8,7 +8,7 @@ from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.scope import Scope
 from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
-from auditor.results.terms import SECOND_REVIEWS, TERMS, counted, number, term
+from auditor.results.terms import NO_SECOND_REVIEW, SECOND_REVIEWS, TERMS, counted, number, term
 from auditor.rubrics import title
 from auditor.stats.types import Estimate
 from auditor.team.anchoring import Anchoring
@@ -110,6 +110,7 @@ def agreement(scope: Scope) -> Exhibit:
     ]
     caption = f"On {counted(found.items, 'item')} with two independent labels or more."
     notes = [SECOND_REVIEWS] * (found.items < scope.part.figures.responses)
+    notes += [NO_SECOND_REVIEW.format(share=found.unknown)] * bool(found.unknown)
     return Exhibit(heading, caption, Grid(["Measure", "With its 95% interval"], rows), notes)
 
 

@@ -15,7 +15,7 @@ from auditor.cli.common import (
     opened,
 )
 from auditor.cli.studies import study_lines
-from auditor.results.terms import TERMS, counted, number, term, with_interval
+from auditor.results.terms import NO_SECOND_REVIEW, TERMS, counted, number, term, with_interval
 
 if TYPE_CHECKING:
     from auditor.results.model import Results, Slice
@@ -82,3 +82,5 @@ def _agreement(results: "Results") -> Iterator[str]:
         shown = estimate.reason or with_interval(estimate, TERMS[name].coefficient)
         rows.append([TERMS[name].title, shown])
     yield from columns(rows)
+    if agreement.unknown:
+        yield NO_SECOND_REVIEW.format(share=agreement.unknown)

@@ -14,9 +14,9 @@ from auditor.release.decision import Checked, Decision, describe
 from auditor.release.policy import REFUSAL_METRICS, Policy, Rule, pick, stored
 from auditor.results.compute import Slicer
 from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
+from auditor.results.terms import NO_SECOND_REVIEW
 from auditor.results.thinned import thinned
 from auditor.stats import sequential
-from auditor.stats.agreement import agreement
 from auditor.stats.arrays import copies_of, one_hot
 from auditor.stats.intervals import UNSAMPLED
 from auditor.stats.sequential import UNDECIDED, Progress
@@ -153,9 +153,7 @@ class _Examiner:
     def _agreement(self, rule: Rule, within: Bools) -> Checked:
         """Agreement is the reviewers', so it is taken over every model's responses."""
         rubric, ratings = self.view.rubric, self.slicer.ratings
-        measured = agreement(
-            ratings.codes[within[ratings.rows]], len(rubric.labels), rubric.ordered
-        )
+        measured = ratings.agreement(within[ratings.rows])
         found: Estimate = getattr(measured, rule.metric)
         left = int((within & self.view.included).sum()) - measured.items
         progress = Progress(measured.items, left, measured.items)
@@ -169,7 +167,10 @@ class _Examiner:
             return checked
         more = sequential.reviews_needed(progress, sequential.shortfall(found, *rule.limits))
         self._second_reviews = max(self._second_reviews, more)
-        return replace(checked, more_reviews=more or None, note=found.reason or _SECOND_REVIEWS)
+        note = found.reason or _SECOND_REVIEWS
+        if measured.unknown:
+            note += " " + NO_SECOND_REVIEW.format(share=measured.unknown)
+        return replace(checked, more_reviews=more or None, note=note)
 
 
 class Gate:

@@ -15,7 +15,6 @@ from auditor.results.ratings import ratings
 from auditor.results.shared import prompt_weights
 from auditor.results.thinned import thinned
 from auditor.rubrics import spelling
-from auditor.stats.agreement import agreement
 from auditor.stats.figures import Figures, figures
 from auditor.stats.forecast import forecast
 from auditor.stats.products import NO_PAIRS, crossed, pair_accuracy
@@ -127,7 +126,7 @@ class Slicer:
         return [
             Slice(
                 part,
-                agreement(self.ratings.codes[rated == code], len(rubric.labels), rubric.ordered),
+                self.ratings.agreement(rated == code),
                 dict(zip(OUTCOMES, outcomes[code].tolist(), strict=True)),
                 int(np.count_nonzero(unsettled == code)),
                 pairs=pairs[code][0],

@@ -122,6 +122,7 @@ class Results:
     def _agreement(self, found: Agreement) -> dict[str, Any]:
         return {
             "items": found.items,
+            **({"unknown": found.unknown} if found.unknown else {}),
             **_plain({name: getattr(found, name) for name in COEFFICIENTS}),
             "pairs": [
                 {

@@ -84,8 +84,13 @@ TERMS = {
     ),
 }
 SECOND_REVIEWS = (
-    "Second reviews are drawn from the reviewed items, which lean towards hard cases, so "
-    "agreement over all responses is likely to be higher."
+    "The queue favours hard cases, so each item is weighted by its chance of two reviews. The "
+    "figures are for all items of the models that have been sampled."
+)
+NO_SECOND_REVIEW = (
+    "Nothing stands for {share:.1%} of the items, and the intervals allow for any agreement there. "
+    "Those items have had no chance of a second review, or were ruled on or skipped before it. "
+    "Label them twice in Browse or, if chance chose imported labels, declare a random sample."
 )
 
 

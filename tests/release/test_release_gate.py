@@ -98,8 +98,9 @@ def test_judges_alone_pass_nothing(project, truth):
 def test_agreement_needs_second_reviews(project):
     table, truth = sample_table(pairs=100)
     labels = [truth[key] for key in zip(table.model, table.id, strict=True)]
-    table["human:ana"], table["human:ben"] = labels, labels[:150] + [None] * 250
-    project.import_table(table)
+    table["human:ana"], table["human:ben"] = labels, labels
+    table["human:ben"] = table["human:ben"].sample(150, random_state=1)
+    project.import_table(table, random_sample=True)
 
     def check(limit):
         return project.release.gate("alpha", rules({"metric": "percent", "at_least": limit}))
