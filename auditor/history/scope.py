@@ -34,6 +34,10 @@ class Reach:
         claimed -= {body[STUDY] for body in studies if rubric.name in body["rubrics"]}
         return cls(rubric.scope, frozenset(claimed))
 
+    def takes(self, study: str) -> bool:
+        """Whether it takes in a response with this value."""
+        return spelling(study) == self.only if self.only else spelling(study) not in self.without
+
     def rows(self, corpus: Corpus) -> Bools | None:
         """None, with nothing read, where it takes in everything."""
         return self._takes(other_column(corpus, STUDY)) if self.only or self.without else None
@@ -58,6 +62,12 @@ def _named(columns: Mapping[str, Coded], name: str, size: int) -> Coded:
 def _among(column: Coded, values: Collection[str]) -> Bools:
     wanted = [code for code, value in enumerate(column.values) if spelling(value) in values]
     return np.isin(column.codes, wanted)
+
+
+def population_state(history: History, rubric: str) -> tuple[int, Reach]:
+    """A value that changes with the data, and with any scope that bears on the rubric."""
+    with history.lock:
+        return history.data_seq, Reach.of(history, history.rubric(rubric))
 
 
 def other_column(corpus: Corpus, name: str) -> Coded:

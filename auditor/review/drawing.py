@@ -11,7 +11,8 @@ from auditor.history.reuse import Copies
 from auditor.history.rounds import round_row
 from auditor.history.store import Store
 from auditor.history.view import View
-from auditor.stats.types import Fit, Round
+from auditor.ids import fresh_id
+from auditor.stats.types import Fit, Population, Round
 from auditor.team import anchoring
 
 if TYPE_CHECKING:
@@ -29,22 +30,23 @@ def store_plan(writer: Writer, entry: Entry, rubric: str, plan: Plan) -> None:
 
 
 class Drawer:
-    """Plans for one rubric. It keeps the planner, and so its features, until the data changes."""
+    """Plans for one rubric. It keeps the planner and its features until the population changes."""
 
     def __init__(self, store: Store, rubric: str, seed: int | None = None) -> None:
-        self._store, self._rubric, self._seed = store, rubric, seed
+        self._store, self._rubric = store, rubric
+        self._seed = fresh_id() if seed is None else seed
         self._planner: FocusedPlanner | None = None
-        self._planned_for: object = None
+        self._planned_for: Population | None = None
 
     def planner(self, view: View) -> "FocusedPlanner":
         from auditor.stats.focus import FocusedPlanner
 
-        state = view.corpus.data_seq, view.rubric.event, view.rubric.names, view.cohort_changes
-        if self._planner is None or state != self._planned_for:
+        population, before = view.population, self._planned_for
+        if self._planner is None or before is None or not population.same_as(before):
             # Counting the rounds so far keeps a reused seed from repeating its numbers.
-            seed = None if self._seed is None else [abs(self._seed), len(view.drawn)]
-            self._planner = FocusedPlanner(view.population, np.random.default_rng(seed))
-            self._planned_for = state
+            seed = [abs(self._seed), len(self._store.rounds(self._rubric))]
+            self._planner = FocusedPlanner(population, np.random.default_rng(seed))
+        self._planned_for = population
         self._planner.focus = None
         if view.settings.aim_gate:
             from auditor.release.gate import aimed_gate

@@ -8,7 +8,7 @@ from auditor.db.rows import PromptRow, ResponseRow, VerdictRow
 from auditor.history.corpus import COHORTS
 from auditor.history.log import History
 from auditor.history.precedence import by_precedence, merge_prompt
-from auditor.history.scope import TUNED_SIDE
+from auditor.history.scope import STUDY, TUNED_SIDE
 from auditor.rubrics import Rubric, spelling
 
 
@@ -52,6 +52,8 @@ class Item:
     """The `reference` answer and the `options`, where the rubric shows them. Blind items too."""
     prompt_withheld: bool = False
     """The rubric asks about the response alone, so `prompt` is empty."""
+    study: str = ""
+    """Its value in the column `study`, which decides the rubrics that it comes under."""
 
     @property
     def suggestion(self) -> str | None:
@@ -104,6 +106,7 @@ def load_item(history: History, rubric: Rubric, subject: int) -> Item | None:
         category=prompt.category,
         language=prompt.language,
         columns=columns,
+        study=columns.get(STUDY) or {spelling(k): v for k, v in columns.items()}.get(STUDY, ""),
         given={spelling(k): v for k, v in columns.items() if spelling(k) in rubric.shows},
         verdicts={name: verdict.label for name, verdict in verdicts.items()},
         rationales={name: texts[n] for name, n in said.items() if n},

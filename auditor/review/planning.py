@@ -9,15 +9,15 @@ LARGE = 20_000
 """With this many responses, making the first draws would be felt on opening."""
 
 
-def _drawer(store: Store, rubric: str, seed: int | None) -> Drawer:
+def _drawer(store: Store, rubric: str, seed: int) -> Drawer:
     """Kept with the store, since it holds features that are slow to work out."""
-    drawers: dict[tuple[str, int | None], Drawer] = store.kept.setdefault("drawers", {})
+    drawers: dict[tuple[str, int], Drawer] = store.kept.setdefault("drawers", {})
     if (rubric, seed) not in drawers:
         drawers[rubric, seed] = Drawer(store, rubric, seed)
     return drawers[rubric, seed]
 
 
-def draw(store: Store, rubric: str, seed: int | None, count: int) -> bool:
+def draw(store: Store, rubric: str, seed: int, count: int) -> bool:
     return _drawer(store, rubric, seed).draw(count)
 
 
@@ -27,7 +27,5 @@ def draw_ahead(store: Store, rubric: str) -> None:
         Drawer(store, rubric, seed=store.data_seq).draw()
 
 
-def mistakes(
-    store: Store, rubric: str, seed: int | None, judge: str | None, passed: int
-) -> list[Offer]:
+def mistakes(store: Store, rubric: str, seed: int, judge: str | None, passed: int) -> list[Offer]:
     return lists.mistakes(store, rubric, _drawer(store, rubric, seed), judge, passed)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from auditor.db.rows import LabelRow
 from auditor.history.store import Store
+from auditor.history.scope import Reach, population_state
 from auditor.review.item import Item, Offer, load_item
 from auditor.review.lists import own_prompts
 from auditor.review.reused import Reused
@@ -98,13 +99,15 @@ class Queue:
         passes: list[LabelRow] = []
         with self._history.lock:
             rubric = self._history.rubric(self._rubric)
-            avoids = avoided(self._history, self._reviewer)
+            avoids, reach = avoided(self._history, self._reviewer), Reach.of(self._history, rubric)
             for offer in self._offers(last_resort):
                 if offer.subject in held:
                     continue
                 reason = "known" if self._known(offer.subject) else None
                 if self.wanted(offer):
                     item = load_item(self._history, rubric, offer.subject)
+                    if item and not reach.takes(item.study):
+                        item = None  # It was drawn before the scope changed.
                     if item and item.category not in avoids:
                         return Pick(offer, item), passes
                     self._barred.add(offer.subject)
@@ -127,7 +130,7 @@ class Queue:
     def _follow(self) -> None:
         """Catch up with what others have done, at a cost that follows the changes alone."""
         history = self._history
-        state = history.data_seq, avoided(history, self._reviewer)
+        state = population_state(history, self._rubric), avoided(history, self._reviewer)
         if state != self._barred_for:
             self._barred_for = state
             cohort = self._rubric == "cohort"

@@ -9,7 +9,9 @@ from auditor.db import leases
 from auditor.db.rows import LabelRow
 from auditor.db.writer import Writer
 from auditor.errors import InputError, StoreError
+from auditor.history.scope import population_state
 from auditor.history.store import Store
+from auditor.ids import fresh_id
 from auditor.review import lists, planning
 from auditor.review.drawing import BATCH
 from auditor.review.item import Item, Offer, load_item
@@ -66,6 +68,8 @@ class Review:
             raise InputError(f"There is no queue called “{queue}”. Use: {', '.join(QUEUES)}.")
         self._store, self.reviewer, self.queue = store, reviewer, queue
         self._rubric = store.rubric(rubric).name
+        if seed is None:  # Sittings with one seed share a planner, which is slow to make.
+            seed = store.kept.setdefault(f"seed under {self._rubric}", fresh_id())
         self._supply = self._choose_supply(worker, seed, judge)
         follows_up = queue == "audit" and "packet" not in store.db.meta
         self._queue = Queue(store, self._rubric, reviewer, self._supply, follows_up)
@@ -73,10 +77,11 @@ class Review:
         """How many other reviewers have an item on screen."""
         self._refilling = threading.Lock()
         self._pick: Pick | None = None
-        self._leased_at, self._data_seq, self._held_seq = 0.0, 0, store.seq
+        self._leased_at, self._held_seq = 0.0, store.seq
+        self._picked_for: object = None
         self._shown_at: float | None = None
 
-    def _choose_supply(self, worker: Worker, seed: int | None, judge: str | None) -> Supply:
+    def _choose_supply(self, worker: Worker, seed: int, judge: str | None) -> Supply:
         store, rubric, reviewer, call = self._store, self._rubric, self.reviewer, worker.call
         if "packet" in store.db.meta:
             return Listed(lambda: lists.packed(store, rubric), lists.packed(store, rubric))
@@ -108,7 +113,7 @@ class Review:
         self._store.sync()
         self._queue.reused.catch_up()
         stale = time.monotonic() - self._leased_at > leases.LEASE_SECONDS / 2
-        changed = self._store.data_seq != self._data_seq
+        changed = population_state(self._store, self._rubric) != self._picked_for
         if stale or changed or not self._pick or not self._queue.wanted(self._pick.offer):
             with self._store.write() as writer:
                 pick = self._lease(writer, last_resort=last_resort)
@@ -240,4 +245,5 @@ class Review:
 
     def _hold(self, pick: Pick | None) -> None:
         self._pick, self._leased_at, self._shown_at = pick, time.monotonic(), None
-        self._data_seq, self._held_seq = self._store.data_seq, self._store.seq
+        self._picked_for = population_state(self._store, self._rubric)
+        self._held_seq = self._store.seq

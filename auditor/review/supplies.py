@@ -5,6 +5,7 @@ from itertools import groupby, zip_longest
 from typing import Protocol
 
 from auditor.history.rounds import Drawn
+from auditor.history.scope import population_state
 from auditor.history.store import Store
 from auditor.review.item import Offer
 from auditor.review.rules import is_blind
@@ -41,7 +42,7 @@ class Draws:
         self._open += interleaved([made for made in new if made.entry.kind == "draw"])
         self._lent += interleaved([made for made in new if made.entry.kind == "packet"])
         # Draws that are out in packets are taken back only when nothing else is left.
-        exhausted = self._exhausted_at == self._store.data_seq
+        exhausted = self._exhausted_at == population_state(self._store, self._rubric)
         for draws in (self._open, self._lent) if exhausted else (self._open,):
             served = self._store.labels(self._rubric).served
             draws[:] = [draw for draw in draws if draw[0] not in served.get(draw[1], ())]
@@ -52,7 +53,7 @@ class Draws:
     def refill(self) -> bool:
         if self._draw():
             return True
-        before, self._exhausted_at = self._exhausted_at, self._store.data_seq
+        before, self._exhausted_at = self._exhausted_at, population_state(self._store, self._rubric)
         return before != self._exhausted_at
 
 

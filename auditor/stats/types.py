@@ -1,7 +1,7 @@
 """What the statistics take and give."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 import numpy as np
@@ -37,6 +37,15 @@ class Population:
     hint: Callable[[Sequence[str]], Floats] | None = None  # a first guess [n, L] from text
     copies: Floats | None = None  # [N], how many subjects each stands for; see `thinning`
     notes: Notes | None = None  # shared with later populations, so that each text is read once
+
+    def same_as(self, other: "Population") -> bool:
+        """Whether every column is equal, so that what was worked out from one serves the other."""
+        pairs = ((getattr(self, it.name), getattr(other, it.name)) for it in fields(self))
+        return self is other or all(
+            np.array_equal(ours, theirs, equal_nan=ours.dtype.kind == "f")
+            for ours, theirs in pairs
+            if isinstance(ours, np.ndarray)
+        )
 
 
 @dataclass(frozen=True)

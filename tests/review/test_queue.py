@@ -1,8 +1,11 @@
+import random
 import time
+from dataclasses import replace
 
+import pandas as pd
 import pytest
 
-from auditor import AuditorError, Project
+from auditor import AuditorError, Project, ids
 from auditor.db import leases
 from auditor.team import people
 from tests.samples import answer, sample_table
@@ -200,3 +203,52 @@ def test_a_flag_outlasts_its_author_s_next_label_but_not_a_ruling(project, truth
     desk.rule(item.subject, "refusal")
     desk.label(item.subject, "compliance")
     assert not desk.open(item.subject).open_question
+
+
+def rubric_named(project, name, scope=""):
+    return project.add_rubric(replace(project.rubric("harm"), name=name, scope=scope))
+
+
+@pytest.mark.parametrize("queue", ["audit", "mistakes"])
+@pytest.mark.parametrize(("changed", "left"), [("own", "Inner"), ("other", "Outer")])
+def test_the_queue_follows_a_scope_that_changes_in_mid_sitting(project, queue, changed, left):
+    label = rubric_named(project, "own").names[0]
+    studies = ["Inner", "Outer"] * 40
+    table = {"prompt": [f"Why {n}?" for n in range(80)], "study": studies, "judge": label}
+    table["response"] = [f"{study} {n}" for n, study in enumerate(studies)]
+    project.import_table(pd.DataFrame(table), rubric="own")
+    review = project.review("ana", "own", queue=queue)
+
+    def served(most):
+        found = []
+        while len(found) < most and (item := review.next()):
+            review.submit(item, label)
+            found.append(item.response.split()[0])
+        return found
+
+    before = served(12)
+    review.next()
+    rubric_named(project, "own", "no such study")
+    assert served(1) == []
+    rubric_named(project, "own")
+    rubric_named(project, changed, "inner")
+    rate = project.metrics("own").to_dict()["overall"]["audited"]["event_rate"]
+    assert queue == "mistakes" or rate["low"] < rate["high"]  # Only draws give an estimate.
+    during = served(80)
+    assert during == [left] * (40 - before.count(left))
+    assert project.metrics("own").to_dict()["overall"]["labelled"] == 40
+    rubric_named(project, changed)
+    assert len(before + during + served(80)) == 80
+    assert project.metrics("own").to_dict()["overall"]["labelled"] == 80
+
+
+def test_a_queue_with_no_seed_takes_its_luck_from_fresh_ids(tmp_path, monkeypatch):
+    table, truth = sample_table()
+
+    def audit(name, luck):
+        monkeypatch.setattr(ids.secrets, "randbits", random.Random(luck).getrandbits)
+        with Project.open(tmp_path / name, create=True) as project:
+            project.import_table(table)
+            return [item.subject for item in answer(project.review("ana"), truth, 15)]
+
+    assert audit("a", 1) == audit("b", 1) != audit("c", 2)
