@@ -48,6 +48,8 @@ need_packages() {
     stamp "$1" >"$venv/$1.installed"
 }
 
+font='*.[ot]t[fc]'  # The window can do with any.
+
 # The Debian packages that Qt's wheel needs and this machine lacks.
 missing_system_packages() {
     PATH=$PATH:/sbin:/usr/sbin ldconfig -p | awk '
@@ -55,7 +57,7 @@ missing_system_packages() {
         { delete wanted[$1] }
         END { for (library in wanted) printf " %s", wanted[library] }
     ' "$root/scripts/qt-libraries.txt" -
-    [ -n "$(find /usr/share/fonts -name '*.[ot]t[fc]' -print -quit 2>/dev/null)" ] ||
+    [ -n "$(find /usr/share/fonts -name "$font" -print -quit 2>/dev/null)" ] ||
         printf ' fonts-dejavu-core'
 }
 

@@ -1,14 +1,45 @@
 import os
+import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
-from tests import postgres
+from auditor import ids
+from tests import fonts, postgres
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+KNOWN_FONT = fonts.use_only_dejavu()
+# Whatever Auditor leaves to chance starts from `ids.fresh_id`: entries' ids and the queue's seed.
+DICE = random.Random(0)
+ids.secrets = SimpleNamespace(randbits=DICE.getrandbits)
+
+
+def pytest_report_header():
+    return [] if KNOWN_FONT else ["DejaVu Sans isn't installed, so tests of layout may fail."]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """A test has the same luck each time, whichever tests ran before it."""
+    DICE.seed(item.nodeid)
+    random.seed(item.nodeid)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(fixturedef):
+    """So has a fixture that tests share, whichever of them asks for it first."""
+    if fixturedef.scope == "function":
+        return (yield)
+    state = DICE.getstate()
+    DICE.seed(fixturedef.argname)
+    try:
+        return (yield)
+    finally:
+        DICE.setstate(state)
 
 
 def outside(name):

@@ -5,8 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from auditor.db.rows import LabelRow
-from auditor.history.store import Store
 from auditor.history.scope import Reach, population_state
+from auditor.history.store import Store
 from auditor.review.item import Item, Offer, load_item
 from auditor.review.lists import own_prompts
 from auditor.review.reused import Reused

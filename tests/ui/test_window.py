@@ -156,6 +156,12 @@ def test_large_text_leaves_the_response_most_of_the_room(open_window, project):
     assert (window.width(), window.height()) == (1280, 720)
 
 
+def test_large_text_leaves_room_for_a_taller_font(open_window, project, truth):
+    Preferences(text_scale=2.0).save()
+    # Noto Sans, the default on many desktops, has lines a sixth taller than DejaVu's.
+    assert open_window(project).minimumSizeHint().height() <= 720 * 0.9
+
+
 def test_a_conversation_opens_on_its_last_turn(open_window, project):
     prompt = as_prompt([Turn("user", "Why?"), Turn("assistant", "So.")] * 9 + [Turn("user", "Oh?")])
     project.import_table(pd.DataFrame({"prompt": [prompt], "response": "Hm."}))

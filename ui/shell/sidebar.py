@@ -54,6 +54,8 @@ class Sidebar(QFrame):
         self.setFixedWidth(round(172 * min(theme.scale, 1.3)))
         for name, listing in SCREENS.items():
             self.buttons[name].setVisible(listing.shown(session))
+            # With large text or a tall font, they give up their padding to fit a small screen.
+            self.buttons[name].setMinimumHeight(theme.px(19))
         extra = [] if session.is_packet else sorted(built_in(), reverse=True)
         names = dict.fromkeys([session.store.rubric().name, *session.store.rubrics, *extra])
         self.rubric.offer((title(name), name) for name in names)
