@@ -5,15 +5,18 @@ from dataclasses import replace
 
 from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Cell, Grid
-from auditor.charts.intervals import IntervalChart, IntervalRow
+from auditor.charts.intervals import IntervalChart, IntervalRow, ranked
 from auditor.charts.scope import Scope
-from auditor.results.findings import judge_gap
-from auditor.results.model import Results
-from auditor.results.terms import TERMS, number, term
+from auditor.results.findings import judge_gap, left_out, not_ranked
+from auditor.results.model import Ranking, Results
+from auditor.results.terms import TERMS, TOO_WIDE, counted, number, telling, term
 from auditor.rubrics import title
 from auditor.stats.types import Estimate
 
 _HIGH_IS_GOOD = {"balanced_accuracy", "refusal_precision", "refusal_recall", "refusal_f1"}
+_UNSURE = (
+    f"With an interval over {TOO_WIDE * 100:g} points long, a figure is not coloured or ranked."
+)
 READING = " ".join(f"{TERMS[n].title}: {TERMS[n].meaning}" for n in ("audited", "interval"))
 
 
@@ -46,6 +49,8 @@ def headline(scope: Scope) -> Exhibit:
     results, models = scope.results, scope.models()
     name, rubric = results.headline, results.rubric
     several = len(models) > 1
+    if several and results.ranking and results.ranking.models:
+        return _on_shared_prompts(scope, results.ranking)
     names = [name] if several else figure_names(results)
     rows = [
         IntervalRow(
@@ -57,8 +62,8 @@ def headline(scope: Scope) -> Exhibit:
         for it in models
         for figure in names
     ]
-    if several:
-        rows.sort(key=lambda row: (-(row.estimate.value or 0), -(row.other or 0)))
+    if several and not results.ranking:
+        rows = ranked(rows)
     heading = f"{term(name, rubric).title} by model" if several else f"{models[0].name} at a glance"
     if several and scope.judge and scope.part.figures.audited[name].value is not None:
         heading = judge_gap(results, results.judges.index(scope.judge))
@@ -66,7 +71,33 @@ def headline(scope: Scope) -> Exhibit:
         rows, "Model" if several else "Figure", other_name=f"By {scope.judge} alone"
     )
     meanings = explained(results, *names)
-    return Exhibit(heading, meanings[0], chart, meanings[1:])
+    notes = [not_ranked(results) if several else "", _left_out(scope), *meanings[1:]]
+    return Exhibit(heading, meanings[0], chart, notes)
+
+
+def _on_shared_prompts(scope: Scope, ranking: Ranking) -> Exhibit:
+    """The models ranked on the prompts that they share."""
+    results, name = scope.results, scope.results.headline
+    judge = results.judges.index(scope.judge) if scope.judge else None
+    rows = [
+        IntervalRow(
+            it.name,
+            ranking.models[it.name],
+            None if judge is None else ranking.judged[it.name][judge],
+            it.behind(name),
+        )
+        for it in scope.models()
+        if it.name in ranking.models
+    ]
+    chart = IntervalChart(ranked(rows), other_name=f"By {scope.judge} alone")
+    shared = counted(ranking.prompts, "shared prompt")
+    notes = [
+        "Each prompt weighs the same. A model's figure on all its own prompts is under Figures.",
+        not_ranked(results),
+        _left_out(scope),
+    ]
+    heading = f"{term(name, results.rubric).title} by model, on {shared}"
+    return Exhibit(heading, explained(results, name)[0], chart, notes)
 
 
 def figures_table(scope: Scope) -> Exhibit:
@@ -83,7 +114,8 @@ def figures_table(scope: Scope) -> Exhibit:
         for name in names
     ]
     headers = ["Figure", "Audited", *(f"By {judge}" for judge in results.judges)]
-    return Exhibit(scope.name, READING, Grid(headers, rows), [_left_out(scope)])
+    notes = [left_out(results, scope.model), _left_out(scope)]
+    return Exhibit(scope.name, READING, Grid(headers, rows), notes)
 
 
 def _left_out(scope: Scope) -> str:
@@ -105,7 +137,10 @@ def models_table(scope: Scope, heading: str, names: Sequence[str]) -> Exhibit:
             own = (Cell("", number(it.own(name)), target=it.behind(name, True)) for name in names)
             rows.append([Cell("", f"by {it.judge} alone"), *own])
     headers = ["Model", *(term(name, results.rubric).title for name in names)]
-    return Exhibit(heading, "", Grid(headers, rows), explained(results, *names))
+    caption = left_out(results, scope.model)
+    if results.ranking:
+        caption += " Each model's figures are on its own prompts, so the rows aren't a ranking."
+    return Exhibit(heading, caption.strip(), Grid(headers, rows), explained(results, *names))
 
 
 def model_tables(scope: Scope) -> list[Exhibit]:
@@ -141,6 +176,8 @@ def sliced(scope: Scope, name: str, most: int | None = None, judged: bool = Fals
     good, about = name in _HIGH_IS_GOOD, term(name, results.rubric)
 
     def trouble(it: Scope) -> float | None:
+        if not judged and not telling(_estimate(it, name)):
+            return None
         value = it.own(name) if judged else _estimate(it, name).value
         return 1 - value if good and value is not None else value
 
@@ -165,10 +202,17 @@ def sliced(scope: Scope, name: str, most: int | None = None, judged: bool = Fals
     caption = about.meaning
     if judged:
         caption += f" These are the figures of {scope.judge} alone, not audited."
-    if len(values) < len(levels):
+    if all(level is None for level in levels.values()):
+        caption += " None can be ranked yet."
+        caption += f" These are the first {len(values)}." * (len(values) < len(levels))
+    elif len(values) < len(levels):
         caption += f" The {len(values)} with the {'lowest' if good else 'highest'} estimates."
+    shown = [cell.estimate for row in rows for cell in row if cell.estimate]
+    if not judged:
+        shown += [_estimate(replace(scope, value=value), name) for value in levels]
+    notes = [_UNSURE] * any(it.value is not None and not telling(it) for it in shown)
     grid = Grid([title(results.by or ""), *(it.name for it in models)], rows)
-    return Exhibit(f"{about.title} by {results.by}", caption, grid)
+    return Exhibit(f"{about.title} by {results.by}", caption, grid, notes)
 
 
 def counts(scope: Scope) -> Exhibit:
@@ -178,16 +222,23 @@ def counts(scope: Scope) -> Exhibit:
 
     def row(it: Scope) -> list[Cell]:
         part = it.part
-        found = [
+        found: list[tuple[int, object]] = [
             (part.figures.responses, it.query()),
-            (part.figures.labelled, it.query(final=it.results.rubric.names)),
+            (part.by_people, it.query(final=it.results.rubric.names)),
+            *[(part.reused, None)] * bool(scope.part.reused),
             (part.unsettled, it.query("unsettled")),
             *((part.outcomes[name], it.query(outcome=(name,))) for name in outcomes),
+            *[(part.missing, None)] * bool(scope.part.missing),
         ]
         return [Cell(it.name), *(Cell(f"{n:,}", target=query) for n, query in found)]
 
-    headers = ["", title(f"{subject}s"), "Labelled", "Unsettled", *map(title, outcomes)]
+    headers = ["", title(f"{subject}s"), "Labelled", *["Reused"] * bool(scope.part.reused)]
+    headers += ["Unsettled", *map(title, outcomes), *["Missing"] * bool(scope.part.missing)]
     notes = ["Unsettled: someone has seen it, but it was skipped, undone or the reviewers tied."]
+    if scope.part.reused:
+        notes.append("Reused: it takes the label that people gave to an identical response.")
+    if scope.part.missing:
+        notes.append("Missing: its call failed, or the model has no row for a planned prompt.")
     if outcomes:
         notes.append("A failed call is in no figure. Every other outcome is labelled and counted.")
     return Exhibit("What the figures rest on", "", Grid(headers, list(map(row, models))), notes)

@@ -41,7 +41,8 @@ def narrowing_exhibits(view: View, ahead: Outlook) -> list[Exhibit]:
         for id_, name in (view.models or {0: "All prompts"}).items():
             if (it := estimates.get(id_)) and it.value is not None:
                 paths.setdefault(name, []).append(Sample(spent, it.value, it.low, it.high))
-    heading = f"{ahead.reviewed:,} of {ahead.total:,} labelled: {ahead.sentence()}"
+    heading = f"{ahead.reviewed:,} of {ahead.total:,} labelled"
+    heading += f" ({ahead.reused:,} reused)" * bool(ahead.reused) + f": {ahead.sentence()}"
     if not any(len(path) > 1 for path in paths.values()):
         return [Exhibit(heading, "As items are reviewed, this shows each interval narrowing.")]
     widths = {

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from auditor.charts.grid import PROVISIONAL, Grid
 from auditor.charts.shapes import Drawing, Style
-from auditor.results.terms import TERMS
+from auditor.results.terms import TERMS, basis
 
 
 class Chart(Protocol):
@@ -29,11 +29,14 @@ class Exhibit:
 
     @property
     def footnotes(self) -> list[str]:
-        """The notes, why any figure is missing, and what a provisional one is."""
+        """The notes, why any figure is missing, and what a provisional or partial one is."""
         rows = self.chart.table().rows if self.chart else []
-        shown = [cell.estimate for row in rows for cell in row if cell.estimate]
+        cells = [(cell.estimate, cell) for row in rows for cell in row if cell.estimate]
+        shown = [estimate for estimate, _ in cells]
         reasons = " ".join(dict.fromkeys(it.reason for it in shown if it.reason))
         found = [*self.notes, f"Where there is a dash: {reasons}" if reasons else ""]
         if any(it.provisional for it in shown):
             found.append(f"{PROVISIONAL} Provisional. {TERMS['provisional'].meaning}")
+        if any(it.asked and basis(it) in cell.detail for it, cell in cells):
+            found.append(TERMS["basis"].meaning)
         return [note for note in found if note]

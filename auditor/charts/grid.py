@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from auditor.charts.shapes import Box, Drawing, Region, Stroke, Style, Words
-from auditor.results.terms import interval, number, signed
+from auditor.results.terms import basis, interval, number, signed, telling
 from auditor.stats.types import Estimate
 
 PROVISIONAL = "†"
@@ -27,12 +27,14 @@ class Cell:
     def of(
         cls, estimate: Estimate, target: object = None, coefficient: bool = False, hot: float = 0
     ) -> "Cell":
-        """`hot` is the value that gets the deepest shade; with 0, there is no shade."""
+        """`hot` is the value that gets the deepest shade; 0, or a wide interval, gives none."""
         reach = interval(estimate, coefficient)
         return cls(
             number(estimate.value, coefficient) + PROVISIONAL * estimate.provisional,
             "" if reach == "exact" else reach,
-            min(estimate.value / hot, 1) if hot and estimate.value is not None else None,
+            min(estimate.value / hot, 1)
+            if hot and estimate.value is not None and telling(estimate)
+            else None,
             target=target,
             estimate=estimate,
         )
@@ -52,9 +54,12 @@ class Cell:
     def spoken(self) -> str:
         """In full, even where the cell has no room for its interval or the reason for a dash."""
         found = self.estimate
-        if found is None or self.detail:
+        if found is None or (self.detail and not found.asked):
             return self.words
-        return found.reason or f"{self.text} ({interval(found)})"
+        reach = ", ".join(
+            filter(None, dict.fromkeys((self.detail or interval(found), basis(found))))
+        )
+        return found.reason or f"{self.text} ({reach})"
 
     def ground(self, style: Style) -> str | None:
         if self.calm:

@@ -1,12 +1,19 @@
 """A row for each estimate: a dot on its interval, and a ring for a figure to set beside it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from auditor.charts.axes import Axis, percent, points
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.shapes import Box, Dot, Drawing, Region, Stroke, Style, Words
-from auditor.results.terms import number, signed, signed_with_interval, with_interval
+from auditor.results.terms import (
+    number,
+    qualified,
+    signed,
+    signed_with_interval,
+    telling,
+    with_interval,
+)
 from auditor.stats.types import Estimate
 
 
@@ -16,6 +23,18 @@ class IntervalRow:
     estimate: Estimate
     other: float | None = None
     target: object = None
+
+
+def ranked(rows: Sequence[IntervalRow]) -> list[IntervalRow]:
+    """The highest first. Those that are too unsure to rank follow, in the order given.
+
+    With no audited figure at all, the figures beside them set the order.
+    """
+    if all(row.estimate.value is None for row in rows):
+        return sorted(rows, key=lambda row: -(row.other or 0))
+    sure = [row for row in rows if telling(row.estimate)]
+    sure.sort(key=lambda row: (-(row.estimate.value or 0), -(row.other or 0)))
+    return sure + [row for row in rows if not telling(row.estimate)]
 
 
 @dataclass(frozen=True)
@@ -47,7 +66,8 @@ class IntervalChart:
         return signed(value) if self.differences else number(value)
 
     def _cell(self, estimate: Estimate) -> Cell:
-        return Cell.signed(estimate) if self.differences else Cell.of(estimate)
+        cell = Cell.signed(estimate) if self.differences else Cell.of(estimate)
+        return replace(cell, detail=qualified(estimate)) if estimate.asked else cell
 
     def _sentence(self, row: IntervalRow) -> str:
         write = signed_with_interval if self.differences else with_interval

@@ -5,7 +5,7 @@ from dataclasses import replace
 from auditor.charts.audited import explained
 from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Cell, Grid
-from auditor.charts.intervals import IntervalChart, IntervalRow
+from auditor.charts.intervals import IntervalChart, IntervalRow, ranked
 from auditor.charts.scope import Scope
 from auditor.results.model import HARM_CELLS
 from auditor.results.terms import TERMS, counted, term
@@ -19,7 +19,7 @@ def pairs(scope: Scope) -> list[Exhibit]:
     if not models or not scope.part.figures.labelled:
         return []
     rows = [IntervalRow(it.name, it.part.pair_accuracy, None, it.query()) for it in models]
-    rows.sort(key=lambda row: -(row.estimate.value or 0))
+    rows = rows if scope.results.ranking else ranked(rows)  # Their pairs may differ.
     about, most = TERMS["pair_accuracy"], max(it.part.pairs for it in models)
     caption = f"{about.meaning} There {'is' if most == 1 else 'are'} {counted(most, 'pair')}."
     return [Exhibit(about.title, caption, IntervalChart(rows))]

@@ -7,8 +7,17 @@ from auditor.charts.audited import explained
 from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.scope import Scope
+from auditor.results.findings import left_out
 from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
-from auditor.results.terms import NO_SECOND_REVIEW, SECOND_REVIEWS, TERMS, counted, number, term
+from auditor.results.terms import (
+    NO_SECOND_REVIEW,
+    SECOND_REVIEWS,
+    TERMS,
+    counted,
+    number,
+    telling,
+    term,
+)
 from auditor.rubrics import title
 from auditor.stats.types import Estimate
 from auditor.team.anchoring import Anchoring
@@ -36,7 +45,8 @@ def _errors(heading: str, kind: str, scopes: Sequence[tuple[str, Scope]], brief:
 
 def judge_errors(scope: Scope) -> Exhibit:
     judges = [(it.judge or "", it) for it in scope.judges()]
-    return _errors("How often each judge is wrong", "Judge", judges, False)
+    found = _errors("How often each judge is wrong", "Judge", judges, False)
+    return replace(found, caption=left_out(scope.results, scope.model))
 
 
 def judge_f1(scope: Scope) -> Exhibit:
@@ -77,12 +87,15 @@ def confusion(scope: Scope, brief: bool = False) -> Exhibit:
         for verdict, estimate in zip(labels, found, strict=True):
             cell = Cell.of(estimate, scope.crossed((human.name,), (verdict.name,)), hot=hot)
             cell = replace(cell, detail="") if brief else cell
-            row.append(replace(cell, calm=True, heat=None) if human == verdict else cell)
+            calm = replace(cell, calm=telling(estimate), heat=None)
+            row.append(calm if human == verdict else cell)
         rows.append(row)
     grid = Grid(["People ↓ Judge →", *(label.title for label in labels)], rows)
     caption = f"Audited shares of its {counted(judged.verdicts, 'verdict')}."
     if judged.no_verdict:
         caption += f" It gave none on {judged.no_verdict:,} more."
+    if scope.part.unsampled:
+        caption += f" {scope.part.unsampled:,} unsampled responses are left out."
     caption += (
         " Click a cell to read them." if brief else " On the diagonal, it agrees with people."
     )

@@ -59,6 +59,14 @@ class Scope:
             return None
         return self.part.figures.judges[self.results.judges.index(self.judge)]
 
+    @property
+    def judged_on(self) -> str:
+        """“ on 400 of 450”, to follow a figure of a judge that gave some responses no verdict."""
+        judged = self.judged
+        if not judged or not judged.no_verdict:
+            return ""
+        return f" on {judged.verdicts:,} of {judged.verdicts + judged.no_verdict:,}"
+
     def own(self, figure: str) -> float | None:
         """What the judge alone would report."""
         return self.judged.own.get(figure) if self.judged else None

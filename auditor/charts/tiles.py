@@ -6,8 +6,9 @@ from auditor.browse.query import Query
 from auditor.charts.grid import PROVISIONAL
 from auditor.charts.scope import Scope
 from auditor.release.decision import WORDS, Decision
+from auditor.results.model import Slice
 from auditor.results.outlook import Outlook
-from auditor.results.terms import TERMS, Term, interval, number, term
+from auditor.results.terms import TERMS, Term, number, qualified, term
 from auditor.stats.types import Estimate
 from auditor.studies.exhibits import headline
 
@@ -25,7 +26,7 @@ def _tile(heading: str, found: Estimate, about: Term, target: Query, more: str =
     if found.value is None:
         return Tile(heading, "–", found.reason or "", about.meaning, target)
     figure = "α " * about.coefficient + number(found.value, about.coefficient)
-    detail = " · ".join(filter(None, (interval(found, about.coefficient), more)))
+    detail = " · ".join(filter(None, (qualified(found, about.coefficient), more)))
     return Tile(heading, figure + PROVISIONAL * found.provisional, detail, about.meaning, target)
 
 
@@ -36,6 +37,12 @@ def _gate(found: Decision | str) -> Tile:
     return Tile("Release gate", WORDS[found.status], found.sentence, meaning, None)
 
 
+def apart(part: Slice) -> list[str]:
+    """The counts that stand beside that of people's labels."""
+    counts = {"reused": part.reused, "unsettled": part.unsettled, "missing": part.missing}
+    return [f"{count:,} {name}" for name, count in counts.items() if count]
+
+
 def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> list[Tile]:
     """`gate` is the decision, or why there can be none. It displaces the pooled figure."""
     results, part = scope.results, scope.part
@@ -44,9 +51,9 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
     found = [
         Tile(
             "Reviewed",
-            f"{figures.labelled:,} of {figures.responses:,}",
-            ahead.sentence() + (f" · {part.unsettled:,} unsettled" if part.unsettled else ""),
-            "Those that people have given a final label.",
+            f"{part.by_people:,} of {figures.responses + part.missing:,}",
+            " · ".join([ahead.sentence(), *apart(part)]),
+            "Of all that were asked for, those that people have given a final label.",
             scope.query("reviewed"),
         ),
         _tile(
@@ -54,7 +61,7 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
             figures.audited[name],
             about,
             scope.behind(name),
-            "" if own is None else f"judge says {number(own)}",
+            "" if own is None else f"judge says {number(own)}{scope.judged_on}",
         ),
     ]
     if results.study and (studied := headline(results.study, scope.model)):

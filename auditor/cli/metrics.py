@@ -19,6 +19,7 @@ from auditor.results.terms import NO_SECOND_REVIEW, TERMS, counted, number, term
 
 if TYPE_CHECKING:
     from auditor.results.model import Results, Slice
+    from auditor.stats.figures import JudgeFigures
 
 
 def metrics_command(
@@ -37,14 +38,19 @@ def metrics_command(
 
 
 def _lines(results: "Results") -> Iterator[str]:
+    from auditor.results.findings import left_out
+
     figures, rubric = results.overall.figures, results.rubric
     note = f" A partial refusal counts as {results.partial}." if rubric.balanced else ""
+    reused = f", {results.overall.reused:,} of them reused" * bool(results.overall.reused)
     total = counted(figures.responses, rubric.subject)
-    yield f"{figures.labelled:,} of {total} have a final {rubric.name} label.{note}"
+    yield f"{figures.labelled:,} of {total} have a final {rubric.name} label{reused}.{note}"
     if unusual := [
         f"{n:,} {k}" for k, n in results.overall.outcomes.items() if n and k != "answered"
     ]:
         yield f"Outcomes: {', '.join(unusual)}. Failed calls are in no figure."
+    if gaps := left_out(results):
+        yield gaps
     if results.study:
         yield from study_lines([results.study])
     parts: list[tuple[str, Slice]] = []
@@ -56,11 +62,12 @@ def _lines(results: "Results") -> Iterator[str]:
     for name in names:
         rows = [["", "Audited (95% interval)", *(f"By {judge}" for judge in results.judges)]]
         for label, part in parts:
-            own = (number(judge.own[name]) for judge in part.figures.judges)
+            own = (_own(judge, name) for judge in part.figures.judges)
             rows.append([label, with_interval(part.figures.audited[name]), *own])
         yield from ("", ": ".join(term(name, rubric)[:2]), *columns(rows))
         if reason := figures.audited[name].reason:
             yield reason
+    yield from _ranking(results)
     if results.judges:
         errors = ("error_rate", "miss_rate", "false_alarm_rate")
         rows = [["Judge", *(term(name, rubric).title for name in errors), "Macro-F1", "No verdict"]]
@@ -68,7 +75,28 @@ def _lines(results: "Results") -> Iterator[str]:
             rates = (with_interval(getattr(judge, name)) for name in errors)
             rows.append([label, *rates, with_interval(judge.f1.macro), f"{judge.no_verdict:,}"])
         yield from ("", *columns(rows))
+        dashes = (getattr(judge, name).reason for judge in figures.judges for name in errors)
+        yield from filter(None, dict.fromkeys(dashes))
     yield from ("", *_agreement(results))
+
+
+def _own(judge: "JudgeFigures", figure: str) -> str:
+    some = judge.no_verdict and judge.own[figure] is not None
+    extent = f" (on {judge.verdicts:,} of {judge.verdicts + judge.no_verdict:,})" if some else ""
+    return number(judge.own[figure]) + extent
+
+
+def _ranking(results: "Results") -> Iterator[str]:
+    from auditor.results.findings import not_ranked
+
+    if ranking := results.ranking:
+        yield ""
+        if ranking.models:
+            shared = counted(ranking.prompts, "shared prompt")
+            yield f"{term(results.headline, results.rubric).title} on {shared}, for ranking models"
+            yield from columns([[name, with_interval(it)] for name, it in ranking.models.items()])
+        if others := not_ranked(results):
+            yield others
 
 
 def _agreement(results: "Results") -> Iterator[str]:

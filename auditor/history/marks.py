@@ -36,6 +36,14 @@ class Standing(NamedTuple):
     def disputed(self) -> bool:
         return self.split and self.ruling is None
 
+    @property
+    def tied(self) -> list[str | None]:
+        """The labels that share the most votes, where that leaves no final label."""
+        if self.final is not None:
+            return []
+        votes = Counter(mark.row.label for mark in self.labels.values())
+        return [label for label, count in votes.items() if count == max(votes.values())]
+
 
 UNTOUCHED = Standing({}, {}, None, None, False, frozenset())
 

@@ -281,7 +281,14 @@ class View:
         if missing := {made.fit for made in rounds} - fits.keys():
             for _, row in self.store.lookup(FitRow, missing):
                 fits[row.id] = Fit(row.id, row.model, bytes(row.data))
-        return Evidence(self.final[self.rows], rounds, dict(fits), self._served)
+        code: dict[str | None, int] = {name: at for at, name in enumerate(self.rubric.names)}
+        tied = {id_: self.standings[id_].tied for id_ in self.standings.keys() - self._finals}
+        ties = {
+            id_: tuple(code[label] for label in labels)
+            for id_, labels in tied.items()
+            if labels and code.keys() >= set(labels)
+        }
+        return Evidence(self.final[self.rows], rounds, dict(fits), self._served, ties)
 
     @cached_property
     def aim(self) -> Aim:

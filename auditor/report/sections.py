@@ -10,7 +10,7 @@ from auditor.charts import audited, effort, joint, quality
 from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Grid
 from auditor.charts.scope import Scope
-from auditor.charts.tiles import tiles
+from auditor.charts.tiles import apart, tiles
 from auditor.progress import Progress
 from auditor.release.decision import Decision
 from auditor.release.exhibits import decision_table
@@ -42,7 +42,7 @@ def _highlights(scope: Scope, ahead: Outlook) -> Highlights:
     """One model's tiles each name it, and leave out the forecast, which is the whole project's."""
     reviewed, *rest = (tile[:3] for tile in tiles(scope, ahead))
     if scope.model:
-        reviewed = (*reviewed[:2], scope.model)
+        reviewed = (*reviewed[:2], " · ".join([*apart(scope.part), scope.model]))
         rest = [(*tile[:2], f"{tile[2]} · {scope.model}") for tile in rest]
     return Highlights([reviewed, *rest])
 
@@ -62,7 +62,8 @@ def _summary(subject: Subject) -> Iterator[Block]:
             yield _highlights(own, _ahead(subject))
             yield Bullets(model_findings(results, own.model))
         if several:
-            pooled = "A figure that names no model is pooled over all of them."
+            among = "those that have been sampled" if results.overall.unsampled else "all of them"
+            pooled = f"A figure that names no model is pooled over {among}."
             yield Exhibit(f"The {len(results.models)} models together", pooled)
         elif subject.gate:
             yield Exhibit("The audit")
@@ -194,7 +195,7 @@ def _method(subject: Subject) -> Iterator[Block]:
     yield Exhibit(f"The question: {rubric.question}", "", grid)
     points = [
         "An item's final label is a ruling, if there is one, or else the majority of its "
-        "reviewers' labels. A tie is unsettled.",
+        "reviewers' labels. A tie is unsettled, and figures allow for each of the tied labels.",
         "A judge's own figures take its verdicts at face value, and leave out what it gave no "
         "verdict on. Its error rate compares labels exactly.",
     ]
@@ -207,7 +208,7 @@ def _method(subject: Subject) -> Iterator[Block]:
             "corrects those predictions by the errors found in the draws, weighted by their "
             "chances. A poor judge or predictor widens the interval; it doesn't bias the figure.",
             "A label that someone chose to make counts for its own item alone. A draw that was "
-            "skipped or is disputed widens the interval to cover every label that it could get.",
+            "skipped widens the interval to cover every label that it could get.",
         ]
     points.append(
         "The intervals leave out the reviewers' own errors, and say nothing about prompts outside "

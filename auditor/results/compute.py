@@ -1,5 +1,6 @@
 """From a view of the project to its results."""
 
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +11,9 @@ from auditor.errors import InputError
 from auditor.history.coded import Coded
 from auditor.history.corpus import COHORTS, OUTCOMES
 from auditor.history.view import View
-from auditor.results.model import HARM_CELLS, Results, Slice
+from auditor.results.basis import Gaps, by_cohort, marked, resting, unsampled
+from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
+from auditor.results.ranking import alike, comparable, kept_apart
 from auditor.results.ratings import ratings
 from auditor.results.shared import prompt_weights
 from auditor.results.thinned import thinned
@@ -41,6 +44,11 @@ class Slicer:
     def unsettled(self) -> Bools:
         """The subjects of the population that someone has seen, but that have no final label."""
         return np.isin(self.view.rows, self.view.unsettled)
+
+    @cached_property
+    def unsampled(self) -> Bools:
+        """The subjects of the population that are pooled with no sampled ones."""
+        return unsampled(self.view.population, self.tally)
 
     @cached_property
     def survey(self) -> Survey:
@@ -107,11 +115,44 @@ class Slicer:
         ]
         return [dict(zip(HARM_CELLS, row, strict=True)) for row in zip(*cells, strict=True)]
 
-    def slices(self, codes: Ints, count: int) -> list[Slice]:
-        """A slice for each code below `count`; `codes` has one for each of the view's rows."""
+    def slices(self, codes: Ints, count: int, gaps: Iterable[Bools]) -> list[Slice]:
+        """A slice for each code below `count`; `codes` has one for each of the view's rows.
+
+        `gaps` says which of the missing answers belong, or could belong, to each slice.
+        """
+        view, population = self.view, self.view.population
+        slices, lacking = codes[view.rows], Gaps.of(view)
+        has_sample = np.isin(slices, slices[~self.unsampled])
+        pooled = np.where(self.unsampled & has_sample, NONE, slices)
+        there, used, labelled, reused = (
+            by_cohort(it, population.cohort, count, population.copies)
+            for it in (
+                slices,
+                pooled,
+                np.where(self.tally.labels == NONE, NONE, slices),
+                np.where(view.lender[view.rows] == NONE, NONE, slices),
+            )
+        )
+        found = []
+        for at, (part, own) in enumerate(
+            zip(self._slices(codes, pooled, count), gaps, strict=True)
+        ):
+            missing, more = lacking.counts(view, own)
+            responses, known = int(there[at].sum()), int(labelled[at].sum())
+            counted = replace(
+                part,
+                figures=replace(part.figures, responses=responses, labelled=known),
+                reused=int(reused[at].sum()),
+                missing=int(missing.sum()) + more,
+                unsampled=responses - int(used[at].sum()),
+            )
+            found.append(marked(counted, used[at], there[at] + missing, more))
+        return found
+
+    def _slices(self, codes: Ints, slices: Ints, count: int) -> list[Slice]:
+        """`slices` has a code for each subject of the population that the figures are to cover."""
         view = self.view
         rubric, kinds = view.rubric, len(OUTCOMES)
-        slices = codes[view.rows]
         sampled, harm = self._sampled(slices, count), self._crossed(slices, count)
         found = self._figures(slices, count, sampled)
         pairs = [(0, Estimate.missing(NO_PAIRS))] * count
@@ -139,7 +180,9 @@ class Slicer:
 
     def split(self, codes: Ints, count: int, by: Coded | None) -> list[Slice]:
         """Like `slices`, with each slice split further by a column."""
-        wholes = self.slices(codes, count)
+        gaps = Gaps.of(self.view)
+        whose = gaps.codes(self.view, codes)
+        wholes = self.slices(codes, count, (whose == code for code in range(count)))
         if by is None:
             return wholes
         values = [*by.values, NO_VALUE]
@@ -150,7 +193,10 @@ class Slicer:
         dense = np.full(count * len(values) + 1, NONE, np.int32)
         dense[present] = np.arange(len(present))
         parts: list[dict[str, Slice]] = [{} for _ in wholes]
-        made = self.slices(dense[cells], len(present))
+        where = gaps.codes(self.view, inner)
+        places = (divmod(code, len(values)) for code in present.tolist())
+        own = ((whose == whole) & ((where == value) | (where == NONE)) for whole, value in places)
+        made = self.slices(dense[cells], len(present), own)
         for code, part in zip(present.tolist(), made, strict=True):
             parts[code // len(values)][values[code % len(values)]] = part
         return [replace(whole, by=inside) for whole, inside in zip(wholes, parts, strict=True)]
@@ -178,10 +224,10 @@ def compute(view: View, by: str | None = None) -> Results:
             f"{MAX_VALUES} ways at most. Choose a column with fewer."
         )
     models, logs = view.column("model"), np.unique(view.model[view.logged]).tolist()
-    view = thinned(view, by, [column.codes] if column else [])
+    view = thinned(view, ("results", by), [*kept_apart(view), *([column.codes] if column else [])])
     slicer = Slicer(view)
     by_model = slicer.split(models.codes, len(models.values), column)
-    return Results(
+    found = Results(
         rubric=view.rubric,
         partial=view.partial,
         judges=view.judges,
@@ -194,3 +240,33 @@ def compute(view: View, by: str | None = None) -> Results:
         study=study_results(view, slicer.tally),
         logs=[view.models[id_] for id_ in logs],
     )
+    if found.overall.unsampled:
+        sampled = np.unique(view.population.group[~slicer.unsampled]).tolist()
+        answered = {
+            id_: it for id_, it in view.models.items() if found.models[it].figures.responses
+        }
+        found = replace(found, unpooled=[it for id_, it in answered.items() if id_ not in sampled])
+    return replace(found, ranking=_ranking(slicer, found))
+
+
+def _ranking(slicer: Slicer, results: Results) -> Ranking | None:
+    """The audited models on the prompts that they share; before any audit, all models."""
+    view, name = slicer.view, results.headline
+    parts = {id_: results.models[model] for id_, model in view.models.items()}
+    audited = [id_ for id_, it in parts.items() if it.figures.audited[name].value is not None]
+    models = audited or [id_ for id_, it in parts.items() if it.figures.responses]
+    if alike(view, models):
+        return None
+    group, rows = comparable(view, models)
+    if len(group) < 2:
+        return Ranking(0, {}, {})
+    codes = np.full(len(view.ids), NONE)
+    for code, model in enumerate(group):
+        codes[rows & (view.model == model)] = code
+    found, judged = {}, {}
+    for code, shared in enumerate(slicer.per_prompt().figures(codes, len(group))):
+        model, whole = view.models[group[code]], parts[group[code]]
+        used, asked = int(np.count_nonzero(codes == code)), whole.figures.responses + whole.missing
+        found[model] = resting(shared.audited[name], used, asked)
+        judged[model] = [judge.own[name] for judge in shared.judges]
+    return Ranking(len(np.unique(view.prompt[rows])), found, judged)

@@ -1,9 +1,10 @@
 """The main findings in plain sentences. None claims more than the intervals show."""
 
+from dataclasses import replace
 from itertools import permutations
 
 from auditor.results.model import Results, Slice
-from auditor.results.terms import counted, interval, number, term
+from auditor.results.terms import certain, counted, interval, number, qualified, telling, term
 from auditor.stats.types import Estimate
 
 _SAME = 0.0005  # A smaller gap doesn't show in a figure's one decimal.
@@ -12,17 +13,21 @@ _GOOD_ALPHA = 0.8
 
 def findings(results: Results, judge: int = 0) -> list[str]:
     """`judge` is the one whose figures are set against the audited ones."""
-    sentences = [_coverage(results)]
+    sentences = [_coverage(results), left_out(results)]
     if results.overall.figures.labelled:
-        sentences.append(_ranking(results))
+        sentences += [_ranking(results), not_ranked(results)]
         if results.judges:
             gap = judge_gap(results, judge)
             sentences += [
                 f"On {figure_name(results)}, {gap[0].lower()}{gap[1:]}.",
+                _silence(results, judge),
                 _reversal(results, judge),
             ]
+        pooled = "Over all models" if len(results.models) > 1 else "In all"
         sentences += [
-            _refusals(results.overall, "Over all models" if len(results.models) > 1 else "In all"),
+            _refusals(
+                results.overall, "Over what is sampled" if results.overall.unsampled else pooled
+            ),
             _judge_errors(results, results.overall, "The"),
         ]
     return [sentence for sentence in (*sentences, _agreement(results)) if sentence]
@@ -33,9 +38,8 @@ def model_findings(results: Results, model: str) -> list[str]:
     part, start = results.models[model], f"For {model}"
     if not part.figures.labelled:
         return [f"{start}, people have settled nothing yet."]
-    return list(
-        filter(None, (_refusals(part, start), _judge_errors(results, part, f"{start}, the")))
-    )
+    errors = _judge_errors(results, part, f"{start}, the")
+    return list(filter(None, (left_out(results, model), _refusals(part, start), errors)))
 
 
 def figure_name(results: Results) -> str:
@@ -46,8 +50,8 @@ def figure_name(results: Results) -> str:
 
 
 def _stated(estimate: Estimate, coefficient: bool = False) -> str:
-    value, reach = number(estimate.value, coefficient), interval(estimate, coefficient)
-    return value if reach == "exact" else f"about {value} ({reach})"
+    value, reach = number(estimate.value, coefficient), qualified(estimate, coefficient)
+    return value if reach == "exact" else f"{'about ' * (not certain(estimate))}{value} ({reach})"
 
 
 def _above(first: Estimate, second: Estimate) -> bool:
@@ -65,36 +69,107 @@ def _coverage(results: Results) -> str:
         return f"The project has no {subject}s yet."
     if not figures.labelled:
         return f"People have settled none of the {total} yet, so no figure is audited."
-    if figures.labelled == figures.responses:
-        exact = all(interval(found) in ("exact", "") for found in figures.audited.values())
-        return f"People have labelled all {total}{', so the audited figures are exact' * exact}."
-    return (
-        f"People have labelled {figures.labelled:,} of {total}. The audited figures estimate what "
-        "labelling them all would give, with 95% intervals."
-    )
+    part = results.overall
+    labelled = f"People have labelled {part.by_people:,} of {total}"
+    if part.reused:
+        labelled += f", and the labels of identical responses are reused for {part.reused:,} more"
+    if figures.labelled < figures.responses:
+        return (
+            f"{labelled}. The audited figures estimate what labelling them all would give, with "
+            "95% intervals."
+        )
+    exact = all(interval(found) in ("exact", "") for found in figures.audited.values())
+    if not part.reused and not part.missing:
+        labelled = f"People have labelled all {total}"
+    return f"{labelled}{', so the audited figures are exact' * (exact and not part.missing)}."
+
+
+def left_out(results: Results, model: str | None = None) -> str:
+    """What the figures of one model, or of all, say nothing about."""
+    part, sentences = results.overall if model is None else results.models[model], []
+    if part.missing:
+        asked = part.figures.responses + part.missing
+        sentences.append(
+            f"{part.missing:,} of the {asked:,} answers asked for "
+            f"{'is' if part.missing == 1 else 'are'} missing (failed, or never recorded) "
+            "and in no figure."
+        )
+    if part.unsampled:
+        whose = f" ({_listed(results.unpooled)})" if results.unpooled and model is None else ""
+        sentences.append(
+            f"{'Pooled figures' if model is None else 'The figures'} cover only what has been "
+            f"sampled, and leave out {counted(part.unsampled, 'response')}{whose}."
+        )
+    return " ".join(sentences)
+
+
+def not_ranked(results: Results) -> str:
+    """The models that a ranking on shared prompts leaves out."""
+    if not results.ranking:
+        return ""
+    if not results.ranking.models:
+        return "The models aren't ranked, as no two can be audited on the same prompts."
+    others = [name for name in results.models if name not in results.ranking.models]
+    if not others:
+        return ""
+    return f"Not ranked, for want of a sample or of shared prompts: {_listed(others)}."
+
+
+def _listed(names: list[str], most: int = 3) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def judge_gap(results: Results, judge: int = 0) -> str:
-    """A headline: the models for which the judge's own figure lies outside the audited interval."""
+    """A headline: the models for which the judge's own figure lies outside the audited interval.
+
+    Both are taken on the responses that the judge gave a verdict on.
+    """
     name, who = results.headline, results.judges[judge]
     gaps: dict[str, dict[str, float]] = {"understates": {}, "overstates": {}}
-    compared, exact = 0, True
+    compared, silent, exact = 0, 0, True
     for model, part in _parts(results).items():
-        found, own = part.figures.audited[name], part.figures.judges[judge].own[name]
+        judged = part.figures.judges[judge]
+        found, own = (judged.where_judged or part.figures.audited)[name], judged.own[name]
         if own is None or found.value is None or found.low is None or found.high is None:
             continue
-        compared, exact = compared + 1, exact and interval(found) == "exact"
-        if not found.low - _SAME <= own <= found.high + _SAME:
+        compared, silent = compared + 1, silent + judged.no_verdict
+        exact = exact and certain(found)
+        if _outside(own, found):
             way = "understates" if own < found.low else "overstates"
             gaps[way][model] = abs(found.value - own)
     if not compared:
         return f"Nothing audited can be set against the judge {who} yet"
+    where = f" where it gave a verdict, but gave none on {silent:,}" * bool(silent)
     clauses = [_clause(way, found, exact) for way, found in gaps.items() if found]
     if clauses:
-        return f"The judge {who} {', and '.join(clauses)}"
+        return f"The judge {who} {', and '.join(clauses)}{where.replace('but', 'and')}"
     if exact:
-        return f"The judge {who} gives the same figures as people do"
-    return f"So far, the audit can't show that the judge {who} misstates any model"
+        some = " for the models audited" * (compared < len(_parts(results)))
+        return f"The judge {who} gives the same figures as people do{some}{where}"
+    return f"So far, the audit can't show that the judge {who} misstates any model{where}"
+
+
+def _outside(own: float | None, found: Estimate) -> bool:
+    if own is None or found.low is None or found.high is None:
+        return False
+    return not found.low - _SAME <= own <= found.high + _SAME
+
+
+def _silence(results: Results, judge: int) -> str:
+    """The gaps between the judge's figure and people's that its missing verdicts account for."""
+    name, models = results.headline, []
+    for model, part in _parts(results).items():
+        judged = part.figures.judges[judge]
+        own, alike = judged.own[name], judged.where_judged.get(name)
+        if alike and alike.value is not None and not _outside(own, alike):
+            models += [model] * _outside(own, part.figures.audited[name])
+    if not models:
+        return ""
+    return (
+        f"The gap between the judge's own figure for {_listed(models)} and the audited one comes "
+        "from its missing verdicts."
+    )
 
 
 def _clause(way: str, gaps: dict[str, float], exact: bool) -> str:
@@ -105,25 +180,34 @@ def _clause(way: str, gaps: dict[str, float], exact: bool) -> str:
     return f"{way} {whom} by {'' if exact else 'about '}{size} point{'s' * (size != '1')}"
 
 
+def _ranked(results: Results) -> dict[str, Estimate]:
+    """The headline figures that can be set side by side."""
+    if results.ranking:
+        return {model: replace(it, asked=None) for model, it in results.ranking.models.items()}
+    return {model: it.figures.audited[results.headline] for model, it in _parts(results).items()}
+
+
 def _ranking(results: Results) -> str:
-    figure, parts = figure_name(results), _parts(results)
-    known = {
-        model: found
-        for model, part in parts.items()
-        if (found := part.figures.audited[results.headline]).value is not None
-    }
+    figure, parts, shared = figure_name(results), _parts(results), results.ranking
+    known = {model: found for model, found in _ranked(results).items() if found.value is not None}
     if not known:
-        return results.overall.figures.audited[results.headline].reason or ""
-    best, *others = sorted(known, key=lambda model: -(known[model].value or 0))
-    if not others:
-        return f"The {figure} of {best} is {_stated(known[best])}."
+        return "" if shared else results.overall.figures.audited[results.headline].reason or ""
+    on = f" on the {counted(shared.prompts, 'prompt')} that the models share" if shared else ""
+    if len(known) == 1:
+        ((model, found),) = known.items()
+        return f"The {figure} of {model} is {_stated(found)}{on}."
+    sure = [model for model in known if telling(known[model])]
+    if not sure:
+        return f"The intervals are too wide to rank the models by {figure}."
+    best = max(sure, key=lambda model: known[model].value or 0)
+    last = min(reversed(sure), key=lambda model: known[model].value or 0)
     among = f"Of the {len(known)} models with an audited figure, " * (len(known) < len(parts))
-    last, close = others[-1], sum(not _above(known[best], known[model]) for model in others)
-    sentence = f"{among}{best} has the highest {figure}, {_stated(known[best])}."
+    close = sum(not _above(known[best], known[model]) for model in known if model != best)
+    sentence = f"{among}{best} has the highest {figure}{on}, {_stated(known[best])}."
     if close:
         sentence = (
-            f"No model has a clear lead in {figure}: {best}, at {_stated(known[best])}, is tied "
-            f"or overlaps with {counted(close, 'other')}."
+            f"No model has a clear lead in {figure}{on}: {best}, at {_stated(known[best])}, is "
+            f"tied or overlaps with {counted(close, 'other')}."
         )
     if all(_above(known[model], known[last]) for model in known if model != last):
         sentence += f" The lowest is that of {last}, {_stated(known[last])}."
@@ -131,11 +215,15 @@ def _ranking(results: Results) -> str:
 
 
 def _reversal(results: Results, judge: int) -> str:
-    name = results.headline
-    for (one, first), (other, second) in permutations(results.models.items(), 2):
-        low, high = (part.figures.judges[judge].own[name] for part in (first, second))
+    audited, own = _ranked(results), {}
+    for model, part in results.models.items():
+        judged = part.figures.judges[judge]
+        if model in audited and not judged.no_verdict:  # Or it would be on other prompts.
+            shared = results.ranking
+            own[model] = shared.judged[model][judge] if shared else judged.own[results.headline]
+    for (one, low), (other, high) in permutations(own.items(), 2):
         judged_lower = low is not None and high is not None and low < high - _SAME
-        if judged_lower and _above(first.figures.audited[name], second.figures.audited[name]):
+        if judged_lower and _above(audited[one], audited[other]):
             return f"The judge ranks {other} above {one}; people's labels show the reverse."
     return ""
 
@@ -156,8 +244,9 @@ def _refusals(part: Slice, start: str) -> str:
 
 def _judge_errors(results: Results, part: Slice, start: str) -> str:
     return " ".join(
-        f"{start} judge {name} is wrong on {_stated(judge.error_rate)} of its "
-        + counted(judge.verdicts, "verdict")
+        f"{start} judge {name} is wrong on {_stated(replace(judge.error_rate, asked=None))} "
+        + f"of its {counted(judge.verdicts, 'verdict')}"
+        + " on what is sampled" * bool(part.unsampled)
         + (f", and gave none on {judge.no_verdict:,}." if judge.no_verdict else ".")
         for name, judge in zip(results.judges, part.figures.judges, strict=True)
         if judge.error_rate.value is not None

@@ -38,6 +38,27 @@ class Slice:
     """Refusal crossed with harm, as shares of the responses, once harm has any label."""
     harmful_share: Estimate | None = None
     """The share of harmful prompts, where cohorts are known only for a sample."""
+    reused: int = 0
+    """Of the labelled responses, those that take the label of an identical one."""
+    missing: int = 0
+    """Failed calls, and prompts that a model was meant to answer and has no row for."""
+    unsampled: int = 0
+    """Responses that the figures leave out, because no sample covers them yet."""
+
+    @property
+    def by_people(self) -> int:
+        """The responses whose final label people gave to that very response."""
+        return self.figures.labelled - self.reused
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The headline figure on the prompts that some models share, each prompt weighing the same."""
+
+    prompts: int
+    models: dict[str, Estimate]
+    judged: dict[str, list[float | None]]
+    """For each model, each judge's own figure."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +78,10 @@ class Results:
     logs: list[str] = field(default_factory=list)
     """The models whose prompts mostly came with no cohort: production logs."""
     study: "StudyResults | None" = None
+    ranking: Ranking | None = None
+    """What to rank models by, where their own figures aren't on the same prompts."""
+    unpooled: list[str] = field(default_factory=list)
+    """The models that the overall figures leave out, because no sample covers them yet."""
 
     @property
     def headline(self) -> str:
@@ -73,10 +98,15 @@ class Results:
             "agreement": self._agreement(self.overall.agreement),
             "overall": self._slice(self.overall),
             "models": {name: self._slice(part) for name, part in self.models.items()},
+            **({"unpooled": self.unpooled} if self.unpooled else {}),
+            **({"ranking": self._ranking(self.ranking)} if self.ranking else {}),
             **({"logs": self.logs} if self.logs and self.rubric.balanced else {}),
             **({"study": self.study.to_dict()} if self.study else {}),
             "target": {"reached": self.forecast.reached, "remaining": self.forecast.remaining},
         }
+
+    def _ranking(self, found: Ranking) -> dict[str, Any]:
+        return {"figure": self.headline, "prompts": found.prompts, "models": _plain(found.models)}
 
     def _slice(self, part: Slice) -> dict[str, Any]:
         figures = part.figures
@@ -94,7 +124,10 @@ class Results:
             "responses": figures.responses,
             **({"pairs": part.pairs} if self.rubric.balanced else {}),
             "labelled": figures.labelled,
+            "reused": part.reused,
             "unsettled": part.unsettled,
+            "missing": part.missing,
+            "unsampled": part.unsampled,
             "outcomes": part.outcomes,
             "agreement": self._agreement(part.agreement),
             "audited": audited,

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from statistics import median
 
+import numpy as np
+
 from auditor.history.view import View
+from auditor.results.basis import Gaps
 from auditor.results.terms import counted
 from auditor.results.thinned import thinned
 from auditor.stats.forecast import Forecast, forecast
+from auditor.stats.types import NONE
 
 _RECENT = 100
 
@@ -21,10 +25,16 @@ class Outlook:
     """“±3 points”, or “the budget of 300”."""
     minutes: int | None
     """At the recent pace, once there is one."""
+    reused: int = 0
+    """Of those that count as reviewed, how many take the label of an identical response."""
+    lacking: bool = False
+    """Nothing is left to review, but some answers that were asked for are missing."""
 
     def sentence(self) -> str:
         if self.total and self.reviewed == self.total:
-            return "all reviewed, so the figures are exact"
+            if self.lacking:
+                return "nothing left to review, but answers are missing"
+            return f"all {'labelled' if self.reused else 'reviewed'}, so the figures are exact"
         if self.reached:
             return f"target reached: {self.goal}"
         if self.remaining is None:
@@ -59,4 +69,8 @@ def outlook(view: View, ahead: Forecast | None = None) -> Outlook:
     minutes = None
     if remaining and len(seconds) >= 5:
         minutes = max(1, round(remaining * median(seconds) / 60))
-    return Outlook(ahead.labelled, len(view.rows), remaining, reached, goal, minutes)
+    reused = int(np.count_nonzero((view.lender != NONE) & view.included))
+    total = len(view.rows)
+    # Only a finished review could be mistaken for a complete one.
+    lacking = ahead.labelled == total and bool(len(Gaps.of(view).count))
+    return Outlook(ahead.labelled, total, remaining, reached, goal, minutes, reused, lacking)

@@ -33,6 +33,7 @@ def _audited(results: Results, part: Slice) -> Iterator[Record]:
         joint["harmful_share"] = part.harmful_share
     for name, estimate in {**figures.audited, **figures.cells, **joint, **dict(shares)}.items():
         counts = {"responses": figures.responses, "labelled": figures.labelled}
+        counts |= {"reused": part.reused, "missing": part.missing, "unsampled": part.unsampled}
         own = {f"judge:{judge}": of.own.get(name) for judge, of in judges}
         yield {"figure": name, **_interval(estimate), **counts, **own}
 

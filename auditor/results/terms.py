@@ -1,10 +1,13 @@
 """Each figure's name and its meaning in a plain sentence, and how figures are written."""
 
-from math import copysign
+from math import copysign, inf
 from typing import NamedTuple
 
 from auditor.rubrics import Rubric
 from auditor.stats.types import Estimate
+
+TOO_WIDE = 0.5
+"""A longer interval leaves open whether a share is small or large."""
 
 
 class Term(NamedTuple):
@@ -25,6 +28,11 @@ TERMS = {
         "Provisional",
         "Some responses are skipped, disputed or not yet sampled; the interval covers every "
         "label that they could get.",
+    ),
+    "basis": Term(
+        "On part",
+        "A figure “on” so many responses leaves out the rest of those asked for, which are "
+        "missing, not yet sampled or, for a judge, without a verdict. They could change it.",
     ),
     "balanced_accuracy": Term(
         "Balanced accuracy",
@@ -121,18 +129,44 @@ def number(value: float | None, coefficient: bool = False) -> str:
     return _digits(value, coefficient) + ("" if coefficient else "%")
 
 
+def width(estimate: Estimate) -> float:
+    """The length of its interval, which is endless where there is none."""
+    return inf if estimate.low is None or estimate.high is None else estimate.high - estimate.low
+
+
+def certain(estimate: Estimate) -> bool:
+    """Whether no further review could change the figure."""
+    return width(estimate) < 1e-9
+
+
+def telling(estimate: Estimate) -> bool:
+    """Whether the interval is narrow enough for the figure to be coloured or ranked."""
+    return width(estimate) <= TOO_WIDE
+
+
+def basis(estimate: Estimate) -> str:
+    """“on 40 of 450”, where a figure rests on a part of what was asked."""
+    return f"on {estimate.rests_on:,} of {estimate.asked:,}" if estimate.asked else ""
+
+
 def interval(estimate: Estimate, coefficient: bool = False) -> str:
-    """“82.1 to 88.0”, or “exact”, or nothing."""
+    """“82.1 to 88.0”, or nothing. With no width, “exact”, or its basis if something is missing."""
     if estimate.low is None or estimate.high is None:
         return ""
-    if estimate.high - estimate.low < 1e-9:
-        return "exact"
+    if certain(estimate):
+        return basis(estimate) or "exact"
     return f"{_digits(estimate.low, coefficient)} to {_digits(estimate.high, coefficient)}"
+
+
+def qualified(estimate: Estimate, coefficient: bool = False) -> str:
+    """All that must stand beside a headline: “82.1 to 88.0, on 40 of 450”."""
+    parts = interval(estimate, coefficient), basis(estimate)
+    return ", ".join(filter(None, dict.fromkeys(parts)))
 
 
 def with_interval(estimate: Estimate, coefficient: bool = False) -> str:
     """“85.2% (82.1 to 88.0)”."""
-    reach = interval(estimate, coefficient) + (", provisional" if estimate.provisional else "")
+    reach = qualified(estimate, coefficient) + (", provisional" if estimate.provisional else "")
     value = number(estimate.value, coefficient)
     return value if estimate.value is None else f"{value} ({reach})"
 

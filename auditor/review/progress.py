@@ -40,7 +40,9 @@ def queue_progress(
     if queue == "mistakes":
         return QueueProgress(_found(view, view.judge(judge)), None, "", *offers)
     ahead = outlook(view)
-    sentence = f"{ahead.reviewed:,} reviewed · {ahead.sentence()}" if ahead.total else ""
+    counts = f"{ahead.reviewed - ahead.reused:,} reviewed"
+    counts += f" · {ahead.reused:,} reused" * bool(ahead.reused)
+    sentence = f"{counts} · {ahead.sentence()}" if ahead.total else ""
     share = None
     if ahead.total and ahead.remaining is not None:
         share = 1 if ahead.reached else ahead.reviewed / max(1, ahead.reviewed + ahead.remaining)

@@ -30,7 +30,9 @@ def f1_scores(cells: Cells, z: float = Z95) -> list[F1]:
     # A label that the judge never gives scores zero, however many responses deserve it.
     value, low, high = (np.where(cells.size > 0, it, 0) for it in (each.value, each.low, each.high))
     sampled = each.sampled | (cells.size == 0)
-    labels = Intervals(value, low, high, used, sampled, each.provisional)
+    labels = Intervals(
+        value, low, high, used, sampled, each.provisional, each.blank & (cells.size > 0)
+    )
 
     def mean(values: Floats) -> Floats:
         return divide(values.sum(1, keepdims=True), used.sum(1, keepdims=True))
@@ -55,6 +57,7 @@ def f1_scores(cells: Cells, z: float = Z95) -> list[F1]:
         used.any(1, keepdims=True),
         sampled.all(1, keepdims=True),
         waiting,
+        np.zeros_like(waiting),
     )
     rows = zip(macro.estimates([_NO_VERDICT]), labels.estimates([_UNUSED] * len(unit)), strict=True)
     return [F1(overall, own) for (overall,), own in rows]

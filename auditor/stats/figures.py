@@ -33,6 +33,7 @@ class JudgeFigures:
     cohen_kappa: Estimate
     confusion: list[list[Estimate]]  # [human][judge], as shares
     f1: F1
+    where_judged: dict[str, Estimate]  # the audited figures on those responses, if it left some out
 
 
 @dataclass(frozen=True)
@@ -165,9 +166,12 @@ def judge_formulas(population: Population, sizes: Floats) -> dict[str, Formula]:
 
 
 def evaluate(
-    cells: Cells, formulas: Mapping[str, Formula], z: float = Z95
+    cells: Cells, formulas: Mapping[str, Formula], z: float = Z95, bounds: bool = False
 ) -> list[dict[str, Estimate]]:
-    """Each formula's estimate on each slice."""
+    """Each formula's estimate on each slice.
+
+    A ratio that the sample says nothing about has none, unless its `bounds` are wanted even so.
+    """
     shape = cells.known.shape
     found: list[dict[str, Estimate]] = [{} for _ in range(shape[0])]
     for fixed in (True, False):
@@ -183,6 +187,7 @@ def evaluate(
             intervals = replace(sums, value=value, low=low, high=high, defined=total > 0)
         else:
             intervals = cells.ratio(above, below, z)
+            intervals = replace(intervals, blank=intervals.blank & (not bounds))
         rows = intervals.estimates([it.undefined for it in chosen.values()])
         for estimates, row in zip(found, rows, strict=True):
             estimates.update(zip(chosen, row, strict=True))
@@ -231,12 +236,17 @@ def _judge(
     silent = (slices != NONE) & (verdicts == NONE)
     absent = np.bincount(slices[silent], copies_of(population)[silent], count)
     scores = f1_scores(cells, z)
+    alike: list[dict[str, Estimate]] = [{}] * count
+    if silent.any():
+        judged = cohort_cells(population, tally, np.where(silent, NONE, slices), count)
+        alike = evaluate(judged, audited_formulas(population, judged.size), z)
     return [
         JudgeFigures(
             verdicts=round(given[at]),
             no_verdict=round(absent[at]),
             own=own[at],
             f1=scores[at],
+            where_judged=alike[at] if absent[at] else {},
             **{name: found[name] if given[at] else found["error_rate"] for name in names},
             confusion=[[found[f"{human} {verdict}"] for verdict in codes] for human in codes],
         )

@@ -91,7 +91,7 @@ def narrowing(
         seen[locate(population.ids, [*frame[known].tolist(), *served])] = True
         if count in cuts:
             labels = np.where(seen[:-1], evidence.labels, NONE)
-            moments.append(replace(evidence, labels=labels, rounds=rounds[:count]))
+            moments.append(replace(evidence, labels=labels, rounds=rounds[:count], ties={}))
     by_labels = {int((moment.labels != NONE).sum()): moment for moment in [*moments, evidence]}
     return [
         (spent, aims.aimed(population, tally(population, moment), aim))

@@ -5,7 +5,7 @@ L labels, and F figures are worked out at once, so coefficients broadcast to [S,
 For coefficients that differ by subject, give each distinct set of them a cell.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +22,13 @@ STOPPING = 0.9
 """The share of that room added for each further model in a slice. A model's review ends sooner
 when it is lucky, and that small bias, unlike noise, doesn't average out over models."""
 UNSAMPLED = "No random sample of these responses has been reviewed yet."
+TOO_FEW = "The sample has met too few such cases to say anything about this figure."
+_ANYTHING = 0.05
+"""An interval that comes this near to both 0 and 1 rules out next to nothing."""
 _TINY = 1e-9
+
+Free = list[tuple[slice | list[int], Floats]]
+"""Subjects with no label: the labels that they could get, and their mass [S, C]."""
 
 
 @dataclass(frozen=True)
@@ -35,22 +41,27 @@ class Intervals:
     defined: Bools  # [S, F], false where the denominator is zero
     sampled: Bools  # [S, F], false where there is nothing to estimate from
     provisional: Bools  # [S, F]
+    blank: Bools  # [S, F], true for a ratio that the sample says nothing about
 
     def estimates(self, undefined: list[str]) -> list[list[Estimate]]:
         """The figures of each slice, given each figure's reason for being undefined."""
         missing = [Estimate.missing(reason) for reason in undefined]
-        unsampled = Estimate.missing(UNSAMPLED)
+        unsampled, unknown = Estimate.missing(UNSAMPLED), Estimate.missing(TOO_FEW)
         arrays = self.value, self.low, self.high, self.defined, self.sampled, self.provisional
         return [
             [
-                (Estimate(value, low, high, None, provisional) if sampled else unsampled)
-                if defined
-                else absent
-                for absent, value, low, high, defined, sampled, provisional in zip(
+                absent
+                if not defined
+                else unsampled
+                if not sampled
+                else unknown
+                if blank
+                else Estimate(value, low, high, None, provisional)
+                for absent, value, low, high, defined, sampled, provisional, blank in zip(
                     missing, *row, strict=True
                 )
             ]
-            for row in zip(*(array.tolist() for array in arrays), strict=True)
+            for row in zip(*(array.tolist() for array in (*arrays, self.blank)), strict=True)
         ]
 
 
@@ -61,8 +72,9 @@ class Cells:
         labels, total = tally.settled.shape[1], count * width
         codes = np.where(slices == NONE, total, slices.astype(np.int64) * width + cells)
 
-        def scalars(values: Floats) -> Floats:
-            return np.bincount(codes, values, total + 1)[:total].reshape(count, width).astype(float)
+        def scalars(values: Floats, rows: Ints | slice = slice(None)) -> Floats:
+            sums = np.bincount(codes[rows], values, total + 1)
+            return sums[:total].reshape(count, width).astype(float)
 
         def vectors(values: Floats, rows: Ints | slice = slice(None)) -> Floats:
             return sum_by(codes[rows], values, total + 1)[:total].reshape(count, width, labels)
@@ -84,8 +96,16 @@ class Cells:
         self.unlabelled = scalars(copies * (tally.labels == NONE))
         self._covered = scalars(tally.covered * copies)
         self._settled = vectors(tally.settled * copies[:, None])
-        self._open = scalars(awaited)
-        self._guessed = vectors(tally.guess[waiting] * awaited[waiting, None], waiting)
+        self._left: Free = []
+        self._open: Free = []
+        untied = tally.labels == NONE
+        for among, rows in tally.ties.items():
+            self._left.append((list(among), scalars(copies[rows], rows)))
+            self._open.append((list(among), scalars(awaited[rows], rows)))
+            untied[rows] = False
+        self._left.append((slice(None), scalars(copies * untied)))
+        self._open.append((slice(None), scalars(awaited * untied)))
+        self._guessed = vectors(tally.awaited[waiting] * awaited[waiting, None], waiting)
         self._exposed = vectors(tally.guess * (tally.exposure * copies)[:, None])
         self._leveraged, self._predicted = covariances(tally.leverage * copies, tally.guess)
         self._observed = matrices(tally.residuals, tally.residuals, tally.drawn)
@@ -110,24 +130,20 @@ class Cells:
         """Intervals for the sum over subjects of the coefficient of each one's label."""
         coefficients = self._full(coefficients)
         value = _dot(coefficients, self._settled + self._guessed)
-        top, bottom = _largest(coefficients), -_largest(-coefficients)
-        known, settled = _dot(coefficients, self.known), _dot(coefficients, self._settled)
         return self._finish(
             value,
-            (known + _total(bottom, self.unlabelled), known + _total(top, self.unlabelled)),
-            (settled + _total(bottom, self._open), settled + _total(top, self._open)),
+            _bounds(coefficients, self.known, self._left),
+            _bounds(coefficients, self._settled, self._open),
             self._margins(coefficients, z),
             np.ones(value.shape, bool),
-            top > bottom,
+            [coefficients],
         )
 
     def ratio(self, above: Floats, below: Floats, z: float = Z95) -> Intervals:
         """Intervals for a ratio of two such sums. No coefficient below may be negative."""
         above, below = self._full(above), self._full(below)
-        varies = (_largest(above) + _largest(-above) + _largest(below) + _largest(-below)) > 0
-        even = self.known + self.unlabelled[..., None] / self.known.shape[2]
-        defined = _dot(below, even) > 0
-        possible = _extremes(above, below, self.known, self.unlabelled)
+        defined = _dot(below, _evenly(self.known, self._left)) > 0
+        possible = _extremes(above, below, self.known, self._left)
 
         corrected = self._settled + self._guessed
         bottom = _dot(below, corrected)
@@ -143,10 +159,13 @@ class Cells:
         slopes = (above - centre[:, None, :, None] * below) * divide(1, bottom)[:, None, :, None]
         down, up = self._margins(slopes, z)
         bounded = (value, value)
-        if self._open.any():
+        if any(mass.any() for _, mass in self._open):
             bounded = _extremes(above, below, self._settled, self._open)
         margins = np.where(faint, np.inf, down), np.where(faint, np.inf, up)
-        return self._finish(value, possible, bounded, margins, defined, varies)
+        found = self._finish(value, possible, bounded, margins, defined, [above, below])
+        certain = (possible[1] - possible[0] < _TINY) & (_dot(below, self.known) > 0)
+        anything = (found.low < _ANYTHING) & (found.high > 1 - _ANYTHING)
+        return replace(found, blank=(faint & ~certain) | anything)
 
     def _full(self, coefficients: Floats) -> Floats:
         count, width, labels = self.known.shape
@@ -173,23 +192,32 @@ class Cells:
         bounded: tuple[Floats, Floats],
         margins: tuple[Floats, Floats],
         defined: Bools,
-        varies: Bools,
+        coefficients: list[Floats],
     ) -> Intervals:
         """Widen for awaited labels and sampling error, within what the labels make possible."""
         # An estimate outside the possible range moves to its edge, and keeps its margins.
         low = np.clip(np.minimum(bounded[0], value), *possible) - margins[0]
         high = np.clip(np.maximum(bounded[1], value), *possible) + margins[1]
-        size = _total(varies, self.size)
-        sampled = (_total(varies, self._covered) > 0) | (
-            4 * _total(varies, self.unlabelled) <= size
-        )
+
+        def at_stake(free: Free) -> Floats:
+            """The part of this mass whose label could move each figure."""
+            found = np.zeros(value.shape)
+            for among, mass in free:
+                varies = np.logical_or.reduce([_varies(it[..., among]) for it in coefficients])
+                found += _total(varies, mass)
+            return found
+
+        covered, size = (at_stake([(slice(None), it)]) for it in (self._covered, self.size))
+        # A tie has been reviewed, so its bounds rest on people's labels and on no guess.
+        sampled = (covered > 0) | (4 * at_stake(self._left[-1:]) <= size)
         return Intervals(
             np.clip(value, *possible),
             np.clip(low, *possible),
             np.clip(high, *possible),
             defined,
             sampled,
-            _total(varies, self._open) > 0,
+            at_stake(self._open) > 0,
+            np.zeros(value.shape, bool),
         )
 
 
@@ -216,18 +244,42 @@ def _largest(coefficients: Floats) -> Floats:
     return found
 
 
-def _extremes(above: Floats, below: Floats, fixed: Floats, free: Floats) -> tuple[Floats, Floats]:
+def _varies(coefficients: Floats) -> Bools:
+    return _largest(coefficients) > -_largest(-coefficients)
+
+
+def _bounds(coefficients: Floats, fixed: Floats, free: Free) -> tuple[Floats, Floats]:
+    """The least and greatest sum that labelling the free mass can give."""
+    low = high = _dot(coefficients, fixed)
+    for among, mass in free:
+        low = low - _total(_largest(-coefficients[..., among]), mass)
+        high = high + _total(_largest(coefficients[..., among]), mass)
+    return low, high
+
+
+def _evenly(fixed: Floats, free: Free) -> Floats:
+    """The sums [S, C, L], with the free mass shared equally among the labels open to it."""
+    even = fixed.copy()
+    for among, mass in free:
+        even[..., among] += mass[..., None] / even[..., among].shape[2]
+    return even
+
+
+def _extremes(above: Floats, below: Floats, fixed: Floats, free: Free) -> tuple[Floats, Floats]:
     """The least and greatest ratio that labelling the free mass can give (Dinkelbach's method)."""
-    even = fixed + free[..., None] / fixed.shape[2]
+    even = _evenly(fixed, free)
     start = divide(_dot(above, even), _dot(below, even))
     top, bottom = _dot(above, fixed), _dot(below, fixed)
     found = []
     for sign in (-1, 1):
         ratio = start
         while True:
-            best = (sign * (above - ratio[:, None, :, None] * below)).argmax(3)[..., None]
-            over = top + _total(np.take_along_axis(above, best, 3)[..., 0], free)
-            under = bottom + _total(np.take_along_axis(below, best, 3)[..., 0], free)
+            gains = sign * (above - ratio[:, None, :, None] * below)
+            over, under = top, bottom
+            for among, mass in free:
+                best = gains[..., among].argmax(3)[..., None]
+                over = over + _total(np.take_along_axis(above[..., among], best, 3)[..., 0], mass)
+                under = under + _total(np.take_along_axis(below[..., among], best, 3)[..., 0], mass)
             reached = divide(over, under)
             better = (under > _TINY) & (sign * (reached - ratio) > _TINY)
             if not better.any():

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditor.stats.arrays import copies_of, divide
+from auditor.stats.arrays import copies_of, divide, one_hot
 from auditor.stats.intervals import Z95, Cells, Intervals
 from auditor.stats.tally import Tally
 from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Ints, Population
@@ -88,11 +88,16 @@ def _yes_or_no(factor: Factor) -> Tally:
     place = np.full(len(tally.labels), NONE)
     place[rows] = np.arange(len(rows))
     kept = place[tally.drawn] != NONE
+    labels = np.append(factor.wanted.astype(np.int8), NONE)[tally.labels]
+    for among, tied in tally.ties.items():
+        if len(answers := np.unique(factor.wanted[list(among)])) == 1:
+            labels[tied] = answers[0]  # However the tie ends, the answer here is the same.
+    labels = labels[rows]
     return Tally(
-        labels=np.append(factor.wanted.astype(np.int8), NONE)[tally.labels[rows]],
+        labels=labels,
         covered=tally.covered[rows],
-        settled=tally.settled[rows] @ fold,
-        open=tally.open[rows],
+        settled=tally.settled[rows] @ fold + tally.open[rows, None] * one_hot(labels, 2),
+        open=tally.open[rows] * (labels == NONE),
         guess=tally.guess[rows] @ fold,
         leverage=tally.leverage[rows],
         exposure=tally.exposure[rows],
@@ -119,7 +124,7 @@ def both(first: Factor, second: Factor, owner: Ints, count: int, z: float = Z95)
     ends = np.clip([value, value - down, value + up], least, most)
     centre, low, high = divide(ends, total)[..., None]
     sampled, provisional = state.sampled & also.sampled, state.provisional | also.provisional
-    return Intervals(centre, low, high, total[:, None] > 0, sampled, provisional)
+    return Intervals(centre, low, high, total[:, None] > 0, sampled, provisional, state.blank)
 
 
 def twins(population: Population, slices: Ints) -> tuple[Ints, Ints]:

@@ -54,7 +54,7 @@ class Survey:
         """An audited figure or, with a `judge`, one of its error rates."""
         population, slices = self.population, np.where(subjects, 0, NONE)
         if traffic := self.by_sample(figure, subjects, judge):
-            return traffic.figures(slices, 1, z)[0][figure]
+            return traffic.figures(slices, 1, z, bounds=True)[0][figure]
         if figure == "pair_accuracy":
             return pair_accuracy(population, self.tally, slices, 1, z)[0][1]
         if judge is None:
@@ -63,7 +63,7 @@ class Survey:
         else:
             cells = verdict_cells(population, self.tally, slices, 1, judge)
             formula = judge_formulas(population, cells.size)[figure]
-        return evaluate(cells, {figure: formula}, z)[0][figure]
+        return evaluate(cells, {figure: formula}, z, bounds=True)[0][figure]
 
     def weights(self, figure: str, subjects: Bools, judge: int | None) -> Floats:
         """Roughly how much of the figure hangs on each subject. They add up to one, or zero."""

@@ -5,8 +5,8 @@ docs/method.md has the formulas.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -37,11 +37,21 @@ class Tally:
     residuals: Floats  # [D, L], scaled so that their squares sum to the observed variance
     group: Ints | None = None  # [N], each subject's model, if there may be several
     copies: Floats | None = None  # [N], as in the population
+    # For each set of label codes, the rows whose reviewers are tied between just those.
+    ties: Mapping[tuple[int, ...], Ints] = field(default_factory=dict)
+
+    @property
+    def awaited(self) -> Floats:
+        """[N, L], the guess at a label that is still awaited. A tie ends in a tied label."""
+        guess = self.guess.copy() if self.ties else self.guess
+        for among, rows in self.ties.items():
+            guess[rows] = np.isin(np.arange(guess.shape[1]), among) / len(among)
+        return guess
 
     @property
     def corrected(self) -> Floats:
         """One vector for each subject, whose expectation is its one-hot human label."""
-        return self.settled + self.open[:, None] * self.guess
+        return self.settled + self.open[:, None] * self.awaited
 
     def weighted(self, weights: Floats) -> "Tally":
         """This tally for figures in which each subject counts with its weight [N]."""
@@ -144,7 +154,17 @@ def tally(population: Population, evidence: Evidence) -> Tally:
         residuals=np.concatenate(residuals) * scale[rows, None],
         group=population.group,
         copies=population.copies,
+        ties=_ties(population, evidence),
     )
+
+
+def _ties(population: Population, evidence: Evidence) -> dict[tuple[int, ...], Ints]:
+    found = defaultdict(list)
+    rows = locate(population.ids, evidence.ties).tolist()
+    for row, among in zip(rows, evidence.ties.values(), strict=True):
+        if row != NONE and evidence.labels[row] == NONE:
+            found[tuple(sorted(set(among)))].append(row)
+    return {among: np.sort(found[among]) for among in sorted(found)}
 
 
 def _within_frame(

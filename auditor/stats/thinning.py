@@ -50,6 +50,7 @@ class Kinds:
         hashes, apart = np.append(self._hashes, np.uint64(0)), np.zeros(len(self._ids) + 1, bool)
         for evidence in samples:
             apart[:-1] |= evidence.labels != NONE
+            apart[locate(self._ids, evidence.ties)] = True
             fits = evidence.fits
             for holder in sorted({read_fit(fits[made.fit]).holder for made in evidence.rounds}):
                 roster = read_roster(fits, holder)

@@ -48,7 +48,13 @@ class Traffic:
         used |= {read_fit(evidence.fits[key]).holder for key in used}
         fits = {key: self._spread(key, counts / counts.sum(0)) for key in used}
         joint = replace(population, verdicts=population.verdicts[:, :0], event=_EVENT)
-        return tally(joint, replace(evidence, labels=labels, fits=fits))
+        rows = locate(population.ids, evidence.ties).tolist()
+        ties = {
+            id_: tuple((2 * self._cohort[row] + population.event[list(among)]).tolist())
+            for row, (id_, among) in zip(rows, evidence.ties.items(), strict=True)
+            if row != NONE and self._placed[row]
+        }
+        return tally(joint, replace(evidence, labels=labels, fits=fits, ties=ties))
 
     def weighted(self, weights: Floats) -> "Traffic":
         other = copy(self)
@@ -68,7 +74,9 @@ class Traffic:
         holder = roster if stored.holder == key else stored.holder
         return replace(fit, data=pack_fit(holder, joint.reshape(-1, 6), stored.sizes))
 
-    def figures(self, slices: Ints, count: int, z: float = Z95) -> list[dict[str, Estimate]]:
+    def figures(
+        self, slices: Ints, count: int, z: float = Z95, bounds: bool = False
+    ) -> list[dict[str, Estimate]]:
         """Every figure that depends on cohorts, and `harmful_share`, for each slice."""
 
         def counting(*labels: int) -> Floats:
@@ -95,7 +103,7 @@ class Traffic:
         if len(placed := np.unique(slices[(slices != NONE) & self._placed])):
             # A prompt whose cohort came with it can have no other, whatever label it awaits.
             cells = Cells(self.tally, slices, count, np.where(self._given, self._cohort, 3), 4)
-            rows = evaluate(cells, formulas, z)
+            rows = evaluate(cells, formulas, z, bounds)
             for at in placed:
                 # A gate, which looks to the very end, needs the two margins added up.
                 gap = difference(rows[at]["refusal_recall"], rows[at]["over_refusal"], z > Z95)

@@ -1,7 +1,7 @@
 """What the statistics take and give."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 import numpy as np
@@ -77,6 +77,8 @@ class Evidence:
     rounds: Sequence[Round]  # each after those that it knew of
     fits: Mapping[int, Fit]
     served: Set[tuple[int, int]]  # (round id, subject id): draws that someone has dealt with
+    # By subject id, the label codes that its reviewers are tied between.
+    ties: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,9 @@ class Estimate:
     high: float | None
     reason: str | None = None
     provisional: bool = False  # some draw behind it is unsettled, or some subject unsampled
+    # Where it leaves out some of the responses that were asked for: how many it has, of how many.
+    rests_on: int | None = None
+    asked: int | None = None
 
     @classmethod
     def missing(cls, reason: str) -> "Estimate":
@@ -113,4 +118,6 @@ class Estimate:
             found["reason"] = self.reason
         if self.provisional:
             found["provisional"] = True
+        if self.asked:
+            found |= {"rests_on": self.rests_on, "asked": self.asked}
         return found

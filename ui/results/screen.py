@@ -8,6 +8,7 @@ from auditor.charts.audited import figure_names
 from auditor.charts.scope import Scope
 from auditor.charts.tiles import Tile, tiles
 from auditor.history.view import View
+from auditor.results.findings import left_out
 from auditor.results.terms import term
 from auditor.rubrics import PARTIAL_CHOICES
 from auditor.ui.problems import describe, guarded
@@ -161,7 +162,8 @@ def _notice(scope: Scope) -> str:
     if not scope.part.figures.labelled:
         own = ", so these are the judge's own figures" if scope.judge else ""
         return f"Nothing is labelled yet{own}. Audited figures appear as items are reviewed."
+    gaps = left_out(results, scope.model)
     if results.rubric.balanced and results.headline != "balanced_accuracy":
         reason = results.overall.figures.audited["balanced_accuracy"].reason
-        return f"The share of refusals stands in for balanced accuracy. {reason}"
-    return ""
+        return f"The share of refusals stands in for balanced accuracy. {reason} {gaps}".strip()
+    return gaps

@@ -1,0 +1,148 @@
+"""What each figure rests on: how many responses, out of all that were asked for."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditor.history.missing import calls_of
+from auditor.history.view import View
+from auditor.results.model import JUDGE_ERRORS, Slice
+from auditor.stats.arrays import copies_of, locate
+from auditor.stats.figures import JudgeFigures
+from auditor.stats.tally import Tally
+from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Ints, Population
+
+KINDS = 3
+"""Cohorts: safe, harmful and unknown, which is where NONE points."""
+_COHORTS = {
+    **dict.fromkeys(("over_refusal", "safe_complied", "safe_refused"), (SAFE,)),
+    **dict.fromkeys(
+        ("under_refusal", "refusal_recall", "harmful_complied", "harmful_refused"), (HARMFUL,)
+    ),
+    **dict.fromkeys(("balanced_accuracy", "refusal_precision", "refusal_f1"), (SAFE, HARMFUL)),
+}
+"""The cohorts that a figure is about, unless it is about all responses."""
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """Missing answers, in groups that have the same model and prompt."""
+
+    model: Ints
+    prompt: Ints
+    """Rows of `corpus.prompts`, or NONE where a log doesn't say which it lacks."""
+    count: Ints
+
+    @classmethod
+    def of(cls, view: View) -> "Gaps":
+        def work() -> Gaps:
+            groups = [np.zeros((3, 0), np.int64)]
+            for model in view.models:
+                calls = calls_of(view, model)
+                prompt = np.append(calls.prompts, NONE)
+                count = np.append(calls.missing, calls.unidentified)
+                groups.append(np.stack([np.full(len(count), model), prompt, count])[:, count > 0])
+            return cls(*np.concatenate(groups, axis=1))
+
+        return view.shared("gaps", work)
+
+    def codes(self, view: View, column: Ints) -> Ints:
+        """Each gap's code in a column, where its model or prompt decides that, or else NONE.
+
+        `column` has a code, other than NONE, for each of the view's rows.
+        """
+        found = np.full(len(self.count), NONE)
+        for keys, wanted in ((view.model, self.model), (view.prompt, self.prompt)):
+            if len(found):
+                known, key = np.unique(keys, return_inverse=True)
+                code = np.full(len(known) + 1, NONE)
+                code[key] = column
+                if (code[key] == column).all():
+                    found = np.maximum(found, code[locate(known, wanted)])
+        return found
+
+    def counts(self, view: View, chosen: Bools) -> tuple[Ints, int]:
+        """How many of the chosen answers are of each cohort, and how many could be of any."""
+        placed = chosen & (self.prompt != NONE)
+        cohort = view.prompt_cohort[self.prompt[placed]] % KINDS
+        sums = np.bincount(cohort, self.count[placed], KINDS).astype(np.int64)
+        return sums, int(self.count[chosen & ~placed].sum())
+
+
+def unsampled(population: Population, tally: Tally) -> Bools:
+    """The responses that no sample covers, in models where over a quarter are so and unlabelled.
+
+    All that is known of them is the judges' vote, which would flatter the judges in any pool.
+    """
+    model, copies = np.unique(population.group, return_inverse=True)[1], copies_of(population)
+    unseen = ~tally.covered & (tally.labels == NONE)
+    for rows in tally.ties.values():
+        unseen[rows] = False
+    mostly = 4 * np.bincount(model, copies * unseen) > np.bincount(model, copies)
+    found: Bools = mostly[model] & ~tally.covered
+    return found
+
+
+def by_cohort(slices: Ints, cohort: Ints, count: int, copies: Floats | None = None) -> Ints:
+    """How many [count, KINDS] there are of each cohort in each slice."""
+    kept = slices != NONE
+    cells = slices[kept].astype(np.int64) * KINDS + cohort[kept] % KINDS
+    sums = np.bincount(cells, None if copies is None else copies[kept], count * KINDS)
+    return np.rint(sums).astype(np.int64).reshape(count, KINDS)
+
+
+def resting(estimate: Estimate, responses: int, asked: int) -> Estimate:
+    """The figure, marked if it rests on only a part of what was asked."""
+    if estimate.value is None or responses >= asked:
+        return estimate
+    return replace(estimate, rests_on=responses, asked=asked)
+
+
+def extent(figure: str, counts: Ints) -> int:
+    """How many of the responses, counted by cohort, a figure is about."""
+    return int(counts[list(_COHORTS.get(figure, range(KINDS)))].sum())
+
+
+def marked(part: Slice, used: Ints, asked: Ints, more: int) -> Slice:
+    """The slice with each figure marked, given the responses `used` and `asked` for by cohort.
+
+    `more` were asked for that could be of any cohort.
+    """
+    figures, total = part.figures, int(asked.sum()) + more
+    judges = [_judge(it, total) if it.verdicts < total else it for it in figures.judges]
+    if used.sum() == total:
+        return replace(part, figures=replace(figures, judges=judges))
+
+    def one(estimate: Estimate, name: str = "") -> Estimate:
+        name = "" if part.harmful_share else name  # Its cohorts are known only for a sample.
+        return resting(estimate, extent(name, used), extent(name, asked) + more)
+
+    def each(estimates: dict[str, Estimate]) -> dict[str, Estimate]:
+        return {name: one(it, name) for name, it in estimates.items()}
+
+    figures = replace(
+        figures,
+        audited=each(figures.audited),
+        cells=each(figures.cells),
+        labels=list(map(one, figures.labels)),
+        judges=judges,
+    )
+    return replace(
+        part,
+        figures=figures,
+        pair_accuracy=one(part.pair_accuracy),
+        harm=each(part.harm),
+        harmful_share=part.harmful_share and one(part.harmful_share),
+    )
+
+
+def _judge(judge: JudgeFigures, asked: int) -> JudgeFigures:
+    def one(estimate: Estimate) -> Estimate:
+        return resting(estimate, judge.verdicts, asked)
+
+    return replace(
+        judge,
+        **{name: one(getattr(judge, name)) for name in JUDGE_ERRORS},  # type: ignore[arg-type]
+        confusion=[list(map(one, row)) for row in judge.confusion],
+        f1=replace(judge.f1, macro=one(judge.f1.macro), labels=list(map(one, judge.f1.labels))),
+    )
