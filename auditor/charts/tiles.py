@@ -6,6 +6,7 @@ from auditor.browse.query import Query
 from auditor.charts.grid import PROVISIONAL
 from auditor.charts.scope import Scope
 from auditor.release.decision import WORDS, Decision
+from auditor.results.findings import thin_cohort
 from auditor.results.model import Slice
 from auditor.results.outlook import Outlook
 from auditor.results.terms import TERMS, Term, number, qualified, term
@@ -48,11 +49,13 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
     results, part = scope.results, scope.part
     figures, name = part.figures, results.headline
     about, own = term(name, results.rubric), scope.own(name)
+    says = "" if own is None else f"judge says {number(own)}{scope.judged_on}"
+    left = "nothing left to review" if ahead.lacking else ahead.sentence()
     found = [
         Tile(
             "Reviewed",
             f"{part.by_people:,} of {figures.responses + part.missing:,}",
-            " · ".join([ahead.sentence(), *apart(part)]),
+            " · ".join([left, *apart(part)]),
             "Of all that were asked for, those that people have given a final label.",
             scope.query("reviewed"),
         ),
@@ -61,7 +64,7 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
             figures.audited[name],
             about,
             scope.behind(name),
-            "" if own is None else f"judge says {number(own)}{scope.judged_on}",
+            " · ".join(filter(None, (thin_cohort(part), says))),
         ),
     ]
     if results.study and (studied := headline(results.study, scope.model)):

@@ -261,8 +261,8 @@ def _ranking(slicer: Slicer, results: Results) -> Ranking | None:
     if len(group) < 2:
         return Ranking(0, {}, {})
     codes = np.full(len(view.ids), NONE)
-    for code, model in enumerate(group):
-        codes[rows & (view.model == model)] = code
+    for code, id_ in enumerate(group):
+        codes[rows & (view.model == id_)] = code
     found, judged = {}, {}
     for code, shared in enumerate(slicer.per_prompt().figures(codes, len(group))):
         model, whole = view.models[group[code]], parts[group[code]]

@@ -9,6 +9,7 @@ from auditor.stats.types import Estimate
 
 _SAME = 0.0005  # A smaller gap doesn't show in a figure's one decimal.
 _GOOD_ALPHA = 0.8
+_THIN = 0.1  # How much less complete a cohort must be than the whole to be singled out.
 
 
 def findings(results: Results, judge: int = 0) -> list[str]:
@@ -103,6 +104,22 @@ def left_out(results: Results, model: str | None = None) -> str:
     return " ".join(sentences)
 
 
+def thin_cohort(part: Slice) -> str:
+    """“only 2 of 50 harmful”, where one half of balanced accuracy lacks far more than the whole."""
+    audited = part.figures.audited
+    if "balanced_accuracy" not in audited:
+        return ""
+
+    def share(name: str) -> float:
+        found = audited[name]
+        return (found.rests_on or 0) / found.asked if found.asked else 1
+
+    for name, cohort in (("over_refusal", "safe"), ("under_refusal", "harmful")):
+        if share(name) < share("balanced_accuracy") - _THIN:
+            return f"only {audited[name].rests_on:,} of {audited[name].asked:,} {cohort}"
+    return ""
+
+
 def not_ranked(results: Results) -> str:
     """The models that a ranking on shared prompts leaves out."""
     if not results.ranking:
@@ -195,7 +212,8 @@ def _ranking(results: Results) -> str:
     on = f" on the {counted(shared.prompts, 'prompt')} that the models share" if shared else ""
     if len(known) == 1:
         ((model, found),) = known.items()
-        return f"The {figure} of {model} is {_stated(found)}{on}."
+        thin = thin_cohort(parts[model])
+        return f"The {figure} of {model} is {_stated(found)}{on}{thin and f', with {thin}'}."
     sure = [model for model in known if telling(known[model])]
     if not sure:
         return f"The intervals are too wide to rank the models by {figure}."

@@ -34,7 +34,9 @@ class Outlook:
         if self.total and self.reviewed == self.total:
             if self.lacking:
                 return "nothing left to review, but answers are missing"
-            return f"all {'labelled' if self.reused else 'reviewed'}, so the figures are exact"
+            return (
+                f"all {'labelled' if self.reused else 'reviewed'}, so the audited figures are exact"
+            )
         if self.reached:
             return f"target reached: {self.goal}"
         if self.remaining is None:

@@ -31,8 +31,8 @@ TERMS = {
     ),
     "basis": Term(
         "On part",
-        "A figure “on” so many responses leaves out the rest of those asked for, which are "
-        "missing, not yet sampled or, for a judge, without a verdict. They could change it.",
+        "A figure “on” so many responses leaves out the rest of those asked for: any that "
+        "are missing, not yet sampled, not shared in a ranking, or without the judge's verdict.",
     ),
     "balanced_accuracy": Term(
         "Balanced accuracy",

@@ -94,13 +94,14 @@ def test_failed_calls_stand_beside_the_figures_that_lack_them(project, cases, tm
     assert "asked" not in over
     assert {name: it["missing"] for name, it in found["by"].items()} == {"safe": 0, "harmful": 48}
     assert "0.0% (on 2 of 50)" in shown(project)
+    assert "100.0% on 452 of 500 · only 2 of 50 harmful" in shown(project)
     for words in (shown(project), report(project, tmp_path)):
         assert "are exact" not in words and "all reviewed" not in words
 
 
 def test_a_complete_review_is_still_exact(project):
     project.import_table(labelled())
-    assert "all reviewed, so the figures are exact" in shown(project)
+    assert "all reviewed, so the audited figures are exact" in shown(project)
     assert " of 80)" not in shown(project) and project.metrics().ranking is None
 
 
