@@ -203,7 +203,7 @@ def sliced(scope: Scope, name: str, most: int | None = None, judged: bool = Fals
     if judged:
         caption += f" These are the figures of {scope.judge} alone, not audited."
     if all(level is None for level in levels.values()):
-        caption += " None can be ranked yet."
+        caption += " Nothing here can be ranked yet."
         caption += f" These are the first {len(values)}." * (len(values) < len(levels))
     elif len(values) < len(levels):
         caption += f" The {len(values)} with the {'lowest' if good else 'highest'} estimates."

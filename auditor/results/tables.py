@@ -21,7 +21,9 @@ def table(results: Results, part: str) -> list[Record]:
 
 
 def _interval(estimate: Estimate) -> Record:
-    return dict(vars(estimate))
+    """`rests_on` and `asked` are columns only where some figure lacks responses."""
+    unused = () if estimate.asked else ("rests_on", "asked")
+    return {name: value for name, value in vars(estimate).items() if name not in unused}
 
 
 def _audited(results: Results, part: Slice) -> Iterator[Record]:
@@ -33,7 +35,7 @@ def _audited(results: Results, part: Slice) -> Iterator[Record]:
         joint["harmful_share"] = part.harmful_share
     for name, estimate in {**figures.audited, **figures.cells, **joint, **dict(shares)}.items():
         counts = {"responses": figures.responses, "labelled": figures.labelled}
-        counts |= {"reused": part.reused, "missing": part.missing, "unsampled": part.unsampled}
+        counts |= {"reused": part.reused} if results.overall.reused else {}
         own = {f"judge:{judge}": of.own.get(name) for judge, of in judges}
         yield {"figure": name, **_interval(estimate), **counts, **own}
 
