@@ -122,7 +122,7 @@ def back_up(store: History, only_if_quick: bool = False) -> None:
     if path is None or not store.seq:
         return
     if not (only_if_quick and path.exists() and path.stat().st_size > QUICK_BYTES):
-        keep(store.db, f"{store.entries[store.seq].id:x}")
+        keep(store.db, f"{store.stored[store.seq].id:x}")
     elif not backups(path):
         keep(store.db, LABELS)
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from auditor.db.rows import ActorRow
+from auditor.db.rows import ActorRow, Entry
 from auditor.errors import InputError
 from auditor.history import settings
 from auditor.history.actors import tidy
 from auditor.history.log import History
+from auditor.history.merges import MERGE, brought
 from auditor.results.terms import counted
 from auditor.rubrics import Rubric, built_in
 
@@ -16,6 +17,8 @@ RENAMABLE = ("model", "judge", "reviewer")
 
 @dataclass(frozen=True)
 class Import:
+    """An import, or a merge."""
+
     number: int
     """Counted from 1, withdrawn imports included, so that it never changes its meaning."""
     at: str
@@ -23,51 +26,87 @@ class Import:
     counts: dict[str, Any]
     withdrawn: bool
     id: int
+    kind: str = "import"
+    took: tuple[str, ...] = ()
+    """What a merge took, in words."""
 
     @property
     def source(self) -> str:
         more = f" and {len(self.files) - 1} more" if len(self.files) > 1 else ""
-        return "".join(self.files[:1]) + more
+        return "merge of " * (self.kind == MERGE) + "".join(self.files[:1]) + more
 
     @property
     def contents(self) -> str:
         if self.withdrawn:
-            return "withdrawn"
+            return "undone" if self.kind == MERGE else "withdrawn"
+        if self.kind == MERGE:
+            return ", ".join(self.took) or "no labels or data"
         nouns = ("prompt", "response", "verdict", "label")
         return ", ".join(counted(n, noun) for noun in nouns if (n := self.counts.get(f"{noun}s")))
 
 
-def imports(history: History) -> list[Import]:
-    """Every import, in the order in which they reached this copy."""
-    history.sync()
+def numbered(history: History) -> list[Entry]:
+    """The entries of every import and merge, in the order in which they reached this copy."""
     with history.lock:
-        entries = [entry for entry in history.entries.values() if entry.kind == "import"]
+        stored = history.stored.values()
+        return [e for e in stored if e.kind in ("import", MERGE) and e.target is None]
+
+
+def imports(history: History) -> list[Import]:
+    history.sync()
+    entries, gone = numbered(history), {record.target for record in history.merges}
     return [
         Import(
             number,
             entry.at,
             [source["name"] for source in entry.body.get("sources", [])],
             entry.body.get("counts", {}),
-            entry.id in history.retracted,
+            entry.id in gone if entry.kind == MERGE else not history.counts(entry.seq),
             entry.id,
+            entry.kind,
+            tuple(entry.body.get("took", ())),
         )
         for number, entry in enumerate(entries, 1)
     ]
 
 
 def withdraw(history: History, number: int) -> Import:
-    """Take an import out. Labels made on its responses are kept, and return if they do."""
+    """Take an import out, or undo a merge.
+
+    Labels made here on its responses are kept, and return if they do.
+    """
     with history.write() as writer:
         live = {found.number: found for found in imports(history) if not found.withdrawn}
         if number not in live:
             raise InputError(
-                f"There is no import {number} to withdraw. `auditor imports` lists them."
+                f"There is no import {number} to withdraw, and no such merge. `auditor imports` lists them."
             )
         gone = live[number]
+        if gone.kind == MERGE:
+            from auditor.history.unmerging import undo_merge
+
+            undo_merge(history, writer, gone.id)
+            return gone
         samples = [entry.id for entry in history.of_kind("sample") if entry.body["of"] == gone.id]
         for target in (gone.id, *samples):
             writer.entry("withdraw", target=target)
     return gone
+
+
+def still_held(history: History, merge: Import) -> list[int]:
+    """The numbers of the other merges that brought some of what this one did, and so keep it."""
+    standing = {
+        it.id: it.number for it in imports(history) if not it.withdrawn and it.id != merge.id
+    }
+    own = brought(record for record in history.merges if record.id == merge.id)
+    return [standing[it.id] for it in history.merges if it.id in standing and own & brought([it])]
+
+
+def undone(history: History, merge: Import) -> str:
+    """What to say once a merge is undone."""
+    others = ", ".join(map(str, still_held(history, merge)))
+    stays = f" What also came with merge {others} stays until that is undone too." * bool(others)
+    return f"Undid the {merge.source}.{stays}"
 
 
 def rename(history: History, kind: str, old: str, new: str) -> None:

@@ -11,8 +11,11 @@ from pathlib import Path
 from auditor.db.rows import ActorRow, Entry, LabelRow
 from auditor.history.log import History, News
 
-_KINDS = ("label", "person", "rubric")
-"""The labels, and what they refer to. Draws are left out: a label counts without its round."""
+_KINDS = ("label", "person", "rubric", "merge")
+"""The labels, what they refer to, and which merges were undone.
+
+Draws are left out: a label counts without its round.
+"""
 
 
 def note(journal: Path, history: History, news: News) -> None:
@@ -35,7 +38,7 @@ def note(journal: Path, history: History, news: News) -> None:
 
 def replay(journal: Path, history: History) -> None:
     """Add what the journal has and this history lacks."""
-    known = {entry.id for entry in history.entries.values()}
+    known = {entry.id for entry in history.stored.values()}
     with history.write() as writer:
         for entry, labels, actors in _lines(journal):
             if entry.id not in known:

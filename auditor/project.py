@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from auditor.stats.simulate import Simulation
     from auditor.studies.api import Studies
     from auditor.team.figures import Team
-    from auditor.team.merging import Merged
+    from auditor.team.merged import Merged
 
 Location = str | os.PathLike[str]
 
@@ -113,7 +113,7 @@ class Project:
         return changes.imports(self.store)
 
     def withdraw(self, number: int) -> changes.Import:
-        """Take out the import that `imports` lists under this number."""
+        """Take out the import, or undo the merge, that `imports` lists under this number."""
         return changes.withdraw(self.store, number)
 
     def rename(self, kind: str, old: str, new: str) -> None:
@@ -217,11 +217,16 @@ class Project:
 
         return write_packet(self.store, reviewer, items, Path(path), rubric)
 
-    def merge(self, paths: Location | Iterable[Location], progress: Progress = silent) -> "Merged":
-        """Take in packets, or other copies of this project."""
+    def merge(
+        self,
+        paths: Location | Iterable[Location],
+        progress: Progress = silent,
+        accept_changes: bool = False,
+    ) -> "Merged":
+        """Take in what people added in packets or other copies, and list what they changed."""
         from auditor.team.merging import merge
 
-        return merge(self.store, _paths(paths), progress)
+        return merge(self.store, _paths(paths), progress, accept_changes)
 
     def copy_to(self, location: Location, progress: Progress = silent) -> None:
         """Copy the whole project to a new file or an empty PostgreSQL database."""

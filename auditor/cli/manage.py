@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from auditor.changes import undone
 from auditor.cli.common import JsonOption, ProjectArgument, columns, emit, opened, progress_bar, say
 from auditor.errors import InputError
 from auditor.results.terms import counted
@@ -14,7 +15,7 @@ from auditor.rubrics import built_in
 
 
 def imports_command(project: ProjectArgument, as_json: JsonOption = False) -> None:
-    """List what has been imported."""
+    """List what has been imported or merged."""
     with opened(project) as audit:
         found = audit.imports()
     rows = [[str(i.number), i.at[:10], i.source, i.contents] for i in found]
@@ -25,9 +26,13 @@ def withdraw_command(
     project: ProjectArgument,
     number: Annotated[int, typer.Argument(help="As `auditor imports` lists it.")],
 ) -> None:
-    """Take a wrong import out of the project."""
+    """Take a wrong import out of the project, or undo a merge."""
     with opened(project) as audit:
-        say(f"Withdrew import {number}: {audit.withdraw(number).source}.")
+        gone = audit.withdraw(number)
+        if gone.kind == "merge":
+            say(undone(audit.store, gone))
+        else:
+            say(f"Withdrew import {number}: {gone.source}.")
 
 
 def rename_command(

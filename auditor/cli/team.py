@@ -49,15 +49,27 @@ def packet_command(
 def merge_command(
     project: ProjectArgument,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    accept_changes: Annotated[
+        bool,
+        typer.Option(
+            "--accept-changes",
+            help="Also take their changes to settings, the policy, rubrics, roles and names, and "
+            "their withdrawals.",
+        ),
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Take in packets that have come back, or other copies of the project."""
     from auditor.team import disputes
 
     with opened(project) as audit, progress_bar() as progress:
-        merged = audit.merge(files, progress)
+        merged = audit.merge(files, progress, accept_changes)
         waiting = sum(disputes.waiting(audit.store, name) for name in audit.store.rubrics)
-    lines = [merged.sentence()]
+    lines = merged.lines()
+    if merged.changes and not accept_changes:
+        lines.append("To apply the changes, merge again with --accept-changes.")
+    if merged.number:
+        lines.append(f"To undo this merge: `auditor withdraw PROJECT {merged.number}`.")
     if waiting:
         lines.append(f"Open disputes: {waiting:,}. A lead rules on them in the window.")
     emit(merged.to_dict(), as_json, lines + _lacks_a_lead(audit))

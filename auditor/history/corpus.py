@@ -141,7 +141,7 @@ class Corpus:
         held: dict[int, list[tuple[Entry, PromptRow]]] = {}
         for seq, row in sorted(found, key=lambda pair: rank[pair[0]]):
             if rank[seq] != NONE:
-                held.setdefault(row.id, []).append((self._history.entries[seq], row))
+                held.setdefault(row.id, []).append((self._history.stored[seq], row))
         return {id_: by_precedence(rows) for id_, rows in held.items()}
 
     @cached_property

@@ -14,6 +14,7 @@ from auditor.db.writer import Writer
 from auditor.errors import InputError
 from auditor.history.actors import Actors
 from auditor.history.marks import LabelBook, Mark
+from auditor.history.merges import MERGE, taken_out
 from auditor.history.rounds import Drawn, round_from
 from auditor.history.settings import Settings
 from auditor.rubrics import Rubric, built_in, of_studies, spelling
@@ -60,7 +61,15 @@ class History:
         self.steady_seq = 0
         """The same, leaving out what runs add."""
         self.entries: dict[int, Entry] = {}
-        """By `seq`, retracted ones included."""
+        """By `seq`, retracted ones included. What an undone merge brought is left out."""
+        self.stored: dict[int, Entry] = {}
+        """Those, with what undone merges brought and the record of merges."""
+        self.merges: list[Entry] = []
+        """That record, in the order of writing."""
+        self.unmerged = 0
+        """How often entries have left with a merge, or come back. Followers then start afresh."""
+        self._aside: dict[int, list[Mark]] = {}
+        """The entries that have left, by `seq`, each with its marks."""
         self.retracted: set[int] = set()
         """The ids of undone and withdrawn entries."""
         self._by_id: dict[int, Entry] = {}
@@ -89,7 +98,7 @@ class History:
             return self._books[rubric]
 
     def rounds(self, rubric: str) -> list[Drawn]:
-        """In the order in which they reached this copy, retracted ones included."""
+        """In the order in which they reached this copy, those that no longer count included."""
         return self._rounds.setdefault(rubric, [])
 
     def of_kind(self, kind: str) -> list[Entry]:
@@ -175,7 +184,8 @@ class History:
 
     def _apply(self, news: News) -> None:
         new, labels, rounds, actors = news
-        self.entries.update(new)
+        self.stored.update(new)
+        self.entries.update((seq, entry) for seq, entry in new.items() if entry.kind != MERGE)
         self._by_id.update((entry.id, entry) for entry in new.values())
         self._actor_rows += [(new[seq], row) for seq, row in actors]
         marks: dict[str, list[Mark]] = {}
@@ -185,14 +195,43 @@ class History:
             self.labels(rubric).add(added)
         for seq, row in rounds:
             self.rounds(row.rubric).append(Drawn(new[seq], round_from(row)))
-        notable = [entry for entry in new.values() if self._take(entry)]
+        notable = [entry for entry in new.values() if entry.kind != MERGE and self._take(entry)]
         for entry in notable:
             insort(self.notable, entry, key=in_order)
             insort(self._by_kind.setdefault(entry.kind, []), entry, key=in_order)
         # A run adds entries all the time, and only its first brings anything to derive.
         runs_on = all(entry.kind == "run" for entry in notable)
-        if not runs_on or not all(self.actors.name(row.id) for _, row in actors):
+        records = [entry for entry in new.values() if entry.kind == MERGE]
+        self.merges += records
+        moved = bool(records) and self._follow_merges(records[-1].seq)
+        if moved or not runs_on or not all(self.actors.name(row.id) for _, row in actors):
             self._derive()
+
+    def _follow_merges(self, seq: int) -> bool:
+        """Set aside what only undone merges brought, and bring back the rest. True if any moved."""
+        gone = taken_out(self.merges)
+        aside = {self._by_id[id_].seq for id_ in gone if id_ in self._by_id}
+        if aside == self._aside.keys():
+            return False
+        back = [mark for n in sorted(self._aside.keys() - aside) for mark in self._aside.pop(n)]
+        self._aside = {n: self._aside.get(n, []) for n in aside}
+        self.entries = {n: e for n, e in self.stored.items() if e.kind != MERGE and n not in aside}
+        targets = {entry.target for entry in self.entries.values() if entry.target is not None}
+        turned = targets ^ self.retracted
+        self.retracted ^= turned  # In place, since the books share it.
+        for rubric, book in self._books.items():
+            for mark in book.remove(gone):
+                self._aside[mark.entry.seq].append(mark)
+            book.add([mark for mark in back if mark.row.rubric == rubric])
+            for id_ in turned:
+                book.retract(id_)
+        notable = (entry for entry in self.entries.values() if self.kind(entry) not in REVIEW_KINDS)
+        self.notable, self._by_kind = sorted(notable, key=in_order), {}
+        for entry in self.notable:
+            self._by_kind.setdefault(entry.kind, []).append(entry)
+        self.data_seq = self.steady_seq = seq
+        self.unmerged += 1
+        return True
 
     def _take(self, entry: Entry) -> bool:
         """Apply a retraction and note a change of data. True if more than reviewing changed."""
@@ -208,7 +247,7 @@ class History:
         return kind not in REVIEW_KINDS
 
     def _derive(self) -> None:
-        rows = [pair for pair in self._actor_rows if pair[0].id not in self.retracted]
+        rows = [pair for pair in self._actor_rows if self.counts(pair[0].seq)]
         self.actors = Actors(sorted(rows, key=lambda pair: in_order(pair[0])))
         values: dict[str, Any] = {}
         for entry in self.of_kind("setting"):

@@ -1,7 +1,7 @@
 """What people have done with each subject under one rubric, and the final labels that follow."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from auditor.db.rows import Entry, LabelRow
@@ -116,6 +116,27 @@ class LabelBook:
             if acted and row.reviewer is not None:
                 self.made_by.setdefault(row.reviewer, []).append(mark)
         self._derive([mark.row.subject for mark in marks])
+
+    def remove(self, entry_ids: Set[int]) -> list[Mark]:
+        """Forget these entries' marks, as if they had never come, and give them."""
+        subjects = list({id_ for entry in entry_ids for id_ in self._subjects_of.pop(entry, ())})
+        removed = []
+        for subject in subjects:
+            removed += [mark for mark in self.marks[subject] if mark.entry.id in entry_ids]
+            kept = [mark for mark in self.marks[subject] if mark.entry.id not in entry_ids]
+            self.marks[subject] = kept
+            self.served[subject] = {m.row.round for m in kept if m.row.round is not None}
+        for person, made in list(self.made_by.items()):
+            self.made_by[person] = [mark for mark in made if mark.entry.id not in entry_ids]
+            if not self.made_by[person]:
+                del self.made_by[person]
+        self._derive(subjects)
+        for subject in subjects:
+            if not self.served[subject]:
+                del self.served[subject]
+            if not self.marks[subject]:
+                del self.marks[subject], self.standings[subject]
+        return sorted(removed, key=lambda mark: mark.entry.seq)
 
     def retract(self, entry_id: int) -> None:
         self._derive(self._subjects_of.get(entry_id, []))

@@ -38,6 +38,11 @@ class Store(History):
             db.close()
             raise
 
+    def _follow_merges(self, seq: int) -> bool:
+        if moved := super()._follow_merges(seq):
+            self.fits = {}  # The planner takes those that are here to be stored.
+        return moved
+
     def as_of(self, seq: int) -> "Store":
         """The project as it stood at that entry, read afresh, whatever is written later."""
         only = self._only

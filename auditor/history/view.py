@@ -20,6 +20,7 @@ from auditor.history.store import Store
 from auditor.pairs.status import held_back
 from auditor.rubrics import Rubric, spelling
 from auditor.stats.arrays import locate, present
+from auditor.stats.records import holder_of
 from auditor.stats.types import NONE, Aim, Bools, Evidence, Fit, Floats, Ints, Population
 
 _PREDICTOR_READS = 200_000
@@ -278,9 +279,11 @@ class View:
         ordered = sorted(self.drawn, key=lambda drawn: in_order(drawn.entry))
         rounds = list({drawn.round.id: drawn.round for drawn in ordered}.values())
         fits = self.store.fits
-        if missing := {made.fit for made in rounds} - fits.keys():
-            for _, row in self.store.lookup(FitRow, missing):
-                fits[row.id] = Fit(row.id, row.model, bytes(row.data))
+        missing = {made.fit for made in rounds} - fits.keys()
+        while missing:  # A fit's roster may be held by one whose rounds left with an undone merge.
+            found = self.store.lookup(FitRow, missing)
+            fits.update((row.id, Fit(row.id, row.model, bytes(row.data))) for _, row in found)
+            missing = {holder_of(fits[row.id]) for _, row in found} - fits.keys()
         code: dict[str | None, int] = {name: at for at, name in enumerate(self.rubric.names)}
         tied = {id_: self.standings[id_].tied for id_ in self.standings.keys() - self._finals}
         ties = {

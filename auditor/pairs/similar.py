@@ -57,7 +57,7 @@ class Index:
 
     def __init__(self, history: History) -> None:
         self._history = history
-        self._retracted = 0
+        self._retracted = 0, 0
         self._lock = threading.Lock()
         self._clear()
 
@@ -71,7 +71,10 @@ class Index:
         """Slow on a large project, the first time: keep it off the window's thread."""
         history = self._history
         with self._lock:
-            until, retracted = history.data_seq, len(history.of_kind("withdraw"))
+            until, retracted = (
+                history.data_seq,
+                (len(history.of_kind("withdraw")), history.unmerged),
+            )
             if retracted != self._retracted:
                 self._retracted = retracted
                 self._clear()

@@ -86,6 +86,7 @@ def verify(store: Store, path: Path, progress: Progress = silent) -> Verificatio
     if seal.project != store.db.meta["project"]:
         return Verification([f"{path.name} was written from another project."])
     progress("Reading the project as it stood", 0, 0)
+    store.sync()
     try:
         past = Store(store.db, lambda entry: key(entry) in seal.keys)
         if problems := _lacking(past, seal):
@@ -102,7 +103,7 @@ def verify(store: Store, path: Path, progress: Progress = silent) -> Verificatio
         found = Verification(_differences(shown, expected))
     else:
         found = _across_versions(shown, expected, seal.version)
-    return replace(found, later=past.seq - len(past.entries))
+    return replace(found, later=len(store.entries.keys() ^ past.entries.keys()))
 
 
 def _foreign(path: Path, cause: object) -> Verification:

@@ -31,14 +31,17 @@ class Draws:
 
     def __init__(self, store: Store, rubric: str, draw: Callable[[], bool]) -> None:
         self._store, self._rubric, self._draw = store, rubric, draw
-        self._read = 0
+        self._read, self._unmerged = 0, store.unmerged
         self._open: list[tuple[int, int]] = []
         self._lent: list[tuple[int, int]] = []
         self._exhausted_at: object = None
 
     def offers(self) -> Iterator[Offer]:
+        if self._unmerged != self._store.unmerged:
+            self._read, self._unmerged, self._open, self._lent = 0, self._store.unmerged, [], []
         rounds = self._store.rounds(self._rubric)
-        new, self._read = rounds[self._read :], len(rounds)
+        new = [made for made in rounds[self._read :] if self._store.counts(made.entry.seq)]
+        self._read = len(rounds)
         self._open += interleaved([made for made in new if made.entry.kind == "draw"])
         self._lent += interleaved([made for made in new if made.entry.kind == "packet"])
         # Draws that are out in packets are taken back only when nothing else is left.

@@ -8,6 +8,7 @@ import hashlib
 import struct
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -97,6 +98,14 @@ def read_fit(fit: Fit) -> Predictions:
     return Predictions(
         int(holder[0]) if len(holder) else fit.id, shares.reshape(-1, len(sizes)), sizes
     )
+
+
+def holder_of(fit: Fit) -> int:
+    """The id of the fit that holds this one's roster, read without unpacking the rest."""
+    with suppress(zlib.error, struct.error):
+        length, holder = struct.unpack("<Qq", zlib.decompressobj().decompress(fit.data[1:], 16))
+        return int(holder) if length else fit.id
+    return fit.id  # It is damaged, which `read_fit` will say.
 
 
 def read_roster(fits: Mapping[int, Fit], fit: int) -> Roster:

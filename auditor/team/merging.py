@@ -1,62 +1,27 @@
 """Merging packets and other copies into a project, and copying a project whole."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from auditor.changes import numbered
 from auditor.db import dialects
 from auditor.db.database import Database
-from auditor.db.rows import Entry, LabelRow
+from auditor.db.rows import Entry, Row
 from auditor.db.transfer import transfer, transfer_drafts
 from auditor.db.writer import Writer
-from auditor.errors import InputError, StoreError
+from auditor.errors import InputError
 from auditor.history.log import History, in_order
+from auditor.history.merges import MERGE, brought
 from auditor.ids import stable_id
 from auditor.progress import Progress, silent
 from auditor.results.terms import counted
-from auditor.review import lists
 from auditor.rubrics import built_in
 from auditor.team import people
-from auditor.team.lending import Withheld
-
-_PACKET_MARKS = ("label", "skip", "sight")
-
-
-@dataclass
-class Merged:
-    """What was new to the project."""
-
-    files: int = 0
-    entries: int = 0
-    labels: int = 0
-    """Made in Auditor, and not undone."""
-    rulings: int = 0
-    imports: int = 0
-    reviewers: Counter[str] = field(default_factory=Counter)
-    """The new labels, by who made them."""
-    unfinished: list[dict[str, Any]] = field(default_factory=list)
-    """The packets with items that have no label: each one's `file`, `labels` and `items`."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "reviewers": dict(sorted(self.reviewers.items()))}
-
-    def sentence(self) -> str:
-        short = (
-            "{file} has {labels:,} of {items:,} labels.".format(**it) for it in self.unfinished
-        )
-        return " ".join([self._taken(), *short])
-
-    def _taken(self) -> str:
-        if not self.entries:
-            return f"Nothing new{': the project already has all of it' * (not self.unfinished)}."
-        parts = [f"{counted(n, 'label')} by {name}" for name, n in sorted(self.reviewers.items())]
-        others = {"ruling": self.rulings, "import": self.imports}
-        parts += [counted(n, noun) for noun, n in others.items() if n]
-        nothing = f"{counted(self.entries, 'change')}, with no new label"
-        return f"Took in {', '.join(parts) or nothing}."
+from auditor.team.merged import Merged
+from auditor.team.sifting import Arrival, Change, Sifting
+from auditor.team.sources import Source
 
 
 @dataclass(frozen=True)
@@ -72,37 +37,109 @@ def origin(history: History, path: Path) -> Origin:
         return Origin(db.meta.get("project") == history.db.meta["project"], "packet" in db.meta)
 
 
-def merge(store: History, paths: Sequence[Path], progress: Progress = silent) -> Merged:
-    """Add every entry that these files have and the project lacks: all of them, or none."""
+def changes_in(store: History, paths: Sequence[Path], progress: Progress = silent) -> list[Change]:
+    """What merging these files would change, if that were accepted. Nothing is written."""
+    with _sources(store, paths, progress) as sources:
+        store.sync()
+        _check_rubrics(store, sources, False)
+        with store.lock:
+            return Sifting(store, sources).changes
+
+
+def merge(
+    store: History, paths: Sequence[Path], progress: Progress = silent, accept_changes: bool = False
+) -> Merged:
+    """Take what people added in these files, all or nothing, and list what they changed."""
+    with _sources(store, paths, progress) as sources, store.write() as writer:
+        _check_rubrics(store, sources, accept_changes)
+        sifting = Sifting(store, sources)
+        held = set() if accept_changes else sifting.held
+        taken = [it for id_, it in sifting.new.items() if id_ not in held]
+        made = {entry.id: (entry, rows) for entry, rows in _made(store, sources, sifting, held)}
+
+        # What an undone merge brought is still stored, and counts again once it is listed.
+        stored = {entry.id for entry in store.stored.values()}
+        for source in sources:
+            new = [entry for entry, of in taken if of is source and entry.id not in stored]
+            transfer(source.history.db, new, writer.connection, progress)
+            stored.update(entry.id for entry in new)
+        writer = Writer(writer.connection)
+        for entry, rows in made.values():
+            if entry.id not in stored:
+                writer.add(writer.copy(entry), rows)
+
+        known = {entry.id for entry in store.entries.values()}
+        added = {it.entry.id for it in taken} | (made.keys() - known)
+        merged = _summary(store, sources, sifting, taken, accept_changes)
+        merged.entries = len(added)
+        if added:
+            # It shares the credit for what earlier merges brought, so undoing those leaves that.
+            offered = {entry.id for source in sources for entry in source.work} | made.keys()
+            shared = offered & known & brought(store.merges)
+            accepted = [counted(len(merged.changes), "accepted change")]
+            body = {
+                "sources": [{"name": source.name} for source in sources],
+                "took": merged.parts() + accepted * (accept_changes and bool(merged.changes)),
+                "brought": sorted(added | shared),
+            }
+            writer.entry(MERGE, body)
+            merged.number = len(numbered(store)) + 1 + _imports_among(taken, store)
+    return merged
+
+
+def _imports_among(taken: list[Arrival], store: History) -> int:
+    """How many imports have just been stored, each of which gets a number of its own."""
+    before = {entry.id for entry in numbered(store)}
+    return sum(entry.kind == "import" and entry.id not in before for entry, _ in taken)
+
+
+@contextmanager
+def _sources(store: History, paths: Sequence[Path], progress: Progress) -> Iterator[list[Source]]:
     people.require_project(store, "merge")
     with ExitStack() as stack:
         sources = []
         for done, path in enumerate(paths):
             db = stack.enter_context(closing(_open(path)))
-            progress(f"Reading {db.name}", done, len(paths))
+            progress(f"Checking {db.name}", done, len(paths))
             if db.meta.get("project") != store.db.meta["project"]:
                 raise InputError(
                     f"{db.name} belongs to another project, so nothing was merged. Merge it into "
                     "the project that it was made from."
                 )
-            try:
-                sources.append(_Source(db))
-            except (ValueError, KeyError, TypeError, AttributeError):
-                raise _damaged(db) from None
-        merged = Merged(len(paths))
-        with store.write() as writer:
-            _check_rubrics([store, *(s.history for s in sources if s.reviewer is None)])
-            known = {entry.id for entry in store.entries.values()}
-            for source in sources:
-                new = [entry for entry in source.work if entry.id not in known]
-                transfer(source.history.db, new, writer.connection, progress)
-                known.update(entry.id for entry in new)
-                source.count(new, merged)
-            writer = Writer(writer.connection)
-            for entry, row in (passed for source in sources for passed in source.passes):
-                if entry.id not in known:
-                    known.add(entry.id)
-                    writer.add(writer.copy(entry), [row])
+            sources.append(Source(db))
+        yield sources
+
+
+def _made(
+    store: History, sources: list[Source], sifting: Sifting, held: set[int]
+) -> Iterator[tuple[Entry, Sequence[Row]]]:
+    """Entries that no file holds but that follow from them, alike in every copy."""
+    for source in sources:
+        yield from ((entry, [row]) for entry, row in source.passes)
+    working = {entry.author for entry, _ in sifting.new.values()}
+    for entry, source in (sifting.new[id_] for id_ in sorted(held)):
+        if entry.kind == "person" and entry.body["id"] in working - store.people.keys():
+            joined = entry._replace(id=stable_id("joined", entry.id), body={"id": entry.body["id"]})
+            yield joined, source.actors[entry.seq]  # With their name, but not their role.
+
+
+def _summary(
+    store: History, sources: list[Source], sifting: Sifting, taken: list[Arrival], accepted: bool
+) -> Merged:
+    merged = Merged(len(sources), changes=sifting.changes, accepted=accepted)
+    rounds = {made.id for entry, source in taken for made in source.rounds[entry.seq]}
+    for name in {*store.rubrics, *(name for s in sources for name in s.history.rubrics)}:
+        rounds.update(made.round.id for made in store.rounds(name) if store.counts(made.entry.seq))
+    merged.count(sifting, taken, rounds)
+    rubrics = {entry.body["name"] for entry, _ in taken if entry.kind == "rubric"}
+    merged.rubrics = sorted(rubrics - store.rubrics.keys())
+    for source in sources:
+        if (done := source.labelled()) < len(source.items):
+            merged.unfinished.append(
+                {"file": source.name, "labels": done, "items": len(source.items)}
+            )
+        if count := source.left_out():
+            merged.left_out.append({"file": source.name, "entries": count})
     return merged
 
 
@@ -111,7 +148,7 @@ def copy_project(store: History, location: str, progress: Progress = silent) -> 
     people.require_project(store, "copy a project")
     store.sync()
     with store.lock:
-        entries = list(store.entries.values())
+        entries = list(store.stored.values())
 
     def fill(writer: Writer) -> None:
         transfer(store.db, entries, writer.connection, progress)
@@ -130,18 +167,18 @@ def _open(path: Path) -> Database:
     return Database.open(path, read_only=True)
 
 
-def _damaged(db: Database) -> StoreError:
-    return StoreError(
-        f"{db.name} is damaged, or was changed outside Auditor, so nothing was merged. Ask for "
-        "it to be sent again."
-    )
+def _check_rubrics(store: History, sources: list[Source], accepting: bool) -> None:
+    """The version that stands after the merge must have every label of the others.
 
-
-def _check_rubrics(histories: Sequence[History]) -> None:
-    """The version that stands after the merge must have every label of the others."""
+    Where the project keeps its own, it is enough that one's labels start the other's.
+    """
+    histories = [store, *(source.history for source in sources if source.reviewer is None)]
     for name in {name for history in histories for name in history.rubrics}:
         having = [history for history in histories if name in history.rubrics]
-        last = max(having, key=lambda history: in_order(history.guidelines[name][-1]))
+        if name in store.rubrics and not accepting:
+            last = max(having, key=lambda history: len(history.rubrics[name].names))
+        else:
+            last = max(having, key=lambda history: in_order(history.guidelines[name][-1]))
         stands = last.rubrics[name]
         for history in having:
             other = history.rubrics[name]
@@ -151,84 +188,15 @@ def _check_rubrics(histories: Sequence[History]) -> None:
                     f"{last.db.name}, and {', '.join(other.names)} in {history.db.name}. Nothing "
                     "was merged. Give it the same labels in both, then merge again."
                 )
+    for source in sources:
+        for name, label in {use for entry in source.work for use in source.uses[entry.seq]}:
+            if source.reviewer is not None and not any(_has(h, name, label) for h in histories):
+                raise InputError(
+                    f"{source.name} was made with a version of the {name} rubric that this project "
+                    "doesn't have, so nothing was merged. Merge the copy that made it first."
+                )
 
 
-class _Source:
-    """A file to merge. Its `work` is all of a copy's entries, or a packet's reviewer's own."""
-
-    def __init__(self, db: Database) -> None:
-        self.history = history = History(db)
-        self.reviewer = int(db.meta["packet"]) if "packet" in db.meta else None
-        self._rows: dict[int, list[LabelRow]] = {}
-        for rubric in {**built_in(), **history.rubrics}:
-            for marks in history.labels(rubric).marks.values():
-                for entry, row in marks:
-                    if entry.kind == "label":
-                        self._rows.setdefault(entry.id, []).append(row)
-        self.work = list(history.entries.values())
-        self.passes: list[tuple[Entry, LabelRow]] = []
-        self._items = {
-            (rubric, offer.subject)
-            for rubric in history.rubrics
-            for offer in lists.packed(history, rubric)
-            if self.reviewer is not None
-        }
-        if self.reviewer is not None:
-            self.work = list(self._own_work())
-            self.passes = list(self._passes())
-
-    def _own_work(self) -> Iterator[Entry]:
-        history, items = self.history, self._items
-        taken: set[int | None] = set()
-        for entry in history.entries.values():
-            if entry.author != self.reviewer:
-                continue
-            rows = self._rows.get(entry.id, [])
-            if entry.kind == "label" and entry.target is None:
-                if not all(map(self._is_own, rows)):
-                    raise _damaged(history.db)
-                if rows and all((row.rubric, row.subject) in items for row in rows):
-                    taken.add(entry.id)
-                    yield entry
-            elif (entry.kind == "undo" and entry.target in taken) or self._is_choice(entry):
-                yield entry
-
-    def _is_choice(self, entry: Entry) -> bool:
-        """Whether this is the reviewer's word on themselves, such as what they avoid."""
-        about_them = entry.kind == "person" and entry.body["id"] == self.reviewer
-        return about_them and entry.target is None and "lead" not in entry.body
-
-    def _is_own(self, row: LabelRow) -> bool:
-        if row.kind == "pass":
-            return row.reviewer is None
-        labels = self.history.rubric(row.rubric).names if row.kind == "label" else (None,)
-        return row.reviewer == self.reviewer and row.kind in _PACKET_MARKS and row.label in labels
-
-    def _passes(self) -> Iterator[tuple[Entry, LabelRow]]:
-        """Marks for the withheld draws that the reviewer has got past, alike in every copy."""
-        for packet in self.history.of_kind("packet"):
-            rubric = packet.body["rubric"]
-            served = self.history.labels(rubric).served
-            for draw in (Withheld(*draw) for draw in packet.body["withheld"]):
-                if draw.after in served:
-                    id_ = stable_id("pass", packet.id, draw.round, draw.subject)
-                    entry = Entry(0, id_, packet.clock + 1, "label", packet.at, None, None, {})
-                    row = LabelRow(draw.subject, rubric, None, "pass", None, draw.reason)
-                    yield entry, row._replace(round=draw.round)
-
-    def count(self, new: list[Entry], merged: Merged) -> None:
-        merged.entries += len(new)
-        kept = (entry for entry in self.work if self.history.counts(entry.seq))
-        rows = (row for entry in kept for row in self._rows.get(entry.id, []))
-        done = self._items & {(row.rubric, row.subject) for row in rows if row.kind == "label"}
-        if done != self._items:
-            name = self.history.db.name
-            merged.unfinished.append({"file": name, "labels": len(done), "items": len(self._items)})
-        for entry in new:
-            if self.history.counts(entry.seq):
-                merged.imports += entry.kind == "import"
-                for row in self._rows.get(entry.id, []):
-                    merged.rulings += row.kind == "ruling"
-                    if row.kind == "label":
-                        merged.labels += 1
-                        merged.reviewers[self.history.actors.name(row.reviewer)] += 1
+def _has(history: History, name: str, label: str | None) -> bool:
+    rubric = history.rubrics.get(name) or built_in().get(name)
+    return rubric is not None and label in (None, *rubric.names)

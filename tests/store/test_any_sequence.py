@@ -90,13 +90,13 @@ class TwoCopies(RuleBasedStateMachine):
 
     @rule(copy=copies)
     def withdraw(self, copy):
-        for found in self.projects[copy].imports()[1:][-1:]:
+        for found in [it for it in self.projects[copy].imports() if it.kind == "import"][1:][-1:]:
             if not found.withdrawn:
                 self.project(copy).withdraw(found.number)
 
     @rule(copy=copies)
     def merge(self, copy):
-        self.project(copy).merge(self.paths[1 - copy])
+        self.project(copy).merge(self.paths[1 - copy], accept_changes=True)
 
     @invariant()
     def figures_equal_a_recomputation(self):

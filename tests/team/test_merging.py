@@ -59,7 +59,7 @@ def test_any_order_any_repeats_and_half_finished_files_come_to_the_same(acts, ra
                 order = random.sample(files * 2, 2 * len(files))
                 cut = random.randrange(len(order))
                 for batch in (*order[:cut], order[cut:]):
-                    target.merge(batch)
+                    target.merge(batch, accept_changes=True)
                 assert not target.merge(files).entries
                 assert all(made(target, name) == made(places[name], name) for name in PLACES)
                 outcomes.append((ids(target), figures(target)))

@@ -3,11 +3,12 @@ import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit
 
 from auditor import AuditorError, Project
 from auditor.review.rules import seen
 from auditor.ui import tasks
+from auditor.ui.dialogs.contents import show_contents
 from auditor.ui.disputes import screen as disputes_screen
 from auditor.ui.team import sharing
 from auditor.ui.team.merging import offer_merge
@@ -110,6 +111,30 @@ def test_a_packet_from_the_window_and_back(project, truth, open_window, tmp_path
     click(screen, "Stop waiting")
     click(dialog(), "Stop waiting")
     assert "No packet is out" in words(screen)
+
+
+def test_the_window_asks_about_changes_and_undoes_a_merge(project, truth, open_window, tmp_path):
+    window = open_window(project, screen="Team")
+    project.copy_to(path := tmp_path / "ben.audit")
+    with Project.open(path) as copy:
+        answer(copy.review("ben", seed=1), truth, 2)
+        copy.configure(precision=0.2)
+    for choice, precision in (("Merge without changes", 0.03), ("Merge and accept changes", 0.2)):
+        offer_merge(window, window.session, [path])
+        click(dialog(), "Merge")
+        assert "from 0.03 to 0.2" in dialog().findChild(QPlainTextEdit).toPlainText()
+        click(dialog(), choice)
+        assert project.settings.precision == precision
+        if precision == 0.03:
+            dialog().accept()
+    click(dialog(), "Undo this merge")
+    dialog().accept()
+    assert project.settings.precision == 0.03 and project.store.labels("refusal").finals
+    show_contents(window)
+    dialog().imports.selectRow(1)
+    click(dialog(), "Undo merge")
+    click(dialog(), "Undo merge")
+    assert not project.store.labels("refusal").finals
 
 
 def test_other_projects_are_opened_and_their_packets_refused(project, truth, open_window, tmp_path):

@@ -1,4 +1,4 @@
-"""What a project holds: withdrawing an import, renaming, and adding a built-in judge."""
+"""What a project holds: withdrawing an import or a merge, renaming, and adding a built-in judge."""
 
 from auditor import changes
 from auditor.results.terms import counted
@@ -17,7 +17,7 @@ class Contents(Dialog):
         super().__init__(
             window,
             "Imports and names",
-            row(Text("Imports", "heading"), None, withdraw),
+            row(Text("Imports and merges", "heading"), None, withdraw),
             imports,
             row(Text("Models, judges and reviewers", "heading"), None, rename),
             names,
@@ -50,6 +50,8 @@ class Contents(Dialog):
     def _chosen(self) -> None:
         at = self.imports.currentRow()
         self._withdraw.setEnabled(0 <= at < len(self._imports) and not self._imports[at].withdrawn)
+        merge = 0 <= at < len(self._imports) and self._imports[at].kind == "merge"
+        self._withdraw.setText("Undo merge…" if merge else "Withdraw…")
 
     def withdraw(self) -> None:
         if not self._withdraw.isEnabled():
@@ -61,6 +63,15 @@ class Contents(Dialog):
             self._fill()
             self._session.notify()
 
+        if chosen.kind == "merge":
+            what = (
+                "What only this merge brought leaves every figure and screen. Work done here since "
+                "is kept, and you can merge the same files again."
+            )
+            if others := ", ".join(map(str, changes.still_held(self._session.store, chosen))):
+                what += f" What also came with merge {others} stays until that is undone too."
+            confirm(self, f"Undo the {chosen.source}?", what, "Undo merge", withdraw)
+            return
         what = (
             f"What only {chosen.source} brought leaves every figure and screen. Labels that people "
             "made on those responses are kept, and count again if you import them again."

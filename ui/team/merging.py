@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from auditor.changes import Import, undone
 from auditor.errors import InputError
 from auditor.results.terms import counted
-from auditor.team.merging import Merged, origin
+from auditor.team.merged import Merged
+from auditor.team.merging import changes_in, origin
+from auditor.team.sifting import Change
 from auditor.ui.session import Session
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Text
@@ -15,11 +18,63 @@ from auditor.ui.widgets.progress import run_long
 
 
 def merge_files(parent: QWidget, session: Session, paths: list[Path]) -> None:
-    def done(merged: Merged) -> None:
-        session.notify()
-        tell(parent, "Merged", merged.sentence())
+    """Merge, asking first if the files change more than they add."""
 
-    run_long(parent, "Merging", lambda progress: session.project.merge(paths, progress), done)
+    def start(accept: bool) -> None:
+        run_long(
+            parent,
+            "Merging",
+            lambda progress: session.project.merge(paths, progress, accept),
+            lambda merged: _show(parent, session, merged),
+        )
+
+    def ask(found: list[Change]) -> None:
+        if not found:
+            start(False)
+            return
+        about = (
+            "Labels and other additions are merged either way. These would change what the "
+            "project already has, and may change its figures or its gate."
+        )
+        dialog = Dialog(
+            parent,
+            f"Also accept {counted(len(found), 'change')}?",
+            Text(about, wrap=True),
+            _listed(found),
+            action="Merge without changes",
+            save=lambda: start(False),
+            width=720,
+        )
+        dialog.offer("Merge and accept changes", lambda: start(True))
+        dialog.open()
+
+    run_long(parent, "Checking", lambda progress: changes_in(session.store, paths, progress), ask)
+
+
+def _listed(found: list[Change]) -> QWidget:
+    text = QPlainTextEdit("\n".join(f"• {change.sentence()}" for change in found))
+    text.setReadOnly(True)
+    text.setAccessibleName("Changes")
+    text.setTabChangesFocus(True)
+    return text
+
+
+def _show(parent: QWidget, session: Session, merged: Merged) -> None:
+    def undo(number: int) -> None:
+        def done(gone: Import) -> None:
+            session.notify()
+            tell(parent, "Merge undone", undone(session.store, gone))
+
+        run_long(parent, "Undoing the merge", lambda _: session.project.withdraw(number), done)
+
+    session.notify()
+    parts: list[QWidget] = [Text(note, wrap=True) for note in merged.notes()]
+    if merged.changes:
+        parts.append(_listed(merged.changes))
+    dialog = Dialog(parent, "Merged", *parts, width=720 if merged.changes else 480)
+    if number := merged.number:
+        dialog.offer("Undo this merge", lambda: undo(number))
+    dialog.open()
 
 
 def offer_merge(window: Window, session: Session, paths: list[Path]) -> bool:
@@ -38,8 +93,8 @@ def offer_merge(window: Window, session: Session, paths: list[Path]) -> bool:
         window,
         f"Merge {what}?",
         Text(
-            f"Whatever is new is added to {session.store.db.name}. Nothing is replaced or counted "
-            "twice, and what you dropped isn't changed.",
+            f"Whatever is new is added to {session.store.db.name}. You are asked before anything "
+            "is replaced, and what you dropped isn't changed.",
             wrap=True,
         ),
         action="Merge",

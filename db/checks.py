@@ -1,0 +1,66 @@
+"""Checks on a file from elsewhere. SQLite lets any column hold any value, so they start there."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Connection, Table, and_, func, or_, select
+
+from auditor.db import reads, schema
+from auditor.db.rows import Row
+
+_STORED_AS = {int: "integer", bool: "integer", float: "real", str: "text", bytes: "blob"}
+_LARGEST = 1e308
+_MOST = 2**31 - 1
+"""Of a clock: a report's seal has four bytes for each."""
+
+
+def faults(connection: Connection) -> Iterator[str]:
+    """Where a value has the wrong type, is out of range, or points at nothing."""
+    for table in (schema.entries, schema.texts, *schema.HISTORY_TABLES):
+        tests = [(column, wrong) for column in table.c for wrong in _wrong(column)]
+        found = select(*(wrong for _, wrong in tests)).where(or_(*(wrong for _, wrong in tests)))
+        if row := connection.execute(found.limit(1)).first():
+            column = next(column for (column, _), failed in zip(tests, row, strict=True) if failed)
+            yield f"`{column.name}` in its {table.name} holds a value that can't be right"
+        elif table in schema.HISTORY_TABLES and _out_of_order(connection, table):
+            yield f"its {table.name} are out of order"
+
+
+def _wrong(column: Column[Any]) -> Iterator[ColumnElement[bool]]:
+    kind = column.type.python_type
+    yield func.typeof(column).not_in([_STORED_AS[kind], *["null"] * bool(column.nullable)])
+    if kind is bool:
+        yield column.not_in([False, True])
+    elif kind is str:
+        yield func.instr(column, func.char(0)) > 0  # PostgreSQL can't store it.
+    elif kind is float:
+        yield ~column.between(0 if column.name == "seconds" else -_LARGEST, _LARGEST)
+    elif column.name in ("seq", "clock"):
+        yield ~column.between(1, _MOST)
+    elif column.name == "entry":
+        yield column.not_in(select(schema.entries.c.seq))
+    elif column.name in schema.TEXT_COLUMNS:
+        yield and_(column.is_not(None), column.not_in(select(schema.texts.c.n)))
+    elif kind is int:
+        yield column < 0
+
+
+def _out_of_order(connection: Connection, table: Table) -> bool:
+    """Reading counts on rows being in the order of their entries."""
+    step = table.c.entry - func.lag(table.c.entry).over(order_by=table.c.n)
+    steps = select(step.label("step")).subquery()
+    return connection.scalar(select(steps.c.step).where(steps.c.step < 0).limit(1)) is not None
+
+
+def tally(connection: Connection, kind: type[Row], *fields: str) -> Sequence[Any]:
+    """(entry's seq, *values, number of rows) for each different value of these fields."""
+    table = reads.table_of(kind)
+    columns = [table.c[name] for name in ("entry", *fields)]
+    return connection.execute(select(*columns, func.count()).group_by(*columns)).all()
+
+
+def extras(connection: Connection) -> Iterator[str]:
+    """The texts that hold the sources' other columns."""
+    for table in (schema.prompts, schema.responses):
+        used = schema.texts.c.n.in_(select(table.c.extras))
+        yield from connection.scalars(select(schema.texts.c.body).where(used))
