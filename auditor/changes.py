@@ -79,7 +79,8 @@ def withdraw(history: History, number: int) -> Import:
         live = {found.number: found for found in imports(history) if not found.withdrawn}
         if number not in live:
             raise InputError(
-                f"There is no import {number} to withdraw, and no such merge. `auditor imports` lists them."
+                f"There is no import {number} to withdraw, and no such merge. `auditor imports` "
+                "lists them."
             )
         gone = live[number]
         if gone.kind == MERGE:

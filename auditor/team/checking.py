@@ -19,6 +19,9 @@ from auditor.errors import InputError, StoreError
 from auditor.history.actors import tidy
 from auditor.history.corpus import COHORTS, OUTCOMES
 from auditor.history.log import REVIEW_KINDS, STATE_KINDS, History
+from auditor.history.store import Store
+from auditor.progress import Progress
+from auditor.report.texts import altered_texts
 from auditor.stats import records
 from auditor.stats.arrays import locate
 from auditor.stats.types import NONE, Fit
@@ -35,17 +38,21 @@ def damaged(db: Database, fault: str) -> StoreError:
     )
 
 
-def checked(db: Database) -> History:
+def checked(db: Database, progress: Progress) -> History:
     """The file's history, once all of it has been found sound."""
     part = "entries"
     try:
         _refuse(db, _entry_faults(db))
         part = "names or draws"
-        history = History(db)
+        history = Store(db)
         part = "rows"
         _refuse(db, _row_faults(history))
         part = "draws"
         _refuse(db, _draw_faults(history))
+        part = "texts"
+        # A packet's texts are never taken.
+        if "packet" not in db.meta and altered_texts(history, progress):
+            raise damaged(db, "one of its texts has been rewritten")
     except _UNREADABLE as error:
         cause = f" ({str(error).rstrip('.')})" if isinstance(error, InputError) else ""
         raise damaged(db, f"one of its {part} can't be read{cause}") from None

@@ -106,7 +106,7 @@ def _sources(store: History, paths: Sequence[Path], progress: Progress) -> Itera
                     f"{db.name} belongs to another project, so nothing was merged. Merge it into "
                     "the project that it was made from."
                 )
-            sources.append(Source(db))
+            sources.append(Source(db, progress))
         yield sources
 
 

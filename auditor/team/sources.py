@@ -17,6 +17,7 @@ from auditor.db.rows import (
     VerdictRow,
 )
 from auditor.ids import stable_id
+from auditor.progress import Progress
 from auditor.review import lists
 from auditor.stats.records import read_fit
 from auditor.stats.types import Fit
@@ -30,9 +31,9 @@ _BULK = {"prompts": PromptRow, "responses": ResponseRow, "verdicts": VerdictRow}
 class Source:
     """Its `work` is all of a copy's entries, or a packet's reviewer's own. Rows go by `seq`."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, progress: Progress) -> None:
         self.name = db.name
-        self.history = history = checked(db)
+        self.history = history = checked(db, progress)
         self.reviewer = int(db.meta["packet"]) if "packet" in db.meta else None
         self.by_id = {entry.id: entry for entry in history.stored.values()}
         self.marks: dict[int, list[LabelRow]] = defaultdict(list)

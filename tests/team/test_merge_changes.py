@@ -272,6 +272,7 @@ def test_a_packet_with_a_wrong_value_is_refused(project, send, work, statement):
         "responses SET outcome = 'fine'",
         "responses SET text = 99999",
         "responses SET extras = text",
+        "texts SET body = 'Sure.' WHERE n IN (SELECT text FROM responses)",
         "prompts SET cohort = 'odd'",
         "actors SET config = '[]'",
         "rounds SET draws = json_set(draws, '$[0][1]', 0)",
