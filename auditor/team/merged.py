@@ -98,10 +98,10 @@ class Merged:
         return [*self.notes(), *(f"• {change.sentence()}" for change in self.changes)]
 
     def notes(self) -> list[str]:
-        said = [self._taken()]
-        said += [
+        short = (
             "{file} has {labels:,} of {items:,} labels.".format(**it) for it in self.unfinished
-        ]
+        )
+        said = [" ".join([self._taken(), *short])]
         said += [
             f"Left out {counted(it['entries'], 'other change')} in {it['file']}: a packet brings "
             "only its reviewer's work on its items."

@@ -1,5 +1,7 @@
 """What a project holds: withdrawing an import or a merge, renaming, and adding a built-in judge."""
 
+from textwrap import shorten
+
 from auditor import changes
 from auditor.results.terms import counted
 from auditor.rubrics import title
@@ -39,7 +41,10 @@ class Contents(Dialog):
         store = self._session.store
         self._imports = changes.imports(store)
         self._names = [(k, n) for k in changes.RENAMABLE for n in store.actors.names(k).values()]
-        rows = [[str(i.number), i.at[:10], i.source, i.contents] for i in self._imports]
+        rows = [
+            [str(i.number), i.at[:10], i.source, shorten(i.contents, 70, placeholder=" …")]
+            for i in self._imports
+        ]
         self.imports.fill(["", "Date", "From", "Added"], rows or [["", "", "No imports yet"]])
         self.imports.setEnabled(bool(rows))
         self.names.fill(["Kind", "Name"], [[title(kind), name] for kind, name in self._names])
