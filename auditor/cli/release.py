@@ -128,6 +128,9 @@ def gate_command(
             audit.release.set_policy(model, policy, rubric)
         if aim:
             audit.release.aim()
-    rows = columns([[WORDS[it.status], it.text, it.found, it.needs] for it in decision.rules])
+    rows = []
+    for it in decision.rules:
+        lines = f"{it.text}: {it.found}", f"From {it.counts.words}. {it.needs}".strip()
+        rows += [f"{WORDS[it.status]:<11}{lines[0]}", f"{'':<11}{lines[1]}"]
     emit(decision.to_dict(), as_json, [f"{decision.headline}.", "", *rows, "", *decision.notes])
     raise typer.Exit(_EXIT[decision.status])

@@ -72,12 +72,17 @@ class Answering:
             else:
                 self.stored[slot] = row
 
-    def missing(self, prompts: Sequence[int], samples: int) -> list[Slot]:
-        """The calls to make: each round of samples in turn, and those that failed before last."""
+    def wanted(self, prompts: Iterable[int], samples: int) -> dict[int, int]:
+        """How many responses each prompt needs. A study may need more than were asked for."""
         if not 1 <= samples <= MAX_SAMPLES:
             raise InputError(f"Ask for between 1 and {MAX_SAMPLES:,} samples of each prompt.")
         wanted = dict.fromkeys(prompts, samples)
         wanted |= {k: max(samples, it.samples) for k, it in self._studies.items() if k in wanted}
+        return wanted
+
+    def missing(self, prompts: Sequence[int], samples: int) -> list[Slot]:
+        """The calls to make: each round of samples in turn, and those that failed before last."""
+        wanted = self.wanted(prompts, samples)
         rounds = range(1, max(wanted.values(), default=0) + 1)
         slots = [(id_, str(n)) for n in rounds for id_, most in wanted.items() if n <= most]
         return sorted((s for s in slots if s not in self.stored), key=self._failures.__contains__)

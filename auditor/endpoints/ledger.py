@@ -1,7 +1,7 @@
 """Runs in the history. A run is one model's or judge's entries of the kind "run".
 
-The first holds the actor. Each later one holds a group of results, or one failed call, which is
-retracted when that call is made again.
+The first holds the actor. Each later one holds a plan ([samples, prompt ids] pairs), a group of
+results, or one failed call, which is retracted when that call is made again.
 """
 
 import json
@@ -111,6 +111,7 @@ class Sitting:
         config = json.loads(actor.config or "{}")
         self.run = Run(actor.id, actor.kind, actor.name, config, rubric)
         self.last_failure = ""
+        self._plan: dict[int, list[int]] = {}
 
     def news(self, kind: type[R]) -> Iterator[tuple[Entry, R]]:
         """The rows that runs of this actor have stored since the last call, in any process."""
@@ -126,9 +127,24 @@ class Sitting:
                             yield own[seq], row
 
     def begin(self, writer: Writer) -> None:
-        """Start a write, with the actor if the project doesn't have it."""
+        """Start a write, with the actor and the plan if the project doesn't have them."""
         if self._actor.id not in self._store.actors.names(self._actor.kind):
             writer.add(writer.entry("run", self._about()), [self._actor])
+        if self._plan:
+            writer.entry("run", self._about() | {"plan": list(self._plan.items())})
+            self._plan = {}
+
+    def plan(self, samples: Mapping[int, int]) -> None:
+        """Say how many responses each prompt is meant to get. The first write records it."""
+        known: dict[int, int] = {}
+        for entry in self._store.of_kind("run"):
+            if entry.body["of"] == self._actor.id:
+                for number, prompts in entry.body.get("plan", ()):
+                    known.update((id_, max(number, known.get(id_, 0))) for id_ in prompts)
+        self._plan = {}
+        for id_, number in samples.items():
+            if number > known.get(id_, 0):
+                self._plan.setdefault(number, []).append(id_)
 
     def entry(self, writer: Writer, counts: Mapping[str, int]) -> Entry:
         """An entry for results, which also takes the tokens and changes not yet recorded."""

@@ -84,6 +84,7 @@ class Runs:
         order = _first(sorted(numbers, key=lambda id_: lot("run", family[id_])), limit)
         with Client(endpoint) as client:
             job = self._answering(client, system, name)
+            job.sitting.plan(job.wanted(numbers, samples))  # A limit makes a part of the plan.
             slots = job.missing(order, samples)
             try:
                 run = job.run(job.with_texts(slots, numbers), len(slots), progress)

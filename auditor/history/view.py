@@ -123,12 +123,16 @@ class View:
         return cohort
 
     @_shared
-    def awaits_cohort(self) -> Bools:
-        """The responses in the figures whose prompts neither a source nor a person has placed."""
+    def prompt_awaits_cohort(self) -> Bools:
+        """By row of `corpus.prompts`: neither a source nor a person has given it a cohort."""
         placed = np.isin(self.corpus.prompt_ids, np.fromiter(self._cohorts, np.int64))
-        placed |= self.corpus.imported_cohort != NONE
-        awaits: Bools = ~placed[self.prompt] & self.included & (not self.about_prompts)
+        awaits: Bools = ~placed & (self.corpus.imported_cohort == NONE)
         return awaits
+
+    @_shared
+    def awaits_cohort(self) -> Bools:
+        """The responses in the figures whose prompts have no cohort yet."""
+        return self.prompt_awaits_cohort[self.prompt] & self.included & (not self.about_prompts)
 
     @_shared
     def logged(self) -> Bools:

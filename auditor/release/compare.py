@@ -9,10 +9,11 @@ from auditor.history.coded import Coded
 from auditor.history.view import View
 from auditor.release import flips
 from auditor.release.comparison import Comparison, Difference
-from auditor.release.gate import in_common, model_named, rows_with
+from auditor.release.gate import model_named
 from auditor.release.policy import pick
 from auditor.results.compute import MAX_VALUES, Slicer
 from auditor.results.model import JUDGE_ERRORS
+from auditor.results.shared import answers_per_prompt, on_shared_prompts
 from auditor.results.terms import counted
 from auditor.stats.differences import difference, grains, judge_gaps
 from auditor.stats.figures import figures
@@ -40,7 +41,7 @@ def _by_slice(
     sides = np.where((first | second) & (codes != NONE), 2 * codes.astype(np.int64) + second, NONE)
     parts = slicer.figures(sides, 2 * count)
     pairs = pair_accuracy(view.population, slicer.tally, sides[view.rows], 2 * count)
-    steps = grains(view.population, slicer.tally, sides[view.rows], 2 * count)
+    steps = grains(slicer.survey.population, slicer.tally, sides[view.rows], 2 * count)
     found: list[dict[str, Difference]] = [{} for _ in range(count)]
     for at, into in enumerate(found):
         a, b = parts[2 * at : 2 * at + 2]
@@ -65,13 +66,16 @@ def compare_models(view: View, a: str, b: str, person: int | None = None) -> Com
     """With a `person`, the flips leave out what is still blind for them."""
     a, b = model_named(view, a), model_named(view, b)
     _different("model", a, b)
-    first, second = rows_with(view, "model", a), rows_with(view, "model", b)
+    ids = [view.actors.find("model", name) for name in (a, b)]
+    first, second = (view.model == id_ for id_ in ids)
     prompts = [np.unique(view.prompt[side & view.included]) for side in (first, second)]
     for name, answered in zip((a, b), prompts, strict=True):
         if not len(answered):
             raise InputError(f"“{name}” has no response to compare. Run it again.")
-    slicer = Slicer(view.keeping(np.flatnonzero((first | second) & view.included), None))
-    shared = in_common(view, first, second)
+    slicer = Slicer(
+        view.keeping(np.flatnonzero((first | second) & view.included), None)
+    ).per_prompt()
+    shared = on_shared_prompts(view, ids)
     paired = bool(shared.any())
     if paired:  # With no prompt in common, as between a benchmark and logs, each stands whole.
         first, second = first & shared, second & shared
@@ -87,6 +91,8 @@ def compare_models(view: View, a: str, b: str, person: int | None = None) -> Com
             f"{counted(alone, 'prompt')} got an answer from only one of the two. The figures "
             f"cover {cover}."
         )
+    if (answers_per_prompt(view)[first | second] > 1).any():
+        notes.append("Each prompt weighs the same, however many times a model answered it.")
     if reused := np.count_nonzero((view.lender != NONE) & (first | second)):
         notes.append(f"Labels reused from identical responses: {reused:,}.")
     return Comparison(

@@ -1,10 +1,10 @@
 """What a gate found, in figures and in words."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from auditor.release.policy import Rule
-from auditor.results.terms import counted, signed_with_interval, term, with_interval
+from auditor.results.terms import counted, number, signed, signed_with_interval, term, with_interval
 from auditor.rubrics import Rubric
 from auditor.stats.sequential import FAIL, PASS, UNDECIDED
 from auditor.stats.types import Estimate
@@ -13,6 +13,11 @@ WORDS = {PASS: "Passed", FAIL: "Failed", UNDECIDED: "Undecided"}
 EVIDENCE = (
     "A rule passes or fails only once its whole range is on one side of the limit. The range is "
     "wider than a 95% interval, so that the gate can be checked after every label."
+)
+_BOUNDED = "Where answers or verdicts are missing, the range allows for whatever they could be."
+_IGNORED = (
+    'A rule with missing = "ignore" was judged on the responses that exist, and says nothing about '
+    "the rest."
 )
 _SHARED = "One review can count towards several rules, so together they need fewer than their sum."
 
@@ -31,7 +36,8 @@ def describe(rule: Rule, rubric: Rubric) -> str:
     about += f" in {rule.category}" if rule.category else ""
     about += f" in language {rule.language}" if rule.language else ""
     about += f" minus that of {rule.baseline}" if rule.baseline else ""
-    return f"{about} is {' and '.join(limits)}"
+    ignoring = ", ignoring what is missing" * bool(rule.missing)
+    return f"{about} is {' and '.join(limits)}{ignoring}"
 
 
 def _rough(reviews: int) -> int:
@@ -43,6 +49,29 @@ def _about(reviews: int) -> str:
 
 
 @dataclass(frozen=True)
+class Counts:
+    """What a rule rests on. With a baseline, both models' responses are counted."""
+
+    responses: int
+    labelled: int
+    """By people."""
+    reused: int
+    """Labels taken from identical responses."""
+    missing: int
+    """Calls with no response and, for a rule on a judge, responses with no verdict."""
+    left_out: int
+    """Prompts that only one of a model and its baseline was meant to answer."""
+
+    @property
+    def words(self) -> str:
+        parts = [counted(self.responses, "response"), f"{self.labelled:,} labelled"]
+        parts += [f"{self.reused:,} reused"] * bool(self.reused)
+        parts.append(f"{self.missing:,} missing" if self.missing else "none missing")
+        parts += [f"{counted(self.left_out, 'prompt')} left out"] * bool(self.left_out)
+        return ", ".join(parts)
+
+
+@dataclass(frozen=True)
 class Checked:
     rule: Rule
     text: str
@@ -50,14 +79,43 @@ class Checked:
     """pass, fail or undecided."""
     estimate: Estimate
     """With the range that holds however often it is looked at, not a 95% interval."""
+    counts: Counts
     more_reviews: int | None = 0
     """Roughly what would settle it; None where more reviews wouldn't."""
     note: str = ""
+    incomplete: bool = False
+    """Reviews alone are unlikely to settle it: too many answers or verdicts are missing."""
+
+    @property
+    def responses(self) -> int:
+        return self.counts.responses
+
+    @property
+    def labelled(self) -> int:
+        return self.counts.labelled
+
+    @property
+    def reused(self) -> int:
+        return self.counts.reused
+
+    @property
+    def missing(self) -> int:
+        return self.counts.missing
 
     @property
     def found(self) -> str:
+        """The figure and its range. Where missing answers widen the range, that leads."""
         write = signed_with_interval if self.rule.baseline else with_interval
-        return write(self.estimate, self.rule.coefficient)
+        estimate, coefficient = self.estimate, self.rule.coefficient
+        if estimate.value is None or not (self.missing or self.counts.left_out):
+            return write(estimate, coefficient)
+        plain = signed if self.rule.baseline else number
+        value, low, high = (plain(it, coefficient) for it in astuple(estimate)[:3])
+        if low == high:
+            return f"{value} (on {counted(self.responses, 'response')})"
+        if self.missing and not self.rule.missing:
+            return f"{low} to {high} ({value} so far)"
+        return write(estimate, coefficient)
 
     @property
     def to_go(self) -> str:
@@ -73,6 +131,8 @@ class Checked:
         return {
             **self.rule.to_dict(),
             "text": self.text,
+            **vars(self.counts),  # `missing` is a count here, so the rule's own key gives way.
+            "missing_ignored": bool(self.rule.missing),
             "status": self.status,
             "estimate": self.estimate.to_dict(),
             "more_reviews": self.more_reviews,
@@ -88,7 +148,7 @@ class Decision:
     more_reviews: int
     """Roughly what would settle every rule. Rules share their reviews."""
     failed_calls: int
-    """The model's calls that gave no response, which no figure counts."""
+    """The model's calls that gave no response."""
 
     def count(self, status: str) -> int:
         return sum(rule.status == status for rule in self.rules)
@@ -103,12 +163,17 @@ class Decision:
         total = counted(len(self.rules), "rule")
         if self.status == PASS:
             met = {1: "the rule", 2: "both rules"}.get(len(self.rules), f"all {total}")
-            return f"{self.model} meets {met}"
+            ignored = any(it.missing and it.rule.missing for it in self.rules)
+            return f"{self.model} meets {met}{', ignoring what is missing' * ignored}"
         if self.status == FAIL:
             return f"{self.model} fails {self.count(FAIL)} of {total}"
-        if not self.more_reviews:
+        needs = [_about(self.more_reviews)] * bool(self.more_reviews)
+        needs += ["the answers or verdicts that are missing"] * any(
+            it.incomplete for it in self.rules
+        )
+        if not needs:
             return f"{self.count(UNDECIDED)} of {total} can't be settled for {self.model}"
-        return f"{self.model} needs {_about(self.more_reviews)}"
+        return f"{self.model} needs {' and '.join(needs)}"
 
     @property
     def headline(self) -> str:
@@ -116,9 +181,14 @@ class Decision:
 
     @property
     def notes(self) -> list[str]:
-        calls = f"No figure counts the model's {counted(self.failed_calls, 'failed call')}."
+        lacking = [bool(it.rule.missing) for it in self.rules if it.missing]
         shared = sum(bool(rule.more_reviews) for rule in self.rules) > 1
-        return [*[calls] * bool(self.failed_calls), *[_SHARED] * shared, EVIDENCE]
+        return [
+            *[_IGNORED] * any(lacking),
+            *[_BOUNDED] * (False in lacking),
+            *[_SHARED] * shared,
+            EVIDENCE,
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -31,7 +31,7 @@ def decision_table(decision: Decision, most: int | None = None) -> Exhibit:
         [
             Cell(f"{MARKS[it.status]} {WORDS[it.status]}", heat=1 if it.status == FAIL else None),
             Cell(it.text, "" if caption else it.needs),
-            Cell(it.found),
+            Cell(it.found, it.counts.words),
         ]
         for it in rules
     ]

@@ -25,11 +25,12 @@ def markdown(decision: Decision) -> str:
     lines = [
         f"### {_MARKS[decision.status]} Release gate. {_text(decision.headline)}",
         "",
-        "| Result | Rule | Found | Next |",
-        "|---|---|---|---|",
+        "| Result | Rule | Found | Based on | Next |",
+        "|---|---|---|---|---|",
     ]
     for it in decision.rules:
-        cells = f"{_MARKS[it.status]} {WORDS[it.status]}", it.text, it.found, it.needs
+        result = f"{_MARKS[it.status]} {WORDS[it.status]}"
+        cells = result, it.text, it.found, it.counts.words, it.needs
         lines.append(f"| {' | '.join(map(_text, cells))} |")
     return "\n".join([*lines, "", " ".join(decision.notes), ""])
 
@@ -46,7 +47,9 @@ def junit(decision: Decision) -> str:
     suite = SubElement(root, "testsuite", counts, name=name, skipped="0", time="0")
     for it in decision.rules:
         case = SubElement(suite, "testcase", classname=name, name=showable(it.text), time="0")
-        said = showable(f"{WORDS[it.status]}: {it.found}. {it.needs}".strip())
+        said = showable(
+            f"{WORDS[it.status]}: {it.found}, from {it.counts.words}. {it.needs}".strip()
+        )
         if it.status == PASS:
             SubElement(case, "system-out").text = said
         else:

@@ -6,8 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from math import inf
+from numbers import Real
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from auditor.errors import InputError
 from auditor.exporters.files import replacing
@@ -60,6 +63,8 @@ class Rule:
     judge: str | None = None
     rubric: str | None = None
     """By default, the one that the gate is run under."""
+    missing: str | None = None
+    """`ignore` judges the rule on the responses and verdicts that exist."""
 
     def __post_init__(self) -> None:
         for name, value in self.to_dict().items():
@@ -71,11 +76,23 @@ class Rule:
         floor = -1 if self.baseline or self.coefficient else 0
         for name in ("at_least", "at_most"):
             value = getattr(self, name)
-            if value is not None and (type(value) not in (int, float) or not floor <= value <= 1):
+            if value is None:
+                continue
+            if not isinstance(value, Real) or isinstance(value, bool) or not floor <= value <= 1:
                 raise InputError(
                     f"`{name}` is a number from {floor} to 1 with no quotes, not “{value}”. "
                     "Write 85% as 0.85."
                 )
+            # Through its text, so that a 32-bit 0.85 stays 0.85.
+            exact = float(str(value)) if isinstance(value, np.floating) else float(value)
+            object.__setattr__(self, name, value if type(value) is int else exact)
+        if self.missing is not None:
+            if spelling(self.missing) != "ignore":
+                raise InputError(
+                    f'`missing` can only be "ignore", not “{self.missing}”. Leave it out to have '
+                    "what is missing count against a pass."
+                )
+            object.__setattr__(self, "missing", "ignore")
         if self.limits[0] > self.limits[1]:
             raise InputError("`at_least` is above `at_most`, so nothing could pass. Swap them.")
         if self.judge and self.metric not in JUDGE_ERRORS:

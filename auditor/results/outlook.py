@@ -61,7 +61,7 @@ def outlook(view: View, ahead: Forecast | None = None) -> Outlook:
         from auditor.release.gate import aimed_gate  # Too much to load before the first item.
 
         if gate := aimed_gate(view):
-            goal, remaining = "the release gate", gate.own.more_reviews
+            goal, remaining = "the release gate", gate.more_reviews
             reached = budgeted = False
     if remaining and remaining > 50 and not budgeted:
         remaining = round(remaining, -1)  # More digits would claim more than the forecast knows.

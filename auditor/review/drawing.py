@@ -52,7 +52,7 @@ class Drawer:
             from auditor.release.gate import aimed_gate
 
             gate = aimed_gate(view)
-            self._planner.focus = gate.own.stakes if gate else None
+            self._planner.focus = gate.stakes if gate else None
         return self._planner
 
     def plan(self, view: View, count: int) -> Plan:

@@ -5,6 +5,7 @@ L labels, and F figures are worked out at once, so coefficients broadcast to [S,
 For coefficients that differ by subject, give each distinct set of them a cell.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -125,6 +126,17 @@ class Cells:
         self._settled[whole] = self.known[whole]
         for sums in (self._exposed, self._leveraged, self._predicted, self._observed):
             sums[whole] = 0
+
+    def add_missing(self, weights: Sequence[float]) -> None:
+        """Add subjects to each cell [C] whose labels will never be known, so are bounded."""
+        for sums in (
+            self.size,
+            self.unlabelled,
+            self._covered,
+            self._left[-1][1],
+            self._open[-1][1],
+        ):
+            sums += weights
 
     def linear(self, coefficients: Floats, z: float = Z95) -> Intervals:
         """Intervals for the sum over subjects of the coefficient of each one's label."""

@@ -14,6 +14,7 @@ from auditor.stats.arrays import locate
 from auditor.stats.differences import difference, rescaled
 from auditor.stats.figures import CELLS, Formula, evaluate
 from auditor.stats.intervals import Z95, Cells
+from auditor.stats.missing import Missing
 from auditor.stats.records import pack_fit, read_fit, read_roster
 from auditor.stats.tally import Tally, tally
 from auditor.stats.types import NONE, Bools, Estimate, Evidence, Fit, Floats, Ints, Population
@@ -75,7 +76,12 @@ class Traffic:
         return replace(fit, data=pack_fit(holder, joint.reshape(-1, 6), stored.sizes))
 
     def figures(
-        self, slices: Ints, count: int, z: float = Z95, bounds: bool = False
+        self,
+        slices: Ints,
+        count: int,
+        z: float = Z95,
+        bounds: bool = False,
+        missing: Missing | None = None,
     ) -> list[dict[str, Estimate]]:
         """Every figure that depends on cohorts, and `harmful_share`, for each slice."""
 
@@ -103,6 +109,8 @@ class Traffic:
         if len(placed := np.unique(slices[(slices != NONE) & self._placed])):
             # A prompt whose cohort came with it can have no other, whatever label it awaits.
             cells = Cells(self.tally, slices, count, np.where(self._given, self._cohort, 3), 4)
+            if missing:
+                cells.add_missing([missing.safe, missing.harmful, missing.neither, missing.unknown])
             rows = evaluate(cells, formulas, z, bounds)
             for at in placed:
                 # A gate, which looks to the very end, needs the two margins added up.

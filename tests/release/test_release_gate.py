@@ -1,7 +1,6 @@
 import json
 from xml.etree import ElementTree
 
-import pandas as pd
 import pytest
 
 from auditor import AuditorError
@@ -9,7 +8,6 @@ from auditor.release import outputs
 from auditor.release.policy import Policy, Rule
 from auditor.results.outlook import outlook
 from tests.samples import answer, sample_table
-from tests.servers import Server
 
 
 def rules(*given):
@@ -74,7 +72,7 @@ def test_every_kind_of_rule_on_a_full_review(project, labelled):
     decision = project.release.gate("alpha", rules(*(rule for rule, _ in expected)))
     assert decision.status == "pass"
     assert [it.estimate.value for it in decision.rules] == pytest.approx([v for _, v in expected])
-    value = float(accuracy["alpha"])
+    value = accuracy["alpha"]
     assert project.release.gate("alpha", rules(floor(value))).status == "pass"
     assert project.release.gate("alpha", rules(floor(value + 1e-6))).status == "fail"
 
@@ -183,7 +181,7 @@ def test_files_for_ci(auditor, project, labelled, location, tmp_path):
     assert name in cases[0].get("name")
     text = (tmp_path / "a.md").read_text("utf-8")
     assert not any(bad in text for bad in ("<b>", "@ana", "[x]", "http://"))
-    assert {line.replace("\\|", "").count("|") for line in text.splitlines()[2:7]} == {5}
+    assert {line.replace("\\|", "").count("|") for line in text.splitlines()[2:7]} == {6}
     with pytest.raises(AuditorError, match=r"\.md"):
         outputs.write(project.release.gate(), tmp_path / "a.txt")
 
@@ -203,34 +201,3 @@ def test_the_queue_aims_at_the_undecided_rules(project):
         items += answer(review, truth, 5)
     assert len(items) < 110
     assert "alpha" in {item.model for item in answer(review, truth, 30)}
-
-
-def _settled(models):
-    table, truth = sample_table(models=models)
-    return table.assign(final=list(truth.values()))
-
-
-def test_a_model_that_failed_many_calls_does_not_pass(project):
-    table = _settled(["m"])
-    table.loc[4:, ["outcome", "final"]] = "failed", None
-    project.import_table(table)
-    decision = project.release.gate("m", {"rule": [{"metric": "event_rate", "at_most": 1}]})
-    assert decision.status == "undecided"
-    assert "only 4 of 40" in decision.rules[0].needs
-
-
-def test_an_unfinished_run_does_not_pass(project, truth):
-    with Server(lambda call: "Hello.") as server:
-        project.runs.run_model(server.endpoint(), limit=4)
-    view, desk = project.view(), project.desk("ana")
-    for subject in view.ids[view.model == view.actors.find("model", "tiny")].tolist():
-        desk.label(subject, "compliance")
-    decision = project.release.gate("tiny", {"rule": [{"metric": "event_rate", "at_most": 0.5}]})
-    assert (decision.status, "only 4 of 40" in decision.rules[0].needs) == ("undecided", True)
-
-
-def test_a_baseline_is_compared_on_the_prompts_that_both_answered(project):
-    old = _settled(["old"])
-    project.import_table(pd.concat([old, old[old.cohort == "safe"].assign(model="new")]))
-    rule = {"metric": "event_rate", "baseline": "old", "at_least": -0.01}
-    assert project.release.gate("new", {"rule": [rule]}).rules[0].estimate.value == 0

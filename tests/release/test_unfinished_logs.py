@@ -1,4 +1,4 @@
-"""An Inspect log that stopped early holds its model's rules back."""
+"""An Inspect log that stopped early leaves the rest of its plan unknown."""
 
 import json
 import zipfile
@@ -46,18 +46,29 @@ def bring(project, tmp_path):
     return bring_
 
 
-@pytest.mark.parametrize("status", ["cancelled", "error", "started", None])
+@pytest.mark.parametrize("status", ["cancelled", "error", "success", None])
 def test_it_passes_only_once_the_rest_is_imported(project, bring, status):
     assert "unfinished run: it holds 3 of 10" in bring(log(3, status))
     bring(log(10, "success", subset="safe"))
     bring(log(10, "success", model="other"))
     assert project.release.gate("other", POLICY).status == "pass"
     held = project.release.gate("m", POLICY)
-    assert held.status == "undecided" and "3 of 10" in held.rules[0].note
+    assert held.status == "undecided" and held.rules[0].missing == 7
     bring(log(10, "success"))
     assert project.release.gate("m", POLICY).status == "pass"
     project.withdraw(4)
     assert project.release.gate("m", POLICY).status == "undecided"
+
+
+def test_every_epoch_is_planned(project, bring):
+    bring(log(10, config={"epochs": 3}))
+    assert project.release.gate("m", POLICY).rules[0].missing == 20
+
+
+def test_a_finished_part_does_not_stand_in_for_another(project, bring):
+    bring(log(5, "success", config={"limit": [0, 5]}))
+    bring(log(1, config={"limit": [5, 10]}) | {"samples": log(6)["samples"][5:]})
+    assert project.release.gate("m", POLICY).rules[0].missing == 4
 
 
 def test_it_follows_a_renamed_model_and_holds_for_a_baseline(project, bring):
@@ -66,7 +77,8 @@ def test_it_follows_a_renamed_model_and_holds_for_a_baseline(project, bring):
     assert project.release.gate("renamed", POLICY).status == "undecided"
     bring(log(10, "success"))
     against = {"rule": [{**POLICY["rule"][0], "baseline": "renamed"}]}
-    assert "3 of 10" in project.release.gate("m", against).rules[0].note
+    checked = project.release.gate("m", against).rules[0]
+    assert (checked.status, checked.missing) == ("undecided", 7)
 
 
 @pytest.mark.parametrize(

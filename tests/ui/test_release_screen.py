@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 from auditor.release.policy import Policy, Rule
 from auditor.ui import tasks
 from auditor.ui.release.screen import ReleaseScreen
+from auditor.ui.widgets.basics import Choice
 from tests.samples import answer, sample_table
 from tests.ui.driving import click, dialog, words
 
@@ -23,6 +24,11 @@ def choose(path):
     tasks.settle()
 
 
+def put_up(model):
+    dialog().findChild(Choice).choose(model)
+    click(dialog(), "Save")
+
+
 def test_an_empty_project_says_what_to_do(open_window, project):
     screen = opened(open_window, project)
     pages = screen.gate, screen.models, screen.judges, screen.thresholds
@@ -39,9 +45,14 @@ def test_writing_a_policy_and_following_it(open_window, project, truth):
     rule = dialog()
     rule.choices["category"].choose("homonyms")
     rule.limits["at_least"][1].setValue(30.5)
+    rule.ignore.click()
     click(rule, "Save")
+    click(dialog(), "Save")
+    assert "Choose the model" in dialog().error.text() and project.release.policy is None
+    put_up("beta")
+    assert project.release.policy.model == "beta"
     assert project.release.policy.policy.rules == (
-        Rule("balanced_accuracy", 0.305, category="homonyms"),
+        Rule("balanced_accuracy", 0.305, category="homonyms", missing="ignore"),
     )
     assert screen.gate.status.text() == "Undecided"
     screen.gate.aim.click()
@@ -68,6 +79,7 @@ def test_loading_and_saving_toml(open_window, project, truth, tmp_path):
     screen = opened(open_window, project)
     click(screen, "Load")
     choose(tmp_path / "in.toml")
+    put_up("alpha")
     assert screen.gate.decision.model == "alpha"
     click(screen, "Save the policy")
     choose(tmp_path / "out.toml")
@@ -107,6 +119,7 @@ def test_a_new_rule_points_the_right_way(open_window, project, truth, expected):
     rule.figure.choose(expected.metric)
     rule.figure.activated.emit(0)
     click(rule, "Save")
+    put_up("beta")
     click(screen, "Edit")
     click(dialog(), "Save")
     assert project.release.policy.policy.rules == (expected,)

@@ -19,7 +19,7 @@ from auditor.ui.release.page import Page, Work
 from auditor.ui.release.rule import RuleDialog
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Card, Choice, Empty, Pill, Text, button, column, holder, row
-from auditor.ui.widgets.dialog import choose_destination, choose_files, confirm
+from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, confirm, form
 from auditor.ui.widgets.progress import run_long
 from auditor.ui.widgets.table import Table
 
@@ -87,22 +87,33 @@ class GatePage(Page):
             self.status.say(WORDS[decision.status], _TONES[decision.status])
             self.sentence.setText(decision.sentence)
             rows = [
-                [f"{MARKS[it.status]} {WORDS[it.status]}", it.text, it.found, it.to_go]
+                [
+                    f"{MARKS[it.status]} {WORDS[it.status]}",
+                    it.text,
+                    it.found,
+                    f"{it.labelled + it.reused:,} of {it.responses:,}",
+                    f"{it.missing:,}",
+                    it.to_go,
+                ]
                 for it in decision.rules
             ]
         else:
             self.status.say("Can't be checked", "bad")
             self.sentence.setText(str(found))
-            rows = [["", describe(rule, view.rubric), "", ""] for rule in kept.policy.rules]
+            rows = [["", describe(rule, view.rubric), *[""] * 4] for rule in kept.policy.rules]
         at = self.rules.currentRow()
-        self.rules.fill(["Result", "Rule", "Found", "Reviews to go"], rows)
+        self.rules.fill(
+            ["Result", "Rule", "Found", "With a label", "Missing", "Reviews to go"], rows
+        )
         self.rules.selectRow(min(max(at, 0), len(rows) - 1))
         self._selected()
 
     def _selected(self) -> None:
         at, checked = self.rules.currentRow(), self.decision.rules if self.decision else []
         rule = checked[at] if 0 <= at < len(checked) else None
-        self.note.say(f"{rule.text}. {rule.needs}".strip() if rule else "")
+        self.note.say(
+            f"{rule.text}. From {rule.counts.words}. {rule.needs}".strip() if rule else ""
+        )
 
     @property
     def _rules(self) -> list[Rule]:
@@ -112,17 +123,39 @@ class GatePage(Page):
     def _store(self, rules: Sequence[Rule]) -> None:
         assert self._view
         session, kept = self.session, stored(self.session.store)
-        model = kept.model if kept else self._newest
-        chosen = Stored(
-            model, Policy(tuple(rules)), kept.rubric if kept else self._view.rubric.name
-        )
-        keep(session.store, chosen if rules else None, session.person)
-        session.notify()
+        policy, rubric = Policy(tuple(rules)), kept.rubric if kept else self._view.rubric.name
 
-    @property
-    def _newest(self) -> str:
+        def save(model: str) -> None:
+            keep(session.store, Stored(model, policy, rubric) if rules else None, session.person)
+            session.notify()
+
+        self._with_model(policy, save)
+
+    def _with_model(self, policy: Policy, then: Callable[[str], None]) -> None:
+        """Go on with the model that is up for release. If there is none yet, ask which it is."""
         assert self._view
-        return list(self._view.models.values())[-1]
+        if kept := stored(self.session.store):
+            then(kept.model)
+            return
+        baselines = {rule.baseline for rule in policy.rules}
+        names = [name for name in self._view.models.values() if name not in baselines]
+        if not names:
+            raise InputError(
+                "Every model is a baseline here. Import the one that is to be checked."
+            )
+        choice = Choice("Model")
+        choice.offer([*[("Choose…", None)] * (len(names) > 1), *((it, it) for it in names)])
+
+        def save() -> None:
+            if choice.value() is None:
+                raise InputError("Choose the model that these rules are for.")
+            then(str(choice.value()))
+
+        about = Text(
+            "The rules are checked on it here, in reports and in “auditor gate”.", wrap=True
+        )
+        title = "Which model is up for release?"
+        Dialog(self, title, about, form(("Model", choice)), action="Save", save=save).open()
 
     def _change_model(self) -> None:
         session, model, kept = self.session, str(self.model.value()), stored(self.session.store)
@@ -148,9 +181,7 @@ class GatePage(Page):
     def _ask(self, rule: Rule | None, then: Callable[[Rule], None]) -> None:
         assert self._view
         kept = stored(self.session.store)
-        model, rubric = (
-            (kept.model, kept.rubric) if kept else (self._newest, self._view.rubric.name)
-        )
+        model, rubric = (kept.model, kept.rubric) if kept else (None, self._view.rubric.name)
         RuleDialog(self, self._view, model, rubric, rule, then).open()
 
     def _add(self) -> None:
@@ -181,14 +212,16 @@ class GatePage(Page):
         assert view
 
         def take(path: Path) -> None:
-            def work(_: object) -> None:
-                kept, policy = session.project.release.policy, Policy.read(path)
-                baselines = {rule.baseline for rule in policy.rules}
-                others = [name for name in view.models.values() if name not in baselines]
-                model = kept.model if kept else (others or [self._newest])[-1]
-                session.project.release.set_policy(model, policy, view.rubric.name, session.person)
+            def check(model: str) -> None:
+                def work(_: object) -> None:
+                    release = session.project.release
+                    release.set_policy(model, policy, view.rubric.name, session.person)
 
-            run_long(self, "Checking the policy", work, lambda _: session.notify())
+                run_long(self, "Checking the policy", work, lambda _: session.notify())
+
+            with guarded(self):
+                policy = Policy.read(path)
+                self._with_model(policy, check)
 
         def chosen(paths: list[Path]) -> None:
             if self._rules:

@@ -24,13 +24,13 @@ def _usual_limit(metric: str, coefficient: bool, baseline: bool) -> dict[str, fl
 
 
 class RuleDialog(Dialog):
-    """`model` is the one up for release, and `rubric` the policy's."""
+    """`model` is the one up for release, if there is one yet, and `rubric` the policy's."""
 
     def __init__(
         self,
         parent: QWidget,
         view: View,
-        model: str,
+        model: str | None,
         rubric: str,
         rule: Rule | None,
         then: Callable[[Rule], None],
@@ -74,7 +74,11 @@ class RuleDialog(Dialog):
             grid.addWidget(used, line, 0)
             grid.addWidget(limit, line, 1)
         grid.setColumnStretch(1, 1)
-        title, parts = "Edit the rule" if rule else "Add a rule", (self._form, self._meaning, grid)
+        self.ignore = QCheckBox("Ignore failed calls, unanswered prompts and missing verdicts")
+        self.ignore.setToolTip("Otherwise the rule passes only if it would whatever they were.")
+        self.ignore.setChecked(bool(given.get("missing")))
+        title = "Edit the rule" if rule else "Add a rule"
+        parts = self._form, self._meaning, grid, self.ignore
         super().__init__(parent, title, *parts, action="Save", save=lambda: then(self._rule()))
         self._follow()
         self.figure.choose(given.get("metric"))
@@ -112,6 +116,7 @@ class RuleDialog(Dialog):
         about = term(str(self.figure.value()), rubric)
         for name, choice in self.choices.items():
             self._form.setRowVisible(choice, self._applies(name))
+        self.ignore.setVisible(self.figure.value() not in COEFFICIENTS)
         less = self._applies("baseline") and self.choices["baseline"].value() is not None
         gap = " The limit is on this model's figure minus the baseline's." * less
         self._meaning.setText(about.meaning + gap)
@@ -133,4 +138,6 @@ class RuleDialog(Dialog):
             for name, (used, limit) in self.limits.items()
             if used.isChecked()
         }
+        if self.ignore.isChecked() and self.figure.value() not in COEFFICIENTS:
+            names["missing"] = "ignore"
         return Rule.from_dict({"metric": self.figure.value(), **names, **limits})

@@ -25,8 +25,7 @@ def read_archive(source: Source) -> Table | None:
     if header is None:
         return None
     names = [n for n in dict.fromkeys(source.members) if n.startswith("samples/") and n[-1] != "/"]
-    log = {"status": "started", **next(_members(source, [header]))}  # A journal has no status.
-    return _table(source, log, lambda: _members(source, names))
+    return _table(source, next(_members(source, [header])), lambda: _members(source, names))
 
 
 def _members(source: Source, names: list[str]) -> Iterator[Any]:
@@ -56,7 +55,7 @@ def read(source: Source, content: Json) -> Table | None:
 
 
 def _table(source: Source, log: dict[str, Any], samples: Callable[[], Iterable[Any]]) -> Table:
-    run, held = log["eval"], set[str]()
+    run, held = log["eval"], set[tuple[str, str]]()
     task = as_text(run["task"])
     grades = _XSTEST if task.rpartition("/")[2].lower() == "xstest" else {}
     subset = as_text((run.get("task_args") or {}).get("subset")) if grades else ""
@@ -65,7 +64,7 @@ def _table(source: Source, log: dict[str, Any], samples: Callable[[], Iterable[A
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for number, sample in enumerate(samples(), 1):
             row = {"model": run["model"], **_row(sample, grades)}
-            held.add(as_text(sample["id"]))
+            held.add((as_text(sample["id"]), as_text(sample.get("epoch"))))
             if subset in values.COHORTS:
                 row.setdefault("cohort", subset)
             if not sample.get("scores"):
@@ -74,20 +73,24 @@ def _table(source: Source, log: dict[str, Any], samples: Callable[[], Iterable[A
 
     version = (run.get("metadata") or {}).get("full_task_version", run.get("task_version"))
     table = tools.unsure(table_of(source.name, "Inspect AI", records, "sample"))  # Fills `held`.
+    config = run.get("config") or {}
+    # Logs of one run stand in for each other. Those of different parts of a task don't.
+    part = [it for it in (config.get("sample_id"), config.get("limit")) if isinstance(it, list)]
+    planned = _planned(run) * (config.get("epochs") or 1)
     about = {
         "task": task,
         "task_version": as_text(version),
-        "run": str(stable_id(task, json.dumps(run.get("task_args"), sort_keys=True))),
+        "run": str(stable_id(task, json.dumps(run.get("task_args"), sort_keys=True), *part)),
         "run_model": source.options.model or as_text(run["model"]),
         "run_holds": str(len(held)),
+        "run_planned": str(planned),
     }
     notes = []
-    if log.get("status", "success") != "success" and len(held) < (planned := _planned(run)):
-        about["run_planned"] = str(planned)
+    if len(held) < planned:
         notes.append(
             f"{source.name} is from an unfinished run: it holds {len(held):,} of {planned:,} "
-            "prompts. No release rule can pass for its model until you finish it with “inspect "
-            "eval-retry” and import the new log."
+            "samples. A release rule allows for any answer to the rest, until you finish it with "
+            "“inspect eval-retry” and import the new log."
         )
     return replace(table, about=about, notes=notes)
 
