@@ -51,6 +51,10 @@ def pick(kind: str, name: str, known: Iterable[str]) -> str:
     raise InputError(f"There is no {kind} called “{name}”.{hint} {options}")
 
 
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
 @dataclass(frozen=True)
 class Rule:
     metric: str
@@ -78,7 +82,7 @@ class Rule:
             value = getattr(self, name)
             if value is None:
                 continue
-            if not isinstance(value, Real) or isinstance(value, bool) or not floor <= value <= 1:
+            if not _is_number(value) or not floor <= value <= 1:
                 raise InputError(
                     f"`{name}` is a number from {floor} to 1 with no quotes, not “{value}”. "
                     "Write 85% as 0.85."
