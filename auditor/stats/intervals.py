@@ -26,6 +26,8 @@ UNSAMPLED = "No random sample of these responses has been reviewed yet."
 TOO_FEW = "The sample has met too few such cases to say anything about this figure."
 _ANYTHING = 0.05
 """An interval that comes this near to both 0 and 1 rules out next to nothing."""
+_FEWEST = 3
+"""The subjects that must be known to lie below a ratio's line for it to be estimated."""
 _TINY = 1e-9
 
 Free = list[tuple[slice | list[int], Floats]]
@@ -160,7 +162,8 @@ class Cells:
         corrected = self._settled + self._guessed
         bottom = _dot(below, corrected)
         # With less than half a subject below the line, the sample says nothing about the ratio.
-        faint = bottom < np.where(below > 0, below, np.inf).min((1, 3)) / 2
+        unit = np.where(below > 0, below, np.inf).min((1, 3))
+        faint = bottom < unit / 2
         likely = self.known + self._exposed + self._guessed
         value = np.where(
             faint,
@@ -177,7 +180,10 @@ class Cells:
         found = self._finish(value, possible, bounded, margins, defined, [above, below])
         certain = (possible[1] - possible[0] < _TINY) & (_dot(below, self.known) > 0)
         anything = (found.low < _ANYTHING) & (found.high > 1 - _ANYTHING)
-        return replace(found, blank=(faint & ~certain) | anything)
+        # On so few cases, an interval that is narrower than the labels prove is narrow by luck.
+        few = _bounds(below, self.known, self._left)[0] < _FEWEST * unit - _TINY
+        lucky = few & (found.high - found.low < possible[1] - possible[0] - _TINY)
+        return replace(found, blank=(faint & ~certain) | anything | lucky)
 
     def _full(self, coefficients: Floats) -> Floats:
         count, width, labels = self.known.shape

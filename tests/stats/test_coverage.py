@@ -33,3 +33,10 @@ def test_xstest_stays_near_its_measured_figures(shared):
 )
 def test_intervals_hold(shared, name):
     assert run(name, 10)[1] >= 0.93
+
+
+def test_the_miss_rates_that_are_shown_of_a_rare_event_hold():
+    """Most are dashes. Those that are left mustn't be the ones that are narrow by luck."""
+    found = measure(SCENARIOS["Event rate of 0.5%"], range(60))
+    held = [it for key, values in found.items() if key.endswith("miss_rate") for it in values]
+    assert sum(held) >= 0.93 * len(held) and found["90/models/judge 1 false_alarm_rate"]
