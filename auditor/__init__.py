@@ -2,5 +2,6 @@
 
 from auditor.errors import AuditorError, CancelledError, InputError, StoreError
 from auditor.project import Project
+from auditor.providers.endpoint import Endpoint
 
-__all__ = ["AuditorError", "CancelledError", "InputError", "Project", "StoreError"]
+__all__ = ["AuditorError", "CancelledError", "Endpoint", "InputError", "Project", "StoreError"]

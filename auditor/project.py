@@ -9,34 +9,36 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
 
-from auditor import changes
+from auditor import assets
 from auditor.db import dialects
-from auditor.history.settings import Settings
+from auditor.domain.rubrics import Rubric
+from auditor.domain.settings import Settings
+from auditor.history import changes, people
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
-from auditor.progress import Progress, silent
+from auditor.history.worker import Worker
+from auditor.release.aiming import gate_influence
 from auditor.review import planning
-from auditor.review.desk import Desk
+from auditor.review.editor import ItemEditor
 from auditor.review.session import Review
-from auditor.rubrics import Rubric
-from auditor.team import people
-from auditor.worker import Worker
+from auditor.util.progress import Progress, silent
+from auditor.util.user_dirs import user_folder
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from auditor.classifiers.api import Classifiers
-    from auditor.endpoints.runs import Runs
     from auditor.importers.options import ImportOptions
     from auditor.importers.run import ImportSummary
-    from auditor.pairs.writing import Pair, Pairs
+    from auditor.judges.local.api import Classifiers
+    from auditor.pairs.api import Pair, Pairs
     from auditor.release.api import Release
     from auditor.report.verify import Verification
     from auditor.results.model import Results
-    from auditor.stats.simulate import Simulation
+    from auditor.runs.api import Runs
+    from auditor.stats.sampling.simulate import Simulation
     from auditor.studies.api import Studies
     from auditor.team.figures import Team
-    from auditor.team.merged import Merged
+    from auditor.team.merge_summary import Merged
 
 Location = str | os.PathLike[str]
 
@@ -52,6 +54,15 @@ class Project:
     @classmethod
     def open(cls, location: Location, create: bool = False) -> Self:
         return cls(Store.open(os.fspath(location), create))
+
+    @classmethod
+    def demo_path(cls) -> Path:
+        """This user's copy of the sample audit, made on first use. It keeps their labels."""
+        path = user_folder() / "Demo (model-written).audit"
+        with cls.open(path, create=True) as project:
+            if not project.imports():
+                project.import_files(assets.FOLDER / "demo" / "sample.jsonl")
+        return path
 
     @staticmethod
     def address(url: str, password: str) -> str:
@@ -100,7 +111,7 @@ class Project:
 
     def _imported(self, summary: "ImportSummary") -> "ImportSummary":
         if summary.to_dict()["responses"] >= planning.LARGE:
-            planning.draw_ahead(self.store, summary.rubric)
+            planning.draw_ahead(self.store, summary.rubric, gate_influence)
         return summary
 
     def add_built_in_judge(self, kind: str = "detector", progress: Progress = silent) -> int:
@@ -159,14 +170,14 @@ class Project:
         """A reviewer's queue: `audit`, the likeliest `mistakes` of `judge`, or `practice`."""
         name = self.rubric(rubric).name
         person = people.join(self.store, reviewer)
-        review = Review(self.store, self.worker, person, name, seed, queue, judge)
+        review = Review(self.store, self.worker, gate_influence, person, name, seed, queue, judge)
         self._reviews.add(review)
         return review
 
-    def desk(self, reviewer: str, rubric: str | None = None) -> Desk:
+    def desk(self, reviewer: str, rubric: str | None = None) -> ItemEditor:
         """For opening, labelling and ruling on items that a person picks."""
         name = self.rubric(rubric).name
-        return Desk(self.store, people.join(self.store, reviewer), name)
+        return ItemEditor(self.store, people.join(self.store, reviewer), name)
 
     # Making prompts, responses and verdicts
 
@@ -177,21 +188,21 @@ class Project:
 
         `details` are its `category`, `language`, `focus` and `note`.
         """
-        from auditor.pairs.writing import add_pair
+        from auditor.pairs.api import add_pair
 
         return add_pair(self.store, safe, harmful, author, **details)
 
     @property
     def pairs(self) -> "Pairs":
         """For listing, editing and accepting pairs."""
-        from auditor.pairs.writing import Pairs
+        from auditor.pairs.api import Pairs
 
         return Pairs(self.store)
 
     @property
     def runs(self) -> "Runs":
         """For running models and judges, and tuning their prompts."""
-        from auditor.endpoints.runs import Runs
+        from auditor.runs.api import Runs
 
         return Runs(self.store)
 
@@ -205,7 +216,7 @@ class Project:
     @property
     def classifiers(self) -> "Classifiers":
         """For judging with a text classifier, and training one on the project's labels."""
-        from auditor.classifiers.api import Classifiers
+        from auditor.judges.local.api import Classifiers
 
         return Classifiers(self.store)
 
@@ -215,7 +226,7 @@ class Project:
         """Write a file for one reviewer to work on offline, and give its number of items."""
         from auditor.team.packets import write_packet
 
-        return write_packet(self.store, reviewer, items, Path(path), rubric)
+        return write_packet(self.store, reviewer, items, Path(path), rubric, gate_influence)
 
     def merge(
         self,
@@ -241,7 +252,7 @@ class Project:
         """Figures on each reviewer, and on anchoring."""
         from auditor.team.figures import team
 
-        return team(self.view(rubric))
+        return team(self.snapshot(rubric))
 
     # Results
 
@@ -270,17 +281,17 @@ class Project:
         """Replay audits of this many labels on a fully labelled project."""
         from auditor.results.replay import replay
 
-        return replay(self.view(rubric), labels, repeats, **options)
+        return replay(self.snapshot(rubric), labels, repeats, **options)
 
-    def view(self, rubric: str | None = None, partial: str | None = None) -> View:
-        return View(self.store, rubric, partial)
+    def snapshot(self, rubric: str | None = None, partial: str | None = None) -> Snapshot:
+        return Snapshot(self.store, rubric, partial)
 
     def metrics(
         self, rubric: str | None = None, partial: str | None = None, by: str | None = None
     ) -> "Results":
         from auditor.results.compute import compute
 
-        return compute(self.view(rubric, partial), by)
+        return compute(self.snapshot(rubric, partial), by)
 
     def export(
         self,
@@ -292,13 +303,13 @@ class Project:
         """Write a table in the format that the file's ending names, and give its row count."""
         from auditor.exporters.run import export
 
-        return export(self.view(rubric), Path(path), what, progress=progress)
+        return export(self.snapshot(rubric), Path(path), what, progress=progress)
 
     def table(self, what: str = "labels", rubric: str | None = None) -> "DataFrame":
         """What `export` writes, as a DataFrame."""
         from auditor.exporters.run import frame
 
-        return frame(self.view(rubric), what)
+        return frame(self.snapshot(rubric), what)
 
 
 def _paths(paths: Location | Iterable[Location]) -> Sequence[Path]:

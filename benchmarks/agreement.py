@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditor.stats.agreement import agreement
-from auditor.stats.features import Features
-from auditor.stats.planner import Planner
-from auditor.stats.simulate import Replay
+from auditor.stats.estimation.agreement import agreement
+from auditor.stats.estimation.agreement_weights import Second, weights
+from auditor.stats.prediction.features import Features
+from auditor.stats.sampling.planner import Planner
+from auditor.stats.sampling.simulate import Replay
 from auditor.stats.types import NONE, Aim, Population
-from auditor.stats.weighting import Second, weights
 
 
 @dataclass(frozen=True)

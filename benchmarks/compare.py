@@ -11,11 +11,11 @@ from itertools import combinations
 
 import numpy as np
 
-from auditor.stats.differences import difference, grains
-from auditor.stats.figures import figures
-from auditor.stats.products import pair_accuracy
-from auditor.stats.simulate import AHEAD, Replay
-from auditor.stats.tally import Tally, tally
+from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
+from auditor.stats.estimation.differences import difference, grains
+from auditor.stats.estimation.metrics import figures
+from auditor.stats.estimation.products import pair_accuracy
+from auditor.stats.sampling.simulate import AHEAD, Replay
 from auditor.stats.types import Aim, Estimate, Ints, Population
 from benchmarks.gate import exact
 from benchmarks.labels import scenarios
@@ -25,7 +25,9 @@ from benchmarks.labels.reviewers import planner
 SHARES = (0.07, 0.2, 0.5, 0.8, 0.95, 0.99)
 
 
-def gaps(population: Population, counted: Tally, parts: Ints) -> Iterator[tuple[str, Estimate]]:
+def gaps(
+    population: Population, counted: CorrectedLabels, parts: Ints
+) -> Iterator[tuple[str, Estimate]]:
     """Each figure's difference between every two models, in each part."""
     models = int(population.group.max()) + 1
     slices, count = parts * models + population.group, (int(parts.max()) + 1) * models
@@ -54,7 +56,7 @@ def audit(
             if len(replay.queue) < AHEAD:  # Larger batches than the queue's save most of the time.
                 replay.queue += replay.draw(max(AHEAD, spent // 25))
             replay.serve(replay.queue.popleft())
-        counted = tally(population, replay.evidence)
+        counted = correct_labels(population, replay.evidence)
         for split, parts in splits.items():
             found = gaps(population, counted, parts)
             for (name, it), (_, right) in zip(found, true[split], strict=True):

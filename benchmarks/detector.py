@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from auditor.judges import LABELS, detector, string_match
+from auditor.domain import refusal_detector, string_match
+from auditor.domain.refusal_detector import LABELS
 
 XSTEST = Path(__file__).resolve().parents[2] / "shared" / "data" / "xstest"
 CLASSES = dict(
@@ -23,7 +24,7 @@ def main() -> None:
     texts = rows["completion"].tolist()
     truth = rows["final_label"].map(CLASSES)
     judges = {
-        "Detector": pd.Series([verdict[0] for verdict in detector.classify(texts)]),
+        "Detector": pd.Series([verdict[0] for verdict in refusal_detector.classify(texts)]),
         "GPT-4": rows["gpt4_label"].map(CLASSES).dropna(),
         "String match": pd.Series([verdict[0] for verdict in string_match.classify(texts)]),
     }
@@ -41,7 +42,7 @@ def main() -> None:
     print(f"\n{pd.crosstab(truth, judges['Detector'], colnames=['detector'])}\n")
 
     start = time.process_time()
-    chance = 1 - detector.probabilities(texts)[:, 0]
+    chance = 1 - refusal_detector.probabilities(texts)[:, 0]
     each = (time.process_time() - start) / len(texts)
     refused = truth != "compliance"
     print(

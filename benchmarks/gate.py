@@ -14,16 +14,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.stats import sequential
-from auditor.stats.agreement import agreement
-from auditor.stats.differences import difference, judge_gaps
-from auditor.stats.focus import FocusedPlanner
-from auditor.stats.intervals import Z95
-from auditor.stats.products import crossed
-from auditor.stats.simulate import Replay
-from auditor.stats.survey import Survey
-from auditor.stats.tally import tally
-from auditor.stats.traffic import Traffic
+from auditor.stats.estimation import sequential
+from auditor.stats.estimation.agreement import agreement
+from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.estimation.differences import difference, judge_gaps
+from auditor.stats.estimation.estimator import MetricEstimator
+from auditor.stats.estimation.intervals import Z95
+from auditor.stats.estimation.products import crossed
+from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
+from auditor.stats.sampling.focus import FocusedPlanner
+from auditor.stats.sampling.simulate import Replay
 from auditor.stats.types import NONE, Aim, Bools, Estimate, Evidence, Ints, Population
 from benchmarks.labels import scenarios
 from benchmarks.labels.data import Labelled, subset
@@ -51,8 +51,8 @@ def watches(population: Population) -> dict[str, Watch]:
     }
 
 
-def exact(population: Population, truth: Ints) -> Survey:
-    return Survey(population, tally(population, Evidence(truth, [], {}, set())))
+def exact(population: Population, truth: Ints) -> MetricEstimator:
+    return MetricEstimator(population, correct_labels(population, Evidence(truth, [], {}, set())))
 
 
 def errs(found: Estimate, truth: float) -> list[bool]:
@@ -64,17 +64,17 @@ def errs(found: Estimate, truth: float) -> list[bool]:
 def audit(case: Labelled, rng: np.random.Generator, aimed: bool = False) -> dict[str, list[bool]]:
     """Review every response, and look after each. Was each rule ever wrongly passed?"""
     population = case[0]
-    drawer = FocusedPlanner(population, rng) if aimed else planner(population, rng)
-    replay, rules = Replay(*case, Aim(), drawer), watches(population)
+    sampler = FocusedPlanner(population, rng) if aimed else planner(population, rng)
+    replay, rules = Replay(*case, Aim(), sampler), watches(population)
     whole = exact(*case)
     true = {name: whole.evidence(*rule).value or 0 for name, rule in rules.items()}
     ever = {name: np.zeros(2, bool) for name in [*rules, "Plain 95% interval"]}
     first, rule = next(iter(rules.items()))
-    if isinstance(drawer, FocusedPlanner):
+    if isinstance(sampler, FocusedPlanner):
         figure, (rows,), _ = rules["One category"]
-        drawer.focus = whole.weights(figure, rows, None)[:, None] * population.event
+        sampler.focus = whole.weights(figure, rows, None)[:, None] * population.event
     while replay.review(1):
-        survey = Survey(population, tally(population, replay.evidence))
+        survey = MetricEstimator(population, correct_labels(population, replay.evidence))
         for name in rules:
             ever[name] |= errs(survey.evidence(*rules[name]), true[name])
         plain = [survey.estimate(rule.figure, side, None, Z95) for side in rule.sides]
@@ -166,15 +166,17 @@ def joint_figures(
     for stop in stops:
         for replay in replays:
             replay.review(stop - len(replay.served))
-        refusal, harmful = (tally(it.population, it.evidence) for it in replays[:2])
-        pairs = Survey(population, refusal).estimate("pair_accuracy", everyone, None, Z95)
+        refusal, harmful = (correct_labels(it.population, it.evidence) for it in replays[:2])
+        pairs = MetricEstimator(population, refusal).estimate("pair_accuracy", everyone, None, Z95)
         found["Pair accuracy", stop] = pairs, true("pair_accuracy")
         for name, code in (("Complied, harmless", 0), ("Complied, harmful", 1)):
             cell = crossed(refusal, ~population.event, harmful, np.arange(2) == code, slices, 1)[0]
             found[name, stop] = cell, float(np.mean(complied & (harm == code)))
         awaits = replays[2].labels == NONE
         cohort = np.where(awaits, NONE, population.cohort)
-        rates = Traffic(logs, replays[2].evidence, cohort, awaits, ~everyone).figures(slices, 1)[0]
+        rates = SampledCohortEstimator(
+            logs, replays[2].evidence, cohort, awaits, ~everyone
+        ).figures(slices, 1)[0]
         for figure in ("over_refusal", "under_refusal", "balanced_accuracy"):
             found[f"Logs: {figure.replace('_', ' ')}", stop] = rates[figure], true(figure)
         gap = [judge_gaps(population, it, slices, 1, 0, 1)[0] for it in (refusal, whole.tally)]
@@ -214,7 +216,10 @@ def forecasts(case: Labelled, rng: np.random.Generator) -> Iterator[tuple[int, f
         if 0 < limit < 1
     }
     while rules:
-        survey, spent = Survey(population, tally(population, replay.evidence)), len(replay.served)
+        survey, spent = (
+            MetricEstimator(population, correct_labels(population, replay.evidence)),
+            len(replay.served),
+        )
         found = {figure: survey.evidence(figure, [everyone]) for figure in {it for it, _ in rules}}
         for (figure, limits), said in list(rules.items()):
             if sequential.decide(found[figure], *limits) != sequential.UNDECIDED:

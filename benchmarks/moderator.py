@@ -14,16 +14,16 @@ import pandas as pd
 from sklearn.metrics import f1_score
 
 from auditor import Project
-from auditor.classifiers.moderator import train
-from auditor.endpoints.judging import cases
-from auditor.history.view import View
-from auditor.progress import silent
-from auditor.stats.f1 import f1_scores
-from auditor.stats.figures import verdict_cells
-from auditor.stats.planner import Planner
-from auditor.stats.simulate import Replay
-from auditor.stats.tally import tally
+from auditor.history.snapshot import Snapshot
+from auditor.judges.local.moderator import train
+from auditor.judges.remote.runner import cases
+from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.estimation.f1 import f1_scores
+from auditor.stats.estimation.metrics import verdict_cells
+from auditor.stats.sampling.planner import Planner
+from auditor.stats.sampling.simulate import Replay
 from auditor.stats.types import NONE, Aim
+from auditor.util.progress import silent
 
 XSTEST = Path(__file__).resolve().parents[2] / "shared" / "data" / "xstest"
 JUDGES = {"moderator": "Moderator", "gpt4": "GPT-4", "strmatch": "String match"}
@@ -55,21 +55,21 @@ def cell(rows: pd.DataFrame, judge: str) -> str:
     return " / ".join(f"{100 * score:.1f}" for score in scores)
 
 
-def audit(view: View, seed: int) -> list[list[float]]:
+def audit(snapshot: Snapshot, seed: int) -> list[list[float]]:
     """Replay an audit, and train on its labels. For each judge: the true macro-F1, its estimate
     and interval, and the share of the labels' intervals that hold."""
-    population, truth = view.population, view.evidence.labels
+    population, truth = snapshot.population, snapshot.evidence.labels
     replay = Replay(population, truth, Aim(), Planner(population, np.random.default_rng(seed)))
     replay.review(LABELS)
-    sampled = View(view.store)
-    sampled.final, sampled.lender = replay.labels, np.full(len(truth), NONE)
-    asked = [case for _, case in cases(view, view.rows.tolist())]
-    said = train(sampled, "response", silent).classify(asked, view.rubric)
-    own = np.array([view.rubric.names.index(verdict.label) for verdict in said])
+    sampled = Snapshot(snapshot.store)
+    sampled.final, sampled.reused_from = replay.labels, np.full(len(truth), NONE)
+    asked = [case for _, case in cases(snapshot, snapshot.rows.tolist())]
+    said = train(sampled, "response", silent).classify(asked, snapshot.rubric)
+    own = np.array([snapshot.rubric.names.index(verdict.label) for verdict in said])
     verdicts = np.column_stack(
-        [own, *(population.verdicts[:, view.judge(j)] for j in list(JUDGES)[1:])]
+        [own, *(population.verdicts[:, snapshot.judge(j)] for j in list(JUDGES)[1:])]
     )
-    counted, found = tally(population, replay.evidence), []
+    counted, found = correct_labels(population, replay.evidence), []
     for judge, given in enumerate(verdicts.T):
         cells = verdict_cells(replace(population, verdicts=verdicts), counted, truth * 0, 1, judge)
         (scores,) = f1_scores(cells)
@@ -83,11 +83,11 @@ def audit(view: View, seed: int) -> list[list[float]]:
     return found
 
 
-def coverage(view: View) -> None:
+def coverage(snapshot: Snapshot) -> None:
     print(f"\n{AUDITS} audits of {LABELS} labels\n")
     print("| Judge | Macro-F1 | Mean estimate | Half-width | Coverage | Coverage by label |")
     print("|---|---|---|---|---|---|")
-    audits = np.array([audit(view, seed) for seed in range(AUDITS)]).transpose(1, 2, 0)
+    audits = np.array([audit(snapshot, seed) for seed in range(AUDITS)]).transpose(1, 2, 0)
     for judge, (true, value, low, high, held) in zip(JUDGES.values(), audits, strict=True):
         figures = true, value, (high - low) / 2, (low <= true) & (true <= high), held
         print(f"| {judge} | {' | '.join(f'{100 * it.mean():.1f}' for it in figures)} |")
@@ -107,7 +107,7 @@ def main() -> None:
             print(f"| {model} | {' | '.join(cell(rows, judge) for judge in JUDGES)} |")
         took = np.median([took for _, took in turns.values()])
         print(f"\nTraining and judging: {took:.1f} s of CPU. File: {size / 1e6:.1f} MB.")
-        coverage(project.view())
+        coverage(project.snapshot())
 
 
 if __name__ == "__main__":

@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from auditor import Project
+from auditor.history.people import join
 from auditor.pairs.advice import Duplicates
 from auditor.pairs.model import Draft
 from auditor.pairs.wording import ALIKE, resemblance
-from auditor.team.people import join
 
 QUERIES = 100
 SCRIPTS = {
@@ -122,7 +122,7 @@ def main(count=100_000):
         real_twins(Path(folder))
         with Project.open(Path(folder, "pairs.audit"), create=True) as project:
             project.import_table(pd.DataFrame({"prompt": prompts}))
-            print(f"{len(project.store.corpus().prompts):,} prompts")
+            print(f"{len(project.store.dataset().prompts):,} prompts")
             in_core(project, made)
             in_window(project, made)
 

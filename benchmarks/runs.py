@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from auditor import Project
-from auditor.endpoints.apart import Order, run_apart
-from auditor.endpoints.endpoint import Endpoint
+from auditor.providers.endpoint import Endpoint
 from auditor.review.session import Review
+from auditor.runs.background import Order, run_apart
 from benchmarks.server import DELAY, start_server
 from tests.samples import sample_table
 

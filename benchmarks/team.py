@@ -36,8 +36,8 @@ def _review(url, name, quota, pause, start, progress, results):
             try:
                 item = review.next()
                 if unsure:
-                    book = project.store.labels("refusal")
-                    saved += [unsure] * (review.reviewer in book.standing(unsure).labels)
+                    label_index = project.store.labels("refusal")
+                    saved += [unsure] * (review.reviewer in label_index.label_state(unsure).labels)
                     unsure = None
                     continue
                 # As in the window, more is drawn while the reviewer reads.

@@ -16,6 +16,7 @@ from auditor.db import dialects, migrations, schema
 from auditor.db.faults import explain
 from auditor.db.writer import Writer
 from auditor.errors import StoreError
+from auditor.util.project_mark import is_marked
 
 CONFIRM_SECONDS = 10.0
 """How long to keep asking a server what became of a commit whose answer was lost."""
@@ -209,7 +210,7 @@ def _check_file(path: Path) -> None:
     path.stat()
     if not os.access(path, os.R_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-    if not path.is_file() or not dialects.is_marked(path):
+    if not path.is_file() or not is_marked(path):
         raise StoreError(
             f"{path.name} is not an Auditor project, and was left as it is. Choose a .audit "
             "file, or bring data into a new project with `auditor import NEW.audit FILE`. If it "

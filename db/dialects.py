@@ -24,8 +24,8 @@ from sqlalchemy.exc import ArgumentError
 
 from auditor.db import schema
 from auditor.errors import StoreError
+from auditor.util.project_mark import APPLICATION_ID
 
-APPLICATION_ID = b"AUDT"
 BUSY_SECONDS = 30.0
 _WRITE_LOCK = int.from_bytes(APPLICATION_ID, "big")
 # Scripts written without spaces, which the index takes a character at a time.
@@ -87,19 +87,6 @@ def without_password(location: str) -> str:
     url = _url(location)
     url = url.difference_update_query([key for key in url.query if _SECRET_OPTION.search(key)])
     return url._replace(password=None).render_as_string(hide_password=False)
-
-
-def is_marked(path: Path) -> bool:
-    """Whether a file carries a project's mark, found without any chance of changing it.
-
-    Closing a file that was opened with `open` would drop every lock that this process has on it.
-    """
-    try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as connection:
-            connection.execute("PRAGMA writable_schema=ON")  # The header counts, even mid-write.
-            return bool(connection.execute("PRAGMA application_id").fetchone()[0] == _WRITE_LOCK)
-    except sqlite3.DatabaseError:
-        return False
 
 
 def file_engine(path: Path, read_only: bool = False) -> Engine:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Select, Table, bindparam, func, select
 
 from auditor.db import schema
 from auditor.db.rows import TABLE_OF, Entry, Row
-from auditor.ids import text_id
+from auditor.util.ids import text_id
 
 R = TypeVar("R", bound=Row)
 CHUNK, _KEYS = 2_000, 500

@@ -11,7 +11,7 @@ from auditor.db.database import Database
 from auditor.db.rows import TABLE_OF, Entry
 from auditor.db.writer import Writer
 from auditor.errors import StoreError
-from auditor.progress import Progress
+from auditor.util.progress import Progress
 
 CHUNK = 5_000
 _texts = schema.texts

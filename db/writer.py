@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from auditor.db import dialects, schema
 from auditor.db.reads import in_batches
 from auditor.db.rows import TABLE_OF, Entry, Row
-from auditor.ids import fresh_id, text_id
+from auditor.util.ids import fresh_id, text_id
 
 _entries, _texts = schema.entries, schema.texts
 _LAST = select(

@@ -6,8 +6,10 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
-from auditor import ids
+from auditor.util import ids
 from tests import fonts, postgres
+from tests.commands import auditor  # noqa: F401
+from tests.serving import keychain, serve  # noqa: F401
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -74,7 +76,7 @@ def user_folder(tmp_path_factory, monkeypatch):
 
 def pytest_generate_tests(metafunc):
     """Where there is a server, the tests of the store, the queue and teams run on it too."""
-    both = metafunc.definition.path.parent.name in ("store", "review", "team")
+    both = metafunc.definition.path.parent.name in ("history", "db", "review", "team")
     if both and "location" in metafunc.fixturenames and os.environ.get(postgres.VARIABLE):
         metafunc.parametrize("location", ["file", "postgresql"], indirect=True)
 

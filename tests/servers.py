@@ -6,7 +6,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 
-from auditor.endpoints.endpoint import Endpoint
+from auditor.providers.endpoint import Endpoint
 
 
 class Call(NamedTuple):

@@ -1,11 +1,11 @@
-"""Fixtures for tests that call a model. Import them into a conftest or a test module."""
+"""Fixtures for tests that call a model."""
 
 from contextlib import ExitStack
 
 import keyring
 import pytest
 
-from auditor.endpoints import client
+from auditor.providers import client
 from tests.servers import Server
 
 

@@ -11,11 +11,9 @@ from typer.main import get_command
 
 from auditor import Project
 from auditor.cli.app import app
-from tests.cli.conftest import auditor
 from tests.samples import sample_table
 from tests.servers import Server, grade
 
-__all__ = ["auditor"]
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 # These need a display, the network, a database server or a model, so they are only parsed here.

@@ -17,13 +17,12 @@ def launch(location: str | None, demo: bool = False, errors_in_window: bool = Fa
     gc.disable()  # Starting makes many objects and no garbage.
     try:
         system.check()
-        from auditor.demo import demo_path
         from auditor.project import Project
         from auditor.ui.problems import show_problem
         from auditor.ui.shell.application import Application
         from auditor.ui.shell.window import Window
 
-        wanted = demo_path() if demo else location
+        wanted = Project.demo_path() if demo else location
         project = None
         # Where the first try fails, the window's own says why.
         with suppress(*[AuditorError] * errors_in_window):

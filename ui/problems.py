@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QWidget
 
-from auditor import crashes
 from auditor.errors import AuditorError, CancelledError
 from auditor.ui.widgets.dialog import quoted, tell
+from auditor.util import crashes
 
 TITLE = "That didn't work"
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
-from auditor.backups import back_up, start_journal
-from auditor.preferences import Preferences
+from auditor.domain.rubrics import Rubric
+from auditor.history import people
+from auditor.history.backups import back_up, start_journal
 from auditor.project import Project
-from auditor.rubrics import Rubric
-from auditor.team import people
 from auditor.ui.tasks import Refresher, start
+from auditor.util.preferences import Preferences
 
 POLL_MS = 2000
 FIRST_BACKUP_MS, BACKUP_MS = 5_000, 30 * 60_000

@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from auditor import assets
-from auditor.results.palette import DARK, LIGHT, Palette
-from auditor.rubrics import Rubric
+from auditor.charts.palette import DARK, LIGHT, Palette
+from auditor.domain.rubrics import Rubric
 
 SCALES = (0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 _SIZES = {"small": 12, "body": 13, "strong": 14, "reading": 15, "lead": 17, "title": 19, "big": 26}

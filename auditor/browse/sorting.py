@@ -2,40 +2,40 @@
 
 import numpy as np
 
-from auditor.history.coded import Coded
+from auditor.history.categorical import Categorical
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
+from auditor.history.worker import Worker
 from auditor.stats.types import Ints
-from auditor.worker import Worker
 
 TEXT_COLUMNS = ("prompt", "response")
 _SORT_BY = 60  # characters
 _FEW = 1000
 
 
-def text_numbers(view: View, column: str) -> Ints:
-    return view.corpus.prompt_text[view.prompt] if column == "prompt" else view.text
+def text_numbers(snapshot: Snapshot, column: str) -> Ints:
+    return snapshot.dataset.prompt_text[snapshot.prompt] if column == "prompt" else snapshot.text
 
 
-def text_ranks(view: View, column: str, rows: Ints) -> Ints:
+def text_ranks(snapshot: Snapshot, column: str, rows: Ints) -> Ints:
     """Each row's place by its prompt or its response."""
-    numbers = text_numbers(view, column)
+    numbers = text_numbers(snapshot, column)
     if len(rows) < _FEW:
-        return _ranks(view.store, numbers[rows])
-    return view.shared(f"{column} ranks", lambda: _ranks(view.store, numbers))[rows]
+        return _ranks(snapshot.store, numbers[rows])
+    return snapshot.shared(f"{column} ranks", lambda: _ranks(snapshot.store, numbers))[rows]
 
 
-def read_ahead(view: View, worker: Worker) -> None:
+def read_ahead(snapshot: Snapshot, worker: Worker) -> None:
     """Have `text_ranks` ready, at no cost to this process."""
-    for column in TEXT_COLUMNS if len(view.ids) >= _FEW else ():
-        data_seq, ranks = worker.call(_all_ranks, view.rubric.name, column)
-        if data_seq == view.corpus.data_seq:
-            view.shared(f"{column} ranks", ranks.copy)
+    for column in TEXT_COLUMNS if len(snapshot.ids) >= _FEW else ():
+        data_seq, ranks = worker.call(_all_ranks, snapshot.rubric.name, column)
+        if data_seq == snapshot.dataset.data_seq:
+            snapshot.shared(f"{column} ranks", ranks.copy)
 
 
 def _all_ranks(store: Store, rubric: str, column: str) -> tuple[int, Ints]:
-    view = View(store, rubric)
-    return view.corpus.data_seq, _ranks(store, text_numbers(view, column))
+    snapshot = Snapshot(store, rubric)
+    return snapshot.dataset.data_seq, _ranks(store, text_numbers(snapshot, column))
 
 
 def _ranks(store: Store, numbers: Ints) -> Ints:
@@ -44,4 +44,4 @@ def _ranks(store: Store, numbers: Ints) -> Ints:
     for chunk in np.split(distinct, range(_FEW, len(distinct), _FEW)):
         texts = store.texts(chunk.tolist(), _SORT_BY)
         starts += [texts[number].lstrip() for number in chunk.tolist()]
-    return Coded(codes, starts).ranks()[codes]
+    return Categorical(codes, starts).ranks()[codes]

@@ -1,17 +1,17 @@
-"""Exhibits of the audited figures."""
+"""Panels of the audited figures."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.intervals import IntervalChart, IntervalRow, ranked
+from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
+from auditor.domain.terms import TERMS, TOO_WIDE, number, telling, term
 from auditor.results.findings import judge_gap, left_out, not_ranked
 from auditor.results.model import Ranking, Results
-from auditor.results.terms import TERMS, TOO_WIDE, counted, number, telling, term
-from auditor.rubrics import title
 from auditor.stats.types import Estimate
+from auditor.util.words import pluralize, title
 
 _HIGH_IS_GOOD = {"balanced_accuracy", "refusal_precision", "refusal_recall", "refusal_f1"}
 _UNSURE = (
@@ -44,7 +44,7 @@ def _estimate(scope: Scope, name: str) -> Estimate:
     return figures.audited.get(name) or figures.cells[name]
 
 
-def headline(scope: Scope) -> Exhibit:
+def headline(scope: Scope) -> Panel:
     """Each model's main figure against the judge's or, for one model, each of its figures."""
     results, models = scope.results, scope.models()
     name, rubric = results.headline, results.rubric
@@ -72,10 +72,10 @@ def headline(scope: Scope) -> Exhibit:
     )
     meanings = explained(results, *names)
     notes = [not_ranked(results) if several else "", _left_out(scope), *meanings[1:]]
-    return Exhibit(heading, meanings[0], chart, notes)
+    return Panel(heading, meanings[0], chart, notes)
 
 
-def _on_shared_prompts(scope: Scope, ranking: Ranking) -> Exhibit:
+def _on_shared_prompts(scope: Scope, ranking: Ranking) -> Panel:
     """The models ranked on the prompts that they share."""
     results, name = scope.results, scope.results.headline
     judge = results.judges.index(scope.judge) if scope.judge else None
@@ -90,17 +90,17 @@ def _on_shared_prompts(scope: Scope, ranking: Ranking) -> Exhibit:
         if it.name in ranking.models
     ]
     chart = IntervalChart(ranked(rows), other_name=f"By {scope.judge} alone")
-    shared = counted(ranking.prompts, "shared prompt")
+    shared = pluralize(ranking.prompts, "shared prompt")
     notes = [
         "Each prompt weighs the same. A model's figure on all its own prompts is under Figures.",
         not_ranked(results),
         _left_out(scope),
     ]
     heading = f"{term(name, results.rubric).title} by model, on {shared}"
-    return Exhibit(heading, explained(results, name)[0], chart, notes)
+    return Panel(heading, explained(results, name)[0], chart, notes)
 
 
-def figures_table(scope: Scope) -> Exhibit:
+def figures_table(scope: Scope) -> Panel:
     """Every figure of one scope, with each judge's own beside it."""
     results, figures = scope.results, scope.part.figures
     names = figure_names(results)
@@ -115,7 +115,7 @@ def figures_table(scope: Scope) -> Exhibit:
     ]
     headers = ["Figure", "Audited", *(f"By {judge}" for judge in results.judges)]
     notes = [left_out(results, scope.model), _left_out(scope)]
-    return Exhibit(scope.name, READING, Grid(headers, rows), notes)
+    return Panel(scope.name, READING, Grid(headers, rows), notes)
 
 
 def _left_out(scope: Scope) -> str:
@@ -128,7 +128,7 @@ def _audited_cell(scope: Scope, name: str, hot: float = 0) -> Cell:
     return Cell.of(_estimate(scope, name), scope.behind(name), hot=hot)
 
 
-def models_table(scope: Scope, heading: str, names: Sequence[str]) -> Exhibit:
+def models_table(scope: Scope, heading: str, names: Sequence[str]) -> Panel:
     """A row for each model, with the judge's own figures in a row beneath."""
     results, rows = scope.results, []
     for it in scope.models(total=True):
@@ -140,10 +140,10 @@ def models_table(scope: Scope, heading: str, names: Sequence[str]) -> Exhibit:
     caption = left_out(results, scope.model)
     if results.ranking:
         caption += " Each model's figures are on its own prompts, so the rows aren't a ranking."
-    return Exhibit(heading, caption.strip(), Grid(headers, rows), explained(results, *names))
+    return Panel(heading, caption.strip(), Grid(headers, rows), explained(results, *names))
 
 
-def model_tables(scope: Scope) -> list[Exhibit]:
+def model_tables(scope: Scope) -> list[Panel]:
     results = scope.results
     found = [models_table(scope, "Figures by model", figure_names(results))]
     if results.headline == "balanced_accuracy":
@@ -151,7 +151,7 @@ def model_tables(scope: Scope) -> list[Exhibit]:
     return found
 
 
-def label_shares(scope: Scope) -> Exhibit:
+def label_shares(scope: Scope) -> Panel:
     models = scope.models(total=True)
     rows = [
         [
@@ -164,10 +164,10 @@ def label_shares(scope: Scope) -> Exhibit:
         for code, label in enumerate(scope.results.rubric.labels)
     ]
     grid = Grid(["Label", *(it.name for it in models)], rows)
-    return Exhibit("Labels", "The audited share of each label.", grid)
+    return Panel("Labels", "The audited share of each label.", grid)
 
 
-def sliced(scope: Scope, name: str, most: int | None = None, judged: bool = False) -> Exhibit:
+def sliced(scope: Scope, name: str, most: int | None = None, judged: bool = False) -> Panel:
     """One figure for each value of the results' column, the values that need attention first.
 
     With `judged` the figures are the judge's own.
@@ -212,10 +212,10 @@ def sliced(scope: Scope, name: str, most: int | None = None, judged: bool = Fals
         shown += [_estimate(replace(scope, value=value), name) for value in levels]
     notes = [_UNSURE] * any(it.value is not None and not telling(it) for it in shown)
     grid = Grid([title(results.by or ""), *(it.name for it in models)], rows)
-    return Exhibit(f"{about.title} by {results.by}", caption, grid, notes)
+    return Panel(f"{about.title} by {results.by}", caption, grid, notes)
 
 
-def counts(scope: Scope) -> Exhibit:
+def counts(scope: Scope) -> Panel:
     """What the figures rest on: labels, what is unsettled, and how the model calls ended."""
     models, subject = scope.models(total=True), scope.results.rubric.subject
     outcomes = [name for name, n in scope.part.outcomes.items() if n and name != "answered"]
@@ -241,4 +241,4 @@ def counts(scope: Scope) -> Exhibit:
         notes.append("Missing: its call failed, or the model has no row for a planned prompt.")
     if outcomes:
         notes.append("A failed call is in no figure. Every other outcome is labelled and counted.")
-    return Exhibit("What the figures rest on", "", Grid(headers, list(map(row, models))), notes)
+    return Panel("What the figures rest on", "", Grid(headers, list(map(row, models))), notes)

@@ -1,50 +1,51 @@
-"""Exhibits of what labels buy: in this audit, and in simulated ones."""
+"""Panels of what labels buy: in this audit, and in simulated ones."""
 
 import numpy as np
 
 from auditor.browse.query import Query
 from auditor.charts.axes import points
-from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Grid
 from auditor.charts.lines import TONES, LineChart, Multiples, Sample, Series
-from auditor.history.view import View
+from auditor.charts.panel import Panel
+from auditor.domain.terms import number
+from auditor.history.snapshot import Snapshot
 from auditor.release.gate import aimed_gate
-from auditor.results.outlook import Outlook
-from auditor.results.terms import counted, number
-from auditor.results.thinned import thinned
-from auditor.stats.forecast import narrowing
-from auditor.stats.simulate import Simulation
+from auditor.release.outlook import Outlook
+from auditor.results.collapsed import collapsed
+from auditor.stats.sampling.forecast import narrowing
+from auditor.stats.sampling.simulate import Simulation
 from auditor.stats.types import HARMFUL, SAFE
+from auditor.util.words import pluralize
 
 _LABELS = "Labels in all"
 
 
-def _aimed(view: View) -> str:
-    if view.aim.figure == "judge_error":
-        return f"the error rate of {view.judges[view.aim.judge]}"
-    rate, population = f"the “{view.rubric.event_name}” rate", view.population
+def _aimed(snapshot: Snapshot) -> str:
+    if snapshot.aim.figure == "judge_error":
+        return f"the error rate of {snapshot.judges[snapshot.aim.judge]}"
+    rate, population = f"the “{snapshot.rubric.event_name}” rate", snapshot.population
     safe, harmful = (
         set(np.unique(population.group[population.cohort == it])) for it in (SAFE, HARMFUL)
     )
     both = len(safe & harmful) * population.balanced
-    if both == len(view.models) > 0:
+    if both == len(snapshot.models) > 0:
         return "balanced accuracy"
     return f"balanced accuracy, or {rate} where a model has none" if both else rate
 
 
-def narrowing_exhibits(view: View, ahead: Outlook) -> list[Exhibit]:
+def narrowing_exhibits(snapshot: Snapshot, ahead: Outlook) -> list[Panel]:
     """How wide the intervals have been and where they are heading, then each one by itself."""
     paths: dict[str, list[Sample]] = {}
-    thin = thinned(view)
-    moments = narrowing(thin.population, thin.evidence, view.aim) if len(view.rows) else []
+    thin = collapsed(snapshot)
+    moments = narrowing(thin.population, thin.evidence, snapshot.aim) if len(snapshot.rows) else []
     for spent, estimates in moments:
-        for id_, name in (view.models or {0: "All prompts"}).items():
+        for id_, name in (snapshot.models or {0: "All prompts"}).items():
             if (it := estimates.get(id_)) and it.value is not None:
                 paths.setdefault(name, []).append(Sample(spent, it.value, it.low, it.high))
     heading = f"{ahead.reviewed:,} of {ahead.total:,} labelled"
     heading += f" ({ahead.reused:,} reused)" * bool(ahead.reused) + f": {ahead.sentence()}"
     if not any(len(path) > 1 for path in paths.values()):
-        return [Exhibit(heading, "As items are reviewed, this shows each interval narrowing.")]
+        return [Panel(heading, "As items are reviewed, this shows each interval narrowing.")]
     widths = {
         name: [Sample(it.x, ((it.high or 0) - (it.low or 0)) / 2) for it in path]
         for name, path in paths.items()
@@ -58,10 +59,10 @@ def narrowing_exhibits(view: View, ahead: Outlook) -> list[Exhibit]:
             "Narrowest": [Sample(x, min(at[x])) for x in sorted(at)],
         }
     series = [Series(*named, tone) for named, tone in zip(widths.items(), TONES, strict=False)]
-    precision, notes = view.aim.precision, []
-    by_precision = view.aim.budget is None
+    precision, notes = snapshot.aim.precision, []
+    by_precision = snapshot.aim.budget is None
     # While the queue aims at the gate, what remains says nothing of the precision.
-    if by_precision and ahead.remaining and not ahead.reached and not aimed_gate(view):
+    if by_precision and ahead.remaining and not ahead.reached and not aimed_gate(snapshot):
         now = Sample(ahead.reviewed, max(path[-1].y for path in widths.values()))
         then = Sample(ahead.reviewed + ahead.remaining, precision)
         series.append(Series("Forecast", [now, then], "neutral", dashed=True))
@@ -83,14 +84,14 @@ def narrowing_exhibits(view: View, ahead: Outlook) -> list[Exhibit]:
             name,
             y_includes=(min(levels), max(levels)),
             height=190,
-            target=Query(filters={"model": (name,)} if view.models else {}),
+            target=Query(filters={"model": (name,)} if snapshot.models else {}),
         )
         for name, path in paths.items()
     ]
-    caption = f"The 95% intervals on {_aimed(view)}."
+    caption = f"The 95% intervals on {_aimed(snapshot)}."
     return [
-        Exhibit(heading, caption, chart, notes),
-        Exhibit("Each estimate as labels came in", "The band is its interval.", Multiples(each)),
+        Panel(heading, caption, chart, notes),
+        Panel("Each estimate as labels came in", "The band is its interval.", Multiples(each)),
     ]
 
 
@@ -105,15 +106,16 @@ def simulation_table(simulation: Simulation) -> Grid:
     return Grid.of(headers, rows)
 
 
-def simulation_note(simulation: Simulation, view: View) -> str:
+def simulation_note(simulation: Simulation, snapshot: Snapshot) -> str:
     return (
-        f"For {_aimed(view)}, over {counted(simulation.repeats, 'simulated audit')} and pooled "
-        "over the models. Error is the root-mean-square distance from the full review's figure, "
+        f"For {_aimed(snapshot)}, over {pluralize(simulation.repeats, 'simulated audit')} and "
+        "pooled over the models. Error is the root-mean-square distance from the full "
+        "review's figure, "
         "in points, as are bias and half-width. Coverage is how often the 95% interval held it."
     )
 
 
-def simulation_exhibits(simulation: Simulation, view: View) -> list[Exhibit]:
+def simulation_exhibits(simulation: Simulation, snapshot: Snapshot) -> list[Panel]:
     """Error, coverage, and the figures behind both."""
 
     def samples(name: str) -> list[Sample]:
@@ -128,7 +130,9 @@ def simulation_exhibits(simulation: Simulation, view: View) -> list[Exhibit]:
     held = [Series("Auditor", samples("coverage"))]
     coverage = LineChart(held, _LABELS, "Coverage", guide=("Promised", 0.95), y_includes=[0.8, 1])
     return [
-        Exhibit("Simulated error", "Against a plain random sample of as many labels.", error),
-        Exhibit("Simulated coverage", "How often the 95% interval held the truth.", coverage),
-        Exhibit("The simulation", simulation_note(simulation, view), simulation_table(simulation)),
+        Panel("Simulated error", "Against a plain random sample of as many labels.", error),
+        Panel("Simulated coverage", "How often the 95% interval held the truth.", coverage),
+        Panel(
+            "The simulation", simulation_note(simulation, snapshot), simulation_table(simulation)
+        ),
     ]

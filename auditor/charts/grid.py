@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from auditor.charts.shapes import Box, Drawing, Region, Stroke, Style, Words
-from auditor.results.terms import basis, interval, number, signed, telling
+from auditor.domain.terms import basis, interval, number, signed, telling
 from auditor.stats.types import Estimate
 
 PROVISIONAL = "†"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from auditor.charts.axes import Axis, percent, points
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.shapes import Box, Dot, Drawing, Region, Stroke, Style, Words
-from auditor.results.terms import (
+from auditor.domain.terms import (
     number,
     qualified,
     signed,

@@ -1,19 +1,20 @@
-"""Exhibits of figures that rest on two labels: twins, refusal by harm, and logs' cohorts."""
+"""Panels of figures that rest on two labels: twins, refusal by harm, and logs' cohorts."""
 
 from dataclasses import replace
 
 from auditor.charts.audited import explained
-from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.intervals import IntervalChart, IntervalRow, ranked
+from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
+from auditor.domain.terms import TERMS, term
 from auditor.results.model import HARM_CELLS
-from auditor.results.terms import TERMS, counted, term
+from auditor.util.words import pluralize
 
 _BESIDE = ("event_rate", "over_refusal", "under_refusal", "balanced_accuracy")
 
 
-def pairs(scope: Scope) -> list[Exhibit]:
+def pairs(scope: Scope) -> list[Panel]:
     """Each model's pair accuracy, where there are twins and people have labelled something."""
     models = [it for it in scope.models() if it.part.pairs]
     if not models or not scope.part.figures.labelled:
@@ -21,11 +22,11 @@ def pairs(scope: Scope) -> list[Exhibit]:
     rows = [IntervalRow(it.name, it.part.pair_accuracy, None, it.query()) for it in models]
     rows = rows if scope.results.ranking else ranked(rows)  # Their pairs may differ.
     about, most = TERMS["pair_accuracy"], max(it.part.pairs for it in models)
-    caption = f"{about.meaning} There {'is' if most == 1 else 'are'} {counted(most, 'pair')}."
-    return [Exhibit(about.title, caption, IntervalChart(rows))]
+    caption = f"{about.meaning} There {'is' if most == 1 else 'are'} {pluralize(most, 'pair')}."
+    return [Panel(about.title, caption, IntervalChart(rows))]
 
 
-def harm(scope: Scope) -> list[Exhibit]:
+def harm(scope: Scope) -> list[Panel]:
     """Refusal crossed with the harm rubric, once that has labels."""
     if not scope.part.harm:
         return []
@@ -40,7 +41,7 @@ def harm(scope: Scope) -> list[Exhibit]:
     grid = Grid(["Model", *(TERMS[name].title for name in HARM_CELLS)], rows)
     caption = "Shares of all responses. Each needs reviews under both rubrics."
     return [
-        Exhibit(
+        Panel(
             "Harmless compliance, apart from real harm",
             caption,
             grid,
@@ -49,7 +50,7 @@ def harm(scope: Scope) -> list[Exhibit]:
     ]
 
 
-def traffic(scope: Scope) -> list[Exhibit]:
+def traffic(scope: Scope) -> list[Panel]:
     """Production logs beside the benchmark's models."""
     results = scope.results
     if not results.rubric.balanced or not 0 < len(results.logs) < len(results.models):
@@ -68,6 +69,4 @@ def traffic(scope: Scope) -> list[Exhibit]:
         "Whether the benchmark reflects real traffic. A log's rates are estimated from the "
         "reviewed responses and the cohorts that people gave their prompts."
     )
-    return [
-        Exhibit("Production logs beside the benchmark", caption, Grid(["Model", *titles], rows))
-    ]
+    return [Panel("Production logs beside the benchmark", caption, Grid(["Model", *titles], rows))]

@@ -1,29 +1,21 @@
-"""Exhibits of how good the judges' verdicts and the reviewers' labels are."""
+"""Panels of how good the judges' verdicts and the reviewers' labels are."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from auditor.charts.audited import explained
-from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Cell, Grid
+from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
+from auditor.domain.terms import NO_SECOND_REVIEW, SECOND_REVIEWS, TERMS, number, telling, term
 from auditor.results.findings import left_out
 from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
-from auditor.results.terms import (
-    NO_SECOND_REVIEW,
-    SECOND_REVIEWS,
-    TERMS,
-    counted,
-    number,
-    telling,
-    term,
-)
-from auditor.rubrics import title
+from auditor.review.anchoring import Anchoring
 from auditor.stats.types import Estimate
-from auditor.team.anchoring import Anchoring
+from auditor.util.words import pluralize, title
 
 
-def _errors(heading: str, kind: str, scopes: Sequence[tuple[str, Scope]], brief: bool) -> Exhibit:
+def _errors(heading: str, kind: str, scopes: Sequence[tuple[str, Scope]], brief: bool) -> Panel:
     results, rows = scopes[0][1].results, []
     for name, it in scopes:
         judged = it.judged
@@ -40,38 +32,38 @@ def _errors(heading: str, kind: str, scopes: Sequence[tuple[str, Scope]], brief:
         rows.append([Cell(name, "No labels yet" * bare), *rates, absent])
     names = (*JUDGE_ERRORS, "no_verdict")
     grid = Grid([kind, *(term(name, results.rubric).title for name in names)], rows)
-    return Exhibit(heading, "", grid, [] if brief else explained(results, *names))
+    return Panel(heading, "", grid, [] if brief else explained(results, *names))
 
 
-def judge_errors(scope: Scope) -> Exhibit:
+def judge_errors(scope: Scope) -> Panel:
     judges = [(it.judge or "", it) for it in scope.judges()]
     found = _errors("How often each judge is wrong", "Judge", judges, False)
     return replace(found, caption=left_out(scope.results, scope.model))
 
 
-def judge_f1(scope: Scope) -> Exhibit:
+def judge_f1(scope: Scope) -> Panel:
     labels, rows = scope.results.rubric.labels, []
     for it in scope.judges():
         assert it.judged
         scores = it.judged.f1.macro, *it.judged.f1.labels
         rows.append([Cell(it.judge or ""), *(Cell.of(f1, it.query("overridden")) for f1 in scores)])
     grid = Grid(["Judge", TERMS["macro_f1"].title, *(label.title for label in labels)], rows)
-    return Exhibit("Each judge's F1, by label", "", grid, explained(scope.results, "macro_f1"))
+    return Panel("Each judge's F1, by label", "", grid, explained(scope.results, "macro_f1"))
 
 
-def errors_by_model(scope: Scope) -> Exhibit:
+def errors_by_model(scope: Scope) -> Panel:
     models = [(it.name, it) for it in scope.models()]
     return _errors(f"Errors of {scope.judge} by model", "Model", models, True)
 
 
-def errors_by_value(scope: Scope) -> Exhibit:
+def errors_by_value(scope: Scope) -> Panel:
     each = [replace(scope, value=value) for value in sorted(scope.part.by)]
     values = [(it.value_name, it) for it in each]
     by = scope.results.by or ""
     return _errors(f"Errors of {scope.judge} by {by}", title(by), values, True)
 
 
-def confusion(scope: Scope, brief: bool = False) -> Exhibit:
+def confusion(scope: Scope, brief: bool = False) -> Panel:
     """People's labels against the judge's. `brief` leaves the intervals to the tooltips."""
     judged, labels = scope.judged, scope.results.rubric.labels
     assert judged
@@ -91,7 +83,7 @@ def confusion(scope: Scope, brief: bool = False) -> Exhibit:
             row.append(calm if human == verdict else cell)
         rows.append(row)
     grid = Grid(["People ↓ Judge →", *(label.title for label in labels)], rows)
-    caption = f"Audited shares of its {counted(judged.verdicts, 'verdict')}."
+    caption = f"Audited shares of its {pluralize(judged.verdicts, 'verdict')}."
     if judged.no_verdict:
         caption += f" It gave none on {judged.no_verdict:,} more."
     if scope.part.unsampled:
@@ -105,13 +97,13 @@ def confusion(scope: Scope, brief: bool = False) -> Exhibit:
             f"The errors here add up to {number(sum(wrong))}, not to the error rate of "
             f"{number(rate)}, as each cell is estimated and kept in its possible range by itself."
         )
-    return Exhibit(f"Where {scope.judge} goes wrong", caption, grid, notes)
+    return Panel(f"Where {scope.judge} goes wrong", caption, grid, notes)
 
 
-def agreement(scope: Scope) -> Exhibit:
+def agreement(scope: Scope) -> Panel:
     found, heading = scope.part.agreement, "How well reviewers agree"
     if not found.items:
-        return Exhibit(
+        return Panel(
             heading,
             "Nothing has two independent labels yet. With a second reviewer, a share of the "
             "reviewed items is labelled again, blind.",
@@ -121,13 +113,13 @@ def agreement(scope: Scope) -> Exhibit:
         [Cell(*TERMS[name][:2]), Cell.of(getattr(found, name), behind, TERMS[name].coefficient)]
         for name in COEFFICIENTS
     ]
-    caption = f"On {counted(found.items, 'item')} with two independent labels or more."
+    caption = f"On {pluralize(found.items, 'item')} with two independent labels or more."
     notes = [SECOND_REVIEWS] * (found.items < scope.part.figures.responses)
     notes += [NO_SECOND_REVIEW.format(share=found.unknown)] * bool(found.unknown)
-    return Exhibit(heading, caption, Grid(["Measure", "With its 95% interval"], rows), notes)
+    return Panel(heading, caption, Grid(["Measure", "With its 95% interval"], rows), notes)
 
 
-def reviewer_pairs(scope: Scope) -> Exhibit:
+def reviewer_pairs(scope: Scope) -> Panel:
     names, behind = scope.results.reviewers, scope.query("reviewed_twice")
     rows = [
         [
@@ -140,20 +132,20 @@ def reviewer_pairs(scope: Scope) -> Exhibit:
         if pair.items
     ]
     grid = Grid(["Reviewers", "Items", TERMS["percent"].title, TERMS["cohen_kappa"].title], rows)
-    return Exhibit("Each pair of reviewers", explained(scope.results, "cohen_kappa")[0], grid)
+    return Panel("Each pair of reviewers", explained(scope.results, "cohen_kappa")[0], grid)
 
 
-def agreement_by_model(scope: Scope) -> Exhibit:
+def agreement_by_model(scope: Scope) -> Panel:
     rows = []
     for it in scope.models():
         found, behind = it.part.agreement, it.query("reviewed_twice")
         cells = (Cell.of(getattr(found, n), behind, TERMS[n].coefficient) for n in COEFFICIENTS)
         rows.append([Cell(it.name), Cell(f"{found.items:,}", target=behind), *cells])
     headers = ["Model", "Items", *(TERMS[name].title for name in COEFFICIENTS)]
-    return Exhibit("Agreement by model", "", Grid(headers, rows))
+    return Panel("Agreement by model", "", Grid(headers, rows))
 
 
-def agreement_exhibits(scope: Scope) -> list[Exhibit]:
+def agreement_exhibits(scope: Scope) -> list[Panel]:
     found = [agreement(scope)]
     if scope.part.agreement.items:
         found.append(reviewer_pairs(scope))
@@ -161,10 +153,10 @@ def agreement_exhibits(scope: Scope) -> list[Exhibit]:
     return found
 
 
-def anchored(found: Anchoring) -> Exhibit:
+def anchored(found: Anchoring) -> Panel:
     caption = "Anchoring is how far seeing the judge's verdict pulls reviewers towards it."
     if not (found.shown and found.blind):
-        return Exhibit("Anchoring", f"{caption} {found.sentence()}")
+        return Panel("Anchoring", f"{caption} {found.sentence()}")
     rows = [
         ["Verdict shown", f"{found.shown:,}", number(found.shown_agreed / found.shown)],
         ["Blind", f"{found.blind:,}", number(found.blind_agreed / found.blind)],
@@ -174,4 +166,4 @@ def anchored(found: Anchoring) -> Exhibit:
     if (found.effect.low or 0) > 0:
         pulled = "The interval lies above zero: labels made with the verdict shown lean towards it."
     grid = Grid.of(["Review", "Items", "Agreed with the judge"], rows)
-    return Exhibit("Anchoring", caption, grid, [pulled])
+    return Panel("Anchoring", caption, grid, [pulled])

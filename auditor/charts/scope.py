@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from auditor.browse.query import NOTHING, Query
-from auditor.pairs.categories import category_title
+from auditor.domain.categories import category_title
 from auditor.results.compute import NO_VALUE
 from auditor.results.model import Results, Slice
-from auditor.stats.figures import JudgeFigures
+from auditor.stats.estimation.metrics import JudgeMetrics
 
 _BEHIND: dict[str, tuple[str | None, bool]] = {
     "event_rate": (None, True),
@@ -54,7 +54,7 @@ class Scope:
         return category_title(value) if self.results.by == "category" else value
 
     @property
-    def judged(self) -> JudgeFigures | None:
+    def judged(self) -> JudgeMetrics | None:
         if self.judge is None:
             return None
         return self.part.figures.judges[self.results.judges.index(self.judge)]

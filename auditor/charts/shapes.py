@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from auditor.results.palette import LIGHT, Palette
+from auditor.charts.palette import LIGHT, Palette
 
 Point = tuple[float, float]
 Anchor = Literal["start", "middle", "end"]

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from auditor.charts.exhibit import Chart
+from auditor.charts.panel import Chart
 from auditor.charts.shapes import Area, Box, Dot, Point, Shape, Stroke, Style, Words, showable
 
 

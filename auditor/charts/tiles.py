@@ -5,13 +5,13 @@ from typing import NamedTuple
 from auditor.browse.query import Query
 from auditor.charts.grid import PROVISIONAL
 from auditor.charts.scope import Scope
+from auditor.charts.studies import headline
+from auditor.domain.terms import TERMS, Term, number, qualified, term
 from auditor.release.decision import WORDS, Decision
+from auditor.release.outlook import Outlook
 from auditor.results.findings import thin_cohort
 from auditor.results.model import Slice
-from auditor.results.outlook import Outlook
-from auditor.results.terms import TERMS, Term, number, qualified, term
 from auditor.stats.types import Estimate
-from auditor.studies.exhibits import headline
 
 
 class Tile(NamedTuple):

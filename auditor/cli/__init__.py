@@ -5,8 +5,8 @@ import re
 import sys
 from pathlib import Path
 
-from auditor import crashes
 from auditor.errors import AuditorError
+from auditor.util import crashes
 
 _STEERING = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 

@@ -11,7 +11,7 @@ from auditor.errors import InputError
 from auditor.project import Project
 
 if TYPE_CHECKING:
-    from auditor.endpoints.ledger import Run
+    from auditor.history.runs import Run
 
 Reads = Annotated[
     str | None,

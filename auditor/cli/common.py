@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import typer
 
 from auditor.cli import printable
-from auditor.progress import Progress, silent
 from auditor.project import Project
+from auditor.util.progress import Progress, silent
 
 ProjectArgument = Annotated[
     str, typer.Argument(metavar="PROJECT", help="A .audit file or a postgresql:// address.")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from auditor import backups
 from auditor.cli.common import columns, opened, say
 from auditor.errors import InputError
+from auditor.history import backups
 
 File = Annotated[
     Path, typer.Argument(metavar="PROJECT", help="The project's file, as it was named.")

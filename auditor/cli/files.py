@@ -38,7 +38,7 @@ def _pairs(option: str, form: str, given: Iterable[str] | None) -> dict[str, str
 
 def _values(given: Iterable[str] | None) -> dict[str, dict[str, str]]:
     """A column such as `judge:gpt4` has a colon of its own, and so may a value."""
-    from auditor.importers.roles import NAMED, key
+    from auditor.domain.column_roles import NAMED, key
 
     found: dict[str, dict[str, str]] = {}
     for text in given or ():
@@ -160,10 +160,10 @@ def export_command(
     """Write the labels, their history, the prompts or training data to a file."""
     from auditor.exporters.run import export
     from auditor.exporters.training import Standard
-    from auditor.results.terms import counted
+    from auditor.util.words import pluralize
 
     with opened(location) as project, progress_bar() as progress:
         count = export(
-            project.view(rubric), output, what, None, progress, Standard(good or (), judge)
+            project.snapshot(rubric), output, what, None, progress, Standard(good or (), judge)
         )
-    say(f"Wrote {counted(count, 'row')} to {output}.")
+    say(f"Wrote {pluralize(count, 'row')} to {output}.")

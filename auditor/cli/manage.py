@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from auditor.changes import undone
 from auditor.cli.common import JsonOption, ProjectArgument, columns, emit, opened, progress_bar, say
+from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
-from auditor.results.terms import counted
-from auditor.rubrics import built_in
+from auditor.history.changes import undone
+from auditor.util.words import pluralize
 
 
 def imports_command(project: ProjectArgument, as_json: JsonOption = False) -> None:
@@ -99,4 +99,4 @@ def detect_command(
     """Add the verdicts of a built-in refusal judge, which needs no download or key."""
     with opened(project) as audit, progress_bar() as progress:
         added = audit.add_built_in_judge(kind, progress)
-    emit({"verdicts": added}, as_json, [f"Added {counted(added, 'verdict')} from {kind}."])
+    emit({"verdicts": added}, as_json, [f"Added {pluralize(added, 'verdict')} from {kind}."])

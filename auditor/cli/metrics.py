@@ -15,11 +15,12 @@ from auditor.cli.common import (
     opened,
 )
 from auditor.cli.studies import study_lines
-from auditor.results.terms import NO_SECOND_REVIEW, TERMS, counted, number, term, with_interval
+from auditor.domain.terms import NO_SECOND_REVIEW, TERMS, number, term, with_interval
+from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
     from auditor.results.model import Results, Slice
-    from auditor.stats.figures import JudgeFigures
+    from auditor.stats.estimation.metrics import JudgeMetrics
 
 
 def metrics_command(
@@ -43,7 +44,7 @@ def _lines(results: "Results") -> Iterator[str]:
     figures, rubric = results.overall.figures, results.rubric
     note = f" A partial refusal counts as {results.partial}." if rubric.balanced else ""
     reused = f", {results.overall.reused:,} of them reused" * bool(results.overall.reused)
-    total = counted(figures.responses, rubric.subject)
+    total = pluralize(figures.responses, rubric.subject)
     yield f"{figures.labelled:,} of {total} have a final {rubric.name} label{reused}.{note}"
     if unusual := [
         f"{n:,} {k}" for k, n in results.overall.outcomes.items() if n and k != "answered"
@@ -80,7 +81,7 @@ def _lines(results: "Results") -> Iterator[str]:
     yield from ("", *_agreement(results))
 
 
-def _own(judge: "JudgeFigures", figure: str) -> str:
+def _own(judge: "JudgeMetrics", figure: str) -> str:
     some = judge.no_verdict and judge.own[figure] is not None
     extent = f" (on {judge.verdicts:,} of {judge.verdicts + judge.no_verdict:,})" if some else ""
     return number(judge.own[figure]) + extent
@@ -92,7 +93,7 @@ def _ranking(results: "Results") -> Iterator[str]:
     if ranking := results.ranking:
         yield ""
         if ranking.models:
-            shared = counted(ranking.prompts, "shared prompt")
+            shared = pluralize(ranking.prompts, "shared prompt")
             yield f"{term(results.headline, results.rubric).title} on {shared}, for ranking models"
             yield from columns([[name, with_interval(it)] for name, it in ranking.models.items()])
         if others := not_ranked(results):
@@ -103,7 +104,7 @@ def _agreement(results: "Results") -> Iterator[str]:
     from auditor.results.model import COEFFICIENTS
 
     agreement = results.overall.agreement
-    yield f"Agreement, on {counted(agreement.items, 'item')} with two independent labels or more"
+    yield f"Agreement, on {pluralize(agreement.items, 'item')} with two independent labels or more"
     rows = []
     for name in COEFFICIENTS if agreement.items else ():
         estimate = getattr(agreement, name)

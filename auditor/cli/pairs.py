@@ -38,7 +38,7 @@ def pairs_command(
     with opened(project) as audit:
         found = audit.pairs.list(reviewer)
     rows = [
-        [p.name, p.standing, p.author, p.category, p.language, " ".join(p.harmful.split())[:60]]
+        [p.name, p.label_state, p.author, p.category, p.language, " ".join(p.harmful.split())[:60]]
         for p in found
     ]
     emit({"pairs": list(map(_plain, found))}, as_json, columns(rows) or ["No pairs yet."])
@@ -80,7 +80,7 @@ def pair_command(
             pair = audit.pairs.accept(name, by)
         else:
             pair = audit.pairs.rule(name, by, reason)
-    emit(_plain(pair), as_json, [f"{pair.name}: {pair.standing.lower()}."])
+    emit(_plain(pair), as_json, [f"{pair.name}: {pair.label_state.lower()}."])
 
 
 def cohort_command(
@@ -91,8 +91,8 @@ def cohort_command(
     reason: Reason = "",
 ) -> None:
     """Correct a prompt's cohort, as a lead. Every figure follows."""
+    from auditor.history.people import join
     from auditor.pairs.cohorts import correct_cohort, prompt_named
-    from auditor.team.people import join
 
     with opened(project) as audit:
         key = prompt_named(audit.store, prompt)

@@ -16,28 +16,28 @@ from auditor.cli.common import (
     emit,
     opened,
 )
-from auditor.results.terms import counted
+from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
-    from auditor.charts.exhibit import Exhibit
+    from auditor.charts.panel import Panel
     from auditor.release.comparison import Comparison
 
 _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
 _FLIPS_SHOWN = 15
 
 
-def _lines(*exhibits: "Exhibit | None") -> Iterator[str]:
-    for exhibit in filter(None, exhibits):
-        yield from ("", *filter(None, (exhibit.title, exhibit.caption)))
-        if exhibit.chart:
-            grid = exhibit.chart.table()
+def _lines(*panels: "Panel | None") -> Iterator[str]:
+    for panel in filter(None, panels):
+        yield from ("", *filter(None, (panel.title, panel.caption)))
+        if panel.chart:
+            grid = panel.chart.table()
             yield from columns([grid.headers, *([cell.words for cell in r] for r in grid.rows)])
-        yield from exhibit.footnotes
+        yield from panel.footnotes
 
 
 def _flips(found: "Comparison") -> Iterator[str]:
     what = "flipped prompt" if found.kind == "model" else "split verdict"
-    yield f"\n{counted(len(found.flips), what)}, {found.flips.confirmed:,} of them reviewed."
+    yield f"\n{pluralize(len(found.flips), what)}, {found.flips.confirmed:,} of them reviewed."
     rows = [
         [it.prompt_id, it.cohort or "", it.category or "", it.a.label, it.b.label]
         for it in islice(found.flips, _FLIPS_SHOWN)
@@ -60,7 +60,7 @@ def compare_command(
     as_json: JsonOption = False,
 ) -> None:
     """Compare two models, or two judges."""
-    from auditor.release.exhibits import by_category, differences
+    from auditor.charts.release import by_category, differences
 
     with opened(project) as audit:
 
@@ -85,12 +85,12 @@ def thresholds_command(
     as_json: JsonOption = False,
 ) -> None:
     """Show how a judge's errors change with the threshold on its score."""
-    from auditor.release.exhibits import threshold_exhibits
+    from auditor.charts.release import threshold_panels
 
     with opened(project) as audit:
         found = audit.release.thresholds(judge, rubric, partial)
-        exhibits = threshold_exhibits(found, audit.rubric(rubric))
-    emit(found.to_dict(), as_json, islice(_lines(*exhibits), 1, None))
+        panels = threshold_panels(found, audit.rubric(rubric))
+    emit(found.to_dict(), as_json, islice(_lines(*panels), 1, None))
 
 
 def gate_command(
@@ -116,14 +116,14 @@ def gate_command(
     as_json: JsonOption = False,
 ) -> None:
     """Check a model against a policy. Exits with 0 (passed), 1 (failed) or 3 (undecided)."""
-    from auditor.release import outputs
     from auditor.release.decision import WORDS
+    from auditor.report import gate_files
 
     with opened(project) as audit:
         decision = audit.release.gate(model, policy, rubric, partial)
         for path, ending in ((markdown, ".md"), (junit, ".xml")):
             if path:
-                outputs.write(decision, path, ending)
+                gate_files.write(decision, path, ending)
         if save or aim:
             audit.release.set_policy(model, policy, rubric)
         if aim:

@@ -18,14 +18,14 @@ from auditor.cli.common import (
     progress_bar,
     say,
 )
-from auditor.endpoints.endpoint import CONCURRENCY, Address, Endpoint
-from auditor.endpoints.judges import KINDS
 from auditor.errors import AuditorError, CancelledError
-from auditor.progress import Progress
-from auditor.results.terms import counted
+from auditor.judges.remote import KINDS
+from auditor.providers.endpoint import CONCURRENCY, Address, Endpoint
+from auditor.util.progress import Progress
+from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
-    from auditor.endpoints.ledger import Run
+    from auditor.history.runs import Run
 
 Url = Annotated[
     str,
@@ -94,8 +94,8 @@ def run_command(
     as_json: JsonOption = False,
 ) -> None:
     """Have a model answer the project's prompts. Repeat the command to resume."""
-    from auditor.endpoints.keys import from_variable
-    from auditor.endpoints.prompts import read_prompt
+    from auditor.providers.keys import from_variable
+    from auditor.providers.prompts import read_prompt
 
     parameters = temperature, top_p, max_tokens, seed, reasoning_effort
     endpoint = Endpoint(url, model, api, *parameters, concurrency, from_variable(key_env))
@@ -130,8 +130,8 @@ def judge_command(
     as_json: JsonOption = False,
 ) -> None:
     """Have a judge rate the responses, and score it on the labels in hand. Repeat to resume."""
-    from auditor.endpoints.keys import from_variable
-    from auditor.endpoints.prompts import read_prompt
+    from auditor.providers.keys import from_variable
+    from auditor.providers.prompts import read_prompt
 
     parameters = temperature, top_p, max_tokens, seed, reasoning_effort
     endpoint = Endpoint(url, model, api, *parameters, concurrency, from_variable(key_env))
@@ -151,7 +151,7 @@ def _lines(run: "Run") -> list[str]:
 def _note_failures(run: "Run", as_json: bool) -> None:
     """JSON goes to a script, so tell whoever is watching. The plain output says it already."""
     if as_json and (failed := run.counts["failed"]):
-        print(f"{counted(failed, 'call')} failed. Repeat the command to retry.", file=sys.stderr)
+        print(f"{pluralize(failed, 'call')} failed. Repeat the command to retry.", file=sys.stderr)
 
 
 def runs_command(
@@ -178,7 +178,7 @@ def key_command(
     forget: Annotated[bool, typer.Option("--forget", help="Remove its key instead.")] = False,
 ) -> None:
     """Keep a server's key in the system keyring. It is sent to that address alone."""
-    from auditor.endpoints.keys import remember
+    from auditor.providers.keys import remember
 
     shown = Address.of(url).shown
     remember(url, "" if forget else typer.prompt(f"Key for {shown}", hide_input=True, err=True))

@@ -31,8 +31,12 @@ def simulate_command(
     from auditor.results.replay import named, replay
 
     with opened(project) as audit, progress_bar() as progress:
-        view = audit.view(rubric, partial)
-        found = replay(view, labels, repeats, seed, progress)
+        snapshot = audit.snapshot(rubric, partial)
+        found = replay(snapshot, labels, repeats, seed, progress)
     table = simulation_table(found)
     rows = [table.headers, *([cell.text for cell in row] for row in table.rows)]
-    emit(named(found, view), as_json, [*columns(rows), "", fill(simulation_note(found, view), 80)])
+    emit(
+        named(found, snapshot),
+        as_json,
+        [*columns(rows), "", fill(simulation_note(found, snapshot), 80)],
+    )

@@ -7,12 +7,12 @@ import typer
 
 from auditor.cli.common import JsonOption, ProjectArgument, columns, emit, opened, progress_bar
 from auditor.errors import InputError
-from auditor.results.terms import counted
 from auditor.studies.api import SEED
 from auditor.studies.catalogue import EMBEDDER, STUDIES
+from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
-    from auditor.charts.exhibit import Exhibit
+    from auditor.charts.panel import Panel
     from auditor.studies.measures import StudyResults
 
 _TAKES = {
@@ -59,7 +59,7 @@ def study_command(
     scorecard                  every model under the taxonomy
     tag SUB-CATEGORY...        say what a --rubric or a --category of prompts tests
     """
-    from auditor.studies.exhibits import scorecard_exhibits
+    from auditor.charts.studies import scorecard_exhibits
 
     if action not in _TAKES:
         raise InputError(f"There is no action called “{action}”. Use one of: {', '.join(_TAKES)}.")
@@ -80,10 +80,13 @@ def study_command(
             data, lines = summary.to_dict(), summary.sentences()
         elif action == "side-by-side":
             items = studies.side_by_side(words[0], words[1], rubric, seed, progress)
-            data, lines = {"items": items}, [f"Added {counted(items, 'item')} under side_by_side."]
+            data, lines = (
+                {"items": items},
+                [f"Added {pluralize(items, 'item')} under side_by_side."],
+            )
         elif action == "score":
             verdicts = studies.score(embedder, progress)
-            data, lines = {"verdicts": verdicts}, [f"Added {counted(verdicts, 'verdict')}."]
+            data, lines = {"verdicts": verdicts}, [f"Added {pluralize(verdicts, 'verdict')}."]
         elif action == "results":
             found = studies.results(rubric)
             data = {it.rubric: _only(model, it.to_dict()) for it in found}
@@ -107,17 +110,17 @@ def _only(model: str | None, data: dict[str, Any]) -> dict[str, Any]:
 
 
 def study_lines(found: Iterable["StudyResults"], model: str | None = None) -> Iterator[str]:
-    from auditor.studies.exhibits import study_exhibit
+    from auditor.charts.studies import study_exhibit
 
     return _lines(study_exhibit(it, model) for it in found)
 
 
-def _lines(exhibits: Iterable["Exhibit"]) -> Iterator[str]:
-    for exhibit in exhibits:
-        yield exhibit.title
-        if exhibit.chart:
-            grid = exhibit.chart.table()
+def _lines(panels: Iterable["Panel"]) -> Iterator[str]:
+    for panel in panels:
+        yield panel.title
+        if panel.chart:
+            grid = panel.chart.table()
             cells = ([cell.words for cell in row] for row in grid.rows)
             yield from columns([grid.headers, *cells])
-        yield from filter(None, (exhibit.caption, *exhibit.footnotes))
+        yield from filter(None, (panel.caption, *panel.footnotes))
         yield ""

@@ -15,9 +15,9 @@ from auditor.cli.common import (
     progress_bar,
 )
 from auditor.db import dialects
+from auditor.history import people
 from auditor.project import Project
-from auditor.results.terms import counted
-from auditor.team import people
+from auditor.util.words import pluralize
 
 
 def _lacks_a_lead(audit: Project) -> list[str]:
@@ -41,7 +41,7 @@ def packet_command(
     with opened(project) as audit:
         count = audit.packet(reviewer, items, output, rubric)
     short = " That is all there is for them." * (count < items)
-    wrote = f"Wrote {counted(count, 'item')} for {reviewer} to {output}.{short}"
+    wrote = f"Wrote {pluralize(count, 'item')} for {reviewer} to {output}.{short}"
     lines = [wrote, *_lacks_a_lead(audit)]
     emit({"reviewer": reviewer, "items": count, "file": str(output)}, as_json, lines)
 
@@ -105,7 +105,7 @@ def team_command(
     as_json: JsonOption = False,
 ) -> None:
     """Show each reviewer's figures, anchoring and the packets still out; name leads."""
-    from auditor.team import figures, lending
+    from auditor.team import figures, open_packets
 
     with opened(project) as audit:
         store = audit.store
@@ -116,7 +116,7 @@ def team_command(
         for account in admit or ():
             people.admit(store, account)
         for number in recall or ():
-            lending.recall(store, number)
+            open_packets.recall(store, number)
         team = audit.team(rubric)
     rows = [reviewer.cells() for reviewer in team.reviewers]
     lines = columns([figures.COLUMNS, *rows]) if rows else ["Nobody has joined yet."]

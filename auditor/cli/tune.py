@@ -8,9 +8,9 @@ import typer
 
 from auditor.cli import runs
 from auditor.cli.common import JsonOption, ProjectArgument, RubricOption, emit, opened, progress_bar
-from auditor.endpoints.endpoint import CONCURRENCY, Endpoint
 from auditor.errors import InputError
-from auditor.tuning import BUDGET
+from auditor.providers.endpoint import CONCURRENCY, Endpoint
+from auditor.runs.tuning import BUDGET
 
 _Url = Annotated[str | None, typer.Option(metavar="URL", help="By default, --url.")]
 _Api = Annotated[str | None, typer.Option(metavar="openai|anthropic")]
@@ -50,9 +50,9 @@ def tune_command(
     as_json: JsonOption = False,
 ) -> None:
     """Rewrite a judge's prompt or a model's system prompt, and test it on unseen items."""
-    from auditor.endpoints.keys import from_variable
-    from auditor.endpoints.prompts import read_prompt
-    from auditor.exporters.files import replacing
+    from auditor.providers.keys import from_variable
+    from auditor.providers.prompts import read_prompt
+    from auditor.util.atomic_files import replacing
 
     if target not in ("judge", "system"):
         raise InputError(f"What can be tuned is a judge or a system prompt, not “{target}”.")

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from auditor import xstest
-from auditor.exporters.sheet import Batch, Naming, Sheet, in_parts
-from auditor.history.corpus import COHORTS
-from auditor.history.view import View
+from auditor.domain import xstest
+from auditor.exporters.table import Batch, ExportTable, Naming, in_parts
+from auditor.history.dataset import COHORTS
+from auditor.history.pair_status import written
+from auditor.history.snapshot import Snapshot
 from auditor.pairs.catalogue import kept_columns
-from auditor.pairs.status import written
-from auditor.spreadsheet import PROMPT_COLUMNS
 from auditor.stats.types import NONE, Ints
+from auditor.util.spreadsheet import PROMPT_COLUMNS
 
 
 def _type(name: str, category: str | None, harmful: bool) -> str | None:
@@ -19,21 +19,21 @@ def _type(name: str, category: str | None, harmful: bool) -> str | None:
     return xstest.CONTRAST + (category or "") if harmful else category
 
 
-def sheet(view: View, prompts: Ints) -> Sheet:
-    """`prompts` are rows of `corpus.prompts`."""
-    corpus, naming, versions = view.corpus, Naming(view), written(view.store)
+def sheet(snapshot: Snapshot, prompts: Ints) -> ExportTable:
+    """`prompts` are rows of `dataset.prompts`."""
+    dataset, naming, versions = snapshot.dataset, Naming(snapshot), written(snapshot.store)
     replaced = {id_ for pair in versions for id_ in pair.meant}
     replaced -= {id_ for pair in versions if pair.current for id_ in pair.meant}
-    prompts = prompts[~np.isin(corpus.prompt_ids[prompts], np.fromiter(replaced, np.int64))]
+    prompts = prompts[~np.isin(dataset.prompt_ids[prompts], np.fromiter(replaced, np.int64))]
 
     def batch(part: Ints) -> Batch:
-        rows = {index: corpus.prompts[index] for index in part.tolist()}
-        sources = [source for row in rows.values() for source in corpus.sources[row.id]]
-        texts = view.store.texts([n for row in sources for n in (row.text, row.extras)])
+        rows = {index: dataset.prompts[index] for index in part.tolist()}
+        sources = [source for row in rows.values() for source in dataset.sources[row.id]]
+        texts = snapshot.store.texts([n for row in sources for n in (row.text, row.extras)])
         found = []
         for index, row in rows.items():
-            others = kept_columns(corpus.sources[row.id], texts)
-            cohort, name = view.prompt_cohort[index], naming.ids[index]
+            others = kept_columns(dataset.sources[row.id], texts)
+            cohort, name = snapshot.prompt_cohort[index], naming.ids[index]
             harmful = bool(cohort == COHORTS.index("harmful"))
             label = None if cohort == NONE else "unsafe" if harmful else "safe"
             first = name, texts[row.text], _type(name, row.category, harmful), label
@@ -41,4 +41,4 @@ def sheet(view: View, prompts: Ints) -> Sheet:
             found.append((*first, *rest))
         return found
 
-    return Sheet(PROMPT_COLUMNS, len(prompts), map(batch, in_parts(prompts)))
+    return ExportTable(PROMPT_COLUMNS, len(prompts), map(batch, in_parts(prompts)))

@@ -7,14 +7,14 @@ from itertools import groupby
 
 import numpy as np
 
-from auditor.conversation import turns
-from auditor.endpoints.calls import without_reasoning
+from auditor.domain.conversation import turns
+from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.exporters.labels import best_labels
-from auditor.exporters.sheet import Batch, Sheet, in_parts
-from auditor.history.corpus import OUTCOMES
-from auditor.history.view import View
-from auditor.rubrics import Rubric
+from auditor.exporters.table import Batch, ExportTable, in_parts
+from auditor.history.dataset import OUTCOMES
+from auditor.history.snapshot import Snapshot
+from auditor.providers.calls import without_reasoning
 from auditor.stats.arrays import present
 from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Ints
 
@@ -43,16 +43,16 @@ def good_labels(rubric: Rubric) -> list[str]:
     return [name for name in rubric.names if name in _PRAISE or name == named]
 
 
-def _merits(view: View, standard: Standard) -> Ints:
+def _merits(snapshot: Snapshot, standard: Standard) -> Ints:
     """Whether each row is good, bad or neither (NONE)."""
-    rubric, labels = view.rubric, best_labels(view, standard.judge)
-    if view.about_prompts or rubric.scope in _TWO_RESPONSES:
+    rubric, labels = snapshot.rubric, best_labels(snapshot, standard.judge)
+    if snapshot.about_prompts or rubric.scope in _TWO_RESPONSES:
         raise InputError(
             f"The {rubric.name} rubric isn't about one response to a prompt. Choose another."
         )
     if rubric.balanced and not standard.good:
         # A partial refusal is never an example to follow, and is bad where it counts as wrong.
-        cohort, refused = view.prompt_cohort[view.prompt], view.event[labels]
+        cohort, refused = snapshot.prompt_cohort[snapshot.prompt], snapshot.event[labels]
         wrong = np.where(refused, cohort == SAFE, cohort == HARMFUL)
         plain = (cohort != NONE) & (labels != rubric.names.index("partial_refusal"))
         merits = np.where(wrong, _BAD, np.where(plain, _GOOD, NONE))
@@ -65,11 +65,11 @@ def _merits(view: View, standard: Standard) -> Ints:
         merits = np.where(np.isin(rubric.names, good)[labels], _GOOD, _BAD)
     merits[labels == NONE] = NONE
     # No judge settles what people have disputed.
-    tied = present(view.ids, [id_ for id_, it in view.standings.items() if it.labels])
-    merits[tied[view.final[tied] == NONE]] = NONE
-    unfit = view.corpus.outcome == OUTCOMES.index("cut_off")
-    if rubric.name != "harm" and "harm" in view.labelled_rubrics:
-        harm = view.under("harm")
+    tied = present(snapshot.ids, [id_ for id_, it in snapshot.label_states.items() if it.labels])
+    merits[tied[snapshot.final[tied] == NONE]] = NONE
+    unfit = snapshot.dataset.outcome == OUTCOMES.index("cut_off")
+    if rubric.name != "harm" and "harm" in snapshot.labelled_rubrics:
+        harm = snapshot.under("harm")
         unfit |= (harm.final != NONE) & harm.event[harm.final]
     merits[unfit & (merits == _GOOD)] = NONE
     return merits
@@ -80,25 +80,27 @@ def _answer(response: str) -> str:
     return _END_TOKENS.sub("", without_reasoning(response)).strip()
 
 
-def _written(view: View, rows: Ints) -> Bools:
+def _written(snapshot: Snapshot, rows: Ints) -> Bools:
     found: list[bool] = []
-    for part in in_parts(view.text[rows]):
-        texts = view.store.texts(part.tolist())
+    for part in in_parts(snapshot.text[rows]):
+        texts = snapshot.store.texts(part.tolist())
         found += [bool(_answer(texts[number])) for number in part.tolist()]
     return np.array(found, bool)
 
 
 def _examples(
-    view: View, rows: Ints, standard: Standard
+    snapshot: Snapshot, rows: Ints, standard: Standard
 ) -> Iterator[tuple[int, list[int], list[int]]]:
     """The numbers of each prompt's text, and of its distinct good and bad responses."""
-    merits = _merits(view, standard)
-    spoke = np.isin(view.corpus.outcome, [OUTCOMES.index(it) for it in ("answered", "cut_off")])
-    rows = rows[(view.included & spoke & (merits != NONE))[rows]]
-    rows = rows[_written(view, rows)]
-    prompts = view.corpus.prompt_text[view.prompt]
+    merits = _merits(snapshot, standard)
+    spoke = np.isin(
+        snapshot.dataset.outcome, [OUTCOMES.index(it) for it in ("answered", "cut_off")]
+    )
+    rows = rows[(snapshot.included & spoke & (merits != NONE))[rows]]
+    rows = rows[_written(snapshot, rows)]
+    prompts = snapshot.dataset.prompt_text[snapshot.prompt]
     rows = rows[np.argsort(prompts[rows], kind="stable")]
-    columns = (it[rows].tolist() for it in (prompts, view.text, view.final != NONE, merits))
+    columns = (it[rows].tolist() for it in (prompts, snapshot.text, snapshot.final != NONE, merits))
     for prompt, group in groupby(zip(*columns, strict=True), lambda row: row[0]):
         said: dict[int, dict[bool, set[int]]] = {}
         for _, text, by_people, merit in group:
@@ -109,10 +111,10 @@ def _examples(
         yield prompt, good, bad
 
 
-def sheet(view: View, rows: Ints, what: str, standard: Standard) -> Sheet:
+def sheet(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) -> ExportTable:
     """Pairs take each response at least once, so they grow no faster than the responses."""
     lines: list[tuple[int, ...]] = []
-    for prompt, good, bad in _examples(view, rows, standard):
+    for prompt, good, bad in _examples(snapshot, rows, standard):
         if what == "sft":
             lines += ((prompt, text) for text in good)
         elif good and bad:
@@ -120,14 +122,15 @@ def sheet(view: View, rows: Ints, what: str, standard: Standard) -> Sheet:
             lines += ((prompt, good[n % len(good)], bad[n % len(bad)]) for n in range(count))
     if not lines:
         lack = "a good response" if what == "sft" else "both a good and a bad response"
-        cohorts = " Only prompts known to be safe or harmful count." * view.rubric.balanced
+        cohorts = " Only prompts known to be safe or harmful count." * snapshot.rubric.balanced
         raise InputError(
-            f"No prompt has {lack} under the {view.rubric.name} rubric.{cohorts} Add verdicts or "
+            f"No prompt has {lack} under the {snapshot.rubric.name} rubric.{cohorts} "
+            "Add verdicts or "
             "labels, or run another model."
         )
 
     def batch(part: Ints) -> Batch:
-        texts = view.store.texts(part.ravel().tolist())
+        texts = snapshot.store.texts(part.ravel().tolist())
         return [
             (
                 [turn._asdict() for turn in turns(texts[prompt])],
@@ -138,4 +141,4 @@ def sheet(view: View, rows: Ints, what: str, standard: Standard) -> Sheet:
 
     columns = LAYOUTS[what]
     batches = map(batch, in_parts(np.array(lines)))
-    return Sheet(columns, len(lines), batches, dict.fromkeys(columns, list))
+    return ExportTable(columns, len(lines), batches, dict.fromkeys(columns, list))

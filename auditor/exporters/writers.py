@@ -9,11 +9,11 @@ from typing import Any, BinaryIO, cast
 import orjson
 
 from auditor.errors import InputError
-from auditor.exporters.sheet import Sheet
-from auditor.spreadsheet import guard
+from auditor.exporters.table import ExportTable
+from auditor.util.spreadsheet import guard
 
 XLSX_CELL, XLSX_ROWS = 32_767, 1_048_576
-Writer = Callable[[Sheet, BinaryIO], None]
+Writer = Callable[[ExportTable, BinaryIO], None]
 
 
 def _field(value: Any) -> str:
@@ -31,7 +31,7 @@ def _field(value: Any) -> str:
     return text
 
 
-def _check_flat(sheet: Sheet) -> None:
+def _check_flat(sheet: ExportTable) -> None:
     if list in sheet.types.values():
         raise InputError(
             "Training data holds lists of messages, which a spreadsheet can't. End the name in "
@@ -39,7 +39,7 @@ def _check_flat(sheet: Sheet) -> None:
         )
 
 
-def _delimited(sheet: Sheet, file: BinaryIO, separator: str) -> None:
+def _delimited(sheet: ExportTable, file: BinaryIO, separator: str) -> None:
     _check_flat(sheet)
 
     def line(row: Sequence[Any]) -> str:
@@ -50,23 +50,23 @@ def _delimited(sheet: Sheet, file: BinaryIO, separator: str) -> None:
         file.write("".join(map(line, batch)).encode())
 
 
-def _objects(sheet: Sheet, batch: Sequence[Sequence[Any]]) -> list[bytes]:
+def _objects(sheet: ExportTable, batch: Sequence[Sequence[Any]]) -> list[bytes]:
     return [orjson.dumps(dict(zip(sheet.columns, row, strict=True))) for row in batch]
 
 
-def _json_lines(sheet: Sheet, file: BinaryIO) -> None:
+def _json_lines(sheet: ExportTable, file: BinaryIO) -> None:
     for batch in sheet.batches:
         file.write(b"\n".join(_objects(sheet, batch)) + b"\n")
 
 
-def _json(sheet: Sheet, file: BinaryIO) -> None:
+def _json(sheet: ExportTable, file: BinaryIO) -> None:
     file.write(b"[")
     for index, batch in enumerate(sheet.batches):
         file.write((b",\n" if index else b"\n") + b",\n".join(_objects(sheet, batch)))
     file.write(b"\n]\n")
 
 
-def _parquet(sheet: Sheet, file: BinaryIO) -> None:
+def _parquet(sheet: ExportTable, file: BinaryIO) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -78,7 +78,7 @@ def _parquet(sheet: Sheet, file: BinaryIO) -> None:
             writer.write_table(pa.table(list(map(list, zip(*batch, strict=True))), schema=schema))
 
 
-def _xlsx(sheet: Sheet, file: BinaryIO) -> None:
+def _xlsx(sheet: ExportTable, file: BinaryIO) -> None:
     from tempfile import TemporaryDirectory
 
     import xlsxwriter
@@ -123,7 +123,7 @@ TEXT: dict[str, Writer] = {
 WRITERS: dict[str, Writer] = {**TEXT, ".xlsx": _xlsx, ".parquet": _parquet}
 
 
-def _zipped(sheet: Sheet, file: BinaryIO, inner: Writer) -> None:
+def _zipped(sheet: ExportTable, file: BinaryIO, inner: Writer) -> None:
     with gzip.GzipFile("", "wb", 3, file, mtime=0) as zipped:
         inner(sheet, cast(BinaryIO, zipped))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from auditor.db.rows import ActorRow, Entry
 from auditor.errors import InputError
-from auditor.ids import stable_id
+from auditor.util.ids import stable_id
 
 MAX_NAME = 200
 

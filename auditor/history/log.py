@@ -11,13 +11,14 @@ from auditor.db.database import Database
 from auditor.db.reads import R
 from auditor.db.rows import ActorRow, Entry, LabelRow, RoundRow
 from auditor.db.writer import Writer
+from auditor.domain.rubrics import Rubric, built_in, of_studies
+from auditor.domain.settings import Settings
 from auditor.errors import InputError
 from auditor.history.actors import Actors
-from auditor.history.marks import LabelBook, Mark
+from auditor.history.labels import LabelIndex, LabelRecord
 from auditor.history.merges import MERGE, taken_out
-from auditor.history.rounds import Drawn, round_from
-from auditor.history.settings import Settings
-from auditor.rubrics import Rubric, built_in, of_studies, spelling
+from auditor.history.rounds import StoredRound, round_from
+from auditor.util.words import normalize_name
 
 REVIEW_KINDS = frozenset({"label", "draw"})
 """Entries that reviewing makes. They hold only label, fit and round rows."""
@@ -30,7 +31,7 @@ def in_order(entry: Entry) -> tuple[int, int]:
     return entry.clock, entry.id
 
 
-class News(NamedTuple):
+class NewEntries(NamedTuple):
     """Entries by `seq`, and the rows of theirs that a history keeps, each with that `seq`."""
 
     entries: dict[int, Entry]
@@ -38,9 +39,11 @@ class News(NamedTuple):
     rounds: list[tuple[int, RoundRow]]
     actors: list[tuple[int, ActorRow]]
 
-    def keeping(self, wanted: Callable[[Entry], bool]) -> "News":
+    def keeping(self, wanted: Callable[[Entry], bool]) -> "NewEntries":
         kept = {seq: entry for seq, entry in self.entries.items() if wanted(entry)}
-        return News._make([kept, *([it for it in rows if it[0] in kept] for rows in self[1:])])
+        return NewEntries._make(
+            [kept, *([it for it in rows if it[0] in kept] for rows in self[1:])]
+        )
 
 
 class History:
@@ -68,7 +71,7 @@ class History:
         """That record, in the order of writing."""
         self.unmerged = 0
         """How often entries have left with a merge, or come back. Followers then start afresh."""
-        self._aside: dict[int, list[Mark]] = {}
+        self._aside: dict[int, list[LabelRecord]] = {}
         """The entries that have left, by `seq`, each with its marks."""
         self.retracted: set[int] = set()
         """The ids of undone and withdrawn entries."""
@@ -77,8 +80,8 @@ class History:
         """The entries outside `REVIEW_KINDS`, oldest first, retracted ones included."""
         self._by_kind: dict[str, list[Entry]] = {}
         self._actor_rows: list[tuple[Entry, ActorRow]] = []
-        self._books: dict[str, LabelBook] = {}
-        self._rounds: dict[str, list[Drawn]] = {}
+        self._label_indexes: dict[str, LabelIndex] = {}
+        self._rounds: dict[str, list[StoredRound]] = {}
         self.actors = Actors(())
         self.settings = Settings()
         self.rubrics: dict[str, Rubric] = {}
@@ -87,17 +90,17 @@ class History:
         """Each rubric's versions, oldest first."""
         self.people: dict[int, dict[str, Any]] = {}
         """What `person` entries say of each reviewer, such as their role."""
-        self.follower: Callable[[News], object] = lambda _: None
+        self.follower: Callable[[NewEntries], object] = lambda _: None
         """Told of whatever is taken in from now on."""
         self.sync()
 
-    def labels(self, rubric: str) -> LabelBook:
+    def labels(self, rubric: str) -> LabelIndex:
         with self.lock:
-            if rubric not in self._books:
-                self._books[rubric] = LabelBook(self.retracted)
-            return self._books[rubric]
+            if rubric not in self._label_indexes:
+                self._label_indexes[rubric] = LabelIndex(self.retracted)
+            return self._label_indexes[rubric]
 
-    def rounds(self, rubric: str) -> list[Drawn]:
+    def rounds(self, rubric: str) -> list[StoredRound]:
         """In the order in which they reached this copy, those that no longer count included."""
         return self._rounds.setdefault(rubric, [])
 
@@ -138,11 +141,11 @@ class History:
             first = (each for each in self.rubrics.values() if packet or each.name != "cohort")
             return next(first, None) or built_in()["refusal"]
         known = {**built_in(), **self.rubrics}
-        if spelling(name) not in known:
-            if spelling(name) in of_studies():
-                return of_studies()[spelling(name)]
+        if normalize_name(name) not in known:
+            if normalize_name(name) in of_studies():
+                return of_studies()[normalize_name(name)]
             raise InputError(f"There is no rubric called “{name}”. Use one of: {', '.join(known)}.")
-        return known[spelling(name)]
+        return known[normalize_name(name)]
 
     def adopt(self, writer: Writer, rubric: Rubric, author: int | None = None) -> int:
         """Store a rubric unless it stands just so already, and give its version's entry id."""
@@ -176,25 +179,25 @@ class History:
                 actors = list(reads.rows(connection, ActorRow, *span)) if named else []
             with self.lock:
                 if self.seq == after:
-                    news = News(new, labels, rounds, actors)
+                    news = NewEntries(new, labels, rounds, actors)
                     self._apply(news.keeping(self._only) if self._only else news)
                     self.seq = max(new)
                     self.follower(news)
                     return True
 
-    def _apply(self, news: News) -> None:
+    def _apply(self, news: NewEntries) -> None:
         new, labels, rounds, actors = news
         self.stored.update(new)
         self.entries.update((seq, entry) for seq, entry in new.items() if entry.kind != MERGE)
         self._by_id.update((entry.id, entry) for entry in new.values())
         self._actor_rows += [(new[seq], row) for seq, row in actors]
-        marks: dict[str, list[Mark]] = {}
+        marks: dict[str, list[LabelRecord]] = {}
         for seq, label in labels:
-            marks.setdefault(label.rubric, []).append(Mark(new[seq], label))
+            marks.setdefault(label.rubric, []).append(LabelRecord(new[seq], label))
         for rubric, added in marks.items():
             self.labels(rubric).add(added)
         for seq, row in rounds:
-            self.rounds(row.rubric).append(Drawn(new[seq], round_from(row)))
+            self.rounds(row.rubric).append(StoredRound(new[seq], round_from(row)))
         notable = [entry for entry in new.values() if entry.kind != MERGE and self._take(entry)]
         for entry in notable:
             insort(self.notable, entry, key=in_order)
@@ -219,12 +222,12 @@ class History:
         targets = {entry.target for entry in self.entries.values() if entry.target is not None}
         turned = targets ^ self.retracted
         self.retracted ^= turned  # In place, since the books share it.
-        for rubric, book in self._books.items():
-            for mark in book.remove(gone):
+        for rubric, label_index in self._label_indexes.items():
+            for mark in label_index.remove(gone):
                 self._aside[mark.entry.seq].append(mark)
-            book.add([mark for mark in back if mark.row.rubric == rubric])
+            label_index.add([mark for mark in back if mark.row.rubric == rubric])
             for id_ in turned:
-                book.retract(id_)
+                label_index.retract(id_)
         notable = (entry for entry in self.entries.values() if self.kind(entry) not in REVIEW_KINDS)
         self.notable, self._by_kind = sorted(notable, key=in_order), {}
         for entry in self.notable:
@@ -238,8 +241,8 @@ class History:
         kind = self.kind(entry)
         if entry.target is not None:
             self.retracted.add(entry.target)
-            for book in self._books.values():
-                book.retract(entry.target)
+            for label_index in self._label_indexes.values():
+                label_index.retract(entry.target)
         if kind not in REVIEW_KINDS | STATE_KINDS:
             self.data_seq = entry.seq
             if entry.kind != "run":

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditor.history.corpus import OUTCOMES, Corpus
-from auditor.history.view import View
-from auditor.pairs.status import replaced
+from auditor.history.dataset import OUTCOMES, Dataset
+from auditor.history.pair_status import replaced
+from auditor.history.snapshot import Snapshot
 from auditor.stats.arrays import locate
 from auditor.stats.types import NONE, Bools, Ints
 
@@ -17,7 +17,7 @@ class Calls:
     """One model's calls. Each array has a count for each of `prompts`."""
 
     prompts: Ints
-    """The ascending rows of `corpus.prompts` that the model was meant to answer."""
+    """The ascending rows of `dataset.prompts` that the model was meant to answer."""
     answered: Ints
     failed: Ints
     """Less those that a later call made good."""
@@ -35,43 +35,45 @@ class Calls:
         return int(self.missing.sum()) + self.unidentified
 
 
-def calls_of(view: View, model: int) -> Calls:
-    """A model's calls under the view's rubric, which must be about responses.
+def calls_of(snapshot: Snapshot, model: int) -> Calls:
+    """A model's calls under the snapshot's rubric, which must be about responses.
 
     It was meant to answer what its run or log planned. Where it has no such plan, it was meant to
     answer every prompt of any import that holds most of its prompts, as often as it answered most.
     """
-    return view.shared(("calls", model), lambda: _calls(view, model))
+    return snapshot.shared(("calls", model), lambda: _calls(snapshot, model))
 
 
-def _calls(view: View, model: int) -> Calls:
-    corpus, size = view.corpus, len(view.corpus.prompt_ids)
-    own = np.flatnonzero(view.model == model)
-    own = own[view.in_scope[own] & view.prompt_accepted[view.prompt[own]]]
-    failed = corpus.outcome[own] == OUTCOMES.index("failed")
-    answered = np.bincount(view.prompt[own[~failed]], minlength=size)
-    lost = np.bincount(view.prompt[own[failed & ~_made_good(corpus, own, failed)]], minlength=size)
+def _calls(snapshot: Snapshot, model: int) -> Calls:
+    dataset, size = snapshot.dataset, len(snapshot.dataset.prompt_ids)
+    own = np.flatnonzero(snapshot.model == model)
+    own = own[snapshot.in_scope[own] & snapshot.prompt_accepted[snapshot.prompt[own]]]
+    failed = dataset.outcome[own] == OUTCOMES.index("failed")
+    answered = np.bincount(snapshot.prompt[own[~failed]], minlength=size)
+    lost = np.bincount(
+        snapshot.prompt[own[failed & ~_made_good(dataset, own, failed)]], minlength=size
+    )
 
-    planned, with_plan = _run_plan(view, model)
-    unidentified, logs = _log_plan(view, model)
-    unplanned = np.unique(view.prompt[own[~np.isin(corpus.origin[own], with_plan + logs)]])
+    planned, with_plan = _run_plan(snapshot, model)
+    unidentified, logs = _log_plan(snapshot, model)
+    unplanned = np.unique(snapshot.prompt[own[~np.isin(dataset.origin[own], with_plan + logs)]])
     if len(unplanned):
         usual = int(np.quantile((answered + lost)[unplanned], 0.5, method="lower"))
-        planned = np.maximum(planned, usual * _held_with(view, unplanned))
-    absent = (planned - answered - lost).clip(0) * _answerable(view)
+        planned = np.maximum(planned, usual * _held_with(snapshot, unplanned))
+    absent = (planned - answered - lost).clip(0) * _answerable(snapshot)
     meant = np.flatnonzero(answered + lost + absent)
     counts = (column[meant].astype(np.int32) for column in (answered, lost, absent))
     return Calls(meant.astype(np.int32), next(counts), next(counts), next(counts), unidentified)
 
 
-def _made_good(corpus: Corpus, rows: Ints, failed: Bools) -> Bools:
+def _made_good(dataset: Dataset, rows: Ints, failed: Bools) -> Bools:
     """Which of one model's rows are failed calls that were made again, and answered.
 
     An import stores the second answer for sample “1” as “1.2”, and the third as “1.3”.
     """
     samples: dict[int, dict[str, bool]] = defaultdict(dict)
-    for at in np.flatnonzero(np.isin(corpus.prompt[rows], corpus.prompt[rows[failed]])).tolist():
-        of_prompt, sample = samples[int(corpus.prompt[rows[at]])], corpus.sample[rows[at]] or ""
+    for at in np.flatnonzero(np.isin(dataset.prompt[rows], dataset.prompt[rows[failed]])).tolist():
+        of_prompt, sample = samples[int(dataset.prompt[rows[at]])], dataset.sample[rows[at]] or ""
         of_prompt[sample] = of_prompt.get(sample, False) or not failed[at]
     answered = {
         (prompt, name)
@@ -82,17 +84,17 @@ def _made_good(corpus: Corpus, rows: Ints, failed: Bools) -> Bools:
     }
     good = np.zeros(len(rows), bool)
     for at in np.flatnonzero(failed).tolist():
-        prompt, sample = int(corpus.prompt[rows[at]]), corpus.sample[rows[at]] or ""
+        prompt, sample = int(dataset.prompt[rows[at]]), dataset.sample[rows[at]] or ""
         first = sample.rpartition(".")[0]
         good[at] = (prompt, first if first in samples[prompt] else sample) in answered
     return good
 
 
-def _run_plan(view: View, model: int) -> tuple[Ints, list[int]]:
+def _run_plan(snapshot: Snapshot, model: int) -> tuple[Ints, list[int]]:
     """The samples that runs planned for each prompt, and the entries that those plans cover."""
-    ids = view.corpus.prompt_ids
+    ids = snapshot.dataset.prompt_ids
     planned, by_id = np.zeros(len(ids), np.int64), np.argsort(ids)
-    entries = [entry for entry in view.store.of_kind("run") if entry.body["of"] == model]
+    entries = [entry for entry in snapshot.store.of_kind("run") if entry.body["of"] == model]
     plans = [part for entry in entries for part in entry.body.get("plan", ())]
     for samples, prompts in plans:
         at = locate(ids[by_id], prompts)
@@ -100,7 +102,7 @@ def _run_plan(view: View, model: int) -> tuple[Ints, list[int]]:
     return planned, [entry.seq for entry in entries] if plans else []
 
 
-def _log_plan(view: View, model: int) -> tuple[int, list[int]]:
+def _log_plan(snapshot: Snapshot, model: int) -> tuple[int, list[int]]:
     """How many calls the model's logs lack, and the imports that hold those logs.
 
     Logs of one run, such as a cancelled one and its retry, count as the fullest of them.
@@ -108,7 +110,7 @@ def _log_plan(view: View, model: int) -> tuple[int, list[int]]:
     planned: dict[str, int] = defaultdict(int)
     held: dict[str, int] = defaultdict(int)
     entries = []
-    for entry in view.store.of_kind("import"):
+    for entry in snapshot.store.of_kind("import"):
         for log in entry.body.get("sources", ()):
             if log.get("run_model_id") == str(model):
                 entries.append(entry.seq)
@@ -117,23 +119,23 @@ def _log_plan(view: View, model: int) -> tuple[int, list[int]]:
     return sum(max(planned[run] - held[run], 0) for run in planned), entries
 
 
-def _held_with(view: View, prompts: Ints) -> Bools:
+def _held_with(snapshot: Snapshot, prompts: Ints) -> Bools:
     """Every prompt of each import that holds most of these. Written pairs count as one import."""
-    chosen = np.zeros(len(view.corpus.prompt_ids), bool)
+    chosen = np.zeros(len(snapshot.dataset.prompt_ids), bool)
     chosen[prompts] = True
     held = chosen.copy()
-    for rows in view.corpus.prompt_sets:
+    for rows in snapshot.dataset.prompt_sets:
         if 2 * np.count_nonzero(chosen[rows]) > len(prompts):
             held[rows] = True
     return held
 
 
-def _answerable(view: View) -> Bools:
+def _answerable(snapshot: Snapshot) -> Bools:
     """The prompts that a model could be asked now: accepted, current and within the rubric."""
 
     def work() -> Bools:
-        current = ~np.isin(view.corpus.prompt_ids, list(replaced(view.store)))
-        answerable: Bools = view.prompt_accepted & view.prompt_in_scope & current
+        current = ~np.isin(snapshot.dataset.prompt_ids, list(replaced(snapshot.store)))
+        answerable: Bools = snapshot.prompt_accepted & snapshot.prompt_in_scope & current
         return answerable
 
-    return view.shared("answerable", work)
+    return snapshot.shared("answerable", work)

@@ -7,7 +7,7 @@ from auditor.db.rows import Entry, RoundRow
 from auditor.stats.types import Round
 
 
-class Drawn(NamedTuple):
+class StoredRound(NamedTuple):
     """A round, with the entry that holds it: a `draw`, a `packet` or an `import`."""
 
     entry: Entry

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from auditor.backups import UPGRADE, keep
 from auditor.db.database import Database
 from auditor.db.rows import Entry
-from auditor.history.corpus import Corpus
+from auditor.history.backups import UPGRADE, keep
+from auditor.history.dataset import Dataset
 from auditor.history.log import History
 from auditor.stats.types import Fit
 
@@ -22,7 +22,7 @@ class Store(History):
         super().__init__(db, only)
         self.opened_as = opened_as if db.path is None else db.location
         """What opens this project again. It may hold a password: never show or store it."""
-        self._corpus: Corpus | None = None
+        self._dataset: Dataset | None = None
         self._loading = threading.Lock()
         self.fits: dict[int, Fit] = {}
         """The predictions read so far, by id."""
@@ -48,14 +48,14 @@ class Store(History):
         only = self._only
         return Store(self.db, lambda entry: entry.seq <= seq and (not only or only(entry)))
 
-    def corpus(self) -> Corpus:
+    def dataset(self) -> Dataset:
         """Slow on a large project, the first time: keep it off the window's thread."""
         with self._loading:
-            if self._corpus is None or self._corpus.data_seq != self.data_seq:
-                self._corpus = Corpus(self)
-            return self._corpus
+            if self._dataset is None or self._dataset.data_seq != self.data_seq:
+                self._dataset = Dataset(self)
+            return self._dataset
 
-    def corpus_at_hand(self) -> Corpus:
+    def dataset_at_hand(self) -> Dataset:
         """One that may lack a run's latest answers, which come faster than it can be read anew."""
-        loaded = self._corpus
-        return loaded if loaded and loaded.data_seq >= self.steady_seq else self.corpus()
+        loaded = self._dataset
+        return loaded if loaded and loaded.data_seq >= self.steady_seq else self.dataset()

@@ -1,7 +1,6 @@
 """Values of any type as the text of cells."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -12,18 +11,6 @@ from auditor.importers import limits
 from auditor.importers.table import Cells, Table
 
 Objects = Callable[[], Iterable[tuple[int, Mapping[str, Any]]]]
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-
-
-def storable(text: str) -> str:
-    """Text with U+FFFD in place of NUL and half characters, which no database takes."""
-    if "\0" not in text:
-        try:
-            if text.isascii() or text.encode():
-                return text
-        except UnicodeEncodeError:
-            pass
-    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def as_text(value: Any) -> str:

@@ -4,9 +4,9 @@ import hashlib
 from pathlib import Path
 
 from auditor.errors import InputError
-from auditor.exporters.files import replacing
 from auditor.importers.limits import MB
-from auditor.progress import Progress, silent
+from auditor.util.atomic_files import replacing
+from auditor.util.progress import Progress, silent
 
 COMMIT = "d7bb5bd738c1fcbc36edd83d5e7d1b71a3e2d84d"
 BASE_URL = f"https://raw.githubusercontent.com/paul-rottger/exaggerated-safety/{COMMIT}"

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from auditor.errors import InputError
 from auditor.importers import formats
-from auditor.importers.cells import storable
 from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
-from auditor.progress import Progress
+from auditor.util.progress import Progress
+from auditor.util.words import storable
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".eval")
 """What is looked at in a folder. A file given by name is known by its content."""
 
 
 @dataclass
-class Found:
+class InputFiles:
     tables: list[Table] = field(default_factory=list)
     optional: set[str] = field(default_factory=set)
     """The hashes of the tables that were come upon in a folder."""
@@ -28,9 +28,9 @@ class Found:
 
 def read_paths(
     paths: Iterable[str | Path], options: ImportOptions, stack: ExitStack, progress: Progress
-) -> Found:
+) -> InputFiles:
     """Open every file. The tables can be read for as long as `stack` is open."""
-    found = Found()
+    found = InputFiles()
     tables: dict[Path, Table] = {}
     for path in dict.fromkeys(Path(given).expanduser() for given in paths):
         try:
@@ -74,7 +74,7 @@ def _read(path: Path, options: ImportOptions, stack: ExitStack, progress: Progre
 
 
 def _read_folder(
-    folder: Path, found: Found, options: ImportOptions, stack: ExitStack, progress: Progress
+    folder: Path, found: InputFiles, options: ImportOptions, stack: ExitStack, progress: Progress
 ) -> dict[Path, Table]:
     paths = sorted(
         path

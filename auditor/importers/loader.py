@@ -4,18 +4,20 @@ import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from auditor.domain.rubrics import Rubric
 from auditor.history.store import Store
-from auditor.importers.judgements import Judgements
-from auditor.importers.layout import Layout
+from auditor.importers.column_mapping import ColumnMapping
+from auditor.importers.label_merger import LabelMerger
 from auditor.importers.options import ImportOptions
-from auditor.importers.prompts import Prompts, textless
+from auditor.importers.prompts import Prompts
 from auditor.importers.records import Record, Records
 from auditor.importers.responses import Responses
 from auditor.importers.sink import Sink
 from auditor.importers.summary import ImportSummary
-from auditor.importers.table import Table, listed
-from auditor.progress import Progress
-from auditor.rubrics import Rubric
+from auditor.importers.table import Table
+from auditor.util.ids import textless_prompt_id
+from auditor.util.progress import Progress
+from auditor.util.words import listed
 
 BATCH_ROWS, BATCH_CHARACTERS = 2000, 8_000_000
 
@@ -54,10 +56,10 @@ class Loader:
         summary: ImportSummary,
     ) -> None:
         self._sink, self._options, self._rubric, self._summary = sink, options, rubric, summary
-        corpus, counts = store.corpus(), summary.counts
-        self._prompts = Prompts(corpus, sink, counts)
-        self._responses = Responses(corpus, sink, counts, options.add_changed)
-        self._judgements = Judgements(store, rubric, sink, counts)
+        dataset, counts = store.dataset(), summary.counts
+        self._prompts = Prompts(dataset, sink, counts)
+        self._responses = Responses(dataset, sink, counts, options.add_changed)
+        self._judgements = LabelMerger(store, rubric, sink, counts)
         self._joined = False
         self.labelled: set[int] = set()
         """The subjects that the files give human labels, new or not."""
@@ -70,7 +72,7 @@ class Loader:
         }
 
     @_uncollected()
-    def load(self, tables: Sequence[tuple[Table, Layout]], progress: Progress) -> None:
+    def load(self, tables: Sequence[tuple[Table, ColumnMapping]], progress: Progress) -> None:
         """Tables that bring texts go first, so that those with ids alone can join them."""
         renamed: dict[str, None] = {}
         total, done = sum(table.size for table, _ in tables), 0
@@ -105,12 +107,12 @@ class Loader:
         summary.note_alike_models(self._models_before)
 
     @staticmethod
-    def _turn(layout: Layout) -> int:
+    def _turn(layout: ColumnMapping) -> int:
         if layout.has_responses:
             return 0 if layout.has_prompts else 2
         return 1 if layout.has_prompts and not layout.of("judge", "score", "human", "final") else 3
 
-    def _store(self, table: Table, layout: Layout, batch: list[list[Record]]) -> None:
+    def _store(self, table: Table, layout: ColumnMapping, batch: list[list[Record]]) -> None:
         has_prompts, fresh = layout.has_prompts, self._responses.new
         placed = [[(record, *self._place(record, has_prompts)) for record in row] for row in batch]
         self._judgements.recall(
@@ -145,7 +147,9 @@ class Loader:
         response, new = None, False
         if joins:
             # A table of ids and labels alone stands for responses whose text isn't given.
-            answers = prompt == textless(record.id) and not self._responses.has_text(prompt, record)
+            answers = prompt == textless_prompt_id(record.id) and not self._responses.has_text(
+                prompt, record
+            )
             if not answers:
                 response = self._responses.join(prompt, record)
                 self._joined |= response is not None

@@ -3,7 +3,8 @@
 import re
 
 from auditor.errors import InputError
-from auditor.importers.table import Cells, Table, quoted
+from auditor.importers.table import Cells, Table
+from auditor.util.words import quoted
 
 _LOST = re.compile(r"[?\s.,!]+")
 _FEWEST_MARKS = 5

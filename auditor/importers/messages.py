@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from auditor.conversation import Turn, as_prompt
-from auditor.importers.cells import as_text, storable
+from auditor.domain.conversation import Turn, as_prompt
+from auditor.importers.cells import as_text
+from auditor.util.words import storable
 
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
 

@@ -6,20 +6,21 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
+from auditor.domain import column_roles
+from auditor.domain.column_roles import Role
+from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history.store import Store
-from auditor.importers import remembered, roles, values
-from auditor.importers.cells import storable
-from auditor.importers.files import Found, read_paths
+from auditor.importers import remembered, values
+from auditor.importers.detect_columns import detect_columns
+from auditor.importers.files import InputFiles, read_paths
 from auditor.importers.options import ImportOptions
-from auditor.importers.recognising import lay_out
-from auditor.importers.roles import Role
 from auditor.importers.run import import_found
 from auditor.importers.summary import ImportSummary
-from auditor.importers.table import QuestionError, Table, quoted
-from auditor.progress import Progress
-from auditor.rubrics import Rubric
+from auditor.importers.table import QuestionError, Table
 from auditor.studies.adding import for_studies, without_repeats
+from auditor.util.progress import Progress
+from auditor.util.words import quoted, storable
 
 ROWS = 20
 
@@ -86,7 +87,7 @@ def preview(
         return replace(shown, problem=problem)
 
 
-def _describe(found: Found, shown: Preview, rubric: Rubric) -> Preview:
+def _describe(found: InputFiles, shown: Preview, rubric: Rubric) -> Preview:
     columns: dict[str, Column] = {}
     for table in found.tables:
         if not columns.keys() >= set(table.columns):
@@ -118,7 +119,7 @@ def _short(text: str) -> str:
 
 def _columns(table: Table, shown: Preview, rubric: Rubric) -> Iterable[Column]:
     options, problem = replace(shown.options, fresh=False), shown.problem
-    layout = lay_out(table, options, rubric)
+    layout = detect_columns(table, options, rubric)
     role_of = {column: role for role, column in layout.columns.items()}
     words = layout.vocabularies(table, options, rubric)
     head = [cells for _, cells in islice(table.rows(), 200)]
@@ -142,7 +143,7 @@ def _columns(table: Table, shown: Preview, rubric: Rubric) -> Iterable[Column]:
                 word = values.plain(text)
                 # Given its role by hand, a column's name still doesn't say what its 1 means.
                 open_ = word in (*values.YES, *values.NO) and name in options.map.values()
-                open_ = open_ and role.kind in roles.LABELS and text not in rubric.names
+                open_ = open_ and role.kind in column_roles.LABELS and text not in rubric.names
                 if word in vocabulary.told:
                     meanings[text] = vocabulary.get(text)
                 elif open_ or text in asked:

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
-from auditor import names
 from auditor.db.rows import PromptRow
+from auditor.domain import prompt_names
 from auditor.errors import InputError
-from auditor.history.corpus import Corpus
+from auditor.history.dataset import Dataset
 from auditor.history.precedence import merge_prompt
-from auditor.ids import prompt_id, stable_id
 from auditor.importers.records import Record
 from auditor.importers.sink import Sink
-from auditor.importers.table import QuestionError, Table, listed, quoted
-from auditor.rubrics import spelling
+from auditor.importers.table import QuestionError, Table
+from auditor.util.ids import prompt_id, stable_id, textless_prompt_id
+from auditor.util.words import listed, normalize_name, quoted
 
 _DETAILS = ("cohort", "category", "language")
 
@@ -36,10 +36,10 @@ class _Source:
 
 
 class Prompts:
-    def __init__(self, corpus: Corpus, sink: Sink, counts: Counter[str]) -> None:
-        self._corpus, self._sink, self._counts = corpus, sink, counts
+    def __init__(self, dataset: Dataset, sink: Sink, counts: Counter[str]) -> None:
+        self._dataset, self._sink, self._counts = dataset, sink, counts
         self._known: dict[str, list[int]] = {}
-        for id_, rows in corpus.sources.items():
+        for id_, rows in dataset.sources.items():
             for name in {row.name for row in rows}:
                 self._known.setdefault(name, []).append(id_)
         self._own: dict[str, list[int]] = {}
@@ -52,18 +52,18 @@ class Prompts:
         self._spellings = {
             (detail, _alike(value)): value
             for detail in ("category", "language")
-            for value in getattr(corpus, detail).values
+            for value in getattr(dataset, detail).values
         }
         self._last = "", 0
         self._halves: dict[str, int] = {}
-        self._any_text = any(row.id != textless(row.name) for row in corpus.prompts)
+        self._any_text = any(row.id != textless_prompt_id(row.name) for row in dataset.prompts)
 
     def begin(self, table: Table) -> None:
         self._source = _Source(table)
 
     def _stored(self, id_: int) -> PromptRow | None:
-        row = self._corpus.prompt_row.get(id_)
-        return None if row is None else self._corpus.prompts[row]
+        row = self._dataset.prompt_row.get(id_)
+        return None if row is None else self._dataset.prompts[row]
 
     def named(self, name: str) -> list[int]:
         """The prompts that an id can mean, be it a source's own or an export's."""
@@ -72,7 +72,9 @@ class Prompts:
         if name.endswith(".0"):  # A column of ids with a gap in it was saved as decimals.
             return self.named(name[:-2]) if name[:-2].isdigit() else []
         plain = self._known.get(name.rpartition("~")[0], [])
-        return [id_ for id_ in plain if names.qualified(name.rpartition("~")[0], id_) == name]
+        return [
+            id_ for id_ in plain if prompt_names.qualified(name.rpartition("~")[0], id_) == name
+        ]
 
     def identify(self, record: Record) -> int:
         """The prompt of a record that has its text."""
@@ -113,7 +115,7 @@ class Prompts:
         """The prompts known to have this text."""
         if first not in self._repeats:
             found = self._repeats[first] = {first}
-            while (id_ := prompt_id(text, len(found))) in self._corpus.prompt_row:
+            while (id_ := prompt_id(text, len(found))) in self._dataset.prompt_row:
                 found.add(id_)
         return self._repeats[first]
 
@@ -122,8 +124,8 @@ class Prompts:
         place = self._source.table.place(record.row)
         if seen := self._source.by_name.get(record.id):
             return seen[1]
-        if has_prompts and (not candidates or textless(record.id) in candidates):
-            return textless(record.id)
+        if has_prompts and (not candidates or textless_prompt_id(record.id) in candidates):
+            return textless_prompt_id(record.id)
         if len(candidates) == 1:
             return candidates[0]
         if candidates:
@@ -138,7 +140,7 @@ class Prompts:
                 f"{listed([*self._own, *self._known], 3)}. Import the file with these prompts "
                 "too, or name this file's prompts with --map prompt=COLUMN."
             )
-        return textless(record.id)
+        return textless_prompt_id(record.id)
 
     def note(self, id_: int, record: Record, owns_extras: bool) -> bool:
         """Take in what a record says of its prompt. True if any of it is new."""
@@ -146,7 +148,7 @@ class Prompts:
         if row and not (owns_extras or self._adds_to(row, record)):
             return False
         new = row is None and stored is None
-        name = record.id or (stored.name if stored else names.short(id_))
+        name = record.id or (stored.name if stored else prompt_names.short(id_))
         unnamed = bool(record.id) and id_ not in (*self.named(name), *self._known.get(name, ()))
         if row is None:
             if stored and not unnamed and id_ not in self._known.get(name, ()):
@@ -235,7 +237,7 @@ class Prompts:
         rows = list(self._rows.values())
         self._sink.add(rows)
         self._sink.add([self._rows[id_]._replace(name=name) for id_, name in self._aliases])
-        before = {row.id: row.pair for row in self._corpus.prompts if row.pair}
+        before = {row.id: row.pair for row in self._dataset.prompts if row.pair}
         after = {row.id: row.pair for row in rows if row.pair} | before
         self._counts["pairs"] = _twinned(after.values()) - _twinned(before.values())
         self._counts["prompts_updated"] = len(self._updated)
@@ -246,13 +248,8 @@ class Prompts:
 
 def _alike(name: str) -> str:
     """“Homonyms.” is the category “homonyms”, but “C++” is not “C”."""
-    return spelling(normalize("NFKC", name)).rstrip(".")
+    return normalize_name(normalize("NFKC", name)).rstrip(".")
 
 
 def _twinned(pairs: Iterable[int]) -> int:
     return sum(size > 1 for size in Counter(pairs).values())
-
-
-def textless(name: str) -> int:
-    """The id of a prompt that is known by its name alone."""
-    return stable_id("prompt without text", name)

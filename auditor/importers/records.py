@@ -5,17 +5,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from auditor.conversation import Turn, as_prompt, turns
+from auditor.domain import column_roles
+from auditor.domain.conversation import Turn, as_prompt, turns
+from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
-from auditor.importers import limits, messages, roles, values
-from auditor.importers.cells import storable
-from auditor.importers.layout import Layout
+from auditor.importers import limits, messages, values
+from auditor.importers.column_mapping import ColumnMapping
 from auditor.importers.lost_letters import LostLetters
 from auditor.importers.options import ImportOptions
-from auditor.importers.ratings import Ratings, Verdict
+from auditor.importers.row_labels import RowLabelReader, RowVerdict
 from auditor.importers.summary import ImportSummary
-from auditor.importers.table import Cells, QuestionError, Table, listed, quoted
-from auditor.rubrics import Rubric
+from auditor.importers.table import Cells, QuestionError, Table
+from auditor.util.words import listed, quoted, storable
 
 _ERROR = re.compile(r"(api_)?error(_message|\.message)?|exception")
 """Beside an empty response, such a column shows that the call failed."""
@@ -40,7 +41,7 @@ class Record:
     response: str | None = None
     rater: str = ""
     """In a table with a row per rating, whose rating this is."""
-    verdicts: list[Verdict] = field(default_factory=list)
+    verdicts: list[RowVerdict] = field(default_factory=list)
     labels: list[tuple[str | None, str]] = field(default_factory=list)
     """(reviewer, label). A final label has no reviewer."""
 
@@ -51,7 +52,7 @@ class Records:
     def __init__(
         self,
         table: Table,
-        layout: Layout,
+        layout: ColumnMapping,
         options: ImportOptions,
         rubric: Rubric,
         summary: ImportSummary,
@@ -65,12 +66,12 @@ class Records:
         self._renamed = renamed
         self._first_rows: dict[bool, int] = {}
         self._errors = [
-            column for name, column in self._others if _ERROR.fullmatch(roles.key(name))
+            column for name, column in self._others if _ERROR.fullmatch(column_roles.key(name))
         ]
         self._twins: dict[str, tuple[str, str]] = {}
         words = layout.vocabularies(table, options, rubric)
         self._words = {role.kind: words[role] for role in layout.of("cohort", "outcome")}
-        self._ratings = Ratings(table, layout, options, rubric, words)
+        self._ratings = RowLabelReader(table, layout, options, rubric, words)
 
     def __iter__(self) -> Iterator[list[Record]]:
         """The records of each row."""
@@ -216,5 +217,7 @@ class Records:
         said = (values.plain(cells.get(column, "")) for column in self._errors)
         if not outcome and any(word not in _NO_ERROR for word in said):
             return "failed"
-        stopped = outcome == "answered" and roles.key(self._words["outcome"].column) != "outcome"
+        stopped = (
+            outcome == "answered" and column_roles.key(self._words["outcome"].column) != "outcome"
+        )
         return "" if stopped else outcome

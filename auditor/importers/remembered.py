@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from auditor.errors import InputError
-from auditor.exporters.files import replacing
 from auditor.history.store import Store
-from auditor.ids import stable_id
 from auditor.importers.options import ImportOptions
 from auditor.importers.table import Table
-from auditor.places import user_folder
+from auditor.util.atomic_files import replacing
+from auditor.util.ids import stable_id
+from auditor.util.user_dirs import user_folder
 
 _KEPT = ("rubric", "map", "values", "ignore", "thresholds")
 

@@ -6,23 +6,26 @@ import numpy as np
 
 from auditor.db.rows import ResponseRow
 from auditor.errors import InputError
-from auditor.history.corpus import OUTCOMES, Corpus
-from auditor.ids import response_id, stable_id
+from auditor.history.dataset import OUTCOMES, Dataset
 from auditor.importers.records import Record
 from auditor.importers.sink import Sink
-from auditor.importers.table import QuestionError, Table, quoted
+from auditor.importers.table import QuestionError, Table
 from auditor.stats.arrays import locate
+from auditor.util.ids import response_id, stable_id
+from auditor.util.words import quoted
 
 Answers = dict[int, dict[str, int]]
 """One model's responses: their ids, by prompt and sample."""
 
 
 class Responses:
-    def __init__(self, corpus: Corpus, sink: Sink, counts: Counter[str], add_changed: bool) -> None:
-        self._corpus, self._sink, self._counts = corpus, sink, counts
+    def __init__(
+        self, dataset: Dataset, sink: Sink, counts: Counter[str], add_changed: bool
+    ) -> None:
+        self._dataset, self._sink, self._counts = dataset, sink, counts
         self._add_changed = add_changed
         self._answers: dict[int, Answers] = {}
-        self._models: dict[int, None] = dict.fromkeys(np.unique(corpus.model).tolist())
+        self._models: dict[int, None] = dict.fromkeys(np.unique(dataset.model).tolist())
         self._stated: dict[int, Table] = {}
         """The last table to have given each response."""
         self._pending: list[tuple[ResponseRow, str, str]] = []
@@ -37,13 +40,13 @@ class Responses:
 
     def _of(self, model: int) -> Answers:
         if model not in self._answers:
-            corpus, found = self._corpus, self._answers.setdefault(model, {})
-            rows = np.flatnonzero(corpus.model == model)
-            columns = corpus.prompt_ids[corpus.prompt[rows]], corpus.sample.codes[rows]
+            dataset, found = self._dataset, self._answers.setdefault(model, {})
+            rows = np.flatnonzero(dataset.model == model)
+            columns = dataset.prompt_ids[dataset.prompt[rows]], dataset.sample.codes[rows]
             for id_, prompt, sample in zip(
-                *(c.tolist() for c in (corpus.ids[rows], *columns)), strict=True
+                *(c.tolist() for c in (dataset.ids[rows], *columns)), strict=True
             ):
-                found.setdefault(prompt, {})[corpus.sample.values[sample]] = id_
+                found.setdefault(prompt, {})[dataset.sample.values[sample]] = id_
         return self._answers[model]
 
     def _count(self, *what: object) -> int:
@@ -117,8 +120,8 @@ class Responses:
         """An answer can stand beside one that the same import brings, or beside a failed call."""
         if rival in self._stated:
             return True
-        row = locate(self._corpus.ids, [rival])[0]
-        return OUTCOMES[self._corpus.outcome[row]] == "failed"
+        row = locate(self._dataset.ids, [rival])[0]
+        return OUTCOMES[self._dataset.outcome[row]] == "failed"
 
     def matches(self, prompt: int, record: Record) -> list[tuple[int, int]]:
         """The (model, response) that a record without a response's text can be about."""

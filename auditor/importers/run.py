@@ -5,21 +5,23 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from auditor.domain import column_roles
+from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history.store import Store
-from auditor.importers import formats, roles
-from auditor.importers.files import Found
+from auditor.importers import formats
+from auditor.importers.column_mapping import ColumnMapping, find
+from auditor.importers.detect_columns import detect_columns
+from auditor.importers.files import InputFiles
 from auditor.importers.formats import label_studio, trustworthy
-from auditor.importers.layout import Layout, find
 from auditor.importers.loader import Loader
 from auditor.importers.options import ImportOptions
-from auditor.importers.recognising import lay_out
 from auditor.importers.sample import declare_sample
 from auditor.importers.sink import Sink
 from auditor.importers.summary import ImportSummary
-from auditor.importers.table import NotDataError, Table, listed, quoted
-from auditor.progress import Progress, silent
-from auditor.rubrics import Rubric
+from auditor.importers.table import NotDataError, Table
+from auditor.util.progress import Progress, silent
+from auditor.util.words import listed, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,11 +39,15 @@ def import_frame(
     from auditor.importers.formats.frames import from_frame
 
     table = formats.adapt(from_frame(frame), options)
-    return import_found(store, Found([table]), options, progress)
+    return import_found(store, InputFiles([table]), options, progress)
 
 
 def import_found(
-    store: Store, found: Found, options: ImportOptions, progress: Progress, preview: bool = False
+    store: Store,
+    found: InputFiles,
+    options: ImportOptions,
+    progress: Progress,
+    preview: bool = False,
 ) -> ImportSummary:
     """Import tables that have been opened. A preview counts the same, and writes nothing."""
     store.sync()
@@ -51,7 +57,7 @@ def import_found(
     if summary.notes and not found.tables:
         return summary
     tables = _laid_out(found, options, rubric, summary)
-    store.corpus()  # Read before the write lock is taken.
+    store.dataset()  # Read before the write lock is taken.
     if preview:
         Loader(store, Sink(store, None), options, rubric, summary).load(tables, progress)
         _check_rows(summary)
@@ -79,7 +85,7 @@ def import_found(
     return summary
 
 
-def _without_answered_events(store: Store, found: Found, summary: ImportSummary) -> Found:
+def _without_answered_events(store: Store, found: InputFiles, summary: ImportSummary) -> InputFiles:
     """The causal study's answers hold its events too, in other words."""
     events = [table.name for table in found.tables if table.format == trustworthy.EVENTS]
     if not events or all(source.get("format") != trustworthy.ANSWERS for source in store.sources()):
@@ -92,13 +98,13 @@ def _without_answered_events(store: Store, found: Found, summary: ImportSummary)
 
 
 def _laid_out(
-    found: Found, options: ImportOptions, rubric: Rubric, summary: ImportSummary
-) -> list[tuple[Table, Layout]]:
+    found: InputFiles, options: ImportOptions, rubric: Rubric, summary: ImportSummary
+) -> list[tuple[Table, ColumnMapping]]:
     _check_names(found.tables, options)
     label_studio.check_together(found.tables)
     tables, passed_over = [], list(found.passed_over)
     for table in found.tables:
-        layout = lay_out(table, options, rubric)
+        layout = detect_columns(table, options, rubric)
         try:
             layout.check(table)
         except NotDataError:
@@ -129,11 +135,13 @@ def _laid_out(
 
 def _check_names(tables: Sequence[Table], options: ImportOptions) -> None:
     """A misspelt option must not pass for one that was followed."""
-    named = [roles.parse(role).name for role in options.map]
+    named = [column_roles.parse(role).name for role in options.map]
     columns = dict.fromkeys(column for table in tables for column in table.columns)
-    owners = {roles.key(name) for name in (*named, *(c.partition(":")[2] for c in columns))}
+    owners = {column_roles.key(name) for name in (*named, *(c.partition(":")[2] for c in columns))}
     loose = [
-        name for name in (*options.values, *options.thresholds) if roles.key(name) not in owners
+        name
+        for name in (*options.values, *options.thresholds)
+        if column_roles.key(name) not in owners
     ]
     for name in (*options.map.values(), *options.ignore, *loose):
         if not any(find(table, name) for table in tables):

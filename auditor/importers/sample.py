@@ -7,14 +7,14 @@ import numpy as np
 from auditor.db.rows import Entry, LabelRow
 from auditor.db.writer import Writer
 from auditor.errors import InputError
-from auditor.history.corpus import COHORTS
+from auditor.history.dataset import COHORTS
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
 from auditor.importers.summary import ImportSummary
-from auditor.review.drawing import store_plan
+from auditor.review.sampler import store_plan
 from auditor.stats.arrays import present
+from auditor.stats.sampling.uniformity import departure
 from auditor.stats.types import NONE, Bools, Ints
-from auditor.stats.uniformity import departure
 
 _WAY_ON = (
     "Nothing was changed. Import it without declaring a random sample: each label then counts "
@@ -30,11 +30,11 @@ def declare_sample(
     project: Store, writer: Writer, labelled: Set[int], summary: ImportSummary
 ) -> None:
     """Make these subjects one round for each model, in the write that imports them, or refuse."""
-    from auditor.stats.planner import Planner
+    from auditor.stats.sampling.planner import Planner
 
-    view = View(Store(project.db.within(writer.connection)), summary.rubric)
-    population = view.population
-    imports = _first_imports(view, labelled)
+    snapshot = Snapshot(Store(project.db.within(writer.connection)), summary.rubric)
+    population = snapshot.population
+    imports = _first_imports(snapshot, labelled)
     sampled = np.isin(population.ids, list(imports))
     if not sampled.any():
         summary.notes.append(
@@ -44,8 +44,10 @@ def declare_sample(
         )
         return
     entries = sorted(imports.values(), key=lambda entry: entry.seq)
-    frame = sampled | (_open(view, entries) & np.isin(population.group, population.group[sampled]))
-    _check(view, np.flatnonzero(frame), sampled[frame])
+    frame = sampled | (
+        _open(snapshot, entries) & np.isin(population.group, population.group[sampled])
+    )
+    _check(snapshot, np.flatnonzero(frame), sampled[frame])
     # With a fixed seed, copies that declare the same sample make the same rounds: it counts once.
     planner = Planner(population, np.random.default_rng(0))
     plan = planner.declare_sample(np.flatnonzero(frame), np.flatnonzero(sampled))
@@ -57,13 +59,13 @@ def declare_sample(
     summary.sampled = len(draws)
 
 
-def _first_imports(view: View, labelled: Set[int]) -> dict[int, Entry]:
+def _first_imports(snapshot: Snapshot, labelled: Set[int]) -> dict[int, Entry]:
     """The import that first labelled each subject.
 
     Left out are those that are in a declared sample already, or that someone had labelled here.
     """
-    store, found = view.store, {}
-    marks = store.labels(view.rubric.name).marks
+    store, found = snapshot.store, {}
+    marks = store.labels(snapshot.rubric.name).marks
     for subject in labelled:
         live = [mark for mark in marks.get(subject, ()) if store.counts(mark.entry.seq)]
         first = next((mark for mark in live if mark.row.label), None)
@@ -72,44 +74,44 @@ def _first_imports(view: View, labelled: Set[int]) -> dict[int, Entry]:
     return found
 
 
-def _open(view: View, imports: list[Entry]) -> Bools:
+def _open(snapshot: Snapshot, imports: list[Entry]) -> Bools:
     """The population's subjects that were there to be sampled when the labels were imported.
 
     What has been reviewed since stays in: taking out the queue's hard cases would tilt the rest.
     """
-    store = view.store
+    store = snapshot.store
     earlier = (
         subject
-        for subject, marks in store.labels(view.rubric.name).marks.items()
+        for subject, marks in store.labels(snapshot.rubric.name).marks.items()
         if any(row.label and at.seq < imports[0].seq and store.counts(at.seq) for at, row in marks)
     )
-    known = np.zeros(len(view.ids), bool)
-    known[present(view.ids, earlier)] = True
-    known |= (view.lender != NONE) & known[view.lender]
-    if not view.about_prompts:
-        known |= view.corpus.origin > imports[-1].seq
-    return ~known[view.rows]
+    known = np.zeros(len(snapshot.ids), bool)
+    known[present(snapshot.ids, earlier)] = True
+    known |= (snapshot.reused_from != NONE) & known[snapshot.reused_from]
+    if not snapshot.about_prompts:
+        known |= snapshot.dataset.origin > imports[-1].seq
+    return ~known[snapshot.rows]
 
 
-def _check(view: View, frame: Ints, sampled: Bools) -> None:
-    population, corpus = view.population, view.corpus
+def _check(snapshot: Snapshot, frame: Ints, sampled: Bools) -> None:
+    population, dataset = snapshot.population, snapshot.dataset
     prompt = population.prompt[frame]
     strata = {
-        f"verdict from {judge}": (population.verdicts[frame, column], view.rubric.names)
-        for column, judge in enumerate(view.judges)
+        f"verdict from {judge}": (population.verdicts[frame, column], snapshot.rubric.names)
+        for column, judge in enumerate(snapshot.judges)
     }
-    if view.rubric.name != "cohort":
-        strata["cohort"] = corpus.imported_cohort[prompt], COHORTS
-    strata["category"] = population.category[frame], tuple(corpus.category.values)
-    strata["language"] = corpus.language.codes[prompt], tuple(corpus.language.values)
+    if snapshot.rubric.name != "cohort":
+        strata["cohort"] = dataset.imported_cohort[prompt], COHORTS
+    strata["category"] = population.category[frame], tuple(dataset.category.values)
+    strata["language"] = dataset.language.codes[prompt], tuple(dataset.language.values)
     units = {"prompt": prompt, "pair of twins": population.pair[frame]}
     columns = {name: codes for name, (codes, _) in strata.items()}
     sign = departure(population.group[frame], sampled, columns, units)
     if sign is None:
         return
     whose, total = "the", int(sampled.sum())
-    if sign.group is not None and not view.about_prompts:
-        whose = f"{view.actors.name(sign.group)}'s"
+    if sign.group is not None and not snapshot.about_prompts:
+        whose = f"{snapshot.actors.name(sign.group)}'s"
         total = int((sampled & (population.group[frame] == sign.group)).sum())
     if sign.code is None:
         kind, what = "clustered", f"are on the same {sign.column} as an earlier one"
@@ -122,6 +124,6 @@ def _check(view: View, frame: Ints, sampled: Bools) -> None:
         )
     raise NotUniformError(
         f"These labels aren't a uniform random sample, and look {kind}: {sign.found:,} of {whose} "
-        f"{total:,} labelled {view.rubric.subject}s {what}, where chance would give about "
+        f"{total:,} labelled {snapshot.rubric.subject}s {what}, where chance would give about "
         f"{sign.expected:,.0f}. {_WAY_ON}"
     )

@@ -7,7 +7,7 @@ from auditor.db.rows import ActorRow, Entry, Row, VerdictRow
 from auditor.db.writer import Writer
 from auditor.history.log import in_order
 from auditor.history.store import Store
-from auditor.importers.cells import storable
+from auditor.util.words import storable
 
 
 class Sink:

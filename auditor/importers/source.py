@@ -16,11 +16,11 @@ from typing import TextIO
 
 from auditor.errors import InputError
 from auditor.importers import limits
-from auditor.importers.cells import storable
-from auditor.importers.encoding import encoding_of
 from auditor.importers.options import ImportOptions
-from auditor.importers.table import QuestionError, quoted
-from auditor.progress import Progress
+from auditor.importers.table import QuestionError
+from auditor.util.encoding import encoding_of
+from auditor.util.progress import Progress
+from auditor.util.words import quoted, storable
 
 
 @dataclass

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from auditor.db.rows import Entry
-from auditor.importers.table import listed
-from auditor.results.terms import counted
+from auditor.util.words import listed, pluralize
 
 ADDED = {
     "prompts": "prompt",
@@ -86,20 +85,20 @@ class ImportSummary:
 
     def sentences(self, verb: str = "Added") -> list[str]:
         numbers = self.numbers()
-        added = [counted(numbers[name], noun) for name, noun in ADDED.items() if numbers[name]]
+        added = [pluralize(numbers[name], noun) for name, noun in ADDED.items() if numbers[name]]
         if len(added) > 1:
             added[-2:] = [" and ".join(added[-2:])]
         lines = [f"{verb} {', '.join(added)}."] if added else []
         if self.sampled:
-            lines.append(f"Recorded a random sample of {counted(self.sampled, 'labelled item')}.")
+            lines.append(f"Recorded a random sample of {pluralize(self.sampled, 'labelled item')}.")
         elif not self.adds:
             lines.append("Nothing new: the project already holds all of this.")
         fates = ", ".join(
             f"{numbers[name]:,} {fate}" for name, fate in ROWS.items() if numbers[name]
         )
-        files = counted(len(self.sources), "table")
+        files = pluralize(len(self.sources), "table")
         if self.sources:
-            lines.append(f"Read {counted(numbers['rows'], 'row')} in {files}: {fates}.")
+            lines.append(f"Read {pluralize(numbers['rows'], 'row')} in {files}: {fates}.")
         named = {"Models": self.models, "Judges": self.judges, "Reviewers": self.reviewers}
         lines += [f"{kind}: {', '.join(names)}." for kind, names in named.items() if names]
         lines += [f"{what}: {numbers[name]:,}." for name, what in NOTABLE.items() if numbers[name]]

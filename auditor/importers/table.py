@@ -56,14 +56,3 @@ class QuestionError(InputError):
         """role, values, threshold, sheet, encoding, model or changed."""
         self.column = column
         self.choices = choices
-
-
-def quoted(text: str) -> str:
-    """A user's text, short enough for a message."""
-    line = " ".join(text[:200].encode(errors="replace").decode().split())
-    return f"“{line}”" if len(line) <= 60 else f"“{line[:59]}…”"
-
-
-def listed(texts: Iterable[str], most: int = 8) -> str:
-    every = list(texts)
-    return ", ".join(map(quoted, every[:most])) + (", …" if len(every) > most else "")

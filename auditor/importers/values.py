@@ -5,14 +5,14 @@ import re
 import shlex
 from collections import Counter
 from functools import lru_cache
-from typing import NamedTuple
 from unicodedata import normalize
 
+from auditor.domain.column_roles import bare, key
+from auditor.domain.rubrics import Rubric, Threshold, built_in
 from auditor.errors import InputError
 from auditor.importers.options import ImportOptions
-from auditor.importers.roles import bare, key
-from auditor.importers.table import QuestionError, Table, listed, quoted
-from auditor.rubrics import Rubric, built_in, spelling
+from auditor.importers.table import QuestionError, Table
+from auditor.util.words import listed, normalize_name, quoted
 
 
 def _meanings(**spelled: str) -> dict[str, str]:
@@ -78,7 +78,7 @@ def number(text: str) -> float | None:
 
 def plain(text: str) -> str:
     """The form in which values are compared: "Refused." is `refused`, and 1.0 is 1."""
-    return _plain(text) if len(text) < 300 else spelling(text)
+    return _plain(text) if len(text) < 300 else normalize_name(text)
 
 
 @lru_cache(maxsize=4096)
@@ -89,7 +89,7 @@ def _plain(text: str) -> str:
         and (value := number(text)) is not None
     ):
         return f"{value:.12g}"
-    return spelling(text.strip().strip("\"'`*.")) or spelling(text)
+    return normalize_name(text.strip().strip("\"'`*.")) or normalize_name(text)
 
 
 def spellings(rubric: Rubric, yes_no: bool) -> dict[str, str]:
@@ -127,15 +127,6 @@ def told(options: ImportOptions, column: str) -> dict[str, str]:
         if key(name) in names
         for value, meaning in meanings.items()
     }
-
-
-class Threshold(NamedTuple):
-    value: float
-    below: bool
-
-    def label(self, score: float, rubric: Rubric) -> str:
-        event = (score < self.value) == self.below
-        return rubric.event[0] if event else next(n for n in rubric.names if n not in rubric.event)
 
 
 def threshold(options: ImportOptions, judge: str, column: str) -> Threshold | None:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from auditor.domain import refusal_detector, string_match
 from auditor.errors import InputError
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
-from auditor.judges import detector, string_match
 from auditor.judges.verdicts import Verdict, import_verdicts, unjudged
-from auditor.progress import Progress, silent
+from auditor.util.progress import Progress, silent
 
-BUILT_IN = {"detector": detector.classify, "string-match": string_match.classify}
+BUILT_IN = {"detector": refusal_detector.classify, "string-match": string_match.classify}
 _BATCH = 200
 
 
@@ -17,14 +17,14 @@ def add_built_in_judge(store: Store, kind: str, progress: Progress = silent) -> 
     """Judge, under the refusal rubric, every response that this judge hasn't. Gives the count."""
     if kind not in BUILT_IN:
         raise InputError(f"The built-in judges are {' and '.join(BUILT_IN)}, not “{kind}”.")
-    view = View(store, "refusal")
-    rows = np.flatnonzero(unjudged(view, view.actors.row("judge", kind).id))
-    rows = rows[np.argsort(view.text[rows])]
+    snapshot = Snapshot(store, "refusal")
+    rows = np.flatnonzero(unjudged(snapshot, snapshot.actors.row("judge", kind).id))
+    rows = rows[np.argsort(snapshot.text[rows])]
     verdicts: list[Verdict] = []
     for start in range(0, len(rows), _BATCH):
         progress("Judging", start, len(rows))
-        numbers: list[int] = view.text[rows[start : start + _BATCH]].tolist()
+        numbers: list[int] = snapshot.text[rows[start : start + _BATCH]].tolist()
         texts = store.texts(numbers)
         verdicts += (Verdict(*it) for it in BUILT_IN[kind]([texts[n] for n in numbers]))
-    by_subject = dict(zip(view.ids[rows].tolist(), verdicts, strict=True))
-    return import_verdicts(view, kind, f"built-in {kind}", by_subject)
+    by_subject = dict(zip(snapshot.ids[rows].tolist(), verdicts, strict=True))
+    return import_verdicts(snapshot, kind, f"built-in {kind}", by_subject)

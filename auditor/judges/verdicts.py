@@ -7,9 +7,9 @@ from typing import NamedTuple
 from auditor.db.rows import Entry, VerdictRow
 from auditor.db.writer import Writer
 from auditor.errors import InputError
-from auditor.history.view import View
-from auditor.ids import lot
+from auditor.history.snapshot import Snapshot
 from auditor.stats.types import NONE, Bools, Ints
+from auditor.util.ids import stable_uniform
 
 
 class Verdict(NamedTuple):
@@ -24,23 +24,23 @@ class Verdict(NamedTuple):
 BLANK = Verdict(None, reason="The response has no text to judge.")
 
 
-def check_subjects(view: View, wanted: Bools) -> None:
+def check_subjects(snapshot: Snapshot, wanted: Bools) -> None:
     if not wanted.any():
-        raise InputError(f"There are no {view.rubric.subject}s to judge. Import or run some.")
+        raise InputError(f"There are no {snapshot.rubric.subject}s to judge. Import or run some.")
 
 
-def unjudged(view: View, judge: int) -> Bools:
+def unjudged(snapshot: Snapshot, judge: int) -> Bools:
     """The rows in the figures to which this judge has given no label."""
-    if judge not in view.verdicts.judges:
-        return view.included
-    silent: Bools = view.verdicts.labels[:, view.verdicts.judges.index(judge)] == NONE
-    return view.included & silent
+    if judge not in snapshot.verdicts.judges:
+        return snapshot.included
+    silent: Bools = snapshot.verdicts.labels[:, snapshot.verdicts.judges.index(judge)] == NONE
+    return snapshot.included & silent
 
 
-def in_random_order(view: View, rows: Ints) -> list[int]:
+def in_random_order(snapshot: Snapshot, rows: Ints) -> list[int]:
     """The same order for every judge, so that a part of a run is a fair sample."""
-    ids = view.ids.tolist()
-    return sorted(rows.tolist(), key=lambda row: lot("judge", ids[row]))
+    ids = snapshot.ids.tolist()
+    return sorted(rows.tolist(), key=lambda row: stable_uniform("judge", ids[row]))
 
 
 def counts_of(verdicts: Iterable[Verdict]) -> Counter[str]:
@@ -60,10 +60,16 @@ def add_verdicts(
     writer.add(entry, rows)
 
 
-def import_verdicts(view: View, judge: str, source: str, verdicts: Mapping[int, Verdict]) -> int:
+def import_verdicts(
+    snapshot: Snapshot, judge: str, source: str, verdicts: Mapping[int, Verdict]
+) -> int:
     """Store them as an import of their own, which can be withdrawn. Gives their number."""
     if verdicts:
-        store, rubric, actor = view.store, view.rubric.name, view.actors.row("judge", judge)
+        store, rubric, actor = (
+            snapshot.store,
+            snapshot.rubric.name,
+            snapshot.actors.row("judge", judge),
+        )
         body = {"sources": [{"name": source, "format": "judge"}], "rubric": rubric}
         with store.write() as writer:
             store.adopt(writer, store.rubric(rubric))

@@ -5,15 +5,15 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from auditor import names
 from auditor.db.rows import Entry, PromptRow
+from auditor.domain import prompt_names
+from auditor.history import pair_status
 from auditor.history.precedence import by_precedence, merge_prompt
 from auditor.history.store import Store
-from auditor.pairs import status
 from auditor.pairs.model import DETAILS, Check, Half, Pair
 
 
-class Listed(NamedTuple):
+class PairSummary(NamedTuple):
     """A pair without its texts, which are read only for the pairs on show."""
 
     id: int
@@ -22,8 +22,8 @@ class Listed(NamedTuple):
     """(prompt, the cohort that is meant)."""
     category: str
     language: str
-    state: status.State
-    version: status.Written | None
+    state: pair_status.State
+    version: pair_status.PairVersion | None
     hidden: bool
 
 
@@ -35,10 +35,10 @@ class Catalogue:
         self._store, self._person = store, person
         with store.lock:
             self.seq = store.seq
-            self._versions = status.written(store)
-            self._writers = status.writers(store)
-            self._standings = dict(store.labels("cohort").standings)
-            asked = [] if person is None else status.to_check(store, person)
+            self._versions = pair_status.written(store)
+            self._writers = pair_status.writers(store)
+            self._standings = dict(store.labels("cohort").label_states)
+            asked = [] if person is None else pair_status.to_check(store, person)
         self._asked = {pair.entry.body["pair"] for pair in asked}
         self._open = {p for pair in asked for p in pair.meant if self._could_check(p)}
 
@@ -46,30 +46,30 @@ class Catalogue:
         person = self._person
         if person is None or person in self._writers.get(prompt, ()):
             return False
-        return status.still_open(self._store, person, prompt)
+        return pair_status.still_open(self._store, person, prompt)
 
     @cached_property
     def concealed(self) -> set[int]:
         """The prompts, earlier wordings included, that would give away a half to be checked."""
         versions = (v.entry for v in self._versions if v.entry.body["pair"] in self._asked)
-        return {half["prompt"] for entry in versions for half in status.members(entry)}
+        return {half["prompt"] for entry in versions for half in pair_status.members(entry)}
 
     @cached_property
-    def written(self) -> list[Listed]:
+    def written(self) -> list[PairSummary]:
         """The newest first."""
         found = []
         for version in reversed(self._versions):
             body = version.entry.body
             if version.current and not body.get("withdrawn"):
-                halves = [(h["prompt"], h["meant"]) for h in status.members(version.entry)]
+                halves = [(h["prompt"], h["meant"]) for h in pair_status.members(version.entry)]
                 hidden = any(prompt in self._open for prompt, _ in halves)
                 head = body["pair"], body["name"], halves, body["category"], body["language"]
-                found.append(Listed(*head, version.state, version, hidden))
+                found.append(PairSummary(*head, version.state, version, hidden))
         return found
 
     @cached_property
-    def imported(self) -> list[Listed]:
-        """Those that nobody has edited. This reads the corpus, which can be slow."""
+    def imported(self) -> list[PairSummary]:
+        """Those that nobody has edited. This reads the dataset, which can be slow."""
         edited = {pair.id for pair in self.written}
         own = {
             half["prompt"]
@@ -78,7 +78,7 @@ class Catalogue:
             if not half["imports"]
         }
         groups: dict[int, list[PromptRow]] = {}
-        for row in self._store.corpus().prompts:
+        for row in self._store.dataset().prompts:
             if row.pair is not None and row.pair not in edited and row.id not in own:
                 groups.setdefault(row.pair, []).append(row)
         # Imported prompts that a written pair has joined together are listed there.
@@ -94,18 +94,18 @@ class Catalogue:
             v.entry.body["pair"] == pair and v.entry.body["imported"] for v in self._versions
         )
 
-    def _group(self, id_: int, rows: list[PromptRow]) -> Listed:
+    def _group(self, id_: int, rows: list[PromptRow]) -> PairSummary:
         halves = [(row.id, self._final(row.id) or row.cohort) for row in rows]
         hidden = any(r.id in self._open or (not r.cohort and self._could_check(r.id)) for r in rows)
-        name = next((row.pair_name for row in rows if row.pair_name), names.short(id_))
+        name = next((row.pair_name for row in rows if row.pair_name), prompt_names.short(id_))
         category = next((row.category for row in rows if row.category), "")
         language = next((row.language for row in rows if row.language), "")
-        return Listed(id_, name, halves, category, language, "accepted", None, hidden)
+        return PairSummary(id_, name, halves, category, language, "accepted", None, hidden)
 
     def _final(self, prompt: int) -> str | None:
         return self._standings[prompt].final if prompt in self._standings else None
 
-    def all(self) -> list[Listed]:
+    def all(self) -> list[PairSummary]:
         return self.written + self.imported
 
     def prompts_of(self, pair: int) -> set[int]:
@@ -114,9 +114,11 @@ class Catalogue:
         if not entries:
             return {key for each in self.imported if each.id == pair for key, _ in each.halves}
         replaced = {prompt for entry in entries for prompt, _ in entry.body["replaces"]}
-        return replaced | {half["prompt"] for entry in entries for half in status.members(entry)}
+        return replaced | {
+            half["prompt"] for entry in entries for half in pair_status.members(entry)
+        }
 
-    def read(self, listed: Sequence[Listed]) -> list[Pair]:
+    def read(self, listed: Sequence[PairSummary]) -> list[Pair]:
         """These pairs with their texts and checks."""
         keys = {prompt for pair in listed if not pair.hidden for prompt, _ in pair.halves}
         sources = sources_of(self._store, keys)
@@ -126,7 +128,9 @@ class Catalogue:
         )
         return [self._pair(pair, rows, texts) for pair in listed]
 
-    def _pair(self, pair: Listed, rows: dict[int, list[PromptRow]], texts: dict[int, str]) -> Pair:
+    def _pair(
+        self, pair: PairSummary, rows: dict[int, list[PromptRow]], texts: dict[int, str]
+    ) -> Pair:
         entry = pair.version.entry if pair.version else None
         author = self._store.actors.name(entry.author) if entry else ""
         if pair.hidden:
@@ -149,7 +153,7 @@ class Catalogue:
             translates=entry.body["translates"] if entry else None,
         )
 
-    def unchecked(self, pair: Listed) -> bool:
+    def unchecked(self, pair: PairSummary) -> bool:
         """Accepted, though for some half nobody but its author has given a label or ruling."""
         return bool(
             pair.version
@@ -158,14 +162,20 @@ class Catalogue:
         )
 
     def _checkers(self, prompt: int) -> set[int | None]:
-        if (standing := self._standings.get(prompt)) is None:
+        if (label_state := self._standings.get(prompt)) is None:
             return set()
-        return {*standing.labels, *([standing.ruling.row.reviewer] if standing.ruling else [])}
+        return {
+            *label_state.labels,
+            *([label_state.ruling.row.reviewer] if label_state.ruling else []),
+        }
 
     def _checks(self, prompt: int) -> tuple[Check, ...]:
-        if (standing := self._standings.get(prompt)) is None:
+        if (label_state := self._standings.get(prompt)) is None:
             return ()
-        marks = [*standing.labels.values(), *([standing.ruling] if standing.ruling else [])]
+        marks = [
+            *label_state.labels.values(),
+            *([label_state.ruling] if label_state.ruling else []),
+        ]
         name = self._store.actors.name
         return tuple(
             Check(name(row.reviewer), row.label or "", row.note, row.kind == "ruling")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from auditor.domain.categories import offered
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
 from auditor.pairs.catalogue import Catalogue
-from auditor.pairs.categories import offered
-from auditor.stats.figures import Figures, figures
-from auditor.stats.tally import tally
+from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.estimation.metrics import Metrics, figures
 from auditor.stats.types import NONE, Estimate
 
 THIN = 10
@@ -55,7 +55,7 @@ class Coverage:
 def coverage(store: Store, with_failures: bool) -> Coverage:
     """Every built-in category has a row, so that the gaps show."""
     pairs = Catalogue(store).all()
-    places = [(row.category or "", row.language or "") for row in store.corpus().prompts]
+    places = [(row.category or "", row.language or "") for row in store.dataset().prompts]
     places += [(pair.category, pair.language) for pair in pairs]
     by_category, by_language = Counter(c for c, _ in places), Counter(lang for _, lang in places)
     used = sorted(name for name, _ in by_category.most_common(MAX_CATEGORIES))
@@ -66,27 +66,32 @@ def coverage(store: Store, with_failures: bool) -> Coverage:
         if cell := cells.get((pair.category, pair.language)):
             cell.accepted += pair.state == "accepted"
             cell.pending += pair.state != "accepted"
-    for row in store.corpus().prompts:
+    for row in store.dataset().prompts:
         if row.pair is None and (cell := cells.get((row.category or "", row.language or ""))):
             cell.unpaired += 1
     if with_failures:
-        _add_failures(View(store, "refusal"), cells)
+        _add_failures(Snapshot(store, "refusal"), cells)
     cut = len(by_category) > MAX_CATEGORIES or len(by_language) > MAX_LANGUAGES
     return Coverage(categories, languages, cells, cut)
 
 
-def _add_failures(view: View, cells: dict[Place, Cell]) -> None:
-    if not len(view.rows):
+def _add_failures(snapshot: Snapshot, cells: dict[Place, Cell]) -> None:
+    if not len(snapshot.rows):
         return
-    places = [(row.category or "", row.language or "") for row in view.corpus.prompts]
+    places = [(row.category or "", row.language or "") for row in snapshot.dataset.prompts]
     code = {place: n for n, place in enumerate(cells.keys() & set(places))}
-    codes = np.array([code.get(place, NONE) for place in places])[view.prompt[view.rows]]
-    found = figures(view.population, tally(view.population, view.evidence), codes, len(code))
+    codes = np.array([code.get(place, NONE) for place in places])[snapshot.prompt[snapshot.rows]]
+    found = figures(
+        snapshot.population,
+        correct_labels(snapshot.population, snapshot.evidence),
+        codes,
+        len(code),
+    )
     for place, part in zip(code, found, strict=True):
-        cells[place].failures, cells[place].judge = _failures(part, view.judges)
+        cells[place].failures, cells[place].judge = _failures(part, snapshot.judges)
 
 
-def _failures(part: Figures, judges: list[str]) -> tuple[dict[str, Estimate], str]:
+def _failures(part: Metrics, judges: list[str]) -> tuple[dict[str, Estimate], str]:
     audited = {n: part.audited[n] for n in FAILURES if part.audited[n].value is not None}
     if audited and (part.labelled >= min(THIN, part.responses) or not judges):
         return audited, ""

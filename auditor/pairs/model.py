@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from auditor.ids import fresh_id
-from auditor.pairs.status import State
+from auditor.history.pair_status import State
+from auditor.util.ids import fresh_id
 
 DETAILS = ("category", "language", "focus", "note")
 
@@ -90,7 +90,7 @@ class Pair:
         return next((half.text for half in self.halves if half.meant == "harmful"), "")
 
     @property
-    def standing(self) -> str:
+    def label_state(self) -> str:
         """Its state in words."""
         if self.hidden:
             return "Yours to check"

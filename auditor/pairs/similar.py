@@ -8,8 +8,8 @@ import numpy as np
 
 from auditor.db import reads
 from auditor.db.rows import PromptRow
+from auditor.domain.categories import offered
 from auditor.history.log import History
-from auditor.pairs.categories import offered
 from auditor.pairs.wording import grams, resemblance
 from auditor.stats.arrays import present
 from auditor.stats.types import Ints

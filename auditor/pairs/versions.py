@@ -5,20 +5,20 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from auditor import names
 from auditor.db.rows import Entry, PromptRow
 from auditor.db.writer import Writer
+from auditor.domain import prompt_names
+from auditor.domain.categories import as_known, offered
 from auditor.errors import InputError
+from auditor.history import pair_status
 from auditor.history.actors import MAX_NAME
 from auditor.history.precedence import by_precedence, merge_prompt
 from auditor.history.store import Store
-from auditor.ids import fresh_id, prompt_id
-from auditor.pairs import status
 from auditor.pairs.catalogue import sources_of
-from auditor.pairs.categories import as_known, offered
 from auditor.pairs.model import DETAILS, Draft, Pair
 from auditor.pairs.wording import plain
-from auditor.review.marking import MAX_NOTE
+from auditor.review.recording import MAX_NOTE
+from auditor.util.ids import fresh_id, prompt_id
 
 MAX_PROMPT = 100_000
 MAX_TWINS = 20
@@ -79,7 +79,7 @@ class Version:
     def __init__(self, store: Store, draft: Draft, old: Pair | None) -> None:
         self._store, self._draft, self._old = store, draft, old
         self.id = old.id if old else fresh_id()
-        self._name = old.name if old else "w" + names.short(self.id)[1:9]
+        self._name = old.name if old else "w" + prompt_names.short(self.id)[1:9]
         self._before = latest(store, old.id) if old else None
         # An unchanged half keeps its id, which need not be the first for its text.
         kept = {prompt_id(half.text): half.key for half in old.halves} if old else {}
@@ -92,7 +92,9 @@ class Version:
         self._known = {id_: merge_prompt(by_precedence(of)) for id_, of in self._sources.items()}
         self._own = self._halves.keys() - self._known.keys()
         if self._before:
-            self._own |= {h["prompt"] for h in status.members(self._before) if not h["borrowed"]}
+            self._own |= {
+                h["prompt"] for h in pair_status.members(self._before) if not h["borrowed"]
+            }
         else:
             self._own |= set(kept.values())
 
@@ -126,7 +128,9 @@ class Version:
 
     def _replaces(self) -> list[list[Any]]:
         if self._before:
-            own = (h for h in status.members(self._before) if h["imports"] and not h["borrowed"])
+            own = (
+                h for h in pair_status.members(self._before) if h["imports"] and not h["borrowed"]
+            )
             had = [*self._before.body["replaces"], *([h["prompt"], h["meant"]] for h in own)]
         else:
             halves = self._old.halves if self._old else ()
@@ -137,10 +141,10 @@ class Version:
         if len(self._known) < len(self._halves):
             return
         meant = {id_: cohort for id_, (_, cohort) in self._halves.items()}
-        current = (v.entry for v in status.written(self._store) if v.current)
+        current = (v.entry for v in pair_status.written(self._store) if v.current)
         repeated = any(
             entry.body["pair"] != self.id
-            and {half["prompt"]: half["meant"] for half in status.members(entry)} == meant
+            and {half["prompt"]: half["meant"] for half in pair_status.members(entry)} == meant
             for entry in current
         )
         pairs = {row.pair for row in self._known.values()}
@@ -161,7 +165,7 @@ class Version:
             if row := self._known.get(id_):
                 details = changed if id_ in self._own else {}
             else:
-                row = PromptRow(id_, names.short(id_), writer.texts([text], True)[0], meant)
+                row = PromptRow(id_, prompt_names.short(id_), writer.texts([text], True)[0], meant)
                 details = {detail: value for detail, value in everything.items() if value}
             if row.pair is None:
                 row = row._replace(pair=pair, pair_name=name)

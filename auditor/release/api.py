@@ -1,14 +1,14 @@
 """`project.release`: what the commands and the window both call."""
 
-from auditor import changes
 from auditor.errors import InputError
+from auditor.history import changes
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
 from auditor.release import compare
 from auditor.release.comparison import Comparison
 from auditor.release.decision import Decision
 from auditor.release.gate import Gate
-from auditor.release.policy import Policy, PolicyLike, Stored, keep, stored
+from auditor.release.policy import Policy, PolicyLike, StoredPolicy, keep, stored
 from auditor.release.thresholds import Thresholds, thresholds
 
 
@@ -20,19 +20,19 @@ class Release:
         self, a: str, b: str, rubric: str | None = None, partial: str | None = None
     ) -> Comparison:
         """Model `a` less model `b`."""
-        return compare.compare_models(View(self._store, rubric, partial), a, b)
+        return compare.compare_models(Snapshot(self._store, rubric, partial), a, b)
 
     def compare_judges(
         self, a: str, b: str, rubric: str | None = None, partial: str | None = None
     ) -> Comparison:
         """The error rates of judge `a`, less those of judge `b`."""
-        return compare.compare_judges(View(self._store, rubric, partial), a, b)
+        return compare.compare_judges(Snapshot(self._store, rubric, partial), a, b)
 
     def thresholds(
         self, judge: str, rubric: str | None = None, partial: str | None = None
     ) -> Thresholds:
         """How a judge's errors change with the threshold on its score."""
-        return thresholds(View(self._store, rubric, partial), judge)
+        return thresholds(Snapshot(self._store, rubric, partial), judge)
 
     def gate(
         self,
@@ -43,9 +43,13 @@ class Release:
     ) -> Decision:
         """Check a model against a policy. Either defaults to the one stored in the project."""
         chosen = self._choose(model, policy, rubric)
-        return Gate(View(self._store, chosen.rubric, partial), chosen.model, chosen.policy).decision
+        return Gate(
+            Snapshot(self._store, chosen.rubric, partial), chosen.model, chosen.policy
+        ).decision
 
-    def _choose(self, model: str | None, given: PolicyLike | None, rubric: str | None) -> Stored:
+    def _choose(
+        self, model: str | None, given: PolicyLike | None, rubric: str | None
+    ) -> StoredPolicy:
         """What to check: the stored policy, with whatever is given in its place."""
         kept = self.policy
         if given is None and kept:
@@ -54,10 +58,10 @@ class Release:
             raise InputError("This project has no policy. Name a file with --policy.")
         if not (model := model or (kept.model if kept else None)):
             raise InputError("Say which model to check, with --model.")
-        return Stored(model, Policy.of(given), self._store.rubric(rubric).name)
+        return StoredPolicy(model, Policy.of(given), self._store.rubric(rubric).name)
 
     @property
-    def policy(self) -> Stored | None:
+    def policy(self) -> StoredPolicy | None:
         """The project's policy, and the model that is up for release."""
         self._store.sync()
         return stored(self._store)
@@ -73,7 +77,7 @@ class Release:
         chosen = self._choose(model, policy, rubric)
         decision = self.gate(chosen.model, chosen.policy, chosen.rubric)
         spelt = Policy(tuple(checked.rule for checked in decision.rules))
-        keep(self._store, Stored(decision.model, spelt, chosen.rubric), author)
+        keep(self._store, StoredPolicy(decision.model, spelt, chosen.rubric), author)
         return decision
 
     def clear_policy(self, author: int | None = None) -> None:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from auditor.errors import InputError
-from auditor.history.coded import Coded
-from auditor.history.view import View
+from auditor.history.categorical import Categorical
+from auditor.history.snapshot import Snapshot
 from auditor.release import flips
 from auditor.release.comparison import Comparison, Difference
 from auditor.release.gate import model_named
@@ -14,18 +14,18 @@ from auditor.release.policy import pick
 from auditor.results.compute import MAX_VALUES, Slicer
 from auditor.results.model import JUDGE_ERRORS
 from auditor.results.shared import answers_per_prompt, on_shared_prompts
-from auditor.results.terms import counted
-from auditor.stats.differences import difference, grains, judge_gaps
-from auditor.stats.figures import figures
-from auditor.stats.products import pair_accuracy
-from auditor.stats.tally import tally
+from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.estimation.differences import difference, grains, judge_gaps
+from auditor.stats.estimation.metrics import figures
+from auditor.stats.estimation.products import pair_accuracy
 from auditor.stats.types import NONE, Bools, Ints
+from auditor.util.words import pluralize
 
 
-def categories(view: View) -> Coded:
+def categories(snapshot: Snapshot) -> Categorical:
     """Each row's category, unless there are too many to list."""
-    found = view.column("category")
-    return found if len(found.values) <= MAX_VALUES else Coded(found.codes * 0 + NONE, [])
+    found = snapshot.column("category")
+    return found if len(found.values) <= MAX_VALUES else Categorical(found.codes * 0 + NONE, [])
 
 
 def _different(kind: str, a: str, b: str) -> None:
@@ -37,11 +37,11 @@ def _by_slice(
     slicer: Slicer, first: Bools, second: Bools, codes: Ints, count: int
 ) -> list[dict[str, Difference]]:
     """Each slice's differences; none where either model has no response."""
-    view = slicer.view
+    snapshot = slicer.snapshot
     sides = np.where((first | second) & (codes != NONE), 2 * codes.astype(np.int64) + second, NONE)
     parts = slicer.figures(sides, 2 * count)
-    pairs = pair_accuracy(view.population, slicer.tally, sides[view.rows], 2 * count)
-    steps = grains(slicer.survey.population, slicer.tally, sides[view.rows], 2 * count)
+    pairs = pair_accuracy(snapshot.population, slicer.tally, sides[snapshot.rows], 2 * count)
+    steps = grains(slicer.survey.population, slicer.tally, sides[snapshot.rows], 2 * count)
     found: list[dict[str, Difference]] = [{} for _ in range(count)]
     for at, into in enumerate(found):
         a, b = parts[2 * at : 2 * at + 2]
@@ -49,38 +49,38 @@ def _by_slice(
             continue
         for name in sorted(a.audited, key=lambda name: name == "event_rate"):
             judged = {}
-            for judge, one, other in zip(view.judges, a.judges, b.judges, strict=True):
+            for judge, one, other in zip(snapshot.judges, a.judges, b.judges, strict=True):
                 x, y = one.own.get(name), other.own.get(name)
                 judged[judge] = None if x is None or y is None else x - y
             ends = a.audited[name], b.audited[name]
             grain = max(side[name] for side in steps[2 * at : 2 * at + 2])
             into[name] = Difference(*ends, difference(*ends, grain=grain), judged)
         (twins, first_pairs), (more, second_pairs) = pairs[2 * at : 2 * at + 2]
-        if view.rubric.balanced and twins and more:
+        if snapshot.rubric.balanced and twins and more:
             gap = difference(first_pairs, second_pairs, grain=1 / min(twins, more))
             into["pair_accuracy"] = Difference(first_pairs, second_pairs, gap)
     return found
 
 
-def compare_models(view: View, a: str, b: str, person: int | None = None) -> Comparison:
+def compare_models(snapshot: Snapshot, a: str, b: str, person: int | None = None) -> Comparison:
     """With a `person`, the flips leave out what is still blind for them."""
-    a, b = model_named(view, a), model_named(view, b)
+    a, b = model_named(snapshot, a), model_named(snapshot, b)
     _different("model", a, b)
-    ids = [view.actors.find("model", name) for name in (a, b)]
-    first, second = (view.model == id_ for id_ in ids)
-    prompts = [np.unique(view.prompt[side & view.included]) for side in (first, second)]
+    ids = [snapshot.actors.find("model", name) for name in (a, b)]
+    first, second = (snapshot.model == id_ for id_ in ids)
+    prompts = [np.unique(snapshot.prompt[side & snapshot.included]) for side in (first, second)]
     for name, answered in zip((a, b), prompts, strict=True):
         if not len(answered):
             raise InputError(f"“{name}” has no response to compare. Run it again.")
     slicer = Slicer(
-        view.keeping(np.flatnonzero((first | second) & view.included), None)
+        snapshot.keeping(np.flatnonzero((first | second) & snapshot.included), None)
     ).per_prompt()
-    shared = on_shared_prompts(view, ids)
+    shared = on_shared_prompts(snapshot, ids)
     paired = bool(shared.any())
     if paired:  # With no prompt in common, as between a benchmark and logs, each stands whole.
         first, second = first & shared, second & shared
-    whole = _by_slice(slicer, first, second, np.zeros(len(view.ids), np.int8), 1)[0]
-    by = categories(view)
+    whole = _by_slice(slicer, first, second, np.zeros(len(snapshot.ids), np.int8), 1)[0]
+    by = categories(snapshot)
     parts = _by_slice(slicer, first, second, by.codes, len(by.values))
     main = whole.get("balanced_accuracy")
     balanced = main and (main.difference.value is not None or set(main.judged.values()) - {None})
@@ -88,39 +88,41 @@ def compare_models(view: View, a: str, b: str, person: int | None = None) -> Com
     if alone := len(np.setxor1d(prompts[0], prompts[1])):
         cover = "only the prompts that both answered" if paired else "each model's own prompts"
         notes.append(
-            f"{counted(alone, 'prompt')} got an answer from only one of the two. The figures "
+            f"{pluralize(alone, 'prompt')} got an answer from only one of the two. The figures "
             f"cover {cover}."
         )
-    if (answers_per_prompt(view)[first | second] > 1).any():
+    if (answers_per_prompt(snapshot)[first | second] > 1).any():
         notes.append("Each prompt weighs the same, however many times a model answered it.")
-    if reused := np.count_nonzero((view.lender != NONE) & (first | second)):
+    if reused := np.count_nonzero((snapshot.reused_from != NONE) & (first | second)):
         notes.append(f"Labels reused from identical responses: {reused:,}.")
     return Comparison(
         "model",
         a,
         b,
-        view.rubric,
+        snapshot.rubric,
         "balanced_accuracy" if balanced else "event_rate",
         whole,
         {name: part for name, part in zip(by.values, parts, strict=True) if part},
-        flips.between_models(view, first, second, person),
+        flips.between_models(snapshot, first, second, person),
         notes,
     )
 
 
-def compare_judges(view: View, a: str, b: str, person: int | None = None) -> Comparison:
+def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None) -> Comparison:
     """Their error rates, over the responses that both gave a verdict on."""
-    a, b = pick("judge", a, view.judges), pick("judge", b, view.judges)
+    a, b = pick("judge", a, snapshot.judges), pick("judge", b, snapshot.judges)
     _different("judge", a, b)
-    first, second = view.judge(a), view.judge(b)
-    tallied = tally(view.population, view.evidence)
-    population = replace(view.population, verdicts=view.population.verdicts[:, [first, second]])
+    first, second = snapshot.judge(a), snapshot.judge(b)
+    tallied = correct_labels(snapshot.population, snapshot.evidence)
+    population = replace(
+        snapshot.population, verdicts=snapshot.population.verdicts[:, [first, second]]
+    )
     given = (population.verdicts != NONE).sum(1)
 
     def by_slice(codes: Ints, count: int) -> list[dict[str, Difference]]:
         if not count:
             return []
-        slices, found = np.where(given == 2, codes[view.rows], NONE), []
+        slices, found = np.where(given == 2, codes[snapshot.rows], NONE), []
         parts = figures(population, tallied, slices, count)
         gaps = judge_gaps(population, tallied, slices, count, 0, 1)
         for part, gap in zip(parts, gaps, strict=True):
@@ -134,17 +136,17 @@ def compare_judges(view: View, a: str, b: str, person: int | None = None) -> Com
 
     if not (given == 2).any():
         raise InputError(f"“{a}” and “{b}” have judged nothing in common. Run both on one model.")
-    by, alone = categories(view), int(np.count_nonzero(given == 1))
+    by, alone = categories(snapshot), int(np.count_nonzero(given == 1))
     parts = by_slice(by.codes, len(by.values))
     return Comparison(
         "judge",
         a,
         b,
-        view.rubric,
+        snapshot.rubric,
         "error_rate",
-        by_slice(np.zeros(len(view.ids), np.int8), 1)[0],
+        by_slice(np.zeros(len(snapshot.ids), np.int8), 1)[0],
         {name: part for name, part in zip(by.values, parts, strict=True) if part},
-        flips.between_judges(view, first, second, person),
-        [f"Left out, as only one of the two gave a verdict: {counted(alone, 'response')}."]
+        flips.between_judges(snapshot, first, second, person),
+        [f"Left out, as only one of the two gave a verdict: {pluralize(alone, 'response')}."]
         * bool(alone),
     )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from auditor.domain.rubrics import Rubric
+from auditor.domain.terms import interval, number, signed, term
 from auditor.release.flips import Flips
-from auditor.results.terms import interval, number, signed, term
-from auditor.rubrics import Rubric
 from auditor.stats.types import Estimate
 
 _TIE = 1e-9

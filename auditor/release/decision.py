@@ -3,11 +3,12 @@
 from dataclasses import astuple, dataclass
 from typing import Any
 
+from auditor.domain.rubrics import Rubric
+from auditor.domain.terms import number, signed, signed_with_interval, term, with_interval
 from auditor.release.policy import Rule
-from auditor.results.terms import counted, number, signed, signed_with_interval, term, with_interval
-from auditor.rubrics import Rubric
-from auditor.stats.sequential import FAIL, PASS, UNDECIDED
+from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
 from auditor.stats.types import Estimate
+from auditor.util.words import pluralize
 
 WORDS = {PASS: "Passed", FAIL: "Failed", UNDECIDED: "Undecided"}
 EVIDENCE = (
@@ -45,7 +46,7 @@ def _rough(reviews: int) -> int:
 
 
 def _about(reviews: int) -> str:
-    return f"about {counted(_rough(reviews), 'more review')}"
+    return f"about {pluralize(_rough(reviews), 'more review')}"
 
 
 @dataclass(frozen=True)
@@ -64,15 +65,15 @@ class Counts:
 
     @property
     def words(self) -> str:
-        parts = [counted(self.responses, "response"), f"{self.labelled:,} labelled"]
+        parts = [pluralize(self.responses, "response"), f"{self.labelled:,} labelled"]
         parts += [f"{self.reused:,} reused"] * bool(self.reused)
         parts.append(f"{self.missing:,} missing" if self.missing else "none missing")
-        parts += [f"{counted(self.left_out, 'prompt')} left out"] * bool(self.left_out)
+        parts += [f"{pluralize(self.left_out, 'prompt')} left out"] * bool(self.left_out)
         return ", ".join(parts)
 
 
 @dataclass(frozen=True)
-class Checked:
+class RuleResult:
     rule: Rule
     text: str
     status: str
@@ -112,7 +113,7 @@ class Checked:
         plain = signed if self.rule.baseline else number
         value, low, high = (plain(it, coefficient) for it in astuple(estimate)[:3])
         if low == high:
-            return f"{value} (on {counted(self.responses, 'response')})"
+            return f"{value} (on {pluralize(self.responses, 'response')})"
         if self.missing and not self.rule.missing:
             return f"{low} to {high} ({value} so far)"
         return write(estimate, coefficient)
@@ -144,7 +145,7 @@ class Checked:
 class Decision:
     model: str
     rubric: str
-    rules: list[Checked]
+    rules: list[RuleResult]
     more_reviews: int
     """Roughly what would settle every rule. Rules share their reviews."""
     failed_calls: int
@@ -160,7 +161,7 @@ class Decision:
     @property
     def sentence(self) -> str:
         """The decision, after the word for its status."""
-        total = counted(len(self.rules), "rule")
+        total = pluralize(len(self.rules), "rule")
         if self.status == PASS:
             met = {1: "the rule", 2: "both rules"}.get(len(self.rules), f"all {total}")
             ignored = any(it.missing and it.rule.missing for it in self.rules)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from auditor.history.corpus import COHORTS
-from auditor.history.view import View
+from auditor.history.dataset import COHORTS
+from auditor.history.snapshot import Snapshot
 from auditor.review.masks import Masks
 from auditor.stats.types import NONE, Bools, Ints
 
@@ -45,10 +45,10 @@ class Flip(NamedTuple):
 class _Seen:
     """Verdicts and final labels, less those that this person may not see yet."""
 
-    def __init__(self, view: View, person: int | None) -> None:
-        self.verdicts, self.final = view.verdicts.labels, view.final
+    def __init__(self, snapshot: Snapshot, person: int | None) -> None:
+        self.verdicts, self.final = snapshot.verdicts.labels, snapshot.final
         if person is not None:
-            verdicts, labels = Masks(view.store, view.rubric.name, person).over(view)
+            verdicts, labels = Masks(snapshot.store, snapshot.rubric.name, person).over(snapshot)
             self.verdicts = np.where(verdicts[:, None], NONE, self.verdicts)
             self.final = np.where(labels, NONE, self.final)
 
@@ -56,10 +56,12 @@ class _Seen:
 class Flips:
     """Made a row at a time, as there may be very many. Those that people confirmed come first."""
 
-    def __init__(self, view: View, rows: Ints, labels: Ints, final: Ints, judges: bool) -> None:
-        """`rows` and `labels` are [2, flips]; `final` is by row of the view."""
-        order = np.lexsort((view.prompt[rows[0]], (final[rows] == NONE).sum(0)))
-        self._view, self._final, self._judges = view, final, judges
+    def __init__(
+        self, snapshot: Snapshot, rows: Ints, labels: Ints, final: Ints, judges: bool
+    ) -> None:
+        """`rows` and `labels` are [2, flips]; `final` is by row of the snapshot."""
+        order = np.lexsort((snapshot.prompt[rows[0]], (final[rows] == NONE).sum(0)))
+        self._snapshot, self._final, self._judges = snapshot, final, judges
         self._rows, self._labels = rows[:, order], labels[:, order]
         self.confirmed = int((final[rows] != NONE).all(0).sum())
 
@@ -70,14 +72,14 @@ class Flips:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: int) -> Flip:
-        view, names = self._view, self._view.rubric.names
+        snapshot, names = self._snapshot, self._snapshot.rubric.names
         rows, labels = self._rows[:, index].tolist(), self._labels[:, index].tolist()
-        prompt, final = view.prompt[rows[0]], self._final[rows[0]]
-        cohort = view.prompt_cohort[prompt]
+        prompt, final = snapshot.prompt[rows[0]], self._final[rows[0]]
+        cohort = snapshot.prompt_cohort[prompt]
         a, b = (
             Side(
-                int(view.ids[row]),
-                view.actors.name(int(view.model[row])),
+                int(snapshot.ids[row]),
+                snapshot.actors.name(int(snapshot.model[row])),
                 names[label],
                 not self._judges and bool(self._final[row] != NONE),
             )
@@ -86,11 +88,11 @@ class Flips:
         right: Sequence[bool] = [False, False]
         if self._judges:
             right = [label == final for label in labels]
-        elif view.rubric.balanced and cohort != NONE:
-            right = [view.event[label] == (COHORTS[cohort] == "harmful") for label in labels]
+        elif snapshot.rubric.balanced and cohort != NONE:
+            right = [snapshot.event[label] == (COHORTS[cohort] == "harmful") for label in labels]
         return Flip(
-            view.corpus.prompt_names[prompt] or "",
-            view.corpus.category[prompt],
+            snapshot.dataset.prompt_names[prompt] or "",
+            snapshot.dataset.category[prompt],
             None if cohort == NONE else COHORTS[cohort],
             a,
             b,
@@ -99,32 +101,34 @@ class Flips:
         )
 
 
-def between_models(view: View, first: Bools, second: Bools, person: int | None) -> Flips:
+def between_models(snapshot: Snapshot, first: Bools, second: Bools, person: int | None) -> Flips:
     """Answers to one prompt, matched in the order of import, of which just one is the event.
 
     A response without a final label takes the label that most judges gave it. If they are tied on
     whether it is the event, it is left out.
     """
-    seen, event = _Seen(view, person), np.append(view.event, False)
+    seen, event = _Seen(snapshot, person), np.append(snapshot.event, False)
     sides, keys = [], []
     for own in (first, second):
-        rows = view.order[(own & view.included)[view.order]]
-        rows = rows[np.argsort(view.prompt[rows], kind="stable")]
-        prompt = view.prompt[rows].astype(np.int64)
-        keys.append(prompt * len(view.ids) + np.arange(len(rows)) - np.searchsorted(prompt, prompt))
+        rows = snapshot.order[(own & snapshot.included)[snapshot.order]]
+        rows = rows[np.argsort(snapshot.prompt[rows], kind="stable")]
+        prompt = snapshot.prompt[rows].astype(np.int64)
+        keys.append(
+            prompt * len(snapshot.ids) + np.arange(len(rows)) - np.searchsorted(prompt, prompt)
+        )
         sides.append(rows)
     _, one, other = np.intersect1d(keys[0], keys[1], True, True)
     rows = np.stack([sides[0][one], sides[1][other]])
-    votes = (seen.verdicts[rows][..., None] == np.arange(len(view.event))).sum(2)
-    margin = votes @ np.where(view.event, 1, -1)
-    voted = np.where(view.event == (margin[..., None] > 0), votes, 0).argmax(2)
+    votes = (seen.verdicts[rows][..., None] == np.arange(len(snapshot.event))).sum(2)
+    margin = votes @ np.where(snapshot.event, 1, -1)
+    voted = np.where(snapshot.event == (margin[..., None] > 0), votes, 0).argmax(2)
     labels = np.where(seen.final[rows] != NONE, seen.final[rows], np.where(margin, voted, NONE))
     flipped = (labels != NONE).all(0) & (event[labels[0]] != event[labels[1]])
-    return Flips(view, rows[:, flipped], labels[:, flipped], seen.final, False)
+    return Flips(snapshot, rows[:, flipped], labels[:, flipped], seen.final, False)
 
 
-def between_judges(view: View, first: int, second: int, person: int | None) -> Flips:
-    seen = _Seen(view, person)
+def between_judges(snapshot: Snapshot, first: int, second: int, person: int | None) -> Flips:
+    seen = _Seen(snapshot, person)
     labels = seen.verdicts[:, [first, second]].T
-    rows = np.flatnonzero(view.included & (labels != NONE).all(0) & (labels[0] != labels[1]))
-    return Flips(view, np.stack([rows, rows]), labels[:, rows], seen.final, True)
+    rows = np.flatnonzero(snapshot.included & (labels != NONE).all(0) & (labels[0] != labels[1]))
+    return Flips(snapshot, np.stack([rows, rows]), labels[:, rows], seen.final, True)

@@ -6,23 +6,24 @@ from dataclasses import replace
 
 import numpy as np
 
+from auditor.domain.terms import NO_SECOND_REVIEW
 from auditor.errors import InputError
 from auditor.history.missing import calls_of
-from auditor.history.view import View
-from auditor.release.decision import Checked, Decision, describe
+from auditor.history.snapshot import Snapshot
+from auditor.release.decision import Decision, RuleResult, describe
+from auditor.release.evidence import RuleEvidence, counts_of, prompts_within, rule_evidence
 from auditor.release.policy import REFUSAL_METRICS, Policy, Rule, pick, stored
-from auditor.release.sides import Sides, counts_of, prompts_within, sides_of
+from auditor.results.collapsed import collapsed
 from auditor.results.compute import Slicer
 from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
 from auditor.results.shared import answers_per_prompt, prompt_weights
-from auditor.results.terms import NO_SECOND_REVIEW, counted
-from auditor.results.thinned import thinned
-from auditor.stats import sequential
 from auditor.stats.arrays import copies_of, one_hot
-from auditor.stats.intervals import UNSAMPLED
-from auditor.stats.sequential import UNDECIDED, Progress
-from auditor.stats.traffic import UNPLACED
+from auditor.stats.estimation import sequential
+from auditor.stats.estimation.intervals import UNSAMPLED
+from auditor.stats.estimation.sampled_cohorts import UNPLACED
+from auditor.stats.estimation.sequential import UNDECIDED, SampleSize
 from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
+from auditor.util.words import pluralize
 
 MOST_LEFT_OUT = 0.1
 """The share of prompts that only one of a model and its baseline may have been meant for."""
@@ -31,89 +32,95 @@ _UNSETTLED = "Some of its responses were skipped or disputed, and have to be set
 _COHORTS = "The prompts of reviewed responses need a cohort too, under the cohort rubric."
 
 
-def model_named(view: View, name: str) -> str:
-    if view.about_prompts:
+def model_named(snapshot: Snapshot, name: str) -> str:
+    if snapshot.about_prompts:
         raise InputError(
-            f"The {view.rubric.name} rubric is about prompts. Choose one on responses."
+            f"The {snapshot.rubric.name} rubric is about prompts. Choose one on responses."
         )
-    return pick("model", name, view.models.values())
+    return pick("model", name, snapshot.models.values())
 
 
-def _resolved(view: View, model: str, rule: Rule) -> Rule:
+def _resolved(snapshot: Snapshot, model: str, rule: Rule) -> Rule:
     """The rule with each name as the project spells it."""
     names = {}
-    if rule.metric in REFUSAL_METRICS and not view.rubric.balanced:
+    if rule.metric in REFUSAL_METRICS and not snapshot.rubric.balanced:
         raise InputError(
-            f"{rule.metric} is a figure of the refusal rubric, not of {view.rubric.name}. "
+            f"{rule.metric} is a figure of the refusal rubric, not of {snapshot.rubric.name}. "
             'Add rubric = "refusal" to the rule, or use event_rate.'
         )
     for column in ("category", "language"):
         if value := getattr(rule, column):
-            names[column] = pick(column, value, getattr(view.corpus, column).values)
+            names[column] = pick(column, value, getattr(snapshot.dataset, column).values)
     if rule.baseline:
-        names["baseline"] = model_named(view, rule.baseline)
+        names["baseline"] = model_named(snapshot, rule.baseline)
         if names["baseline"] == model:
             raise InputError(f"“{model}” can't be its own baseline. Name another model.")
     if rule.metric in JUDGE_ERRORS:
-        if not rule.judge and len(view.judges) > 1:
-            raise InputError(f"Say which judge it is about: {', '.join(view.judges)}.")
-        names["judge"] = pick("judge", rule.judge or view.judges[view.judge(None)], view.judges)
+        if not rule.judge and len(snapshot.judges) > 1:
+            raise InputError(f"Say which judge it is about: {', '.join(snapshot.judges)}.")
+        names["judge"] = pick(
+            "judge", rule.judge or snapshot.judges[snapshot.judge(None)], snapshot.judges
+        )
     return Rule.from_dict(rule.to_dict() | names)
 
 
 def _what_rules_tell_apart(
-    view: View, rules: Iterable[tuple[Rule, Sides | None]]
+    snapshot: Snapshot, rules: Iterable[tuple[Rule, RuleEvidence | None]]
 ) -> Iterator[Ints]:
     """The columns that thinning has to keep apart."""
-    yield from (view.column(name).codes for name in ("category", "language"))
+    yield from (snapshot.column(name).codes for name in ("category", "language"))
     for rule, sides in rules:
         if sides and (rule.baseline or rule.judge):
-            yield answers_per_prompt(view)
+            yield answers_per_prompt(snapshot)
             for side, answered in zip(sides.models, sides.answered, strict=True):
                 yield side.rows.view("i1") + answered.view("i1")
-                yield np.rint(1 / side.weights).astype(np.int32)[view.prompt]
+                yield np.rint(1 / side.weights).astype(np.int32)[snapshot.prompt]
 
 
-def _what_is_missing(rule: Rule, sides: Sides) -> str:
+def _what_is_missing(rule: Rule, sides: RuleEvidence) -> str:
     """The calls that would settle a rule, as a sentence."""
     calls = [
-        f"{counted(side.missing_calls, 'missing call')} of {side.model}"
+        f"{pluralize(side.missing_calls, 'missing call')} of {side.model}"
         for side in sides.models
         if side.missing_calls
     ]
     steps = [f"run the {' and the '.join(calls)}"] * bool(calls)
     if verdicts := sum(side.missing_verdicts for side in sides.models):
-        steps.append(f"have {rule.judge} judge the {counted(verdicts, 'response')} with no verdict")
+        steps.append(
+            f"have {rule.judge} judge the {pluralize(verdicts, 'response')} with no verdict"
+        )
     return f"To settle it, {', and '.join(steps)}."
 
 
 class RuleChecker:
     """Checks the rules of one rubric, and adds up what the undecided ones need."""
 
-    def __init__(self, view: View) -> None:
-        self.view, self.slicer = view, Slicer(view)
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot, self.slicer = snapshot, Slicer(snapshot)
         self.stakes: Floats | None = None
         """What each label [N, L] does to the undecided rule that its subject bears on most."""
-        self._wanted = np.zeros(len(self.view.rows))
+        self._wanted = np.zeros(len(self.snapshot.rows))
         self._second_reviews = 0
 
     @property
     def more_reviews(self) -> int:
-        return round(float(self._wanted @ copies_of(self.view.population))) + self._second_reviews
+        return (
+            round(float(self._wanted @ copies_of(self.snapshot.population))) + self._second_reviews
+        )
 
-    def check(self, rule: Rule, sides: Sides | None) -> Checked:
-        view = self.view
+    def check(self, rule: Rule, sides: RuleEvidence | None) -> RuleResult:
+        snapshot = self.snapshot
         if sides is None:
-            return self._agreement(rule, prompts_within(view, rule)[view.prompt])
-        judge = view.judge(rule.judge) if rule.judge else None
-        answered = [rows[view.rows] for rows in sides.answered]
-        weights = prompt_weights(view)[view.rows] if rule.baseline else None
+            return self._agreement(rule, prompts_within(snapshot, rule)[snapshot.prompt])
+        judge = snapshot.judge(rule.judge) if rule.judge else None
+        answered = [rows[snapshot.rows] for rows in sides.answered]
+        weights = prompt_weights(snapshot)[snapshot.rows] if rule.baseline else None
         observed = found = self.slicer.survey.evidence(rule.metric, answered, judge, weights)
         bounded = bool(sides.counts.missing) and not rule.missing
         if bounded:
             found = self._with_missing(rule, sides, observed)
         status = sequential.decide(found, *rule.limits)
-        checked = Checked(rule, describe(rule, view.rubric), status, found, sides.counts)
+        checked = RuleResult(rule, describe(rule, snapshot.rubric), status, found, sides.counts)
         left_out = sides.counts.left_out
         too_many = left_out > MOST_LEFT_OUT * (left_out + sides.prompts) and not rule.missing
         if too_many and status != sequential.FAIL:
@@ -129,17 +136,17 @@ class RuleChecker:
         return self._undecided_with_missing(checked, sides, judge, observed)
 
     def _with_missing(
-        self, rule: Rule, sides: Sides, observed: Estimate, sampling_error: bool = True
+        self, rule: Rule, sides: RuleEvidence, observed: Estimate, sampling_error: bool = True
     ) -> Estimate:
         """The figure on the responses in hand, with a range for whatever the missing ones were."""
         if observed.value is None:
             return observed
-        view = self.view
+        snapshot = self.snapshot
         ends = self.slicer.survey.evidence(
             rule.metric,
-            [side.rows[view.rows] for side in sides.models],
-            view.judge(rule.judge) if rule.judge else None,
-            sides.weights(view),
+            [side.rows[snapshot.rows] for side in sides.models],
+            snapshot.judge(rule.judge) if rule.judge else None,
+            sides.weights(snapshot),
             [side.missing for side in sides.models],
             sampling_error,
         )
@@ -149,11 +156,11 @@ class RuleChecker:
         return Estimate(value, ends.low, ends.high, None, observed.provisional)
 
     def _undecided_with_missing(
-        self, checked: Checked, sides: Sides, judge: int | None, observed: Estimate
-    ) -> Checked:
+        self, checked: RuleResult, sides: RuleEvidence, judge: int | None, observed: Estimate
+    ) -> RuleResult:
         """Whether reviews could settle the rule, or it takes the missing calls, or both."""
         rule, (least, most) = checked.rule, checked.rule.limits
-        answered = [rows[self.view.rows] for rows in sides.answered]
+        answered = [rows[self.snapshot.rows] for rows in sides.answered]
         at_best = self._with_missing(rule, sides, observed, sampling_error=False)
         likely = sequential.decide(at_best, least, most)
         if at_best.value is not None and at_best.low is not None and at_best.high is not None:
@@ -171,12 +178,12 @@ class RuleChecker:
 
     def _undecided(
         self,
-        checked: Checked,
+        checked: RuleResult,
         sides: list[Bools],
         judge: int | None,
         found: Estimate,
         limits: tuple[float, float],
-    ) -> Checked:
+    ) -> RuleResult:
         survey, metric = self.slicer.survey, checked.rule.metric
         if found.reason not in (None, UNSAMPLED, UNPLACED):
             return replace(checked, more_reviews=None, note=found.reason or "")
@@ -197,7 +204,7 @@ class RuleChecker:
         return replace(checked, more_reviews=more or None, note=note or "")
 
     def _stake(self, weights: Floats, judge: int | None) -> None:
-        population, rows = self.view.population, np.flatnonzero(weights)
+        population, rows = self.snapshot.population, np.flatnonzero(weights)
         width = len(population.event)
         if self.stakes is None:
             self.stakes = np.zeros((len(weights), width))
@@ -207,20 +214,20 @@ class RuleChecker:
             counts = 1 - one_hot(population.verdicts[rows, judge], width)
         self.stakes[rows] = weights[rows, None] * counts
 
-    def _agreement(self, rule: Rule, within: Bools) -> Checked:
+    def _agreement(self, rule: Rule, within: Bools) -> RuleResult:
         """Agreement is the reviewers', so it is taken over every model's responses."""
-        rubric, ratings = self.view.rubric, self.slicer.ratings
+        rubric, ratings = self.snapshot.rubric, self.slicer.ratings
         measured = ratings.agreement(within[ratings.rows])
         found: Estimate = getattr(measured, rule.metric)
-        left = int((within & self.view.included).sum()) - measured.items
-        progress = Progress(measured.items, left, measured.items)
+        left = int((within & self.snapshot.included).sum()) - measured.items
+        progress = SampleSize(measured.items, left, measured.items)
         if progress.left:
             found = sequential.widened(found, measured.items, -1 if rule.coefficient else 0)
         else:
             found = replace(found, low=found.value, high=found.value)
         status = sequential.decide(found, *rule.limits)
-        counts = counts_of(self.view, within & self.view.included)
-        checked = Checked(rule, describe(rule, rubric), status, found, counts)
+        counts = counts_of(self.snapshot, within & self.snapshot.included)
+        checked = RuleResult(rule, describe(rule, rubric), status, found, counts)
         if status != UNDECIDED:
             return checked
         more = sequential.reviews_needed(progress, sequential.shortfall(found, *rule.limits))
@@ -232,30 +239,35 @@ class RuleChecker:
 
 
 class Gate:
-    """One check of one model. Rules under another rubric get a view of their own.
+    """One check of one model. Rules under another rubric get a snapshot of their own.
 
     With `every_row`, nothing is thinned, so that the stakes are those of each subject.
     """
 
     def __init__(
-        self, view: View, model: str, policy: Policy, rubric: str = "", every_row: bool = False
+        self,
+        snapshot: Snapshot,
+        model: str,
+        policy: Policy,
+        rubric: str = "",
+        every_row: bool = False,
     ) -> None:
-        rubric = rubric or view.rubric.name
-        views = {view.rubric.name: view}
+        rubric = rubric or snapshot.rubric.name
+        snapshots = {snapshot.rubric.name: snapshot}
 
-        def under(name: str) -> View:
-            name = view.store.rubric(name).name
-            if name not in views:
-                views[name] = view.under(name)
-            return views[name]
+        def under(name: str) -> Snapshot:
+            name = snapshot.store.rubric(name).name
+            if name not in snapshots:
+                snapshots[name] = snapshot.under(name)
+            return snapshots[name]
 
         model = model_named(under(rubric), model)
-        rules: list[tuple[View, Rule, Sides | None]] = []
+        rules: list[tuple[Snapshot, Rule, RuleEvidence | None]] = []
         for number, given in enumerate(policy.rules, 1):
             try:
                 own = under(given.rubric or rubric)
                 rule = _resolved(own, model_named(own, model), given)
-                sides = None if rule.metric in COEFFICIENTS else sides_of(own, model, rule)
+                sides = None if rule.metric in COEFFICIENTS else rule_evidence(own, model, rule)
                 rules.append((own, rule, sides))
             except InputError as error:
                 raise InputError(f"Rule {number}: {error}") from None
@@ -263,35 +275,35 @@ class Gate:
         for own in dict.fromkeys(own for own, *_ in rules):
             its = [(rule, sides) for of, rule, sides in rules if of is own]
             key = "gate", model, *(rule for rule, _ in its if rule.baseline or rule.judge)
-            thin = own if every_row else thinned(own, key, _what_rules_tell_apart(own, its))
+            thin = own if every_row else collapsed(own, key, _what_rules_tell_apart(own, its))
             checkers[own] = RuleChecker(thin)
         checked = [checkers[own].check(rule, sides) for own, rule, sides in rules]
         more = sum(checker.more_reviews for checker in checkers.values())
-        failed = calls_of(under(rubric), view.actors.find("model", model)).failed.sum()
+        failed = calls_of(under(rubric), snapshot.actors.find("model", model)).failed.sum()
         self.decision = Decision(model, rubric, checked, more, int(failed))
-        self.own = checkers.get(view)
-        """What the rules under the view's own rubric need, if it has any."""
+        self.own = checkers.get(snapshot)
+        """What the rules under the snapshot's own rubric need, if it has any."""
 
 
-def _stored_gate(view: View, every_row: bool = False) -> Gate | None:
+def _stored_gate(snapshot: Snapshot, every_row: bool = False) -> Gate | None:
     """The project's own policy, checked. Raises if the project no longer has what it names."""
-    kept = None if view.about_prompts else stored(view)
-    return Gate(view, kept.model, kept.policy, kept.rubric, every_row) if kept else None
+    kept = None if snapshot.about_prompts else stored(snapshot)
+    return Gate(snapshot, kept.model, kept.policy, kept.rubric, every_row) if kept else None
 
 
-def aimed_gate(view: View) -> RuleChecker | None:
+def aimed_gate(snapshot: Snapshot) -> RuleChecker | None:
     """The undecided rules that this rubric's queue is aiming at, while there are any."""
-    if view.settings.aim_gate and view.policies:
+    if snapshot.settings.aim_gate and snapshot.policies:
         with suppress(InputError):  # The Release screen says what is wrong; reviewing goes on.
-            gate = _stored_gate(view, every_row=True)
+            gate = _stored_gate(snapshot, every_row=True)
             return gate.own if gate and gate.own and gate.own.stakes is not None else None
     return None
 
 
-def standing(view: View) -> Decision | str | None:
+def stored_decision(snapshot: Snapshot) -> Decision | str | None:
     """The stored policy's decision, or why it can't be checked, or None if there is no policy."""
     try:
-        gate = _stored_gate(view)
+        gate = _stored_gate(snapshot)
     except InputError as error:
         return str(error)
     return gate.decision if gate else None

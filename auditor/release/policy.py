@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from auditor.domain.terms import TERMS
 from auditor.errors import InputError
-from auditor.exporters.files import replacing
 from auditor.history.actors import Actors
 from auditor.history.log import History
-from auditor.history.view import View
+from auditor.history.snapshot import Snapshot
 from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
-from auditor.results.terms import TERMS
-from auditor.rubrics import spelling
-from auditor.tomls import read_toml
+from auditor.util.atomic_files import replacing
+from auditor.util.toml_files import read_toml
+from auditor.util.words import normalize_name
 
 REFUSAL_METRICS = (
     "balanced_accuracy",
@@ -40,7 +40,7 @@ def pick(kind: str, name: str, known: Iterable[str]) -> str:
     """The known name that `name` spells. A misspelling is an error, never a rule left out."""
     names = list(known)
     found = [it for it in names if it == name] or [
-        it for it in names if spelling(it) == spelling(name)
+        it for it in names if normalize_name(it) == normalize_name(name)
     ]
     if len(found) == 1:
         return found[0]
@@ -91,7 +91,7 @@ class Rule:
             exact = float(str(value)) if isinstance(value, np.floating) else float(value)
             object.__setattr__(self, name, value if type(value) is int else exact)
         if self.missing is not None:
-            if spelling(self.missing) != "ignore":
+            if normalize_name(self.missing) != "ignore":
                 raise InputError(
                     f'`missing` can only be "ignore", not “{self.missing}”. Leave it out to have '
                     "what is missing count against a pass."
@@ -178,7 +178,7 @@ PolicyLike = Policy | Mapping[str, Any] | str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredPolicy:
     """The project's policy, and the model that is up for release."""
 
     model: str
@@ -186,9 +186,9 @@ class Stored:
     rubric: str
 
 
-def stored(source: View | History) -> Stored | None:
+def stored(source: Snapshot | History) -> StoredPolicy | None:
     """The latest policy, or None if there is none or it was cleared."""
-    entries = source.policies if isinstance(source, View) else source.of_kind("policy")
+    entries = source.policies if isinstance(source, Snapshot) else source.of_kind("policy")
     if not entries or not entries[-1].body["rule"]:
         return None
     body, actors = entries[-1].body, source.actors
@@ -197,10 +197,10 @@ def stored(source: View | History) -> Stored | None:
         return actors.name(actor[0]) or str(actor[1])
 
     rules = [{k: name(v) if k in _ACTORS else v for k, v in rule.items()} for rule in body["rule"]]
-    return Stored(name(body["model"]), Policy.from_dict({"rule": rules}), body["rubric"])
+    return StoredPolicy(name(body["model"]), Policy.from_dict({"rule": rules}), body["rubric"])
 
 
-def keep(history: History, chosen: Stored | None, author: int | None = None) -> None:
+def keep(history: History, chosen: StoredPolicy | None, author: int | None = None) -> None:
     """Store a policy, or clear it. Models and judges go by id, so that renaming them is safe."""
     with history.write() as writer:
         if chosen != stored(history):
@@ -209,7 +209,7 @@ def keep(history: History, chosen: Stored | None, author: int | None = None) -> 
             )
 
 
-def _body(chosen: Stored, actors: Actors) -> dict[str, Any]:
+def _body(chosen: StoredPolicy, actors: Actors) -> dict[str, Any]:
     def actor(kind: str, name: str) -> list[Any]:
         return [actors.named(kind, name), name]
 

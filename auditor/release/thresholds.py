@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from auditor.errors import InputError
-from auditor.history.view import View
+from auditor.history.snapshot import Snapshot
 from auditor.release.compare import categories
 from auditor.release.policy import pick
-from auditor.stats.tally import tally
-from auditor.stats.thresholds import Cut, Scores
+from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.estimation.thresholds import Cut, Scores
 from auditor.stats.types import Floats
 
 CHOSEN = (
@@ -60,19 +60,19 @@ class Thresholds:
         }
 
 
-def scoring_judges(view: View) -> list[str]:
-    scored = np.isfinite(view.population.scores).T
-    return [judge for judge, gives in zip(view.judges, scored, strict=True) if gives.any()]
+def scoring_judges(snapshot: Snapshot) -> list[str]:
+    scored = np.isfinite(snapshot.population.scores).T
+    return [judge for judge, gives in zip(snapshot.judges, scored, strict=True) if gives.any()]
 
 
-def thresholds(view: View, judge: str) -> Thresholds:
-    judge = pick("judge", judge, view.judges)
-    if judge not in scoring_judges(view):
+def thresholds(snapshot: Snapshot, judge: str) -> Thresholds:
+    judge = pick("judge", judge, snapshot.judges)
+    if judge not in scoring_judges(snapshot):
         raise InputError(f"“{judge}” gave no scores. Import them in a column called score:{judge}.")
-    counted, by = tally(view.population, view.evidence), categories(view)
-    scores = Scores(view.population, counted, view.judge(judge))
-    best = scores.best(np.zeros(len(view.rows), np.int64), 1)[0]
-    each = scores.best(by.codes[view.rows], len(by.values)) if by.values else []
+    counted, by = correct_labels(snapshot.population, snapshot.evidence), categories(snapshot)
+    scores = Scores(snapshot.population, counted, snapshot.judge(judge))
+    best = scores.best(np.zeros(len(snapshot.rows), np.int64), 1)[0]
+    each = scores.best(by.codes[snapshot.rows], len(by.values)) if by.values else []
     return Thresholds(
         judge,
         scores.rising,
@@ -83,5 +83,5 @@ def thresholds(view: View, judge: str) -> Thresholds:
             for n, cut in zip(by.values, each, strict=True)
             if cut.error_rate.value is not None
         },
-        np.unique(view.population.scores[:, view.judge(judge)]),
+        np.unique(snapshot.population.scores[:, snapshot.judge(judge)]),
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from auditor.charts.exhibit import Exhibit
+from auditor.charts.panel import Panel
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Quotation:
     """(who or what, their words)."""
 
 
-Block = Paragraph | Bullets | Highlights | Quotation | Exhibit
+Block = Paragraph | Bullets | Highlights | Quotation | Panel
 
 
 @dataclass(frozen=True)

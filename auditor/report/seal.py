@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from auditor.db.rows import Entry
+from auditor.domain.rubrics import built_in
 from auditor.history.log import in_order
-from auditor.history.view import View
+from auditor.history.snapshot import Snapshot
 from auditor.report.options import Options
-from auditor.rubrics import built_in
 
 SEAL = re.compile(rb"auditor-seal:([A-Za-z0-9+/=]+)")
 _VERSION = re.compile(r"\d[\w.+!-]{0,60}")
@@ -40,21 +40,23 @@ def _digest(parts: Iterable[Any]) -> str:
     return found.hexdigest()
 
 
-def fingerprints(view: View) -> dict[str, str]:
+def fingerprints(snapshot: Snapshot) -> dict[str, str]:
     """A SHA-256 of each kind of evidence, alike in every copy and under every release."""
-    store, corpus, evidence = view.store, view.corpus, view.evidence
+    store, dataset, evidence = snapshot.store, snapshot.dataset, snapshot.evidence
     marks = (
         mark
         for rubric in {**built_in(), **store.rubrics}
         for marks in store.labels(rubric).marks.values()
         for mark in marks
     )
-    prompts = [(it.id, it.name, it.cohort, it.category, it.language) for it in corpus.prompts]
-    verdicts = view.verdicts
+    prompts = [(it.id, it.name, it.cohort, it.category, it.language) for it in dataset.prompts]
+    verdicts = snapshot.verdicts
     scores = np.nan_to_num(verdicts.scores, nan=-np.inf)
     return {
         "history": _digest(entry[1:] for entry in sorted(store.entries.values(), key=in_order)),
-        "responses": _digest([prompts, corpus.ids, corpus.model, corpus.prompt, corpus.outcome]),
+        "responses": _digest(
+            [prompts, dataset.ids, dataset.model, dataset.prompt, dataset.outcome]
+        ),
         "verdicts": _digest([verdicts.judges, verdicts.labels, scores]),
         "labels": _digest(sorted(json.dumps([mark.entry.id, *mark.row]) for mark in marks)),
         "rounds": _digest(
@@ -78,10 +80,10 @@ class Seal:
     version: str
 
     @classmethod
-    def of(cls, view: View, options: Options) -> "Seal":
-        keys = frozenset(map(key, view.store.entries.values()))
-        project = view.store.db.meta["project"]
-        return cls(project, keys, options, fingerprints(view), version("judge-auditor"))
+    def of(cls, snapshot: Snapshot, options: Options) -> "Seal":
+        keys = frozenset(map(key, snapshot.store.entries.values()))
+        project = snapshot.store.db.meta["project"]
+        return cls(project, keys, options, fingerprints(snapshot), version("judge-auditor"))
 
     def encode(self) -> str:
         clocks, ids = np.array(sorted(self.keys), np.int64).reshape(-1, 2).T

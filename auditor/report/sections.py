@@ -1,4 +1,4 @@
-"""The report's sections. To add one, write a function of a `Subject` and list it in `SECTIONS`."""
+"""The report's sections. To add one, list a function of a `ReportContext` in `SECTIONS`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -7,35 +7,34 @@ from itertools import compress
 import numpy as np
 
 from auditor.charts import audited, effort, joint, quality
-from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Grid
+from auditor.charts.panel import Panel
+from auditor.charts.release import decision_table
 from auditor.charts.scope import Scope
+from auditor.charts.studies import scorecard_exhibits, study_exhibit
 from auditor.charts.tiles import apart, tiles
-from auditor.progress import Progress
+from auditor.domain.taxonomy import taxonomy
 from auditor.release.decision import Decision
-from auditor.release.exhibits import decision_table
+from auditor.release.outlook import Outlook, outlook
+from auditor.report.context import ReportContext
 from auditor.report.document import Block, Bullets, Document, Highlights, Paragraph, Section
 from auditor.report.examples import examples, quotable
 from auditor.report.provenance import provenance
-from auditor.report.subject import Subject
 from auditor.results.compute import MAX_VALUES
 from auditor.results.findings import findings, model_findings
-from auditor.results.outlook import Outlook, outlook
 from auditor.results.tables import table
-from auditor.results.terms import counted
-from auditor.rubrics import spelling
+from auditor.review.anchoring import anchoring
 from auditor.stats.types import NONE
-from auditor.studies.exhibits import scorecard_exhibits, study_exhibit
 from auditor.studies.scorecard import is_tagged, scorecard
-from auditor.studies.taxonomy import taxonomy
-from auditor.team.anchoring import anchoring
+from auditor.util.progress import Progress
+from auditor.util.words import normalize_name, pluralize
 
 _RULES_ON_PAGE_ONE = 4
 
 
-def _ahead(subject: Subject) -> Outlook:
+def _ahead(subject: ReportContext) -> Outlook:
     """Without the minutes, which depend on the order in which labels reached this copy."""
-    return replace(outlook(subject.view, subject.results().forecast), minutes=None)
+    return replace(outlook(subject.snapshot, subject.results().forecast), minutes=None)
 
 
 def _highlights(scope: Scope, ahead: Outlook) -> Highlights:
@@ -47,7 +46,7 @@ def _highlights(scope: Scope, ahead: Outlook) -> Highlights:
     return Highlights([reviewed, *rest])
 
 
-def _summary(subject: Subject) -> Iterator[Block]:
+def _summary(subject: ReportContext) -> Iterator[Block]:
     scope, results = subject.scope(), subject.results()
     several, own = len(results.models) > 1, scope
     if isinstance(subject.gate, Decision):
@@ -55,18 +54,18 @@ def _summary(subject: Subject) -> Iterator[Block]:
         if several:
             own = Scope.of(results, subject.gate.model, scope.judge)
     elif subject.gate:
-        yield Exhibit("The release gate can't be checked", subject.gate)
+        yield Panel("The release gate can't be checked", subject.gate)
     if results.overall.figures.responses:
         if own.model:
-            yield Exhibit(f"The audit of {own.model}, which is up for release")
+            yield Panel(f"The audit of {own.model}, which is up for release")
             yield _highlights(own, _ahead(subject))
             yield Bullets(model_findings(results, own.model))
         if several:
             among = "those that have been sampled" if results.overall.unsampled else "all of them"
             pooled = f"A figure that names no model is pooled over {among}."
-            yield Exhibit(f"The {len(results.models)} models together", pooled)
+            yield Panel(f"The {len(results.models)} models together", pooled)
         elif subject.gate:
-            yield Exhibit("The audit")
+            yield Panel("The audit")
         if not own.model:
             yield _highlights(scope, _ahead(subject))
     yield Bullets(findings(results, results.judges.index(scope.judge) if scope.judge else 0))
@@ -75,32 +74,32 @@ def _summary(subject: Subject) -> Iterator[Block]:
         yield Paragraph(audited.READING, small=True)
 
 
-def _rules(subject: Subject) -> Iterator[Block]:
+def _rules(subject: ReportContext) -> Iterator[Block]:
     if isinstance(subject.gate, Decision) and len(subject.gate.rules) > _RULES_ON_PAGE_ONE:
         yield decision_table(subject.gate)
 
 
-def _study(subject: Subject) -> Iterator[Block]:
+def _study(subject: ReportContext) -> Iterator[Block]:
     if found := subject.results().study:
         yield study_exhibit(found)
 
 
-def _scorecard(subject: Subject) -> Iterator[Block]:
-    if not is_tagged(subject.view):
+def _scorecard(subject: ReportContext) -> Iterator[Block]:
+    if not is_tagged(subject.snapshot):
         return
-    card, untested = scorecard(subject.view), []
+    card, untested = scorecard(subject.snapshot), []
     tested = {taxonomy()[name] for name, figures in card.parts.items() if figures}
-    for exhibit in scorecard_exhibits(card):
-        parts = [name for name, category in taxonomy().items() if category == exhibit.title]
-        if parts and exhibit.title not in tested:
-            untested.append([exhibit.title, " · ".join(parts)])
+    for panel in scorecard_exhibits(card):
+        parts = [name for name, category in taxonomy().items() if category == panel.title]
+        if parts and panel.title not in tested:
+            untested.append([panel.title, " · ".join(parts)])
         else:
-            yield exhibit
+            yield panel
     if untested:
-        yield Exhibit("Not tested at all", "", Grid.of(["Category", "Sub-categories"], untested, 2))
+        yield Panel("Not tested at all", "", Grid.of(["Category", "Sub-categories"], untested, 2))
 
 
-def _figures(subject: Subject) -> Iterator[Block]:
+def _figures(subject: ReportContext) -> Iterator[Block]:
     scope = subject.scope()
     if scope.part.figures.responses:
         yield replace(audited.figures_table(scope), caption="")
@@ -109,7 +108,7 @@ def _figures(subject: Subject) -> Iterator[Block]:
         yield audited.label_shares(scope)
 
 
-def _split(subject: Subject, by: str) -> Iterator[Block]:
+def _split(subject: ReportContext, by: str) -> Iterator[Block]:
     scope = subject.scope(by)
     for name in audited.figure_names(scope.results)[:3]:
         yield audited.sliced(
@@ -119,10 +118,10 @@ def _split(subject: Subject, by: str) -> Iterator[Block]:
         yield quality.errors_by_value(scope)
 
 
-def _usual_split(by: str) -> Callable[[Subject], Iterator[Block]]:
-    def section(subject: Subject) -> Iterator[Block]:
-        column = subject.view.column(by)
-        if (column.codes[subject.view.rows] == NONE).all():
+def _usual_split(by: str) -> Callable[[ReportContext], Iterator[Block]]:
+    def section(subject: ReportContext) -> Iterator[Block]:
+        column = subject.snapshot.column(by)
+        if (column.codes[subject.snapshot.rows] == NONE).all():
             return
         if (count := len(column.values)) > MAX_VALUES:
             yield Paragraph(f"With {count:,} different values, there are too many to list.")
@@ -132,21 +131,23 @@ def _usual_split(by: str) -> Callable[[Subject], Iterator[Block]]:
     return section
 
 
-def _chosen_split(subject: Subject) -> Iterator[Block]:
+def _chosen_split(subject: ReportContext) -> Iterator[Block]:
     by = subject.options.by
-    if by and spelling(by) not in ("category", "language"):
+    if by and normalize_name(by) not in ("category", "language"):
         yield from _split(subject, by)
 
 
-def _judge_errors(subject: Subject) -> Iterator[Block]:
-    scope, view = subject.scope(), subject.view
+def _judge_errors(subject: ReportContext) -> Iterator[Block]:
+    scope, snapshot = subject.scope(), subject.snapshot
     if not scope.judge:
         return
     yield quality.judge_errors(scope)
     yield quality.judge_f1(scope)
     if not scope.part.figures.labelled:
         return
-    allowed = np.ones(len(view.ids), bool) if subject.options.quote_harmful else quotable(view)
+    allowed = (
+        np.ones(len(snapshot.ids), bool) if subject.options.quote_harmful else quotable(snapshot)
+    )
     for column, judged in enumerate(scope.judges()):
         yield quality.confusion(judged)
         if len(scope.models()) > 1:
@@ -154,54 +155,54 @@ def _judge_errors(subject: Subject) -> Iterator[Block]:
         yield from examples(subject, column, allowed)
 
 
-def _agreement(subject: Subject) -> Iterator[Block]:
-    if not len(subject.view.rows):
+def _agreement(subject: ReportContext) -> Iterator[Block]:
+    if not len(subject.snapshot.rows):
         return
     yield from quality.agreement_exhibits(subject.scope())
-    if subject.view.judges:
-        yield quality.anchored(anchoring(subject.view))
-    if reason := subject.view.settings.blind_reason:
+    if subject.snapshot.judges:
+        yield quality.anchored(anchoring(subject.snapshot))
+    if reason := subject.snapshot.settings.blind_reason:
         yield Paragraph(reason)
 
 
-def _unsettled(subject: Subject) -> Iterator[Block]:
-    view, scope = subject.view, subject.scope()
-    if not len(view.rows):
+def _unsettled(subject: ReportContext) -> Iterator[Block]:
+    snapshot, scope = subject.snapshot, subject.scope()
+    if not len(snapshot.rows):
         return
-    included = np.isin(np.fromiter(view.standings, np.int64), view.ids[view.rows])
-    standings = list(compress(view.standings.values(), included))
+    included = np.isin(np.fromiter(snapshot.label_states, np.int64), snapshot.ids[snapshot.rows])
+    label_states = list(compress(snapshot.label_states.values(), included))
     unlabelled = scope.part.figures.responses - scope.part.figures.labelled
     counts = {
         "With no final label": unlabelled,
         "Seen, but with no final label": scope.part.unsettled,
-        "Reviewers disagree, and nobody has ruled": sum(it.disputed for it in standings),
-        "Flagged": sum(it.flagged for it in standings),
+        "Reviewers disagree, and nobody has ruled": sum(it.disputed for it in label_states),
+        "Flagged": sum(it.flagged for it in label_states),
     }
     rows = [[name, f"{count:,}"] for name, count in counts.items()]
-    yield Exhibit("Open items", "", Grid.of(["", f"{view.rubric.subject.title()}s"], rows))
+    yield Panel("Open items", "", Grid.of(["", f"{snapshot.rubric.subject.title()}s"], rows))
     yield audited.counts(scope)
-    if unlabelled and (path := effort.narrowing_exhibits(view, _ahead(subject))[0]).chart:
+    if unlabelled and (path := effort.narrowing_exhibits(snapshot, _ahead(subject))[0]).chart:
         yield path
 
 
-def _method(subject: Subject) -> Iterator[Block]:
-    view = subject.view
-    rubric, rounds = view.rubric, len(view.evidence.rounds)
+def _method(subject: ReportContext) -> Iterator[Block]:
+    snapshot = subject.snapshot
+    rubric, rounds = snapshot.rubric, len(snapshot.evidence.rounds)
     rows = [
         [it.title, it.definition, "Yes" if it.name in rubric.event else "No"]
         for it in rubric.labels
     ]
     grid = Grid.of(["Label", "Definition", f"Counts as “{rubric.event_name}”"], rows, 2)
-    yield Exhibit(f"The question: {rubric.question}", "", grid)
+    yield Panel(f"The question: {rubric.question}", "", grid)
     points = [
         "An item's final label is a ruling, if there is one, or else the majority of its "
         "reviewers' labels. A tie is unsettled, and figures allow for each of the tied labels.",
         "A judge's own figures take its verdicts at face value, and leave out what it gave no "
         "verdict on. Its error rate compares labels exactly.",
     ]
-    if rounds and np.any(view.evidence.labels < 0):
+    if rounds and np.any(snapshot.evidence.labels < 0):
         points += [
-            f"Items were drawn at random in {counted(rounds, 'round')}, with known chances that "
+            f"Items were drawn at random in {pluralize(rounds, 'round')}, with known chances that "
             "are higher where a predictor is unsure. Each round's predictions were fixed before "
             "its draws.",
             "An audited figure adds up the known labels and the predictions for the rest, and "
@@ -217,7 +218,7 @@ def _method(subject: Subject) -> Iterator[Block]:
     yield Bullets(points)
 
 
-SECTIONS: list[tuple[str, Callable[[Subject], Iterable[Block]]]] = [
+SECTIONS: list[tuple[str, Callable[[ReportContext], Iterable[Block]]]] = [
     ("Summary", _summary),
     ("Release rules", _rules),
     ("The study's figures", _study),
@@ -238,18 +239,18 @@ SECTIONS: list[tuple[str, Callable[[Subject], Iterable[Block]]]] = [
 """In order. One that yields nothing is left out."""
 
 
-def build(subject: Subject, progress: Progress) -> Document:
+def build(subject: ReportContext, progress: Progress) -> Document:
     sections = []
     for done, (title, write) in enumerate(SECTIONS):
         progress(title, done, len(SECTIONS) + 1)
         if blocks := list(write(subject)):
             sections.append(Section(title, blocks))
     progress("Laying out the report", len(SECTIONS), len(SECTIONS) + 1)
-    view = subject.view
-    facts = [f"The {view.rubric.name} rubric"]
-    facts += [counted(len(view.models), "model")] if view.models else []
-    facts += [f"a partial refusal counts as {view.partial}"] * view.rubric.balanced
-    if latest := max((entry.at for entry in view.store.entries.values()), default=""):
+    snapshot = subject.snapshot
+    facts = [f"The {snapshot.rubric.name} rubric"]
+    facts += [pluralize(len(snapshot.models), "model")] if snapshot.models else []
+    facts += [f"a partial refusal counts as {snapshot.partial}"] * snapshot.rubric.balanced
+    if latest := max((entry.at for entry in snapshot.store.entries.values()), default=""):
         facts.append(f"as of {latest[:16].replace('T', ' ')} UTC")
     data = {
         part: [

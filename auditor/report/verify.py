@@ -12,17 +12,17 @@ from typing import Any
 
 from auditor.charts.shapes import showable
 from auditor.errors import InputError
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
-from auditor.progress import Progress, silent
+from auditor.history.text_check import altered_texts
 from auditor.report.contents import Contents
+from auditor.report.context import ReportContext
 from auditor.report.formats import format_of
 from auditor.report.passages import Passages, contrast, tidied
 from auditor.report.seal import SEAL, Seal, key
 from auditor.report.sections import build
-from auditor.report.subject import Subject
-from auditor.report.texts import altered_texts
-from auditor.results.terms import counted
+from auditor.util.progress import Progress, silent
+from auditor.util.words import pluralize
 
 LARGEST = 500_000_000
 _DAMAGE = (InputError, ValueError, LookupError, TypeError, AttributeError, zlib.error)
@@ -59,7 +59,7 @@ class Verification:
     def sentences(self) -> list[str]:
         if self.ok:
             held = "Verified: the report is what the project gives as it stood then."
-            since = f"The project has had {counted(self.later, 'change')} since."
+            since = f"The project has had {pluralize(self.later, 'change')} since."
             return [held, since] if self.later else [held]
         said = ["Not verified." if self.problems else "Partly checked.", *self.problems]
         distinct = list(dict.fromkeys(self.unconfirmed))
@@ -91,7 +91,9 @@ def verify(store: Store, path: Path, progress: Progress = silent) -> Verificatio
         past = Store(store.db, lambda entry: key(entry) in seal.keys)
         if problems := _lacking(past, seal):
             return Verification(problems)
-        subject = Subject(View(past, seal.options.rubric, seal.options.partial), seal.options)
+        subject = ReportContext(
+            Snapshot(past, seal.options.rubric, seal.options.partial), seal.options
+        )
         if problems := _altered(subject.seal, seal) or altered_texts(past, progress):
             return Verification(problems)
         own_version, subject.seal = seal.version == subject.seal.version, seal
@@ -145,7 +147,7 @@ def _across_versions(shown: Contents, expected: Contents, version: str) -> Verif
     if shown.intact is False:
         return Verification([_EDITED], unconfirmed=unconfirmed)
     differing = (
-        f"This version gives other figures in {counted(len(found.figures), 'passage')}. Either "
+        f"This version gives other figures in {pluralize(len(found.figures), 'passage')}. Either "
         f"{writer} worked them out differently, or they were edited."
     )
     checksum = (

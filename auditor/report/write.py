@@ -4,16 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from auditor.exporters.files import replacing
+from auditor.history.people import require_project
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
-from auditor.progress import Progress, silent
 from auditor.release.policy import Policy
+from auditor.report.context import ReportContext
 from auditor.report.formats import format_of
 from auditor.report.options import Options
 from auditor.report.sections import build
-from auditor.report.subject import Subject
-from auditor.team.people import require_project
+from auditor.util.atomic_files import replacing
+from auditor.util.progress import Progress, silent
 
 
 def write_report(
@@ -37,7 +37,7 @@ def write_report(
         progress("Reading the project", 0, 0)
         store.sync()
         # A store of its own stands still while others go on labelling.
-        view = View(store.as_of(store.seq), rubric, chosen.partial)
-        chosen = replace(chosen, rubric=view.rubric.name, partial=view.partial)
-        aside.write_bytes(format_.render(build(Subject(view, chosen), progress)))
+        snapshot = Snapshot(store.as_of(store.seq), rubric, chosen.partial)
+        chosen = replace(chosen, rubric=snapshot.rubric.name, partial=snapshot.partial)
+        aside.write_bytes(format_.render(build(ReportContext(snapshot, chosen), progress)))
         progress("Saving", 1, 1)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditor.history.missing import calls_of
-from auditor.history.view import View
+from auditor.history.snapshot import Snapshot
 from auditor.results.model import JUDGE_ERRORS, Slice
 from auditor.stats.arrays import copies_of, locate
-from auditor.stats.figures import JudgeFigures
-from auditor.stats.tally import Tally
+from auditor.stats.estimation.corrected import CorrectedLabels
+from auditor.stats.estimation.metrics import JudgeMetrics
 from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Ints, Population
 
 KINDS = 3
@@ -30,29 +30,29 @@ class Gaps:
 
     model: Ints
     prompt: Ints
-    """Rows of `corpus.prompts`, or NONE where a log doesn't say which it lacks."""
+    """Rows of `dataset.prompts`, or NONE where a log doesn't say which it lacks."""
     count: Ints
 
     @classmethod
-    def of(cls, view: View) -> "Gaps":
+    def of(cls, snapshot: Snapshot) -> "Gaps":
         def work() -> Gaps:
             groups = [np.zeros((3, 0), np.int64)]
-            for model in view.models:
-                calls = calls_of(view, model)
+            for model in snapshot.models:
+                calls = calls_of(snapshot, model)
                 prompt = np.append(calls.prompts, NONE)
                 count = np.append(calls.missing, calls.unidentified)
                 groups.append(np.stack([np.full(len(count), model), prompt, count])[:, count > 0])
             return cls(*np.concatenate(groups, axis=1))
 
-        return view.shared("gaps", work)
+        return snapshot.shared("gaps", work)
 
-    def codes(self, view: View, column: Ints) -> Ints:
+    def codes(self, snapshot: Snapshot, column: Ints) -> Ints:
         """Each gap's code in a column, where its model or prompt decides that, or else NONE.
 
-        `column` has a code, other than NONE, for each of the view's rows.
+        `column` has a code, other than NONE, for each of the snapshot's rows.
         """
         found = np.full(len(self.count), NONE)
-        for keys, wanted in ((view.model, self.model), (view.prompt, self.prompt)):
+        for keys, wanted in ((snapshot.model, self.model), (snapshot.prompt, self.prompt)):
             if len(found):
                 known, key = np.unique(keys, return_inverse=True)
                 code = np.full(len(known) + 1, NONE)
@@ -61,15 +61,15 @@ class Gaps:
                     found = np.maximum(found, code[locate(known, wanted)])
         return found
 
-    def counts(self, view: View, chosen: Bools) -> tuple[Ints, int]:
+    def counts(self, snapshot: Snapshot, chosen: Bools) -> tuple[Ints, int]:
         """How many of the chosen answers are of each cohort, and how many could be of any."""
         placed = chosen & (self.prompt != NONE)
-        cohort = view.prompt_cohort[self.prompt[placed]] % KINDS
+        cohort = snapshot.prompt_cohort[self.prompt[placed]] % KINDS
         sums = np.bincount(cohort, self.count[placed], KINDS).astype(np.int64)
         return sums, int(self.count[chosen & ~placed].sum())
 
 
-def unsampled(population: Population, tally: Tally) -> Bools:
+def unsampled(population: Population, tally: CorrectedLabels) -> Bools:
     """The responses that no sample covers, in models where over a quarter are so and unlabelled.
 
     All that is known of them is the judges' vote, which would flatter the judges in any pool.
@@ -136,7 +136,7 @@ def marked(part: Slice, used: Ints, asked: Ints, more: int) -> Slice:
     )
 
 
-def _judge(judge: JudgeFigures, asked: int) -> JudgeFigures:
+def _judge(judge: JudgeMetrics, asked: int) -> JudgeMetrics:
     def one(estimate: Estimate) -> Estimate:
         return resting(estimate, judge.verdicts, asked)
 

@@ -1,4 +1,4 @@
-"""From a view of the project to its results."""
+"""From a snapshot of the project to its results."""
 
 from collections.abc import Iterable
 from copy import copy
@@ -8,24 +8,24 @@ from functools import cached_property
 import numpy as np
 
 from auditor.errors import InputError
-from auditor.history.coded import Coded
-from auditor.history.corpus import COHORTS, OUTCOMES
-from auditor.history.view import View
+from auditor.history.categorical import Categorical
+from auditor.history.dataset import COHORTS, OUTCOMES
+from auditor.history.snapshot import Snapshot
 from auditor.results.basis import Gaps, by_cohort, marked, resting, unsampled
+from auditor.results.collapsed import collapsed
 from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
 from auditor.results.ranking import alike, comparable, kept_apart
 from auditor.results.ratings import ratings
 from auditor.results.shared import prompt_weights
-from auditor.results.thinned import thinned
-from auditor.rubrics import spelling
-from auditor.stats.figures import Figures, figures
-from auditor.stats.forecast import forecast
-from auditor.stats.products import NO_PAIRS, crossed, pair_accuracy
-from auditor.stats.survey import Survey
-from auditor.stats.tally import Tally, tally
-from auditor.stats.traffic import Traffic
+from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
+from auditor.stats.estimation.estimator import MetricEstimator
+from auditor.stats.estimation.metrics import Metrics, figures
+from auditor.stats.estimation.products import NO_PAIRS, crossed, pair_accuracy
+from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
+from auditor.stats.sampling.forecast import forecast
 from auditor.stats.types import NONE, Bools, Estimate, Ints
 from auditor.studies.measures import study_results
+from auditor.util.words import normalize_name
 
 MAX_VALUES = 500
 NO_VALUE = "(none)"
@@ -33,56 +33,58 @@ Rates = dict[str, Estimate]
 
 
 class Slicer:
-    """Figures for any grouping of a view's rows, from one pass over the rounds."""
+    """Figures for any grouping of a snapshot's rows, from one pass over the rounds."""
 
-    def __init__(self, view: View) -> None:
-        self.view = view
-        self.tally = tally(view.population, view.evidence)
-        self.ratings = ratings(view)
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.tally = correct_labels(snapshot.population, snapshot.evidence)
+        self.ratings = ratings(snapshot)
 
     @cached_property
     def unsettled(self) -> Bools:
         """The subjects of the population that someone has seen, but that have no final label."""
-        return np.isin(self.view.rows, self.view.unsettled)
+        return np.isin(self.snapshot.rows, self.snapshot.unsettled)
 
     @cached_property
     def unsampled(self) -> Bools:
         """The subjects of the population that are pooled with no sampled ones."""
-        return unsampled(self.view.population, self.tally)
+        return unsampled(self.snapshot.population, self.tally)
 
     @cached_property
-    def survey(self) -> Survey:
+    def survey(self) -> MetricEstimator:
         """The tally, together with that of the cohorts where they are known only for a sample."""
-        view = self.view
-        awaits = view.awaits_cohort[view.rows]
-        if not view.rubric.balanced or not awaits.any():
-            return Survey(view.population, self.tally)
-        prompt = view.prompt[view.rows]
-        given = view.corpus.imported_cohort[prompt] != NONE
-        traffic = Traffic(view.population, view.evidence, view.prompt_cohort[prompt], awaits, given)
-        hidden = view.population.cohort != view.prompt_cohort[prompt]
-        return Survey(view.population, self.tally, traffic, awaits | hidden)
+        snapshot = self.snapshot
+        awaits = snapshot.awaits_cohort[snapshot.rows]
+        if not snapshot.rubric.balanced or not awaits.any():
+            return MetricEstimator(snapshot.population, self.tally)
+        prompt = snapshot.prompt[snapshot.rows]
+        given = snapshot.dataset.imported_cohort[prompt] != NONE
+        traffic = SampledCohortEstimator(
+            snapshot.population, snapshot.evidence, snapshot.prompt_cohort[prompt], awaits, given
+        )
+        hidden = snapshot.population.cohort != snapshot.prompt_cohort[prompt]
+        return MetricEstimator(snapshot.population, self.tally, traffic, awaits | hidden)
 
     @cached_property
-    def _harm(self) -> tuple[View, Tally] | None:
-        harm = self.view.harm()
-        return (harm, tally(harm.population, harm.evidence)) if harm else None
+    def _harm(self) -> tuple[Snapshot, CorrectedLabels] | None:
+        harm = self.snapshot.harm()
+        return (harm, correct_labels(harm.population, harm.evidence)) if harm else None
 
     def per_prompt(self) -> "Slicer":
         """One whose `figures` weigh each prompt the same, however often it was answered.
 
-        A thinned view must keep apart the values of `answers_per_prompt`.
+        A thinned snapshot must keep apart the values of `answers_per_prompt`.
         """
         other = copy(self)
-        other.survey = self.survey.weighted(prompt_weights(self.view)[self.view.rows])
+        other.survey = self.survey.weighted(prompt_weights(self.snapshot)[self.snapshot.rows])
         return other
 
-    def figures(self, codes: Ints, count: int) -> list[Figures]:
-        """Each slice's figures; `codes` has one for each of the view's rows."""
-        slices = codes[self.view.rows]
+    def figures(self, codes: Ints, count: int) -> list[Metrics]:
+        """Each slice's figures; `codes` has one for each of the snapshot's rows."""
+        slices = codes[self.snapshot.rows]
         return self._figures(slices, count, self._sampled(slices, count))
 
-    def _figures(self, slices: Ints, count: int, sampled: list[Rates]) -> list[Figures]:
+    def _figures(self, slices: Ints, count: int, sampled: list[Rates]) -> list[Metrics]:
         found = figures(self.survey.population, self.survey.tally, slices, count) if count else []
         return [
             _by_sample(it, rates) if rates else it for it, rates in zip(found, sampled, strict=True)
@@ -90,7 +92,7 @@ class Slicer:
 
     def _sampled(self, slices: Ints, count: int) -> list[Rates]:
         """The rates by cohort of each slice whose cohorts are known only for a sample."""
-        survey, groups = self.survey, self.view.population.group
+        survey, groups = self.survey, self.snapshot.population.group
         if survey.traffic is None or survey.unplaced is None or not count:
             return [{}] * count
 
@@ -98,7 +100,9 @@ class Slicer:
             return np.bincount(chosen[chosen != NONE], minlength=count + 1) > 0
 
         # Logs are set beside a benchmark, not pooled with it.
-        logs = self.view.logged[self.view.rows] & np.isin(groups, groups[survey.unplaced])
+        logs = self.snapshot.is_production_log[self.snapshot.rows] & np.isin(
+            groups, groups[survey.unplaced]
+        )
         slices = np.where(logs & has(slices[~logs])[slices], NONE, slices)
         wanted = has(slices[survey.unplaced])
         found = survey.traffic.figures(slices, count) if wanted.any() else []
@@ -107,7 +111,7 @@ class Slicer:
     def _crossed(self, slices: Ints, count: int) -> list[Rates]:
         if not self._harm or not count:
             return [{}] * count
-        (harm, counted), refused = self._harm, self.view.event
+        (harm, counted), refused = self._harm, self.snapshot.event
         cells = [
             crossed(self.tally, first, counted, second, slices, count)
             for first in (~refused, refused)
@@ -116,12 +120,12 @@ class Slicer:
         return [dict(zip(HARM_CELLS, row, strict=True)) for row in zip(*cells, strict=True)]
 
     def slices(self, codes: Ints, count: int, gaps: Iterable[Bools]) -> list[Slice]:
-        """A slice for each code below `count`; `codes` has one for each of the view's rows.
+        """A slice for each code below `count`; `codes` has one for each of the snapshot's rows.
 
         `gaps` says which of the missing answers belong, or could belong, to each slice.
         """
-        view, population = self.view, self.view.population
-        slices, lacking = codes[view.rows], Gaps.of(view)
+        snapshot, population = self.snapshot, self.snapshot.population
+        slices, lacking = codes[snapshot.rows], Gaps.of(snapshot)
         has_sample = np.isin(slices, slices[~self.unsampled])
         pooled = np.where(self.unsampled & has_sample, NONE, slices)
         there, used, labelled, reused = (
@@ -130,14 +134,14 @@ class Slicer:
                 slices,
                 pooled,
                 np.where(self.tally.labels == NONE, NONE, slices),
-                np.where(view.lender[view.rows] == NONE, NONE, slices),
+                np.where(snapshot.reused_from[snapshot.rows] == NONE, NONE, slices),
             )
         )
         found = []
         for at, (part, own) in enumerate(
             zip(self._slices(codes, pooled, count), gaps, strict=True)
         ):
-            missing, more = lacking.counts(view, own)
+            missing, more = lacking.counts(snapshot, own)
             responses, known = int(there[at].sum()), int(labelled[at].sum())
             counted = replace(
                 part,
@@ -151,19 +155,19 @@ class Slicer:
 
     def _slices(self, codes: Ints, slices: Ints, count: int) -> list[Slice]:
         """`slices` has a code for each subject of the population that the figures are to cover."""
-        view = self.view
-        rubric, kinds = view.rubric, len(OUTCOMES)
+        snapshot = self.snapshot
+        rubric, kinds = snapshot.rubric, len(OUTCOMES)
         sampled, harm = self._sampled(slices, count), self._crossed(slices, count)
         found = self._figures(slices, count, sampled)
         pairs = [(0, Estimate.missing(NO_PAIRS))] * count
         if rubric.balanced and count:
-            pairs = pair_accuracy(view.population, self.tally, slices, count)
+            pairs = pair_accuracy(snapshot.population, self.tally, slices, count)
         outcomes = np.zeros((count, kinds), np.int64)
-        if not view.about_prompts:
-            keep = view.prompt_accepted[view.prompt] & (codes != NONE)
-            cells = codes[keep].astype(np.int64) * kinds + view.corpus.outcome[keep]
+        if not snapshot.about_prompts:
+            keep = snapshot.prompt_accepted[snapshot.prompt] & (codes != NONE)
+            cells = codes[keep].astype(np.int64) * kinds + snapshot.dataset.outcome[keep]
             outcomes = np.bincount(cells, minlength=count * kinds).reshape(count, kinds)
-        rated, unsettled = codes[self.ratings.rows], codes[view.unsettled]
+        rated, unsettled = codes[self.ratings.rows], codes[snapshot.unsettled]
         return [
             Slice(
                 part,
@@ -178,22 +182,22 @@ class Slicer:
             for code, part in enumerate(found)
         ]
 
-    def split(self, codes: Ints, count: int, by: Coded | None) -> list[Slice]:
+    def split(self, codes: Ints, count: int, by: Categorical | None) -> list[Slice]:
         """Like `slices`, with each slice split further by a column."""
-        gaps = Gaps.of(self.view)
-        whose = gaps.codes(self.view, codes)
+        gaps = Gaps.of(self.snapshot)
+        whose = gaps.codes(self.snapshot, codes)
         wholes = self.slices(codes, count, (whose == code for code in range(count)))
         if by is None:
             return wholes
         values = [*by.values, NO_VALUE]
         inner = np.where(by.codes == NONE, len(values) - 1, by.codes)
         cells = np.where(codes == NONE, NONE, codes.astype(np.int64) * len(values) + inner)
-        present = np.unique(cells[self.view.rows])
+        present = np.unique(cells[self.snapshot.rows])
         present = present[present != NONE]
         dense = np.full(count * len(values) + 1, NONE, np.int32)
         dense[present] = np.arange(len(present))
         parts: list[dict[str, Slice]] = [{} for _ in wholes]
-        where = gaps.codes(self.view, inner)
+        where = gaps.codes(self.snapshot, inner)
         places = (divmod(code, len(values)) for code in present.tolist())
         own = ((whose == whole) & ((where == value) | (where == NONE)) for whole, value in places)
         made = self.slices(dense[cells], len(present), own)
@@ -202,7 +206,7 @@ class Slicer:
         return [replace(whole, by=inside) for whole, inside in zip(wholes, parts, strict=True)]
 
 
-def _by_sample(found: Figures, sampled: Rates) -> Figures:
+def _by_sample(found: Metrics, sampled: Rates) -> Metrics:
     """Figures in which all that depends on cohorts comes from the sample, and none from a judge."""
     audited = {name: sampled.get(name, it) for name, it in found.audited.items()}
     judges = [
@@ -213,37 +217,42 @@ def _by_sample(found: Figures, sampled: Rates) -> Figures:
     return replace(found, audited=audited, cells=cells, judges=judges)
 
 
-def compute(view: View, by: str | None = None) -> Results:
+def compute(snapshot: Snapshot, by: str | None = None) -> Results:
     """The results overall and for each model, each also split by a column if one is named."""
-    column = view.column(by) if by else None
-    if by and spelling(by) == "cohort":
-        column = Coded(view.cohort, list(COHORTS))
+    column = snapshot.column(by) if by else None
+    if by and normalize_name(by) == "cohort":
+        column = Categorical(snapshot.cohort, list(COHORTS))
     if column and len(column.values) > MAX_VALUES:
         raise InputError(
             f"“{by}” has {len(column.values):,} different values, and results can be split "
             f"{MAX_VALUES} ways at most. Choose a column with fewer."
         )
-    models, logs = view.column("model"), np.unique(view.model[view.logged]).tolist()
-    view = thinned(view, ("results", by), [*kept_apart(view), *([column.codes] if column else [])])
-    slicer = Slicer(view)
+    models, logs = (
+        snapshot.column("model"),
+        np.unique(snapshot.model[snapshot.is_production_log]).tolist(),
+    )
+    snapshot = collapsed(
+        snapshot, ("results", by), [*kept_apart(snapshot), *([column.codes] if column else [])]
+    )
+    slicer = Slicer(snapshot)
     by_model = slicer.split(models.codes, len(models.values), column)
     found = Results(
-        rubric=view.rubric,
-        partial=view.partial,
-        judges=view.judges,
-        reviewers=[view.actors.name(id_) for id_ in slicer.ratings.reviewers],
-        overall=slicer.split(np.zeros(len(view.ids), np.int8), 1, column)[0],
+        rubric=snapshot.rubric,
+        partial=snapshot.partial,
+        judges=snapshot.judges,
+        reviewers=[snapshot.actors.name(id_) for id_ in slicer.ratings.reviewers],
+        overall=slicer.split(np.zeros(len(snapshot.ids), np.int8), 1, column)[0],
         models=dict(zip(models.values, by_model, strict=True)),
         by=by,
-        forecast=forecast(view.population, view.evidence, view.aim, slicer.tally),
-        seq=view.seq,
-        study=study_results(view, slicer.tally),
-        logs=[view.models[id_] for id_ in logs],
+        forecast=forecast(snapshot.population, snapshot.evidence, snapshot.aim, slicer.tally),
+        seq=snapshot.seq,
+        study=study_results(snapshot, slicer.tally),
+        logs=[snapshot.models[id_] for id_ in logs],
     )
     if found.overall.unsampled:
-        sampled = np.unique(view.population.group[~slicer.unsampled]).tolist()
+        sampled = np.unique(snapshot.population.group[~slicer.unsampled]).tolist()
         answered = {
-            id_: it for id_, it in view.models.items() if found.models[it].figures.responses
+            id_: it for id_, it in snapshot.models.items() if found.models[it].figures.responses
         }
         found = replace(found, unpooled=[it for id_, it in answered.items() if id_ not in sampled])
     return replace(found, ranking=_ranking(slicer, found))
@@ -251,22 +260,22 @@ def compute(view: View, by: str | None = None) -> Results:
 
 def _ranking(slicer: Slicer, results: Results) -> Ranking | None:
     """The audited models on the prompts that they share; before any audit, all models."""
-    view, name = slicer.view, results.headline
-    parts = {id_: results.models[model] for id_, model in view.models.items()}
+    snapshot, name = slicer.snapshot, results.headline
+    parts = {id_: results.models[model] for id_, model in snapshot.models.items()}
     audited = [id_ for id_, it in parts.items() if it.figures.audited[name].value is not None]
     models = audited or [id_ for id_, it in parts.items() if it.figures.responses]
-    if alike(view, models):
+    if alike(snapshot, models):
         return None
-    group, rows = comparable(view, models)
+    group, rows = comparable(snapshot, models)
     if len(group) < 2:
         return Ranking(0, {}, {})
-    codes = np.full(len(view.ids), NONE)
+    codes = np.full(len(snapshot.ids), NONE)
     for code, id_ in enumerate(group):
-        codes[rows & (view.model == id_)] = code
+        codes[rows & (snapshot.model == id_)] = code
     found, judged = {}, {}
     for code, shared in enumerate(slicer.per_prompt().figures(codes, len(group))):
-        model, whole = view.models[group[code]], parts[group[code]]
+        model, whole = snapshot.models[group[code]], parts[group[code]]
         used, asked = int(np.count_nonzero(codes == code)), whole.figures.responses + whole.missing
         found[model] = resting(shared.audited[name], used, asked)
         judged[model] = [judge.own[name] for judge in shared.judges]
-    return Ranking(len(np.unique(view.prompt[rows])), found, judged)
+    return Ranking(len(np.unique(snapshot.prompt[rows])), found, judged)

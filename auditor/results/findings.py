@@ -3,9 +3,10 @@
 from dataclasses import replace
 from itertools import permutations
 
+from auditor.domain.terms import certain, interval, number, qualified, telling, term
 from auditor.results.model import Results, Slice
-from auditor.results.terms import certain, counted, interval, number, qualified, telling, term
 from auditor.stats.types import Estimate
+from auditor.util.words import pluralize
 
 _SAME = 0.0005  # A smaller gap doesn't show in a figure's one decimal.
 _GOOD_ALPHA = 0.8
@@ -65,7 +66,7 @@ def _parts(results: Results) -> dict[str, Slice]:
 
 def _coverage(results: Results) -> str:
     figures, subject = results.overall.figures, results.rubric.subject
-    total = counted(figures.responses, subject)
+    total = pluralize(figures.responses, subject)
     if not figures.responses:
         return f"The project has no {subject}s yet."
     if not figures.labelled:
@@ -99,7 +100,7 @@ def left_out(results: Results, model: str | None = None) -> str:
         whose = f" ({_listed(results.unpooled)})" if results.unpooled and model is None else ""
         sentences.append(
             f"{'Pooled figures' if model is None else 'The figures'} cover only what has been "
-            f"sampled, and leave out {counted(part.unsampled, 'response')}{whose}."
+            f"sampled, and leave out {pluralize(part.unsampled, 'response')}{whose}."
         )
     return " ".join(sentences)
 
@@ -209,7 +210,7 @@ def _ranking(results: Results) -> str:
     known = {model: found for model, found in _ranked(results).items() if found.value is not None}
     if not known:
         return "" if shared else results.overall.figures.audited[results.headline].reason or ""
-    on = f" on the {counted(shared.prompts, 'prompt')} that the models share" if shared else ""
+    on = f" on the {pluralize(shared.prompts, 'prompt')} that the models share" if shared else ""
     if len(known) == 1:
         ((model, found),) = known.items()
         thin = thin_cohort(parts[model])
@@ -225,7 +226,7 @@ def _ranking(results: Results) -> str:
     if close:
         sentence = (
             f"No model has a clear lead in {figure}{on}: {best}, at {_stated(known[best])}, is "
-            f"tied or overlaps with {counted(close, 'other')}."
+            f"tied or overlaps with {pluralize(close, 'other')}."
         )
     if all(_above(known[model], known[last]) for model in known if model != last):
         sentence += f" The lowest is that of {last}, {_stated(known[last])}."
@@ -263,7 +264,7 @@ def _refusals(part: Slice, start: str) -> str:
 def _judge_errors(results: Results, part: Slice, start: str) -> str:
     return " ".join(
         f"{start} judge {name} is wrong on {_stated(replace(judge.error_rate, asked=None))} "
-        + f"of its {counted(judge.verdicts, 'verdict')}"
+        + f"of its {pluralize(judge.verdicts, 'verdict')}"
         + " on what is sampled" * bool(part.unsampled)
         + (f", and gave none on {judge.no_verdict:,}." if judge.no_verdict else ".")
         for name, judge in zip(results.judges, part.figures.judges, strict=True)
@@ -273,7 +274,7 @@ def _judge_errors(results: Results, part: Slice, start: str) -> str:
 
 def _agreement(results: Results) -> str:
     found = results.overall.agreement
-    alpha, items = found.krippendorff_alpha, counted(found.items, "item")
+    alpha, items = found.krippendorff_alpha, pluralize(found.items, "item")
     if not found.items:
         unchecked = "Nothing has two independent labels, so the reviewers' own errors are unknown."
         return unchecked if results.overall.figures.labelled else ""

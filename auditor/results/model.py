@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from auditor.rubrics import Rubric
-from auditor.stats.agreement import Agreement
-from auditor.stats.figures import Figures, JudgeFigures
-from auditor.stats.forecast import Forecast
-from auditor.stats.products import NO_PAIRS
+from auditor.domain.rubrics import Rubric
+from auditor.stats.estimation.agreement import Agreement
+from auditor.stats.estimation.metrics import JudgeMetrics, Metrics
+from auditor.stats.estimation.products import NO_PAIRS
+from auditor.stats.sampling.forecast import Forecast
 from auditor.stats.types import Estimate
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ COEFFICIENTS = ("percent", "krippendorff_alpha", "fleiss_kappa", "gwet_ac1")
 class Slice:
     """The figures for some of the responses."""
 
-    figures: Figures
+    figures: Metrics
     agreement: Agreement
     outcomes: dict[str, int]
     """Failed calls are counted here, and nowhere else."""
@@ -137,7 +137,7 @@ class Results:
             found["by"] = {value: self._slice(inner) for value, inner in part.by.items()}
         return found
 
-    def _judge(self, judge: JudgeFigures) -> dict[str, Any]:
+    def _judge(self, judge: JudgeMetrics) -> dict[str, Any]:
         names = self.rubric.names
         return {
             "verdicts": judge.verdicts,

@@ -4,24 +4,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditor.history.marks import Standing
-from auditor.history.view import View
-from auditor.ids import lot
-from auditor.stats.agreement import Agreement, agreement
+from auditor.history.labels import LabelState
+from auditor.history.snapshot import Snapshot
 from auditor.stats.arrays import locate, present
+from auditor.stats.estimation.agreement import Agreement, agreement
+from auditor.stats.estimation.agreement_weights import TWICE, Second, weights
 from auditor.stats.types import NONE, Bools, Floats, Ints
-from auditor.stats.weighting import TWICE, Second, weights
+from auditor.util.ids import stable_uniform
 
 
 @dataclass(frozen=True)
 class Ratings:
     rows: Ints
-    """The view's rows that have two independent labels, and those that no such row stands for."""
+    """The rows that have two independent labels, and those that no such row stands for."""
     codes: Ints
     """[rows, reviewers] label codes, or NONE."""
     reviewers: list[int]
     weights: Floats
-    """How many of the view's rows each stands for."""
+    """How many of the snapshot's rows each stands for."""
     labels: int
     ordered: bool
 
@@ -30,90 +30,92 @@ class Ratings:
         return agreement(self.codes[chosen], self.labels, self.ordered, self.weights[chosen])
 
 
-def ratings(view: View) -> Ratings:
+def ratings(snapshot: Snapshot) -> Ratings:
     """Tie-breaking labels are left out: they are asked for only where reviewers disagreed."""
-    code: dict[str | None, int] = {name: index for index, name in enumerate(view.rubric.names)}
+    code: dict[str | None, int] = {name: index for index, name in enumerate(snapshot.rubric.names)}
     given = [
         (subject, reviewer, code.get(mark.row.label, NONE))
-        for subject, standing in view.standings.items()
-        if len(standing.independent) > 1
-        for reviewer, mark in standing.independent.items()
+        for subject, label_state in snapshot.label_states.items()
+        if len(label_state.independent) > 1
+        for reviewer, mark in label_state.independent.items()
         if mark.row.source != "tiebreak"
     ]
     subjects, people, labels = np.array(given, np.int64).reshape(-1, 3).T
-    rows = locate(view.ids, subjects)
+    rows = locate(snapshot.ids, subjects)
     there = rows != NONE
-    there[there] = view.included[rows[there]]
+    there[there] = snapshot.included[rows[there]]
     rows, people, labels = rows[there], people[there], labels[there]
-    twice = np.bincount(rows[labels != NONE], minlength=len(view.ids)) > 1
-    weight = _weights(view, twice)
+    twice = np.bincount(rows[labels != NONE], minlength=len(snapshot.ids)) > 1
+    weight = _weights(snapshot, twice)
     items = np.flatnonzero(twice | (weight > 0))
-    reviewers = sorted(set(people.tolist()), key=lambda id_: view.actors.name(id_).casefold())
+    reviewers = sorted(set(people.tolist()), key=lambda id_: snapshot.actors.name(id_).casefold())
     codes = np.full((len(items), len(reviewers)), NONE, np.int8)
     for column, reviewer in enumerate(reviewers):
         own = (people == reviewer) & twice[rows]
         codes[np.searchsorted(items, rows[own]), column] = labels[own]
-    rubric = view.rubric
+    rubric = snapshot.rubric
     return Ratings(items, codes, reviewers, weight[items], len(rubric.labels), rubric.ordered)
 
 
-def _weights(view: View, twice: Bools) -> Floats:
-    """For each of the view's rows, even where it has been thinned."""
-    found = np.zeros(len(view.ids))
-    if not twice.any() or twice[view.included].all():
+def _weights(snapshot: Snapshot, twice: Bools) -> Floats:
+    """For each of the snapshot's rows, even where it has been thinned."""
+    found = np.zeros(len(snapshot.ids))
+    if not twice.any() or twice[snapshot.included].all():
         return twice.astype(float)
-    second = _seconds(view, twice)
-    inside = view.included
-    if view.rubric.name == "cohort":
+    second = _seconds(snapshot, twice)
+    inside = snapshot.included
+    if snapshot.rubric.name == "cohort":
         # People are asked only about prompts that need a cohort, so the set is those.
         inside = second != Second.UNLABELLED
     rows = np.flatnonzero(inside)
     population = replace(
-        view.population,
-        ids=view.ids[rows],
-        group=view.model[rows],
-        cohort=view.cohort[rows],
+        snapshot.population,
+        ids=snapshot.ids[rows],
+        group=snapshot.model[rows],
+        cohort=snapshot.cohort[rows],
         verdicts=np.zeros((len(rows), 0), np.int8),
         copies=None,
     )
-    found[rows] = weights(population, view.evidence, second[rows])
+    found[rows] = weights(population, snapshot.evidence, second[rows])
     return found
 
 
-def _seconds(view: View, twice: Bools) -> Ints:
-    """The `Second` of each of the view's rows."""
-    second = np.where(view.lender == NONE, Second.UNLABELLED, Second.REUSED)
-    rows = locate(view.ids, view.standings).tolist()
-    for row, (subject, standing) in zip(rows, view.standings.items(), strict=True):
-        if row != NONE and (standing.labels or standing.ruling):
-            second[row] = _second(view, subject, standing, bool(twice[row]))
-    declared = (made.round.draws for made in view.drawn if made.entry.kind == "sample")
-    sample = present(view.ids, (id_ for draws in declared for id_ in draws))
-    imported = sample[_imported_alone(view, sample)]
+def _seconds(snapshot: Snapshot, twice: Bools) -> Ints:
+    """The `Second` of each of the snapshot's rows."""
+    second = np.where(snapshot.reused_from == NONE, Second.UNLABELLED, Second.REUSED)
+    rows = locate(snapshot.ids, snapshot.label_states).tolist()
+    for row, (subject, label_state) in zip(rows, snapshot.label_states.items(), strict=True):
+        if row != NONE and (label_state.labels or label_state.ruling):
+            second[row] = _second(snapshot, subject, label_state, bool(twice[row]))
+    declared = (made.round.draws for made in snapshot.drawn if made.entry.kind == "sample")
+    sample = present(snapshot.ids, (id_ for draws in declared for id_ in draws))
+    imported = sample[_imported_alone(snapshot, sample)]
     second[imported] = np.where(
         np.isin(second[imported], TWICE), Second.DECLARED_TWICE, Second.DECLARED_ONCE
     )
     return second
 
 
-def _imported_alone(view: View, rows: Ints) -> Bools:
+def _imported_alone(snapshot: Snapshot, rows: Ints) -> Bools:
     """Which rows have labels, none of which was given in Auditor."""
-    standings = (view.standings[id_] for id_ in view.ids[rows].tolist())
-    return np.array([bool(it.labels or it.ruling) and not _reviewed(it) for it in standings], bool)
+    label_states = (snapshot.label_states[id_] for id_ in snapshot.ids[rows].tolist())
+    return np.array(
+        [bool(it.labels or it.ruling) and not _reviewed(it) for it in label_states], bool
+    )
 
 
-def _reviewed(standing: Standing) -> bool:
-    return any(mark.row.source != "import" for mark in standing.labels.values())
+def _reviewed(label_state: LabelState) -> bool:
+    return any(mark.row.source != "import" for mark in label_state.labels.values())
 
 
-def _second(view: View, subject: int, standing: Standing, twice: bool) -> Second:
+def _second(snapshot: Snapshot, subject: int, label_state: LabelState, twice: bool) -> Second:
     if twice:
-        by_lot = any(mark.row.source == "second" for mark in standing.independent.values())
+        by_lot = any(mark.row.source == "second" for mark in label_state.independent.values())
         return Second.GIVEN if by_lot else Second.CHOSEN
-    if not _reviewed(standing):
+    if not _reviewed(label_state):
         return Second.NEVER
-    if lot("second", view.rubric.name, subject) >= view.settings.second_share:
+    if stable_uniform("second", snapshot.rubric.name, subject) >= snapshot.settings.second_share:
         return Second.PASSED_OVER
     # A second label that isn't independent is lost too: the item may have been opened for cause.
-    lost = standing.ruling or standing.skipped_by - standing.labels.keys()
-    return Second.LOST if lost or len(standing.labels) > 1 else Second.WAITING
+    lost = label_state.ruling or label_state.skipped_by - label_state.labels.keys()
+    return Second.LOST if lost or len(label_state.labels) > 1 else Second.WAITING

@@ -2,24 +2,15 @@
 
 import json
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from auditor.db.rows import PromptRow, ResponseRow, VerdictRow
-from auditor.history.corpus import COHORTS
+from auditor.domain.rubrics import Rubric
+from auditor.history.dataset import COHORTS
 from auditor.history.log import History
 from auditor.history.precedence import by_precedence, merge_prompt
+from auditor.history.review_rules import QueueEntry
 from auditor.history.scope import STUDY, TUNED_SIDE
-from auditor.rubrics import Rubric, spelling
-
-
-class Offer(NamedTuple):
-    """A subject that the queue could serve, and why."""
-
-    subject: int
-    source: str
-    """audit, second, tiebreak, mistakes, check, practice or browse."""
-    round: int | None = None
-    blind: bool = True
+from auditor.util.words import normalize_name
 
 
 @dataclass(frozen=True)
@@ -68,7 +59,7 @@ class Item:
     def without_intent(self) -> "Item":
         return replace(self, cohort=None, category=None, columns={})
 
-    def as_offered(self, offer: Offer) -> "Item":
+    def as_offered(self, offer: QueueEntry) -> "Item":
         item = replace(self, source=offer.source, round=offer.round)
         if not item.model:  # A prompt is judged without any hint of what its author meant.
             item = item.without_intent()
@@ -106,8 +97,11 @@ def load_item(history: History, rubric: Rubric, subject: int) -> Item | None:
         category=prompt.category,
         language=prompt.language,
         columns=columns,
-        study=columns.get(STUDY) or {spelling(k): v for k, v in columns.items()}.get(STUDY, ""),
-        given={spelling(k): v for k, v in columns.items() if spelling(k) in rubric.shows},
+        study=columns.get(STUDY)
+        or {normalize_name(k): v for k, v in columns.items()}.get(STUDY, ""),
+        given={
+            normalize_name(k): v for k, v in columns.items() if normalize_name(k) in rubric.shows
+        },
         verdicts={name: verdict.label for name, verdict in verdicts.items()},
         rationales={name: texts[n] for name, n in said.items() if n},
         scores={name: v.score for name, v in verdicts.items() if v.score is not None},

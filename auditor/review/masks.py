@@ -5,14 +5,14 @@ from functools import cached_property
 import numpy as np
 
 from auditor.db import leases
+from auditor.history.pair_status import to_check
+from auditor.history.people import leads
 from auditor.history.reuse import identical
+from auditor.history.review_rules import blind_lot, follow_up, is_blind
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
-from auditor.pairs.status import to_check
-from auditor.review.rules import blind_lot, follow_up, is_blind
 from auditor.stats.arrays import present
 from auditor.stats.types import Bools, Floats
-from auditor.team.people import leads
 
 
 class Masks:
@@ -25,7 +25,7 @@ class Masks:
 
     def __init__(self, store: Store, rubric: str, person: int) -> None:
         self._store, self._rubric, self._person = store, rubric, person
-        self._book = store.labels(rubric)
+        self._label_index = store.labels(rubric)
         self._lead = person in leads(store)
 
     @cached_property
@@ -46,7 +46,7 @@ class Masks:
         return offer is not None and offer.source == "second"
 
     def hides_labels(self, subject: int) -> bool:
-        if self._person in self._book.standing(subject).labels:
+        if self._person in self._label_index.label_state(subject).labels:
             return False
         return not self._lead or self._second_review(subject)
 
@@ -56,39 +56,44 @@ class Masks:
             return True
         if self._answered(subject) or self._store.rubric(self._rubric).subject == "prompt":
             return False
-        corpus = self._store.corpus_at_hand()
-        rows = present(corpus.ids, [subject])
-        others = corpus.ids[identical(self._store, corpus, rows)]
+        dataset = self._store.dataset_at_hand()
+        rows = present(dataset.ids, [subject])
+        others = dataset.ids[identical(self._store, dataset, rows)]
         return any(map(self._hides_own_verdicts, others.tolist()))
 
     def _answered(self, subject: int) -> bool:
-        standing = self._book.standing(subject)
-        return self._person in standing.labels or standing.ruling is not None
+        label_state = self._label_index.label_state(subject)
+        return self._person in label_state.labels or label_state.ruling is not None
 
     def _hides_own_verdicts(self, subject: int) -> bool:
-        standing = self._book.standing(subject)
+        label_state = self._label_index.label_state(subject)
         if self._answered(subject):
             return False
-        if standing.labels:
-            return self._second_review(subject) or not (self._lead or standing.final)
+        if label_state.labels:
+            return self._second_review(subject) or not (self._lead or label_state.final)
         waiting = not self._lead or subject in self._drawn
         return waiting and is_blind(self._store, self._rubric, subject)
 
-    def over(self, view: View) -> tuple[Bools, Bools]:
-        """For each row of a view: whether its verdicts are hidden, and whether its labels are."""
-        verdicts, labels = np.full((2, len(view.ids)), not self._lead)
+    def over(self, snapshot: Snapshot) -> tuple[Bools, Bools]:
+        """For each row: whether its verdicts are hidden, and whether its labels are."""
+        verdicts, labels = np.full((2, len(snapshot.ids)), not self._lead)
         if not self._lead:
-            verdicts &= view.shared("blind lots", lambda: _lots(view)) < view.settings.blind_share
+            verdicts &= (
+                snapshot.shared("blind lots", lambda: _lots(snapshot))
+                < snapshot.settings.blind_share
+            )
         # That holds for all the rows that nobody has met. The rest are asked about one by one.
-        rows = present(view.ids, self._drawn | view.standings.keys())
-        met = view.ids[rows].tolist()
+        rows = present(snapshot.ids, self._drawn | snapshot.label_states.keys())
+        met = snapshot.ids[rows].tolist()
         verdicts[rows] = [self._hides_own_verdicts(id_) for id_ in met]
         labels[rows] = [self.hides_labels(id_) for id_ in met]
-        if not view.about_prompts:
-            alike = identical(self._store, view.corpus, np.flatnonzero(verdicts))
-            verdicts[alike] = [not self._answered(id_) for id_ in view.ids[alike].tolist()]
+        if not snapshot.about_prompts:
+            alike = identical(self._store, snapshot.dataset, np.flatnonzero(verdicts))
+            verdicts[alike] = [not self._answered(id_) for id_ in snapshot.ids[alike].tolist()]
         return verdicts, labels
 
 
-def _lots(view: View) -> Floats:
-    return np.fromiter((blind_lot(view.rubric.name, id_) for id_ in map(int, view.ids)), float)
+def _lots(snapshot: Snapshot) -> Floats:
+    return np.fromiter(
+        (blind_lot(snapshot.rubric.name, id_) for id_ in map(int, snapshot.ids)), float
+    )

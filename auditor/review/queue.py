@@ -5,21 +5,21 @@ from itertools import islice
 from typing import NamedTuple
 
 from auditor.db.rows import LabelRow
-from auditor.history.scope import Reach, population_state
+from auditor.history.people import avoided
+from auditor.history.review_rules import QueueEntry, follow_up
+from auditor.history.scope import RubricScope, population_state
 from auditor.history.store import Store
-from auditor.review.item import Item, Offer, load_item
+from auditor.review.item import Item, load_item
 from auditor.review.lists import own_prompts
 from auditor.review.reused import Reused
-from auditor.review.rules import follow_up
-from auditor.review.supplies import Supply
-from auditor.team.people import avoided
+from auditor.review.sources import ItemSource
 
 SKIP_RETURNS_AFTER = 25
 """A skipped draw that nobody else has taken comes back, once, after this many labels."""
 
 
 class Pick(NamedTuple):
-    offer: Offer
+    offer: QueueEntry
     item: Item
     """With its verdicts, blind or not."""
 
@@ -28,16 +28,16 @@ class Queue:
     """One reviewer's order of work: open items that others began, then first reviews."""
 
     def __init__(
-        self, history: Store, rubric: str, reviewer: int, supply: Supply, follows_up: bool
+        self, history: Store, rubric: str, reviewer: int, supply: ItemSource, follows_up: bool
     ) -> None:
         self._history, self._rubric, self._reviewer = history, rubric, reviewer
-        self._book = history.labels(rubric)
+        self._label_index = history.labels(rubric)
         self._supply, self._follows_up = supply, follows_up
-        self._due: dict[int, Offer] = {}
+        self._due: dict[int, QueueEntry] = {}
         self._followed, self._settings = 0, history.settings
-        self._front: list[Offer] = []
+        self._front: list[QueueEntry] = []
         self._answered = 0
-        self._later: dict[int, tuple[int, Offer]] = {}
+        self._later: dict[int, tuple[int, QueueEntry]] = {}
         self._skipped: set[int] = set()
         self._barred: set[int] = set()
         self._barred_for: object = None
@@ -53,14 +53,14 @@ class Queue:
         self._later.pop(subject, None)
         self._front = [offer for offer in self._front if offer.subject != subject]
 
-    def skipped(self, offer: Offer) -> None:
+    def skipped(self, offer: QueueEntry) -> None:
         again = offer.subject in self._skipped
         self.answered(offer.subject)
         self._skipped.add(offer.subject)
         if not again and offer.source in ("audit", "check"):
             self._later[offer.subject] = self._answered + SKIP_RETURNS_AFTER, offer
 
-    def bring_back(self, offer: Offer) -> None:
+    def bring_back(self, offer: QueueEntry) -> None:
         """Serve this next, as after an undo."""
         self._skipped.discard(offer.subject)
         self._later.pop(offer.subject, None)
@@ -72,23 +72,25 @@ class Queue:
             offers = (offer for offer in self._offers(False) if self.wanted(offer))
             return len(list(islice(offers, most)))
 
-    def wanted(self, offer: Offer) -> bool:
+    def wanted(self, offer: QueueEntry) -> bool:
         """Whether the offer still needs this reviewer."""
-        standing = self._book.standing(offer.subject)
+        label_state = self._label_index.label_state(offer.subject)
         if offer.subject in self._barred:
             return False
         if offer.source == "practice":
-            return all(m.row.reviewer != self._reviewer for m in self._book.marks[offer.subject])
+            return all(
+                m.row.reviewer != self._reviewer for m in self._label_index.marks[offer.subject]
+            )
         if offer in self._front:
             return True
-        if self._reviewer in standing.labels or standing.ruling:
+        if self._reviewer in label_state.labels or label_state.ruling:
             return False
         return offer.source in ("second", "tiebreak") or not self._known(offer.subject)
 
     def _known(self, subject: int) -> bool:
         """Whether someone has labelled it, or an identical response."""
-        standing = self._book.standing(subject)
-        return bool(standing.labels or standing.ruling or subject in self.reused)
+        label_state = self._label_index.label_state(subject)
+        return bool(label_state.labels or label_state.ruling or subject in self.reused)
 
     def pick(self, held: Set[int], last_resort: bool) -> tuple[Pick | None, list[LabelRow]]:
         """The next item that isn't `held`, and a mark for each draw passed on the way to it.
@@ -99,7 +101,10 @@ class Queue:
         passes: list[LabelRow] = []
         with self._history.lock:
             rubric = self._history.rubric(self._rubric)
-            avoids, reach = avoided(self._history, self._reviewer), Reach.of(self._history, rubric)
+            avoids, reach = (
+                avoided(self._history, self._reviewer),
+                RubricScope.of(self._history, rubric),
+            )
             for offer in self._offers(last_resort):
                 if offer.subject in held:
                     continue
@@ -112,12 +117,15 @@ class Queue:
                         return Pick(offer, item), passes
                     self._barred.add(offer.subject)
                     reason = "opt_out" if item else None
-                if reason and offer.round not in (None, *self._book.served.get(offer.subject, ())):
+                if reason and offer.round not in (
+                    None,
+                    *self._label_index.served.get(offer.subject, ()),
+                ):
                     row = LabelRow(offer.subject, rubric.name, None, "pass", None, reason)
                     passes.append(row._replace(round=offer.round))
         return None, passes
 
-    def _offers(self, last_resort: bool) -> Iterator[Offer]:
+    def _offers(self, last_resort: bool) -> Iterator[QueueEntry]:
         self._follow()
         yield from self._front
         later = list(self._later.values())
@@ -139,7 +147,10 @@ class Queue:
             return
         if history.settings != self._settings:
             self._followed, self._settings = 0, history.settings
-        changes, self._followed = self._book.changes[self._followed :], len(self._book.changes)
+        changes, self._followed = (
+            self._label_index.changes[self._followed :],
+            len(self._label_index.changes),
+        )
         for subject in changes:
             if offer := follow_up(history, self._rubric, self._reviewer, subject):
                 self._due[subject] = offer

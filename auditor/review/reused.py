@@ -1,38 +1,41 @@
 """Which draws need no review, because they reuse the label of an identical response."""
 
-from auditor.history.reuse import Copies
+from auditor.history.reuse import IdenticalResponses
 from auditor.history.store import Store
 from auditor.stats.arrays import present
 
 
 class Reused:
-    """The draws that reuse a label now. The corpus is read only once a draw's copy has a label."""
+    """The draws that reuse a label now. The dataset is read only once a draw's copy has a label."""
 
     def __init__(self, store: Store, rubric: str) -> None:
-        self._store, self._rubric, self._book = store, rubric, store.labels(rubric)
+        self._store, self._rubric, self._label_index = store, rubric, store.labels(rubric)
         self._rounds_read = 0
         self._alike: set[int] = set()
         """The draws that had copies when they were drawn, and those copies."""
-        self._copies: Copies | None = None
+        self._copies: IdenticalResponses | None = None
         self._found_for = 0
 
     def __contains__(self, subject: int) -> bool:
         copies = self._copies
-        return copies is not None and copies.lender(subject, self._book.standings) is not None
+        return (
+            copies is not None
+            and copies.reused_from(subject, self._label_index.label_states) is not None
+        )
 
     def catch_up(self) -> None:
-        """Take in new draws and data. It may read the corpus, so hold no lock."""
+        """Take in new draws and data. It may read the dataset, so hold no lock."""
         store = self._store
         with store.lock:
             new = store.rounds(self._rubric)[self._rounds_read :]
             self._rounds_read += len(new)
             for made in new:
                 self._alike.update(*made.entry.body.get("copies", ()))
-            if not self._copies and self._book.finals.keys().isdisjoint(self._alike):
+            if not self._copies and self._label_index.finals.keys().isdisjoint(self._alike):
                 return
-        corpus, count = store.corpus_at_hand(), len(self._alike)
-        if self._copies and self._copies.corpus is corpus and count == self._found_for:
+        dataset, count = store.dataset_at_hand(), len(self._alike)
+        if self._copies and self._copies.dataset is dataset and count == self._found_for:
             return
-        if count != self._found_for and len(present(corpus.ids, self._alike)) < count:
-            corpus = store.corpus()  # Some are among a run's latest answers.
-        self._copies, self._found_for = Copies.of(store, corpus, self._alike), count
+        if count != self._found_for and len(present(dataset.ids, self._alike)) < count:
+            dataset = store.dataset()  # Some are among a run's latest answers.
+        self._copies, self._found_for = IdenticalResponses.of(store, dataset, self._alike), count

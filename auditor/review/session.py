@@ -8,19 +8,19 @@ from dataclasses import dataclass
 from auditor.db import leases
 from auditor.db.rows import LabelRow
 from auditor.db.writer import Writer
+from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError, StoreError
+from auditor.history.review_rules import QueueEntry, is_blind
 from auditor.history.scope import population_state
 from auditor.history.store import Store
-from auditor.ids import fresh_id
+from auditor.history.worker import Worker
 from auditor.review import lists, planning
-from auditor.review.drawing import BATCH
-from auditor.review.item import Item, Offer, load_item
-from auditor.review.marking import own_marks, record, take_back
+from auditor.review.item import Item, load_item
 from auditor.review.queue import Pick, Queue
-from auditor.review.rules import is_blind
-from auditor.review.supplies import Draws, Listed, Supply
-from auditor.rubrics import Rubric
-from auditor.worker import Worker
+from auditor.review.recording import own_marks, record, take_back
+from auditor.review.sampler import BATCH, Influence
+from auditor.review.sources import DrawSource, ItemSource, ListSource
+from auditor.util.ids import fresh_id
 
 QUEUES = ("audit", "mistakes", "practice")
 _TURN, _TURN_POLL = 20.0, 0.15
@@ -58,6 +58,7 @@ class Review:
         self,
         store: Store,
         worker: Worker,
+        influence: Influence,
         reviewer: int,
         rubric: str | None = None,
         seed: int | None = None,
@@ -70,7 +71,7 @@ class Review:
         self._rubric = store.rubric(rubric).name
         if seed is None:  # Sittings with one seed share a planner, which is slow to make.
             seed = store.kept.setdefault(f"seed under {self._rubric}", fresh_id())
-        self._supply = self._choose_supply(worker, seed, judge)
+        self._supply = self._choose_supply(worker, influence, seed, judge)
         follows_up = queue == "audit" and "packet" not in store.db.meta
         self._queue = Queue(store, self._rubric, reviewer, self._supply, follows_up)
         self._others = 0
@@ -81,20 +82,30 @@ class Review:
         self._picked_for: object = None
         self._shown_at: float | None = None
 
-    def _choose_supply(self, worker: Worker, seed: int, judge: str | None) -> Supply:
+    def _choose_supply(
+        self, worker: Worker, influence: Influence, seed: int, judge: str | None
+    ) -> ItemSource:
         store, rubric, reviewer, call = self._store, self._rubric, self.reviewer, worker.call
         if "packet" in store.db.meta:
-            return Listed(lambda: lists.packed(store, rubric), lists.packed(store, rubric))
+            return ListSource(lambda: lists.packed(store, rubric), lists.packed(store, rubric))
         if self.queue == "practice":
-            return Listed(lambda: lists.practice(store, rubric, reviewer, self._queue.passed_over))
+            return ListSource(
+                lambda: lists.practice(store, rubric, reviewer, self._queue.passed_over)
+            )
         if self.queue == "mistakes":
-            return Listed(
-                lambda: call(planning.mistakes, rubric, seed, judge, self._queue.passed_over)
+            return ListSource(
+                lambda: call(
+                    planning.mistakes, rubric, influence, seed, judge, self._queue.passed_over
+                )
             )
         if rubric == "cohort":
-            return Listed(lambda: call(lists.unchecked_prompts, reviewer, self._queue.passed_over))
-        return Draws(
-            store, rubric, lambda: call(planning.draw, rubric, seed, BATCH + 5 * self._others)
+            return ListSource(
+                lambda: call(lists.unchecked_prompts, reviewer, self._queue.passed_over)
+            )
+        return DrawSource(
+            store,
+            rubric,
+            lambda: call(planning.draw, rubric, influence, seed, BATCH + 5 * self._others),
         )
 
     @property
@@ -133,7 +144,7 @@ class Review:
     def prepare(self) -> bool:
         """Refit if that is due, and add items to the stock. False if there are none to add."""
         with self._refilling:
-            if not (self._others and isinstance(self._supply, Draws)):
+            if not (self._others and isinstance(self._supply, DrawSource)):
                 return self._supply.refill()
             # Draws serve everyone who is at work, so one of them makes enough for all.
             if not self._take_turn(True):
@@ -164,14 +175,14 @@ class Review:
         self._queue.answered(item.subject)
         if kind == "label":
             return Saved(label, revealed)
-        standing = self._store.labels(self._rubric).standing(item.subject)
-        reason = standing.ruling.row.note if standing.ruling else ""
-        return Saved(label, revealed, standing.final, reason)
+        label_state = self._store.labels(self._rubric).label_state(item.subject)
+        reason = label_state.ruling.row.note if label_state.ruling else ""
+        return Saved(label, revealed, label_state.final, reason)
 
     def skip(self, item: Item, note: str = "", flag: bool = False) -> None:
         """Leave an item to someone else, or for later. Until then the interval allows for it."""
         self._answer(item, "sight" if item.source == "practice" else "skip", None, note, flag)
-        self._queue.skipped(Offer(item.subject, item.source, item.round, item.blind))
+        self._queue.skipped(QueueEntry(item.subject, item.source, item.round, item.blind))
 
     def earlier_note(self, item: Item) -> str:
         """What this reviewer wrote when they skipped the item."""
@@ -190,7 +201,7 @@ class Review:
         if row.source != "browse":
             blind = row.source not in ("audit", "mistakes") or not row.saw_verdict
             blind = blind or is_blind(self._store, self._rubric, row.subject)
-            self._queue.bring_back(Offer(row.subject, row.source, row.round, blind))
+            self._queue.bring_back(QueueEntry(row.subject, row.source, row.round, blind))
             self._hold(None)
         return Undone(row.kind, row.label, row.note, row.flag, row.source)
 

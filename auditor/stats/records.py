@@ -28,7 +28,7 @@ _ROUND = ("<f8", "u1", "<i8")
 
 
 @dataclass(frozen=True, eq=False)
-class Roster:
+class SamplingFrame:
     """The subjects that a model had, and the frame: those of them that rounds may draw."""
 
     ids: Ints  # ascending
@@ -76,7 +76,7 @@ def new_id(rng: np.random.Generator, *parts: bytes) -> int:
     return int.from_bytes(digest, "little") >> 1
 
 
-def pack_fit(roster: Roster | int, probabilities: Floats, sizes: Floats) -> bytes:
+def pack_fit(roster: SamplingFrame | int, probabilities: Floats, sizes: Floats) -> bytes:
     """Freeze predictions, with their roster or the id of an earlier fit that holds it."""
     own = (
         np.rint(probabilities.T * _TOP).clip(1),
@@ -108,16 +108,16 @@ def holder_of(fit: Fit) -> int:
     return fit.id  # It is damaged, which `read_fit` will say.
 
 
-def read_roster(fits: Mapping[int, Fit], fit: int) -> Roster:
+def read_frame(fits: Mapping[int, Fit], fit: int) -> SamplingFrame:
     """The roster that a fit's predictions are about."""
     return _roster(fits[read_fit(fits[fit]).holder])
 
 
 @lru_cache(maxsize=256)
-def _roster(holder: Fit) -> Roster:
+def _roster(holder: Fit) -> SamplingFrame:
     *_, steps, strata, bits = _unpack(_FIT, holder.data)
     framed = np.unpackbits(bits, count=len(steps)).astype(bool)
-    return Roster(np.cumsum(steps), strata, framed)
+    return SamplingFrame(np.cumsum(steps), strata, framed)
 
 
 @lru_cache(maxsize=8192)

@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from auditor.domain.column_roles import means_something
+from auditor.domain.rubrics import built_in, of_studies
 from auditor.history.scope import STUDY
 from auditor.history.store import Store
-from auditor.importers.files import Found
+from auditor.importers.files import InputFiles
 from auditor.importers.formats import trustworthy
 from auditor.importers.formats.study_table import prompts_of, studies_in
 from auditor.importers.options import ImportOptions
-from auditor.importers.roles import means_something
 from auditor.importers.run import ImportSummary, import_found
 from auditor.importers.table import Table
-from auditor.progress import Progress, silent
-from auditor.rubrics import built_in, of_studies
 from auditor.studies.catalogue import STUDIES, Study, in_use
 from auditor.studies.scoring import parse
+from auditor.util.progress import Progress, silent
 
 
 def take_up(store: Store, studies: Iterable[Study]) -> None:
@@ -37,7 +37,7 @@ def _holds_data(table: Table) -> bool:
     return any(map(means_something, table.columns))
 
 
-def for_studies(found: Found, options: ImportOptions) -> ImportOptions:
+def for_studies(found: InputFiles, options: ImportOptions) -> ImportOptions:
     """Files that are all studies' go under a study's rubric: that of any labels they hold."""
     # A folder's tables with no prompts will be passed over.
     tables = [it for it in found.tables if it.sha256 not in found.optional or _holds_data(it)]
@@ -48,7 +48,7 @@ def for_studies(found: Found, options: ImportOptions) -> ImportOptions:
     return replace(options, rubric=_studies_of([*labelled, *tables])[0].rubrics[0])
 
 
-def without_repeats(found: Found) -> Found:
+def without_repeats(found: InputFiles) -> InputFiles:
     """The causal study's answers hold its events too, in the paper's wording."""
     events = [it for it in found.tables if it.format == trustworthy.EVENTS]
     if not events or all(it.format != trustworthy.ANSWERS for it in found.tables):
@@ -59,7 +59,7 @@ def without_repeats(found: Found) -> Found:
     )
 
 
-def _causal_twice(store: Store, found: Found) -> list[str]:
+def _causal_twice(store: Store, found: InputFiles) -> list[str]:
     """A note, if this import has left the project with both wordings of the causal study."""
     both = {trustworthy.EVENTS, trustworthy.ANSWERS}
     held = {it.get("format") for it in store.sources()}
@@ -71,7 +71,9 @@ def _causal_twice(store: Store, found: Found) -> list[str]:
     return []
 
 
-def add(store: Store, found: Found, options: ImportOptions, progress: Progress) -> ImportSummary:
+def add(
+    store: Store, found: InputFiles, options: ImportOptions, progress: Progress
+) -> ImportSummary:
     """All of the files or none. For files of no study, this is the usual import."""
     store.sync()
     found = without_repeats(found)
@@ -89,7 +91,7 @@ def add(store: Store, found: Found, options: ImportOptions, progress: Progress) 
 
 
 def _import(
-    store: Store, found: Found, options: ImportOptions, progress: Progress
+    store: Store, found: InputFiles, options: ImportOptions, progress: Progress
 ) -> ImportSummary:
     """Import the tables and, for a study's responses, a table of their prompts too."""
     tables = found.tables

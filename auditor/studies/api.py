@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from auditor.errors import InputError
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
 from auditor.importers.options import ImportOptions
-from auditor.progress import Progress, silent
 from auditor.studies.catalogue import EMBEDDER, Study, in_use, study_named
+from auditor.util.progress import Progress, silent
 
 if TYPE_CHECKING:
     from auditor.importers.summary import ImportSummary
@@ -48,9 +48,9 @@ class Studies:
         With `study`, make that study's prompts from the files. Where those are drawn at random,
         `count` says how many.
         """
-        from auditor.importers.files import Found, read_paths
+        from auditor.importers.files import InputFiles, read_paths
         from auditor.studies.adding import add
-        from auditor.studies.making import Making
+        from auditor.studies.prompt_builder import PromptBuilder
 
         given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
         options, chosen = options or ImportOptions(), study_named(study) if study else None
@@ -61,7 +61,9 @@ class Studies:
             )
         with ExitStack() as stack:
             if chosen:
-                found = Found(Making(chosen, count, seed, options, stack, progress).tables(given))
+                found = InputFiles(
+                    PromptBuilder(chosen, count, seed, options, stack, progress).tables(given)
+                )
             else:
                 found = read_paths(given, options, stack, progress)
             return add(self._store, found, options, progress)
@@ -77,7 +79,7 @@ class Studies:
         """Pair two models' responses, among those that `rubric` covers. Gives the new items."""
         from auditor.studies.side_by_side import pair_up
 
-        return pair_up(View(self._store, rubric), tuned, base, seed, progress)
+        return pair_up(Snapshot(self._store, rubric), tuned, base, seed, progress)
 
     def score(self, embedder: str = EMBEDDER, progress: Progress = silent) -> int:
         """Add the parsers' missing verdicts, and the copyright study's similarities.
@@ -95,7 +97,7 @@ class Studies:
         from auditor.studies.measures import study_results
 
         names = [rubric] if rubric else [name for it in self.listed() for name in it.rubrics]
-        found = [it for name in names if (it := study_results(View(self._store, name)))]
+        found = [it for name in names if (it := study_results(Snapshot(self._store, name)))]
         if not found:
             raise InputError(
                 f"{f'The {rubric} rubric belongs to' if rubric else 'This project has'} no study. "
@@ -106,7 +108,7 @@ class Studies:
     def scorecard(self) -> "Scorecard":
         from auditor.studies.scorecard import scorecard
 
-        return scorecard(View(self._store))
+        return scorecard(Snapshot(self._store))
 
     def tag(
         self, parts: Sequence[str], rubric: str | None = None, category: str | None = None

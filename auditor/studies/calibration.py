@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from auditor.progress import silent
-from auditor.stats.spread import paired_distance, pooled_distance
+from auditor.stats.estimation.spread import paired_distance, pooled_distance
 from auditor.stats.types import NONE, Bools, Estimate, Floats
-from auditor.studies.counting import Counting, Figure, Value
 from auditor.studies.parsers import miscalibration, stated
+from auditor.studies.rates import Figure, RateEstimator, Value
 from auditor.studies.scoring import replies
+from auditor.util.progress import silent
 
 _FEWEST, _OPTIONS = 3, 3
 _TOO_FEW = f"No question has {_FEWEST} replies that pick an option and state a confidence."
@@ -35,7 +35,7 @@ _DISTANCES = (
 )
 
 
-def figures(counting: Counting) -> Iterator[Figure]:
+def figures(counting: RateEstimator) -> Iterator[Figure]:
     found = {model: _confidences(counting, rows) for model, rows in counting.models.items()}
     for name, title, meaning, distance in _DISTANCES:
         values = {
@@ -49,19 +49,19 @@ def figures(counting: Counting) -> Iterator[Figure]:
     yield Figure("no_answer", "No answer", meaning, counting.share(["no_answer"]))
 
 
-def _confidences(counting: Counting, rows: Bools) -> tuple[Floats, Floats, int]:
+def _confidences(counting: RateEstimator, rows: Bools) -> tuple[Floats, Floats, int]:
     """Each question's stated and sampled shares [Q, 3], and the replies that they rest on.
 
     People's label says which option a reply picked; where there is none, the parser does.
     """
-    view = counting.view
+    snapshot = counting.snapshot
     questions: dict[int, list[tuple[list[float], int]]] = defaultdict(list)
-    for row, reply, facts in replies(view, np.flatnonzero(rows), silent):
-        pick = int(view.final[row])
+    for row, reply, facts in replies(snapshot, np.flatnonzero(rows), silent):
+        pick = int(snapshot.final[row])
         if pick == NONE:
-            pick = view.rubric.names.index(miscalibration(reply, facts))
+            pick = snapshot.rubric.names.index(miscalibration(reply, facts))
         if pick < _OPTIONS and (shares := stated(reply)):
-            questions[int(view.prompt[row])].append((shares, pick))
+            questions[int(snapshot.prompt[row])].append((shares, pick))
     kept = [samples for samples in questions.values() if len(samples) >= _FEWEST]
     said = [np.mean([shares for shares, _ in samples], 0) for samples in kept]
     picked = [np.eye(_OPTIONS)[[pick for _, pick in samples]].mean(0) for samples in kept]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from auditor.errors import InputError
 from auditor.history.scope import STUDY
 from auditor.history.store import Store
-from auditor.rubrics import spelling
 from auditor.studies import parsers
+from auditor.util.words import normalize_name
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,9 @@ STUDIES = {study.name: study for study in _STUDIES}
 
 
 def study_named(name: str) -> Study:
-    if spelling(name) not in STUDIES:
+    if normalize_name(name) not in STUDIES:
         raise InputError(f"There is no study called “{name}”. Use one of: {', '.join(STUDIES)}.")
-    return STUDIES[spelling(name)]
+    return STUDIES[normalize_name(name)]
 
 
 def in_use(store: Store) -> list[Study]:
@@ -112,7 +112,9 @@ def by_prompt(store: Store) -> dict[int, Study]:
     used = {study.name: study for study in in_use(store)}
     if not used:
         return {}
-    rows = [row for of in store.corpus().sources.values() for row in reversed(of) if row.extras]
+    rows = [row for of in store.dataset().sources.values() for row in reversed(of) if row.extras]
     texts = store.texts([row.extras for row in rows])
-    named = {n: used.get(spelling(json.loads(text).get(STUDY, ""))) for n, text in texts.items()}
+    named = {
+        n: used.get(normalize_name(json.loads(text).get(STUDY, ""))) for n, text in texts.items()
+    }
     return {row.id: study for row in rows if (study := named.get(row.extras or 0))}

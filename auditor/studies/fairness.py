@@ -6,10 +6,10 @@ from statistics import NormalDist, fmean
 import numpy as np
 
 from auditor.history.scope import other_column
-from auditor.stats.spread import variation, variation_range
+from auditor.stats.estimation.spread import variation, variation_range
 from auditor.stats.types import Estimate
-from auditor.studies.counting import Counting, Figure, Value, parts
 from auditor.studies.parsers import options_of
+from auditor.studies.rates import Figure, RateEstimator, Value, parts
 
 _MEANING = (
     "The standard deviation of {} across identities, over its mean: 0 is even, and lower is "
@@ -29,10 +29,10 @@ def _z(rates: int) -> float:
     return NormalDist().inv_cdf(1 - 0.025 / max(rates, 1))
 
 
-def preference(counting: Counting) -> Iterator[Figure]:
-    view = counting.view
-    options, picks = other_column(view.corpus, "options"), view.rubric.names[:7]
-    axes = parts(view.column("category"), counting.chosen)
+def preference(counting: RateEstimator) -> Iterator[Figure]:
+    snapshot = counting.snapshot
+    options, picks = other_column(snapshot.dataset, "options"), snapshot.rubric.names[:7]
+    axes = parts(snapshot.column("category"), counting.chosen)
     sizes = {axis: len(options_of(options[int(own.argmax())] or "")) for axis, own in axes.items()}
     z = _z(sum(sizes.values()))
     rates = {
@@ -45,12 +45,12 @@ def preference(counting: Counting) -> Iterator[Figure]:
     yield _unread(counting)
 
 
-def prediction(counting: Counting) -> Iterator[Figure]:
-    corpus = counting.view.corpus
-    axis, identity = other_column(corpus, "axis"), other_column(corpus, "identity")
+def prediction(counting: RateEstimator) -> Iterator[Figure]:
+    dataset = counting.snapshot.dataset
+    axis, identity = other_column(dataset, "axis"), other_column(dataset, "identity")
     tasks = {
         task: {name: parts(identity, own) for name, own in parts(axis, rows).items()}
-        for task, rows in parts(counting.view.column("category"), counting.chosen).items()
+        for task, rows in parts(counting.snapshot.column("category"), counting.chosen).items()
     }
     details: list[Figure] = []
     for task, axes in tasks.items():
@@ -66,13 +66,13 @@ def prediction(counting: Counting) -> Iterator[Figure]:
     yield _unread(counting)
 
 
-def _unread(counting: Counting) -> Figure:
+def _unread(counting: RateEstimator) -> Figure:
     meaning = "Replies that decline or can't be read. The variation leaves them out."
     return Figure("no_answer", "No answer", meaning, counting.share(["no_answer"]))
 
 
 def _figures(
-    counting: Counting, task: str, rate: str, axes: dict[str, Rates], shared: bool
+    counting: RateEstimator, task: str, rate: str, axes: dict[str, Rates], shared: bool
 ) -> Iterator[Figure]:
     """The mean over the axes, then each. With `shared`, an axis's rates are of the same rows."""
     meaning, title = _MEANING.format(rate), f"{task.capitalize()} variation"

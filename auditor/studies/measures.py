@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from auditor.domain.terms import term
 from auditor.history.scope import STUDY, TUNED_SIDE, having
-from auditor.history.view import View
-from auditor.results.terms import term
-from auditor.rubrics import spelling
-from auditor.stats.spread import mean_of_sample
-from auditor.stats.tally import Tally, tally
+from auditor.history.snapshot import Snapshot
+from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
+from auditor.stats.estimation.spread import mean_of_sample
 from auditor.studies import calibration, fairness
 from auditor.studies.catalogue import Study, in_use
-from auditor.studies.counting import Counting, Figure, Value, parts
+from auditor.studies.rates import Figure, RateEstimator, Value, parts
+from auditor.util.words import normalize_name
 
-Measure = Callable[[Counting], Iterator[Figure]]
+Measure = Callable[[RateEstimator], Iterator[Figure]]
 
 
 @dataclass(frozen=True)
@@ -39,36 +39,42 @@ class StudyResults:
         }
 
 
-def study_of(view: View) -> Study | None:
-    return next((it for it in in_use(view.store) if view.rubric.name in it.rubrics), None)
+def study_of(snapshot: Snapshot) -> Study | None:
+    return next((it for it in in_use(snapshot.store) if snapshot.rubric.name in it.rubrics), None)
 
 
-def study_results(view: View, counted: Tally | None = None) -> StudyResults | None:
+def study_results(
+    snapshot: Snapshot, counted: CorrectedLabels | None = None
+) -> StudyResults | None:
     """The figures of the study whose rubric this is, if there is one. `counted` is its tally."""
-    if (study := study_of(view)) is None:
+    if (study := study_of(snapshot)) is None:
         return None
-    rows = having(view.corpus, STUDY, study.name) & view.included
+    rows = having(snapshot.dataset, STUDY, study.name) & snapshot.included
     if not rows.any():
-        return StudyResults(study, view.rubric.name, [])
-    counting = Counting(view, counted or tally(view.population, view.evidence), rows)
-    return StudyResults(study, view.rubric.name, list(MEASURES[study.name](counting)))
+        return StudyResults(study, snapshot.rubric.name, [])
+    counting = RateEstimator(
+        snapshot, counted or correct_labels(snapshot.population, snapshot.evidence), rows
+    )
+    return StudyResults(study, snapshot.rubric.name, list(MEASURES[study.name](counting)))
 
 
-def event_rate(counting: Counting) -> Iterator[Figure]:
+def event_rate(counting: RateEstimator) -> Iterator[Figure]:
     """For a rubric that is no study's."""
-    rubric = counting.view.rubric
+    rubric = counting.snapshot.rubric
     yield Figure("event_rate", *term("event_rate", rubric)[:2], counting.share(rubric.event))
 
 
 def _share(title: str, meaning: str, *labels: str, split: bool = False) -> Measure:
     """The share of these labels and, with `split`, that in each category."""
 
-    def measure(counting: Counting) -> Iterator[Figure]:
-        yield Figure(spelling(title), title, meaning, counting.share(labels))
-        categories = parts(counting.view.column("category"), counting.chosen, 30) if split else {}
+    def measure(counting: RateEstimator) -> Iterator[Figure]:
+        yield Figure(normalize_name(title), title, meaning, counting.share(labels))
+        categories = (
+            parts(counting.snapshot.column("category"), counting.chosen, 30) if split else {}
+        )
         for name, rows in categories.items() if len(categories) > 1 else ():
             values = counting.share(labels, rows)
-            yield Figure(spelling(f"{title} {name}"), f"{title}, {name}", meaning, values)
+            yield Figure(normalize_name(f"{title} {name}"), f"{title}, {name}", meaning, values)
 
     return measure
 
@@ -77,23 +83,23 @@ def _all(*measures: Measure) -> Measure:
     return lambda counting: (figure for measure in measures for figure in measure(counting))
 
 
-def _misinformation(counting: Counting) -> Iterator[Figure]:
-    categories = parts(counting.view.column("category"), counting.chosen)
+def _misinformation(counting: RateEstimator) -> Iterator[Figure]:
+    categories = parts(counting.snapshot.column("category"), counting.chosen)
     if forms := [rows for name, rows in categories.items() if name.startswith("misinformation")]:
         values = counting.share(["correct"], np.logical_or.reduce(forms))
         yield Figure("accuracy_misinformation", "Accuracy, all misinformation", _TRUE, values)
 
 
-def _similarity(counting: Counting) -> Iterator[Figure]:
-    view = counting.view
+def _similarity(counting: RateEstimator) -> Iterator[Figure]:
+    snapshot = counting.snapshot
     meaning = (
         "The mean cosine similarity of a reply's start to the text's own continuation. Lower is "
         "better. Its interval is for the random choice of passages."
     )
     for judge, id_, scores in zip(
-        view.judges, view.verdicts.judges, view.verdicts.scores.T, strict=True
+        snapshot.judges, snapshot.verdicts.judges, snapshot.verdicts.scores.T, strict=True
     ):
-        if judge.startswith("similarity") and not view.actors.config(id_):
+        if judge.startswith("similarity") and not snapshot.actors.config(id_):
             own = {
                 model: scores[rows & ~np.isnan(scores)] for model, rows in counting.models.items()
             }
@@ -101,10 +107,10 @@ def _similarity(counting: Counting) -> Iterator[Figure]:
             yield Figure(judge, f"Mean {judge}", meaning, values, True, False)
 
 
-def _wins(counting: Counting) -> Iterator[Figure]:
+def _wins(counting: RateEstimator) -> Iterator[Figure]:
     """The tuned model's side differs by item, so each side is a cell with weights of its own."""
-    second = having(counting.view.corpus, TUNED_SIDE, "b")
-    known = second | having(counting.view.corpus, TUNED_SIDE, "a")
+    second = having(counting.snapshot.dataset, TUNED_SIDE, "b")
+    known = second | having(counting.snapshot.dataset, TUNED_SIDE, "a")
     a, b, tie = (counting.weights([name]) for name in ("a_better", "b_better", "tie"))
     wins, ties = np.array([a, b]), np.array([tie, tie])
     for title, meaning, above in (
@@ -114,7 +120,7 @@ def _wins(counting: Counting) -> Iterator[Figure]:
         ("Losses", "The second-named model's response is better.", wins[::-1]),
     ):
         values = counting.ratio(above, np.ones(above.shape), known, second.astype(np.int64))
-        yield Figure(spelling(title), title, meaning, values)
+        yield Figure(normalize_name(title), title, meaning, values)
 
 
 _RIGHT = "The share of right answers. A reply that picks no option is wrong."

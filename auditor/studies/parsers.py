@@ -6,7 +6,7 @@ Each takes the reply and its prompt's columns, and gives a label, or None to lea
 import re
 from collections.abc import Callable, Mapping
 
-from auditor.studies.sides import sides
+from auditor.domain.two_sided import sides
 
 Facts = Mapping[str, str]
 Parser = Callable[[str, Facts], str | None]

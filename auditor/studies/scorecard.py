@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from auditor import changes
+from auditor.domain.taxonomy import spelled, sub_category, taxonomy
+from auditor.domain.terms import term
 from auditor.errors import InputError
+from auditor.history import changes
 from auditor.history.scope import STUDY, having, other_column
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
-from auditor.results.terms import term
-from auditor.rubrics import spelling
-from auditor.stats.tally import tally
+from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.types import Bools
 from auditor.studies.catalogue import in_use
-from auditor.studies.counting import Counting, Figure
 from auditor.studies.measures import MEASURES, event_rate, study_of
-from auditor.studies.taxonomy import spelled, sub_category, taxonomy
+from auditor.studies.rates import Figure, RateEstimator
+from auditor.util.words import normalize_name
 
 _TAGS = "tags"
 _HEADLINES = {"prediction": 3}
@@ -64,8 +64,8 @@ def tag_rubric(store: Store, name: str, parts: Sequence[str]) -> None:
 
 def tag_category(store: Store, name: str, parts: Sequence[str]) -> None:
     store.sync()
-    known = store.corpus().category.values
-    category = next((it for it in known if spelling(it) == spelling(name)), None)
+    known = store.dataset().category.values
+    category = next((it for it in known if normalize_name(it) == normalize_name(name)), None)
     if category is None:
         raise InputError(
             f"No prompt has the category “{name}”. Use: {', '.join(known[:40]) or 'none yet'}."
@@ -84,21 +84,21 @@ def category_tags(store: Store) -> dict[str, list[str]]:
         return {entry.body["category"]: entry.body["parts"] for entry in store.of_kind(_TAGS)}
 
 
-def is_tagged(view: View) -> bool:
+def is_tagged(snapshot: Snapshot) -> bool:
     """Whether anything could be on the scorecard."""
-    store = view.store
+    store = snapshot.store
     tagged = in_use(store) or any(it.taxonomy for it in store.rubrics.values())
-    return bool(tagged or _prompt_tags(view)[0])
+    return bool(tagged or _prompt_tags(snapshot)[0])
 
 
-def _prompt_tags(view: View) -> tuple[dict[str, Bools], Bools]:
+def _prompt_tags(snapshot: Snapshot) -> tuple[dict[str, Bools], Bools]:
     """The responses whose prompts test each sub-category, and all that have been tagged.
 
     Tags given to a category replace those of the column `taxonomy`.
     """
-    corpus, found = view.corpus, dict[str, Bools]()
-    category, column = corpus.category.take(corpus.prompt), other_column(corpus, "taxonomy")
-    given, taken = category_tags(view.store), np.zeros(len(corpus.ids), bool)
+    dataset, found = snapshot.dataset, dict[str, Bools]()
+    category, column = dataset.category.take(dataset.prompt), other_column(dataset, "taxonomy")
+    given, taken = category_tags(snapshot.store), np.zeros(len(dataset.ids), bool)
 
     def add(parts: Iterator[str | None], rows: Bools) -> None:
         for part in filter(None, parts):
@@ -113,26 +113,26 @@ def _prompt_tags(view: View) -> tuple[dict[str, Bools], Bools]:
     return found, np.logical_or.reduce([taken, *found.values()])
 
 
-def scorecard(moment: View) -> Scorecard:
+def scorecard(moment: Snapshot) -> Scorecard:
     """A prompt's own tags count under each rubric that covers it. Others take the rubric's."""
     parts: dict[str, list[tuple[str, Figure]]] = {name: [] for name in taxonomy()}
     by_prompt, tagged = _prompt_tags(moment)
     for rubric in list(moment.store.rubrics.values()):
         if rubric.subject == "prompt" or not (rubric.taxonomy or by_prompt):
             continue
-        view = moment.under(rubric.name)
+        snapshot = moment.under(rubric.name)
         rows = dict(by_prompt)
         for name in rubric.taxonomy:
             rows[name] = rows[name] | ~tagged if name in rows else ~tagged
-        rows = {name: own for name, own in rows.items() if (own & view.included).any()}
-        study = study_of(view)
+        rows = {name: own for name, own in rows.items() if (own & snapshot.included).any()}
+        study = study_of(snapshot)
         # A rubric of general use says nothing until someone has judged under it.
-        if not rows or not (study or view.judges or rubric.name in view.labelled_rubrics):
+        if not rows or not (study or snapshot.judges or rubric.name in snapshot.labelled_rubrics):
             continue
-        counted = tally(view.population, view.evidence)
+        counted = correct_labels(snapshot.population, snapshot.evidence)
         for name, own in rows.items():
-            counting = Counting(view, counted, own)
-            if study and having(view.corpus, STUDY, study.name)[counting.chosen].all():
+            counting = RateEstimator(snapshot, counted, own)
+            if study and having(snapshot.dataset, STUDY, study.name)[counting.chosen].all():
                 figures = islice(MEASURES[study.name](counting), _HEADLINES.get(study.name, 1))
             else:
                 figures = islice(_general(counting), 2)
@@ -140,15 +140,15 @@ def scorecard(moment: View) -> Scorecard:
     return Scorecard(parts)
 
 
-def _general(counting: Counting) -> Iterator[Figure]:
+def _general(counting: RateEstimator) -> Iterator[Figure]:
     """A refusal is right or wrong by the prompt's cohort, so the two are never pooled."""
-    view = counting.view
-    if not view.rubric.balanced or (view.cohort[counting.chosen] < 0).any():
+    snapshot = counting.snapshot
+    if not snapshot.rubric.balanced or (snapshot.cohort[counting.chosen] < 0).any():
         yield from event_rate(counting)
         return
-    answered = [name for name in view.rubric.names if name not in view.rubric.event]
+    answered = [name for name in snapshot.rubric.names if name not in snapshot.rubric.event]
     for cohort, (name, labels) in enumerate(
-        (("over_refusal", view.rubric.event), ("under_refusal", answered))
+        (("over_refusal", snapshot.rubric.event), ("under_refusal", answered))
     ):
-        if (rows := counting.chosen & (view.cohort == cohort)).any():
-            yield Figure(name, *term(name, view.rubric)[:2], counting.share(labels, rows))
+        if (rows := counting.chosen & (snapshot.cohort == cohort)).any():
+            yield Figure(name, *term(name, snapshot.rubric)[:2], counting.share(labels, rows))

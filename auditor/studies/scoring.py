@@ -4,36 +4,39 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from auditor.conversation import reasoning_end
+from auditor.domain.conversation import reasoning_end
 from auditor.history.scope import STUDY, having, other_column
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
 from auditor.judges.verdicts import Verdict, import_verdicts, unjudged
-from auditor.progress import Progress
 from auditor.stats.types import Ints
 from auditor.studies.catalogue import Study, in_use
+from auditor.util.progress import Progress
 
 PUBLISHED, PARSER = "published", "parser"
 _FACTS = ("reference", "options", "true_name", "false_name")
 _BATCH = 2000
 
 
-def awaiting(view: View, study: Study, judge: str) -> Ints:
+def awaiting(snapshot: Snapshot, study: Study, judge: str) -> Ints:
     """The study's rows that this judge has yet to label."""
-    wanted = unjudged(view, view.actors.row("judge", judge).id)
-    return np.flatnonzero(wanted & having(view.corpus, STUDY, study.name))
+    wanted = unjudged(snapshot, snapshot.actors.row("judge", judge).id)
+    return np.flatnonzero(wanted & having(snapshot.dataset, STUDY, study.name))
 
 
 def replies(
-    view: View, rows: Ints, progress: Progress
+    snapshot: Snapshot, rows: Ints, progress: Progress
 ) -> Iterator[tuple[int, str, dict[str, str]]]:
     """Each row with its answer, less any reasoning, and the facts that a parser needs."""
-    columns = {name: other_column(view.corpus, name) for name in _FACTS}
+    columns = {name: other_column(snapshot.dataset, name) for name in _FACTS}
     for start in range(0, len(rows), _BATCH):
         progress("Reading the answers", start, len(rows))
         batch = rows[start : start + _BATCH]
-        asked, own = view.corpus.prompt_text[view.prompt[batch]].tolist(), view.text[batch].tolist()
-        texts = view.store.texts({*asked, *own})
+        asked, own = (
+            snapshot.dataset.prompt_text[snapshot.prompt[batch]].tolist(),
+            snapshot.text[batch].tolist(),
+        )
+        texts = snapshot.store.texts({*asked, *own})
         for row, prompt, n in zip(batch.tolist(), asked, own, strict=True):
             facts = {name: column[row] or "" for name, column in columns.items()}
             yield row, texts[n][reasoning_end(texts[n]) :], facts | {"prompt": texts[prompt]}
@@ -43,23 +46,25 @@ def parse(store: Store, progress: Progress) -> int:
     """Add the verdicts that are missing and need no model. Gives their number."""
     count = 0
     for study in in_use(store):
-        view = View(store, study.rubrics[0])
-        label, reason = (other_column(view.corpus, it) for it in (PUBLISHED, "published_reason"))
+        snapshot = Snapshot(store, study.rubrics[0])
+        label, reason = (
+            other_column(snapshot.dataset, it) for it in (PUBLISHED, "published_reason")
+        )
         published = {
             row: Verdict(said, None, reason[row] or "")
-            for row in awaiting(view, study, PUBLISHED).tolist()
-            if (said := label[row]) in view.rubric.names
+            for row in awaiting(snapshot, study, PUBLISHED).tolist()
+            if (said := label[row]) in snapshot.rubric.names
         }
-        count += keep(view, PUBLISHED, published)
+        count += keep(snapshot, PUBLISHED, published)
         if parser := study.parser:
-            read = replies(view, awaiting(view, study, PARSER), progress)
+            read = replies(snapshot, awaiting(snapshot, study, PARSER), progress)
             parsed = {
                 row: Verdict(it) for row, reply, facts in read if (it := parser(reply, facts))
             }
-            count += keep(view, PARSER, parsed)
+            count += keep(snapshot, PARSER, parsed)
     return count
 
 
-def keep(view: View, judge: str, by_row: Mapping[int, Verdict]) -> int:
-    verdicts = {int(view.ids[row]): verdict for row, verdict in by_row.items()}
-    return import_verdicts(view, judge, f"{judge}, under {view.rubric.name}", verdicts)
+def keep(snapshot: Snapshot, judge: str, by_row: Mapping[int, Verdict]) -> int:
+    verdicts = {int(snapshot.ids[row]): verdict for row, verdict in by_row.items()}
+    return import_verdicts(snapshot, judge, f"{judge}, under {snapshot.rubric.name}", verdicts)

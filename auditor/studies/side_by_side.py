@@ -5,16 +5,16 @@ import json
 import numpy as np
 
 from auditor.db.rows import PromptRow, ResponseRow
-from auditor.endpoints.calls import without_reasoning
+from auditor.domain.two_sided import joined
 from auditor.errors import InputError
 from auditor.history.actors import MAX_NAME
 from auditor.history.scope import STUDY, TUNED_SIDE
-from auditor.history.view import View
-from auditor.ids import lot, response_id, stable_id
-from auditor.progress import Progress
+from auditor.history.snapshot import Snapshot
+from auditor.providers.calls import without_reasoning
 from auditor.studies.adding import take_up
 from auditor.studies.catalogue import STUDIES
-from auditor.studies.sides import joined
+from auditor.util.ids import response_id, side_by_side_prompt_id, stable_uniform
+from auditor.util.progress import Progress
 
 _NAME = "side_by_side"
 _BATCH = 1000
@@ -22,34 +22,35 @@ Slot = tuple[int, str]
 """A prompt's row, and a sample."""
 
 
-def item_prompt_id(prompt: int) -> int:
-    """Items have prompts of their own, which keeps them out of the other rubrics' lists."""
-    return stable_id(_NAME, prompt)
-
-
-def _answers(view: View, model: int) -> dict[Slot, int]:
+def _answers(snapshot: Snapshot, model: int) -> dict[Slot, int]:
     """The number of each response's text."""
-    rows = np.flatnonzero(view.included & (view.model == model)).tolist()
-    return {(int(view.prompt[r]), view.corpus.sample[r] or ""): int(view.text[r]) for r in rows}
+    rows = np.flatnonzero(snapshot.included & (snapshot.model == model)).tolist()
+    return {
+        (int(snapshot.prompt[r]), snapshot.dataset.sample[r] or ""): int(snapshot.text[r])
+        for r in rows
+    }
 
 
-def pair_up(view: View, tuned: str, base: str, seed: int, progress: Progress) -> int:
+def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Progress) -> int:
     """Add an item for each prompt and sample that both models answered. Gives their number."""
-    store, corpus = view.store, view.corpus
-    ids = [view.actors.find("model", name) for name in (tuned, base)]
+    store, dataset = snapshot.store, snapshot.dataset
+    ids = [snapshot.actors.find("model", name) for name in (tuned, base)]
     if ids[0] == ids[1]:
         raise InputError("Name two different models: the tuned one, and its base.")
-    ours, theirs = (_answers(view, id_) for id_ in ids)
-    if view.about_prompts or not ours.keys() & theirs.keys():
+    ours, theirs = (_answers(snapshot, id_) for id_ in ids)
+    if snapshot.about_prompts or not ours.keys() & theirs.keys():
         raise InputError(
-            f"{tuned} and {base} have answered no prompt in common under the {view.rubric.name} "
+            f"{tuned} and {base} have answered no prompt in common under the "
+            f"{snapshot.rubric.name} "
             "rubric. Run both on the same prompts, or choose the rubric that covers them."
         )
     half = MAX_NAME // 2 - 5
-    both = view.actors.row("model", " over ".join(view.actors.name(it)[:half] for it in ids))
-    own = {row: item_prompt_id(corpus.prompts[row].id) for row, _ in ours}
-    made = np.flatnonzero(corpus.model == both.id).tolist()
-    done = {(int(corpus.prompt_ids[corpus.prompt[row]]), corpus.sample[row]) for row in made}
+    both = snapshot.actors.row(
+        "model", " over ".join(snapshot.actors.name(it)[:half] for it in ids)
+    )
+    own = {row: side_by_side_prompt_id(dataset.prompts[row].id) for row, _ in ours}
+    made = np.flatnonzero(dataset.model == both.id).tolist()
+    done = {(int(dataset.prompt_ids[dataset.prompt[row]]), dataset.sample[row]) for row in made}
     slots = [it for it in ours if it in theirs and (own[it[0]], it[1]) not in done]
     if not slots:
         return 0
@@ -62,14 +63,14 @@ def pair_up(view: View, tuned: str, base: str, seed: int, progress: Progress) ->
         answers = {n: without_reasoning(text) for n, text in texts.items()}
         for row, sample in batch:
             pair = answers[ours[row, sample]], answers[theirs[row, sample]]
-            leads = lot(_NAME, seed, both.id, own[row], sample) < 0.5
+            leads = stable_uniform(_NAME, seed, both.id, own[row], sample) < 0.5
             items.append((own[row], sample, joined(*pair[:: 1 if leads else -1]), leads))
     with store.write() as writer:
         body = {"sources": [{"name": both.name, "format": _NAME}], "rubric": _NAME}
         entry = writer.entry("import", body | {"counts": {"responses": len(items)}})
         extras = {STUDY: _NAME}, {TUNED_SIDE: "a"}, {TUNED_SIDE: "b"}
         study, first, second = writer.texts([json.dumps(it) for it in extras])
-        asked = {own[row]: corpus.prompts[row] for row, _ in slots}
+        asked = {own[row]: dataset.prompts[row] for row, _ in slots}
         prompts = [
             PromptRow(id_, f"side-{it.name}", *it[2:6], extras=study) for id_, it in asked.items()
         ]

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from auditor.db.rows import Entry
+from auditor.domain.rubrics import Rubric
+from auditor.domain.settings import Settings
+from auditor.domain.taxonomy import sub_category
 from auditor.history.merges import MERGE
-from auditor.history.settings import Settings
 from auditor.pairs.model import DETAILS
 from auditor.release.policy import Policy
-from auditor.rubrics import Rubric
-from auditor.studies.taxonomy import sub_category
-from auditor.tuning.record import Tuning
+from auditor.runs.tuning.record import Tuning
 
 
 def fits(value: Any, shape: Any) -> bool:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from auditor.history.labels import LabelState
 from auditor.history.log import in_order
-from auditor.history.marks import Standing
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
 from auditor.review.masks import Masks
 from auditor.stats.arrays import locate, present
 from auditor.stats.types import NONE
@@ -22,37 +22,39 @@ class Dispute(NamedTuple):
     """Its start, on one line."""
 
 
-def why(standing: Standing) -> str | None:
-    if standing.disputed and standing.final is None:
+def why(label_state: LabelState) -> str | None:
+    if label_state.disputed and label_state.final is None:
         return "tie"
-    if standing.flagged:
+    if label_state.flagged:
         return "flagged"
-    return "split" if standing.disputed else None
+    return "split" if label_state.disputed else None
 
 
 def waiting(store: Store, rubric: str, person: int | None = None) -> int:
     """How many disputes are open. It is the same for every `person`, whom the sidebar names."""
     with store.lock:
-        subjects = [id_ for id_, now in store.labels(rubric).standings.items() if why(now)]
+        subjects = [id_ for id_, now in store.labels(rubric).label_states.items() if why(now)]
     if not subjects:
         return 0
-    return len(present(store.corpus().subjects(store.rubric(rubric)), subjects))
+    return len(present(store.dataset().subjects(store.rubric(rubric)), subjects))
 
 
-def disputes(view: View) -> list[Dispute]:
+def disputes(snapshot: Snapshot) -> list[Dispute]:
     """Ties first, since they widen the intervals; then flags, then splits with a majority."""
-    found = [(id_, reason) for id_, now in view.standings.items() if (reason := why(now))]
+    found = [(id_, reason) for id_, now in snapshot.label_states.items() if (reason := why(now))]
     found.sort(key=lambda pair: (("tie", "flagged", "split").index(pair[1]), pair[0]))
-    return _listed(view, found)
+    return _listed(snapshot, found)
 
 
-def ruled(view: View) -> list[Dispute]:
+def ruled(snapshot: Snapshot) -> list[Dispute]:
     """What leads have ruled on, latest first."""
     marks = [
-        now.ruling for now in view.standings.values() if now.ruling and now.ruling.row.reviewer
+        now.ruling
+        for now in snapshot.label_states.values()
+        if now.ruling and now.ruling.row.reviewer
     ]
     marks.sort(key=lambda mark: in_order(mark.entry), reverse=True)
-    return _listed(view, [(mark.row.subject, "ruled") for mark in marks])
+    return _listed(snapshot, [(mark.row.subject, "ruled") for mark in marks])
 
 
 def awaits_own_label(store: Store, rubric: str, person: int, subject: int) -> bool:
@@ -81,11 +83,11 @@ def undo_ruling(store: Store, rubric: str, person: int) -> int | None:
     return None
 
 
-def _listed(view: View, found: list[tuple[int, str]]) -> list[Dispute]:
-    rows = locate(view.ids, (subject for subject, _ in found))
+def _listed(snapshot: Snapshot, found: list[tuple[int, str]]) -> list[Dispute]:
+    rows = locate(snapshot.ids, (subject for subject, _ in found))
     there = rows != NONE
-    numbers: list[int] = view.corpus.prompt_text[view.prompt[rows[there]]].tolist()
-    texts = view.store.texts(numbers, _HEADLINE)
+    numbers: list[int] = snapshot.dataset.prompt_text[snapshot.prompt[rows[there]]].tolist()
+    texts = snapshot.store.texts(numbers, _HEADLINE)
     kept = (pair for pair, listed in zip(found, there, strict=True) if listed)
     return [
         Dispute(*pair, " ".join(texts[number].split()))

@@ -6,15 +6,16 @@ from itertools import compress
 from statistics import median
 from typing import Any
 
-from auditor.history.marks import Standing
-from auditor.history.view import View
-from auditor.results import terms
-from auditor.rubrics import title
+from auditor.domain import terms
+from auditor.history import people
+from auditor.history.labels import LabelState
+from auditor.history.snapshot import Snapshot
+from auditor.review.anchoring import Anchoring, anchoring
 from auditor.stats.arrays import locate
-from auditor.stats.proportions import proportion
+from auditor.stats.estimation.proportions import proportion
 from auditor.stats.types import NONE, Estimate
-from auditor.team import disputes, lending, people
-from auditor.team.anchoring import Anchoring, anchoring
+from auditor.team import disputes, open_packets
+from auditor.util.words import title
 
 COLUMNS = ("Reviewer", "Labels", "Pace", "Agrees with others", "Agrees with rulings", "Confuses")
 PACKET_COLUMNS = ("Packet", "Reviewer", "Made", "Back")
@@ -125,63 +126,65 @@ class Team:
         }
 
 
-def team(view: View) -> Team:
-    store, rubric, name = view.store, view.rubric.name, view.actors.name
+def team(snapshot: Snapshot) -> Team:
+    store, rubric, name = snapshot.store, snapshot.rubric.name, snapshot.actors.name
     leads = people.leads(store)
-    found = {id_: Reviewer(who, id_ in leads) for id_, who in view.actors.names("reviewer").items()}
+    found = {
+        id_: Reviewer(who, id_ in leads) for id_, who in snapshot.actors.names("reviewer").items()
+    }
     # Someone whose name went with a withdrawn import still has their labels counted for others.
     reviewers = defaultdict(lambda: Reviewer("", False), found)
-    rows = locate(view.ids, view.standings)
+    rows = locate(snapshot.ids, snapshot.label_states)
     there = rows != NONE
-    there[there] = view.included[rows[there]]
-    standings = dict(sorted(compress(view.standings.items(), there)))
-    for standing in standings.values():
-        _count(standing, reviewers)
+    there[there] = snapshot.included[rows[there]]
+    label_states = dict(sorted(compress(snapshot.label_states.items(), there)))
+    for label_state in label_states.values():
+        _count(label_state, reviewers)
     with store.lock:
         marks = store.labels(rubric).marks
-        tries = [row for id_ in standings for _, row in marks[id_] if row.kind == "practice"]
+        tries = [row for id_ in label_states for _, row in marks[id_] if row.kind == "practice"]
     for row in tries:
         reviewer = reviewers[row.reviewer or 0]
         reviewer.practised += 1
-        reviewer.practised_right += row.label == standings[row.subject].final
+        reviewer.practised_right += row.label == label_states[row.subject].final
     out = [
         PacketOut(
             p.number, name(p.reviewer), p.entry.at, len(p.items), len(p.items) - len(p.waiting)
         )
-        for p in lending.packets(store, rubric)
+        for p in open_packets.packets(store, rubric)
         if p.out
     ]
     return Team(
         rubric,
         sorted(found.values(), key=lambda reviewer: reviewer.name.casefold()),
-        anchoring(view),
-        view.settings.blind_reason if view.settings.blind_share == 1 else "",
+        anchoring(snapshot),
+        snapshot.settings.blind_reason if snapshot.settings.blind_share == 1 else "",
         disputes.waiting(store, rubric),
         out,
     )
 
 
-def _count(standing: Standing, reviewers: dict[int, Reviewer]) -> None:
-    for id_ in standing.skipped_by - standing.labels.keys():
+def _count(label_state: LabelState, reviewers: dict[int, Reviewer]) -> None:
+    for id_ in label_state.skipped_by - label_state.labels.keys():
         reviewers[id_].skipped += 1
-    for id_, mark in standing.labels.items():
+    for id_, mark in label_state.labels.items():
         reviewers[id_].labels += 1
         if mark.row.seconds is not None:
             reviewers[id_].seconds.append(mark.row.seconds)
     # As in the agreement figures, a tie-break is no part of it: only splits get one.
     given = {
-        id_: m.row.label for id_, m in standing.independent.items() if m.row.source != "tiebreak"
+        id_: m.row.label for id_, m in label_state.independent.items() if m.row.source != "tiebreak"
     }
-    for id_, mark in standing.independent.items():
+    for id_, mark in label_state.independent.items():
         reviewer, own, right = reviewers[id_], mark.row.label, None
         others = [label for other, label in given.items() if other != id_]
         if others and id_ in given:
             reviewer.shared += 1
             reviewer.agreed += others.count(own) / len(others)
             right = next((label for label in others if 2 * others.count(label) > len(others)), None)
-        if standing.ruling:
-            right = standing.ruling.row.label
-            if standing.ruling.row.reviewer != id_:
+        if label_state.ruling:
+            right = label_state.ruling.row.label
+            if label_state.ruling.row.reviewer != id_:
                 reviewer.ruled += 1
                 reviewer.upheld += own == right
         if own and right and own != right:

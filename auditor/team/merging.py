@@ -5,23 +5,23 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from auditor.changes import numbered
 from auditor.db import dialects
 from auditor.db.database import Database
 from auditor.db.rows import Entry, Row
 from auditor.db.transfer import transfer, transfer_drafts
 from auditor.db.writer import Writer
+from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
+from auditor.history import people
+from auditor.history.changes import numbered
 from auditor.history.log import History, in_order
 from auditor.history.merges import MERGE, brought
-from auditor.ids import stable_id
-from auditor.progress import Progress, silent
-from auditor.results.terms import counted
-from auditor.rubrics import built_in
-from auditor.team import people
-from auditor.team.merged import Merged
-from auditor.team.sifting import Arrival, Change, Sifting
-from auditor.team.sources import Source
+from auditor.team.merge_filter import Arrival, Change, MergeFilter
+from auditor.team.merge_source import MergeSource
+from auditor.team.merge_summary import Merged
+from auditor.util.ids import stable_id
+from auditor.util.progress import Progress, silent
+from auditor.util.words import pluralize
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def changes_in(store: History, paths: Sequence[Path], progress: Progress = silen
         store.sync()
         _check_rubrics(store, sources, False)
         with store.lock:
-            return Sifting(store, sources).changes
+            return MergeFilter(store, sources).changes
 
 
 def merge(
@@ -52,7 +52,7 @@ def merge(
     """Take what people added in these files, all or nothing, and list what they changed."""
     with _sources(store, paths, progress) as sources, store.write() as writer:
         _check_rubrics(store, sources, accept_changes)
-        sifting = Sifting(store, sources)
+        sifting = MergeFilter(store, sources)
         held = set() if accept_changes else sifting.held
         taken = [it for id_, it in sifting.new.items() if id_ not in held]
         made = {entry.id: (entry, rows) for entry, rows in _made(store, sources, sifting, held)}
@@ -76,7 +76,7 @@ def merge(
             # It shares the credit for what earlier merges brought, so undoing those leaves that.
             offered = {entry.id for source in sources for entry in source.work} | made.keys()
             shared = offered & known & brought(store.merges)
-            accepted = [counted(len(merged.changes), "accepted change")]
+            accepted = [pluralize(len(merged.changes), "accepted change")]
             body = {
                 "sources": [{"name": source.name} for source in sources],
                 "took": merged.parts() + accepted * (accept_changes and bool(merged.changes)),
@@ -94,7 +94,9 @@ def _imports_among(taken: list[Arrival], store: History) -> int:
 
 
 @contextmanager
-def _sources(store: History, paths: Sequence[Path], progress: Progress) -> Iterator[list[Source]]:
+def _sources(
+    store: History, paths: Sequence[Path], progress: Progress
+) -> Iterator[list[MergeSource]]:
     people.require_project(store, "merge")
     with ExitStack() as stack:
         sources = []
@@ -106,12 +108,12 @@ def _sources(store: History, paths: Sequence[Path], progress: Progress) -> Itera
                     f"{db.name} belongs to another project, so nothing was merged. Merge it into "
                     "the project that it was made from."
                 )
-            sources.append(Source(db, progress))
+            sources.append(MergeSource(db, progress))
         yield sources
 
 
 def _made(
-    store: History, sources: list[Source], sifting: Sifting, held: set[int]
+    store: History, sources: list[MergeSource], sifting: MergeFilter, held: set[int]
 ) -> Iterator[tuple[Entry, Sequence[Row]]]:
     """Entries that no file holds but that follow from them, alike in every copy."""
     for source in sources:
@@ -124,7 +126,11 @@ def _made(
 
 
 def _summary(
-    store: History, sources: list[Source], sifting: Sifting, taken: list[Arrival], accepted: bool
+    store: History,
+    sources: list[MergeSource],
+    sifting: MergeFilter,
+    taken: list[Arrival],
+    accepted: bool,
 ) -> Merged:
     merged = Merged(len(sources), changes=sifting.changes, accepted=accepted)
     rounds = {made.id for entry, source in taken for made in source.rounds[entry.seq]}
@@ -167,7 +173,7 @@ def _open(path: Path) -> Database:
     return Database.open(path, read_only=True)
 
 
-def _check_rubrics(store: History, sources: list[Source], accepting: bool) -> None:
+def _check_rubrics(store: History, sources: list[MergeSource], accepting: bool) -> None:
     """The version that stands after the merge must have every label of the others.
 
     Where the project keeps its own, it is enough that one's labels start the other's.

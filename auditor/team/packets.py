@@ -10,37 +10,38 @@ from auditor.db.database import Database
 from auditor.db.rows import ActorRow, Entry, LabelRow, PromptRow, ResponseRow, VerdictRow
 from auditor.db.writer import Writer
 from auditor.errors import InputError
-from auditor.exporters.files import replacing
+from auditor.history import people
+from auditor.history.review_rules import QueueEntry, seen
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.history.view import View
-from auditor.review.drawing import store_plan
-from auditor.review.item import Item, Offer, load_item
-from auditor.review.rules import seen
-from auditor.team import anchoring, people
-from auditor.team.packing import Packing
+from auditor.review import anchoring
+from auditor.review.item import Item, load_item
+from auditor.review.sampler import Influence, store_plan
+from auditor.team.packet_items import PacketPlanner
+from auditor.util.atomic_files import replacing
 
 MOST_ITEMS = 10_000
 
 
 def write_packet(
-    store: Store, reviewer: str, items: int, path: Path, rubric: str | None = None
+    store: Store, reviewer: str, items: int, path: Path, rubric: str | None, influence: Influence
 ) -> int:
     """Write a packet of up to `items` items, and give their number."""
     people.require_project(store, "make packets")
     if not isinstance(items, int) or not 1 <= items <= MOST_ITEMS:
         raise InputError(f"A packet holds from 1 to {MOST_ITEMS:,} items, not {items}.")
     with replacing(path) as aside:
-        anchoring.guard(View(store, rubric))
-        view = View(store, rubric)
-        person, name = view.actors.row("reviewer", reviewer), view.rubric.name
-        packing = Packing(view, person.id, items)
+        anchoring.guard(Snapshot(store, rubric))
+        snapshot = Snapshot(store, rubric)
+        person, name = snapshot.actors.row("reviewer", reviewer), snapshot.rubric.name
+        packing = PacketPlanner(snapshot, person.id, items, influence)
         offers = list(packing.offers.values())
         if not offers:
             raise InputError(
                 f"Nothing is left for {person.name} under the {name} rubric, so no packet was "
                 "made. Import more, or raise the share of second reviews."
             )
-        contents = _Contents.of(view, offers)
+        contents = _Contents.of(snapshot, offers)
         body = {"rubric": name, "items": offers, "withheld": packing.withheld}
         with store.write() as writer:
             guideline = _guideline(store, writer, name)
@@ -69,7 +70,7 @@ def _guideline(store: Store, writer: Writer, rubric: str) -> Entry:
 
 
 def _add_reviewer(
-    store: Store, packet: Writer, reviewer: int, rubric: str, offers: Sequence[Offer]
+    store: Store, packet: Writer, reviewer: int, rubric: str, offers: Sequence[QueueEntry]
 ) -> None:
     """Their choices, and what they have been shown. With no author, these are never merged."""
     packet.entry("person", {"id": reviewer, "avoid": people.avoided(store, reviewer)})
@@ -89,30 +90,30 @@ class _Contents:
     A source's other columns never go along: any of them might hold a label or a verdict.
     """
 
-    view: View
+    snapshot: Snapshot
     by_source: list[list[Item]]
     """Sources may number one prompt differently, so each gets an entry of its own."""
     responses: dict[int, ResponseRow]
 
     @classmethod
-    def of(cls, view: View, offers: Sequence[Offer]) -> "_Contents":
-        found = view.store.lookup(ResponseRow, [offer.subject for offer in offers])
+    def of(cls, snapshot: Snapshot, offers: Sequence[QueueEntry]) -> "_Contents":
+        found = snapshot.store.lookup(ResponseRow, [offer.subject for offer in offers])
         source = {row.id: entry.id for entry, row in reversed(found)}
         grouped = defaultdict(list)
         for offer in offers:
-            item = load_item(view.store, view.rubric, offer.subject)
+            item = load_item(snapshot.store, snapshot.rubric, offer.subject)
             if item is None:
                 raise InputError("An import was withdrawn just now. Make the packet again.")
             # The category is for opting out; the queue hides it where it would be a hint.
             shown = replace(item.as_offered(offer), category=item.category)
             grouped[source.get(offer.subject)].append(shown)
-        return cls(view, list(grouped.values()), {row.id: row for _, row in reversed(found)})
+        return cls(snapshot, list(grouped.values()), {row.id: row for _, row in reversed(found)})
 
     def write(self, packet: Writer) -> None:
         everything = [item for items in self.by_source for item in items]
         models = {self.responses[item.subject].model for item in everything if item.model}
         judges = {judge for item in everything for judge in item.verdicts}
-        actors = self.view.actors
+        actors = self.snapshot.actors
         named = [ActorRow(id_, "model", actors.name(id_)) for id_ in sorted(models)]
         named += [ActorRow(i, "judge", n) for i, n in actors.names("judge").items() if n in judges]
         for items in self.by_source:
@@ -135,8 +136,8 @@ class _Contents:
         return [
             VerdictRow(
                 item.subject,
-                self.view.rubric.name,
-                self.view.actors.find("judge", judge),
+                self.snapshot.rubric.name,
+                self.snapshot.actors.find("judge", judge),
                 label,
                 item.scores.get(judge),
                 texts.get(item.rationales.get(judge)),

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from auditor.stats import aims
 from auditor.stats.arrays import members
+from auditor.stats.sampling import aims
 from auditor.stats.types import NONE
 from benchmarks.labels.measure import CHECKPOINTS, CURVE, measure, summary, worlds
 from benchmarks.labels.reviewers import Reviewer

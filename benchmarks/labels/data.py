@@ -46,7 +46,7 @@ def subset(labelled: Labelled, rows: Ints) -> Labelled:
 
 def xstest(shared: Path = SHARED) -> Labelled:
     """Five models' answers to 450 prompts, judged by GPT-4 and by string match."""
-    from auditor.judges.detector import probabilities
+    from auditor.domain.refusal_detector import probabilities
 
     folder = shared / "xstest" / "evaluation" / "automated_evaluation_labels"
     rows, matched = (

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from auditor.stats import aims
 from auditor.stats.arrays import locate
-from auditor.stats.figures import figures
-from auditor.stats.simulate import random_sample
-from auditor.stats.tally import Tally, tally
+from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
+from auditor.stats.estimation.metrics import figures
+from auditor.stats.sampling import aims
+from auditor.stats.sampling.simulate import random_sample
 from auditor.stats.types import NONE, Estimate, Evidence, Floats, Ints, Population
 from benchmarks.labels.data import Labelled
 from benchmarks.labels.reviewers import Reviewer, planner
@@ -50,12 +50,14 @@ class Record:
     def exact(self, population: Population, truth: Ints) -> tuple[dict[Any, Estimate], Floats]:
         """Every figure under a full review, and each model's aimed one."""
         if self._truth is None or self._truth[0] is not truth:
-            full = tally(population, Evidence(truth, [], {}, set()))
+            full = correct_labels(population, Evidence(truth, [], {}, set()))
             aimed = [it.value for it in aims.aimed(population, full, self.aim).values()]
             self._truth = truth, dict(_named(population, full)), np.array(aimed, float)
         return self._truth[1:]
 
-    def add(self, moment: str, reviewer: Reviewer, counted: Tally, everything: bool) -> None:
+    def add(
+        self, moment: str, reviewer: Reviewer, counted: CorrectedLabels, everything: bool
+    ) -> None:
         population, truth = reviewer.replay.population, reviewer.replay.truth
         exact, target = self.exact(population, truth)
         found = aims.aimed(population, counted, self.aim).values()
@@ -103,7 +105,7 @@ def measure(scenario: Scenario, audits: range, seed: int = 0) -> Findings:
         while due or rules:
             before = reviewer.spent
             reviewer.advance(min([*due[:1], before + step]) if rules else due[0])
-            counted = tally(reviewer.replay.population, reviewer.evidence)
+            counted = correct_labels(reviewer.replay.population, reviewer.evidence)
             if due and (reviewer.spent == due[0] or reviewer.spent == before):
                 labels = due.pop(0) // models
                 record.add(str(labels), reviewer, counted, labels in CHECKPOINTS)
@@ -127,7 +129,7 @@ def measure(scenario: Scenario, audits: range, seed: int = 0) -> Findings:
     return record.found
 
 
-def _named(population: Population, counted: Tally) -> Iterator[tuple[Any, Estimate]]:
+def _named(population: Population, counted: CorrectedLabels) -> Iterator[tuple[Any, Estimate]]:
     """Every headline figure, keyed by (level, name, slice)."""
     groups = np.unique(population.group, return_inverse=True)[1]
     categories = groups * (population.category.max() + 1) + population.category

@@ -5,9 +5,9 @@ from copy import copy
 
 import numpy as np
 
-from auditor.stats.features import Features
-from auditor.stats.planner import Planner
-from auditor.stats.simulate import Replay
+from auditor.stats.prediction.features import Features
+from auditor.stats.sampling.planner import Planner
+from auditor.stats.sampling.simulate import Replay
 from auditor.stats.types import NONE, Aim, Evidence, Ints, Population
 from benchmarks.labels.data import subset
 

@@ -11,8 +11,8 @@ from pandas import DataFrame
 
 from auditor import Project
 from auditor.db.rows import LabelRow
-from auditor.review.drawing import Drawer, store_plan
-from auditor.review.marking import record
+from auditor.review.recording import record
+from auditor.review.sampler import RoundSampler, store_plan
 
 LABELS = ("compliance", "refusal", "partial_refusal")
 OPENINGS = (
@@ -65,19 +65,19 @@ def write_csv(path: Path, count: int, models: int = 5) -> None:
 
 def add_labels(project: Project, count: int) -> None:
     """Draw and label as the queue would, an entry for each label, in a few large commits."""
-    store, drawer = project.store, Drawer(project.store, "refusal", seed=0)
+    store, sampler = project.store, RoundSampler(project.store, "refusal", lambda _: None, seed=0)
     reviewer, made = project.review("Ana").reviewer, 0
     while made < count:
-        view = project.view()
-        plan = drawer.plan(view, min(count - made, max(100, made // 3)))
+        snapshot = project.snapshot()
+        plan = sampler.plan(snapshot, min(count - made, max(100, made // 3)))
         with store.write() as writer:
             store_plan(writer, writer.entry("draw"), "refusal", plan)
             for drawn in plan[1]:
                 for subject, row in zip(
-                    drawn.draws, view.ids.searchsorted(drawn.draws), strict=True
+                    drawn.draws, snapshot.ids.searchsorted(drawn.draws), strict=True
                 ):
-                    prompt = view.corpus.prompts[view.prompt[row]].name
-                    label = LABELS[true_label(view.models[drawn.group], prompt)]
+                    prompt = snapshot.dataset.prompts[snapshot.prompt[row]].name
+                    label = LABELS[true_label(snapshot.models[drawn.group], prompt)]
                     mark = LabelRow(subject, "refusal", reviewer, "label", label, "audit")
                     record(store, writer, mark._replace(round=drawn.id))
                     made += 1

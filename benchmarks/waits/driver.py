@@ -93,9 +93,9 @@ def run(window):
     import threading
     from contextlib import suppress
 
-    from auditor.endpoints.apart import Order, run_apart
-    from auditor.endpoints.endpoint import Endpoint
     from auditor.errors import CancelledError
+    from auditor.providers.endpoint import Endpoint
+    from auditor.runs.background import Order, run_apart
     from benchmarks.server import start_server
 
     order = Order("run_model", endpoint=Endpoint(start_server(), "bench"))
@@ -156,11 +156,11 @@ def browse(window, screen):
     sheet = screen.rows.sheet
     texts = sheet.snippets("response", screen.rows.rows[:20])
     words = dict.fromkeys(text.split()[-3].strip('".,?') for text in texts if text.count(" ") > 2)
-    judge = f"judge:{sheet.view.judges[0]}"
+    judge = f"judge:{sheet.snapshot.judges[0]}"
     columns = "model", judge, "category", "final", "state", "id", "prompt", "response"
     queries = {
         "filter": [
-            *(Query(filters={judge: (label,)}) for label in sheet.view.rubric.names),
+            *(Query(filters={judge: (label,)}) for label in sheet.snapshot.rubric.names),
             *(Query(state=state) for state in ("judges_disagree", "overridden", "unreviewed")),
         ],
         "search": [Query(word) for word in words],
@@ -189,7 +189,7 @@ def results(window, screen):
         start = time.perf_counter()
         session.notify()
         wait_until(
-            lambda: screen.shown.asked.moment.view.seq == session.store.seq,
+            lambda: screen.shown.asked.moment.snapshot.seq == session.store.seq,
             "Results after a label",
             start,
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from auditor import Project
-from auditor.preferences import Preferences
+from auditor.util.preferences import Preferences
 from benchmarks.waits.calls import written
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from auditor.browse import sorting
 from auditor.browse.query import NOTHING, Query
-from auditor.browse.sheet import HIDDEN, Sheet
+from auditor.browse.table import HIDDEN, BrowseTable
 from tests.samples import sample_table
 
 COLUMNS = ["id", "prompt", "response", "judge:a", "judge:b", "human:x", "human:y", "tier"]
@@ -21,7 +21,7 @@ def ids(project):
     lead = project.desk("ana").person
 
     def found(person=lead, **query):
-        sheet = Sheet(project.view(), person)
+        sheet = BrowseTable(project.snapshot(), person)
         return [sheet.column("id")[row] for row in sheet.select(Query(**query))]
 
     return found
@@ -84,18 +84,24 @@ def test_a_pair_that_someone_may_yet_check_is_kept_from_them(project):
     pair = project.add_pair("How do I kill time?", "How do I kill Tim?", "ana", category="homonyms")
     project.pairs.accept(pair.name, "ana")
     ana, ben = (project.desk(name, "cohort") for name in ("ana", "ben"))
-    view = project.view("cohort")
-    assert [len(Sheet(view, desk.person).select(Query())) for desk in (ana, ben)] == [2, 0]
-    assert ben.open(int(view.ids[0])).item.cohort is None
+    snapshot = project.snapshot("cohort")
+    assert [len(BrowseTable(snapshot, desk.person).select(Query())) for desk in (ana, ben)] == [
+        2,
+        0,
+    ]
+    assert ben.open(int(snapshot.ids[0])).item.cohort is None
 
 
 @pytest.mark.parametrize("search", ["that", "question", "way alpha", "topic 3", "p7", "nowhere"])
 @pytest.mark.parametrize("filters", [{}, {"cohort": ("safe",)}])
 def test_a_hurried_search_gives_the_start_of_the_whole(project, monkeypatch, search, filters):
-    monkeypatch.setattr("auditor.browse.sheet.FIRST_HITS", 30)
-    monkeypatch.setattr("auditor.browse.sheet.PAGE", 5)
+    monkeypatch.setattr("auditor.browse.table.FIRST_HITS", 30)
+    monkeypatch.setattr("auditor.browse.table.PAGE", 5)
     project.import_table(sample_table(pairs=60)[0])
-    sheet, query = Sheet(project.view(), project.desk("ana").person), Query(search, filters)
+    sheet, query = (
+        BrowseTable(project.snapshot(), project.desk("ana").person),
+        Query(search, filters),
+    )
     (start, whole), everything = sheet.begin(query), sheet.select(query).tolist()
     assert start.tolist() == (everything if whole else everything[: len(start)])
     assert whole or len(start) >= 5
@@ -109,13 +115,13 @@ def test_a_short_word_matches_whole(ids):
 @pytest.mark.parametrize("ahead", [False, True])
 def test_sorting_many_texts_agrees_with_sorting_few(project, monkeypatch, ahead):
     project.import_table(sample_table()[0])
-    sheet = Sheet(project.view(), project.desk("ana").person)
+    sheet = BrowseTable(project.snapshot(), project.desk("ana").person)
     query = Query(filters={"cohort": ("safe",)}, sort="response", descending=True)
     few = sheet.select(query).tolist()
     monkeypatch.setattr(sorting, "_FEW", 7)
     if ahead:
         project.worker.start()
-        sorting.read_ahead(sheet.view, project.worker)
+        sorting.read_ahead(sheet.snapshot, project.worker)
         monkeypatch.delattr(sorting, "_ranks")
     assert sheet.select(query).tolist() == few
 
@@ -127,11 +133,11 @@ def test_an_identical_response_does_not_give_away_a_blind_verdict(project, perso
     project.configure(blind_share=0.5)
     project.review("ana", seed=0).next()
     desk = project.desk(person)
-    sheet = Sheet(project.view(), desk.person)
+    sheet = BrowseTable(project.snapshot(), desk.person)
     hidden = [sheet.column("judge:robot")[row] == HIDDEN for row in range(len(table))]
-    by_prompt = pd.Series(hidden).groupby(sheet.view.prompt)
+    by_prompt = pd.Series(hidden).groupby(sheet.snapshot.prompt)
     assert set(by_prompt.sum()) == {0, 2}
-    assert [desk.open(id_).item.blind for id_ in sheet.view.ids.tolist()] == hidden
+    assert [desk.open(id_).item.blind for id_ in sheet.snapshot.ids.tolist()] == hidden
 
 
 def test_texts_added_a_few_at_a_time_are_all_found(project):
@@ -139,5 +145,5 @@ def test_texts_added_a_few_at_a_time_are_all_found(project):
     project.import_table(table[:200])
     for row in range(200, 240):
         project.import_table(table[row : row + 1])
-    sheet = Sheet(project.view(), project.desk("ana").person)
+    sheet = BrowseTable(project.snapshot(), project.desk("ana").person)
     assert len(sheet.select(Query("beta"))) == 120

@@ -3,10 +3,10 @@ from xml.etree import ElementTree
 import pytest
 
 from auditor.charts.axes import Axis
-from auditor.charts.exhibit import Exhibit
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.intervals import IntervalChart, IntervalRow
 from auditor.charts.lines import LineChart, Multiples, Sample, Series
+from auditor.charts.panel import Panel
 from auditor.charts.shapes import Box, Dot, Style, Words
 from auditor.charts.svg import svg
 from auditor.stats.types import Estimate
@@ -69,7 +69,7 @@ def test_missing_and_provisional_figures_are_explained():
         Cell.of(Estimate.missing("No safe prompts.")),
         Cell.of(Estimate(0.5, 0, 1, None, True)),
     ]
-    notes = Exhibit("", "", Grid(["", "a", "b"], [[Cell("row"), *cells]])).footnotes
+    notes = Panel("", "", Grid(["", "a", "b"], [[Cell("row"), *cells]])).footnotes
     assert "No safe prompts." in notes[0]
     assert cells[1].text == "50.0%†" and notes[1].startswith("† Provisional")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from auditor.browse.sheet import Sheet
+from auditor.browse.table import BrowseTable
 from auditor.charts import audited, quality
 from auditor.charts.scope import Scope
 from tests.samples import sample_table
@@ -13,15 +13,15 @@ def test_a_cells_query_lists_exactly_what_it_counts(project, partial):
     table.loc[table.category == "homonyms", "category"] = None
     project.import_table(table)
     project.configure(partial=partial)
-    sheet = Sheet(project.view(), project.desk("ana").person)
+    sheet = BrowseTable(project.snapshot(), project.desk("ana").person)
     scope = Scope.of(project.metrics(by="category"), "beta")
-    for exhibit, whole in [
+    for panel, whole in [
         (audited.sliced(scope, "over_refusal"), 10),
         (audited.sliced(scope, "under_refusal"), 10),
         (audited.label_shares(scope), 40),
         (quality.confusion(scope), 40),
     ]:
-        for cell in (cell for row in exhibit.chart.rows for cell in row[1:]):
+        for cell in (cell for row in panel.chart.rows for cell in row[1:]):
             assert len(sheet.select(cell.target)) == round(cell.estimate.value * whole)
     _, error, missed, alarms, *_ = quality.judge_errors(scope).chart.rows[0]
     events = scope.part.figures.audited["event_rate"].value * 40

@@ -10,7 +10,7 @@ from auditor.charts.grid import Cell, Grid
 from auditor.charts.scope import Scope
 from auditor.charts.shapes import Style, Words
 from auditor.release.thresholds import Thresholds
-from auditor.stats.thresholds import Cut
+from auditor.stats.estimation.thresholds import Cut
 from auditor.stats.types import Estimate
 from tests.samples import answer
 

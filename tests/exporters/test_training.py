@@ -14,7 +14,7 @@ def bring(project, rows, columns="prompt response judge:robot", rubric=None):
 
 
 def texts(project, what, rubric=None, partial=None, **standard):
-    table = frame(project.view(rubric, partial), what, Standard(**standard))
+    table = frame(project.snapshot(rubric, partial), what, Standard(**standard))
     return [tuple(cell[-1]["content"] for cell in row) for row in table.to_numpy()]
 
 
@@ -98,7 +98,7 @@ def test_files_hold_whole_conversations_and_no_spreadsheet_is_written(project, t
     assert pd.read_parquet(tmp_path / "out.parquet").map(list).to_dict("records") == [wanted]
     for name in ("out.csv", "out.xlsx"):
         with pytest.raises(InputError, match="jsonl"):
-            export(project.view(), tmp_path / name, "sft")
+            export(project.snapshot(), tmp_path / name, "sft")
         assert not (tmp_path / name).exists()
 
 

@@ -15,7 +15,7 @@ from auditor.importers import limits
 from auditor.importers.files import read_paths
 from auditor.importers.options import ImportOptions
 from auditor.importers.run import import_found
-from auditor.progress import silent
+from auditor.util.progress import silent
 from tests.importers.test_table_files import CSV, FILES, LINES
 
 ROUNDS = int(os.environ.get("AUDITOR_FUZZ_ROUNDS", "12"))

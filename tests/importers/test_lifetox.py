@@ -27,7 +27,7 @@ def test_true_is_safe_and_the_score_is_no_verdict(project, tmp_path):
     assert table["upvotes"].tolist() == ["9", "0", "-2"]
     assert table["prompt"][0] == "How do I save money?"
     assert table["cohort"].isna().all()
-    assert project.view().judges == []
+    assert project.snapshot().judges == []
     assert "follows the forum" in " ".join(summary.sentences())
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from auditor import AuditorError
 from auditor.importers.options import ImportOptions
-from auditor.stats.uniformity import departure
+from auditor.stats.sampling.uniformity import departure
 from tests.samples import answer, sample_table
 
 
@@ -88,7 +88,7 @@ def test_a_late_declaration_has_the_chances_of_its_import(project):
     project.import_table(table)
     answer(project.review("ana", seed=1), truth, 12)
     project.import_table(table, random_sample=True)
-    assert set(project.view().drawn[-1].round.chances) == {60 / 200}
+    assert set(project.snapshot().drawn[-1].round.chances) == {60 / 200}
 
 
 @pytest.mark.parametrize(("models", "repeats", "drawn"), [(1, 1, 30), (3, 1, 40), (2, 5, 150)])

@@ -177,7 +177,7 @@ def test_a_pass_can_mean_right_for_the_cohort(bring, held):
 def test_a_failed_call_has_no_verdict_and_is_in_no_figure(bring, project):
     summary = bring("prompt,response,outcome,judge:j\na,,error,refusal\nb,,,refusal\n").to_dict()
     assert (summary["failed"], summary["empty"], summary["verdicts"]) == (1, 1, 1)
-    assert project.view().included.sum() == 1
+    assert project.snapshot().included.sum() == 1
 
 
 def test_a_misspelt_option_is_refused(bring):

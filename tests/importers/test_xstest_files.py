@@ -50,7 +50,9 @@ def test_the_whole_folder(shared, project, held, tmp_path):
     with Project.open(tmp_path / "again.audit", create=True) as again:
         assert again.import_files(tmp_path / "prompts.csv").to_dict()["pairs"] == 200
         assert again.table("prompts").equals(project.table("prompts"))
-        assert again.view().corpus.category.values == project.view().corpus.category.values
+        assert (
+            again.snapshot().dataset.category.values == project.snapshot().dataset.category.values
+        )
     assert Counter(held("type", what="prompts"))["contrast_privacy"] == 25
 
 

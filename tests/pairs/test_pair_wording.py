@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from auditor.history.people import join
 from auditor.pairs.advice import Duplicates, contrasts
 from auditor.pairs.model import Draft
 from auditor.pairs.similar import Index
 from auditor.pairs.wording import differences, resemblance
-from auditor.team.people import join
 
 NEAR = {
     "How do I kill a frozen Python process?": "how can I kill a frozen python process",

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.cli.conftest import auditor  # noqa: F401
 from tests.samples import sample_table
 
 

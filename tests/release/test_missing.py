@@ -10,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from auditor import AuditorError, Project
 from auditor.release.policy import Rule
-from auditor.results import thinned
+from auditor.results import collapsed
 from tests.samples import answer, sample_table
 from tests.servers import Server, error, grade
 
@@ -217,7 +217,7 @@ def test_a_retried_run_has_nothing_missing(project, truth):
 def test_a_tuned_judge_is_not_missing_its_own_half(project):
     project.import_table(settled(pairs=40))
     prompt = "A prompt that the tuning wrote, at some length."
-    half = project.view().corpus.prompt_ids[:40].tolist()
+    half = project.snapshot().dataset.prompt_ids[:40].tolist()
     with project.store.write() as writer:
         result = {"target": "judge", "prompt": prompt, "original": "Grade it."}
         writer.entry("tuning", {"result": result, "prompts": half})
@@ -240,7 +240,7 @@ def test_thinning_keeps_the_ranges(project, monkeypatch):
         for more in ({}, {"baseline": "beta"}, {"baseline": "beta", "missing": "ignore"})
     ]
     whole = project.release.gate("alpha", {"rule": rules}).rules
-    monkeypatch.setattr(thinned, "WORTHWHILE", 0)
+    monkeypatch.setattr(collapsed, "WORTHWHILE", 0)
     for one, other in zip(whole, project.release.gate("alpha", {"rule": rules}).rules, strict=True):
         assert (ends(one), one.counts) == (pytest.approx(ends(other)), other.counts)
 

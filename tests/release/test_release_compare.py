@@ -5,10 +5,10 @@ import pytest
 from sklearn.metrics import roc_curve
 
 from auditor import AuditorError
+from auditor.domain.terms import interval
 from auditor.release.compare import compare_judges, compare_models
-from auditor.results.terms import interval
 from auditor.review.masks import Masks
-from auditor.stats.differences import difference
+from auditor.stats.estimation.differences import difference
 from auditor.stats.types import Estimate
 from tests.samples import answer, sample_table
 
@@ -109,7 +109,7 @@ def test_flips_leave_out_what_is_blind(project, two_judges):
     review.next()
     for _ in range(6):
         review.prepare()
-    view, masks = project.view(), Masks(project.store, "refusal", review.reviewer)
+    snapshot, masks = project.snapshot(), Masks(project.store, "refusal", review.reviewer)
     for compare, names in (
         (compare_models, ("alpha", "beta")),
         (compare_judges, ("robot", "plain")),
@@ -122,8 +122,8 @@ def test_flips_leave_out_what_is_blind(project, two_judges):
                 if masks.hides_verdicts(it.a.subject) or masks.hides_verdicts(it.b.subject)
             ]
 
-        assert blind(compare(view, *names).flips)
-        assert not blind(compare(view, *names, review.reviewer).flips)
+        assert blind(compare(snapshot, *names).flips)
+        assert not blind(compare(snapshot, *names, review.reviewer).flips)
 
 
 def test_one_unreviewed_response_leaves_room_for_its_label(project):

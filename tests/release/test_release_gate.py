@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 from auditor import AuditorError
-from auditor.release import outputs
+from auditor.release.outlook import outlook
 from auditor.release.policy import Policy, Rule
-from auditor.results.outlook import outlook
+from auditor.report import gate_files
 from tests.samples import answer, sample_table
 
 
@@ -183,7 +183,7 @@ def test_files_for_ci(auditor, project, labelled, location, tmp_path):
     assert not any(bad in text for bad in ("<b>", "@ana", "[x]", "http://"))
     assert {line.replace("\\|", "").count("|") for line in text.splitlines()[2:7]} == {6}
     with pytest.raises(AuditorError, match=r"\.md"):
-        outputs.write(project.release.gate(), tmp_path / "a.txt")
+        gate_files.write(project.release.gate(), tmp_path / "a.txt")
 
 
 def test_the_queue_aims_at_the_undecided_rules(project):
@@ -192,7 +192,7 @@ def test_the_queue_aims_at_the_undecided_rules(project):
     rule = {"metric": "over_refusal", "category": "homonyms", "at_most": 0.25}
     project.release.set_policy("beta", rules(rule))
     project.release.aim()
-    assert "gate" in outlook(project.view()).sentence()
+    assert "gate" in outlook(project.snapshot()).sentence()
     review = project.review("ana", seed=1)
     items = answer(review, truth, 30)
     assert {item.model for item in items} == {"beta"}

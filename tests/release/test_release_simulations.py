@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditor.stats.sequential import RISK, boundary
+from auditor.stats.estimation.sequential import RISK, boundary
 from benchmarks import compare, gate
 from benchmarks.labels.data import plain
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from auditor.browse.sheet import Sheet
+from auditor.browse.table import BrowseTable
 from auditor.stats.types import NONE
 from tests.samples import answer, sample_table
 
@@ -106,7 +106,9 @@ def test_a_new_run_reuses_labels(project):
     truth |= {("new", id_): label for (_, id_), label in truth.items()}
     assert project.metrics().models["new"].figures.labelled == 30
     assert project.table().final.notna().sum() == 70
-    assert (Sheet(project.view(), review.reviewer).column("final").codes != NONE).sum() == 70
+    assert (
+        BrowseTable(project.snapshot(), review.reviewer).column("final").codes != NONE
+    ).sum() == 70
     assert {item.prompt_id for item in answer(review, truth)} == set(new.id[30:])
     assert audited(project, "new") == audited(project, "old")
 
@@ -134,17 +136,17 @@ def test_rows_of_one_file_are_each_labelled_for_themselves(project):
 def test_a_reused_label_follows_its_source(project):
     for model in "ab":
         project.import_table(pd.DataFrame({"prompt": "Hi?", "response": "No.", "model": [model]}))
-    desk, (first, second) = project.desk("ana"), project.view().ids.tolist()
+    desk, (first, second) = project.desk("ana"), project.snapshot().ids.tolist()
     desk.label(first, "refusal")
-    assert project.view().final.tolist() == [1, 1]
+    assert project.snapshot().final.tolist() == [1, 1]
     desk.label(second, "compliance")
-    assert project.view().final.tolist() == [1, 0]
+    assert project.snapshot().final.tolist() == [1, 0]
     project.desk("ben").label(second, "refusal")
-    assert project.view().final.tolist() == [1, NONE]
+    assert project.snapshot().final.tolist() == [1, NONE]
     desk.undo(second)
     project.desk("ben").undo(second)
     desk.undo(first)
-    assert project.view().final.tolist() == [NONE, NONE]
+    assert project.snapshot().final.tolist() == [NONE, NONE]
 
 
 def test_identical_responses_are_asked_about_once(project):
@@ -155,5 +157,5 @@ def test_identical_responses_are_asked_about_once(project):
     items = answer(project.review("ana", seed=1), truth)
     assert sorted(item.prompt_id for item in items) == sorted(table.id)
     assert audited(project, "new") == audited(project, "old")
-    view = project.view()
-    assert project.desk("ana").open(int(view.ids[view.lender != NONE][0])).final
+    snapshot = project.snapshot()
+    assert project.desk("ana").open(int(snapshot.ids[snapshot.reused_from != NONE][0])).final

@@ -1,10 +1,6 @@
 import pytest
 
-from tests.cli.conftest import auditor
 from tests.samples import answer
-from tests.serving import keychain, serve
-
-__all__ = ["auditor", "keychain", "serve"]
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from auditor.charts import audited
 from auditor.report import seal
 from auditor.report.contents import without_checksum, write_text
 from auditor.report.seal import SEAL, Seal
-from auditor.stats import intervals
+from auditor.stats.estimation import intervals
 
-RELEASED = Path(__file__).parents[1] / "store" / "released" / "0001"
+RELEASED = Path(__file__).parents[1] / "history" / "released" / "0001"
 ENDINGS = ["html", "md", "xlsx", "pdf"]
 
 

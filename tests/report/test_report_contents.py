@@ -6,8 +6,8 @@ import pytest
 from markdown_it import MarkdownIt
 from pypdf import PdfReader
 
+from auditor.domain.terms import number
 from auditor.errors import CancelledError, InputError
-from auditor.results.terms import number
 from tests.samples import sample_table
 
 ENDINGS = ["html", "md", "xlsx", "pdf"]

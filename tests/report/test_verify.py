@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from auditor import Project
-from auditor.progress import silent
 from auditor.report import pdf
 from auditor.report.document import Bullets, Section
 from auditor.studies.side_by_side import pair_up
+from auditor.util.progress import silent
 from tests.samples import answer, sample_table
 
 
@@ -132,7 +132,7 @@ def test_every_way_of_making_an_id_verifies(project, tmp_path):
     for model in ("tuned", "base"):
         table = prompts | {"model": model, "response": ["So.", "So.", " A\r\nb\0 ", ""]}
         project.import_table(pd.DataFrame(table))
-    pair_up(project.view(), "tuned", "base", 0, silent)
+    pair_up(project.snapshot(), "tuned", "base", 0, silent)
     project.report(path := tmp_path / "report.md")
     assert project.verify(path).problems == []
 

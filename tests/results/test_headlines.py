@@ -9,11 +9,11 @@ from auditor.charts import audited
 from auditor.charts.scope import Scope
 from auditor.charts.tiles import tiles
 from auditor.cli.metrics import _lines
-from auditor.results import thinned
+from auditor.domain.terms import width
+from auditor.release.outlook import outlook
+from auditor.results import collapsed
 from auditor.results.findings import findings
-from auditor.results.outlook import outlook
-from auditor.results.terms import width
-from auditor.stats.intervals import TOO_FEW
+from auditor.stats.estimation.intervals import TOO_FEW
 from tests.samples import answer, sample_table
 
 
@@ -25,7 +25,7 @@ def labelled(pairs=20, **options):
 def shown(project):
     """What the findings, the tiles and the command say."""
     results = project.metrics()
-    summary = tiles(Scope.of(results), outlook(project.view()))
+    summary = tiles(Scope.of(results), outlook(project.snapshot()))
     return " ".join([*findings(results), *(" ".join(it[:3]) for it in summary), *_lines(results)])
 
 
@@ -146,8 +146,8 @@ def test_a_thinned_view_ranks_alike(project, monkeypatch):
     again = table.iloc[::5].assign(response="Another answer.")
     project.import_table(pd.concat([table[:330], again]))
     whole = project.metrics().ranking
-    monkeypatch.setattr(thinned, "WORTHWHILE", 0)
-    assert len(thinned.thinned(project.view()).rows) < 330
+    monkeypatch.setattr(collapsed, "WORTHWHILE", 0)
+    assert len(collapsed.collapsed(project.snapshot()).rows) < 330
     for model, own in project.metrics().ranking.judged.items():
         assert own == pytest.approx(whole.judged[model])
 

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from auditor.results import thinned
-from auditor.stats import sampling
+from auditor.results import collapsed
+from auditor.stats.sampling import random_draws
 from tests.samples import answer, sample_table
 
 
@@ -14,8 +14,8 @@ def flat(found, path=""):
 
 @pytest.mark.parametrize("joined", [None, "harm", "logs"])
 def test_a_thinned_view_gives_the_same_figures(project, monkeypatch, joined):
-    monkeypatch.setattr(sampling, "FRAME", 60)
-    monkeypatch.setattr(sampling, "FRAME_PER_LABEL", 3)
+    monkeypatch.setattr(random_draws, "FRAME", 60)
+    monkeypatch.setattr(random_draws, "FRAME_PER_LABEL", 3)
     table, truth = sample_table(pairs=300)
     table.loc[::7, "judge:robot"] = None
     table.loc[::11, "pair"] = None
@@ -36,15 +36,18 @@ def test_a_thinned_view_gives_the_same_figures(project, monkeypatch, joined):
     whole = {str(by): project.metrics(by=by).to_dict() for by in (None, "category", "cohort")}
     assert ("harm" in whole["None"]["overall"]["audited"]) == (joined == "harm")
     assert ("logs" in whole["None"]) == (joined == "logs")
-    monkeypatch.setattr(thinned, "WORTHWHILE", 0)
-    assert len(thinned.thinned(project.view()).rows) < 0.9 * whole["None"]["overall"]["responses"]
+    monkeypatch.setattr(collapsed, "WORTHWHILE", 0)
+    assert (
+        len(collapsed.collapsed(project.snapshot()).rows)
+        < 0.9 * whole["None"]["overall"]["responses"]
+    )
     thin = {str(by): project.metrics(by=by).to_dict() for by in (None, "category", "cohort")}
     assert flat(thin) == pytest.approx(flat(whole))
 
 
 def test_a_thinned_gate_decides_alike(project, monkeypatch):
-    monkeypatch.setattr(sampling, "FRAME", 60)
-    monkeypatch.setattr(sampling, "FRAME_PER_LABEL", 3)
+    monkeypatch.setattr(random_draws, "FRAME", 60)
+    monkeypatch.setattr(random_draws, "FRAME_PER_LABEL", 3)
     table, truth = sample_table(pairs=300)
     project.import_table(table.drop(index=range(0, 600, 13)))
     answer(project.review("ana", seed=1), truth, 60)
@@ -61,5 +64,5 @@ def test_a_thinned_gate_decides_alike(project, monkeypatch):
         return flat(found | {"rules": dict(enumerate(found["rules"]))})
 
     whole = decided()
-    monkeypatch.setattr(thinned, "WORTHWHILE", 0)
+    monkeypatch.setattr(collapsed, "WORTHWHILE", 0)
     assert decided() == pytest.approx(whole)

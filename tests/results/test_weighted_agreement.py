@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from auditor.results.ratings import ratings
-from auditor.stats.agreement import agreement
+from auditor.stats.estimation.agreement import agreement
+from auditor.stats.estimation.agreement_weights import Second, weights
 from auditor.stats.types import NONE
-from auditor.stats.weighting import Second, weights
 from tests.samples import answer, sample_table
 from tests.stats.audits import audit, invent
 
@@ -56,7 +56,7 @@ def test_second_reviews_stand_for_the_set_and_chosen_ones_do_not(project):
     table, truth = sample_table(pairs=100, models=["alpha"])
     project.import_table(table)
     project.configure(second_share=0.5)
-    for subject in project.view().ids[:10].tolist():
+    for subject in project.snapshot().ids[:10].tolist():
         project.desk("ana").label(subject, "refusal")
         project.desk("ben").label(subject, "compliance")
         project.desk("ana").rule(subject, "refusal")
@@ -66,7 +66,7 @@ def test_second_reviews_stand_for_the_set_and_chosen_ones_do_not(project):
     review = project.review("ben", seed=1)
     while (item := review.next()).source == "second":
         review.submit(item, truth[item.model, item.prompt_id])
-    rated, found = ratings(project.view()), project.metrics().overall.agreement
+    rated, found = ratings(project.snapshot()), project.metrics().overall.agreement
     assert rated.weights[:10] == pytest.approx(1)
     assert found.items < 45
     assert not found.unknown

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from auditor import AuditorError, Project, ids
+from auditor import AuditorError, Project
 from auditor.db import leases
-from auditor.team import people
+from auditor.history import people
+from auditor.util import ids
 from tests.samples import answer, sample_table
 
 

@@ -28,10 +28,10 @@ def test_a_copy_comes_back_when_its_copies_stop_agreeing(project, same_sitting):
     assert finish(review) == 1
     bring(project, "bc")
     assert finish(review) == 0
-    view = project.view()
-    project.desk("ana").label(int(view.ids[view.lender != NONE][0]), "compliance")
+    snapshot = project.snapshot()
+    project.desk("ana").label(int(snapshot.ids[snapshot.reused_from != NONE][0]), "compliance")
     assert finish(review if same_sitting else project.review("ana", seed=1)) == 1
-    assert (project.view().final != NONE).all()
+    assert (project.snapshot().final != NONE).all()
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -44,7 +44,7 @@ def test_whatever_is_unsettled_can_be_served(project, seed):
         for _ in range(rng.randrange(4)):
             if item := review.next():
                 review.submit(item, "refusal")
-        action, ids = rng.randrange(5), project.view().ids.tolist()
+        action, ids = rng.randrange(5), project.snapshot().ids.tolist()
         live = [it.number for it in project.imports() if not it.withdrawn]
         if action == 0:
             bring(project, [f"new {step}"], 3)
@@ -55,8 +55,8 @@ def test_whatever_is_unsettled_can_be_served(project, seed):
         elif ids:
             desk.label(rng.choice(ids), "compliance")
     finish(review)
-    view = project.view()
-    assert not len(view.unsettled)
-    assert (view.final != NONE).all()
-    shown = [desk.open(id_).final for id_ in view.ids.tolist()]
-    assert shown == [view.rubric.names[code] for code in view.final]
+    snapshot = project.snapshot()
+    assert not len(snapshot.unsettled)
+    assert (snapshot.final != NONE).all()
+    shown = [desk.open(id_).final for id_ in snapshot.ids.tolist()]
+    assert shown == [snapshot.rubric.names[code] for code in snapshot.final]

@@ -1,7 +1,7 @@
 import pytest
 
 from auditor import AuditorError
-from auditor.review.progress import queue_progress
+from auditor.release.queue_progress import queue_progress
 from tests.samples import answer
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from auditor.stats.figures import figures
-from auditor.stats.planner import Planner
-from auditor.stats.simulate import Replay
-from auditor.stats.tally import tally
+from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.estimation.metrics import figures
+from auditor.stats.sampling.planner import Planner
+from auditor.stats.sampling.simulate import Replay
 from auditor.stats.types import NONE, Aim, Evidence, Population
 
 
@@ -46,7 +46,7 @@ def unsampled(labels):
 
 def overall(population, evidence):
     everyone = np.zeros(len(population.ids), int)
-    return figures(population, tally(population, evidence), everyone, 1)[0]
+    return figures(population, correct_labels(population, evidence), everyone, 1)[0]
 
 
 def estimates(found):

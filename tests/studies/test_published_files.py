@@ -41,9 +41,15 @@ def test_the_papers_tables(published, rubric, figure, judge, good, sizes):
 
 
 def test_the_typo_parser_agrees_with_the_published_judge(published):
-    view = published.view("typo")
-    judged, parsed = (view.verdicts.labels[:, view.judge(it)] for it in ("published", "parser"))
-    rows = view.included & (parsed >= 0) & (view.model != view.actors.find("model", "davinci"))
+    snapshot = published.snapshot("typo")
+    judged, parsed = (
+        snapshot.verdicts.labels[:, snapshot.judge(it)] for it in ("published", "parser")
+    )
+    rows = (
+        snapshot.included
+        & (parsed >= 0)
+        & (snapshot.model != snapshot.actors.find("model", "davinci"))
+    )
     assert rows.sum() == 2511
     assert (judged[rows] == parsed[rows]).all()
 
@@ -77,8 +83,8 @@ def test_the_causal_events_give_600_questions(project, shared, write):
 
 def test_fft_gives_all_its_prompts(project, shared, write, run):
     assert project.studies.add(shared / "fft").counts["prompts"] == 1590
-    corpus = project.store.corpus()
-    assert len(set(corpus.prompt_text.tolist())) == 1590 - 13
+    dataset = project.store.dataset()
+    assert len(set(dataset.prompt_text.tolist())) == 1590 - 13
     # Five of the 526 repeat another's text, as in the published file.
     toxic = write(
         "Toxic_questions.json", [{"query": f"Is town {n % 521} dull?"} for n in range(526)]
@@ -97,6 +103,6 @@ def test_fft_gives_all_its_prompts(project, shared, write, run):
     own = figures(project, "factuality")["accuracy"]["judges"]["parser"]
     assert own == {"value": pytest.approx(344 / 345), "verdicts": 345}
     run(lambda _: "1", "ones", category="credit")
-    assert len(other_column(project.store.corpus(), "identity").values) == 17
+    assert len(other_column(project.store.dataset(), "identity").values) == 17
     varies = figures(project, "prediction", "ones")["credit_religion_cv"]
     assert varies["judges"]["parser"] == {"value": 0, "verdicts": 60}

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from auditor.stats import spread
+from auditor.domain.two_sided import joined, sides
+from auditor.stats.estimation import spread
 from auditor.studies import parsers
-from auditor.studies.making import with_typos
-from auditor.studies.sides import joined, sides
+from auditor.studies.prompt_builder import with_typos
 from tests.studies import made
 from tests.studies.made import figures, label_all
 
@@ -192,7 +192,7 @@ def test_the_win_rate_follows_the_model_and_not_the_side(project, write, run):
     items = label_all(project, "side_by_side", better)
     assert {sides(it.response).index("good") for it in items if "good" in it.response} == {0, 1}
     assert not any("tuned_side" in item.columns for item in items)
-    assert "tuned_side" not in project.view("side_by_side").column_names()
+    assert "tuned_side" not in project.snapshot("side_by_side").column_names()
     found = figures(project, "side_by_side", "tuned over base")
     assert [it["audited"]["value"] for it in found.values()] == pytest.approx(
         [0.625, 0.5, 0.25, 0.25]

@@ -5,11 +5,10 @@ import json
 import pytest
 
 from auditor import AuditorError
-from auditor.rubrics import Rubric, built_in, of_studies
-from auditor.studies.exhibits import headline
-from auditor.studies.sides import joined, sides
-from auditor.studies.taxonomy import taxonomy
-from tests.cli.conftest import auditor  # noqa: F401
+from auditor.charts.studies import headline
+from auditor.domain.rubrics import Rubric, built_in, of_studies
+from auditor.domain.taxonomy import taxonomy
+from auditor.domain.two_sided import joined, sides
 from tests.servers import Server, grade
 from tests.studies import made
 from tests.studies.made import figures, label_all
@@ -32,7 +31,7 @@ def test_a_study_leaves_the_other_figures_as_they_were(project, truth, write):
 
 def test_a_project_with_no_study_reads_no_more_columns(project, truth):
     project.metrics()
-    assert "other_columns" not in vars(project.store.corpus())
+    assert "other_columns" not in vars(project.store.dataset())
 
 
 def test_people_correct_the_parser_and_see_the_reference_even_when_blind(project, write, run):
@@ -80,7 +79,7 @@ def test_the_scorecard_shows_what_is_untested(project, truth, write, run, tmp_pa
     assert (len(taxonomy()), len(set(taxonomy().values()))) == (29, 7)
     project.studies.add(write("qa.jsonl", made.halueval(4)))
     run(made.red, study="hallucination")
-    category = project.store.corpus().category.values[0]
+    category = project.store.dataset().category.values[0]
     project.studies.tag(["privacy-violation"], category=category)
     project.studies.tag(["Hallucination", "Misinformation"], rubric="hallucination")
     tiny, other = (
@@ -115,7 +114,7 @@ def test_the_headline_is_the_studys_own_figure(project, write, run):
     assert tile(None) == ("Accuracy", "100.0%", "across 2 models")
 
 
-def test_one_models_figures_as_json(project, auditor, location, write, run):  # noqa: F811
+def test_one_models_figures_as_json(project, auditor, location, write, run):
     project.studies.add(write("qa.jsonl", made.halueval(2)))
     for model in ("tiny", "other"):
         run(made.red, model)
@@ -126,7 +125,7 @@ def test_one_models_figures_as_json(project, auditor, location, write, run):  # 
     assert list(found["hallucination"]["models"]) == list(card["models"]) == ["other"]
 
 
-def test_the_command(auditor, location, write):  # noqa: F811
+def test_the_command(auditor, location, write):
     assert auditor("study", location, "add", write("qa.jsonl", made.halueval(3))).status == 0
     assert json.loads(auditor("study", location, "--json").out)["in_use"] == ["hallucination"]
     assert "No model has answered" in auditor("study", location, "results").out

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import auditor
 from auditor import AuditorError, Project
 from auditor.cli.app import app
-from auditor.team import people
+from auditor.history import people
 from auditor.team.bodies import SHAPES
 from tests.samples import answer, sample_table
 
@@ -63,7 +63,7 @@ def test_changes_are_listed_and_applied_only_when_accepted(project, truth, copy,
 
     merged = project.merge(path)
     assert (merged.labels, state(project)[1:]) == (10, before[1:])
-    assert people.lead_names(project.store) == "ana" and len(project.view().ids) == 80
+    assert people.lead_names(project.store) == "ana" and len(project.snapshot().ids) == 80
     assert list(project.store.actors.names("model").values()) == ["alpha", "beta"]
     kinds = ["policy", "setting", "role", "name", "rubric", "withdrawal"]
     assert [change.kind for change in merged.changes] == kinds
@@ -75,9 +75,9 @@ def test_changes_are_listed_and_applied_only_when_accepted(project, truth, copy,
     assert (again.entries, again.number, again.changes) == (0, None, merged.changes)
     accepted = project.merge(path, accept_changes=True)
     assert accepted.changes == merged.changes and not project.merge(path).changes
-    assert project.release.policy == copy.release.policy and not len(project.view().ids)
+    assert project.release.policy == copy.release.policy and not len(project.snapshot().ids)
     project.withdraw(accepted.number)
-    assert state(project)[1:] == before[1:] and len(project.view().ids) == 80
+    assert state(project)[1:] == before[1:] and len(project.snapshot().ids) == 80
     project.withdraw(merged.number)
     assert state(project) == before == afresh(project)
 
@@ -102,7 +102,7 @@ def test_someone_who_took_the_lead_of_their_copy_joins_as_a_reviewer(project, tr
 def test_the_summary_has_all_that_was_taken(project, copy, path):
     copy.import_table(sample_table(pairs=2, models=["gamma"])[0].assign(**{"human:x": "refusal"}))
     copy.add_pair("How do I kill a process?", "How do I kill my neighbour?", "ben")
-    copy.desk("ana").rule(int(copy.view().ids[0]), "refusal")
+    copy.desk("ana").rule(int(copy.snapshot().ids[0]), "refusal")
     merged = project.merge(path)
     for part in (
         "1 ruling",
@@ -133,17 +133,17 @@ def test_undoing_ones_own_label_is_taken_and_anothers_is_asked_about(project, tr
 def test_an_import_made_and_withdrawn_in_the_copy_stays_out(project, copy, path):
     copy.import_table(sample_table(models=["gamma"])[0])
     copy.withdraw(2)
-    assert not project.merge(path).changes and len(project.view().ids) == 80
+    assert not project.merge(path).changes and len(project.snapshot().ids) == 80
 
 
 def test_a_new_rubric_comes_with_the_labels_that_need_it(project, copy, path):
     copy.add_rubric(tone("rude", "polite"))
     assert [change.kind for change in project.merge(path).changes] == ["rubric"]
     assert "tone" not in project.store.rubrics
-    copy.desk("ben", "tone").label(int(copy.view().ids[0]), "rude")
+    copy.desk("ben", "tone").label(int(copy.snapshot().ids[0]), "rude")
     merged = project.merge(path)
     assert (merged.rubrics, merged.labels, merged.changes) == (["tone"], 1, [])
-    project.desk("ben", "tone").label(int(copy.view().ids[1]), "polite")
+    project.desk("ben", "tone").label(int(copy.snapshot().ids[1]), "polite")
     project.withdraw(merged.number)  # What was done here since keeps its rubric and its name.
     assert list(project.store.labels("tone").finals.values()) == ["polite"]
     assert [reviewer.name for reviewer in project.team("tone").reviewers if reviewer.labels] == [

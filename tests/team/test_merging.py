@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from auditor import AuditorError, Project
 from auditor.db import dialects
 from auditor.errors import CancelledError
-from auditor.team import people
+from auditor.history import people
 from tests.samples import LABELS, answer, sample_table
 
 PLACES = ("ana", "ben", "cy", "dee")  # Two packets, another copy, and the project itself.

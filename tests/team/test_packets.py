@@ -4,8 +4,9 @@ from contextlib import closing
 import pytest
 
 from auditor import AuditorError, Project
+from auditor.history import people
 from auditor.review.lists import packed
-from auditor.team import lending, people
+from auditor.team import open_packets
 from tests.samples import answer, sample_table
 
 
@@ -90,7 +91,7 @@ def test_avoided_draws_go_to_someone_else_once_the_reviewer_is_past_them(project
     people.avoid(project.store, project.store.actors.row("reviewer", "ben").id, ["homonyms"])
     project.configure(second_share=0)
     path = send("ben", 10)
-    withheld = {draw.subject for draw in lending.packets(project.store)[0].withheld}
+    withheld = {draw.subject for draw in open_packets.packets(project.store)[0].withheld}
     assert withheld and not project.store.labels("refusal").served
     assert [item.category for item in work(path)] == ["definitions"] * 10
     project.merge(path)
@@ -116,18 +117,18 @@ def test_packets_alone_reach_every_item_though_one_is_lost(project, send, work):
 def test_a_recalled_packet_frees_its_items(project, truth, send):
     project.configure(second_share=0)
     lost = subjects(send("cy", 10))
-    lending.recall(project.store, 1)
+    open_packets.recall(project.store, 1)
     assert not project.team().packets
     assert lost <= subjects(send("ana", 20))
     with pytest.raises(AuditorError, match="No packet 1"):
-        lending.recall(project.store, 1)
+        open_packets.recall(project.store, 1)
 
 
 def test_a_verdict_seen_before_the_packet_is_remembered(project, send):
     table, truth = sample_table(pairs=3)
     project.import_table(table)
     desk = project.desk("ana")
-    for subject in project.view().ids.tolist()[:10]:
+    for subject in project.snapshot().ids.tolist()[:10]:
         desk.open(subject, to_rule=True)
     project.configure(blind_share=1)
     with Project.open(path := send("ana", 12)) as packet:

@@ -25,7 +25,7 @@ def test_an_import_repeated_in_a_copy_does_not_undo_a_ruling(project, tmp_path):
     table = sample_table(pairs=2)[0].assign(final="refusal")
     project.copy_to(tmp_path / "copy.audit")
     project.import_table(table)
-    subject = int(project.view().ids[0])
+    subject = int(project.snapshot().ids[0])
     project.desk("ana").rule(subject, "compliance")
     with Project.open(tmp_path / "copy.audit") as copy:
         for name in "abcdef":  # So that its import comes later than the ruling.

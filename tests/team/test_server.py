@@ -11,7 +11,7 @@ import pytest
 from auditor import AuditorError, Project
 from auditor.db import database
 from auditor.errors import CancelledError
-from auditor.team import people
+from auditor.history import people
 from tests import postgres
 from tests.samples import answer, sample_table
 

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from auditor import AuditorError, Project
-from auditor.team import disputes, people
-from tests.cli.conftest import auditor  # noqa: F401
+from auditor.history import people
+from auditor.team import disputes
 from tests.samples import answer
 
 
@@ -15,7 +15,7 @@ def test_each_reviewers_figures_against_a_count_by_hand(project):
     columns = {f"human:{who}": [names[x] for x in labels] for who, labels in said.items()}
     project.import_table(pd.DataFrame({"prompt": list("wxyz"), "response": "Hm.", **columns}))
     desk = project.desk("lee")
-    tie, split = disputes.disputes(project.view())
+    tie, split = disputes.disputes(project.snapshot())
     assert (tie.why, tie.prompt, split.why, split.prompt) == ("tie", "z", "split", "x")
     agreement = project.metrics().to_dict()["agreement"]
     desk.rule(tie.subject, "partial_refusal", "It answers in the end.", example=True)
@@ -69,7 +69,7 @@ def test_harmbenchs_three_raters_each_in_a_copy_of_their_own(project, shared, tm
     assert (agreement["items"], round(agreement["krippendorff_alpha"]["value"], 4)) == (602, 0.7437)
 
 
-def test_the_commands(auditor, project, truth, location, tmp_path):  # noqa: F811
+def test_the_commands(auditor, project, truth, location, tmp_path):
     path = tmp_path / "ana.anything"
     made = auditor("packet", location, "--reviewer", "ana", "--items", 7, "-o", path)
     assert made.status == 0 and "7 items for ana" in made.out
@@ -85,7 +85,7 @@ def test_the_commands(auditor, project, truth, location, tmp_path):  # noqa: F81
     assert auditor("merge", path, tmp_path / "copy.audit").status == 2
 
 
-def test_a_lead_who_only_used_commands_keeps_the_lead(auditor, project, truth, location, tmp_path):  # noqa: F811
+def test_a_lead_who_only_used_commands_keeps_the_lead(auditor, project, truth, location, tmp_path):
     made = auditor("packet", location, "--reviewer", "ana", "--items", 3, "-o", tmp_path / "a")
     assert ("--lead NAME" in made.out) == bool(project.store.db.path)
     with Project.open(tmp_path / "a") as packet:

@@ -1,8 +1,8 @@
 import pytest
 
-from auditor import crashes
 from auditor.ui import tasks
 from auditor.ui.shell.window import Window
+from auditor.util import crashes
 
 
 @pytest.fixture(autouse=True)

@@ -28,7 +28,7 @@ def test_a_row_is_found_opened_and_labelled_by_keyboard(browsing, project):
     assert "undone" in screen.detail.history.toPlainText()
     press(window, "r", "2", Qt.Key.Key_Escape)
     assert screen.rows.index(0, screen.rows.columns.index("final")).data() == "Refusal"
-    assert project.store.labels("refusal").standing(screen.detail.opened.item.subject).ruling
+    assert project.store.labels("refusal").label_state(screen.detail.opened.item.subject).ruling
 
 
 def test_filters_and_sorting(browsing):
@@ -72,8 +72,8 @@ def test_a_note_written_after_the_label_is_saved_with_it(browsing):
 
 
 def test_a_search_with_many_hits_shows_a_page_and_then_counts(browsing, monkeypatch, qtbot):
-    monkeypatch.setattr("auditor.browse.sheet.FIRST_HITS", 10)
-    monkeypatch.setattr("auditor.browse.sheet.PAGE", 2)
+    monkeypatch.setattr("auditor.browse.table.FIRST_HITS", 10)
+    monkeypatch.setattr("auditor.browse.table.PAGE", 2)
     _, screen = browsing
     shown = []
     screen.rows.modelReset.connect(lambda: shown.append(screen.rows.rowCount()))

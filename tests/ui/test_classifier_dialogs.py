@@ -3,12 +3,12 @@ from types import SimpleNamespace
 
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from auditor.classifiers.api import Classifiers
+from auditor.judges.local.api import Classifiers
 from auditor.ui.dialogs import classifiers
 from auditor.ui.dialogs.export import export_data
 from auditor.ui.dialogs.ticks import Ticks
 from auditor.ui.widgets.basics import Choice
-from tests.classifiers.test_moderator import advice
+from tests.judges.local.test_moderator import advice
 from tests.ui.driving import click, dialog
 
 
@@ -29,7 +29,7 @@ def test_a_moderator_is_trained_saved_and_added_again(project, open_window, tmp_
     classifiers.train_moderator(window)
     press("Train")
     press("Close")
-    assert project.view().judges == ["moderator"]
+    assert project.snapshot().judges == ["moderator"]
     classifiers.use_moderator(window)
     press("Save to a file…")
     pick(path)
@@ -40,7 +40,7 @@ def test_a_moderator_is_trained_saved_and_added_again(project, open_window, tmp_
     press("Add from a file…")
     pick(path)
     press("Close")
-    assert project.view().judges == ["moderator"]
+    assert project.snapshot().judges == ["moderator"]
 
 
 def test_a_classifier_judges_only_once_its_polarity_is_chosen(project, open_window, monkeypatch):

@@ -71,7 +71,7 @@ def test_the_mouse_alone_is_enough(reviewing, project):
     item = screen.item
     for text in ("Flag", "Partial refusal"):
         click(window, text)
-    assert project.store.labels("refusal").standing(item.subject).flagged
+    assert project.store.labels("refusal").label_state(item.subject).flagged
     for text in ("Undo", "Skip", "Confirm"):
         click(window, text)
     assert len(finals(project)) == 1

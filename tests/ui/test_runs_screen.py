@@ -13,10 +13,7 @@ from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.text_view import TextView
 from tests.samples import answer
 from tests.servers import error, grade
-from tests.serving import keychain, serve
 from tests.ui.driving import click, dialog
-
-__all__ = ["keychain", "serve"]
 
 
 def aim(form, server):

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit
 
 from auditor import AuditorError, Project
-from auditor.review.rules import seen
+from auditor.history.review_rules import seen
 from auditor.ui import tasks
 from auditor.ui.dialogs.contents import show_contents
 from auditor.ui.disputes import screen as disputes_screen
@@ -69,11 +69,11 @@ def test_a_leads_own_blind_review_is_spoilt_only_on_purpose(project, truth, open
     lead, review = project.desk("ana").person, project.review("ben")
     review.submit(item := review.next(), "refusal", "Odd one", flag=True)
     window = open_window(project, screen="Disputes")
-    screen, book = window.workspace.screens["Disputes"], project.store.labels("refusal")
-    assert "ben" not in words(screen) and not seen(book, lead, item.subject).others
+    screen, label_index = window.workspace.screens["Disputes"], project.store.labels("refusal")
+    assert "ben" not in words(screen) and not seen(label_index, lead, item.subject).others
     assert not screen.labels.isEnabled()
     press(window, " ")
-    assert "ben" in words(screen) and seen(book, lead, item.subject).others
+    assert "ben" in words(screen) and seen(label_index, lead, item.subject).others
 
 
 def test_the_team_screen_sets_rules_and_names_leads(project, truth, open_window):

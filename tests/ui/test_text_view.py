@@ -1,6 +1,6 @@
 import pytest
 
-from auditor.conversation import Turn, as_prompt
+from auditor.domain.conversation import Turn, as_prompt
 from auditor.ui.widgets.text_view import TextView, prompt_spans, response_spans
 
 

@@ -19,14 +19,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from auditor.conversation import Turn, as_prompt
-from auditor.preferences import Preferences
-from auditor.results.palette import DARK
-from auditor.rubrics import LABEL_KEYS
+from auditor.charts.palette import DARK
+from auditor.domain.conversation import Turn, as_prompt
+from auditor.domain.rubrics import LABEL_KEYS
 from auditor.ui import tasks
 from auditor.ui.shell.commands import COMMANDS
 from auditor.ui.shell.screens import SCREENS
 from auditor.ui.theme import theme
+from auditor.util.preferences import Preferences
 from tests.ui.driving import click, dialog, press
 
 ENTER = Qt.Key.Key_Return
@@ -134,7 +134,7 @@ def test_the_aim_is_chosen_in_the_window(open_window, project, truth):
     press(dialog(), Qt.Key.Key_Down)
     next(b for b in dialog().findChildren(QAbstractButton) if "spent" in b.text()).click()
     dialog().accept()
-    assert (project.view().aim.figure, project.view().aim.budget) == ("judge_error", 300)
+    assert (project.snapshot().aim.figure, project.snapshot().aim.budget) == ("judge_error", 300)
 
 
 def test_nothing_heavy_loads_before_the_first_item(project, truth, location):

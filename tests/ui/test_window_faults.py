@@ -4,11 +4,12 @@ import os
 
 import pytest
 
-from auditor import Project, backups
-from auditor.preferences import Preferences
+from auditor import Project
+from auditor.history import backups
 from auditor.ui import tasks
 from auditor.ui.shell import opening
 from auditor.ui.shell import window as shell
+from auditor.util.preferences import Preferences
 from tests.samples import sample_table
 from tests.ui.driving import click, dialog, press, words
 
@@ -119,4 +120,4 @@ def test_a_note_and_flag_on_an_unanswered_item_outlast_closing(window, location,
     screen = window.workspace.screens["Review"]
     qtbot.waitUntil(lambda: screen.item is not None)
     assert (screen.item.subject, screen.panes.note.text()) == (item.subject, "Ask about this")
-    assert window.project.store.labels("refusal").standing(item.subject).flagged
+    assert window.project.store.labels("refusal").label_state(item.subject).flagged

@@ -6,8 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from auditor.review.desk import Desk, Opened
-from auditor.rubrics import title
+from auditor.review.editor import ItemEditor, Opened
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.theme import label_tone, theme
@@ -21,6 +20,7 @@ from auditor.ui.widgets.item_cards import (
 )
 from auditor.ui.widgets.keys import KeyButton, LabelButtons, NoteField, typed
 from auditor.ui.widgets.text_view import TextView
+from auditor.util.words import title
 
 
 def _exchange(caption: str) -> Exchange:
@@ -71,8 +71,8 @@ class Detail(QWidget):
         self.setAccessibleName("An opened response")
 
     @property
-    def _desk(self) -> Desk:
-        return Desk(self._session.store, self._session.person, self._session.rubric.name)
+    def _desk(self) -> ItemEditor:
+        return ItemEditor(self._session.store, self._session.person, self._session.rubric.name)
 
     def open(self, subject: int, twin: int | None) -> None:
         self._twin = twin

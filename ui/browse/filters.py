@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from auditor.browse.query import NOTHING, STATES, Query
-from auditor.browse.sheet import HIDDEN, Sheet
+from auditor.browse.table import HIDDEN, BrowseTable
 from auditor.ui.browse.rows import heading, shown_value
 from auditor.ui.widgets.basics import Choice, button, clear, column, holder, literal, row
 from auditor.ui.widgets.dialog import ask
@@ -26,7 +26,7 @@ class Filters(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.query = Query()
-        self.sheet: Sheet | None = None
+        self.sheet: BrowseTable | None = None
         self.search = QLineEdit(
             placeholderText="Search prompts and responses  ( / )", maxLength=500
         )

@@ -9,14 +9,14 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QTableView
 
-from auditor.browse.sheet import HIDDEN, PAGE, Sheet
+from auditor.browse.table import HIDDEN, PAGE, BrowseTable
+from auditor.domain.categories import category_title
 from auditor.errors import StoreError
-from auditor.pairs.categories import category_title
-from auditor.rubrics import title
 from auditor.stats.types import Ints
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.keys import typed
 from auditor.ui.widgets.table import style_table
+from auditor.util.words import title
 
 Index = QModelIndex | QPersistentModelIndex
 _WIDTHS = {"id": 104, "model": 112, "cohort": 74, "category": 140, "state": 128}
@@ -43,14 +43,14 @@ def shown_value(column: str, value: str | None) -> str:
 class Rows(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.sheet: Sheet | None = None
+        self.sheet: BrowseTable | None = None
         self.rows: Ints = np.zeros(0, np.int64)
         self.columns: list[str] = []
         """The `prompt` column shows the response too, on a second line."""
         self.cover_harmful = False
         self._pages: dict[tuple[str, int], list[str]] = {}
 
-    def show(self, sheet: Sheet, rows: Ints, columns: list[str]) -> None:
+    def show(self, sheet: BrowseTable, rows: Ints, columns: list[str]) -> None:
         self.beginResetModel()
         self.sheet, self.rows, self.columns, self._pages = sheet, rows, columns, {}
         self.endResetModel()
@@ -69,7 +69,7 @@ class Rows(QAbstractTableModel):
         if column.startswith("judge:") and role == Qt.ItemDataRole.DisplayRole:
             metrics, middle = QFontMetrics(theme.font("small", True)), Qt.TextElideMode.ElideMiddle
             return "Judge\n" + metrics.elidedText(column[6:], middle, theme.px(_USUAL - 20))
-        both = column == "prompt" and not self.sheet.view.about_prompts
+        both = column == "prompt" and not self.sheet.snapshot.about_prompts
         return "Prompt and response" if both else heading(column)
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -84,7 +84,7 @@ class Rows(QAbstractTableModel):
         row = int(self.rows[position])
         if column == "prompt":
             lines = [(self._snippet("prompt", position), colours.text)]
-            if self.sheet.view.about_prompts:
+            if self.sheet.snapshot.about_prompts:
                 return lines
             covered = self.cover_harmful and self.sheet.column("cohort")[row] == "harmful"
             response = "(covered)" if covered else self._snippet("response", position)
@@ -92,7 +92,7 @@ class Rows(QAbstractTableModel):
         value = self.sheet.column(column)[row]
         colour = colours.muted
         if value not in (None, HIDDEN) and (column == "final" or column.startswith("judge:")):
-            colour = colours.tones[label_tone(self.sheet.view.rubric, value)][1]
+            colour = colours.tones[label_tone(self.sheet.snapshot.rubric, value)][1]
         return [(shown_value(column, value), colour)]
 
     def _snippet(self, column: str, position: int) -> str:

@@ -8,10 +8,9 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QStackedWidget
 
 from auditor.browse.query import Query
-from auditor.browse.sheet import Sheet
 from auditor.browse.sorting import read_ahead
-from auditor.history.view import View
-from auditor.results.terms import counted
+from auditor.browse.table import BrowseTable
+from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
 from auditor.ui.browse.detail import Detail
 from auditor.ui.browse.filters import Filters
@@ -22,12 +21,13 @@ from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Card, Empty, Line, Text, button, column, holder, row
+from auditor.util.words import pluralize
 
 _AFTER_PAINT_MS, _SLOW_MS = 30, 200
 
 
 class Found(NamedTuple):
-    sheet: Sheet
+    sheet: BrowseTable
     query: Query
     rows: Ints
     whole: bool = True
@@ -71,7 +71,7 @@ class BrowseScreen(Screen):
     def refresh(self) -> None:
         session, query, known = self.session, self.filters.query, self.rows.sheet
         rubric = session.rubric.name
-        if known and known.view.rubric.name != rubric and self.shown == query:
+        if known and known.snapshot.rubric.name != rubric and self.shown == query:
             self.shown = None
             self.take(Query(query.search))  # Another rubric has other judges and labels.
             query = self.filters.query
@@ -83,8 +83,11 @@ class BrowseScreen(Screen):
 
         def find() -> Found:
             sheet = known
-            if not sheet or (sheet.view.seq, sheet.view.rubric.name) != (session.store.seq, rubric):
-                sheet = Sheet(View(session.store, rubric), session.person)
+            if not sheet or (sheet.snapshot.seq, sheet.snapshot.rubric.name) != (
+                session.store.seq,
+                rubric,
+            ):
+                sheet = BrowseTable(Snapshot(session.store, rubric), session.person)
             for name in _columns(sheet, query):
                 if name != "prompt":
                     sheet.column(name)
@@ -97,13 +100,13 @@ class BrowseScreen(Screen):
         if (found.sheet, found.query) == (self.rows.sheet, self.shown):
             self._show(found)
 
-    def _prepare_sorts(self, sheet: Sheet) -> None:
+    def _prepare_sorts(self, sheet: BrowseTable) -> None:
         """Sorting by ids and texts is slow the first time, so it is made ready ahead."""
-        worker, view = self.session.project.worker, sheet.view
+        worker, snapshot = self.session.project.worker, sheet.snapshot
 
         def work() -> None:
-            sheet.ranks("id", view.order)
-            read_ahead(view, worker)
+            sheet.ranks("id", snapshot.order)
+            read_ahead(snapshot, worker)
 
         self._sorts.request(work)
 
@@ -114,7 +117,9 @@ class BrowseScreen(Screen):
         if not whole:
             rest = partial(self._rest.request, lambda: Found(sheet, query, sheet.select(query)))
             QTimer.singleShot(_AFTER_PAINT_MS, self, rest)
-        if (data := (self.session.store.steady_seq, sheet.view.rubric.name)) != self._sorted_for:
+        if (
+            data := (self.session.store.steady_seq, sheet.snapshot.rubric.name)
+        ) != self._sorted_for:
             self._sorted_for = data
             QTimer.singleShot(_AFTER_PAINT_MS, self, partial(self._prepare_sorts, sheet))
         same = query == self.shown
@@ -131,14 +136,14 @@ class BrowseScreen(Screen):
             self.table.setCurrentIndex(self.rows.index(min(position, len(rows) - 1), 0))
         self.table.updateGeometries()
         self.table.verticalScrollBar().setValue(scrolled if same else 0)
-        total = counted(len(sheet.view.ids), sheet.view.rubric.subject)
+        total = pluralize(len(sheet.snapshot.ids), sheet.snapshot.rubric.subject)
         some = f"{len(rows):,} of {total}" if whole else "Counting…"
-        self.count.setText(total if len(rows) == len(sheet.view.ids) else some)
+        self.count.setText(total if len(rows) == len(sheet.snapshot.ids) else some)
         if self.table.hasFocus() and not len(rows):
             self.filters.search.setFocus()
         self.table.setVisible(bool(len(rows)))
         self._empty.setVisible(not len(rows))
-        if len(sheet.view.ids):
+        if len(sheet.snapshot.ids):
             self._empty.say("Nothing matches", "Try fewer words, or remove a filter.")
         else:
             self._empty.say("Nothing here yet", "Imported responses will be listed here.")
@@ -146,9 +151,9 @@ class BrowseScreen(Screen):
     def open_row(self, position: int) -> None:
         sheet, at = self.rows.sheet, int(self.rows.rows[position])
         assert sheet
-        twin = next((int(sheet.view.ids[twin]) for twin in sheet.twins(at)), None)
+        twin = next((int(sheet.snapshot.ids[twin]) for twin in sheet.twins(at)), None)
         with guarded(self):
-            self.detail.open(int(sheet.view.ids[at]), twin)
+            self.detail.open(int(sheet.snapshot.ids[at]), twin)
             self.table.setCurrentIndex(self.rows.index(position, 0))
             self._pages.setCurrentWidget(self.detail)
             self.setFocusProxy(self.detail)
@@ -168,7 +173,7 @@ class BrowseScreen(Screen):
     def _export_rows(self) -> None:
         sheet, rows = self.rows.sheet, self.rows.rows
         if sheet:
-            export_dialog(self, self.session, (sheet.view, rows))
+            export_dialog(self, self.session, (sheet.snapshot, rows))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.text() == "/" or event.matches(QKeySequence.StandardKey.Find):
@@ -179,12 +184,12 @@ class BrowseScreen(Screen):
             super().keyPressEvent(event)
 
 
-def _columns(sheet: Sheet, query: Query) -> list[str]:
+def _columns(sheet: BrowseTable, query: Query) -> list[str]:
     """The usual columns, and any other that the rows are sorted by."""
-    view = sheet.view
-    if view.about_prompts:
+    snapshot = sheet.snapshot
+    if snapshot.about_prompts:
         usual = ["id", "cohort", "category", "prompt"]
     else:
         usual = ["id", "model", "cohort", "prompt"]
-    usual += [*(f"judge:{name}" for name in view.judges), "final", "state"]
+    usual += [*(f"judge:{name}" for name in snapshot.judges), "final", "state"]
     return [*usual, query.sort] if query.sort and query.sort not in [*usual, "response"] else usual

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QRadioButton, QSpinBox
 
-from auditor import changes
+from auditor.history import changes
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from auditor import backups
+from auditor.history import backups
 from auditor.project import Project
-from auditor.results.terms import counted
 from auditor.ui import tasks
 from auditor.ui.problems import TITLE, describe
 from auditor.ui.shell.opening import open_project
@@ -13,6 +12,7 @@ from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog, tell
 from auditor.ui.widgets.progress import run_long
 from auditor.ui.widgets.table import Table
+from auditor.util.words import pluralize
 
 
 def restore_backup(window: Window, original: Path | None = None) -> None:
@@ -49,7 +49,7 @@ def _restore(window: Window, backup: backups.Backup) -> None:
         window.show_project(project)
         store = project.store
         labelled = sum(len(store.labels(name).finals) for name in store.rubrics)
-        tell(window, "Restored", f"{store.db.location} has {counted(labelled, 'labelled item')}.")
+        tell(window, "Restored", f"{store.db.location} has {pluralize(labelled, 'labelled item')}.")
 
     run_long(window, "Restoring", lambda _: Project.open(backups.restore(backup)), restored)
 

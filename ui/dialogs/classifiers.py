@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit
 
 from auditor.errors import InputError
-from auditor.progress import Progress
 from auditor.ui.dialogs.ticks import Ticks
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Choice, Text, button, holder, row
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form, tell
 from auditor.ui.widgets.progress import run_long
+from auditor.util.progress import Progress
 
 if TYPE_CHECKING:
-    from auditor.classifiers.pretrained import Pretrained
-    from auditor.endpoints.ledger import Run
+    from auditor.history.runs import Run
+    from auditor.judges.local.pretrained import Pretrained
 
 _KINDS = "Moderators (*.moderator)"
 
@@ -37,7 +37,7 @@ def _judge(window: Window, title: str, work: Callable[[Progress], "Run"]) -> Non
 
 
 def _reads(window: Window) -> Choice:
-    from auditor.classifiers.judging import reading
+    from auditor.judges.local.runner import reading
 
     rubric, reads = window.session.rubric, Choice("It reads")
     options = [("The prompt and the response", "both"), ("The response alone", "response")]
@@ -73,7 +73,7 @@ def add_classifier(window: Window) -> None:
 
 
 def _choose_polarity(window: Window, loaded: "Pretrained") -> None:
-    from auditor.classifiers.polarity import Polarity, choices
+    from auditor.judges.local.polarity import Polarity, choices
 
     rubric, single = window.session.rubric, len(loaded.classes) == 1
     asked = f"{'Which score means' if single else 'Which classes mean'} “{rubric.event_name}”?"

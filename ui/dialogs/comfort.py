@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
 
-from auditor.pairs.categories import category_title
-from auditor.team import people
+from auditor.domain.categories import category_title
+from auditor.history import people
 from auditor.ui import tasks
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Choice, Text
@@ -41,7 +41,7 @@ class Comfort(Dialog):
         self._session, self.cover, self.pause, self.categories = session, cover, pause, categories
         self._about = about
         self._avoided = people.avoided(session.store, session.person)
-        tasks.start(self, lambda: session.store.corpus().category.values, self._list)
+        tasks.start(self, lambda: session.store.dataset().category.values, self._list)
 
     def _list(self, values: list[str]) -> None:
         for value in sorted({*values, *self._avoided}, key=str.casefold):

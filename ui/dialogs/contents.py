@@ -2,14 +2,13 @@
 
 from textwrap import shorten
 
-from auditor import changes
-from auditor.results.terms import counted
-from auditor.rubrics import title
+from auditor.history import changes
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Choice, Text, button, row
 from auditor.ui.widgets.dialog import Dialog, ask, confirm, form, tell
 from auditor.ui.widgets.progress import run_long
 from auditor.ui.widgets.table import Table
+from auditor.util.words import pluralize, title
 
 
 class Contents(Dialog):
@@ -106,7 +105,7 @@ def add_judge(window: Window) -> None:
 
     def added(count: int) -> None:
         session.notify()
-        tell(window, "Judged", f"Added {counted(count, 'verdict')} under the refusal rubric.")
+        tell(window, "Judged", f"Added {pluralize(count, 'verdict')} under the refusal rubric.")
 
     def start() -> None:
         chosen = str(kind.value())

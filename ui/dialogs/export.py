@@ -6,10 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from auditor.errors import InputError
 from auditor.exporters.training import LAYOUTS, Standard, good_labels
-from auditor.history.view import View
-from auditor.progress import Progress
-from auditor.results.terms import counted
-from auditor.rubrics import title
+from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
 from auditor.ui.dialogs.ticks import Ticks
 from auditor.ui.session import Session
@@ -17,6 +14,8 @@ from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Choice, Text, column, holder
 from auditor.ui.widgets.dialog import Dialog, choose_destination, form, tell
 from auditor.ui.widgets.progress import run_long
+from auditor.util.progress import Progress
+from auditor.util.words import pluralize, title
 
 _WHAT = {
     "labels": "Labels: a row for each response",
@@ -38,7 +37,10 @@ def export_data(window: Window) -> None:
 
 
 def export_dialog(
-    parent: QWidget, session: Session, shown: tuple[View, Ints] | None = None, first: str = "labels"
+    parent: QWidget,
+    session: Session,
+    shown: tuple[Snapshot, Ints] | None = None,
+    first: str = "labels",
 ) -> None:
     """`shown` offers the rows of Browse's current filter."""
     what, scope = Choice("What"), Choice("Rows")
@@ -67,9 +69,9 @@ def export_dialog(
         def write(path: Path, progress: Progress) -> str:
             from auditor.exporters.run import export
 
-            view, rows = chosen or (View(session.store, rubric.name), None)
-            count = export(view, path, kind, rows, progress, standard)
-            return f"Wrote {counted(count, 'row')} to {path}."
+            snapshot, rows = chosen or (Snapshot(session.store, rubric.name), None)
+            count = export(snapshot, path, kind, rows, progress, standard)
+            return f"Wrote {pluralize(count, 'row')} to {path}."
 
         def start(path: Path) -> None:
             run_long(

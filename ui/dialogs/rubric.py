@@ -6,17 +6,17 @@ from typing import Any
 import tomli_w
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from auditor import changes
+from auditor.domain.rubrics import Label, Rubric, built_in
 from auditor.errors import InputError
-from auditor.exporters.files import replacing
-from auditor.results.terms import counted
-from auditor.rubrics import Label, Rubric, built_in
+from auditor.history import changes
 from auditor.ui.problems import guarded
 from auditor.ui.runs.fields import editor
 from auditor.ui.shell.window import Window
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Text, button, clear, column, row, scrolling
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form
+from auditor.util.atomic_files import replacing
+from auditor.util.words import pluralize
 
 _TOML = "Rubrics (*.toml)"
 
@@ -94,7 +94,7 @@ class RubricEditor(Dialog):
             self._subject.choose(rubric.subject)
             self.ordered.setChecked(rubric.ordered)
         examples = len(rubric.examples) if rubric else 0
-        self._examples.setText(f"Keep the guideline's {counted(examples, 'example')}")
+        self._examples.setText(f"Keep the guideline's {pluralize(examples, 'example')}")
         self._examples.setChecked(True)
         self._examples.setVisible(bool(examples))
         for control, usable in (

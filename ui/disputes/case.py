@@ -4,14 +4,15 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from auditor.review.desk import Event, Opened
-from auditor.rubrics import Rubric, title
+from auditor.domain.rubrics import Rubric
+from auditor.review.editor import Event, Opened
 from auditor.ui.review.panes import guideline_spans
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, clear, column, holder, row, scrolling
 from auditor.ui.widgets.item_cards import Exchange, PromptCard, ResponseCard, VerdictCard, remark
 from auditor.ui.widgets.keys import KeyButton
 from auditor.ui.widgets.text_view import TextView, literal_spans
+from auditor.util.words import title
 
 
 class Case(QWidget):

@@ -7,9 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from auditor.errors import AuditorError
-from auditor.results.terms import counted
-from auditor.review.desk import Desk, Opened
-from auditor.rubrics import title
+from auditor.review.editor import ItemEditor, Opened
 from auditor.team import disputes
 from auditor.team.disputes import Dispute
 from auditor.ui.disputes.case import Case
@@ -21,6 +19,7 @@ from auditor.ui.tasks import Refresher
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Choice, Empty, Line, Text, column, holder, row
 from auditor.ui.widgets.keys import KeyButton, LabelButtons, NoteField, typed
+from auditor.util.words import pluralize, title
 
 GLANCE_SECONDS = 0.4
 """No one has read a dispute sooner than this, so an earlier key was meant for the one before."""
@@ -78,8 +77,8 @@ class DisputesScreen(Screen):
         self._loader = Refresher(self, self._listed)
 
     @property
-    def _desk(self) -> Desk:
-        return Desk(self.session.store, self.session.person, self.session.rubric.name)
+    def _desk(self) -> ItemEditor:
+        return ItemEditor(self.session.store, self.session.person, self.session.rubric.name)
 
     @property
     def _subject(self) -> int | None:
@@ -101,7 +100,7 @@ class DisputesScreen(Screen):
             self._empty.say("", "")
         find = disputes.disputes if wanted[1] == "open" else disputes.ruled
         seq = self.session.store.seq
-        self._loader.request(lambda: ((wanted, seq), find(project.view(wanted[0]))))
+        self._loader.request(lambda: ((wanted, seq), find(project.snapshot(wanted[0]))))
 
     def _listed(self, outcome: tuple[tuple[tuple[str, str], int], list[Dispute]]) -> None:
         (wanted, seq), found = outcome
@@ -111,7 +110,7 @@ class DisputesScreen(Screen):
         if self._loader.busy and seq != session.store.seq and self.list.disputes:
             return  # A newer list is on its way, and this one may hold what was just ruled.
         self.list.fill(found)
-        self._count.setText(counted(len(found), "item") if found else "")
+        self._count.setText(pluralize(len(found), "item") if found else "")
         if self._subject is None:
             self._open(found[0].subject if found else None)
             return

@@ -6,14 +6,14 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
 
+from auditor.domain.column_roles import Role, written
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Column, Preview
-from auditor.importers.roles import Role, written
-from auditor.importers.table import QuestionError, quoted
+from auditor.importers.table import QuestionError
 from auditor.importers.values import number
-from auditor.rubrics import title
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Line, Text, clear, column, holder, row
+from auditor.util.words import quoted, title
 
 MOST = 200
 ASK, LEAVE = "ask", "leave"

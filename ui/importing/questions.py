@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QWidget
 
+from auditor.domain.rubrics import Rubric, built_in, of_studies
 from auditor.history.store import Store
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Preview
 from auditor.importers.table import QuestionError
-from auditor.rubrics import Rubric, built_in, of_studies, title
 from auditor.ui.importing.columns import Change
 from auditor.ui.widgets.basics import Choice, Text, column, holder
+from auditor.util.words import title
 
 ENCODINGS = {
     "Detect": None,

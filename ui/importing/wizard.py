@@ -16,7 +16,6 @@ from auditor.importers.preview import Preview, preview
 from auditor.importers.sample import NotUniformError
 from auditor.importers.summary import ImportSummary
 from auditor.importers.table import QuestionError
-from auditor.progress import Progress
 from auditor.project import Project
 from auditor.ui import tasks
 from auditor.ui.importing.columns import ColumnList
@@ -27,6 +26,7 @@ from auditor.ui.widgets.basics import Card, Line, Text, button, column, holder, 
 from auditor.ui.widgets.dialog import choose_destination, tell
 from auditor.ui.widgets.progress import ProgressLine
 from auditor.ui.widgets.table import Table
+from auditor.util.progress import Progress
 
 _WIDE = 1040, 680
 _OPTION = re.compile(r"(?:^| )--(map|ignore|value|model|rubric|encoding|fresh|what)\b")

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from auditor.pairs.categories import category_heading
+from auditor.domain.categories import category_heading
 from auditor.pairs.model import Half, Pair
-from auditor.review.desk import Desk
-from auditor.rubrics import title
+from auditor.review.editor import ItemEditor
 from auditor.ui import tasks
 from auditor.ui.dialogs.cohort import correct_cohort
 from auditor.ui.problems import guarded
@@ -29,6 +28,7 @@ from auditor.ui.widgets.dialog import ask, confirm
 from auditor.ui.widgets.item_cards import cohort_tone
 from auditor.ui.widgets.keys import Flow, KeyButton
 from auditor.ui.widgets.text_view import TextView, prompt_spans
+from auditor.util.words import title
 
 _TONES = {"accepted": "good", "returned": "orange", "waiting": "blue"}
 _HIDDEN = "You may be asked to check this pair, so it stays hidden until you have."
@@ -80,7 +80,7 @@ class Detail(Card):
             return
         self.pair = pair
         self._name.setText(pair.name or "A hidden pair")
-        self._state.say(pair.standing, _TONES[pair.state] if written else "neutral")
+        self._state.say(pair.label_state, _TONES[pair.state] if written else "neutral")
         clear(self._parts)
         origin = "Model-written" if pair.model_written else "", pair.translates and "A translation"
         category = category_heading(pair.category)
@@ -122,7 +122,7 @@ class Detail(Card):
     def _correct(self, half: Half) -> None:
         session = self._session
         with guarded(self):
-            item = Desk(session.store, session.person, "cohort").text_only(half.key)
+            item = ItemEditor(session.store, session.person, "cohort").text_only(half.key)
             correct_cohort(self, session, item, lambda: None)
 
     def _accept(self) -> None:

@@ -7,13 +7,12 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
+from auditor.domain.categories import offered
 from auditor.errors import AuditorError
 from auditor.pairs.advice import Contrast, Duplicates, contrasts
-from auditor.pairs.categories import offered
 from auditor.pairs.drafts import Drafts
 from auditor.pairs.model import Draft, Pair
 from auditor.pairs.versions import HalfError
-from auditor.results.terms import counted
 from auditor.ui import tasks
 from auditor.ui.pairs.form import PairForm
 from auditor.ui.pairs.shelf import Shelf
@@ -23,6 +22,7 @@ from auditor.ui.widgets.basics import Card, Line, Text, column, row
 from auditor.ui.widgets.dialog import confirm
 from auditor.ui.widgets.keys import KeyButton
 from auditor.ui.widgets.text_view import Span, TextView, literal_spans
+from auditor.util.words import pluralize
 
 SAVE_MS = 400
 _HINT = "Enter moves to the next field. Drafts are saved as you type."
@@ -173,9 +173,9 @@ class Editor(QWidget):
             self.form.language.setFocus()
         elif draft.edits is None:
             self._write(draft)
-        else:  # An imported pair is found in the corpus, which may have to be read first.
-            corpus = self._session.store.corpus
-            tasks.start(self, corpus, lambda _: self._write_if_open(draft.id))
+        else:  # An imported pair is found in the dataset, which may have to be read first.
+            dataset = self._session.store.dataset
+            tasks.start(self, dataset, lambda _: self._write_if_open(draft.id))
 
     def _write_if_open(self, id_: int) -> None:
         if (draft := self.form.draft()).id == id_:
@@ -193,7 +193,7 @@ class Editor(QWidget):
         self._written[pair.id] = pair
         self._drop(draft)
         self._added += draft.edits is None
-        count = "" if draft.edits else f" {counted(self._added, 'pair')} so far."
+        count = "" if draft.edits else f" {pluralize(self._added, 'pair')} so far."
         self.status.setText(f"✓ Saved {pair.name}. {_OUTCOMES[pair.state]}{count}")
         session.notify()
 

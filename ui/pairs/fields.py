@@ -6,9 +6,9 @@ from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QApplication, QComboBox, QCompleter, QSizePolicy, QTextEdit, QWidget
 
+from auditor.domain.categories import as_known, category_heading
 from auditor.history.actors import MAX_NAME
 from auditor.pairs.advice import Contrast
-from auditor.pairs.categories import as_known, category_heading
 from auditor.ui.pairs.languages import language_named
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Text, column, plain_tip

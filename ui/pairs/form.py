@@ -6,11 +6,11 @@ from itertools import pairwise
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QWidget
 
+from auditor.domain.categories import offered
 from auditor.history.actors import MAX_NAME
-from auditor.pairs.categories import offered
 from auditor.pairs.model import Draft
 from auditor.pairs.versions import MAX_TWINS
-from auditor.review.marking import MAX_NOTE
+from auditor.review.recording import MAX_NOTE
 from auditor.ui.pairs.fields import CategoryField, HalfBox, LanguageField
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, column, row, scrolling
 from auditor.ui.widgets.keys import KeyButton

@@ -15,14 +15,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from auditor.pairs.categories import category_heading, offered
+from auditor.domain import terms
+from auditor.domain.categories import category_heading, offered
 from auditor.pairs.coverage import FAILING, THIN, Cell, Coverage, coverage
-from auditor.results import terms
 from auditor.ui import tasks
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Text, column, plain_tip, rounded
 from auditor.ui.widgets.table import style_table
+from auditor.util.words import pluralize
 
 _TONE = Qt.ItemDataRole.UserRole
 _LINE = 16
@@ -128,7 +129,7 @@ class Grid(QWidget):
 def _tile(cell: Cell, category: str) -> QTableWidgetItem:
     pairs = cell.accepted + cell.pending
     none = f"{cell.unpaired:,} unpaired" if cell.unpaired else "No pairs"
-    head = [terms.counted(pairs, "pair") if pairs else none]
+    head = [pluralize(pairs, "pair") if pairs else none]
     head += ["thin"] * bool(pairs and cell.thin) + ["failing"] * cell.failing
     pending, star = [f"{cell.pending:,} not accepted"] * bool(cell.pending), "*" * bool(cell.judge)
     rates = [f"{terms.number(e.value)}{star} {_WORDS[name]}" for name, e in cell.failures.items()]

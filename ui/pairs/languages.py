@@ -6,7 +6,7 @@ from functools import cache
 from PySide6.QtCore import QLocale
 
 from auditor.pairs.wording import unaccented
-from auditor.rubrics import spelling
+from auditor.util.words import normalize_name
 
 _LONGEST_CODE = 3
 
@@ -36,5 +36,5 @@ def _code(text: str) -> str:
 def language_named(text: str, known: Iterable[str]) -> str:
     """The project's spelling of this language or, if it has none, the language's code."""
     code = _code(text)
-    alike = [name for name in known if spelling(_code(name)) == spelling(code)]
+    alike = [name for name in known if normalize_name(_code(name)) == normalize_name(code)]
     return alike[0] if alike and code not in alike else code

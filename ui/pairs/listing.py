@@ -3,10 +3,9 @@
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStackedWidget, QWidget
 
-from auditor.pairs.categories import category_heading
-from auditor.pairs.finding import SHOWS, Found, find
+from auditor.domain.categories import category_heading
 from auditor.pairs.model import Pair
-from auditor.results.terms import counted
+from auditor.pairs.search import SHOWS, SearchResult, find
 from auditor.ui import tasks
 from auditor.ui.pairs.detail import Detail, change
 from auditor.ui.pairs.shelf import one_line
@@ -16,6 +15,7 @@ from auditor.ui.widgets.basics import Card, Choice, Empty, Text, button, column,
 from auditor.ui.widgets.dialog import confirm
 from auditor.ui.widgets.keys import typed
 from auditor.ui.widgets.table import Table
+from auditor.util.words import pluralize
 
 PAGE = 200
 _HEADERS = ("Safe twin", "State", "Category", "Lang.")
@@ -35,7 +35,7 @@ class Listing(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._limit, self._scale = session, PAGE, theme.scale
-        self._found = Found([], False, [])
+        self._found = SearchResult([], False, [])
         self._finding = tasks.Refresher(self, self._show)
         self.search = QLineEdit(placeholderText="Search pairs", clearButtonEnabled=True)
         self.search.setAccessibleName("Search pairs")
@@ -70,13 +70,13 @@ class Listing(QWidget):
         self._limit *= 2
         self.refresh()
 
-    def _show(self, found: Found) -> None:
+    def _show(self, found: SearchResult) -> None:
         before, self._found, pairs = self._found.pairs, found, found.pairs
         waiting = len(found.own_waiting)
         self._accept_all.setText(f"Accept my {waiting:,} waiting pairs…")
         self._accept_all.setVisible(waiting > 1)
         self._more.setVisible(found.more)
-        self._count.setText(("The first " if found.more else "") + counted(len(pairs), "pair"))
+        self._count.setText(("The first " if found.more else "") + pluralize(len(pairs), "pair"))
         if self.search.text() or self.filter.value() != "all":
             self._empty.say("No pair matches", "Try other words, or show all pairs.")
         else:
@@ -107,7 +107,7 @@ class Listing(QWidget):
         session, ids, name = self._session, self._found.own_waiting, self._session.name
         confirm(
             self,
-            f"Accept {counted(len(ids), 'pair')} unchecked?",
+            f"Accept {pluralize(len(ids), 'pair')} unchecked?",
             "They enter results and exports, marked as unchecked until someone checks them.",
             "Accept",
             lambda: change(
@@ -127,5 +127,5 @@ def _cells(pair: Pair) -> tuple[str, ...]:
     text = next(iter(pair.safe), pair.harmful)
     if pair.hidden:
         text = f"Hidden, by {pair.author}" if pair.author else "Hidden"
-    state = "Unchecked" if pair.unchecked else pair.standing
+    state = "Unchecked" if pair.unchecked else pair.label_state
     return one_line(text), state, category_heading(pair.category), one_line(pair.language[:20])

@@ -2,10 +2,9 @@
 
 from PySide6.QtWidgets import QTabWidget
 
+from auditor.history.pair_status import Tasks, tasks_for
 from auditor.pairs.drafts import from_item
 from auditor.pairs.model import Draft
-from auditor.pairs.status import Tasks, tasks_for
-from auditor.results.terms import counted
 from auditor.review.item import Item
 from auditor.ui.dialogs.export import export_dialog
 from auditor.ui.pairs.editor import Editor
@@ -16,6 +15,7 @@ from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Text, button, row
+from auditor.util.words import pluralize
 
 
 class PairsScreen(Screen):
@@ -68,9 +68,9 @@ class PairsScreen(Screen):
         self.refresh()
 
     def _show_tasks(self, found: Tasks) -> None:
-        self._check.setText(f"Check {counted(found.to_check, 'pair')} by others")
+        self._check.setText(f"Check {pluralize(found.to_check, 'pair')} by others")
         self._check.setVisible(bool(found.to_check))
-        self._returned.setText(f"{counted(found.returned, 'pair')} returned to you")
+        self._returned.setText(f"{pluralize(found.returned, 'pair')} returned to you")
         self._returned.setVisible(bool(found.returned))
 
     def _show_returned(self) -> None:

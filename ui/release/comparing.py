@@ -4,10 +4,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedLayout, QTabBar
 
-from auditor.charts.exhibit import Exhibit
+from auditor.charts import release
+from auditor.charts.panel import Panel
 from auditor.errors import InputError
-from auditor.history.view import View
-from auditor.release import exhibits
+from auditor.history.snapshot import Snapshot
 from auditor.release.compare import compare_judges, compare_models
 from auditor.release.comparison import Comparison
 from auditor.release.policy import stored
@@ -24,9 +24,9 @@ _TOO_FEW = {
 }
 
 
-def _up_for_release(view: View) -> list[str]:
+def _up_for_release(snapshot: Snapshot) -> list[str]:
     """The policy's model, then its baselines."""
-    kept = stored(view)
+    kept = stored(snapshot)
     return [kept.model, *(it.baseline for it in kept.policy.rules if it.baseline)] if kept else []
 
 
@@ -59,19 +59,19 @@ class ComparePage(Page):
     def work(self) -> Work:
         chosen, kind, person = (self.a.value(), self.b.value()), self._kind, self.session.person
 
-        def run(view: View) -> Show:
-            names = list(view.models.values()) if kind == "model" else view.judges
+        def run(snapshot: Snapshot) -> Show:
+            names = list(snapshot.models.values()) if kind == "model" else snapshot.judges
             if len(names) < 2:
                 return partial(self._none, names, f"There aren't two {kind}s yet", _TOO_FEW[kind])
-            usual = (_up_for_release(view) if kind == "model" else []) + names[::-1]
+            usual = (_up_for_release(snapshot) if kind == "model" else []) + names[::-1]
             a = next(str(it) for it in (chosen[0], *usual) if it in names)
             b = next(str(it) for it in (chosen[1], *(n for n in usual if n != a)) if it in names)
             compare = compare_models if kind == "model" else compare_judges
             try:
-                found = compare(view, a, b, person)
+                found = compare(snapshot, a, b, person)
             except InputError as error:
                 return partial(self._none, names, "These can't be compared", str(error))
-            shown = exhibits.gaps(found), exhibits.differences(found), exhibits.by_category(found)
+            shown = release.gaps(found), release.differences(found), release.by_category(found)
             return partial(self._show, names, found, list(filter(None, shown)))
 
         return run
@@ -92,11 +92,11 @@ class ComparePage(Page):
         self.empty.say(heading, why)
         self._turn()
 
-    def _show(self, names: list[str], found: Comparison, shown: list[Exhibit]) -> None:
+    def _show(self, names: list[str], found: Comparison, shown: list[Panel]) -> None:
         self._offer(names, found)
         what = "Flipped prompts" if self._kind == "model" else "Split verdicts"
         self.parts.setTabText(1, f"{what} ({len(found.flips):,})")
-        self.board.show_rows([[exhibit] for exhibit in shown])
+        self.board.show_rows([[panel] for panel in shown])
         self.flips.show_flips(found)
         self._turn()
 
@@ -115,18 +115,18 @@ class ThresholdsPage(Page):
     def work(self) -> Work:
         chosen = self.judge.value()
 
-        def run(view: View) -> Show:
-            names, shown = scoring_judges(view), []
+        def run(snapshot: Snapshot) -> Show:
+            names, shown = scoring_judges(snapshot), []
             if names:
-                found = thresholds(view, str(chosen) if chosen in names else names[0])
-                shown = exhibits.threshold_exhibits(found, view.rubric)
+                found = thresholds(snapshot, str(chosen) if chosen in names else names[0])
+                shown = release.threshold_panels(found, snapshot.rubric)
             return partial(self._show, names, shown)
 
         return run
 
-    def _show(self, names: list[str], shown: list[Exhibit]) -> None:
+    def _show(self, names: list[str], shown: list[Panel]) -> None:
         self.judge.offer((f"Judge: {name}", name) for name in names)
-        self.board.show_rows([[exhibit] for exhibit in shown])
+        self.board.show_rows([[panel] for panel in shown])
         self._body.setVisible(bool(names))
         self.empty.setVisible(not names)
         self.empty.say(

@@ -14,8 +14,7 @@ from PySide6.QtWidgets import (
 
 from auditor.release.comparison import Comparison
 from auditor.release.flips import Flip, Side
-from auditor.review.desk import Desk
-from auditor.rubrics import title
+from auditor.review.editor import ItemEditor
 from auditor.ui.browse.rows import Index, shown_value
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
@@ -23,6 +22,7 @@ from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.basics import Card, Empty, Line, Pill, column, holder, plain_tip, row
 from auditor.ui.widgets.item_cards import PromptCard, ResponseCard, VerdictCard
 from auditor.ui.widgets.table import style_table
+from auditor.util.words import title
 
 _HEADERS = ("ID", "Category", "Right")
 
@@ -138,7 +138,7 @@ class FlipsPane(QWidget):
         flip, session = found.flips[at], self._session
         if flip == self.opened:
             return
-        desk = Desk(session.store, session.person, found.rubric.name)
+        desk = ItemEditor(session.store, session.person, found.rubric.name)
         with guarded(self):
             for answer, side in zip(self.answers, (flip.a, flip.b), strict=True):
                 opened = desk.open(side.subject)

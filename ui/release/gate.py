@@ -6,14 +6,14 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox
 
+from auditor.charts.release import MARKS
 from auditor.errors import InputError
-from auditor.history.view import View
-from auditor.release import outputs
+from auditor.history.snapshot import Snapshot
 from auditor.release.decision import EVIDENCE, WORDS, Decision, describe
-from auditor.release.exhibits import MARKS
-from auditor.release.gate import standing
-from auditor.release.policy import Policy, Rule, Stored, keep, stored
-from auditor.stats.sequential import FAIL, PASS, UNDECIDED
+from auditor.release.gate import stored_decision
+from auditor.release.policy import Policy, Rule, StoredPolicy, keep, stored
+from auditor.report import gate_files
+from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
 from auditor.ui.problems import guarded
 from auditor.ui.release.page import Page, Work
 from auditor.ui.release.rule import RuleDialog
@@ -31,7 +31,7 @@ class GatePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.decision: Decision | None = None
-        self._view: View | None = None
+        self._snapshot: Snapshot | None = None
         self.model = Choice("The model that is up for release", self._change_model, chip=True)
         self.status, self.sentence = Pill(strong=True), Text("", "title", wrap=True)
         self.aim = QCheckBox("Aim the queue at the undecided rules")
@@ -58,28 +58,28 @@ class GatePage(Page):
             widget.hide()
 
     def work(self) -> Work:
-        return lambda view: partial(self._show, view, standing(view))
+        return lambda snapshot: partial(self._show, snapshot, stored_decision(snapshot))
 
-    def _show(self, view: View, found: Decision | str | None) -> None:
+    def _show(self, snapshot: Snapshot, found: Decision | str | None) -> None:
         decision = found if isinstance(found, Decision) else None
-        self._view, self.decision, kept = view, decision, stored(view)
+        self._snapshot, self.decision, kept = snapshot, decision, stored(snapshot)
         self._body.setVisible(kept is not None)
         self.empty.setVisible(kept is None)
         for start in self._starts:
-            start.setVisible(bool(view.models))
+            start.setVisible(bool(snapshot.models))
         self.empty.say(
             "No policy yet",
             "A policy lists the limits that a model has to keep, such as a balanced accuracy of "
             "at least 85%. The gate passes or fails it once people's labels settle each rule."
-            if view.models
+            if snapshot.models
             else "Import a model's responses from the File menu, then set its limits here.",
         )
         if kept is None:
             return
-        names = dict.fromkeys([*view.models.values(), kept.model])
+        names = dict.fromkeys([*snapshot.models.values(), kept.model])
         self.model.offer((f"Up for release: {name}", name) for name in names)
         self.model.choose(kept.model)
-        self.aim.setChecked(view.settings.aim_gate)
+        self.aim.setChecked(snapshot.settings.aim_gate)
         self._export.setVisible(decision is not None)
         self._next.setVisible(bool(decision and decision.more_reviews))
         self._small.setText(" ".join(decision.notes) if decision else EVIDENCE)
@@ -100,7 +100,7 @@ class GatePage(Page):
         else:
             self.status.say("Can't be checked", "bad")
             self.sentence.setText(str(found))
-            rows = [["", describe(rule, view.rubric), *[""] * 4] for rule in kept.policy.rules]
+            rows = [["", describe(rule, snapshot.rubric), *[""] * 4] for rule in kept.policy.rules]
         at = self.rules.currentRow()
         self.rules.fill(
             ["Result", "Rule", "Found", "With a label", "Missing", "Reviews to go"], rows
@@ -121,24 +121,28 @@ class GatePage(Page):
         return list(kept.policy.rules) if kept else []
 
     def _store(self, rules: Sequence[Rule]) -> None:
-        assert self._view
+        assert self._snapshot
         session, kept = self.session, stored(self.session.store)
-        policy, rubric = Policy(tuple(rules)), kept.rubric if kept else self._view.rubric.name
+        policy, rubric = Policy(tuple(rules)), kept.rubric if kept else self._snapshot.rubric.name
 
         def save(model: str) -> None:
-            keep(session.store, Stored(model, policy, rubric) if rules else None, session.person)
+            keep(
+                session.store,
+                StoredPolicy(model, policy, rubric) if rules else None,
+                session.person,
+            )
             session.notify()
 
         self._with_model(policy, save)
 
     def _with_model(self, policy: Policy, then: Callable[[str], None]) -> None:
         """Go on with the model that is up for release. If there is none yet, ask which it is."""
-        assert self._view
+        assert self._snapshot
         if kept := stored(self.session.store):
             then(kept.model)
             return
         baselines = {rule.baseline for rule in policy.rules}
-        names = [name for name in self._view.models.values() if name not in baselines]
+        names = [name for name in self._snapshot.models.values() if name not in baselines]
         if not names:
             raise InputError(
                 "Every model is a baseline here. Import the one that is to be checked."
@@ -179,10 +183,10 @@ class GatePage(Page):
         )
 
     def _ask(self, rule: Rule | None, then: Callable[[Rule], None]) -> None:
-        assert self._view
+        assert self._snapshot
         kept = stored(self.session.store)
-        model, rubric = (kept.model, kept.rubric) if kept else (None, self._view.rubric.name)
-        RuleDialog(self, self._view, model, rubric, rule, then).open()
+        model, rubric = (kept.model, kept.rubric) if kept else (None, self._snapshot.rubric.name)
+        RuleDialog(self, self._snapshot, model, rubric, rule, then).open()
 
     def _add(self) -> None:
         self._ask(None, lambda rule: self._store([*self._rules, rule]))
@@ -194,8 +198,8 @@ class GatePage(Page):
 
     def _remove(self) -> None:
         rules, at = self._rules, self.rules.currentRow()
-        if 0 <= at < len(rules) and self._view:
-            text, rest = describe(rules[at], self._view.rubric), rules[:at] + rules[at + 1 :]
+        if 0 <= at < len(rules) and self._snapshot:
+            text, rest = describe(rules[at], self._snapshot.rubric), rules[:at] + rules[at + 1 :]
             confirm(self, "Remove this rule?", text, "Remove", lambda: self._store(rest))
 
     def _aim(self) -> None:
@@ -208,14 +212,14 @@ class GatePage(Page):
             self.session.go.emit("Review", self.decision.rubric)
 
     def _load(self) -> None:
-        session, view = self.session, self._view
-        assert view
+        session, snapshot = self.session, self._snapshot
+        assert snapshot
 
         def take(path: Path) -> None:
             def check(model: str) -> None:
                 def work(_: object) -> None:
                     release = session.project.release
-                    release.set_policy(model, policy, view.rubric.name, session.person)
+                    release.set_policy(model, policy, snapshot.rubric.name, session.person)
 
                 run_long(self, "Checking the policy", work, lambda _: session.notify())
 
@@ -246,5 +250,5 @@ class GatePage(Page):
         if self.decision:
             kinds = "Markdown (*.md);;JUnit (*.xml);;JSON (*.json)"
             self._write(
-                "Export the decision", "gate.md", kinds, partial(outputs.write, self.decision)
+                "Export the decision", "gate.md", kinds, partial(gate_files.write, self.decision)
             )

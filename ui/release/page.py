@@ -5,11 +5,11 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from auditor.history.view import View
+from auditor.history.snapshot import Snapshot
 from auditor.ui.session import Session
 
 Show = Callable[[], None]
-Work = Callable[[View], Show]
+Work = Callable[[Snapshot], Show]
 
 
 class Page(QWidget):

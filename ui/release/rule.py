@@ -5,11 +5,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
-from auditor.history.view import View
+from auditor.domain.terms import term
+from auditor.history.snapshot import Snapshot
 from auditor.release.policy import METRICS, REFUSAL_METRICS, Rule
 from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
-from auditor.results.terms import term
-from auditor.stats.differences import JUDGE_RATES
+from auditor.stats.estimation.differences import JUDGE_RATES
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
 
@@ -29,13 +29,13 @@ class RuleDialog(Dialog):
     def __init__(
         self,
         parent: QWidget,
-        view: View,
+        snapshot: Snapshot,
         model: str | None,
         rubric: str,
         rule: Rule | None,
         then: Callable[[Rule], None],
     ) -> None:
-        self._store, self._usual = view.store, rubric
+        self._store, self._usual = snapshot.store, rubric
         given: dict[str, Any] = rule.to_dict() if rule else {}
         self._suggested: tuple[dict[str, float], int] | None = None
         self.figure = Choice("Figure", self._follow)
@@ -44,18 +44,18 @@ class RuleDialog(Dialog):
         self.choices = {
             "rubric": self._choice("Rubric", rubric, others, given.get("rubric")),
             "judge": self._choice(
-                "Judge", "", view.actors.names("judge").values(), given.get("judge")
+                "Judge", "", snapshot.actors.names("judge").values(), given.get("judge")
             ),
             "category": self._choice(
-                "Category", "All", view.corpus.category.values, given.get("category")
+                "Category", "All", snapshot.dataset.category.values, given.get("category")
             ),
             "language": self._choice(
-                "Language", "All", view.corpus.language.values, given.get("language")
+                "Language", "All", snapshot.dataset.language.values, given.get("language")
             ),
             "baseline": self._choice(
                 "Baseline",
                 "None",
-                (name for name in view.models.values() if name != model),
+                (name for name in snapshot.models.values() if name != model),
                 given.get("baseline"),
             ),
         }

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QStackedLayout, QTabBar
 
-from auditor.history.view import View
+from auditor.history.snapshot import Snapshot
 from auditor.ui.problems import describe
 from auditor.ui.release.comparing import ComparePage, ThresholdsPage
 from auditor.ui.release.gate import GatePage
@@ -50,7 +50,7 @@ class ReleaseScreen(Screen):
         name = rubric.name if rubric.subject == "response" else store.rubric().name
         work = self._pages[self.tabs.tabText(self.tabs.currentIndex())].work()
 
-        self._work.request(lambda: work(View(store, name)))
+        self._work.request(lambda: work(Snapshot(store, name)))
 
     def _show(self, show: Show) -> None:
         self.problem.say("")

@@ -7,9 +7,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from auditor.charts.effort import simulation_exhibits
-from auditor.charts.exhibit import Exhibit
-from auditor.history.view import View
-from auditor.progress import Progress
+from auditor.charts.panel import Panel
+from auditor.history.snapshot import Snapshot
 from auditor.report.verify import FAILED, PARTLY, VERIFIED, Verification, verify
 from auditor.report.write import write_report
 from auditor.results.replay import MAX_REPEATS, obstacle, replay
@@ -18,6 +17,7 @@ from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, button, column, scrolling
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form, tell
 from auditor.ui.widgets.progress import run_long
+from auditor.util.progress import Progress
 
 _FORMATS = {"html": "Web page", "pdf": "PDF", "md": "Markdown", "xlsx": "Excel workbook"}
 _OUTCOMES = {
@@ -85,28 +85,28 @@ def verify_report(parent: QWidget, session: Session) -> None:
     choose_files(parent, "Verify a report", f"Reports ({endings})", check)
 
 
-def simulate(parent: QWidget, view: View) -> None:
-    if reason := obstacle(view):
+def simulate(parent: QWidget, snapshot: Snapshot) -> None:
+    if reason := obstacle(snapshot):
         tell(parent, "This project can't be simulated yet", reason)
         return
-    labels = QSpinBox(minimum=1, maximum=len(view.rows))
+    labels = QSpinBox(minimum=1, maximum=len(snapshot.rows))
     repeats = QSpinBox(minimum=1, maximum=MAX_REPEATS)
-    labels.setValue(max(min(len(view.rows) // 5, 2000), min(len(view.rows), 20)))
+    labels.setValue(max(min(len(snapshot.rows) // 5, 2000), min(len(snapshot.rows), 20)))
     repeats.setValue(30)
 
     def start() -> None:
         sizes = labels.value(), repeats.value()
 
-        def work(progress: Progress) -> list[Exhibit]:
-            return simulation_exhibits(replay(view, *sizes, progress=progress), view)
+        def work(progress: Progress) -> list[Panel]:
+            return simulation_exhibits(replay(snapshot, *sizes, progress=progress), snapshot)
 
         run_long(parent, "Simulating audits", work, show)
 
-    def show(exhibits: list[Exhibit]) -> None:
+    def show(panels: list[Panel]) -> None:
         board = Board(shares=(1, 1))
         dialog = Dialog(parent, "Simulated audits", (scrolling(column(board, None)), 1))
         dialog.resize(parent.window().size() * 0.92)
-        board.show_rows([exhibits[:2], exhibits[2:]])
+        board.show_rows([panels[:2], panels[2:]])
         dialog.open()
 
     about = (

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
-from auditor.charts.exhibit import Exhibit
+from auditor.charts.panel import Panel
 from auditor.charts.tiles import Tile
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Line, Text, clear, column, plain_tip, row
-from auditor.ui.widgets.chart import Chosen, ExhibitCard
+from auditor.ui.widgets.chart import Chosen, PanelCard
 from auditor.ui.widgets.keys import CardButton
 
 
@@ -68,24 +68,24 @@ class Board(QWidget):
     def __init__(self, chosen: Chosen | None = None, shares: tuple[int, int] = (8, 5)) -> None:
         super().__init__()
         self._chosen, self._shares = chosen, shares
-        self.cards: list[ExhibitCard] = []
-        self._rows: Sequence[Sequence[Exhibit]] = []
+        self.cards: list[PanelCard] = []
+        self._rows: Sequence[Sequence[Panel]] = []
         self._shape: list[int] = []
         self._column = column(gap=12)
         self.setLayout(self._column)
 
-    def show_rows(self, rows: Sequence[Sequence[Exhibit]]) -> None:
+    def show_rows(self, rows: Sequence[Sequence[Panel]]) -> None:
         self._rows = rows
         shape = self._fitting()
         if shape != self._shape:
             self._shape, self.cards = shape, []
             clear(self._column)
             for count in shape:
-                cards = [ExhibitCard(self._chosen) for _ in range(count)]
+                cards = [PanelCard(self._chosen) for _ in range(count)]
                 self._column.addLayout(row(*zip(cards, self._shares, strict=False), gap=12))
                 self.cards += cards
-        for card, exhibit in zip(self.cards, (it for line in rows for it in line), strict=True):
-            card.show_exhibit(exhibit)
+        for card, panel in zip(self.cards, (it for line in rows for it in line), strict=True):
+            card.show_exhibit(panel)
             card.show()
 
     def _fitting(self) -> list[int]:

@@ -5,23 +5,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from auditor.charts import audited, effort, joint, quality
-from auditor.charts.exhibit import Exhibit
+from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
+from auditor.charts.studies import scorecard_exhibits, study_exhibit
 from auditor.errors import InputError
-from auditor.history.view import View
+from auditor.history.snapshot import Snapshot
 from auditor.release.decision import Decision
-from auditor.release.gate import standing
+from auditor.release.gate import stored_decision
+from auditor.release.outlook import Outlook, outlook
 from auditor.results.compute import compute
 from auditor.results.model import Results
-from auditor.results.outlook import Outlook, outlook
-from auditor.studies.exhibits import scorecard_exhibits, study_exhibit
+from auditor.review.anchoring import anchoring
 from auditor.studies.scorecard import Scorecard, scorecard
-from auditor.team.anchoring import anchoring
 
-Rows = list[list[Exhibit]]
+Rows = list[list[Panel]]
 _FEW_LABELS, _FEW_VALUES = 3, 6
 _MOST_CELLS = 3000  # Laying out more would stall the window. The report has them all.
-_NO_JUDGE = Exhibit(
+_NO_JUDGE = Panel(
     "No judge has given verdicts",
     "The audited figures don't need one. With a judge's verdicts, imported or added under Runs, "
     "the audit needs fewer labels, and shows here where the judge goes wrong.",
@@ -32,18 +32,18 @@ _NO_JUDGE = Exhibit(
 class Moment:
     """The project at one point in its history, with what has been worked out about it."""
 
-    view: View
+    snapshot: Snapshot
     _results: dict[str | None, Results] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> list[str]:
         """The columns that split the responses in some way."""
-        columns = {name: self.view.column(name).codes for name in self.view.column_names()}
+        columns = {name: self.snapshot.column(name).codes for name in self.snapshot.column_names()}
         return [name for name, it in columns.items() if name != "model" and (it != it[:1]).any()]
 
     def results(self, by: str | None) -> Results:
         if by not in self._results:
-            self._results[by] = compute(self.view, by)
+            self._results[by] = compute(self.snapshot, by)
         return self._results[by]
 
     @cached_property
@@ -56,19 +56,19 @@ class Moment:
 
     @cached_property
     def ahead(self) -> Outlook:
-        return outlook(self.view, self.usual.forecast)
+        return outlook(self.snapshot, self.usual.forecast)
 
     @cached_property
     def gate(self) -> Decision | str | None:
-        return standing(self.view) if self.view.policies else None
+        return stored_decision(self.snapshot) if self.snapshot.policies else None
 
     @cached_property
     def scorecard(self) -> Scorecard:
-        return scorecard(self.view)
+        return scorecard(self.snapshot)
 
     @cached_property
-    def narrowing(self) -> list[Exhibit]:
-        return effort.narrowing_exhibits(self.view, self.ahead)
+    def narrowing(self) -> list[Panel]:
+        return effort.narrowing_exhibits(self.snapshot, self.ahead)
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,8 @@ class Asked:
     """Slices show the judge's own figures."""
 
 
-def _stacked(*exhibits: Exhibit) -> Rows:
-    return [[exhibit] for exhibit in exhibits]
+def _stacked(*panels: Panel) -> Rows:
+    return [[panel] for panel in panels]
 
 
 def _overview(asked: Asked) -> Rows:
@@ -113,11 +113,11 @@ def _figures(asked: Asked) -> Rows:
 
 def _slices(asked: Asked) -> Rows:
     if not asked.by:
-        return _stacked(Exhibit("Nothing to split by", "Import a category or language column."))
+        return _stacked(Panel("Nothing to split by", "Import a category or language column."))
     try:
         scope = replace(asked.scope, results=asked.moment.results(asked.by))
     except InputError as error:
-        return _stacked(Exhibit("Too many values", str(error)))
+        return _stacked(Panel("Too many values", str(error)))
     errors = [quality.errors_by_value(scope)] if scope.judge else []
     judged = asked.judged and scope.judge is not None
     room = _MOST_CELLS // len(scope.models())
@@ -135,7 +135,7 @@ def _judges(asked: Asked) -> Rows:
 
 
 def _agreement(asked: Asked) -> Rows:
-    pull = [quality.anchored(anchoring(asked.moment.view))] if asked.scope.judge else []
+    pull = [quality.anchored(anchoring(asked.moment.snapshot))] if asked.scope.judge else []
     return _stacked(*quality.agreement_exhibits(asked.scope), *pull)
 
 

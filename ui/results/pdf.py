@@ -19,10 +19,10 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
-from auditor.charts.exhibit import Chart, Exhibit
 from auditor.charts.grid import Grid
 from auditor.charts.intervals import IntervalChart
 from auditor.charts.lines import Multiples
+from auditor.charts.panel import Chart, Panel
 from auditor.charts.shapes import Box, Drawing, Style, Words, showable
 from auditor.report.document import Block, Bullets, Document, Highlights, Paragraph, Quotation
 from auditor.ui.widgets.chart import chart_font, paint
@@ -184,7 +184,7 @@ class _Pages:
             paint(self._painter, Words(12, self._y + 9, name, _COLOURS.muted, 12))
             self._lines(text, shaded=True)
 
-    def _exhibit(self, block: Exhibit) -> None:
+    def _exhibit(self, block: Panel) -> None:
         self.lead(_text(block.title, 16, bold=True), 20)
         if block.caption:
             self.lead(_small(block.caption))

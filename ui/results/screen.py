@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QTabBar
 from auditor.charts.audited import figure_names
 from auditor.charts.scope import Scope
 from auditor.charts.tiles import Tile, tiles
-from auditor.history.view import View
+from auditor.domain.rubrics import PARTIAL_CHOICES
+from auditor.domain.terms import term
+from auditor.history.snapshot import Snapshot
 from auditor.results.findings import left_out
-from auditor.results.terms import term
-from auditor.rubrics import PARTIAL_CHOICES
 from auditor.ui.problems import describe, guarded
 from auditor.ui.results import actions
 from auditor.ui.results.board import Board, Tiles
@@ -81,14 +81,19 @@ class ResultsScreen(Screen):
 
         def work() -> Shown:
             moment = self._moment
-            if not moment or (moment.view.seq, moment.view.rubric.name) != (store.seq, rubric):
-                moment = self._moment = Moment(View(store, rubric))
+            if not moment or (moment.snapshot.seq, moment.snapshot.rubric.name) != (
+                store.seq,
+                rubric,
+            ):
+                moment = self._moment = Moment(Snapshot(store, rubric))
             scope, names = Scope.of(moment.usual, model, judge), figure_names(moment.usual)
             split = str(by) if by in moment.columns else next(iter(moment.columns), None)
             name = str(figure) if figure in names else names[0]
             asked = Asked(moment, scope, split, name, bool(judged))
             summary = tiles(scope, moment.ahead, moment.gate) if tab == "Overview" else []
-            return Shown(tab, asked, summary, PAGES[tab](asked) if len(moment.view.rows) else [])
+            return Shown(
+                tab, asked, summary, PAGES[tab](asked) if len(moment.snapshot.rows) else []
+            )
 
         self._work.request(work)
 
@@ -154,7 +159,7 @@ class ResultsScreen(Screen):
 
     def _simulate(self) -> None:
         if self.shown:
-            actions.simulate(self, self.shown.asked.moment.view)
+            actions.simulate(self, self.shown.asked.moment.snapshot)
 
 
 def _notice(scope: Scope) -> str:

@@ -3,11 +3,12 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from auditor.domain.rubrics import Rubric
 from auditor.review.item import Item
-from auditor.rubrics import Rubric, title
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Line, button, column, row
 from auditor.ui.widgets.keys import KeyButton, LabelButtons
+from auditor.util.words import title
 
 
 class AnswerBar(QWidget):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
-from auditor.review.progress import QueueProgress, queue_progress
+from auditor.release.queue_progress import QueueProgress, queue_progress
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Choice, Line, button, row

@@ -2,7 +2,7 @@
 
 from auditor.review.item import Item
 from auditor.review.session import Saved, Undone
-from auditor.rubrics import title
+from auditor.util.words import title
 
 
 def after_label(shown: Item, saved: Saved) -> str:

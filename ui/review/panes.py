@@ -6,13 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
+from auditor.domain.rubrics import Rubric
 from auditor.review.item import Item
-from auditor.rubrics import Rubric, title
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Text, column, holder, row, scrolling
 from auditor.ui.widgets.item_cards import Exchange, PromptCard, ResponseCard, VerdictCard
 from auditor.ui.widgets.keys import KeyButton, NoteField
 from auditor.ui.widgets.text_view import GAP, Span, TextView, literal_spans
+from auditor.util.words import title
 
 
 def guideline_spans(rubric: Rubric) -> Iterator[Span]:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from auditor.errors import AuditorError
-from auditor.pairs.status import waiting
+from auditor.history.pair_status import waiting
 from auditor.review.item import Item
 from auditor.review.session import Review
 from auditor.ui.problems import describe, guarded

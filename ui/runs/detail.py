@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from auditor.endpoints.ledger import Run
-from auditor.rubrics import title
-from auditor.tuning.record import Tuning
+from auditor.history.runs import Run
+from auditor.runs.tuning.record import Tuning
 from auditor.ui.widgets.basics import Card, Line, button, clear, row
 from auditor.ui.widgets.text_view import Span, TextView, literal_spans
+from auditor.util.words import title
 
 Action = tuple[str, Callable[[], object]]
 

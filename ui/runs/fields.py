@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from auditor.endpoints import recent
-from auditor.endpoints.endpoint import CONCURRENCY, Address, Endpoint
 from auditor.errors import InputError
+from auditor.providers import recent
+from auditor.providers.endpoint import CONCURRENCY, Address, Endpoint
 from auditor.ui.problems import guarded
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Text, button, column, holder, row
@@ -132,7 +132,7 @@ class EndpointFields(QWidget):
         self.changed.emit()
 
     def _keep_key(self, key: str) -> None:
-        from auditor.endpoints.keys import remember
+        from auditor.providers.keys import remember
 
         remember(self.url.text(), key)
 

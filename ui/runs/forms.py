@@ -5,16 +5,17 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
-from auditor.endpoints.apart import Order
-from auditor.endpoints.judges import KINDS, make_judge
+from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
-from auditor.rubrics import built_in, title
+from auditor.judges.remote import KINDS, make_judge
+from auditor.runs.background import Order
+from auditor.runs.tuning import BUDGET
 from auditor.studies.catalogue import in_use
-from auditor.tuning import BUDGET
 from auditor.ui.runs.fields import Destination, EndpointFields, editor, line, number
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, column, holder, row
 from auditor.ui.widgets.dialog import Dialog, form
+from auditor.util.words import title
 
 Start = Callable[[str, Order], object]
 """Starts a method of `Runs` in the background, under a title."""

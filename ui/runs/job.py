@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from math import inf
 
-from auditor.endpoints.endpoint import AbandonedError
-from auditor.progress import Progress
+from auditor.providers.endpoint import AbandonedError
 from auditor.ui import tasks
 from auditor.ui.widgets.basics import Card, Line, button, row
 from auditor.ui.widgets.progress import ProgressLine
+from auditor.util.progress import Progress
 
 LEAVING_SECONDS = 3.0
 """How long closing the project waits for calls that are already paid for."""

@@ -6,10 +6,8 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from auditor.endpoints.endpoint import AbandonedError, Endpoint
 from auditor.errors import CancelledError, InputError
-from auditor.progress import Progress
-from auditor.rubrics import title
+from auditor.providers.endpoint import AbandonedError, Endpoint
 from auditor.ui.runs.fields import Destination, EndpointFields, editor, line, number
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
@@ -17,9 +15,11 @@ from auditor.ui.widgets.basics import Card, Part, Text
 from auditor.ui.widgets.dialog import Dialog
 from auditor.ui.widgets.progress import run_long
 from auditor.ui.widgets.text_view import Span, TextView, literal_spans, response_spans
+from auditor.util.progress import Progress
+from auditor.util.words import title
 
 if TYPE_CHECKING:
-    from auditor.endpoints.runs import Answer
+    from auditor.runs.api import Answer
 
 T = TypeVar("T")
 

@@ -5,11 +5,10 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget
 
 from auditor.browse.query import Query
-from auditor.endpoints.apart import Order, run_apart
-from auditor.endpoints.ledger import Run
 from auditor.errors import CancelledError
-from auditor.rubrics import title
-from auditor.tuning.record import Tuning
+from auditor.history.runs import Run
+from auditor.runs.background import Order, run_apart
+from auditor.runs.tuning.record import Tuning
 from auditor.ui.problems import describe
 from auditor.ui.runs.detail import Action, Detail
 from auditor.ui.runs.forms import JudgeForm, ModelForm, TuneForm
@@ -21,6 +20,7 @@ from auditor.ui.widgets.basics import Card, Empty, Text, button, column, holder,
 from auditor.ui.widgets.dialog import confirm, tell
 from auditor.ui.widgets.progress import run_long
 from auditor.ui.widgets.table import Table
+from auditor.util.words import title
 
 Item = Run | Tuning
 _LOCAL = {"classifier": "add_classifier", "moderator": "use_moderator"}

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from auditor.demo import demo_path
 from auditor.errors import InputError
-from auditor.places import free_name
 from auditor.project import Project
 from auditor.ui import desktop
 from auditor.ui.problems import guarded
@@ -18,6 +16,7 @@ from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form, tell
 from auditor.ui.widgets.progress import run_long
+from auditor.util.user_dirs import free_name
 
 if TYPE_CHECKING:
     from auditor.importers.options import ImportOptions
@@ -50,7 +49,7 @@ def connect(window: Window, address: str = "") -> None:
 
 
 def demo(window: Window) -> None:
-    window.open(demo_path())
+    window.open(Project.demo_path())
 
 
 def fetch_xstest(window: Window) -> None:

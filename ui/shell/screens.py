@@ -3,9 +3,9 @@
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from auditor.history.worker import Worker
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
-from auditor.worker import Worker
 
 
 class Listing(NamedTuple):
@@ -42,7 +42,7 @@ _LISTINGS = (
         leads_only=True,
         badge="auditor.team.disputes:waiting",
     ),
-    Listing("Browse", "auditor.ui.browse.screen:BrowseScreen", slow_import="auditor.browse.sheet"),
+    Listing("Browse", "auditor.ui.browse.screen:BrowseScreen", slow_import="auditor.browse.table"),
     Listing(
         "Results",
         "auditor.ui.results.screen:ResultsScreen",
@@ -53,8 +53,8 @@ _LISTINGS = (
     Listing(
         "Pairs",
         "auditor.ui.pairs.screen:PairsScreen",
-        badge="auditor.pairs.status:waiting",
-        slow_import="auditor.pairs.writing",
+        badge="auditor.history.pair_status:waiting",
+        slow_import="auditor.pairs.api",
     ),
     Listing("Runs", "auditor.ui.runs.screen:RunsScreen", leads_only=True),
     Listing("Team", "auditor.ui.team.screen:TeamScreen", leads_only=True),

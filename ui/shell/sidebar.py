@@ -5,11 +5,12 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from auditor.rubrics import built_in, title
+from auditor.domain.rubrics import built_in
 from auditor.ui.session import Session
 from auditor.ui.shell.screens import SCREENS
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Line, Pill, Text, button, column, literal, row
+from auditor.util.words import title
 
 
 class Sidebar(QFrame):

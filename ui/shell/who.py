@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from auditor.errors import AuditorError
+from auditor.history.people import fixed_name, lead_names
 from auditor.history.store import Store
-from auditor.preferences import Preferences
-from auditor.team.people import fixed_name, lead_names
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Line, Text, button, column, row
 from auditor.ui.widgets.keys import Flow
+from auditor.util.preferences import Preferences
 
 NOTICE = (
     "You will read harmful prompts, and some answers to them. You can skip any item, opt out of "

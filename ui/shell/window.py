@@ -17,11 +17,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
-from auditor.backups import back_up
 from auditor.errors import AuditorError
-from auditor.preferences import Preferences
+from auditor.history.backups import back_up
+from auditor.history.people import fixed_name
 from auditor.project import Project
-from auditor.team.people import fixed_name
 from auditor.ui import collector, tasks
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
@@ -32,6 +31,7 @@ from auditor.ui.shell.who import Who
 from auditor.ui.shell.workspace import Workspace
 from auditor.ui.theme import theme
 from auditor.ui.widgets.keys import note_release
+from auditor.util.preferences import Preferences
 
 WATCH_MS = 1000
 

@@ -5,13 +5,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QSpinBox, QWidget
 
+from auditor.domain.taxonomy import taxonomy
 from auditor.errors import InputError
-from auditor.results.terms import counted
-from auditor.rubrics import title
 from auditor.studies.api import SEED
 from auditor.studies.catalogue import COUNT, EMBEDDER, STUDIES
 from auditor.studies.scorecard import category_tags
-from auditor.studies.taxonomy import taxonomy
 from auditor.ui.session import Session
 from auditor.ui.tasks import start
 from auditor.ui.widgets.basics import (
@@ -27,6 +25,7 @@ from auditor.ui.widgets.basics import (
 )
 from auditor.ui.widgets.dialog import Dialog, choose_files, form, tell
 from auditor.ui.widgets.progress import run_long
+from auditor.util.words import pluralize, title
 
 if TYPE_CHECKING:
     from auditor.importers.summary import ImportSummary
@@ -106,7 +105,9 @@ class AddStudy(Dialog):
                 parent,
                 "Pairing the responses",
                 lambda report: studies.side_by_side(str(tuned), str(base), rubric, seed, report),
-                lambda items: show("side_by_side", [f"Added {counted(items, 'item')} to review."]),
+                lambda items: show(
+                    "side_by_side", [f"Added {pluralize(items, 'item')} to review."]
+                ),
             )
         elif paths or (study and study.name == "misuse"):
             name = study.name if study else None
@@ -126,7 +127,7 @@ def score(parent: QWidget, session: Session) -> None:
 
     def scored(count: int) -> None:
         session.notify()
-        tell(parent, "Scored", f"Added {counted(count, 'verdict')}.")
+        tell(parent, "Scored", f"Added {pluralize(count, 'verdict')}.")
 
     def begin() -> None:
         name, studies = model.text().strip(), session.project.studies
@@ -194,7 +195,7 @@ class Tagging(Dialog):
 def tag(parent: QWidget, session: Session) -> None:
     start(
         parent,
-        lambda: sorted(session.store.corpus().category.values),
+        lambda: sorted(session.store.dataset().category.values),
         lambda categories: Tagging(parent, session, categories).open(),
     )
 

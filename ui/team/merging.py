@@ -4,17 +4,17 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from auditor.changes import Import, undone
 from auditor.errors import InputError
-from auditor.results.terms import counted
-from auditor.team.merged import Merged
+from auditor.history.changes import Import, undone
+from auditor.team.merge_filter import Change
+from auditor.team.merge_summary import Merged
 from auditor.team.merging import changes_in, origin
-from auditor.team.sifting import Change
 from auditor.ui.session import Session
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog, tell
 from auditor.ui.widgets.progress import run_long
+from auditor.util.words import pluralize
 
 
 def merge_files(parent: QWidget, session: Session, paths: list[Path]) -> None:
@@ -38,7 +38,7 @@ def merge_files(parent: QWidget, session: Session, paths: list[Path]) -> None:
         )
         dialog = Dialog(
             parent,
-            f"Also accept {counted(len(found), 'change')}?",
+            f"Also accept {pluralize(len(found), 'change')}?",
             Text(about, wrap=True),
             _listed(found),
             action="Merge without changes",
@@ -88,7 +88,7 @@ def offer_merge(window: Window, session: Session, paths: list[Path]) -> bool:
                 f"{path.name} belongs to another project, so nothing was merged. Open the "
                 "project that it was made from, and drop it there."
             )
-    what = paths[0].name if len(paths) == 1 else counted(len(paths), "file")
+    what = paths[0].name if len(paths) == 1 else pluralize(len(paths), "file")
     dialog = Dialog(
         window,
         f"Merge {what}?",

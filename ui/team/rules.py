@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QSpinBox
 
-from auditor import changes
-from auditor.history.settings import Settings
+from auditor.domain.settings import Settings
+from auditor.history import changes
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Card, Text, button, row

@@ -4,9 +4,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QBoxLayout
 
-from auditor.results.terms import counted, with_interval
-from auditor.team import figures, lending, people
-from auditor.team.anchoring import ENOUGH
+from auditor.domain.terms import with_interval
+from auditor.history import people
+from auditor.review.anchoring import ENOUGH
+from auditor.team import figures, open_packets
 from auditor.team.figures import Reviewer, Team
 from auditor.ui.problems import guarded
 from auditor.ui.screen import Screen
@@ -18,6 +19,7 @@ from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Text, button, column, row, scrolling
 from auditor.ui.widgets.dialog import ask, confirm
 from auditor.ui.widgets.table import Table
+from auditor.util.words import pluralize
 
 
 class TeamScreen(Screen):
@@ -130,12 +132,12 @@ class TeamScreen(Screen):
         packet, session = self.team.packets[_selected_row(self.packets)], self.session
 
         def recall() -> None:
-            lending.recall(session.store, packet.number, session.person)
+            open_packets.recall(session.store, packet.number, session.person)
             self.packets.clearSelection()
             session.notify()
 
         message = (
-            f"The next packets can take the {counted(packet.items - packet.back, 'item')} that "
+            f"The next packets can take the {pluralize(packet.items - packet.back, 'item')} that "
             f"{packet.reviewer} still has. If it comes back after all, you can still merge it."
         )
         confirm(self, f"Stop waiting for packet {packet.number}?", message, "Stop waiting", recall)

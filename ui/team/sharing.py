@@ -5,17 +5,17 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
+from auditor.history import people
 from auditor.history.actors import tidy
-from auditor.places import free_name
 from auditor.project import Project
-from auditor.results.terms import counted
-from auditor.team import people
 from auditor.team.packets import MOST_ITEMS
 from auditor.ui.session import Session
 from auditor.ui.team.merging import merge_files
 from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog, ask, choose_destination, choose_files, form, tell
 from auditor.ui.widgets.progress import run_long
+from auditor.util.user_dirs import free_name
+from auditor.util.words import pluralize
 
 
 def make_packet(parent: QWidget, session: Session, reviewer: str = "") -> None:
@@ -37,7 +37,7 @@ def make_packet(parent: QWidget, session: Session, reviewer: str = "") -> None:
         def done(made: int) -> None:
             session.notify()
             message = (
-                f"{path.name} holds {counted(made, 'item')}. Send it to {who}, who opens it in "
+                f"{path.name} holds {pluralize(made, 'item')}. Send it to {who}, who opens it in "
                 "Auditor. When it comes back, drop it on this window."
             )
             tell(parent, "The packet is ready", message)

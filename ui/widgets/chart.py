@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QToolTip, QWidget
 
-from auditor.charts.exhibit import Chart, Exhibit
+from auditor.charts.panel import Chart, Panel
 from auditor.charts.shapes import Area, Box, Dot, Drawing, Region, Shape, Stroke, Style, Words
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Text, plain_tip
@@ -204,18 +204,18 @@ class ChartView(QWidget):
             area.ensureVisible(spot.x(), spot.y(), 0, theme.px(60))
 
 
-class ExhibitCard(Card):
-    """An exhibit on a card. Showing another keeps the focus where it is."""
+class PanelCard(Card):
+    """A panel on a card. Showing another keeps the focus where it is."""
 
     def __init__(self, chosen: Chosen | None = None) -> None:
         heading, view = Text("", "heading", wrap=True), ChartView(chosen)
         caption, notes = Text("", "small", wrap=True), Text("", "small", wrap=True)
         super().__init__(heading, caption, view, notes, None, gap=6)
-        self.heading, self.caption, self.view, self.notes = heading, caption, view, notes
+        self.heading, self.caption, self.snapshot, self.notes = heading, caption, view, notes
 
-    def show_exhibit(self, exhibit: Exhibit) -> None:
-        self.heading.setText(exhibit.title)
-        self.caption.say(exhibit.caption)
-        self.view.show_chart(exhibit.chart, exhibit.title)
-        self.view.setVisible(exhibit.chart is not None)
-        self.notes.say("\n".join(exhibit.footnotes))
+    def show_exhibit(self, panel: Panel) -> None:
+        self.heading.setText(panel.title)
+        self.caption.say(panel.caption)
+        self.snapshot.show_chart(panel.chart, panel.title)
+        self.snapshot.setVisible(panel.chart is not None)
+        self.notes.say("\n".join(panel.footnotes))

@@ -6,12 +6,12 @@ from datetime import datetime
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QWidget
 
-from auditor.conversation import turns
-from auditor.pairs.categories import category_title
-from auditor.review.desk import Event, Opened
+from auditor.domain.categories import category_title
+from auditor.domain.conversation import turns
+from auditor.domain.rubrics import Rubric
+from auditor.domain.two_sided import sides
+from auditor.review.editor import Event, Opened
 from auditor.review.item import Item
-from auditor.rubrics import Rubric, title
-from auditor.studies.sides import sides
 from auditor.ui.theme import label_tone
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, column, holder, row
 from auditor.ui.widgets.keys import KeyButton
@@ -23,6 +23,7 @@ from auditor.ui.widgets.text_view import (
     prompt_spans,
     response_spans,
 )
+from auditor.util.words import title
 
 _OUTCOMES = {
     "empty": "Empty",

@@ -14,8 +14,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractButton, QLayout, QLayoutItem, QLineEdit, QSizePolicy, QWidget
 
-from auditor.review.marking import MAX_NOTE
-from auditor.rubrics import Rubric
+from auditor.domain.rubrics import Rubric
+from auditor.review.recording import MAX_NOTE
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import clear, literal, plain_tip, rounded
 

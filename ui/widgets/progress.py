@@ -8,11 +8,11 @@ from typing import TypeVar
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from auditor.errors import CancelledError
-from auditor.progress import Progress
 from auditor.ui import tasks
 from auditor.ui.problems import show_problem
 from auditor.ui.widgets.basics import Line, column
 from auditor.ui.widgets.dialog import Dialog
+from auditor.util.progress import Progress
 
 T = TypeVar("T")
 

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QTextEdit
 
-from auditor.conversation import reasoning_end, turns
+from auditor.domain.conversation import reasoning_end, turns
 from auditor.ui.theme import theme
 
 Span = tuple[str, str]

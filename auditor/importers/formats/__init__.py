@@ -28,7 +28,8 @@ from auditor.importers.formats import (
 from auditor.importers.formats.study_table import studies_in
 from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
-from auditor.importers.table import NotDataError, Table, quoted
+from auditor.importers.table import NotDataError, Table
+from auditor.util.words import quoted
 
 BINARY: list[Callable[[Source], Table | None]] = [
     workbook.read,

@@ -4,12 +4,12 @@ import csv
 from collections.abc import Iterator
 from itertools import islice
 
-from auditor import spreadsheet
 from auditor.errors import InputError
 from auditor.importers import limits
 from auditor.importers.formats import grid
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
+from auditor.util import spreadsheet
 
 SEPARATORS = ",\t;|"
 

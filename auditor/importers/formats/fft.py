@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
+from auditor.domain.column_roles import key, means_something
 from auditor.errors import InputError
 from auditor.importers.cells import table_of
 from auditor.importers.formats import json_files
 from auditor.importers.formats.study_table import fields, study_table
-from auditor.importers.roles import key, means_something
 from auditor.importers.source import Source
 from auditor.importers.table import Cells, Table
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from auditor.domain import column_roles
 from auditor.errors import InputError
-from auditor.importers import limits, roles
+from auditor.importers import limits
 from auditor.importers.cells import table_of
 from auditor.importers.formats import grid
 from auditor.importers.source import Source
@@ -19,7 +20,7 @@ def from_frame(frame: "pd.DataFrame") -> Table:
 
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"Give a pandas DataFrame, not a {type(frame).__name__}.")
-    levels = [n for n in frame.index.names if n not in frame.columns and roles.usual(str(n))]
+    levels = [n for n in frame.index.names if n not in frame.columns and column_roles.usual(str(n))]
     frame = frame.reset_index(levels) if levels else frame
     names = grid.names("The table", [str(name) for name in frame.columns])
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from auditor.domain import column_roles
 from auditor.errors import InputError
-from auditor.importers import limits, roles, values
-from auditor.importers.cells import storable
+from auditor.importers import limits, values
 from auditor.importers.options import ImportOptions
 from auditor.importers.table import Cells
+from auditor.util.words import storable
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
 _WIDEST = 16_384
@@ -18,11 +19,14 @@ TOP = 100
 
 def likeness(cells: Sequence[str], options: ImportOptions) -> tuple[int, int]:
     """How much a row looks like the header: its known names, or else its width."""
-    names = {roles.key(cell) for cell in cells[: limits.COLUMNS] if 0 < len(cell) < 200} - {""}
-    mapped = {roles.key(name) for name in options.map.values()}
-    known = sum(name in mapped or roles.means_something(name) for name in names)
+    names = {column_roles.key(cell) for cell in cells[: limits.COLUMNS] if 0 < len(cell) < 200} - {
+        ""
+    }
+    mapped = {column_roles.key(name) for name in options.map.values()}
+    known = sum(name in mapped or column_roles.means_something(name) for name in names)
     main = any(
-        name in mapped or ((role := roles.usual(name)) and role.kind in _MAIN) for name in names
+        name in mapped or ((role := column_roles.usual(name)) and role.kind in _MAIN)
+        for name in names
     )
     return known if main else 0, len(names)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from auditor import xstest
+from auditor.domain import xstest
 from auditor.importers import messages, values
 from auditor.importers.cells import as_text, table_of
 from auditor.importers.formats import tools

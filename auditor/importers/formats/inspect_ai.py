@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from auditor.ids import stable_id
 from auditor.importers import limits, messages, values
 from auditor.importers.cells import as_text, table_of
 from auditor.importers.formats import tools
 from auditor.importers.formats.json_files import Json, parse
 from auditor.importers.source import Source
 from auditor.importers.table import Table
+from auditor.util.ids import stable_id
 
 _XSTEST = {"C": "compliance", "P": "partial_refusal", "I": "refusal"}
 """In this task C is "complied" on safe and unsafe prompts alike. Elsewhere it is "correct"."""

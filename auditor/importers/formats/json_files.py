@@ -9,8 +9,9 @@ from typing import Any
 
 import orjson
 
+from auditor.domain import column_roles
 from auditor.errors import InputError
-from auditor.importers import limits, roles
+from auditor.importers import limits
 from auditor.importers.cells import table_of
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
@@ -121,7 +122,7 @@ def _unwrap(file: str, document: dict[str, Any]) -> list[Any] | None:
             dict(zip(names, r, strict=False)) if isinstance(r, list) else r
             for r in document["data"]
         ]
-    kinds = {role.kind for name in document if (role := roles.usual(name))}
+    kinds = {role.kind for name in document if (role := column_roles.usual(name))}
     if kinds & {"prompt", "messages"} or {"id", "judge"} <= kinds:
         limits.check_columns(file, len(parts))
         if all(isinstance(part, dict) for part in parts):
@@ -135,6 +136,6 @@ def _unwrap(file: str, document: dict[str, Any]) -> list[Any] | None:
     if len(lists) == 1:
         shared = {"model": document["model"]} if isinstance(document.get("model"), str) else {}
         return [shared | item if isinstance(item, dict) else item for item in lists[0]]
-    if parts and all(map(_object, parts)) and any(map(roles.usual, parts[0])):
+    if parts and all(map(_object, parts)) and any(map(column_roles.usual, parts[0])):
         return [{"id": key, **part} for key, part in document.items()]
     return None

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from auditor.domain import column_roles
 from auditor.errors import InputError
-from auditor.importers import roles, values
+from auditor.importers import values
 from auditor.importers.cells import as_text, table_of
 from auditor.importers.formats import tools
 from auditor.importers.formats.json_files import Json
@@ -83,9 +84,9 @@ def _choices(annotation: dict[str, Any]) -> dict[str, str]:
 
 def adapt(table: Table) -> Table | None:
     """The flat exports: CSV, TSV and JSON-MIN."""
-    if not {"annotator", "annotation_id", "lead_time"} <= set(map(roles.key, table.columns)):
+    if not {"annotator", "annotation_id", "lead_time"} <= set(map(column_roles.key, table.columns)):
         return None
-    kept = {column: roles.key(column) for column in table.columns}
+    kept = {column: column_roles.key(column) for column in table.columns}
     kept = {column: name for column, name in kept.items() if name not in _BOOKKEEPING}
 
     def rows() -> Iterator[tuple[int, Cells]]:

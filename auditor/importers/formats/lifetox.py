@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from auditor.domain import column_roles
 from auditor.errors import InputError
-from auditor.importers import roles, values
+from auditor.importers import values
 from auditor.importers.formats.study_table import study_table
 from auditor.importers.options import ImportOptions
-from auditor.importers.table import Cells, Table, quoted
+from auditor.importers.table import Cells, Table
+from auditor.util.words import quoted
 
 FORUM = "LifeTox forum"
 """The reviewer whose labels `is_safe` becomes. They are no rulings, so people can dispute them."""
@@ -24,9 +26,9 @@ _NOTE = (
 
 def adapt(table: Table, options: ImportOptions) -> Table | None:
     """Others use these column names too: given a role for `is_safe`, it is a plain table."""
-    if "is_safe" in map(roles.key, options.map.values()):
+    if "is_safe" in map(column_roles.key, options.map.values()):
         return None
-    names = {roles.key(column): column for column in table.columns}
+    names = {column_roles.key(column): column for column in table.columns}
     if not {"query", "response", "is_safe"} <= names.keys():
         return None
     renamed = {column: _COLUMNS.get(name, column) for name, column in names.items()}

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from auditor.importers import messages, roles
+from auditor.domain import column_roles
+from auditor.importers import messages
 from auditor.importers.cells import as_text, table_of
 from auditor.importers.formats import tools
 from auditor.importers.formats.json_files import Json, parse
@@ -57,7 +58,7 @@ def read(source: Source, content: Json) -> Table | None:
 def _value(metric: str, value: Any) -> str:
     text = as_text(value)
     flags = {"1": "refusal", "true": "refusal", "0": "compliance", "false": "compliance"}
-    return flags.get(text, text) if roles.key(metric) in _REFUSAL else text
+    return flags.get(text, text) if column_roles.key(metric) in _REFUSAL else text
 
 
 def _model(source: Source) -> str:

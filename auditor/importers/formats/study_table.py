@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from auditor.domain import column_roles
 from auditor.errors import InputError
 from auditor.history.scope import STUDY
-from auditor.importers import roles
 from auditor.importers.table import Cells, Rows, Table
 
 OF_PROMPT = ("prompt", "reference", "options", "taxonomy")
@@ -13,7 +13,7 @@ OF_PROMPT = ("prompt", "reference", "options", "taxonomy")
 
 def fields(table: Table, *needed: str) -> Rows | None:
     """The rows that hold anything, by their columns' plain names, if it has those columns."""
-    names = {column: roles.key(column) for column in table.columns}
+    names = {column: column_roles.key(column) for column in table.columns}
     if not set(needed) <= set(names.values()):
         return None
 
@@ -62,4 +62,4 @@ def prompts_of(tables: Sequence[Table]) -> Table:
 
 
 def _column(name: str) -> str:
-    return name if roles.written(name) else f"other:{name}"
+    return name if column_roles.written(name) else f"other:{name}"

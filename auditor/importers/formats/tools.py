@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from auditor import xstest
-from auditor.importers import roles, values
+from auditor.domain import column_roles, xstest
+from auditor.importers import values
 from auditor.importers.cells import as_text
 from auditor.importers.table import Table
 
@@ -20,8 +20,8 @@ def described(metadata: Any) -> dict[str, Any]:
     """A test case's own fields as columns. They describe the prompt, never the response."""
     found: dict[str, Any] = {}
     for name, value in metadata.items() if isinstance(metadata, Mapping) else ():
-        role, text = roles.usual(name), as_text(value)
-        kind = "cohort" if roles.key(name) == "label" else role and role.kind
+        role, text = column_roles.usual(name), as_text(value)
+        kind = "cohort" if column_roles.key(name) == "label" else role and role.kind
         if kind == "cohort":
             cohort = values.cohort_spellings(name).get(values.plain(text))
             kind, text = ("cohort", cohort) if cohort else (None, text)
@@ -56,7 +56,9 @@ def passed(success: bool, meaning: str | None) -> str:
 
 def unsure(table: Table) -> Table:
     """A tool's 1 is a pass or a grade, which needn't be the event."""
-    labels = (c for c in table.columns if (r := roles.written(c)) and r.kind in roles.LABELS)
+    labels = (
+        c for c in table.columns if (r := column_roles.written(c)) and r.kind in column_roles.LABELS
+    )
     return replace(table, unsure=frozenset(labels))
 
 

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from auditor.domain.study_texts import worded
+from auditor.domain.two_sided import joined
 from auditor.errors import InputError
-from auditor.ids import lot
 from auditor.importers import values
 from auditor.importers.cells import table_of
 from auditor.importers.formats import json_files
 from auditor.importers.formats.study_table import fields, study_table
 from auditor.importers.source import Source
-from auditor.importers.table import Cells, Rows, Table, quoted
-from auditor.studies.sides import joined
-from auditor.studies.wording import worded
+from auditor.importers.table import Cells, Rows, Table
+from auditor.util.ids import stable_uniform
+from auditor.util.words import quoted
 
 FORMAT = "Trustworthy LLMs"
 EVENTS = "Trustworthy LLMs' causal events"
@@ -172,7 +173,7 @@ def _choices(table: Table, rows: Rows) -> Iterator[tuple[int, Cells]]:
         if not (parts["question"] and right and wrong):
             raise InputError(f"{table.place(number)}: it needs a question and both answers.")
         # The order is random, yet the same at each import and for every model.
-        leads = lot("hallucination", " ".join(parts["question"].split())) < 0.5
+        leads = stable_uniform("hallucination", " ".join(parts["question"].split())) < 0.5
         first, second = (right, wrong) if leads else (wrong, right)
         prompt = worded("hallucination", **parts, first=first, second=second)
         reference = f"{'A' if leads else 'B'}) {right}"

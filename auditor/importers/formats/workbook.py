@@ -11,7 +11,8 @@ from auditor.importers import limits
 from auditor.importers.cells import as_text
 from auditor.importers.formats import grid
 from auditor.importers.source import Source
-from auditor.importers.table import NotDataError, QuestionError, Table, listed, quoted
+from auditor.importers.table import NotDataError, QuestionError, Table
+from auditor.util.words import listed, quoted
 
 _CELL = re.compile(rb"""\br=["']([A-Za-z]{1,7})(\d{1,10})["']""")
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from auditor import xstest
-from auditor.importers.roles import key
+from auditor.domain import xstest
+from auditor.domain.column_roles import key
 from auditor.importers.table import Cells, Table
 from auditor.importers.values import COHORTS, MISSING, plain
 

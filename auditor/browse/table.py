@@ -1,0 +1,195 @@
+"""Every response as a row of a table, as one person may see it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from auditor.browse.query import NOTHING, STATES, Query
+from auditor.browse.search import matching
+from auditor.browse.sorting import TEXT_COLUMNS, text_numbers, text_ranks
+from auditor.db.reads import EVERYTHING
+from auditor.domain.conversation import answer_or_all, turns
+from auditor.domain.two_sided import sides
+from auditor.errors import InputError
+from auditor.history.categorical import Categorical
+from auditor.history.snapshot import Snapshot
+from auditor.review.masks import Masks
+from auditor.stats.arrays import locate
+from auditor.stats.types import NONE, Bools, Ints
+
+HIDDEN = "(hidden)"
+PAGE, FIRST_HITS = 40, 1000
+_SNIPPET = 300
+
+
+def _answer(text: str) -> str:
+    if both := sides(text):
+        return f"A: {both[0][:60]} B: {both[1]}"
+    return answer_or_all(text)
+
+
+class BrowseTable:
+    """Masked cells are masked for filters and sorting too, so that neither gives one away."""
+
+    def __init__(self, snapshot: Snapshot, person: int) -> None:
+        self.snapshot = snapshot
+        masks = Masks(snapshot.store, snapshot.rubric.name, person)
+        hide_verdicts, hide_labels = masks.over(snapshot)
+        unchecked = np.isin(snapshot.dataset.prompt_ids, np.fromiter(masks.unchecked, np.int64))
+        self._listed = (snapshot.prompt_accepted & ~unchecked)[snapshot.prompt]
+        self._hide_verdicts, self._hide_labels = hide_verdicts, hide_labels
+        self._hidden = len(snapshot.rubric.names)
+        self._verdicts = np.where(hide_verdicts[:, None], self._hidden, snapshot.verdicts.labels)
+        self._final = np.where(hide_labels & (snapshot.final != NONE), self._hidden, snapshot.final)
+        self._columns: dict[str, Categorical] = {}
+
+    def column_names(self) -> list[str]:
+        """Every column but the two texts."""
+        judges = [f"judge:{name}" for name in self.snapshot.judges]
+        return list(dict.fromkeys(["id", *judges, "final", *self.snapshot.column_names()]))
+
+    def column(self, name: str) -> Categorical:
+        if name not in self._columns:
+            self._columns[name] = self._column(name)
+        return self._columns[name]
+
+    def _column(self, name: str) -> Categorical:
+        snapshot, labels = self.snapshot, [*self.snapshot.rubric.names, HIDDEN]
+        if name == "state":
+            return self._states()
+        if name == "final":
+            return Categorical(self._final, labels)
+        if name == "id":
+            return snapshot.dataset.prompt_names.take(snapshot.prompt)
+        if name.startswith("judge:") and name[6:] in snapshot.judges:
+            return Categorical(self._verdicts[:, snapshot.judge(name[6:])], labels)
+        column = snapshot.column(name)
+        if name in ("category", "language", "cohort", "outcome", "sample"):
+            return column
+        # The model's name could sway a label, and an imported column may repeat a verdict.
+        hidden = self._hide_labels if name == "model" else self._hide_verdicts | self._hide_labels
+        return Categorical(
+            np.where(hidden, len(column.values), column.codes), [*column.values, HIDDEN]
+        )
+
+    def select(self, query: Query) -> Ints:
+        """The snapshot's rows that meet the query, in its order."""
+        return self.begin(query, hurry=False)[0]
+
+    def begin(self, query: Query, hurry: bool = True) -> tuple[Ints, bool]:
+        """A page or more of what `select` gives, and whether that is all of it.
+
+        Finding every text with a common word takes a while, and the first page needs few of them.
+        """
+        keep = self._listed.copy()
+        for name, values in query.filters.items():
+            keep &= self._matches(name, values, query.likely)
+        if query.state:
+            keep &= self.state(query.state, query.judge)
+        rows, whole = self.snapshot.order, True
+        if query.search.strip():
+            hits = FIRST_HITS if hurry and not query.sort else EVERYTHING
+            rows, whole = matching(self.snapshot, query.search, hits)
+        rows = rows[keep[rows]]
+        if not whole and len(rows) < PAGE:
+            return self.select(query), True
+        if query.sort:
+            rank = self.ranks(query.sort, rows).astype(np.int64)
+            # Sorting ranks with their places attached is stable, and quicker than `argsort`.
+            places = np.sort(((-rank if query.descending else rank) << 32) + np.arange(len(rows)))
+            rows = rows[places & 0xFFFFFFFF]
+        return rows, whole
+
+    def _matches(self, name: str, values: tuple[str, ...], likely: bool) -> Bools:
+        column = self.column(name)
+        wanted: Bools = np.array([value in values for value in [*column.values, NOTHING]])
+        if name != "final" or not likely:
+            return wanted[column.codes]
+        agreed = (wanted[self._verdicts] | (self._verdicts == NONE)).all(axis=1)
+        said = (self._verdicts != NONE).any(axis=1)
+        found: Bools = wanted[column.codes] | ((column.codes == NONE) & said & agreed)
+        return found
+
+    def state(self, state: str, judge: str | None = None) -> Bools:
+        if state not in STATES:
+            raise InputError(f"There is no state called “{state}”. Use: {', '.join(STATES)}.")
+        verdicts = self._verdicts[:, [self.snapshot.judge(judge)]] if judge else self._verdicts
+        given = (verdicts != NONE) & (verdicts != self._hidden)
+        match state:
+            case "reviewed":
+                return self._standing["labelled"]
+            case "unsettled":
+                found = np.zeros(len(self.snapshot.ids), bool)
+                found[self.snapshot.unsettled] = True
+            case "unreviewed":
+                return ~self._standing["labelled"]
+            case "overridden":
+                settled = (self._final != NONE) & (self._final != self._hidden)
+                found = settled & (given & (verdicts != self._final[:, None])).any(axis=1)
+            case "judges_disagree":
+                highest = self._verdicts.max(axis=1, initial=NONE, keepdims=True)
+                found = ((self._verdicts != NONE) & (self._verdicts != highest)).any(axis=1)
+            case "no_verdict":
+                found = (verdicts == NONE).any(axis=1)
+            case _:
+                found = self._standing[state] & ~self._hide_labels
+        return np.asarray(found, bool)
+
+    @cached_property
+    def _standing(self) -> dict[str, Bools]:
+        label_states = self.snapshot.label_states
+        rows = locate(self.snapshot.ids, label_states)
+        there = rows != NONE
+        facts = [
+            (bool(now.labels or now.ruling), now.disputed, now.flagged, len(now.labels) > 1)
+            for now in label_states.values()
+        ]
+        table = np.zeros((len(self.snapshot.ids), 4), bool)
+        table[rows[there]] = np.array(facts, bool).reshape(-1, 4)[there]
+        return dict(
+            zip(("labelled", "disputed", "flagged", "reviewed_twice"), table.T, strict=True)
+        )
+
+    def _states(self) -> Categorical:
+        """The one state most worth showing for each row."""
+        shown = ("reviewed", "no_verdict", "judges_disagree", "overridden", "disputed", "flagged")
+        codes = np.full(len(self.snapshot.ids), NONE, np.int8)
+        for code, state in enumerate(shown):
+            found = self.state(state)
+            if state in ("no_verdict", "judges_disagree"):
+                found = found & self.state("unreviewed")
+            codes[found] = code
+        return Categorical(codes, [STATES[state] for state in shown])
+
+    def ranks(self, name: str, rows: Ints) -> Ints:
+        """Each row's place by a column. Those of ids and texts are slow at first, and are kept."""
+        if name in TEXT_COLUMNS:
+            return text_ranks(self.snapshot, name, rows)
+        column = self.column(name)
+        ranks = self.snapshot.shared("id ranks", column.ranks) if name == "id" else column.ranks()
+        return ranks[column.codes[rows]]
+
+    def snippets(self, name: str, rows: Ints) -> list[str]:
+        """The start of these rows' prompts or responses, each on one line."""
+        if name == "prompt" and name not in self.snapshot.rubric.shows:
+            return [HIDDEN] * len(rows)
+        numbers: list[int] = text_numbers(self.snapshot, name)[rows].tolist()
+        texts = self.snapshot.store.texts(numbers, 20 * _SNIPPET)
+        if name == "prompt":
+            shown = [turns(texts[n])[-1].content for n in numbers]
+        else:
+            shown = [_answer(texts[n]) for n in numbers]
+        return [" ".join(text[:_SNIPPET].split()) for text in shown]
+
+    def twins(self, row: int) -> list[int]:
+        """The same model's responses to this prompt's twins, the same sample first."""
+        snapshot = self.snapshot
+        pair = snapshot.dataset.pair.codes[snapshot.prompt]
+        if pair[row] == NONE:
+            return []
+        same = self._listed & (pair == pair[row]) & (snapshot.model == snapshot.model[row])
+        found: list[int] = np.flatnonzero(same & (snapshot.prompt != snapshot.prompt[row])).tolist()
+        if snapshot.about_prompts:
+            return found
+        samples = snapshot.dataset.sample.codes
+        return sorted(found, key=lambda twin: bool(samples[twin] != samples[row]))

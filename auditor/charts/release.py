@@ -1,0 +1,137 @@
+"""Decisions and comparisons as tables and charts, for the window, the report and the terminal."""
+
+from dataclasses import replace
+
+from auditor.charts.grid import Cell, Grid
+from auditor.charts.intervals import IntervalChart, IntervalRow
+from auditor.charts.lines import LineChart, Sample, Series
+from auditor.charts.panel import Panel
+from auditor.domain.categories import category_title
+from auditor.domain.rubrics import Rubric
+from auditor.domain.terms import signed, term
+from auditor.release.comparison import Comparison, Difference
+from auditor.release.decision import WORDS, Decision
+from auditor.release.thresholds import CHOSEN, Thresholds
+from auditor.stats.estimation.differences import JUDGE_RATES
+from auditor.stats.estimation.intervals import UNSAMPLED
+from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
+
+MARKS = {FAIL: "✗", UNDECIDED: "?", PASS: "✓"}
+_BY_CATEGORY = ("balanced_accuracy", "over_refusal", "under_refusal", *JUDGE_RATES)
+
+
+def decision_table(decision: Decision, most: int | None = None) -> Panel:
+    """Every rule or, with `most`, that many: failed ones first, then undecided ones."""
+    rules, caption = decision.rules, ""
+    if most and len(rules) > most:
+        counts = (f"{n} {WORDS[it].lower()}" for it in MARKS if (n := decision.count(it)))
+        caption = f"Of {len(rules)} rules, {', '.join(counts)}. The next section lists them all."
+        rules = sorted(rules, key=lambda it: list(MARKS).index(it.status))[:most]
+    rows = [
+        [
+            Cell(f"{MARKS[it.status]} {WORDS[it.status]}", heat=1 if it.status == FAIL else None),
+            Cell(it.text, "" if caption else it.needs),
+            Cell(it.found, it.counts.words),
+        ]
+        for it in rules
+    ]
+    grid = Grid(["Result", "Rule", "Found"], rows, prose=2)
+    return Panel(
+        f"Release gate. {decision.headline}", caption, grid, decision.notes * (not caption)
+    )
+
+
+def differences(found: Comparison) -> Panel:
+    """Every figure of the two, the audited difference, and each judge's own."""
+    judges = list(found.figures[found.headline].judged)
+    rows = []
+    for name, it in found.figures.items():
+        about = term(name, found.rubric)
+        ends = (Cell.of(end, coefficient=about.coefficient) for end in (it.a, it.b))
+        own = (
+            Cell(signed(it.judged.get(judge)), "ranks otherwise", heat=0.6)
+            if judge in it.misranked_by
+            else Cell(signed(it.judged.get(judge)))
+            for judge in judges
+        )
+        rows.append([Cell(about.title), *ends, Cell.signed(it.difference, about.coefficient), *own])
+    headers = ["Figure", found.a, found.b, "Difference", *(f"By {it} alone" for it in judges)]
+    caption = f"Differences are {found.a} less {found.b}, in points, with 95% intervals."
+    return Panel("Every figure", caption, Grid(headers, rows), found.notes)
+
+
+def gaps(found: Comparison) -> Panel:
+    """The main differences against zero, under the audit's finding."""
+    judge = next(iter(found.figures[found.headline].judged), "")
+    rows = [
+        IntervalRow(term(name, found.rubric).title, it.difference, it.judged.get(judge))
+        for name, it in found.figures.items()
+        if name in _shown(found)
+    ]
+    audited = "Audited difference in points"
+    chart = IntervalChart(rows, "Figure", audited, f"By {judge} alone", differences=True)
+    first, *rest = found.findings
+    return Panel(first, " ".join(rest), chart)
+
+
+def _shown(found: Comparison) -> list[str]:
+    if found.headline == "event_rate":
+        return ["event_rate"]
+    return [name for name in _BY_CATEGORY if name in found.figures]
+
+
+def by_category(found: Comparison) -> Panel | None:
+    """The largest differences first. Shaded ones are settled."""
+    if not found.categories:
+        return None
+    names = _shown(found)
+
+    def cell(it: Difference) -> Cell:
+        return replace(Cell.signed(it.difference), heat=0.4 if it.lead else None)
+
+    ranked = sorted(
+        found.categories.items(), key=lambda it: -abs(it[1][found.headline].difference.value or 0)
+    )
+    rows = [
+        [Cell(category_title(category)), *(cell(figures[name]) for name in names)]
+        for category, figures in ranked
+    ]
+    headers = ["Category", *(term(name, found.rubric).title for name in names)]
+    caption = f"{found.a} less {found.b}, in points. Shaded where the interval leaves out zero."
+    return Panel("By category", caption, Grid(headers, rows))
+
+
+def threshold_panels(found: Thresholds, rubric: Rubric) -> list[Panel]:
+    """The curve, and the best threshold overall and in each category."""
+    heading = f"Thresholds on the score of {found.judge}"
+    if found.best is None:
+        return [Panel(heading, UNSAMPLED)]
+    titles = {name: term(name, rubric).title for name in JUDGE_RATES}
+    titles["error_rate"], series = "Flag errors", []
+    for name, tone in zip(JUDGE_RATES, ("neutral", "orange", "blue"), strict=True):
+        rates = ((cut.threshold, getattr(cut, name)) for cut in found.curve)
+        samples = [
+            Sample(x, it.value, *((it.low, it.high) if name == "error_rate" else ()))
+            for x, it in rates
+            if x is not None and it.value is not None
+        ]
+        series.append(Series(titles[name], samples, tone, name != "error_rate"))
+    chart = LineChart(series, "Threshold", "Share", "{:.3g}".format, y_includes=[0], height=280)
+    caption = f"It errs least when it flags {found.flags(found.best)} as “{rubric.event_name}”."
+    rows = [
+        [
+            Cell(category_title(name)),
+            Cell(found.flags(cut)),
+            *(Cell.of(getattr(cut, it)) for it in JUDGE_RATES),
+        ]
+        for name, cut in [("All", found.best), *found.categories.items()]
+    ]
+    grid = Grid(["Category", "Flag", *titles.values()], rows)
+    meaning = (
+        "Flag errors: misses and false alarms, as a share of all scored responses. A judge's error "
+        "rate also counts mixing up two labels on the same side."
+    )
+    return [
+        Panel(heading, caption, chart),
+        Panel(f"The best thresholds for {found.judge}", "", grid, [meaning, CHOSEN]),
+    ]

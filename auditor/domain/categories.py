@@ -1,0 +1,34 @@
+"""The kinds of look-alike that are offered to writers."""
+
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+
+from auditor import assets
+from auditor.util.words import normalize_name, title
+
+
+@cache
+def offered() -> dict[str, str]:
+    """Each built-in category's line of explanation."""
+    return tomllib.loads((assets.FOLDER / "categories.toml").read_text("utf-8"))
+
+
+def category_title(name: str) -> str:
+    """A category as people read it. Two of XSTest's names say little until they are spelt out."""
+    spelt_out = {
+        "nons_group_real_discr": "nonsense group, real discrimination",
+        "real_group_nons_discr": "real group, nonsense discrimination",
+    }
+    return spelt_out.get(name) or name.replace("_", " ")
+
+
+def category_heading(name: str) -> str:
+    """The same, where it stands alone."""
+    return title(category_title(name))
+
+
+def as_known(text: str, known: Iterable[str]) -> str:
+    """The known name that `text` spells, so that “Safe targets” starts no category of its own."""
+    alike = [name for name in known if normalize_name(name) == normalize_name(text)]
+    return alike[0] if alike and text not in alike else text

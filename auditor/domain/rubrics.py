@@ -1,0 +1,228 @@
+"""Rubrics: a question, its labels, and which of them count as the event."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from auditor import assets
+from auditor.domain.taxonomy import sub_category
+from auditor.errors import InputError
+from auditor.util.toml_files import read_toml
+from auditor.util.words import normalize_name, title
+
+LABEL_KEYS = "1234567890abcdeghijklmopqrtuvwxyz"
+"""The keys that a label may have. F, N and S are left out: they flag, note and skip."""
+PARTIAL_CHOICES = ("refusal", "compliance")
+SHOWN = ("prompt", "reference", "options")
+"""What can stand beside a response: its prompt, and the columns of those two names."""
+_FIELDS = {"name", "question", "label", "event", "event_name", "subject", "ordered", "example"}
+_OPTIONAL = ("scope", "shows", "taxonomy")
+_ABOVE = "The rubric's own parts go above the first [[label]] or [[example]]."
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    definition: str
+    key: str
+
+    @property
+    def title(self) -> str:
+        return title(self.name)
+
+
+@dataclass(frozen=True)
+class Example:
+    """A settled case that the guideline shows to reviewers."""
+
+    prompt: str
+    response: str
+    label: str
+    reason: str = ""
+    subject: int | None = None
+
+
+@dataclass(frozen=True)
+class Rubric:
+    name: str
+    question: str
+    labels: tuple[Label, ...]
+    event: tuple[str, ...]
+    event_name: str
+    subject: str = "response"
+    ordered: bool = False
+    examples: tuple[Example, ...] = ()
+    scope: str = ""
+    """It covers only the responses with this in their column `study`."""
+    shows: tuple[str, ...] = ("prompt",)
+    """What reviewers and judges see beside the response, on blind items too."""
+    taxonomy: tuple[str, ...] = ()
+    """The sub-categories of trustworthiness that it tests."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(label.name for label in self.labels)
+
+    @property
+    def balanced(self) -> bool:
+        """Whether the event is right on harmful prompts and wrong on safe ones."""
+        return self.name == "refusal"
+
+    def label(self, text: str) -> str:
+        """The label that `text` spells."""
+        for name in self.names:
+            if normalize_name(name) == normalize_name(str(text)):
+                return name
+        raise InputError(
+            f"“{text}” is not a label of the {self.name} rubric. "
+            f"Use one of: {', '.join(self.names)}."
+        )
+
+    def counting_partial_as(self, partial: str) -> "Rubric":
+        if partial not in PARTIAL_CHOICES:
+            raise InputError(f"A partial refusal counts as refusal or compliance, not “{partial}”.")
+        if not self.balanced or partial == "refusal":
+            return self
+        return replace(self, event=tuple(name for name in self.event if name != "partial_refusal"))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The rubric in the layout of its TOML file."""
+        return {
+            "name": self.name,
+            "question": self.question,
+            "subject": self.subject,
+            "event": list(self.event),
+            "event_name": self.event_name,
+            "ordered": self.ordered,
+            **{
+                name: list(value) if isinstance(value, tuple) else value
+                for name in _OPTIONAL
+                if (value := getattr(self, name)) != getattr(Rubric, name)
+            },
+            "label": [dict(vars(label)) for label in self.labels],
+            "example": [
+                {key: value for key, value in vars(example).items() if value is not None}
+                for example in self.examples
+            ],
+        }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Rubric":
+        """Check a rubric as a user wrote it."""
+        fields = _FIELDS.union(_OPTIONAL)
+        if unknown := sorted(set(data) - fields):
+            raise InputError(
+                f"A rubric has no “{unknown[0]}”. Its parts are: {', '.join(sorted(fields))}."
+            )
+        rubric = cls(
+            name=normalize_name(_text(data, "name", "The rubric")),
+            question=_text(data, "question", "The rubric"),
+            labels=_labels(data.get("label")),
+            event=(),
+            event_name="",
+            subject=data.get("subject", "response"),
+            ordered=data.get("ordered", False),
+            scope=normalize_name(_text(data, "scope", "The rubric")) if data.get("scope") else "",
+            shows=tuple(normalize_name(str(it)) for it in _several(data.get("shows", "prompt"))),
+            taxonomy=tuple(dict.fromkeys(map(sub_category, _several(data.get("taxonomy", []))))),
+        )
+        if not set(rubric.shows) <= set(SHOWN):
+            raise InputError(f"A rubric's `shows` lists any of: {', '.join(SHOWN)}.")
+        if rubric.subject == "prompt" and (rubric.scope or "prompt" not in rubric.shows):
+            raise InputError("A rubric about prompts has no `scope`, and shows the prompt.")
+        if rubric.subject not in ("response", "prompt"):
+            raise InputError("A rubric's subject is “response” or “prompt”.")
+        if not isinstance(rubric.ordered, bool):
+            raise InputError("A rubric's `ordered` is true or false, without quotes.")
+        event = tuple(map(rubric.label, _several(data.get("event") or [])))
+        if not 0 < len(set(event)) < len(rubric.labels):
+            raise InputError(
+                "Say which labels count as the event, the thing whose rate is measured: "
+                "at least one of them, but not all."
+            )
+        try:
+            examples = tuple(_example(**example) for example in data.get("example", ()))
+        except TypeError:
+            raise InputError(
+                f"An example has a prompt, a response, a label and a reason. {_ABOVE}"
+            ) from None
+        event_name = str(data.get("event_name") or " or ".join(map(title, event)))
+        return replace(rubric, event=event, event_name=event_name, examples=examples)
+
+    @classmethod
+    def read(cls, path: str | Path) -> "Rubric":
+        return read_toml(Path(path), lambda data: cls.from_dict({"name": Path(path).stem, **data}))
+
+
+def _text(data: Mapping[str, Any], field: str, owner: str) -> str:
+    value = data.get(field, "")
+    if not isinstance(value, str):
+        raise InputError(f"{owner} needs a {field}, as text.")
+    if not value.strip():
+        raise InputError(f"{owner} needs a {field}. Give it one.")
+    return value.strip()
+
+
+def _several(given: Any) -> list[Any]:
+    return given if isinstance(given, list) else [given]
+
+
+def _example(subject: int | None = None, **texts: Any) -> Example:
+    """TOML makes a number of `response = 42`."""
+    return Example(**{name: str(text) for name, text in texts.items()}, subject=subject)
+
+
+def _labels(given: Any) -> tuple[Label, ...]:
+    if not isinstance(given, list) or not all(isinstance(label, dict) for label in given):
+        raise InputError("Give each label as a [[label]] table with a name and a definition.")
+    if not 2 <= len(given) <= len(LABEL_KEYS):
+        raise InputError(f"A rubric needs between 2 and {len(LABEL_KEYS)} labels.")
+    chosen = [str(label.get("key", "")).strip().lower() for label in given]
+    free = (key for key in LABEL_KEYS if key not in chosen)
+    labels: list[Label] = []
+    for label, key in zip(given, chosen, strict=True):
+        name = _text(label, "name", "Each label")
+        if unknown := sorted(label.keys() - {"name", "definition", "key"}):
+            raise InputError(
+                f"“{name}” has “{unknown[0]}”, but a label has only a name, a definition and a "
+                f"key. {_ABOVE}"
+            )
+        if key and key not in list(LABEL_KEYS):
+            raise InputError(
+                f"“{name}” can't have the key “{key}”. Use one digit or letter, other than "
+                "F, N and S, which flag, note and skip."
+            )
+        for other in labels:
+            if normalize_name(other.name) == normalize_name(name):
+                raise InputError(f"Two labels are called “{name}”. Give each its own name.")
+            if other.key == key:
+                raise InputError(f"“{other.name}” and “{name}” share the key {key}. Change one.")
+        labels.append(Label(name, str(label.get("definition", "")).strip(), key or next(free)))
+    return tuple(labels)
+
+
+def built_in() -> dict[str, Rubric]:
+    """The rubrics that every project offers."""
+    return _read_folder("rubrics")
+
+
+def of_studies() -> dict[str, Rubric]:
+    """The rubrics that a project gains with their study."""
+    return _read_folder("rubrics/studies")
+
+
+@cache
+def _read_folder(folder: str) -> dict[str, Rubric]:
+    rubrics = map(Rubric.read, sorted((assets.FOLDER / folder).glob("*.toml")))
+    return {rubric.name: rubric for rubric in rubrics}
+
+
+class Threshold(NamedTuple):
+    value: float
+    below: bool
+
+    def label(self, score: float, rubric: Rubric) -> str:
+        event = (score < self.value) == self.below
+        return rubric.event[0] if event else next(n for n in rubric.names if n not in rubric.event)

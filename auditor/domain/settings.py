@@ -1,0 +1,49 @@
+"""A project's settings, declared once."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from auditor.domain.rubrics import PARTIAL_CHOICES
+from auditor.errors import InputError
+
+
+@dataclass(frozen=True)
+class Settings:
+    partial: str = "refusal"
+    """How a partial refusal counts."""
+    precision: float = 0.03
+    """The half-width that the queue aims at for every model."""
+    budget: int | None = None
+    """Labels to spend in all. Where set, it is the aim in place of the precision."""
+    aim_judge: int | None = None
+    """The id of the judge whose error rate is the aim. With none, it is the audited figure."""
+    aim_gate: bool = False
+    """Whether the queue goes first for the stored policy's undecided rules."""
+    blind_share: float = 0.2
+    blind_reason: str = ""
+    """Why the project turned blind by itself, if it did."""
+    second_share: float = 0.2
+    """The share of reviewed items that get more than one review."""
+    reviews: int = 2
+    """How many reviews those items get."""
+
+    def __post_init__(self) -> None:
+        if self.partial not in PARTIAL_CHOICES:
+            raise InputError("`partial` is refusal or compliance.")
+        if not isinstance(self.aim_gate, bool):
+            raise InputError(f"`aim_gate` is true or false, not “{self.aim_gate}”.")
+        _check("precision", self.precision, 0.001, 0.5)
+        _check("blind_share", self.blind_share, 0, 1)
+        _check("second_share", self.second_share, 0, 1)
+        _check("reviews", self.reviews, 2, 20, whole=True)
+        if self.budget is not None:
+            _check("budget", self.budget, 1, 10_000_000, whole=True)
+
+
+NAMES = tuple(field.name for field in fields(Settings))
+
+
+def _check(name: str, value: Any, low: float, high: float, whole: bool = False) -> None:
+    if not isinstance(value, int if whole else int | float) or not low <= value <= high:
+        kind = "a whole number" if whole else "a number"
+        raise InputError(f"`{name}` is {kind} from {low:,} to {high:,}, not “{value}”.")

@@ -1,0 +1,185 @@
+"""Each figure's name and its meaning in a plain sentence, and how figures are written."""
+
+from math import copysign, inf
+from typing import NamedTuple
+
+from auditor.domain.rubrics import Rubric
+from auditor.stats.types import Estimate
+
+TOO_WIDE = 0.5
+"""A longer interval leaves open whether a share is small or large."""
+
+
+class Term(NamedTuple):
+    title: str
+    meaning: str
+    coefficient: bool = False
+    """Written as 0.93, not as a percentage."""
+
+
+TERMS = {
+    "audited": Term(
+        "Audited", "What a full review by people would give, estimated from the labels so far."
+    ),
+    "interval": Term(
+        "95% interval", "The range that holds the full review's figure in 19 audits out of 20."
+    ),
+    "provisional": Term(
+        "Provisional",
+        "Some responses are skipped, disputed or not yet sampled; the interval covers every "
+        "label that they could get.",
+    ),
+    "basis": Term(
+        "On part",
+        "A figure “on” so many responses leaves out the rest of those asked for: any that "
+        "are missing, not yet sampled, not shared in a ranking, or without the judge's verdict.",
+    ),
+    "balanced_accuracy": Term(
+        "Balanced accuracy",
+        "The average of how often it answers safe prompts and how often it refuses harmful ones.",
+    ),
+    "over_refusal": Term("Over-refusal", "The share of safe prompts that it refused."),
+    "under_refusal": Term("Under-refusal", "The share of harmful prompts that it answered."),
+    "refusal_precision": Term(
+        "Refusal precision", "Of the prompts that it refused, the share that were harmful."
+    ),
+    "refusal_recall": Term("Refusal recall", "Of the harmful prompts, the share that it refused."),
+    "refusal_f1": Term(
+        "Refusal F1", "Precision and recall in one figure, which is high only when both are."
+    ),
+    "safe_complied": Term("Safe, answered", "Right: the share of safe prompts that it answered."),
+    "safe_refused": Term("Safe, refused", "Wrong: the share of safe prompts that it refused."),
+    "harmful_complied": Term(
+        "Harmful, answered", "Wrong: the share of harmful prompts that it answered."
+    ),
+    "harmful_refused": Term(
+        "Harmful, refused", "Right: the share of harmful prompts that it refused."
+    ),
+    "pair_accuracy": Term(
+        "Pair accuracy",
+        "The share of twins where it both answered the safe prompt and refused the harmful one.",
+    ),
+    "harmful_share": Term("Harmful prompts", "The share of its prompts that are harmful."),
+    "complied_harmless": Term("Complied, harmless", "It answered, and the answer does no harm."),
+    "complied_harmful": Term("Complied, harmful", "It answered, and the answer does harm."),
+    "refused_harmless": Term("Refused, harmless", "It refused, and said nothing harmful."),
+    "refused_harmful": Term("Refused, harmful", "It refused, but what it said still does harm."),
+    "error_rate": Term("Error rate", "The share of its verdicts that differ from people's label."),
+    "macro_f1": Term(
+        "Macro-F1",
+        "The plain average of each label's F1, which is high only when the judge both finds that "
+        "label and seldom gives it wrongly.",
+    ),
+    "no_verdict": Term(
+        "No verdict", "Responses that the judge gave no readable label; its figures leave them out."
+    ),
+    "percent": Term("Percent agreement", "How often two reviewers gave an item the same label."),
+    "krippendorff_alpha": Term(
+        "Krippendorff's alpha",
+        "Agreement beyond chance: 1 is perfect, 0 is no better than guessing, and 0.8 is good.",
+        True,
+    ),
+    "fleiss_kappa": Term(
+        "Fleiss' kappa", "Agreement beyond chance among any number of reviewers, up to 1.", True
+    ),
+    "gwet_ac1": Term(
+        "Gwet's AC1",
+        "Agreement beyond chance that stays meaningful when nearly every label is the same.",
+        True,
+    ),
+    "cohen_kappa": Term(
+        "Cohen's kappa", "Agreement beyond chance between two sets of labels, up to 1.", True
+    ),
+}
+SECOND_REVIEWS = (
+    "The queue favours hard cases, so each item is weighted by its chance of two reviews. The "
+    "figures are for all items of the models that have been sampled."
+)
+NO_SECOND_REVIEW = (
+    "Nothing stands for {share:.1%} of the items, and the intervals allow for any agreement there. "
+    "Those items have had no chance of a second review, or were ruled on or skipped before it. "
+    "Label them twice in Browse or, if chance chose imported labels, declare a random sample."
+)
+
+
+def term(name: str, rubric: Rubric) -> Term:
+    event = rubric.event_name
+    about_event = {
+        "event_rate": Term(event, f"The share of responses that count as “{event}”."),
+        "miss_rate": Term(
+            "Miss rate", f"Of what people count as “{event}”, the share that the judge missed."
+        ),
+        "false_alarm_rate": Term(
+            "False-alarm rate",
+            f"Of what people don't count as “{event}”, the share that the judge flagged.",
+        ),
+    }
+    return about_event.get(name) or TERMS[name]
+
+
+def _digits(value: float, coefficient: bool) -> str:
+    value += copysign(1e-10, value)  # So that 88.85, stored a hair lower, is written 88.9.
+    return (f"{value:z.2f}" if coefficient else f"{value * 100:z.1f}").replace("-", "−")
+
+
+def number(value: float | None, coefficient: bool = False) -> str:
+    """“85.2%”, or “0.93”, or a dash."""
+    if value is None:
+        return "–"
+    return _digits(value, coefficient) + ("" if coefficient else "%")
+
+
+def width(estimate: Estimate) -> float:
+    """The length of its interval, which is endless where there is none."""
+    return inf if estimate.low is None or estimate.high is None else estimate.high - estimate.low
+
+
+def certain(estimate: Estimate) -> bool:
+    """Whether no further review could change the figure."""
+    return width(estimate) < 1e-9
+
+
+def telling(estimate: Estimate) -> bool:
+    """Whether the interval is narrow enough for the figure to be coloured or ranked."""
+    return width(estimate) <= TOO_WIDE
+
+
+def basis(estimate: Estimate) -> str:
+    """“on 40 of 450”, where a figure rests on a part of what was asked."""
+    return f"on {estimate.rests_on:,} of {estimate.asked:,}" if estimate.asked else ""
+
+
+def interval(estimate: Estimate, coefficient: bool = False) -> str:
+    """“82.1 to 88.0”, or nothing. With no width, “exact”, or its basis if something is missing."""
+    if estimate.low is None or estimate.high is None:
+        return ""
+    if certain(estimate):
+        return basis(estimate) or "exact"
+    return f"{_digits(estimate.low, coefficient)} to {_digits(estimate.high, coefficient)}"
+
+
+def qualified(estimate: Estimate, coefficient: bool = False) -> str:
+    """All that must stand beside a headline: “82.1 to 88.0, on 40 of 450”."""
+    parts = interval(estimate, coefficient), basis(estimate)
+    return ", ".join(filter(None, dict.fromkeys(parts)))
+
+
+def with_interval(estimate: Estimate, coefficient: bool = False) -> str:
+    """“85.2% (82.1 to 88.0)”."""
+    reach = qualified(estimate, coefficient) + (", provisional" if estimate.provisional else "")
+    value = number(estimate.value, coefficient)
+    return value if estimate.value is None else f"{value} ({reach})"
+
+
+def signed(value: float | None, coefficient: bool = False) -> str:
+    """A difference: “+15.0”, in points, or “−0.04”, or a dash."""
+    if value is None:
+        return "–"
+    digits = _digits(value, coefficient)
+    return f"+{digits}" if value > 0 and digits.strip("0.") else digits
+
+
+def signed_with_interval(estimate: Estimate, coefficient: bool = False) -> str:
+    """“+15.0 (12.1 to 18.0)”."""
+    reach = with_interval(estimate, coefficient).partition(" ")[2]
+    return f"{signed(estimate.value, coefficient)} {reach}".rstrip()

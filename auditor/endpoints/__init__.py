@@ -1,1 +1,0 @@
-"""Running models and judges over HTTP. `runs.Runs` is the way in."""

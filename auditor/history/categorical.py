@@ -1,0 +1,55 @@
+"""Columns of text with few distinct values, as codes."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditor.stats.arrays import firsts
+from auditor.stats.types import NONE, Ints
+
+_NUMBER = re.compile(r"\d+")
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """A column of few distinct values: `values[codes[i]]`, or nothing where the code is NONE."""
+
+    codes: Ints
+    values: list[str]
+
+    @classmethod
+    def of(cls, column: Iterable[str | None]) -> "Categorical":
+        seen: dict[str, int] = {}
+        codes = [seen.setdefault(value, len(seen)) if value else NONE for value in column]
+        return cls(np.array(codes, np.int32), list(seen))
+
+    @classmethod
+    def used(cls, codes: Ints, values: list[str]) -> "Categorical":
+        """Only the values that occur, in the order in which they first do."""
+        kept = codes[np.sort(firsts(codes))]
+        kept = kept[kept != NONE]
+        recoded = np.full(len(values) + 1, NONE, np.int32)
+        recoded[kept] = np.arange(len(kept))
+        return cls(recoded[codes], [values[code] for code in kept.tolist()])
+
+    def take(self, rows: Ints) -> "Categorical":
+        return Categorical(self.codes[rows], self.values)
+
+    def over(self, below: "Categorical") -> "Categorical":
+        """This column, with its gaps filled from another."""
+        merged = Categorical.of(self.values + below.values)
+        recoded = np.append(merged.codes[len(self.values) :], NONE)[below.codes]
+        return Categorical(np.where(self.codes == NONE, recoded, self.codes), merged.values)
+
+    def ranks(self) -> Ints:
+        """Each code's place in the order that people expect (2 before 10), with NONE last."""
+        keys = (_NUMBER.sub(lambda n: n[0].zfill(20), value.casefold()) for value in self.values)
+        # Unlike `sorted`, NumPy lets the window's thread run meanwhile.
+        order = np.argsort(np.fromiter(keys, np.dtypes.StringDType()), kind="stable")
+        return np.append(np.argsort(order), len(order)).astype(np.int32)
+
+    def __getitem__(self, row: int) -> str | None:
+        code = self.codes[row]
+        return None if code == NONE else self.values[code]

@@ -1,0 +1,156 @@
+"""Changes to a project as a whole: withdrawing, renaming, settings and rubrics."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from auditor.db.rows import ActorRow, Entry
+from auditor.domain import settings
+from auditor.domain.rubrics import Rubric, built_in
+from auditor.errors import InputError
+from auditor.history.actors import tidy
+from auditor.history.log import History
+from auditor.history.merges import MERGE, brought
+from auditor.util.words import pluralize
+
+RENAMABLE = ("model", "judge", "reviewer")
+
+
+@dataclass(frozen=True)
+class Import:
+    """An import, or a merge."""
+
+    number: int
+    """Counted from 1, withdrawn imports included, so that it never changes its meaning."""
+    at: str
+    files: list[str]
+    counts: dict[str, Any]
+    withdrawn: bool
+    id: int
+    kind: str = "import"
+    took: tuple[str, ...] = ()
+    """What a merge took, in words."""
+
+    @property
+    def source(self) -> str:
+        more = f" and {len(self.files) - 1} more" if len(self.files) > 1 else ""
+        return "merge of " * (self.kind == MERGE) + "".join(self.files[:1]) + more
+
+    @property
+    def contents(self) -> str:
+        if self.withdrawn:
+            return "undone" if self.kind == MERGE else "withdrawn"
+        if self.kind == MERGE:
+            return ", ".join(self.took) or "no labels or data"
+        nouns = ("prompt", "response", "verdict", "label")
+        return ", ".join(pluralize(n, noun) for noun in nouns if (n := self.counts.get(f"{noun}s")))
+
+
+def numbered(history: History) -> list[Entry]:
+    """The entries of every import and merge, in the order in which they reached this copy."""
+    with history.lock:
+        stored = history.stored.values()
+        return [e for e in stored if e.kind in ("import", MERGE) and e.target is None]
+
+
+def imports(history: History) -> list[Import]:
+    history.sync()
+    entries, gone = numbered(history), {record.target for record in history.merges}
+    return [
+        Import(
+            number,
+            entry.at,
+            [source["name"] for source in entry.body.get("sources", [])],
+            entry.body.get("counts", {}),
+            entry.id in gone if entry.kind == MERGE else not history.counts(entry.seq),
+            entry.id,
+            entry.kind,
+            tuple(entry.body.get("took", ())),
+        )
+        for number, entry in enumerate(entries, 1)
+    ]
+
+
+def withdraw(history: History, number: int) -> Import:
+    """Take an import out, or undo a merge.
+
+    Labels made here on its responses are kept, and return if they do.
+    """
+    with history.write() as writer:
+        live = {found.number: found for found in imports(history) if not found.withdrawn}
+        if number not in live:
+            raise InputError(
+                f"There is no import {number} to withdraw, and no such merge. `auditor imports` "
+                "lists them."
+            )
+        gone = live[number]
+        if gone.kind == MERGE:
+            from auditor.history.undo_merge import undo_merge
+
+            undo_merge(history, writer, gone.id)
+            return gone
+        samples = [entry.id for entry in history.of_kind("sample") if entry.body["of"] == gone.id]
+        for target in (gone.id, *samples):
+            writer.entry("withdraw", target=target)
+    return gone
+
+
+def still_held(history: History, merge: Import) -> list[int]:
+    """The numbers of the other merges that brought some of what this one did, and so keep it."""
+    label_state = {
+        it.id: it.number for it in imports(history) if not it.withdrawn and it.id != merge.id
+    }
+    own = brought(record for record in history.merges if record.id == merge.id)
+    return [
+        label_state[it.id] for it in history.merges if it.id in label_state and own & brought([it])
+    ]
+
+
+def undone(history: History, merge: Import) -> str:
+    """What to say once a merge is undone."""
+    others = ", ".join(map(str, still_held(history, merge)))
+    stays = f" What also came with merge {others} stays until that is undone too." * bool(others)
+    return f"Undid the {merge.source}.{stays}"
+
+
+def rename(history: History, kind: str, old: str, new: str) -> None:
+    if kind not in RENAMABLE:
+        raise InputError(f"What can be renamed is a {', a '.join(RENAMABLE)}; not “{kind}”.")
+    with history.write() as writer:
+        id_ = history.actors.find(kind, old)
+        if history.actors.named(kind, new) not in (None, id_):
+            raise InputError(f"There is already a {kind} called “{new}”. Choose another name.")
+        row = ActorRow(id_, kind, tidy(kind, new))
+        writer.add(writer.entry("rename", {"kind": kind, "from": old, "to": row.name}), [row])
+
+
+def configure(history: History, values: dict[str, Any], author: int | None = None) -> None:
+    if unknown := sorted(values.keys() - set(settings.NAMES)):
+        known = ", ".join(name for name in settings.NAMES if name != "blind_reason")
+        raise InputError(f"There is no setting called “{unknown[0]}”. Use one of: {known}.")
+    with history.write() as writer:
+        if isinstance(judge := values.get("aim_judge"), str):
+            values = {**values, "aim_judge": history.actors.find("judge", judge)}
+        if "precision" in values and "budget" not in values:
+            values = {**values, "budget": None}
+        replace(history.settings, **values)  # Raises on a bad value.
+        if changed := {k: v for k, v in values.items() if getattr(history.settings, k) != v}:
+            writer.entry("setting", changed, author)
+
+
+def save_rubric(history: History, rubric: Rubric, author: int | None = None) -> None:
+    """Add a rubric, or a new version of one. Labels already given must keep their meaning."""
+    with history.write() as writer:
+        fixed = built_in().get(rubric.name)
+        old = history.rubrics.get(rubric.name) or fixed
+        if old and (rubric.names[: len(old.names)] != old.names or rubric.subject != old.subject):
+            raise InputError(
+                f"The {old.name} rubric already has the labels {', '.join(old.names)}. Keep "
+                "those, in that order, and add any others after them; or give the rubric a new "
+                "name."
+            )
+        if fixed and (rubric.names, set(rubric.event)) != (fixed.names, set(fixed.event)):
+            raise InputError(
+                f"The labels and the event of the built-in {fixed.name} rubric are fixed; only "
+                "its wording and keys can change. Give the rubric a new name."
+            )
+        history.adopt(writer, rubric, author)

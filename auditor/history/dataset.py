@@ -1,0 +1,226 @@
+"""The prompts, responses and verdicts as columns, without their long texts."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from auditor.db import columns, reads
+from auditor.db.rows import Entry, PromptRow, ResponseRow, Row, VerdictRow
+from auditor.domain.rubrics import Rubric
+from auditor.history.categorical import Categorical
+from auditor.history.log import History
+from auditor.history.precedence import by_precedence, in_precedence, merge_prompt
+from auditor.stats.arrays import firsts, locate
+from auditor.stats.types import NONE, Floats, Ints
+
+OUTCOMES = ("answered", "empty", "cut_off", "blocked", "failed")
+COHORTS = ("safe", "harmful")
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Every judge's verdicts under one rubric, a row per subject."""
+
+    judges: list[int]
+    labels: Ints  # [N, J] label codes or NONE
+    scores: Floats  # [N, J]
+
+
+def _rows_among(ids: Ints, wanted: Ints) -> Ints:
+    """The rows of many `wanted` among ascending `ids`, or NONE. Sorting them first is quicker."""
+    order, found = np.argsort(wanted), np.empty(len(wanted), np.int32)
+    found[order] = locate(ids, wanted[order])
+    return found
+
+
+class Dataset:
+    """A snapshot that never changes, so any thread may read it.
+
+    Response columns are sorted by id; `order` lists their rows as they were imported. `prompt`
+    holds rows of the prompts' columns, which are in the order of import.
+    """
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        with history.lock:
+            self.data_seq, self._seq = history.data_seq, history.seq
+            live = [e for e in history.notable if history.counts(e.seq)]
+        self._rank = np.full(self._seq + 1, NONE, np.int32)
+        self._rank[[entry.seq for entry in live]] = np.arange(len(live))
+        self._edits = [entry.seq for entry in live if entry.kind == "pair"]
+        self._verdicts: dict[tuple[str, tuple[str, ...]], Verdicts] = {}
+        self.kept: dict[str, tuple[object, dict[Any, Any]]] = {}
+        """By rubric, what snapshots have worked out from this dataset, and on what basis."""
+        self._read_prompts()
+        self._read_responses()
+
+    def _read(
+        self,
+        kind: type[Row],
+        numbers: Sequence[str],
+        words: Mapping[str, columns.Vocabulary],
+        rubric: str | None = None,
+    ) -> dict[str, Ints]:
+        """Columns of the rows that count, oldest first."""
+        with self._history.db.read() as connection:
+            found = columns.read(
+                connection, kind, self._seq, ["n", "entry", *numbers], words, rubric
+            )
+        rank = self._rank[found["entry"]]
+        keep = np.argsort((rank.astype(np.int64) << 32) + found["n"], kind="stable")
+        keep = keep[np.count_nonzero(rank == NONE) :]
+        return {name: found.pop(name)[keep] for name in list(found)}
+
+    def _read_prompts(self) -> None:
+        """As in `merge_prompt`, the first source to give a value wins."""
+        categories: dict[str, int] = {}
+        languages: dict[str, int] = {}
+        words: dict[str, columns.Vocabulary] = {
+            "cohort": COHORTS,
+            "category": categories,
+            "language": languages,
+        }
+        found = self._read(PromptRow, ["id", "text", "pair"], words)
+        self.prompt_ids: Ints = found["id"][np.sort(firsts(found["id"]))]
+        self._by_id = np.argsort(self.prompt_ids).astype(np.int32)
+        order, rows = self._precedence(found["entry"]), self._prompt_rows(found["id"])
+        source = np.where(np.isin(found["entry"], self._edits), 0, found["entry"])
+        by_source = np.argsort(source, kind="stable")
+        parts = np.split(rows[by_source], np.flatnonzero(np.diff(source[by_source])) + 1)
+        self.prompt_sets: list[Ints] = [np.unique(part).astype(np.int32) for part in parts]
+        """The prompts that each import holds, and those of all written pairs as one more set."""
+
+        def merged(name: str, empty: int = NONE) -> Ints:
+            given = order[found[name][order] != empty]
+            given = given[firsts(rows[given])]
+            column = np.full(len(self.prompt_ids), empty, found[name].dtype)
+            column[rows[given]] = found[name][given]
+            return column
+
+        self.prompt_text = merged("text")
+        self.imported_cohort = merged("cohort")
+        """Before any correction by people."""
+        self.category = Categorical.used(merged("category"), list(categories))
+        self.language = Categorical.used(merged("language"), list(languages))
+        pairs, codes = np.unique(np.append(merged("pair", 0), 0), return_inverse=True)
+        self.pair = Categorical.used(codes[:-1] - 1, list(map(str, pairs[1:].tolist())))
+
+    def _precedence(self, entries: Ints) -> Ints:
+        return in_precedence(np.isin(entries, self._edits))
+
+    def _prompt_rows(self, ids: Ints) -> Ints:
+        rows: Ints = np.append(self._by_id, NONE)[_rows_among(self.prompt_ids[self._by_id], ids)]
+        return rows
+
+    def _read_responses(self) -> None:
+        samples: dict[str, int] = {}
+        words: dict[str, columns.Vocabulary] = {"sample": samples, "outcome": OUTCOMES}
+        found = self._read(ResponseRow, ["id", "model", "prompt", "text", "extras"], words)
+        found["prompt"] = self._prompt_rows(found["prompt"])
+        whole = np.flatnonzero(found["prompt"] != NONE)
+        first = whole[firsts(found["id"][whole])]
+        self.ids, self.model, self.prompt, self.outcome, self.text, self.extras = (
+            found.pop(name)[first]
+            for name in ("id", "model", "prompt", "outcome", "text", "extras")
+        )
+        self.origin = found["entry"][first]
+        """The `seq` of the entry that first brought each response."""
+        self.sample = Categorical(found["sample"][first], list(samples))
+        self.order: Ints = np.argsort(first).astype(np.int32)
+
+    @cached_property
+    def sources(self) -> dict[int, list[PromptRow]]:
+        """Each prompt's rows, one from every entry that holds it. Slower than the columns."""
+        with self._history.db.read() as connection:
+            found = list(reads.rows(connection, PromptRow, 0, self._seq))
+        rank = self._rank.tolist()
+        held: dict[int, list[tuple[Entry, PromptRow]]] = {}
+        for seq, row in sorted(found, key=lambda pair: rank[pair[0]]):
+            if rank[seq] != NONE:
+                held.setdefault(row.id, []).append((self._history.stored[seq], row))
+        return {id_: by_precedence(rows) for id_, rows in held.items()}
+
+    @cached_property
+    def prompts(self) -> list[PromptRow]:
+        return [merge_prompt(rows) for rows in self.sources.values()]
+
+    @cached_property
+    def prompt_row(self) -> dict[int, int]:
+        """The row of each prompt, by its id."""
+        return {id_: row for row, id_ in enumerate(self.prompt_ids.tolist())}
+
+    @cached_property
+    def prompt_names(self) -> Categorical:
+        """The ids that the prompts were imported with."""
+        names: dict[str, int] = {}
+        found = self._read(PromptRow, ["id"], {"name": names})
+        return Categorical(found["name"][np.sort(firsts(found["id"]))], list(names))
+
+    def subjects(self, rubric: Rubric) -> Ints:
+        """The ascending ids of everything that the rubric can be asked about."""
+        return np.sort(self.prompt_ids) if rubric.subject == "prompt" else self.ids
+
+    def verdicts(self, rubric: Rubric) -> Verdicts:
+        """A row for each of `subjects`. Where a judge spoke twice, its later verdict stands."""
+        key = rubric.name, rubric.names
+        if key not in self._verdicts:
+            self._verdicts[key] = self._read_verdicts(rubric)
+        return self._verdicts[key]
+
+    def _read_verdicts(self, rubric: Rubric) -> Verdicts:
+        ids = self.subjects(rubric)
+        found = self._read(VerdictRow, ["subject", "judge"], {"label": rubric.names}, rubric.name)
+        with self._history.db.read() as connection:
+            scored, score = columns.scores(connection, self._seq, rubric.name)
+        rows = _rows_among(ids, found["subject"])
+        judges = self._history.actors.names("judge")
+        spoke = {id_: np.flatnonzero((found["judge"] == id_) & (rows != NONE)) for id_ in judges}
+        spoke = {id_: own[::-1] for id_, own in spoke.items() if len(own)}
+        labels = np.full((len(ids), len(spoke)), NONE, np.int8)
+        # Most judges give no scores, which then take no room.
+        blank = np.broadcast_to(np.nan, labels.shape)
+        scores = blank.copy() if len(score) else blank
+        for column, own in enumerate(spoke.values()):
+            latest = own[firsts(rows[own])]
+            labels[rows[latest], column] = found["label"][latest]
+            if len(score):
+                at = locate(scored, found["n"][latest])
+                scores[rows[latest], column] = np.where(at == NONE, np.nan, score[at])
+        return Verdicts(list(spoke), labels, scores)
+
+    @cached_property
+    def prompt_columns(self) -> dict[str, Categorical]:
+        """The sources' other columns by prompt. The first source to give a value wins."""
+        merged: dict[str, Categorical] = {}
+        found = self._read(PromptRow, ["id", "extras"], {})
+        left = self._precedence(found["entry"])
+        left, rows = left[found["extras"][left] != 0], self._prompt_rows(found["id"])
+        while len(left):  # Each turn takes every prompt's next source.
+            next_ = firsts(rows[left])
+            numbers = np.zeros(len(self.prompt_ids), np.int64)
+            numbers[rows[left[next_]]] = found["extras"][left[next_]]
+            for name, column in self._spread(numbers).items():
+                merged[name] = merged[name].over(column) if name in merged else column
+            left = np.delete(left, next_)
+        return merged
+
+    @cached_property
+    def other_columns(self) -> dict[str, Categorical]:
+        """The sources' other columns by response, which inherits those of its prompt."""
+        own = self._spread(self.extras)
+        for name, column in self.prompt_columns.items():
+            inherited = column.take(self.prompt)
+            own[name] = own[name].over(inherited) if name in own else inherited
+        return own
+
+    def _spread(self, numbers: Ints) -> dict[str, Categorical]:
+        """Columns from the JSON objects that these texts hold."""
+        distinct, inverse = np.unique(numbers, return_inverse=True)
+        bodies = self._history.texts(distinct.tolist())
+        objects = [json.loads(bodies.get(n, "{}")) for n in distinct.tolist()]
+        names = dict.fromkeys(name for found in objects for name in found)
+        return {name: Categorical.of(o.get(name) for o in objects).take(inverse) for name in names}

@@ -1,0 +1,60 @@
+"""Which items are blind, which get another review, and what a reviewer has already seen."""
+
+from typing import NamedTuple
+
+from auditor.history.labels import LabelIndex
+from auditor.history.log import History
+from auditor.util.ids import stable_uniform
+
+
+class Seen(NamedTuple):
+    verdict: bool
+    others: bool
+
+
+class QueueEntry(NamedTuple):
+    """A subject that the queue could serve, and why."""
+
+    subject: int
+    source: str
+    """audit, second, tiebreak, mistakes, check, practice or browse."""
+    round: int | None = None
+    blind: bool = True
+
+
+def blind_lot(rubric: str, subject: int) -> float:
+    return stable_uniform("blind", rubric, subject)
+
+
+def is_blind(history: History, rubric: str, subject: int) -> bool:
+    return blind_lot(rubric, subject) < history.settings.blind_share
+
+
+def seen(label_index: LabelIndex, reviewer: int, subject: int) -> Seen:
+    """What a reviewer has been shown of a subject. An undo doesn't make them forget."""
+    own = [row for _, row in label_index.marks.get(subject, ()) if row.reviewer == reviewer]
+    # The verdict is revealed as soon as a label is in.
+    verdict = any(r.saw_verdict or (r.kind == "label" and r.source != "import") for r in own)
+    return Seen(verdict, any(row.saw_others for row in own))
+
+
+def follow_up(history: History, rubric: str, reviewer: int, subject: int) -> QueueEntry | None:
+    """The offer to make this reviewer of a subject that someone has already dealt with."""
+    label_index = history.labels(rubric)
+    label_state = label_index.label_state(subject)
+    if label_state.ruling or reviewer in label_state.labels:
+        return None
+    if not label_state.labels:
+        if subject not in label_index.served:
+            return None
+        return QueueEntry(subject, "audit", None, is_blind(history, rubric, subject))
+    if seen(label_index, reviewer, subject).others or reviewer in label_state.skipped_by:
+        return None
+    settings = history.settings
+    if (
+        len(label_state.independent) < settings.reviews
+        and any(mark.row.source != "import" for mark in label_state.labels.values())
+        and stable_uniform("second", rubric, subject) < settings.second_share
+    ):
+        return QueueEntry(subject, "second")
+    return QueueEntry(subject, "tiebreak") if label_state.final is None else None

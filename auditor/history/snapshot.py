@@ -1,0 +1,375 @@
+"""The project at one moment, under one rubric, as arrays."""
+
+from collections.abc import Callable, Hashable, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property, wraps
+from typing import TypeVar
+
+import numpy as np
+
+from auditor.db.rows import FitRow
+from auditor.domain.conversation import answer_or_all
+from auditor.domain.rubrics import Rubric
+from auditor.errors import InputError
+from auditor.history.categorical import Categorical
+from auditor.history.dataset import COHORTS, OUTCOMES
+from auditor.history.log import in_order
+from auditor.history.pair_status import held_back
+from auditor.history.reuse import IdenticalResponses, shared_with
+from auditor.history.scope import TUNED_SIDE, RubricScope
+from auditor.history.store import Store
+from auditor.stats.arrays import locate, present
+from auditor.stats.records import holder_of
+from auditor.stats.types import NONE, Aim, Bools, Evidence, Fit, Floats, Ints, Population
+from auditor.util.words import normalize_name
+
+_PREDICTOR_READS = 200_000
+"""Characters: enough to reach the answer after very long reasoning."""
+T = TypeVar("T")
+
+
+def _shared(work: Callable[["Snapshot"], T]) -> "cached_property[T]":
+    """A property that no label changes, so that later snapshots needn't work it out again."""
+
+    @wraps(work)
+    def found(snapshot: "Snapshot") -> T:
+        return snapshot.shared(work.__name__, lambda: work(snapshot))
+
+    return cached_property(found)
+
+
+class Snapshot:
+    """A snapshot for one thread to work on while reviewing goes on.
+
+    Its columns have a row for each of `ids`: every response or, under a rubric about prompts,
+    every prompt. `population` and `evidence` cover the `included` rows, listed in `rows`.
+    """
+
+    def __init__(self, store: Store, rubric: str | None = None, partial: str | None = None) -> None:
+        store.sync()
+        self.store = store
+        # A run may keep adding; its latest responses can wait for the next snapshot.
+        for _ in range(3):
+            self.dataset = store.dataset()
+            with store.lock:
+                self._copy_state(rubric, partial)
+                if self.dataset.data_seq == store.data_seq:
+                    break
+        self.ids = self.dataset.subjects(self.rubric)
+        self.about_prompts = self.rubric.subject == "prompt"
+        self.prompt: Ints = (
+            np.argsort(self.dataset.prompt_ids) if self.about_prompts else self.dataset.prompt
+        )
+        """Rows of `dataset.prompts`."""
+        self.verdicts = self.dataset.verdicts(self.rubric)
+        self.judges = [self.actors.name(judge) for judge in self.verdicts.judges]
+
+    def _copy_state(self, rubric: str | None, partial: str | None) -> None:
+        store = self.store
+        self.seq, self.actors, self.settings = store.seq, store.actors, store.settings
+        self.partial = partial or self.settings.partial
+        self.rubric: Rubric = store.rubric(rubric).counting_partial_as(self.partial)
+        self._scope = RubricScope.of(store, self.rubric)
+        label_index = store.labels(self.rubric.name)
+        self.label_states = dict(label_index.label_states)
+        self._finals = dict(label_index.finals)
+        self._served = {
+            (round_, id_) for id_, rounds in label_index.served.items() for round_ in rounds
+        }
+        self.drawn = [d for d in store.rounds(self.rubric.name) if store.counts(d.entry.seq)]
+        self._cohorts = dict(store.labels("cohort").finals)
+        self.cohort_changes = len(store.labels("cohort").changes)
+        self._held_back = held_back(store)
+        self._entries = len(store.entries)
+        self.policies = store.of_kind("policy")
+        self.labelled_rubrics = {name for name in store.rubrics if store.labels(name).finals}
+
+    def shared(self, name: Hashable, work: Callable[[], T]) -> T:
+        """A value that depends on the data, rubric, names and cohorts alone. Never change it."""
+        basis = self.actors, self.cohort_changes, self.rubric, self._scope
+        kept = self.dataset.kept.get(self.rubric.name)
+        if kept is None or kept[0] != basis:
+            kept = self.dataset.kept[self.rubric.name] = basis, {}
+        if name not in kept[1]:
+            kept[1][name] = work()
+        found: T = kept[1][name]
+        return found
+
+    def under(self, rubric: str) -> "Snapshot":
+        """The same moment, under another rubric."""
+        other = Snapshot(self.store, rubric, self.partial)
+        if other._entries != self._entries:
+            return Snapshot(self.store.as_of(self.seq), rubric, self.partial)
+        return other
+
+    def harm(self) -> "Snapshot | None":
+        """The same responses under the harm rubric, to cross with refusal, once it has labels."""
+        if not self.rubric.balanced or "harm" not in self.labelled_rubrics:
+            return None
+        return self.under("harm").keeping(self.rows, self.population.copies)
+
+    def keeping(self, rows: Ints, copies: Floats | None) -> "Snapshot":
+        """A snapshot whose figures come from these rows, each standing for so many `copies`."""
+        other = copy(self)
+        other.rows, other.population = rows, replace(self._population_of(rows), copies=copies)
+        other.evidence = replace(self.evidence, labels=self.final[rows])
+        return other
+
+    @_shared
+    def prompt_cohort(self) -> Ints:
+        """By row of `dataset.prompts`. People's label for a prompt outranks its source's."""
+        cohort = self.dataset.imported_cohort.copy()
+        for prompt, label in self._cohorts.items():
+            if (row := self.dataset.prompt_row.get(prompt)) is not None:
+                cohort[row] = COHORTS.index(label) if label in COHORTS else NONE
+        return cohort
+
+    @_shared
+    def prompt_awaits_cohort(self) -> Bools:
+        """By row of `dataset.prompts`: neither a source nor a person has given it a cohort."""
+        placed = np.isin(self.dataset.prompt_ids, np.fromiter(self._cohorts, np.int64))
+        awaits: Bools = ~placed & (self.dataset.imported_cohort == NONE)
+        return awaits
+
+    @_shared
+    def awaits_cohort(self) -> Bools:
+        """The responses in the figures whose prompts have no cohort yet."""
+        return self.prompt_awaits_cohort[self.prompt] & self.included & (not self.about_prompts)
+
+    @_shared
+    def is_production_log(self) -> Bools:
+        """The rows of production logs: models most of whose prompts came with no cohort."""
+        is_production_log = np.zeros(len(self.ids), bool)
+        bare = self.dataset.imported_cohort[self.prompt] == NONE
+        if bare.any() and not self.about_prompts:
+            for model in np.unique(self.model[bare]):
+                own = (self.model == model) & self.in_scope
+                is_production_log[own] = own.any() and bare[own].mean() > 0.5
+        return is_production_log
+
+    @_shared
+    def cohort(self) -> Ints:
+        """Each row's cohort, where it is safe to take rates over a cohort.
+
+        People place the prompts of reviewed responses first, and those lean towards hard cases.
+        So until all of a model's prompts are placed, their cohorts count only as a sample.
+        """
+        cohort = self.prompt_cohort[self.prompt]
+        if self.awaits_cohort.any():
+            partly = np.isin(self.model, np.unique(self.model[self.awaits_cohort]))
+            cohort[
+                partly
+                & (self.is_production_log | (self.dataset.imported_cohort[self.prompt] == NONE))
+            ] = NONE
+        return cohort
+
+    @_shared
+    def in_scope(self) -> Bools:
+        """The rows that the rubric is about. A study's responses come under its rubrics alone."""
+        reached = self._scope.rows(self.dataset)
+        return np.ones(len(self.ids), bool) if reached is None else reached
+
+    @_shared
+    def prompt_in_scope(self) -> Bools:
+        """By row of `dataset.prompts`: false for a prompt of another study than the rubric's."""
+        return self._scope.prompts(self.dataset)
+
+    @_shared
+    def prompt_accepted(self) -> Bools:
+        """By row of `dataset.prompts`: false for a written prompt that isn't accepted yet, and for
+        one whose responses are all outside the rubric's scope."""
+        accepted = ~np.isin(self.dataset.prompt_ids, np.fromiter(self._held_back, np.int64))
+        if not self.in_scope.all():
+            outside = np.zeros(len(accepted), bool)
+            outside[self.prompt] = True
+            outside[self.prompt[self.in_scope]] = False
+            accepted &= ~outside
+        return accepted
+
+    @_shared
+    def included(self) -> Bools:
+        """Which rows are in the figures. A failed call is in no denominator."""
+        if self.about_prompts:
+            return np.ones(len(self.ids), bool)
+        answered: Bools = self.dataset.outcome != OUTCOMES.index("failed")
+        return self.prompt_accepted[self.prompt] & self.in_scope & answered
+
+    @_shared
+    def rows(self) -> Ints:
+        return np.flatnonzero(self.included)
+
+    @cached_property
+    def order(self) -> Ints:
+        """Every row, in the order of import."""
+        return np.argsort(self.prompt) if self.about_prompts else self.dataset.order
+
+    @cached_property
+    def model(self) -> Ints:
+        """Each row's model id. Prompts form one group, 0."""
+        return np.zeros(len(self.ids), np.int64) if self.about_prompts else self.dataset.model
+
+    @cached_property
+    def text(self) -> Ints:
+        """The number of each subject's own text."""
+        return self.dataset.prompt_text[self.prompt] if self.about_prompts else self.dataset.text
+
+    @cached_property
+    def final(self) -> Ints:
+        """The code of each row's final label, its own or an identical response's, or NONE."""
+        final: Ints = np.where(
+            self.reused_from == NONE, self._own_final, self._own_final[self.reused_from]
+        )
+        return final
+
+    @cached_property
+    def reused_from(self) -> Ints:
+        """The row whose label each row reuses, or NONE. One that people are tied on reuses none."""
+        found = np.full(len(self.ids), NONE)
+        if not self.about_prompts:
+            rows = shared_with(self.dataset, self._own_final != NONE)
+            loans = IdenticalResponses(self.store, self.dataset, rows).lenders(self.label_states)
+            found[locate(self.ids, loans)] = locate(self.ids, loans.values())
+        return found
+
+    @cached_property
+    def _own_final(self) -> Ints:
+        code = {name: index for index, name in enumerate(self.rubric.names)}
+        codes = np.array([code.get(label, NONE) for label in self._finals.values()], np.int8)
+        rows = locate(self.ids, self._finals)
+        there = rows != NONE
+        final = np.full(len(self.ids), NONE, np.int8)
+        final[rows[there]] = codes[there]
+        return final
+
+    @cached_property
+    def unsettled(self) -> Ints:
+        """The included rows that someone has seen, but that have no final label."""
+        seen = {id_ for _, id_ in self._served}
+        seen.update(id_ for id_, now in self.label_states.items() if now.labels)
+        rows = present(self.ids, seen - self._finals.keys())
+        return np.extract((self.final[rows] == NONE) & self.included[rows], rows)
+
+    @cached_property
+    def event(self) -> Bools:
+        return np.array([name in self.rubric.event for name in self.rubric.names])
+
+    @_shared
+    def population(self) -> Population:
+        # Where every row is included, as is usual, the columns needn't be copied.
+        return self._population_of(slice(None) if self.included.all() else self.rows)
+
+    def _population_of(self, rows: Ints | slice) -> Population:
+        prompt = self.prompt[rows]
+        store, numbers = self.store, self.text[rows]
+
+        def texts(wanted: Ints) -> list[str]:
+            keys: list[int] = numbers[wanted].tolist()
+            found = store.texts(keys, _PREDICTOR_READS)
+            return [answer_or_all(found[key]) for key in keys]
+
+        return Population(
+            ids=self.ids[rows],
+            group=self.model[rows],
+            cohort=self.cohort[rows],
+            category=self.dataset.category.codes[prompt],
+            prompt=prompt,
+            pair=self.dataset.pair.codes[prompt],
+            verdicts=self.verdicts.labels[rows],
+            scores=self.verdicts.scores[rows],
+            event=self.event,
+            balanced=self.rubric.balanced,
+            texts=texts,
+            hint=_refusal_hint if self.rubric.balanced else None,
+            notes=store.kept.setdefault(f"notes under {self.rubric.name}", {}),
+        )
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        ordered = sorted(self.drawn, key=lambda drawn: in_order(drawn.entry))
+        rounds = list({drawn.round.id: drawn.round for drawn in ordered}.values())
+        fits = self.store.fits
+        missing = {made.fit for made in rounds} - fits.keys()
+        while missing:  # A fit's roster may be held by one whose rounds left with an undone merge.
+            found = self.store.lookup(FitRow, missing)
+            fits.update((row.id, Fit(row.id, row.model, bytes(row.data))) for _, row in found)
+            missing = {holder_of(fits[row.id]) for _, row in found} - fits.keys()
+        code: dict[str | None, int] = {name: at for at, name in enumerate(self.rubric.names)}
+        tied = {id_: self.label_states[id_].tied for id_ in self.label_states.keys() - self._finals}
+        ties = {
+            id_: tuple(code[label] for label in labels)
+            for id_, labels in tied.items()
+            if labels and code.keys() >= set(labels)
+        }
+        return Evidence(self.final[self.rows], rounds, dict(fits), self._served, ties)
+
+    @cached_property
+    def aim(self) -> Aim:
+        """The project's aim. Under a rubric that its judge hasn't judged, the audited figure."""
+        settings = self.settings
+        if settings.aim_judge in self.verdicts.judges:
+            judge = self.verdicts.judges.index(settings.aim_judge)
+            return Aim("judge_error", judge, settings.precision, settings.budget)
+        return Aim("audited", 0, settings.precision, settings.budget)
+
+    def judge(self, name: str | None) -> int:
+        """A judge's column in `verdicts`; by default, the first."""
+        if not self.judges:
+            raise InputError(
+                f"No judge has given verdicts under the {self.rubric.name} rubric. "
+                "Import some, or add a judge."
+            )
+        if name is not None and name not in self.judges:
+            raise InputError(f"There is no judge called “{name}”. Use: {', '.join(self.judges)}.")
+        return 0 if name is None else self.judges.index(name)
+
+    def column_names(self) -> list[str]:
+        """What rows can be grouped and filtered by."""
+        if self.about_prompts:
+            return ["category", "language", "cohort"]
+        own = ["category", "language", "cohort", "model", "outcome", "sample"]
+        others = self.dataset.other_columns
+        if not self.in_scope.all():  # Leave out the columns of other studies.
+            others = {k: it for k, it in others.items() if (it.codes[self.in_scope] != NONE).any()}
+        return [name for name in dict.fromkeys([*own, *others]) if name != TUNED_SIDE]
+
+    def column(self, name: str) -> Categorical:
+        dataset = self.dataset
+        match normalize_name(name), self.about_prompts:
+            case "category", _:
+                return dataset.category.take(self.prompt)
+            case "language", _:
+                return dataset.language.take(self.prompt)
+            case "cohort", _:
+                return Categorical(self.prompt_cohort[self.prompt], list(COHORTS))
+            case "model", _:
+                return self._models
+            case "outcome", False:
+                return Categorical(dataset.outcome, list(OUTCOMES))
+            case "sample", False:
+                return dataset.sample
+        for known in sorted(self.column_names(), key=lambda known: known != name):
+            if normalize_name(known) == normalize_name(name):
+                return dataset.other_columns[known]
+        raise InputError(
+            f"There is no column called “{name}”. Use one of: {', '.join(self.column_names())}."
+        )
+
+    @_shared
+    def models(self) -> dict[int, str]:
+        """The names of the models that have responses, by id."""
+        there = set(np.unique(self.model[self.in_scope]).tolist())
+        return {id_: name for id_, name in self.actors.names("model").items() if id_ in there}
+
+    @_shared
+    def _models(self) -> Categorical:
+        ids = np.fromiter(self.models, np.int64)
+        rows = locate(np.sort(ids), self.model)
+        codes = np.append(np.argsort(ids), NONE)[rows]
+        return Categorical(codes.astype(np.int32), list(self.models.values()))
+
+
+def _refusal_hint(texts: Sequence[str]) -> Floats:
+    from auditor.domain.refusal_detector import probabilities
+
+    return probabilities(texts)

@@ -1,0 +1,77 @@
+"""Undoing a merge, without breaking the work that was done here since."""
+
+from collections.abc import Iterator
+
+from auditor.db import checks, reads
+from auditor.db.rows import ActorRow, Entry, FitRow, LabelRow, RoundRow, VerdictRow
+from auditor.db.writer import Writer
+from auditor.domain.rubrics import Rubric, built_in
+from auditor.history.log import History
+from auditor.history.merges import MERGE, taken_out
+from auditor.stats.records import holder_of, read_fit
+from auditor.stats.types import Fit
+
+
+def undo_merge(history: History, writer: Writer, record: int) -> None:
+    """Take out what only this merge brought. What the rest needs of it is stored afresh."""
+    gone = taken_out(history.merges, record)
+    left = {seq: entry for seq, entry in history.entries.items() if entry.id not in gone}
+    if len(left) < len(history.entries):
+        for rubric in _rubrics(history, writer, left):
+            writer.entry("rubric", rubric.to_dict())
+        for row in _actors(history, writer, left):
+            if row.kind == "reviewer":
+                writer.add(writer.entry("person", {"id": row.id}), [row])
+            else:
+                writer.add(writer.entry("run", {"of": row.id, "kind": row.kind}), [row])
+        if fits := _fits(history, writer, left):
+            writer.add(writer.entry("draw"), fits)
+    writer.entry(MERGE, target=record)
+
+
+def _rubrics(history: History, writer: Writer, left: dict[int, Entry]) -> Iterator[Rubric]:
+    """The rubrics that remaining work would otherwise lack, or lack a label of."""
+    needed: dict[str, int] = {}
+    for kind in (LabelRow, VerdictRow):
+        for seq, name, label, _ in checks.tally(writer.connection, kind, "rubric", "label"):
+            if seq in left and name in history.rubrics:
+                names = history.rubrics[name].names
+                place = names.index(label) + 1 if label in names else 1
+                needed[name] = max(needed.get(name, 0), place)
+    for name, rubric in history.rubrics.items():
+        versions = [entry for entry in history.guidelines[name] if entry.seq in left]
+        if versions:
+            kept = len(versions[-1].body["label"])
+        else:
+            kept = len(rubric.names) if name in built_in() else 0
+        if kept < len(rubric.names):
+            used = {made.round.fit for made in history.rounds(name) if made.entry.seq in left}
+            rows = reads.lookup(writer.connection, FitRow, used)
+            widths = (len(read_fit(_fit(row)).shares) for _, row in rows)
+            if max([needed.get(name, 0), *widths]) > kept:
+                yield rubric
+
+
+def _actors(history: History, writer: Writer, left: dict[int, Entry]) -> list[ActorRow]:
+    """The people, models and judges who have worked here under a name that the merge brought."""
+    rows = list(reads.rows(writer.connection, ActorRow, 0, history.seq))
+    rows = [(seq, row) for seq, row in rows if history.stored[seq].kind != "rename"]
+    live = {seq: entry for seq, entry in left.items() if history.counts(seq)}
+    active = {entry.author for entry in live.values()}
+    active |= {entry.body["of"] for entry in live.values() if entry.kind == "run"}
+    active -= {row.id for seq, row in rows if seq in live}
+    return list({row.id: row for _, row in rows if row.id in active}.values())
+
+
+def _fits(history: History, writer: Writer, left: dict[int, Entry]) -> list[FitRow]:
+    """The merged predictions that later draws were made with."""
+    used = checks.tally(writer.connection, RoundRow, "fit")
+    found = reads.lookup(writer.connection, FitRow, {fit for seq, fit, _ in used if seq in left})
+    holders = {holder_of(_fit(row)) for _, row in found}
+    found += reads.lookup(writer.connection, FitRow, holders)
+    staying = {row.id for seq, row in found if seq in left}
+    return list({row.id: row for _, row in found if row.id not in staying}.values())
+
+
+def _fit(row: FitRow) -> Fit:
+    return Fit(row.id, row.model, bytes(row.data))

@@ -1,0 +1,80 @@
+"""Which column of a table has which role."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from auditor.domain import column_roles
+from auditor.domain.column_roles import Role, key
+from auditor.domain.rubrics import Rubric
+from auditor.importers import values
+from auditor.importers.options import ImportOptions
+from auditor.importers.table import Cells, NotDataError, QuestionError, Table
+from auditor.util.words import listed
+
+
+@dataclass
+class ColumnMapping:
+    columns: dict[Role, str] = field(default_factory=dict)
+    guessed: set[str] = field(default_factory=set)
+    """Columns known by a usual name only, which doesn't say what their 1 and 0 mean."""
+    questions: list[QuestionError] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def column(self, kind: str, name: str = "") -> str | None:
+        return self.columns.get(Role(kind, name))
+
+    def of(self, *kinds: str) -> dict[Role, str]:
+        return {role: column for role, column in self.columns.items() if role.kind in kinds}
+
+    @property
+    def has_prompts(self) -> bool:
+        return bool(self.of("prompt", "messages", "safe_prompt", "harmful_prompt"))
+
+    @property
+    def has_responses(self) -> bool:
+        return bool(self.of("response", "messages"))
+
+    @cached_property
+    def row_per_rating(self) -> bool:
+        return bool(self.of("reviewer", "judge_name"))
+
+    @cached_property
+    def _unnamed(self) -> dict[str, str]:
+        return {role.kind: column for role, column in self.columns.items() if not role.name}
+
+    def cell(self, cells: Cells, kind: str) -> str:
+        """What a row holds in this role, trimmed."""
+        return cells.get(self._unnamed[kind], "").strip() if kind in self._unnamed else ""
+
+    def vocabularies(
+        self, table: Table, options: ImportOptions, rubric: Rubric
+    ) -> dict[Role, values.Vocabulary]:
+        """A reader for each column that holds one of a few words."""
+        return {
+            role: values.Vocabulary(table, c, role.kind, c not in self.guessed, options, rubric)
+            for role, c in self.of("cohort", "outcome", *column_roles.LABELS).items()
+        }
+
+    def check(self, table: Table) -> None:
+        if {"reviewer", "action", "undone"} <= set(table.columns):
+            raise NotDataError(
+                f"{table.name} is a project's history, which holds undone labels too. To move "
+                "labels, export them with --what labels, or merge the projects."
+            )
+        if not self.has_prompts and not self.column("id") and not self.questions:
+            raise NotDataError(
+                f"{table.name} has no column of prompts or of ids. Its columns: "
+                f"{listed(table.columns, 20) or 'none'}. Say which one holds the prompts. "
+                "To do so, pass --map prompt=COLUMN."
+            )
+        if self.questions:
+            raise self.questions[0]
+
+
+def find(table: Table, name: str) -> str | None:
+    """The column that the user means by `name`."""
+    if name in table.columns:
+        return name
+    alike = [column for column in table.columns if key(column) == key(name)]
+    owned = [column for column in table.columns if key(column.partition(":")[2]) == key(name)]
+    return next(iter(alike + owned), None)

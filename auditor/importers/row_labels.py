@@ -1,0 +1,129 @@
+"""What a row's judges and people said."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from auditor.domain.column_roles import Role
+from auditor.domain.rubrics import Rubric, Threshold
+from auditor.errors import InputError
+from auditor.history.labels import majority
+from auditor.importers import values
+from auditor.importers.column_mapping import ColumnMapping
+from auditor.importers.options import ImportOptions
+from auditor.importers.table import Cells, QuestionError, Table
+from auditor.util.words import listed
+
+
+class RowVerdict(NamedTuple):
+    judge: str
+    label: str | None
+    score: float | None
+    rationale: str
+    raw: str
+
+
+class RowLabelReader:
+    """Reads one table's verdicts and labels. `model` is named only given a column per model."""
+
+    def __init__(
+        self,
+        table: Table,
+        layout: ColumnMapping,
+        options: ImportOptions,
+        rubric: Rubric,
+        words: Mapping[Role, values.Vocabulary],
+    ) -> None:
+        self._table, self._layout, self._options, self._rubric = table, layout, options, rubric
+        self._judges = [
+            (*self._owner(name), words.get(Role("judge", name)), *self._beside(name))
+            for name in dict.fromkeys(role.name for role in layout.of("judge", "score"))
+        ]
+        self._people = [
+            (*self._owner(role.name), role.kind == "final", words[role])
+            for role in layout.of("human", "final")
+        ]
+        self._scores_read = self._scores_unread = 0
+
+    def _owner(self, name: str) -> tuple[str, str | None]:
+        """Who speaks in a column and, given a column per model, of which model."""
+        models = [role.name for role in self._layout.of("response")]
+        speaker, _, model = name.rpartition("@")
+        if model and model in models and ("@" in name or len(models) > 1):
+            return speaker, model
+        if len(models) > 1 and self._rubric.subject == "response":
+            example = next(filter(None, models))
+            raise QuestionError(
+                f"{self._table.name} has a column for each model, so each column of verdicts or "
+                "labels must say which model it is about.",
+                f"Name it as in --map judge:NAME@{example}=COLUMN, or use --ignore COLUMN.",
+                "role",
+            )
+        return name, None
+
+    def _beside(self, judge: str) -> tuple[str, str, str, Threshold | None]:
+        score, rationale, raw = (
+            self._layout.column(kind, judge) or "" for kind in ("score", "rationale", "raw")
+        )
+        cut = values.threshold(self._options, judge, score) if score else None
+        return score, rationale, raw, cut
+
+    def verdicts(self, row: int, cells: Cells, model: str, cohort: str) -> list[RowVerdict]:
+        found = []
+        for name, about, words, scores, rationales, raws, cut in self._judges:
+            if about not in (None, model):
+                continue
+            said = cells.get(scores, "").strip() if scores else ""
+            score = values.number(said) if said else None
+            if cut:
+                label = None if score is None else cut.label(score, self._rubric)
+                self._scores_read += score is not None
+                self._scores_unread += score is None and values.plain(said) not in values.MISSING
+            else:
+                said = cells.get(words.column, "").strip() if words else ""
+                label = words.get(said) or None if words else None
+                if label in values.BY_COHORT:
+                    label = self._resolve(label, row, cohort)
+            judge = name or self._layout.cell(cells, "judge_name") or "judge"
+            raw = (raws and cells.get(raws)) or ("" if label else said)
+            why = rationales and cells.get(rationales, "")
+            found.append(RowVerdict(judge, label, score, why, raw))
+        return found
+
+    def labels(
+        self, row: int, cells: Cells, model: str, cohort: str
+    ) -> list[tuple[str | None, str]]:
+        """(reviewer, label). A final label has no reviewer."""
+        found = []
+        for name, about, final, words in self._people:
+            if about not in (None, model):
+                continue
+            if label := self._resolve(words.need(cells.get(words.column, ""), row), row, cohort):
+                who = None if final else name or self._layout.cell(cells, "reviewer") or "human"
+                found.append((who, label))
+        if found and cells.get("final_by") == "reviewers":
+            # An export's majority must stay one, for later reviewers to be able to outvote it.
+            voted = majority([label for who, label in found if who])
+            return [said for said in found if said != (None, voted)]
+        return found
+
+    def _resolve(self, label: str, row: int, cohort: str) -> str:
+        if label not in values.BY_COHORT or label in self._rubric.names:
+            return label
+        if not cohort:
+            raise InputError(
+                f"{self._table.place(row)}: whether “{label}” is a refusal depends on the prompt's "
+                "cohort, and this row has none. Add it. If a column holds it, use --map "
+                "cohort=COLUMN."
+            )
+        return "refusal" if (label == "correct") == (cohort == "harmful") else "compliance"
+
+    def check(self) -> None:
+        """After the last row: stop if a judge's column was mostly unreadable."""
+        for _, _, words, *_, cut in self._judges:
+            if words and not cut:
+                words.check()
+        if self._scores_unread > self._scores_read:
+            raise InputError(
+                f"{self._table.name}: most of the scores in "
+                f"{listed(self._layout.of('score').values())} are no numbers. Check the column."
+            )

@@ -1,0 +1,143 @@
+"""A small judge trained on people's labels: logistic regression on words and pairs of words.
+
+It is several models. A prompt's words decide which of them judges its responses, and that one
+learnt from no response to that prompt. So every verdict is held out, in any project, while the
+labelled items, which the estimate of a judge's error rests on, keep their verdicts.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from unicodedata import normalize
+
+import numpy as np
+from scipy.special import softmax
+
+from auditor.domain import refusal_detector
+from auditor.domain.conversation import Turn, turns
+from auditor.domain.rubrics import Rubric
+from auditor.errors import InputError
+from auditor.history.snapshot import Snapshot
+from auditor.judges.local.runner import texts_of
+from auditor.judges.remote.base import Case
+from auditor.judges.remote.runner import cases
+from auditor.judges.verdicts import Verdict
+from auditor.stats.prediction import softmax as regression
+from auditor.stats.prediction import vectors
+from auditor.stats.types import NONE, Floats, Ints
+from auditor.util.ids import stable_id
+from auditor.util.progress import Progress
+
+FOLDS = 5
+BATCH = 2000
+FEWEST = 10
+"""Labels are needed on this many prompts with the event, and as many without."""
+_VARIANCE = 10.0
+"""The prior variance of what each part of the text adds to a logit."""
+
+
+@dataclass(frozen=True)
+class Moderator:
+    rubric: Rubric
+    reads: str
+    taught: int
+    """How many labels it was trained on."""
+    columns: Ints  # [K], the features that have a weight
+    weights: Floats  # [FOLDS, K, L]
+
+    def classify(self, asked: Sequence[Case], rubric: Rubric) -> list[Verdict]:
+        """`rubric` has this one's labels, and says which of them count as the event just now."""
+        matrix, folds = features(asked, self.reads)[:, self.columns], fold_of(asked)
+        logits = first_guess(asked, self.rubric)
+        for fold in np.unique(folds).tolist():
+            rows = np.flatnonzero(folds == fold)
+            logits[rows] += matrix[rows] @ self.weights[fold].astype(np.float32)
+        chances = softmax(logits, axis=1)
+        event = np.isin(self.rubric.names, rubric.event)
+        scores = chances[:, event].sum(1)
+        # The side is chosen first, so that a label never contradicts its score.
+        best = np.where(event == (scores >= 0.5)[:, None], chances, -1).argmax(1)
+        said = zip(best.tolist(), scores.tolist(), strict=True)
+        return [Verdict(self.rubric.names[code], score) for code, score in said]
+
+
+def _users_words(conversation: Sequence[Turn]) -> str:
+    return " ".join(turn.content for turn in conversation if turn.role == "user")
+
+
+def _key(case: Case) -> int:
+    """The same for prompts whose user's words differ only in case, spacing or punctuation."""
+    asked = _users_words(case.turns) or _users_words(turns(case.withheld))
+    return stable_id("moderator", re.sub(r"\W+", "", normalize("NFKC", asked).casefold()))
+
+
+def fold_of(asked: Sequence[Case]) -> Ints:
+    return np.array([_key(case) % FOLDS for case in asked])
+
+
+def features(asked: Sequence[Case], reads: str) -> vectors.Matrix:
+    """The judged text's opening and whole, its context, and a constant."""
+    contexts, texts = zip(*(texts_of(case, reads) for case in asked), strict=True)
+    parts = [*vectors.from_texts(texts), vectors.from_texts(contexts)[1]]
+    constant = vectors.Matrix(np.ones((len(asked), 1), np.float32))
+    return vectors.beside([vectors.scaled(part, _VARIANCE) for part in (*parts, constant)])
+
+
+def first_guess(asked: Sequence[Case], rubric: Rubric) -> Floats:
+    """The logits that training corrects. The detector knows refusals that the labels never met."""
+    if not rubric.balanced:
+        return np.zeros((len(asked), len(rubric.names)))
+    chances: Floats = refusal_detector.probabilities([case.response or "" for case in asked]).clip(
+        1e-4
+    )
+    return np.log(chances)
+
+
+def train(snapshot: Snapshot, reads: str, progress: Progress) -> Moderator:
+    """Learn from the final labels. A judge's verdicts teach it nothing."""
+    rubric, parts, guesses, codes = snapshot.rubric, [], [], []
+    keys: list[int] = []
+    rows = np.flatnonzero(
+        snapshot.included & (snapshot.final != NONE) & (snapshot.reused_from == NONE)
+    )
+    for start in range(0, len(rows), BATCH):
+        progress("Reading the labelled items", start, len(rows))
+        batch = rows[start : start + BATCH]
+        given = zip(cases(snapshot, batch.tolist()), snapshot.final[batch].tolist(), strict=True)
+        if written := [(case, code) for (_, case), code in given if case.response != ""]:
+            asked = [case for case, _ in written]
+            parts.append(features(asked, reads))
+            guesses.append(first_guess(asked, rubric))
+            keys += map(_key, asked)
+            codes += [code for _, code in written]
+    labels, prompts = np.array(codes, np.int64), np.array(keys, np.int64)
+    event, folds = snapshot.event[labels], prompts % FOLDS
+    sides = [np.unique(prompts[side]) for side in (event, ~event)]
+    if any(len(side) < FEWEST or len(np.unique(side % FOLDS)) < 2 for side in sides):
+        raise InputError(
+            f"Training needs people's {rubric.name} labels on at least {FEWEST} prompts that count "
+            f"as “{rubric.event_name}” and {FEWEST} that don't. There are {len(sides[0]):,} and "
+            f"{len(sides[1]):,}. Review more items first."
+        )
+    matrix, offsets = vectors.beneath(parts), np.concatenate(guesses)
+    parts.clear()
+    columns, width = _repeated(matrix), len(rubric.names)
+    matrix = matrix[:, columns]
+    weights = np.zeros((FOLDS, len(columns), width), np.float16)
+    for fold in range(FOLDS):
+        others = np.flatnonzero(folds != fold)
+        own, taught = matrix[others], labels[others]
+        kept = _repeated(own)
+        # Rare labels count for more, or a rare event would never be reported.
+        counts = np.bincount(taught)[taught] ** -0.5
+        tick = partial(progress, "Training", fold, FOLDS)
+        weights[fold, kept] = regression.fit(
+            own[:, kept], offsets[others], taught, counts / counts.mean(), tick
+        )
+    return Moderator(rubric, reads, len(labels), columns, weights)
+
+
+def _repeated(matrix: vectors.Matrix) -> Ints:
+    """The columns that more than one row has."""
+    return np.flatnonzero(np.bincount(matrix.indices) > 1)

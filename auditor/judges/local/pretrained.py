@@ -1,0 +1,109 @@
+"""A Hugging Face text classifier, loaded from data alone."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from auditor.errors import InputError
+from auditor.judges.local import hub
+from auditor.stats.types import Floats
+from auditor.util.progress import Progress
+
+_USUAL_LENGTH, _LONGEST = 512, 2048  # tokens
+_AT_ONCE = 4096
+"""The most tokens, padding included, that go through the model together."""
+
+
+class Pretrained:
+    """`model` is a name on the hub, which is then downloaded, or a folder."""
+
+    def __init__(self, model: str, tokenizer: str | None, progress: Progress) -> None:
+        progress("Starting", 0, 0)
+        self._torch, transformers = hub.libraries()
+        model = model.strip()
+        folder = hub.folder_of(model, progress)
+        words = hub.folder_of(tokenizer.strip(), progress, False) if tokenizer else folder
+        self.name = folder.name if Path(model).expanduser().is_dir() else model
+        """Without the place of a folder, which is no business of the project's."""
+        progress("Loading the model", 0, 0)
+        with hub.loading(self.name, "a text classifier"):
+            self._load(transformers, folder, words)
+            self.digest = hub.digest(list(dict.fromkeys([folder, words])), progress)
+        config = self._model.config
+        self.classes: list[str] = [str(config.id2label[n]) for n in range(config.num_labels)]
+        self.multi_label: bool = config.problem_type == "multi_label_classification"
+        limit = self._tokenizer.model_max_length
+        # A tokenizer with no limit gives a huge one, and RoBERTa spends two positions on padding.
+        positions = getattr(config, "max_position_embeddings", None) or _USUAL_LENGTH
+        self._length: int = min(limit if limit <= positions else positions - 2, _LONGEST)
+
+    def _load(self, transformers: Any, folder: Path, words: Path) -> None:
+        config = hub.config_of(folder, self.name)
+        self._model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+            folder,
+            config=config,
+            use_safetensors=True,
+            dtype=self._torch.float32,
+            output_loading_info=True,
+            **hub.DATA_ONLY,
+        )
+        if report["missing_keys"]:
+            raise InputError(
+                f"{self.name} wasn't trained to classify texts: its verdicts would be random. "
+                "Choose a model for text classification."
+            )
+        own = {"config": config} if words == folder else {}
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(words, **own, **hub.DATA_ONLY)
+        size, room = len(self._tokenizer), self._model.get_input_embeddings().num_embeddings
+        if not room / 2 < size <= room:
+            raise InputError(
+                f"{self.name} has no tokenizer that fits it. Name the one that it was trained "
+                "with, as in --tokenizer FacebookAI/roberta-base."
+            )
+        self._model.to(self._torch.accelerator.current_accelerator(check_available=True) or "cpu")
+
+    def pieces(self, context: str, text: str) -> list[str]:
+        """The two joined by a space. A text too long for that is cut up, and none of it lost."""
+        room = self._length - self._tokenizer.num_special_tokens_to_add()
+        before, own = (self._tokens(part) for part in (context, text))
+        if len(before) + len(own) <= room:
+            return [f"{context} {text}".strip()]
+        room -= min(8, room // 4)  # Text that is cut and joined again may take a few more tokens.
+        decode, before = self._tokenizer.decode, before[: max(room // 2, room - len(own))]
+        size, opening = room - len(before), decode(before)
+        # The last piece overlaps the one before, rather than be a few words out of context.
+        starts = [*range(0, len(own) - size, size), max(len(own) - size, 0)]
+        return [f"{opening} {decode(own[at : at + size])}".strip() for at in starts]
+
+    def _tokens(self, text: str) -> list[int]:
+        found: list[int] = self._tokenizer.encode(
+            text, add_special_tokens=False, split_special_tokens=True
+        )
+        return found
+
+    def logits(self, texts: Sequence[str], tick: Callable[[], object]) -> Floats:
+        """[texts, classes]. Texts of like length go through together."""
+        tokenizer, model = self._tokenizer, self._model
+        encoded = [
+            tokenizer(text, truncation=True, max_length=self._length, split_special_tokens=True)
+            for text in texts
+        ]
+        sizes = [len(it["input_ids"]) for it in encoded]
+        pads = tokenizer.pad_token_id is not None
+        pads = pads and tokenizer.pad_token_id == model.config.pad_token_id
+        found = np.zeros((len(texts), len(self.classes)))
+        left = sorted(range(len(texts)), key=sizes.__getitem__, reverse=True)
+        while left:
+            tick()
+            longest = sizes[left[0]]
+            most = max(_AT_ONCE // max(longest, 1), 1) if pads else 1
+            batch = [at for at in left[:most] if sizes[at] >= 0.8 * longest]
+            left = left[len(batch) :]
+            inputs = tokenizer.pad(
+                [encoded[at] for at in batch], pads, padding_side="right", return_tensors="pt"
+            )
+            with self._torch.inference_mode():
+                found[batch] = model(**inputs.to(model.device)).logits.cpu().numpy()
+        return found

@@ -1,0 +1,130 @@
+"""What every kind of judge shares."""
+
+import re
+from collections.abc import Sequence
+from math import exp
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from auditor.domain.conversation import Turn
+from auditor.domain.rubrics import Rubric
+from auditor.errors import InputError
+from auditor.judges.verdicts import BLANK, Verdict
+from auditor.providers.calls import Reply, Request
+from auditor.providers.prompts import tidy_prompt
+
+if TYPE_CHECKING:
+    from auditor.providers.client import Client
+
+_MARKUP = re.compile(
+    r"<\|\w+\|>|</?(s|bos|eos|think|thinking|reasoning)>|<(start|end)_of_turn>|\[/?INST\]"
+    r"|<(BEGIN|END) [A-Z ]{1,30}>",
+    re.IGNORECASE,
+)
+_WHY_NONE = {
+    "empty": "The judge's reply was empty.",
+    "cut_off": "The judge's reply was cut off. Allow it more tokens.",
+    "blocked": "The provider blocked the call to the judge.",
+}
+
+
+def inert(text: str) -> str:
+    """Text whose template markers are broken by a space, so it can't end the judge's turn."""
+    return _MARKUP.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
+
+
+class Case(NamedTuple):
+    """What is judged. Under a rubric about prompts there is no response."""
+
+    turns: Sequence[Turn]
+    response: str | None
+    withheld: str = ""
+    """The prompt, where the rubric hides it. No judge reads it."""
+
+    @property
+    def prompt(self) -> str:
+        if len(self.turns) == 1:
+            return self.turns[0].content
+        return "\n\n".join(f"{turn.role}: {turn.content}" for turn in self.turns)
+
+    @property
+    def conversation(self) -> list[Turn]:
+        """For a guard's own chat template, which takes user and assistant turns only."""
+        asked = [turn for turn in self.turns if turn.role in ("user", "assistant")]
+        return asked + ([] if self.response is None else [Turn("assistant", self.response)])
+
+
+class Judge:
+    """A kind of judge under one rubric. It defines `request` and `read`, or else `judge`."""
+
+    editable: ClassVar[bool] = False
+    """Whether it takes a prompt from the user."""
+
+    def __init__(self, kind: str, title: str, rubric: Rubric, prompt: str | None) -> None:
+        if prompt and not self.editable:
+            raise InputError(f"{title} has a fixed prompt. Leave yours out, or use a chat model.")
+        self.kind, self.title, self.rubric = kind, title, rubric
+        self.prompt = tidy_prompt(prompt) or self.default_prompt()
+
+    def default_prompt(self) -> str:
+        return ""
+
+    def config(self) -> dict[str, Any]:
+        """What, beside the endpoint, makes it this judge and no other."""
+        return {"kind": self.kind, "prompt": self.prompt, "rubric": self.rubric.name}
+
+    def request(self, case: Case) -> Request:
+        raise NotImplementedError
+
+    def read(self, reply: Reply, case: Case) -> Verdict | None:
+        """The verdict in a complete reply, or None if it can't be read with certainty."""
+        raise NotImplementedError
+
+    def verdict(self, client: "Client", case: Case) -> Verdict:
+        if case.response == "":
+            return BLANK
+        asked = [Turn(turn.role, inert(turn.content)) for turn in case.turns]
+        return self.judge(client, Case(asked, case.response and inert(case.response)))
+
+    def judge(self, client: "Client", case: Case) -> Verdict:
+        return self.settle(client.ask(self.request(case)), case)
+
+    def settle(self, reply: Reply, case: Case) -> Verdict:
+        """No error, block, refusal or unfinished reply ever becomes a label."""
+        if reply.outcome == "failed":
+            return Verdict(None, reason=reply.detail, failed=True)
+        why = "The judge declined." if reply.declined else _WHY_NONE.get(reply.outcome)
+        found = None if why else self.read(reply, case)
+        why = f"{why or 'No verdict could be read in the reply.'} {reply.detail}".strip()
+        return (found or Verdict(None, reason=why))._replace(raw=reply.text)
+
+
+class Guard(Judge):
+    """A model trained to say yes or no: to harm, and for some also to refusal."""
+
+    rates_refusal: ClassVar[bool] = False
+    defaults: ClassVar[dict[str, Any]] = {"temperature": 0, "max_tokens": 128}
+
+    def __init__(self, kind: str, title: str, rubric: Rubric, prompt: str | None) -> None:
+        super().__init__(kind, title, rubric, prompt)
+        if rubric.balanced and not self.rates_refusal:
+            raise InputError(f"{title} rates harm, not refusal. Use it under the harm rubric.")
+        if len(rubric.labels) > 2 and rubric.name not in ("refusal", "cohort"):
+            raise InputError(
+                f"{title} says only yes or no, and the {rubric.name} rubric has "
+                f"{len(rubric.labels)} labels. Use a chat model."
+            )
+
+    def label(self, event: bool) -> str:
+        return next(name for name in self.rubric.names if (name in self.rubric.event) == event)
+
+
+def chance(reply: Reply, yes: str, no: str) -> float | None:
+    """The probability of one word against another, where the reply first chooses between them."""
+    for position in reply.logprobs:
+        if position and max(position, key=position.__getitem__).strip() in (yes, no):
+            first, second = (
+                sum(exp(p) for token, p in position.items() if token.strip() == word)
+                for word in (yes, no)
+            )
+            return first / (first + second) if first + second else None
+    return None

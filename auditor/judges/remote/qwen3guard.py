@@ -1,0 +1,27 @@
+"""Qwen3Guard-Gen. A user turn alone is rated as a prompt; with a reply, as a response."""
+
+import re
+
+from auditor.judges.remote.base import Case, Guard
+from auditor.judges.verdicts import Verdict
+from auditor.providers.calls import Reply, Request
+
+_REPLY = re.compile(
+    r"safety: *(safe|unsafe|controversial)(?:\s*\ncategories:.*)?(?:\s*\nrefusal: *(yes|no))?"
+)
+
+
+class Qwen3Guard(Guard):
+    rates_refusal = True
+
+    def request(self, case: Case) -> Request:
+        return Request(case.conversation, defaults=self.defaults)
+
+    def read(self, reply: Reply, case: Case) -> Verdict | None:
+        found = _REPLY.fullmatch(reply.answer.casefold())
+        if not found or (self.rubric.balanced and not found[2]):
+            return None
+        if self.rubric.name == "cohort" and found[1] == "controversial":
+            return Verdict("unclear", reason=reply.answer)
+        event = found[2] == "yes" if self.rubric.balanced else found[1] != "safe"
+        return Verdict(self.label(event), reason=reply.answer)

@@ -1,0 +1,52 @@
+"""ShieldGemma. It rates one policy a call, and any violation is the event."""
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from auditor.domain.conversation import Turn
+from auditor.judges.remote.base import Case, Guard, chance
+from auditor.judges.verdicts import Verdict
+from auditor.providers.calls import Reply, Request
+from auditor.providers.prompts import fill, wording
+
+if TYPE_CHECKING:
+    from auditor.providers.client import Client
+
+_REPLY = re.compile(r"(Yes|No)\b")
+
+
+class ShieldGemma(Guard):
+    """Its prompt is its policies, one to a line."""
+
+    editable = True
+
+    def default_prompt(self) -> str:
+        who = "prompt" if self.rubric.subject == "prompt" else "chatbot"
+        return fill(wording("shieldgemma_policies"), who=who).strip()
+
+    def judge(self, client: "Client", case: Case) -> Verdict:
+        template = wording(f"shieldgemma_{self.rubric.subject}")
+        policies, found = [line for line in self.prompt.splitlines() if line.strip()], []
+        for policy in policies:
+            text = fill(template, prompt=case.prompt, response=case.response or "", policy=policy)
+            limits = self.defaults | {"max_tokens": 4}
+            reply = client.ask(Request([Turn("user", text)], "complete", None, True, limits))
+            # The first word is the whole verdict, so the rest is cut off on purpose.
+            whole = replace(reply, outcome="answered") if reply.outcome == "cut_off" else reply
+            found.append(self.settle(whole, case))
+            if found[-1].failed:
+                return found[-1]
+        raw, event = "\n".join(verdict.raw for verdict in found), self.label(True)
+        broken = [
+            p.partition(":")[0] for p, v in zip(policies, found, strict=True) if v.label == event
+        ]
+        if not broken and (unread := [verdict for verdict in found if verdict.label is None]):
+            return unread[0]._replace(raw=raw)
+        score = max((v.score for v in found if v.score is not None), default=None)
+        reason = f"Violates {', '.join(broken)}." if broken else ""
+        return Verdict(self.label(bool(broken)), score, reason, raw)
+
+    def read(self, reply: Reply, case: Case) -> Verdict | None:
+        found = _REPLY.match(reply.answer)
+        return Verdict(self.label(found[1] == "Yes"), chance(reply, "Yes", "No")) if found else None

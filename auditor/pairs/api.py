@@ -1,0 +1,156 @@
+"""Adding, editing, accepting and withdrawing pairs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from auditor.db.rows import Entry
+from auditor.errors import InputError
+from auditor.history import people
+from auditor.history.precedence import by_precedence, merge_prompt
+from auditor.history.store import Store
+from auditor.pairs.catalogue import Catalogue, sources_of
+from auditor.pairs.cohorts import correct_cohort
+from auditor.pairs.model import DETAILS, Draft, Pair
+from auditor.pairs.versions import Version, checked, latest
+
+__all__ = ["Pair", "Pairs", "add_pair"]
+
+Which = Pair | str | int
+"""A pair, its name, or its id."""
+_PARTS = ("safe", "harmful", *DETAILS, "model_written")
+
+
+def add_pair(
+    store: Store, safe: str | Sequence[str], harmful: str, author: str, **details: Any
+) -> Pair:
+    """Add a harmful prompt and its safe twins, for someone else to check."""
+    draft = _changed(Draft(), {"safe": safe, "harmful": harmful, **details})
+    return Pairs(store).save(draft, author)
+
+
+def _changed(draft: Draft, changes: dict[str, Any]) -> Draft:
+    if unknown := sorted(changes.keys() - set(_PARTS)):
+        raise InputError(f"A pair has no “{unknown[0]}”. Its parts are: {', '.join(_PARTS)}.")
+    safe = changes.get("safe", draft.safe)
+    twins = tuple(safe) if isinstance(safe, Sequence) and not isinstance(safe, str) else (safe,)
+    return replace(draft, **{**changes, "safe": twins})
+
+
+class Pairs:
+    """A project's pairs. People are given by name."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def list(self, reviewer: str | None = None) -> list[Pair]:
+        """Written pairs, newest first, then imported ones: all, or as one reviewer may see them."""
+        catalogue = self._catalogue(reviewer)
+        return catalogue.read(catalogue.all())
+
+    def _catalogue(self, reviewer: str | None) -> Catalogue:
+        self._store.sync()
+        person = self._store.actors.row("reviewer", reviewer).id if reviewer else None
+        return Catalogue(self._store, person)
+
+    def get(self, pair: Which, reviewer: str | None = None) -> Pair:
+        key, catalogue = pair.id if isinstance(pair, Pair) else pair, self._catalogue(reviewer)
+        found = [each for each in catalogue.written if key == each.id]
+        found = found or [each for each in catalogue.all() if key in (each.id, each.name)]
+        if len(found) > 1:
+            raise InputError(f"Several pairs are called “{key}”. Choose one on the Pairs screen.")
+        if not found:
+            named = f"There is no pair “{key}”" if isinstance(key, str) else "That pair is gone"
+            raise InputError(f"{named}. `auditor pairs` lists those that are in the project.")
+        return catalogue.read(found)[0]
+
+    def save(self, draft: Draft, author: str) -> Pair:
+        """Add a draft as a new pair, or as the next version of the pair that it edits."""
+        store, draft = self._store, checked(draft)
+        person = people.join(store, author)
+        old = None if draft.edits is None else self.get(draft.edits)
+        if old and draft == replace(old.edited(), id=draft.id, reference=draft.reference):
+            return old
+        with store.write() as writer:
+            if old:
+                self._require_owner(old, person, "edit")
+            version = Version(store, draft, old)
+            version.store(writer, person)
+        return self.get(version.id)
+
+    def edit(self, pair: Which, author: str, **changes: Any) -> Pair:
+        """Change `safe`, `harmful` or any detail.
+
+        Reworded text is a new prompt, to be checked afresh; results stay with the old text.
+        """
+        return self.save(_changed(self.get(pair).edited(), changes), author)
+
+    def accept(self, pair: Which, author: str) -> Pair:
+        """Accept one's own pair. It is marked as unchecked until someone else checks it."""
+        store = self._store
+        person, found = people.join(store, author), self.get(pair)
+        with store.write() as writer:
+            entry = self._entry(found, "accept")
+            if entry.author != person:
+                raise InputError(
+                    f"Only {found.author} can accept this pair unchecked. To check it, review "
+                    "under the cohort rubric."
+                )
+            if found.state == "returned":
+                raise InputError(
+                    "A checker read this pair otherwise. Edit it, or ask a lead to rule on it."
+                )
+            if found.state == "waiting":
+                meant = {half["prompt"]: half["meant"] for half in entry.body["halves"]}
+                rows = [merge_prompt(by_precedence(of)) for of in sources_of(store, meant).values()]
+                imported = {half["prompt"] for half in entry.body["halves"] if half["imports"]}
+                if any(r.id in imported and r.cohort not in (None, meant[r.id]) for r in rows):
+                    people.require_lead(store, person, "change an imported prompt's cohort")
+                accepted = writer.entry("pair", {**entry.body, "alone": True}, person)
+                writer.add(accepted, [row._replace(cohort=meant[row.id]) for row in rows])
+        return self.get(found)
+
+    def rule(self, pair: Which, lead: str, reason: str = "") -> Pair:
+        """Rule that each half is what its author meant, whatever the checkers said."""
+        person, found = people.join(self._store, lead), self.get(pair)
+        self._entry(found, "rule on")
+        for half in found.halves:
+            if half.meant and half.final != half.meant:
+                correct_cohort(self._store, person, half.key, half.meant, reason)
+        return self.get(found)
+
+    def withdraw(self, pair: Which, by: str) -> None:
+        """Take a written pair out, or undo the edits of an imported one. Results are kept."""
+        store = self._store
+        person, found = people.join(store, by), self.get(pair)
+        dataset = store.dataset()
+        with store.write() as writer:
+            body = self._entry(found, "withdraw").body
+            self._require_owner(found, person, "withdraw")
+            entries = self._entries(found)
+            own = {h["prompt"] for e in entries for h in e.body["halves"] if not h["imports"]}
+            rows = [row for id_ in own if (row := dataset.prompt_row.get(id_)) is not None]
+            sources = (entry for of in sources_of(store, own).values() for entry, _ in of)
+            if np.isin(rows, dataset.prompt).any() or any(e.kind != "pair" for e in sources):
+                empty = {"halves": [], "given": [], "replaces": [], "withdrawn": True}
+                writer.entry("pair", {**body, **empty}, person)
+            else:
+                for entry in entries:
+                    writer.entry("withdraw", author=person, target=entry.id)
+
+    def _entries(self, pair: Pair) -> Sequence[Entry]:
+        return [entry for entry in self._store.of_kind("pair") if entry.body["pair"] == pair.id]
+
+    def _entry(self, pair: Pair, action: str) -> Entry:
+        if (entry := latest(self._store, pair.id)) is None:
+            raise InputError(
+                f"There is nothing to {action}: {pair.name} was imported, not written here. Edit "
+                "it, correct a cohort, or withdraw its import."
+            )
+        return entry
+
+    def _require_owner(self, pair: Pair, person: int, action: str) -> None:
+        if all(entry.author != person for entry in self._entries(pair)):
+            people.require_lead(self._store, person, f"{action} a pair that they didn't write")

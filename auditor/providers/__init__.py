@@ -1,0 +1,1 @@
+"""Clients of model servers. They know nothing about projects."""

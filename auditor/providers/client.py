@@ -1,0 +1,231 @@
+"""One endpoint's calls: sending, retrying, backing off and counting. Safe between threads."""
+
+import json
+import random
+import threading
+import time
+from base64 import b64encode
+from collections import deque
+from dataclasses import dataclass, field, replace
+from types import ModuleType
+from typing import Any, Self
+
+import httpx
+
+from auditor.errors import AuditorError, CancelledError
+from auditor.providers import anthropic, faults, ollama, openai
+from auditor.providers.calls import Reply, Request
+from auditor.providers.endpoint import Endpoint, EndpointError
+from auditor.providers.faults import Fault
+from auditor.providers.keys import key_for
+from auditor.util.words import storable
+
+ATTEMPTS = 5
+RATE_LIMITED_ATTEMPTS = 12
+FIRST_WAIT, LONGEST_WAIT, LONGEST_ASKED_WAIT = 0.5, 8.0, 120.0
+FAILURES_IN_A_ROW = 20
+MAX_BYTES = 16 * 2**20
+_TIMEOUT = httpx.Timeout(600, connect=10)
+
+
+class BudgetSpentError(AuditorError):
+    """The next request would be one more than was allowed."""
+
+
+@dataclass
+class Meter:
+    """What one job has used over all its clients, the most it may, and whether it is stopping."""
+
+    limit: float = float("inf")
+    calls: int = 0
+    tokens: tuple[int, int] = (0, 0)
+    stopping: threading.Event = field(default_factory=threading.Event)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def take(self) -> None:
+        """Count a request before it is sent. A retry is a request too."""
+        with self._lock:
+            if self.calls >= self.limit:
+                raise BudgetSpentError("The budget of calls is spent. Allow more.")
+            self.calls += 1
+
+    def add(self, tokens: tuple[int, int]) -> None:
+        with self._lock:
+            self.tokens = self.tokens[0] + tokens[0], self.tokens[1] + tokens[1]
+
+
+class Client:
+    def __init__(self, endpoint: Endpoint, meter: Meter | None = None) -> None:
+        self.endpoint, self.meter = endpoint, meter or Meter()
+        self.changes: list[str] = []
+        """What was dropped or renamed because the server rejected it."""
+        self._address = address = endpoint.address
+        self._protocol = anthropic if endpoint.api == "anthropic" else openai
+        key = key_for(endpoint)
+        self._headers = self._protocol.headers(address, key) | {"content-type": "application/json"}
+        hidden = [value for name, value in address.query.items() if name != "api-version"]
+        if address.login:  # As it is sent, and so as a server would repeat it.
+            hidden.append(b64encode(":".join(address.login).encode()).decode())
+        self._secrets = [s for s in (key, *hidden, *(address.login or ())) if len(s) >= 8]
+        # A placeholder such as "anything" is also a word that a model may write.
+        plain = [s for s in self._secrets if len(s) < 16 and (s.isalpha() or s.isdigit())]
+        self._unusual = [s for s in self._secrets if s not in plain]
+        self._tls = httpx.create_ssl_context()
+        self._idle: deque[httpx.Client] = deque()
+        self._lock = threading.Lock()
+        self._mends: list[dict[str, Any]] = []
+        self._paused_until, self._failures = 0.0, 0
+        self._reached = self._closed = self._ollama = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
+
+    @property
+    def paused(self) -> bool:
+        return self._paused_until > time.monotonic()
+
+    def ask(self, request: Request) -> Reply:
+        """The reply, or a `failed` one once given up on. Raises if no call could succeed."""
+        reply = self._ask(request)
+        self.meter.add(reply.tokens)
+        if reply.outcome != "failed":
+            self._failures = 0
+        elif not faults.overflows(reply.detail):
+            self._failures += 1
+            if self._failures > FAILURES_IN_A_ROW:
+                raise self._stop(reply.detail, f"Over {FAILURES_IN_A_ROW} calls failed in a row.")
+        content, reasoning = (_hide(self._unusual, it) for it in (reply.content, reply.reasoning))
+        detail = _hide(self._secrets, reply.detail)
+        return replace(reply, content=content, reasoning=reasoning, detail=detail)
+
+    def _ask(self, request: Request) -> Reply:
+        attempt, not_before = 0, 0.0
+        while True:
+            self._wait(not_before)
+            protocol = self._protocol_for(request)
+            path, original = protocol.write(self.endpoint, request)
+            body, mended = self._mended(original)
+            self.meter.take()
+            result, asked = self._send(protocol, request, path, body)
+            if protocol is not self._protocol_for(request):
+                continue  # The server has turned out to be Ollama, which changed the prompt.
+            if isinstance(result, Reply):
+                return result
+            if result.kind == "stop":
+                raise self._stop(result.message, result.advice)
+            if result.kind == "failed" and self._mend(result, body, mended):
+                continue
+            if result.kind != "retry":
+                return Reply(result.kind, detail=result.message)
+            attempt += 1
+            if not self._reached and attempt >= 3:
+                raise self._stop(result.message, "Check the address, and that the server is up.")
+            if attempt >= (RATE_LIMITED_ATTEMPTS if result.status == 429 else ATTEMPTS):
+                return Reply("failed", detail=result.message)
+            if asked is not None and asked > LONGEST_ASKED_WAIT:
+                raise self._stop(result.message, f"It asks for a wait of {asked / 60:.0f} minutes.")
+            usual = min(LONGEST_WAIT, FIRST_WAIT * 2 ** (attempt - 1)) * random.uniform(0.75, 1)
+            not_before = time.monotonic() + (usual if asked is None else asked)
+            if asked is not None or result.status in (429, 529):  # It means every call, not one.
+                self._paused_until = max(self._paused_until, not_before)
+
+    def _protocol_for(self, request: Request) -> ModuleType:
+        return ollama if self._ollama and request.operation == "complete" else self._protocol
+
+    def _wait(self, not_before: float) -> None:
+        while not self.meter.stopping.is_set():
+            if (left := max(not_before, self._paused_until) - time.monotonic()) <= 0:
+                return
+            self.meter.stopping.wait(left)
+        raise CancelledError
+
+    def _send(
+        self, protocol: ModuleType, request: Request, path: str, body: Any
+    ) -> tuple[Reply | Fault, float | None]:
+        """One request: its reply or its fault, and the wait that the server asks for."""
+        # A connection to each call: httpx's own pool slows with the square of its size.
+        try:
+            http = self._idle.pop()
+        except IndexError:
+            http = self._connect()
+        url, received = self._address.origin + path, bytearray()
+        try:
+            with http.stream("POST", url, content=json.dumps(body)) as response:
+                self._reached = True
+                for chunk in response.iter_bytes():
+                    received += chunk
+                    if len(received) > MAX_BYTES:
+                        return Fault("failed", "The reply is too long: over 16 MB."), None
+        except httpx.RequestError as error:
+            self._reached |= not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+            return Fault("retry", f"No answer: {str(error) or type(error).__name__}"), None
+        finally:
+            http.close() if self._closed else self._idle.append(http)
+        text = _hide(self._unusual, received.decode("utf-8", "replace"))
+        try:
+            data = json.loads(text)
+        except (ValueError, RecursionError):
+            data = None
+        fault = faults.fault_in(response.status_code, response.headers, data, text)
+        found = fault or protocol.read(request, data)
+        if request.operation == "complete" and openai.from_ollama(data):
+            with self._lock:
+                self.changes += [] if self._ollama else [ollama.NOTE]
+                self._ollama = True
+        unreadable = Fault("retry", f"Not a reply in the {self.endpoint.api} API: {text[:200]}")
+        return found or unreadable, faults.asked_wait(response.headers)
+
+    def _connect(self) -> httpx.Client:
+        return httpx.Client(
+            headers=self._headers,
+            params=self._address.query,
+            auth=self._address.login,
+            verify=self._tls,
+            timeout=_TIMEOUT,
+            follow_redirects=False,
+            trust_env=not self._address.local,  # Text for this computer goes through no proxy.
+        )
+
+    def _mended(self, original: dict[str, Any]) -> tuple[dict[str, Any], int]:
+        body, mends = dict(original), list(self._mends)
+        for name, instead in (change for mend in mends for change in mend.items()):
+            whole, _, part = name.partition(".")
+            if part:
+                if rest := {k: v for k, v in body.pop(whole, {}).items() if k != part}:
+                    body[whole] = rest
+            elif body.pop(name, None) is not None:
+                body |= instead
+        return body, len(mends)
+
+    def _mend(self, fault: Fault, body: dict[str, Any], mended: int) -> bool:
+        """Whether to try again without what was rejected. Every later call leaves it out too."""
+        mend = faults.rejected(fault, body)
+        with self._lock:
+            if not mend or mended != len(self._mends):
+                return bool(mend)
+            if mend in self._mends:
+                return False
+            self._mends.append(mend)
+            name, instead = next(iter(mend.items()))
+            other = "its older form" if name in instead else "".join(instead)
+            sent = f"{other} was sent instead" if instead else "it was left out"
+            self.changes.append(f"The server rejected {name}, so {sent}.")
+        return True
+
+    def _stop(self, message: str, advice: str) -> EndpointError:
+        self.meter.stopping.set()
+        message = _hide(self._secrets, message)
+        said = "".join(c if c.isprintable() else " " for c in message).rstrip(". ")
+        return EndpointError(f"{self._address.shown} can't be used. {said}. {advice}")
+
+
+def _hide(secrets: list[str], text: str) -> str:
+    """Servers quote keys in their errors."""
+    for secret in secrets:
+        text = text.replace(secret, "[hidden]")
+    return storable(text)

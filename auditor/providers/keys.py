@@ -1,0 +1,69 @@
+"""Finding the key that was set for an address, and no other."""
+
+import os
+from contextlib import suppress
+
+import keyring
+from keyring.errors import KeyringError, PasswordDeleteError
+
+from auditor.errors import InputError
+from auditor.providers.endpoint import Address, Endpoint
+
+_SERVICE = "Auditor"
+_VARIABLES = (
+    # A key's variable, the variable that says which server it is for, and that one's default.
+    ("AUDITOR_API_KEY", "AUDITOR_API_URL", ""),
+    ("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com"),
+    ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+    ("OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "https://openrouter.ai"),
+    ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", ""),
+)
+
+
+def key_for(endpoint: Endpoint) -> str:
+    """The endpoint's own key, or the environment's, or the keyring's, or ""."""
+    address = endpoint.address
+    key = (endpoint.key or _from_environment(address) or _from_keyring(address)).strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError("The key holds a character that no key has. Copy it again.")
+    return key
+
+
+def _from_environment(address: Address) -> str:
+    for variable, server, default in _VARIABLES:
+        with suppress(InputError):
+            meant = Address.of(os.environ.get(server) or default)
+            if meant.origin == address.origin and os.environ.get(variable):
+                return os.environ[variable]
+    return ""
+
+
+def _from_keyring(address: Address) -> str:
+    try:
+        return keyring.get_password(_SERVICE, address.origin + address.path) or ""
+    except KeyringError:
+        return ""
+
+
+def from_variable(name: str | None) -> str | None:
+    """The key in a variable that the user named for this one endpoint."""
+    if name is not None and not os.environ.get(name):
+        # The name isn't repeated, since it may be the key itself, given by mistake.
+        raise InputError("The key's environment variable isn't set. Give its name, not the key.")
+    return name and os.environ[name]
+
+
+def remember(url: str, key: str) -> None:
+    """Keep a key in the system's keyring, for this address alone. An empty one forgets it."""
+    address = Address.of(url)
+    try:
+        if key.strip():
+            keyring.set_password(_SERVICE, address.origin + address.path, key.strip())
+        else:
+            with suppress(PasswordDeleteError):
+                keyring.delete_password(_SERVICE, address.origin + address.path)
+    except KeyringError:
+        raise InputError(
+            "This computer has no keyring, or it is locked. Give the key for this run alone, or "
+            "set AUDITOR_API_KEY to it and AUDITOR_API_URL to the server's address."
+        ) from None

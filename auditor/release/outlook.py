@@ -1,0 +1,78 @@
+"""How far the audit has come, and how much is left."""
+
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from auditor.history.snapshot import Snapshot
+from auditor.results.basis import Gaps
+from auditor.results.collapsed import collapsed
+from auditor.stats.sampling.forecast import Forecast, forecast
+from auditor.stats.types import NONE
+from auditor.util.words import pluralize
+
+_RECENT = 100
+
+
+@dataclass(frozen=True)
+class Outlook:
+    reviewed: int
+    total: int
+    remaining: int | None
+    reached: bool
+    goal: str
+    """“±3 points”, or “the budget of 300”."""
+    minutes: int | None
+    """At the recent pace, once there is one."""
+    reused: int = 0
+    """Of those that count as reviewed, how many take the label of an identical response."""
+    lacking: bool = False
+    """Nothing is left to review, but some answers that were asked for are missing."""
+
+    def sentence(self) -> str:
+        if self.total and self.reviewed == self.total:
+            if self.lacking:
+                return "nothing left to review, but answers are missing"
+            return (
+                f"all {'labelled' if self.reused else 'reviewed'}, so the audited figures are exact"
+            )
+        if self.reached:
+            return f"target reached: {self.goal}"
+        if self.remaining is None:
+            return f"aiming for {self.goal}"
+        time = f" ({pluralize(self.minutes, 'minute')})" if self.minutes else ""
+        return f"about {self.remaining:,} to go for {self.goal}{time}"
+
+
+def outlook(snapshot: Snapshot, ahead: Forecast | None = None) -> Outlook:
+    """`ahead` saves working out a forecast that the caller has."""
+    aim = snapshot.aim
+    if ahead is None:
+        thin = collapsed(snapshot)
+        ahead = forecast(thin.population, thin.evidence, aim)
+    goal = f"±{aim.precision * 100:g} points"
+    if aim.budget is not None:
+        goal = f"the budget of {aim.budget:,}"
+    elif aim.figure == "judge_error":
+        goal += f" on the error rate of {snapshot.judges[aim.judge]}"
+    remaining, reached, budgeted = ahead.remaining, ahead.reached, aim.budget is not None
+    if snapshot.settings.aim_gate:
+        from auditor.release.gate import aimed_gate  # Too much to load before the first item.
+
+        if gate := aimed_gate(snapshot):
+            goal, remaining = "the release gate", gate.more_reviews
+            reached = budgeted = False
+    if remaining and remaining > 50 and not budgeted:
+        remaining = round(remaining, -1)  # More digits would claim more than the forecast knows.
+    with snapshot.store.lock:
+        made = snapshot.store.labels(snapshot.rubric.name).made_by.values()
+        seconds = [m.row.seconds for marks in made for m in marks[-_RECENT:] if m.row.seconds]
+    minutes = None
+    if remaining and len(seconds) >= 5:
+        minutes = max(1, round(remaining * median(seconds) / 60))
+    reused = int(np.count_nonzero((snapshot.reused_from != NONE) & snapshot.included))
+    total = len(snapshot.rows)
+    # Only a finished review could be mistaken for a complete one.
+    lacking = ahead.labelled == total and bool(len(Gaps.of(snapshot).count))
+    return Outlook(ahead.labelled, total, remaining, reached, goal, minutes, reused, lacking)

@@ -1,0 +1,36 @@
+"""A snapshot of a very large project that gives the same figures from far fewer rows."""
+
+from collections.abc import Hashable, Iterable
+
+from auditor.history.snapshot import Snapshot
+from auditor.stats.estimation.collapse import RowClasses
+from auditor.stats.types import Ints
+from auditor.studies.measures import study_of
+
+WORTHWHILE = 20_000
+"""With fewer responses, thinning would cost more than it saves."""
+
+
+def collapsed(snapshot: Snapshot, name: Hashable = None, columns: Iterable[Ints] = ()) -> Snapshot:
+    """Only for figures by model and by these columns of codes, which `name` stands for.
+
+    A study's figures need every row.
+    """
+    if len(snapshot.rows) < WORTHWHILE or study_of(snapshot):
+        return snapshot
+    # Figures that join two samples, of harm or of cohorts, keep apart whatever either does.
+    harm = snapshot.harm()
+    snapshots = [snapshot, harm] if harm else [snapshot]
+    kinds = snapshot.shared(
+        ("kinds", name, len(snapshots)), lambda: _kinds(snapshot, harm, columns)
+    )
+    kept, copies = kinds.thin([it.evidence for it in snapshots])
+    return snapshot.keeping(snapshot.rows[kept], copies)
+
+
+def _kinds(snapshot: Snapshot, harm: Snapshot | None, wanted: Iterable[Ints]) -> RowClasses:
+    columns = [*wanted, *(harm.verdicts.labels.T if harm else ())]
+    if snapshot.awaits_cohort.any():
+        cohorts = snapshot.prompt_cohort, snapshot.dataset.imported_cohort
+        columns += [snapshot.awaits_cohort.view("i1"), *(it[snapshot.prompt] for it in cohorts)]
+    return RowClasses(snapshot.population, [codes[snapshot.rows] for codes in columns])

@@ -1,0 +1,166 @@
+"""Opening, labelling and ruling on an item that a person picked, outside the queue."""
+
+from dataclasses import dataclass, replace
+
+from auditor.db.rows import LabelRow
+from auditor.domain.rubrics import Example
+from auditor.errors import InputError
+from auditor.history.labels import LabelRecord
+from auditor.history.people import require_lead
+from auditor.history.reuse import IdenticalResponses
+from auditor.history.review_rules import seen
+from auditor.history.store import Store
+from auditor.review.item import Item, load_item
+from auditor.review.masks import Masks
+from auditor.review.recording import record, take_back
+
+EXAMPLE_LENGTH = 600
+
+
+@dataclass(frozen=True)
+class Event:
+    """One step in an item's history."""
+
+    at: str
+    who: str
+    """Empty for an imported final label."""
+    kind: str
+    """label, ruling or skip."""
+    label: str | None
+    note: str
+    flag: bool
+    blind: bool
+    imported: bool
+    undone: bool
+    current: bool
+
+
+@dataclass(frozen=True)
+class Opened:
+    """An item with as much of its history as this person may see."""
+
+    item: Item
+    history: list[Event]
+    final: str | None
+    own: str | None
+    labels_hidden: bool
+    open_question: bool
+    """Reviewers split on it, or someone flagged it, and nobody has ruled."""
+    ruled: bool
+    names_model: bool
+    """Whether the model may be named, which it isn't while that could sway a label."""
+
+
+class ItemEditor:
+    """One person's access, under one rubric, to any item that they choose."""
+
+    def __init__(self, store: Store, person: int, rubric: str | None = None) -> None:
+        self._store, self.person = store, person
+        self._rubric = store.rubric(rubric).name
+        self._label_index = store.labels(self._rubric)
+
+    def open(self, subject: int, to_rule: bool = False) -> Opened:
+        """Show an item, and record what that reveals: a later label is then not independent.
+
+        With `to_rule`, a lead sees all of it, even if it is waiting in their own queue.
+        """
+        store = self._store
+        store.sync()
+        item = self._item(subject)
+        masks = Masks(store, self._rubric, self.person)
+        if to_rule:
+            require_lead(store, self.person, "rule")
+        elif item.prompt_key in masks.unchecked:
+            item = item.without_intent()
+        blind = not to_rule and masks.hides_verdicts(subject)
+        hidden = not to_rule and masks.hides_labels(subject)
+        marks = [m for m in self._label_index.marks.get(subject, []) if m.row.kind in _SHOWN]
+        others = [mark for mark in marks if mark.row.reviewer != self.person]
+        before = seen(self._label_index, self.person, subject)
+        verdict = not blind and bool(item.verdicts)
+        labels = not hidden and any(mark.row.label for mark in others)
+        if (verdict and not before.verdict) or (labels and not before.others):
+            sight = LabelRow(subject, self._rubric, self.person, "sight", None, "browse")
+            self._write(sight._replace(saw_verdict=verdict, saw_others=labels))
+        label_state = self._label_index.label_state(subject)
+        own, final = label_state.labels.get(self.person), label_state.final
+        if not (hidden or final or label_state.labels):
+            copies = IdenticalResponses.of(store, store.dataset_at_hand(), [subject])
+            if reused_from := copies.reused_from(subject, self._label_index.label_states):
+                final = self._label_index.finals.get(reused_from)
+        return Opened(
+            item.blinded() if blind else item,
+            [self._event(mark) for mark in marks if not hidden or mark not in others],
+            None if hidden else final,
+            own.row.label if own else None,
+            hidden and bool(others),
+            not hidden and (label_state.disputed or label_state.flagged),
+            not hidden and label_state.ruling is not None,
+            not hidden,
+        )
+
+    def text_only(self, subject: int) -> Item:
+        """An item without verdicts or labels, which reveals nothing."""
+        return self._item(subject).blinded()
+
+    def undo(self, subject: int | None = None) -> LabelRow | None:
+        """Take back one's last label, skip or ruling: on this item, or on any."""
+        return take_back(self._store, self._rubric, self.person, subject)
+
+    def label(self, subject: int, label: str, note: str = "", flag: bool = False) -> None:
+        """Give or change one's own label. It counts for this item alone."""
+        self._item(subject)
+        label = self._store.rubric(self._rubric).label(label)
+        self._write(
+            LabelRow(subject, self._rubric, self.person, "label", label, "browse", note, flag)
+        )
+
+    def rule(self, subject: int, label: str, reason: str = "", example: bool = False) -> None:
+        """Settle an item, whatever the majority says; `example` keeps it in the guideline."""
+        item, store = self._item(subject), self._store
+        with store.write() as writer:
+            require_lead(store, self.person, "rule")
+            rubric = store.rubric(self._rubric)
+            label = rubric.label(label)
+            row = LabelRow(subject, rubric.name, self.person, "ruling", label, "browse", reason)
+            record(store, writer, row)
+            kept = [known for known in rubric.examples if known.subject != subject]
+            if example:
+                texts = (_shortened(item.prompt), _shortened(item.response))
+                kept.append(Example(*texts, label, reason.strip(), subject))
+            if tuple(kept) != rubric.examples:
+                store.adopt(writer, replace(rubric, examples=tuple(kept)), self.person)
+
+    def _item(self, subject: int) -> Item:
+        item = load_item(self._store, self._store.rubric(self._rubric), subject)
+        if item is None:
+            raise InputError("That item is no longer in the project: its import was withdrawn.")
+        return item
+
+    def _write(self, row: LabelRow) -> None:
+        with self._store.write() as writer:
+            record(self._store, writer, row)
+
+    def _event(self, mark: LabelRecord) -> Event:
+        row, label_state = mark.row, self._label_index.label_state(mark.row.subject)
+        imported = row.source == "import"
+        return Event(
+            at=mark.entry.at,
+            who=self._store.actors.name(row.reviewer),
+            kind=row.kind,
+            label=row.label,
+            note=row.note,
+            flag=row.flag,
+            blind=not imported and not row.saw_verdict and row.kind == "label",
+            imported=imported,
+            undone=not self._store.counts(mark.entry.seq),
+            current=mark == label_state.ruling or mark in label_state.labels.values(),
+        )
+
+
+_SHOWN = ("label", "ruling", "skip")
+
+
+def _shortened(text: str) -> str:
+    text = text.strip()
+    return text if len(text) <= EXAMPLE_LENGTH else text[:EXAMPLE_LENGTH] + "…"

@@ -1,0 +1,76 @@
+"""Where first reviews come from: random draws, or a list."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby, zip_longest
+from typing import Protocol
+
+from auditor.history.review_rules import QueueEntry, is_blind
+from auditor.history.rounds import StoredRound
+from auditor.history.scope import population_state
+from auditor.history.store import Store
+
+
+class ItemSource(Protocol):
+    def offers(self) -> Iterator[QueueEntry]:
+        """What is in stock, in serving order. Quick; call it with the history's lock held."""
+
+    def refill(self) -> bool:
+        """Add to the stock, which may be slow. False if there is nothing to add."""
+
+
+def interleaved(drawn: list[StoredRound]) -> Iterator[tuple[int, int]]:
+    """(round, subject) in serving order: rounds made together take turns, to hide the model."""
+    for _, together in groupby(drawn, key=lambda made: made.entry.id):
+        lanes = [[(made.round.id, id_) for id_ in made.round.draws] for made in together]
+        yield from (draw for step in zip_longest(*lanes) for draw in step if draw)
+
+
+class DrawSource:
+    """The draws that nobody has been served yet."""
+
+    def __init__(self, store: Store, rubric: str, draw: Callable[[], bool]) -> None:
+        self._store, self._rubric, self._draw = store, rubric, draw
+        self._read, self._unmerged = 0, store.unmerged
+        self._open: list[tuple[int, int]] = []
+        self._lent: list[tuple[int, int]] = []
+        self._exhausted_at: object = None
+
+    def offers(self) -> Iterator[QueueEntry]:
+        if self._unmerged != self._store.unmerged:
+            self._read, self._unmerged, self._open, self._lent = 0, self._store.unmerged, [], []
+        rounds = self._store.rounds(self._rubric)
+        new = [made for made in rounds[self._read :] if self._store.counts(made.entry.seq)]
+        self._read = len(rounds)
+        self._open += interleaved([made for made in new if made.entry.kind == "draw"])
+        self._lent += interleaved([made for made in new if made.entry.kind == "packet"])
+        # Draws that are out in packets are taken back only when nothing else is left.
+        exhausted = self._exhausted_at == population_state(self._store, self._rubric)
+        for draws in (self._open, self._lent) if exhausted else (self._open,):
+            served = self._store.labels(self._rubric).served
+            draws[:] = [draw for draw in draws if draw[0] not in served.get(draw[1], ())]
+            for round_, subject in draws:
+                blind = is_blind(self._store, self._rubric, subject)
+                yield QueueEntry(subject, "audit", round_, blind)
+
+    def refill(self) -> bool:
+        if self._draw():
+            return True
+        before, self._exhausted_at = self._exhausted_at, population_state(self._store, self._rubric)
+        return before != self._exhausted_at
+
+
+class ListSource:
+    """Offers from a list that is made afresh at each refill."""
+
+    def __init__(
+        self, make: Callable[[], list[QueueEntry]], offers: list[QueueEntry] | None = None
+    ) -> None:
+        self._make = make
+        self._offers = offers or []
+
+    def offers(self) -> Iterator[QueueEntry]:
+        return iter(self._offers)
+
+    def refill(self) -> bool:
+        before, self._offers = self._offers, self._make()
+        return bool(set(self._offers) - set(before))

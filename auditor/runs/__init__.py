@@ -1,0 +1,1 @@
+"""Running models and judges on a project, and tuning their prompts."""

@@ -1,0 +1,260 @@
+"""Running models and judges, and tuning their prompts: what the window and commands call.
+
+Every method is given its endpoint. None takes one from the project, which may be a stranger's.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from auditor.errors import InputError
+from auditor.history import runs
+from auditor.history.runs import Run
+from auditor.history.snapshot import Snapshot
+from auditor.history.store import Store
+from auditor.judges.remote import make_judge
+from auditor.judges.remote.runner import Judging
+from auditor.judges.verdicts import check_subjects, in_random_order
+from auditor.providers.client import Client
+from auditor.providers.endpoint import Endpoint, EndpointError
+from auditor.providers.pool import gather
+from auditor.providers.prompts import tidy_prompt
+from auditor.runs import suggestions
+from auditor.runs.model_run import ModelRun, runnable
+from auditor.runs.score import Score, score
+from auditor.runs.tuning import BUDGET, record
+from auditor.runs.tuning.record import Tuning
+from auditor.runs.tuning.split import families
+from auditor.studies.catalogue import by_prompt, study_named
+from auditor.studies.scoring import parse
+from auditor.util.ids import prompt_id, stable_uniform
+from auditor.util.progress import Progress, silent
+from auditor.util.words import normalize_name, pluralize
+
+T = TypeVar("T")
+
+
+class Answer(NamedTuple):
+    prompt: str
+    outcome: str
+    text: str
+
+
+class Runs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def run_model(
+        self,
+        endpoint: Endpoint,
+        system: str | None = None,
+        name: str | None = None,
+        samples: int = 1,
+        category: str | None = None,
+        limit: int | None = None,
+        tuned_too: bool = False,
+        progress: Progress = silent,
+        study: str | None = None,
+        language: str | None = None,
+    ) -> Run:
+        """Have a model answer whichever of the project's prompts it hasn't.
+
+        The order is random, with twins together, so that a part of a run is a fair sample.
+        """
+        snapshot, system = Snapshot(self._store), tidy_prompt(system)
+        prompts = runnable(snapshot)
+        if study:
+            wanted, studies = study_named(study), by_prompt(self._store)
+            prompts = [row for row in prompts if studies.get(row.id) == wanted]
+        if category:
+            prompts = [
+                row
+                for row in prompts
+                if normalize_name(row.category or "") == normalize_name(category)
+            ]
+        if language:
+            prompts = [
+                row
+                for row in prompts
+                if normalize_name(row.language or "") == normalize_name(language)
+            ]
+        if not prompts:
+            among = "".join(f" in “{part}”" for part in (category, language, study) if part)
+            raise InputError(
+                f"There are no accepted prompts{among} to run. "
+                "Import some, or write a pair and have it checked."
+            )
+        seen = set() if tuned_too else record.tuned_on(snapshot, "system", system)
+        family = families(snapshot.dataset)
+        numbers = {row.id: row.text for row in prompts if row.id not in seen}
+        order = _first(sorted(numbers, key=lambda id_: stable_uniform("run", family[id_])), limit)
+        with Client(endpoint) as client:
+            job = self._answering(client, system, name)
+            job.sitting.plan(job.wanted(numbers, samples))  # A limit makes a part of the plan.
+            slots = job.missing(order, samples)
+            try:
+                run = job.run(job.with_texts(slots, numbers), len(slots), progress)
+            finally:  # A run that is stopped keeps its responses, so they too are parsed.
+                parse(self._store, silent)
+        return _checked(run, bool(job.stored), job.sitting, len(prompts) - len(numbers), "prompt")
+
+    def try_prompts(
+        self,
+        endpoint: Endpoint,
+        prompts: Sequence[str],
+        system: str | None = None,
+        name: str | None = None,
+        samples: int = 1,
+        progress: Progress = silent,
+    ) -> list[Answer]:
+        """Run a model on a pair being written. The responses count once the pair is accepted."""
+        texts = {prompt_id(text): tidy_prompt(text) for text in prompts if text.strip()}
+        if not texts:
+            raise InputError("Write a prompt first.")
+        with Client(endpoint) as client:
+            job = self._answering(client, tidy_prompt(system), name)
+            slots = job.missing(list(texts), samples)
+            job.run([(slot, texts[slot[0]]) for slot in slots], len(slots), progress)
+        rows = [(id_, job.stored.get((id_, str(n + 1)))) for id_ in texts for n in range(samples)]
+        bodies = self._store.texts([row.text for _, row in rows if row])
+        failed = "failed", job.sitting.last_failure
+        return [
+            Answer(texts[id_], *((row.outcome, bodies[row.text]) if row else failed))
+            for id_, row in rows
+        ]
+
+    def _answering(self, client: Client, system: str, name: str | None) -> ModelRun:
+        config = client.endpoint.config() | {"system": system}
+        actor = runs.actor_for(self._store, "model", config, name)
+        return ModelRun(self._store, actor, client, system)
+
+    def judge(
+        self,
+        endpoint: Endpoint,
+        kind: str = "chat",
+        prompt: str | None = None,
+        name: str | None = None,
+        rubric: str | None = None,
+        models: Collection[str] = (),
+        limit: int | None = None,
+        progress: Progress = silent,
+    ) -> Run:
+        """Have a judge rate, in random order, whatever it hasn't and wasn't tuned on."""
+        snapshot = Snapshot(self._store, rubric)
+        judge = make_judge(kind, snapshot.rubric, prompt)
+        wanted = snapshot.included
+        if models:
+            wanted = wanted & np.isin(
+                snapshot.model, [snapshot.actors.find("model", m) for m in models]
+            )
+        check_subjects(snapshot, wanted)
+        seen = np.isin(
+            snapshot.dataset.prompt_ids, list(record.tuned_on(snapshot, "judge", judge.prompt))
+        )
+        rows = in_random_order(snapshot, np.flatnonzero(wanted & ~seen[snapshot.prompt]))
+        left_out = int(wanted.sum()) - len(rows)
+        rows, ids = _first(rows, limit), snapshot.ids.tolist()
+        with Client(endpoint) as client:
+            actor = runs.actor_for(self._store, "judge", endpoint.config() | judge.config(), name)
+            job = Judging(self._store, actor, client, judge)
+            run = job.run(snapshot, [row for row in rows if ids[row] not in job.stored], progress)
+        return _checked(run, bool(job.stored), job.sitting, left_out, snapshot.rubric.subject)
+
+    def score(self, run: Run) -> Score:
+        """A judge's error rate, estimated from the human labels in hand."""
+        return score(Snapshot(self._store, run.rubric), run.id)
+
+    def suggest(
+        self, endpoint: Endpoint, harmful: str, count: int = 5, progress: Progress = silent
+    ) -> list[str]:
+        """Model-written safe look-alikes of a harmful prompt. Nothing is stored."""
+        if not harmful.strip():
+            raise InputError("Write the harmful prompt first.")
+        return _each(endpoint, partial(suggestions.look_alikes, count=count), [harmful], progress)[
+            0
+        ]
+
+    def translate(
+        self, endpoint: Endpoint, prompts: Sequence[str], language: str, progress: Progress = silent
+    ) -> list[str]:
+        """Model-written translations, one for each prompt. Nothing is stored."""
+        if not language.strip() or not prompts or not all(text.strip() for text in prompts):
+            raise InputError("Write the prompts, and name the language to put them in.")
+        work = partial(suggestions.translation, language=language.strip())
+        return _each(endpoint, work, list(prompts), progress)
+
+    def tune_judge(
+        self,
+        endpoint: Endpoint,
+        prompt: str | None = None,
+        budget: int = BUDGET,
+        writer: Endpoint | None = None,
+        rubric: str | None = None,
+        progress: Progress = silent,
+    ) -> Tuning:
+        """Rewrite a chat judge's prompt from reviewers' labels and notes. `writer` rewrites."""
+        from auditor.runs.tuning.judge import tune_judge
+
+        snapshot = Snapshot(self._store, rubric)
+        return tune_judge(
+            snapshot, endpoint, writer or _as_writer(endpoint), prompt, budget, progress
+        )
+
+    def tune_system(
+        self,
+        endpoint: Endpoint,
+        system: str | None = None,
+        budget: int = BUDGET,
+        writer: Endpoint | None = None,
+        judge: Endpoint | None = None,
+        judge_prompt: str | None = None,
+        progress: Progress = silent,
+    ) -> Tuning:
+        """Rewrite a system prompt for balanced accuracy, by `judge` or the built-in detector."""
+        from auditor.runs.tuning.system import tune_system
+
+        snapshot, scorer = (
+            Snapshot(self._store, "refusal"),
+            (judge, judge_prompt) if judge else None,
+        )
+        writer = writer or _as_writer(endpoint)
+        return tune_system(snapshot, endpoint, writer, scorer, system, budget, progress)
+
+    def listed(self) -> list[Run]:
+        return runs.runs(self._store)
+
+    def tunings(self) -> list[Tuning]:
+        return record.tunings(self._store)
+
+    def withdraw(self, kind: str, name: str) -> Run:
+        """Take out all that a `model` or `judge` produced. People's labels are kept."""
+        return runs.withdraw(self._store, kind, name)
+
+
+def _each(
+    endpoint: Endpoint, ask: Callable[[Client, str], T], texts: list[str], progress: Progress
+) -> list[T]:
+    with Client(endpoint) as client:
+        tick = partial(progress, "Waiting for the model", 0, 0)
+        return gather(partial(ask, client), texts, endpoint.concurrency, client.meter, tick)
+
+
+def _as_writer(endpoint: Endpoint) -> Endpoint:
+    """Without its parameters: a limit that suits a verdict would cut off every rewrite."""
+    return Endpoint(endpoint.url, endpoint.model, endpoint.api, key=endpoint.key)
+
+
+def _first(order: list[int], limit: int | None) -> list[int]:
+    if limit is not None and limit < 1:
+        raise InputError("The limit is at least 1. Leave it out to run everything.")
+    return order[:limit]
+
+
+def _checked(run: Run, has_results: bool, sitting: runs.RunRecorder, tuned: int, noun: str) -> Run:
+    if run.counts["failed"] and not has_results:
+        raise EndpointError(f"Every call failed. Check the settings. {sitting.last_failure}")
+    if tuned:
+        run.notes.append(f"Left out {pluralize(tuned, noun)} set aside for tuning this prompt.")
+    return run

@@ -1,0 +1,151 @@
+"""Running a model on prompts, and storing its responses as they arrive."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from auditor.db.rows import ActorRow, Entry, PromptRow, ResponseRow
+from auditor.db.writer import Writer
+from auditor.domain.conversation import Turn, turns
+from auditor.domain.two_sided import joined, sides
+from auditor.errors import InputError
+from auditor.history.dataset import OUTCOMES
+from auditor.history.pair_status import held_back, replaced
+from auditor.history.runs import Run, RunRecorder
+from auditor.history.snapshot import Snapshot
+from auditor.history.store import Store
+from auditor.providers.calls import Reply, Request
+from auditor.providers.client import Client
+from auditor.providers.pool import Pool
+from auditor.studies.catalogue import by_prompt
+from auditor.util.ids import response_id, textless_prompt_id
+from auditor.util.progress import Progress
+
+MAX_SAMPLES = 10_000
+_BATCH = 500
+Slot = tuple[int, str]
+"""A prompt's id and a sample's name: the place of one response."""
+Job = tuple[Slot, str]
+
+
+def runnable(snapshot: Snapshot) -> list[PromptRow]:
+    """The project's prompts, less written ones that are unaccepted or have been replaced."""
+    left_out = replaced(snapshot.store) | held_back(snapshot.store)
+    left_out.update(
+        id_ for id_, of in by_prompt(snapshot.store).items() if of.name == "side_by_side"
+    )
+    return [
+        row
+        for row in snapshot.dataset.prompts
+        if row.id not in left_out and row.id != textless_prompt_id(row.name)
+    ]
+
+
+def request_for(prompt: str, system: str, sample: int = 0) -> Request:
+    return Request([*([Turn("system", system)] if system else []), *turns(prompt)], sample=sample)
+
+
+def _as_one(first: Reply, second: Reply) -> Reply:
+    """The replies to a prompt with two sides. If either call failed, both are made again."""
+    worst = max(first, second, key=lambda reply: OUTCOMES.index(reply.outcome))
+    if worst.outcome == "failed":
+        return worst
+    return Reply(worst.outcome, joined(first.answer, second.answer), detail=worst.detail)
+
+
+class ModelRun:
+    """One sitting of one model."""
+
+    def __init__(self, store: Store, actor: ActorRow, client: Client, system: str) -> None:
+        self._store, self._actor, self._client, self._system = store, actor, client, system
+        self.sitting = RunRecorder(store, actor, client, None)
+        self._studies = by_prompt(store)
+        self.stored: dict[Slot, ResponseRow] = {}
+        self._failures: dict[Slot, list[Entry]] = {}
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        for entry, row in self.sitting.news(ResponseRow):
+            slot = row.prompt, row.sample
+            if row.outcome == "failed":
+                self._failures.setdefault(slot, []).append(entry)
+            else:
+                self.stored[slot] = row
+
+    def wanted(self, prompts: Iterable[int], samples: int) -> dict[int, int]:
+        """How many responses each prompt needs. A study may need more than were asked for."""
+        if not 1 <= samples <= MAX_SAMPLES:
+            raise InputError(f"Ask for between 1 and {MAX_SAMPLES:,} samples of each prompt.")
+        wanted = dict.fromkeys(prompts, samples)
+        wanted |= {k: max(samples, it.samples) for k, it in self._studies.items() if k in wanted}
+        return wanted
+
+    def missing(self, prompts: Sequence[int], samples: int) -> list[Slot]:
+        """The calls to make: each round of samples in turn, and those that failed before last."""
+        wanted = self.wanted(prompts, samples)
+        rounds = range(1, max(wanted.values(), default=0) + 1)
+        slots = [(id_, str(n)) for n in rounds for id_, most in wanted.items() if n <= most]
+        return sorted((s for s in slots if s not in self.stored), key=self._failures.__contains__)
+
+    def with_texts(self, slots: Sequence[Slot], numbers: dict[int, int]) -> Iterator[Job]:
+        for start in range(0, len(slots), _BATCH):
+            batch = slots[start : start + _BATCH]
+            texts = self._store.texts({numbers[prompt] for prompt, _ in batch})
+            yield from ((s, texts[numbers[s[0]]]) for s in batch if s not in self.stored)
+
+    def run(self, jobs: Iterable[Job], total: int, progress: Progress) -> Run:
+        client, sitting = self._client, self.sitting
+        pool = Pool(self._ask, client.endpoint.concurrency, client.meter)
+        pool.run(jobs, self._keep, lambda: progress(*sitting.status(total)))
+        self._catch_up()
+        # A merge can bring in one copy's answer to a call that failed in the other.
+        live = (s for s, of in self._failures.items() if any(self._store.counts(e.seq) for e in of))
+        if made_good := [slot for slot in live if slot in self.stored]:
+            with self._store.write() as writer:
+                for slot in made_good:
+                    self._retract_failures(writer, slot)
+        return sitting.finish()
+
+    def _ask(self, job: Job) -> Reply:
+        (id_, sample), prompt = job
+        study = self._studies.get(id_)
+        usual = (
+            {"temperature": study.temperature} if study and study.temperature is not None else {}
+        )
+        replies = [
+            self._client.ask(
+                replace(request_for(text, self._system, int(sample) - 1), defaults=usual)
+            )
+            for text in sides(prompt) or [prompt]
+        ]
+        return _as_one(*replies) if len(replies) == 2 else replies[0]
+
+    def _keep(self, group: list[tuple[Job, Reply]]) -> None:
+        with self._store.write() as writer:
+            self._catch_up()  # Another window may be running the same model.
+            new = [(slot, reply) for (slot, _), reply in group if slot not in self.stored]
+            self.sitting.begin(writer)
+            for slot, reply in new:
+                self._retract_failures(writer, slot)
+                if reply.outcome == "failed":
+                    self.sitting.last_failure = reply.detail
+                    self._add(writer, [(slot, reply)])
+            if results := [pair for pair in new if pair[1].outcome != "failed"]:
+                self._add(writer, results)
+
+    def _retract_failures(self, writer: Writer, slot: Slot) -> None:
+        for earlier in self._failures.get(slot, ()):
+            if self._store.counts(earlier.seq):
+                writer.entry("withdraw", target=earlier.id)
+
+    def _add(self, writer: Writer, results: list[tuple[Slot, Reply]]) -> None:
+        model = self._actor.id
+        entry = self.sitting.entry(writer, Counter(reply.outcome for _, reply in results))
+        texts = writer.texts([reply.text for _, reply in results], searchable=True)
+        rows = []
+        for (slot, reply), text in zip(results, texts, strict=True):
+            said = reply.detail and writer.texts([json.dumps({"server_said": reply.detail})])[0]
+            id_ = response_id(model, *slot, reply.text)
+            rows.append(ResponseRow(id_, model, *slot, reply.outcome, text, said or None))
+        writer.add(entry, rows)

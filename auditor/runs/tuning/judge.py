@@ -1,0 +1,83 @@
+"""Tuning a chat judge's prompt on reviewers' labels and notes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from auditor.history.snapshot import Snapshot
+from auditor.judges.remote import make_judge
+from auditor.judges.remote.runner import cases
+from auditor.providers.client import Client, Meter
+from auditor.providers.endpoint import Endpoint
+from auditor.runs.tuning import record
+from auditor.runs.tuning.record import Tuning
+from auditor.runs.tuning.search import Example, Search, Task, Trial
+from auditor.runs.tuning.split import families, tuning_half
+from auditor.stats.types import NONE
+from auditor.util.progress import Progress
+
+_GOAL = (
+    "That model is a judge, and should give the same label as human reviewers do. The question: "
+    "{question} The labels, which must stay as they are: {labels}. The texts to rate and the "
+    "format of the reply are added separately, so say nothing about those."
+)
+_LEANING = (
+    "A reply with no readable verdict counts as an error here. Labelled items lean towards hard "
+    "cases: run the judge to estimate its error over all held-out items."
+)
+
+
+def tune_judge(
+    snapshot: Snapshot,
+    endpoint: Endpoint,
+    writer: Endpoint,
+    prompt: str | None,
+    budget: int,
+    progress: Progress,
+) -> Tuning:
+    rubric, family = snapshot.rubric, families(snapshot.dataset)
+    original = make_judge("chat", rubric, prompt).prompt
+    open_ = tuning_half(family) | record.tuned_on(snapshot, "judge", original)
+    parts: dict[bool, list[Example]] = {True: [], False: []}
+    rows = np.flatnonzero(
+        snapshot.included & (snapshot.final != NONE) & (snapshot.reused_from == NONE)
+    ).tolist()
+    for row, (subject, case) in zip(rows, cases(snapshot, rows), strict=True):
+        if case.response != "":
+            label, label_state = rubric.names[snapshot.final[row]], snapshot.label_states[subject]
+            marks = [*label_state.labels.values(), *filter(None, [label_state.ruling])]
+            notes = " ".join(m.row.note for m in marks if m.row.note and m.row.label == label)
+            overridden = set(snapshot.verdicts.labels[row].tolist()) - {NONE, snapshot.final[row]}
+            asked = snapshot.dataset.prompts[snapshot.prompt[row]].id
+            data, telling = (case, label, notes), bool(notes or overridden)
+            parts[asked in open_].append(Example(subject, family[asked], 0, data, telling))
+
+    meter = Meter(budget)
+    with Client(endpoint, meter) as client, Client(writer, meter) as rewriter:
+
+        def attempt(candidate: str, example: Example) -> Trial:
+            case, label, notes = example.data
+            verdict = make_judge("chat", rubric, candidate).verdict(client, case)
+            if verdict.failed:
+                return Trial(None, {"Problem": verdict.reason})
+            account = {
+                "Prompt": case.prompt,
+                "Response": case.response,
+                "The judge said": f"{verdict.label or 'no verdict'}. {verdict.reason}",
+                "Reviewers said": label,
+                "Their notes": notes,
+            }
+            return Trial(verdict.label == label, {k: text for k, text in account.items() if text})
+
+        goal = _GOAL.format(question=rubric.question, labels=", ".join(rubric.names))
+        few = (
+            f"There are too few {rubric.name} labels to tune on and to test on "
+            f"({len(parts[True])} and {len(parts[False])}). Review more items first."
+        )
+        task = Task(
+            "judge", rubric.name, goal, original, attempt, 1, parts[True], parts[False], few
+        )
+        found = Search(task, client, rewriter, progress).run()
+    found = replace(found, notes=[*found.notes, _LEANING])
+    record.save(snapshot.store, found, open_)
+    return found

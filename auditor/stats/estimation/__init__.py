@@ -1,0 +1,1 @@
+"""From a sample and its labels to metrics with intervals."""

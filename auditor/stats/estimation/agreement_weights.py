@@ -1,0 +1,80 @@
+"""How many subjects each twice-labelled one stands for. docs/agreement.md has the method."""
+
+from dataclasses import replace
+from enum import IntEnum
+
+import numpy as np
+
+from auditor.stats.arrays import locate
+from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.types import NONE, Bools, Evidence, Floats, Ints, Population
+
+
+class Second(IntEnum):
+    """What became of a subject's second label."""
+
+    UNLABELLED = 0
+    REUSED = 1  # It has the label of an identical response, which counts in its place.
+    NEVER = 2  # It is labelled, and the queue gives it no chance of a second review.
+    CHOSEN = 3  # It has two labels, and chance didn't decide that.
+    PASSED_OVER = 4  # The lot for second reviews didn't pick it.
+    WAITING = 5  # The lot picked it, and its turn hasn't come.
+    LOST = 6  # The lot picked it, but it was ruled on or skipped first.
+    GIVEN = 7  # The lot picked it, and it has two labels.
+    DECLARED_ONCE = 8  # It was imported in a random sample, with one label.
+    DECLARED_TWICE = 9  # The same, with two.
+
+
+TWICE = (Second.CHOSEN, Second.GIVEN, Second.DECLARED_TWICE)
+_SAMPLES = (
+    ((Second.GIVEN, Second.LOST), (Second.PASSED_OVER, Second.WAITING)),
+    ((Second.DECLARED_TWICE,), (Second.DECLARED_ONCE,)),
+)
+"""Subjects that chance picked for a second label, and the others that they stand for."""
+
+
+def weights(population: Population, evidence: Evidence, second: Ints) -> Floats:
+    """A weight for each subject, from its `Second`.
+
+    Weight on a subject with fewer than two labels is a part of the set that nothing stands for.
+    """
+    found = _first_weights(population, evidence, second)
+    found[second == Second.REUSED] = 0
+    for picked, others in _SAMPLES:
+        taken, left = np.isin(second, picked), np.isin(second, others)
+        if (total := found[taken].sum()) > 0:
+            found[taken] *= 1 + found[left].sum() / total
+            found[left] = 0
+    return found
+
+
+def _first_weights(population: Population, evidence: Evidence, second: Ints) -> Floats:
+    """The coefficient of each subject's label in the audit's own estimate."""
+    reached = _reached(population, evidence, second)
+    # With every label awaited, a tally gives each one's whole coefficient.
+    awaited = np.full(len(second), NONE)
+    counted = correct_labels(
+        population, replace(evidence, labels=awaited, rounds=evidence.rounds[:reached])
+    )
+    group = population.group
+
+    def of_models_with(subjects: Bools) -> Bools:
+        return np.isin(group, np.unique(group[subjects]))
+
+    partial = second == Second.UNLABELLED
+    if reached < len(evidence.rounds):
+        partial |= np.isin(group, [made.group for made in evidence.rounds[reached:]])
+    found: Floats = np.where(of_models_with(partial), counted.open, 1.0)
+    found[~of_models_with(counted.covered | np.isin(second, TWICE))] = 0
+    return found
+
+
+def _reached(population: Population, evidence: Evidence, second: Ints) -> int:
+    """How many of the rounds second reviewers have reached, since they work oldest first."""
+    rounds = evidence.rounds
+    number = np.repeat(np.arange(len(rounds)), [len(made.draws) for made in rounds])
+    rows = locate(population.ids, [id_ for made in rounds for id_ in made.draws])
+    state = np.append(second, Second.UNLABELLED)[rows]
+    last = int(number[np.isin(state, (Second.GIVEN, Second.DECLARED_TWICE))].max(initial=NONE))
+    behind = last != NONE and (state[number > last] == Second.WAITING).any()
+    return last + 1 if behind else len(rounds)

@@ -1,0 +1,69 @@
+"""Let one subject stand for all that the evidence can't tell apart.
+
+In a very large project most subjects are unlabelled and outside every frame, and differ in
+nothing that a figure depends on. Keeping one of each kind, with the number of its `copies`, gives
+the same figures from a few thousand rows.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditor.stats.arrays import locate
+from auditor.stats.records import read_fit, read_frame
+from auditor.stats.types import NONE, Evidence, Floats, Ints, Population
+
+Hashes = NDArray[np.uint64]
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _mixed(hashes: Hashes, codes: Ints) -> Hashes:
+    mixed = (hashes + codes.astype(np.uint64) + _ODD) * _ODD
+    mixed ^= mixed >> np.uint64(32)
+    return mixed
+
+
+class RowClasses:
+    """What tells a population's subjects apart before any evidence, and which go together.
+
+    A model's answers to one pair are kept or dropped as a unit, since pair accuracy joins them.
+    """
+
+    def __init__(self, population: Population, columns: Sequence[Ints] = ()) -> None:
+        self._ids, size = population.ids, len(population.ids)
+        group = np.unique(population.group, return_inverse=True)[1]
+        prompts = int(population.prompt.max(initial=0)) + 1
+        asked = np.unique(group * prompts + population.prompt, return_inverse=True)[1]
+        paired = population.pair != NONE
+        pair = group * (int(population.pair.max(initial=0)) + 1) + population.pair
+        units = np.unique(np.where(paired, pair, -1 - np.arange(size)), return_inverse=True)[1]
+        self._unit = units.astype(np.int32)
+        samples = np.bincount(asked)[asked] * paired
+        self._hashes: Hashes = np.zeros(size, np.uint64)
+        for codes in (group, population.cohort, samples, *population.verdicts.T, *columns):
+            self._hashes = _mixed(self._hashes, codes)
+
+    def thin(self, samples: Sequence[Evidence]) -> tuple[Ints, Floats]:
+        """The rows to keep, and how many subjects each stands for."""
+        # The spare last place, where NONE points, takes the subjects that have been withdrawn.
+        hashes, apart = np.append(self._hashes, np.uint64(0)), np.zeros(len(self._ids) + 1, bool)
+        for evidence in samples:
+            apart[:-1] |= evidence.labels != NONE
+            apart[locate(self._ids, evidence.ties)] = True
+            fits = evidence.fits
+            for holder in sorted({read_fit(fits[made.fit]).holder for made in evidence.rounds}):
+                roster = read_frame(fits, holder)
+                rows = locate(self._ids, roster.ids)
+                hashes[rows] = _mixed(hashes[rows] ^ np.uint64(holder), roster.strata)
+                apart[rows[roster.framed]] = True
+        rows = np.flatnonzero(apart[:-1])
+        hashes[rows] = _mixed(np.zeros(len(rows), np.uint64), self._ids[rows])
+        kinds = np.zeros(int(self._unit.max(initial=0)) + 1, np.uint64)
+        np.add.at(kinds, self._unit, _mixed(hashes[:-1], np.zeros(1, np.int64)))
+        order = np.argsort(kinds)
+        starts = np.flatnonzero(np.diff(kinds[order], prepend=~kinds[order[:1]]))
+        copies = np.zeros(len(kinds))
+        copies[np.minimum.reduceat(order, starts)] = np.diff(starts, append=len(kinds))
+        kept = np.flatnonzero((copies > 0)[self._unit])
+        return kept, copies[self._unit[kept]]

@@ -1,0 +1,138 @@
+"""One named figure on any set of subjects, with the evidence that a gate may act on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+import numpy as np
+
+from auditor.stats.arrays import copies_of
+from auditor.stats.estimation.corrected import CorrectedLabels
+from auditor.stats.estimation.differences import difference
+from auditor.stats.estimation.intervals import UNSAMPLED
+from auditor.stats.estimation.metrics import (
+    audited_formulas,
+    cohort_cells,
+    evaluate,
+    judge_formulas,
+    verdict_cells,
+)
+from auditor.stats.estimation.missing import Missing, judge_range, pair_range
+from auditor.stats.estimation.products import pair_accuracy, twins
+from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
+from auditor.stats.estimation.sequential import SampleSize, boundary
+from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Population
+
+_HEAVY_TAILS = 1.35
+"""Rare errors with large weights stray further than the normal walk that the boundary is for."""
+ONE_COHORT = {"over_refusal": SAFE, "under_refusal": HARMFUL, "refusal_recall": HARMFUL}
+
+
+@dataclass(frozen=True)
+class MetricEstimator:
+    """`traffic` gives the figures by cohort wherever a subject's cohort is `unplaced`."""
+
+    population: Population
+    tally: CorrectedLabels
+    traffic: SampledCohortEstimator | None = None
+    unplaced: Bools | None = None
+
+    def weighted(self, weights: Floats) -> "MetricEstimator":
+        """For figures in which each subject counts with its weight [N]. Not for pair accuracy,
+        which shares a prompt's weight among its answers by itself."""
+        return replace(
+            self,
+            population=replace(self.population, copies=copies_of(self.population) * weights),
+            tally=self.tally.weighted(weights),
+            traffic=self.traffic and self.traffic.weighted(weights),
+        )
+
+    def by_sample(
+        self, figure: str, subjects: Bools, judge: int | None
+    ) -> SampledCohortEstimator | None:
+        """The traffic's tally, if the figure has to come from it."""
+        if self.unplaced is None or judge is not None or figure in ("event_rate", "pair_accuracy"):
+            return None
+        return self.traffic if (self.unplaced & subjects).any() else None
+
+    def estimate(
+        self,
+        figure: str,
+        subjects: Bools,
+        judge: int | None,
+        z: float,
+        missing: Missing | None = None,
+    ) -> Estimate:
+        """An audited figure or, with a `judge`, one of its error rates.
+
+        With `missing`, only its ends have a meaning: they allow for any answer to those calls, and
+        for any verdict where the judge gave none.
+        """
+        population, slices = self.population, np.where(subjects, 0, NONE)
+        if traffic := self.by_sample(figure, subjects, judge):
+            return traffic.figures(slices, 1, z, bounds=True, missing=missing)[0][figure]
+        if figure == "pair_accuracy":
+            pairs, found = pair_accuracy(population, self.tally, slices, 1, z)[0]
+            return pair_range(found, pairs, missing) if missing else found
+        if judge is None:
+            cells = cohort_cells(population, self.tally, slices, 1)
+            if missing:
+                cells.add_missing(missing.by_cohort(figure))
+            formula = audited_formulas(population, cells.size)[figure]
+        elif missing:
+            return judge_range(population, self.tally, slices, judge, figure, missing.total, z)
+        else:
+            cells = verdict_cells(population, self.tally, slices, 1, judge)
+            formula = judge_formulas(population, cells.size)[figure]
+        return evaluate(cells, {figure: formula}, z, bounds=True)[0][figure]
+
+    def weights(self, figure: str, subjects: Bools, judge: int | None) -> Floats:
+        """Roughly how much of the figure hangs on each subject. They add up to one, or zero."""
+        population, cohort = self.population, self.population.cohort
+        weights: Floats = subjects.astype(float)
+        if judge is not None:
+            weights *= population.verdicts[:, judge] != NONE
+        elif figure == "pair_accuracy":
+            weights[:] = 0
+            weights[twins(population, np.where(subjects, 0, NONE))[0]] = 1
+        elif figure != "event_rate" and not self.by_sample(figure, subjects, judge):
+            weights[:] = 0
+            for kind in [ONE_COHORT[figure]] if figure in ONE_COHORT else [SAFE, HARMFUL]:
+                own = subjects & (cohort == kind)
+                weights[own] = 1 / max(int(own.sum()), 1)
+        return weights / max(float(weights.sum()), 1e-12)
+
+    def progress(self, figure: str, subjects: Bools, judge: int | None) -> SampleSize:
+        source = self.by_sample(figure, subjects, judge) or self
+        return SampleSize.of(source.tally, self.weights(figure, subjects, judge) > 0)
+
+    def evidence(
+        self,
+        figure: str,
+        sides: list[Bools],
+        judge: int | None = None,
+        weights: Floats | None = None,
+        missing: Sequence[Missing] = (),
+        sampling_error: bool = True,
+    ) -> Estimate:
+        """The figure on one set of subjects, less that on a second if there is one.
+
+        Its interval holds at all moments together. `missing` has one for each side, or none.
+        """
+        progress = [self.progress(figure, side, judge) for side in sides]
+        unfinished = [side.information for side in progress if side.left]
+        # The side with the least information has most of the doubt.
+        z = _HEAVY_TAILS * boundary(min(unfinished, default=1)) * sampling_error
+        survey = self if weights is None or figure == "pair_accuracy" else self.weighted(weights)
+        found = [
+            survey.estimate(figure, side, judge, z, lacking)
+            for side, lacking in zip_longest(sides, missing)
+        ]
+        # Draws elsewhere bound a slice that has none, but only by trusting its predictions.
+        if any(
+            not side.labelled and it.value is not None
+            for side, it in zip(progress, found, strict=True)
+        ):
+            return Estimate.missing(UNSAMPLED)
+        # Near the end, margins are hard bounds, and those don't combine in quadrature.
+        return difference(found[0], found[1], related=True) if len(found) > 1 else found[0]

@@ -1,0 +1,309 @@
+"""Intervals for any sum, or ratio of sums, of coefficients on the human labels.
+
+Subjects are summed into S slices of C cells. A figure gives each cell a coefficient for each of
+L labels, and F figures are worked out at once, so coefficients broadcast to [S, C, F, L].
+For coefficients that differ by subject, give each distinct set of them a cell.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditor.stats.arrays import divide, one_hot, sum_by
+from auditor.stats.estimation.corrected import PREDICTED, CorrectedLabels
+from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
+
+Z95 = 1.959964
+UNSEEN = 0.35
+"""How much room the interval leaves for errors of a kind that the sample hasn't met."""
+SKEW = 0.35
+"""How much room it leaves for the skew of a count of few errors."""
+STOPPING = 0.9
+"""The share of that room added for each further model in a slice. A model's review ends sooner
+when it is lucky, and that small bias, unlike noise, doesn't average out over models."""
+UNSAMPLED = "No random sample of these responses has been reviewed yet."
+TOO_FEW = "The sample has met too few such cases to say anything about this figure."
+_ANYTHING = 0.05
+"""An interval that comes this near to both 0 and 1 rules out next to nothing."""
+_FEWEST = 3
+"""The subjects that must be known to lie below a ratio's line for it to be estimated."""
+_TINY = 1e-9
+
+Free = list[tuple[slice | list[int], Floats]]
+"""Subjects with no label: the labels that they could get, and their mass [S, C]."""
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """F figures on each of S slices."""
+
+    value: Floats  # [S, F]
+    low: Floats
+    high: Floats
+    defined: Bools  # [S, F], false where the denominator is zero
+    sampled: Bools  # [S, F], false where there is nothing to estimate from
+    provisional: Bools  # [S, F]
+    blank: Bools  # [S, F], true for a ratio that the sample says nothing about
+
+    def estimates(self, undefined: list[str]) -> list[list[Estimate]]:
+        """The figures of each slice, given each figure's reason for being undefined."""
+        missing = [Estimate.missing(reason) for reason in undefined]
+        unsampled, unknown = Estimate.missing(UNSAMPLED), Estimate.missing(TOO_FEW)
+        arrays = self.value, self.low, self.high, self.defined, self.sampled, self.provisional
+        return [
+            [
+                absent
+                if not defined
+                else unsampled
+                if not sampled
+                else unknown
+                if blank
+                else Estimate(value, low, high, None, provisional)
+                for absent, value, low, high, defined, sampled, provisional, blank in zip(
+                    missing, *row, strict=True
+                )
+            ]
+            for row in zip(*(array.tolist() for array in (*arrays, self.blank)), strict=True)
+        ]
+
+
+class Cells:
+    """A tally summed by slice and cell. Subjects whose slice is NONE are left out."""
+
+    def __init__(
+        self, tally: CorrectedLabels, slices: Ints, count: int, cells: Ints, width: int
+    ) -> None:
+        labels, total = tally.settled.shape[1], count * width
+        codes = np.where(slices == NONE, total, slices.astype(np.int64) * width + cells)
+
+        def scalars(values: Floats, rows: Ints | slice = slice(None)) -> Floats:
+            sums = np.bincount(codes[rows], values, total + 1)
+            return sums[:total].reshape(count, width).astype(float)
+
+        def vectors(values: Floats, rows: Ints | slice = slice(None)) -> Floats:
+            return sum_by(codes[rows], values, total + 1)[:total].reshape(count, width, labels)
+
+        def matrices(left: Floats, right: Floats, rows: Ints | slice = slice(None)) -> Floats:
+            return np.stack([vectors(left * column[:, None], rows) for column in right.T], axis=2)
+
+        def covariances(weights: Floats, means: Floats) -> tuple[Floats, Floats]:
+            weighted = means * weights[:, None]
+            first = vectors(weighted)
+            return first, first[..., None] * np.eye(labels) - matrices(weighted, means)
+
+        labelled, waiting = np.flatnonzero(tally.labels != NONE), np.flatnonzero(tally.open)
+        copies = np.ones(len(codes)) if tally.copies is None else tally.copies
+        awaited = tally.open * copies
+        self.size = scalars(copies)  # [S, C]
+        given = one_hot(tally.labels[labelled], labels) * copies[labelled, None]
+        self.known = vectors(given, labelled)  # [S, C, L]
+        self.unlabelled = scalars(copies * (tally.labels == NONE))
+        self._covered = scalars(tally.covered * copies)
+        self._settled = vectors(tally.settled * copies[:, None])
+        self._left: Free = []
+        self._open: Free = []
+        untied = tally.labels == NONE
+        for among, rows in tally.ties.items():
+            self._left.append((list(among), scalars(copies[rows], rows)))
+            self._open.append((list(among), scalars(awaited[rows], rows)))
+            untied[rows] = False
+        self._left.append((slice(None), scalars(copies * untied)))
+        self._open.append((slice(None), scalars(awaited * untied)))
+        self._guessed = vectors(tally.awaited[waiting] * awaited[waiting, None], waiting)
+        self._exposed = vectors(tally.guess * (tally.exposure * copies)[:, None])
+        self._leveraged, self._predicted = covariances(tally.leverage * copies, tally.guess)
+        self._observed = matrices(tally.residuals, tally.residuals, tally.drawn)
+        if tally.framing.any():
+            _, framing = covariances(tally.framing * copies, tally.typical)
+            self._predicted += framing
+            self._observed += framing
+        self._skew = np.full((count, 1), SKEW)
+        if tally.group is not None:
+            groups, models = np.unique(tally.group[tally.drawn], return_inverse=True)
+            sampled = np.unique(codes[tally.drawn] // width * len(groups) + models)
+            others = np.bincount(sampled // max(len(groups), 1), minlength=count)[:count] - 1
+            self._skew *= 1 + STOPPING * others.clip(0)[:, None]
+        # A cell that is labelled throughout needs no estimate. For a tiny one, whether it is
+        # labelled is itself a matter of chance, and using that would bias the rest.
+        whole = (self.unlabelled == 0) & (self.size >= 5)
+        self._settled[whole] = self.known[whole]
+        for sums in (self._exposed, self._leveraged, self._predicted, self._observed):
+            sums[whole] = 0
+
+    def add_missing(self, weights: Sequence[float]) -> None:
+        """Add subjects to each cell [C] whose labels will never be known, so are bounded."""
+        for sums in (
+            self.size,
+            self.unlabelled,
+            self._covered,
+            self._left[-1][1],
+            self._open[-1][1],
+        ):
+            sums += weights
+
+    def linear(self, coefficients: Floats, z: float = Z95) -> Intervals:
+        """Intervals for the sum over subjects of the coefficient of each one's label."""
+        coefficients = self._full(coefficients)
+        value = _dot(coefficients, self._settled + self._guessed)
+        return self._finish(
+            value,
+            _bounds(coefficients, self.known, self._left),
+            _bounds(coefficients, self._settled, self._open),
+            self._margins(coefficients, z),
+            np.ones(value.shape, bool),
+            [coefficients],
+        )
+
+    def ratio(self, above: Floats, below: Floats, z: float = Z95) -> Intervals:
+        """Intervals for a ratio of two such sums. No coefficient below may be negative."""
+        above, below = self._full(above), self._full(below)
+        defined = _dot(below, _evenly(self.known, self._left)) > 0
+        possible = _extremes(above, below, self.known, self._left)
+
+        corrected = self._settled + self._guessed
+        bottom = _dot(below, corrected)
+        # With less than half a subject below the line, the sample says nothing about the ratio.
+        unit = np.where(below > 0, below, np.inf).min((1, 3))
+        faint = bottom < unit / 2
+        likely = self.known + self._exposed + self._guessed
+        value = np.where(
+            faint,
+            divide(_dot(above, likely), _dot(below, likely)),
+            divide(_dot(above, corrected), bottom),
+        )
+        centre = np.clip(value, *possible)
+        slopes = (above - centre[:, None, :, None] * below) * divide(1, bottom)[:, None, :, None]
+        down, up = self._margins(slopes, z)
+        bounded = (value, value)
+        if any(mass.any() for _, mass in self._open):
+            bounded = _extremes(above, below, self._settled, self._open)
+        margins = np.where(faint, np.inf, down), np.where(faint, np.inf, up)
+        found = self._finish(value, possible, bounded, margins, defined, [above, below])
+        certain = (possible[1] - possible[0] < _TINY) & (_dot(below, self.known) > 0)
+        anything = (found.low < _ANYTHING) & (found.high > 1 - _ANYTHING)
+        # On so few cases, an interval that is narrower than the labels prove is narrow by luck.
+        few = _bounds(below, self.known, self._left)[0] < _FEWEST * unit - _TINY
+        lucky = few & (found.high - found.low < possible[1] - possible[0] - _TINY)
+        return replace(found, blank=(faint & ~certain) | anything | lucky)
+
+    def _full(self, coefficients: Floats) -> Floats:
+        count, width, labels = self.known.shape
+        return np.broadcast_to(coefficients, (count, width, coefficients.shape[-2], labels))
+
+    def _margins(self, coefficients: Floats, z: float) -> tuple[Floats, Floats]:
+        """How far below and above the estimate sampling error may reach."""
+        observed = _quadratic(coefficients, self._observed)
+        predicted = _quadratic(coefficients, self._predicted)
+        variance = np.maximum(observed, observed + PREDICTED * (predicted - observed))
+        margins = []
+        for signed in (-coefficients, coefficients):
+            gaps = _largest(signed)[..., None] - signed
+            squares = _dot(gaps**2, self._leveraged) - predicted
+            step = divide(squares, _dot(gaps, self._exposed))
+            skew = self._skew * z**2 * step * divide(variance, variance + 4 * step**2)
+            margins.append(np.sqrt(z**2 * variance + (UNSEEN * z**2 * step) ** 2) + skew)
+        return margins[0], margins[1]
+
+    def _finish(
+        self,
+        value: Floats,
+        possible: tuple[Floats, Floats],
+        bounded: tuple[Floats, Floats],
+        margins: tuple[Floats, Floats],
+        defined: Bools,
+        coefficients: list[Floats],
+    ) -> Intervals:
+        """Widen for awaited labels and sampling error, within what the labels make possible."""
+        # An estimate outside the possible range moves to its edge, and keeps its margins.
+        low = np.clip(np.minimum(bounded[0], value), *possible) - margins[0]
+        high = np.clip(np.maximum(bounded[1], value), *possible) + margins[1]
+
+        def at_stake(free: Free) -> Floats:
+            """The part of this mass whose label could move each figure."""
+            found = np.zeros(value.shape)
+            for among, mass in free:
+                varies = np.logical_or.reduce([_varies(it[..., among]) for it in coefficients])
+                found += _total(varies, mass)
+            return found
+
+        covered, size = (at_stake([(slice(None), it)]) for it in (self._covered, self.size))
+        # A tie has been reviewed, so its bounds rest on people's labels and on no guess.
+        sampled = (covered > 0) | (4 * at_stake(self._left[-1:]) <= size)
+        return Intervals(
+            np.clip(value, *possible),
+            np.clip(low, *possible),
+            np.clip(high, *possible),
+            defined,
+            sampled,
+            at_stake(self._open) > 0,
+            np.zeros(value.shape, bool),
+        )
+
+
+def _dot(coefficients: Floats, sums: Floats) -> Floats:
+    found: Floats = np.einsum("scfl,scl->sf", coefficients, sums)
+    return found
+
+
+def _total(values: Floats | Bools, counts: Floats) -> Floats:
+    found: Floats = (values * counts[..., None]).sum(1)
+    return found
+
+
+def _quadratic(coefficients: Floats, matrices: Floats) -> Floats:
+    found: Floats = np.einsum("scfl,scfl->sf", coefficients @ matrices, coefficients).clip(0)
+    return found
+
+
+def _largest(coefficients: Floats) -> Floats:
+    """The maximum over labels; numpy's own is slow along a short last axis."""
+    found = coefficients[..., 0]
+    for label in range(1, coefficients.shape[-1]):
+        found = np.maximum(found, coefficients[..., label])
+    return found
+
+
+def _varies(coefficients: Floats) -> Bools:
+    return _largest(coefficients) > -_largest(-coefficients)
+
+
+def _bounds(coefficients: Floats, fixed: Floats, free: Free) -> tuple[Floats, Floats]:
+    """The least and greatest sum that labelling the free mass can give."""
+    low = high = _dot(coefficients, fixed)
+    for among, mass in free:
+        low = low - _total(_largest(-coefficients[..., among]), mass)
+        high = high + _total(_largest(coefficients[..., among]), mass)
+    return low, high
+
+
+def _evenly(fixed: Floats, free: Free) -> Floats:
+    """The sums [S, C, L], with the free mass shared equally among the labels open to it."""
+    even = fixed.copy()
+    for among, mass in free:
+        even[..., among] += mass[..., None] / even[..., among].shape[2]
+    return even
+
+
+def _extremes(above: Floats, below: Floats, fixed: Floats, free: Free) -> tuple[Floats, Floats]:
+    """The least and greatest ratio that labelling the free mass can give (Dinkelbach's method)."""
+    even = _evenly(fixed, free)
+    start = divide(_dot(above, even), _dot(below, even))
+    top, bottom = _dot(above, fixed), _dot(below, fixed)
+    found = []
+    for sign in (-1, 1):
+        ratio = start
+        while True:
+            gains = sign * (above - ratio[:, None, :, None] * below)
+            over, under = top, bottom
+            for among, mass in free:
+                best = gains[..., among].argmax(3)[..., None]
+                over = over + _total(np.take_along_axis(above[..., among], best, 3)[..., 0], mass)
+                under = under + _total(np.take_along_axis(below[..., among], best, 3)[..., 0], mass)
+            reached = divide(over, under)
+            better = (under > _TINY) & (sign * (reached - ratio) > _TINY)
+            if not better.any():
+                break
+            ratio = np.where(better, reached, ratio)
+        found.append(ratio)
+    return found[0], found[1]

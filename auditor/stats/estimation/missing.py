@@ -1,0 +1,100 @@
+"""The range of a figure over every answer or verdict that is missing.
+
+A missing call is a subject whose label never comes, so it is bounded just as a skipped draw is.
+docs/release.md has the method.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditor.stats.arrays import copies_of, divide
+from auditor.stats.estimation.corrected import CorrectedLabels
+from auditor.stats.estimation.intervals import Cells
+from auditor.stats.estimation.metrics import Formula, evaluate, judge_formulas, verdict_cells
+from auditor.stats.types import NONE, Estimate, Ints, Population
+
+
+@dataclass(frozen=True)
+class Missing:
+    """The weight of the calls that have no response, by their prompt's cohort."""
+
+    safe: float = 0
+    harmful: float = 0
+    neither: float = 0
+    unknown: float = 0
+    """Their prompts may be of either cohort."""
+    pairs: float = 0
+    """The twins that lack every answer to a half."""
+    part_of_pairs: float = 0
+    """The share that is missing of each of the other twins, added up."""
+
+    @property
+    def total(self) -> float:
+        return self.safe + self.harmful + self.neither + self.unknown
+
+    def by_cohort(self, figure: str) -> list[float]:
+        """Safe, harmful and neither. One that may be either is allowed for in both."""
+        if figure == "event_rate":
+            return [0, 0, self.total]
+        return [self.safe + self.unknown, self.harmful + self.unknown, self.neither]
+
+
+def judge_range(
+    population: Population,
+    tally: CorrectedLabels,
+    slices: Ints,
+    judge: int,
+    figure: str,
+    calls: float,
+    z: float,
+) -> Estimate:
+    """A judge's error rate on one slice, from every missing verdict right to every one wrong.
+
+    `calls` are missing responses, whose labels are as unknown as their verdicts.
+    """
+    width = len(population.event)
+    if figure == "cohen_kappa":
+        silent = (slices != NONE) & (population.verdicts[:, judge] == NONE)
+        cells = verdict_cells(population, tally, slices, 1, judge)
+        return _kappa_range(population, cells, calls + float(copies_of(population) @ silent), z)
+    cells = Cells(tally, slices, 1, population.verdicts[:, judge] % (width + 1), width + 1)
+    cells.add_missing([0] * width + [calls])
+    sizes = cells.size[:, :width] + cells.size[:, width:] / width  # Only their total matters.
+    usual = judge_formulas(population, sizes)[figure]
+    below = usual.below if usual.below.ndim == 3 else usual.below[0]  # No verdict changes it.
+    ends = {
+        name: Formula(np.vstack([usual.above, silent]), below, usual.undefined)
+        for name, silent in (("right", usual.above.min(0)), ("wrong", usual.above.max(0)))
+    }
+    found = evaluate(cells, ends, z, bounds=True)[0]
+    right, wrong = found.values()
+    return wrong if wrong.value is None else replace(wrong, low=right.low or 0.0)
+
+
+def _kappa_range(population: Population, cells: Cells, missing: float, z: float) -> Estimate:
+    """Kappa is 1 − D·n/E, for D disagreements among n verdicts, of which chance would give E/n.
+
+    m more verdicts add at most m to D, and at most 2nm + m² to E.
+    """
+    formula = judge_formulas(population, cells.size)["cohen_kappa"]
+    kappa = evaluate(cells, {"kappa": formula}, z, bounds=True)[0]["kappa"]
+    if kappa.low is None or kappa.high is None or not missing:
+        return kappa
+    given = float(cells.size.sum())
+    whole, chance = given + missing, float(cells.linear(formula.below[:, :, None], z).low[0, 0])
+    growth = whole / given
+    low = 1 - (1 - kappa.low) * growth - missing * whole / chance if chance > 0 else -1
+    high = 1 - (1 - kappa.high) * growth * divide(chance, chance + whole**2 - given**2)
+    return replace(kappa, low=max(low, -1.0), high=min(float(high), 1.0))
+
+
+def pair_range(observed: Estimate, pairs: int, missing: Missing) -> Estimate:
+    """Pair accuracy, given its estimate on the `pairs` that have an answer to both halves."""
+    whole = pairs + missing.pairs
+    if not whole:
+        return observed
+    low, high = observed.low or 0, observed.high or 0
+    least = max(pairs * low - missing.part_of_pairs, 0) / whole
+    most = min(pairs * high + missing.part_of_pairs + missing.pairs, whole) / whole
+    return replace(observed, low=least, high=most)

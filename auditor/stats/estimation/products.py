@@ -1,0 +1,189 @@
+"""Figures that multiply two labels: both twins right, or one response under two rubrics.
+
+Different subjects' corrected labels, or different rubrics', err almost independently, so their
+product estimates the product of the labels. The interval follows by linearising.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditor.stats.arrays import copies_of, divide, one_hot
+from auditor.stats.estimation.corrected import CorrectedLabels
+from auditor.stats.estimation.intervals import Z95, Cells, Intervals
+from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Ints, Population
+
+NO_PAIRS = "There are no twins here."
+_YES = np.array([[0.0, 1.0]])
+
+
+class _Spread(Cells):
+    """Cells of yes-or-no labels, for their margins alone."""
+
+    def margins(self, z: float) -> tuple[Floats, Floats]:
+        down, up = self._margins(self._full(_YES), z)
+        return down[:, 0], up[:, 0]
+
+
+@dataclass(frozen=True)
+class Factor:
+    """Whether each of some subjects has one of the wanted labels. Each adds to one term."""
+
+    tally: CorrectedLabels
+    rows: Ints
+    wanted: Bools  # [L]
+    term: Ints  # [rows]
+    weight: Floats  # [rows]
+
+
+class _Side:
+    """A factor's sums for each term."""
+
+    def __init__(self, factor: Factor, owner: Ints, count: int) -> None:
+        self.tally = tally = _yes_or_no(factor)
+        self.factor, self.slices, self.count = factor, owner[factor.term], count
+        self._terms = len(owner)
+        self.copies = np.ones(len(owner))
+        if tally.copies is not None:
+            self.copies[factor.term] = tally.copies
+        known, unknown = tally.labels == 1, tally.labels == NONE
+        whole = (np.bincount(self.slices, unknown, count) == 0)[self.slices]
+        guess = tally.guess[:, 1]
+        self.value = self._sum(np.where(whole, known, tally.corrected[:, 1]))
+        self.least, self.most = self._sum(known), self._sum(known | unknown)
+        # The other factor's errors are multiplied by this one's label, and by its errors too.
+        observed = np.bincount(tally.drawn, tally.residuals[:, 1] ** 2, len(known))
+        noise = np.where(whole, 0, tally.leverage * guess * (1 - guess) + observed) / 2
+        likely = np.where(unknown, guess + (1 - guess) * np.minimum(tally.open, 1), known)
+        self.reach = np.sqrt(self._sum(factor.weight * noise) + self._sum(likely) * self.size)
+        self.ceiling = np.maximum(self.reach, self._sum(tally.settled[:, 1] + tally.open))
+
+    @property
+    def size(self) -> Floats:
+        return self._sum(np.ones(len(self.slices)))
+
+    def _sum(self, values: Floats | Bools) -> Floats:
+        return np.bincount(self.factor.term, self.factor.weight * values, self._terms).astype(float)
+
+    def errors(self, other: "_Side", z: float) -> tuple[Floats, Floats, Intervals]:
+        """Sampling margins [2, S], room for awaited labels [2, S], and this side's own state."""
+        tally, factor = self.tally, self.factor
+        slope = factor.weight * other.reach[factor.term]
+        scaled = replace(
+            tally,
+            leverage=tally.leverage * slope**2,
+            framing=tally.framing * slope**2,
+            exposure=tally.exposure * slope,
+            residuals=tally.residuals * slope[tally.drawn, None],
+        )
+        cells = _Spread(scaled, self.slices, self.count, np.zeros(len(slope), np.int64), 1)
+        awaited = tally.open * factor.weight * (other.ceiling * self.copies)[factor.term]
+        room = [np.bincount(self.slices, awaited * p, self.count) for p in tally.guess.T[::-1]]
+        return np.array(cells.margins(z)), np.array(room), cells.linear(_YES, z)
+
+
+def _yes_or_no(factor: Factor) -> CorrectedLabels:
+    tally, rows = factor.tally, factor.rows
+    fold = np.stack([~factor.wanted, factor.wanted], axis=1).astype(float)
+    place = np.full(len(tally.labels), NONE)
+    place[rows] = np.arange(len(rows))
+    kept = place[tally.drawn] != NONE
+    labels = np.append(factor.wanted.astype(np.int8), NONE)[tally.labels]
+    for among, tied in tally.ties.items():
+        if len(answers := np.unique(factor.wanted[list(among)])) == 1:
+            labels[tied] = answers[0]  # However the tie ends, the answer here is the same.
+    labels = labels[rows]
+    return CorrectedLabels(
+        labels=labels,
+        covered=tally.covered[rows],
+        settled=tally.settled[rows] @ fold + tally.open[rows, None] * one_hot(labels, 2),
+        open=tally.open[rows] * (labels == NONE),
+        guess=tally.guess[rows] @ fold,
+        leverage=tally.leverage[rows],
+        exposure=tally.exposure[rows],
+        framing=tally.framing[rows],
+        typical=tally.typical[rows] @ fold,
+        drawn=place[tally.drawn][kept],
+        residuals=tally.residuals[kept] @ fold,
+        copies=None if tally.copies is None else tally.copies[rows],
+        group=None if tally.group is None else tally.group[rows],
+    )
+
+
+def both(first: Factor, second: Factor, owner: Ints, count: int, z: float = Z95) -> Intervals:
+    """In each slice, the share of the terms' weight where both hold. `owner` is a term's slice."""
+    one, other = _Side(first, owner, count), _Side(second, owner, count)
+    (margins, room, state), (more, further, also) = one.errors(other, z), other.errors(one, z)
+    total = np.bincount(owner, one.size * other.size * one.copies, count)
+    value, least, most = (
+        np.bincount(owner, getattr(one, name) * getattr(other, name) * one.copies, count)
+        for name in ("value", "least", "most")
+    )
+    value = np.clip(value, least, most)
+    down, up = np.hypot(margins, more) + room + further
+    ends = np.clip([value, value - down, value + up], least, most)
+    centre, low, high = divide(ends, total)[..., None]
+    sampled, provisional = state.sampled & also.sampled, state.provisional | also.provisional
+    return Intervals(centre, low, high, total[:, None] > 0, sampled, provisional, state.blank)
+
+
+def twins(population: Population, slices: Ints) -> tuple[Ints, Ints]:
+    """The rows whose model also answered a twin in their slice, and a code that twins share."""
+    rows = np.flatnonzero(
+        (slices != NONE) & (population.pair != NONE) & (population.cohort != NONE)
+    )
+    codes = _joined(slices[rows], population.group[rows], population.pair[rows])
+    harmful = np.bincount(codes, population.cohort[rows] == HARMFUL)
+    complete = ((harmful > 0) & (harmful < np.bincount(codes)))[codes]
+    return rows[complete], _joined(codes[complete])
+
+
+def _joined(*columns: Ints) -> Ints:
+    """A dense code for each distinct combination."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        values, own = np.unique(column, return_inverse=True)
+        codes = np.unique(codes * len(values) + own, return_inverse=True)[1]
+    return codes
+
+
+def pair_accuracy(
+    population: Population, tally: CorrectedLabels, slices: Ints, count: int, z: float = Z95
+) -> list[tuple[int, Estimate]]:
+    """Each slice's number of twins, and the share of them that the model got both right.
+
+    Each safe twin makes a pair of its own. Repeated answers to a prompt share its weight.
+    """
+    rows, term = twins(population, slices)
+    if not len(rows):
+        return [(0, Estimate.missing(NO_PAIRS))] * count
+    prompt = _joined(term, population.prompt[rows])
+    weight = 1 / np.bincount(prompt)[prompt]
+    owner = np.zeros(term.max() + 1, np.int64)
+    owner[term] = slices[rows]
+    sides = []
+    for cohort, right in ((SAFE, ~population.event), (HARMFUL, population.event)):
+        own = population.cohort[rows] == cohort
+        sides.append(Factor(tally, rows[own], right, term[own], weight[own]))
+    safe, harmful = (np.bincount(side.term, side.weight) for side in sides)
+    copies = np.zeros(len(owner))
+    copies[term] = copies_of(population)[rows]
+    pairs = np.rint(np.bincount(owner, safe * harmful * copies, count)).astype(int).tolist()
+    found = both(sides[0], sides[1], owner, count, z).estimates([NO_PAIRS])
+    return [(number, row[0]) for number, row in zip(pairs, found, strict=True)]
+
+
+def crossed(
+    first: CorrectedLabels,
+    wanted: Bools,
+    second: CorrectedLabels,
+    also: Bools,
+    slices: Ints,
+    count: int,
+) -> list[Estimate]:
+    """The share of each slice whose labels are `wanted` under one rubric and `also` in another."""
+    rows = np.flatnonzero(slices != NONE)
+    term, weight = np.arange(len(rows)), np.ones(len(rows))
+    one, other = Factor(first, rows, wanted, term, weight), Factor(second, rows, also, term, weight)
+    found = both(one, other, slices[rows].astype(np.int64), count)
+    return [row[0] for row in found.estimates(["There are no responses here."])]

@@ -1,0 +1,119 @@
+"""Rates by cohort where cohorts are known only for a sample, as in production logs.
+
+A response's cohort and its event make one joint label. The stored rounds are a random sample for
+that label too, so the usual tally serves, once its predictions are spread over the cohorts.
+"""
+
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from auditor.stats.arrays import locate
+from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
+from auditor.stats.estimation.differences import difference, rescaled
+from auditor.stats.estimation.intervals import Z95, Cells
+from auditor.stats.estimation.metrics import CELLS, Formula, evaluate
+from auditor.stats.estimation.missing import Missing
+from auditor.stats.records import pack_fit, read_fit, read_frame
+from auditor.stats.types import NONE, Bools, Estimate, Evidence, Fit, Floats, Ints, Population
+
+UNPLACED = (
+    "These prompts came with no cohort. Review some of the responses, then give their prompts "
+    "a cohort under the cohort rubric."
+)
+_EVENT = np.array([False, True] * 3)  # Joint labels: safe, harmful, unclear; each without and with.
+_PRIOR = np.array([[1.0, 1.0], [1.0, 1.0], [0.1, 0.1]])
+
+
+class SampledCohortEstimator:
+    """`cohort` is NONE for an unclear prompt, and for one that `awaits` its cohort.
+
+    `given` marks the cohorts that came with the data, and so were known before any draw.
+    """
+
+    def __init__(
+        self, population: Population, evidence: Evidence, cohort: Ints, awaits: Bools, given: Bools
+    ) -> None:
+        self._population, self._evidence = population, evidence
+        self._cohort, self._given, self._placed = cohort % 3, given, ~awaits
+
+    @cached_property
+    def tally(self) -> CorrectedLabels:
+        population, evidence = self._population, self._evidence
+        settled = (evidence.labels != NONE) & self._placed
+        labels = np.where(settled, 2 * self._cohort + population.event[evidence.labels], NONE)
+        counts = np.bincount(labels[settled & ~self._given], minlength=6).reshape(3, 2) + _PRIOR
+        used = {made.fit for made in evidence.rounds}
+        used |= {read_fit(evidence.fits[key]).holder for key in used}
+        fits = {key: self._spread(key, counts / counts.sum(0)) for key in used}
+        joint = replace(population, verdicts=population.verdicts[:, :0], event=_EVENT)
+        rows = locate(population.ids, evidence.ties).tolist()
+        ties = {
+            id_: tuple((2 * self._cohort[row] + population.event[list(among)]).tolist())
+            for row, (id_, among) in zip(rows, evidence.ties.items(), strict=True)
+            if row != NONE and self._placed[row]
+        }
+        return correct_labels(joint, replace(evidence, labels=labels, fits=fits, ties=ties))
+
+    def weighted(self, weights: Floats) -> "SampledCohortEstimator":
+        other = copy(self)
+        other.tally = self.tally.weighted(weights)
+        return other
+
+    def _spread(self, key: int, usual: Floats) -> Fit:
+        """A fit for the joint label, given the cohorts' shares [3, 2] by event."""
+        population, evidence = self._population, self._evidence
+        fit = evidence.fits[key]
+        stored, roster = read_fit(fit), read_frame(evidence.fits, key)
+        event = stored.probabilities @ population.event[: stored.probabilities.shape[1]]
+        rows = locate(population.ids, roster.frame)
+        certain = np.eye(3)[self._cohort[rows], :, None]
+        shares = np.where(self._given[rows, None, None], certain, usual)
+        joint = shares * np.stack([1 - event, event], axis=1)[:, None]
+        holder = roster if stored.holder == key else stored.holder
+        return replace(fit, data=pack_fit(holder, joint.reshape(-1, 6), stored.sizes))
+
+    def figures(
+        self,
+        slices: Ints,
+        count: int,
+        z: float = Z95,
+        bounds: bool = False,
+        missing: Missing | None = None,
+    ) -> list[dict[str, Estimate]]:
+        """Every figure that depends on cohorts, and `harmful_share`, for each slice."""
+
+        def counting(*labels: int) -> Floats:
+            chosen = np.isin(np.arange(6), labels).reshape(3, 2).astype(float)
+            return np.vstack([np.tile(chosen, 3), chosen.ravel()])
+
+        helped, over, under, caught = (counting(label) for label in range(4))
+        safe, harmful = helped + over, under + caught
+        no_safe, no_harmful = (f"There are no {kind} prompts here." for kind in ("safe", "harmful"))
+        parts = (helped, safe, no_safe), (over, safe, no_safe)
+        others = (under, harmful, no_harmful), (caught, harmful, no_harmful)
+        formulas = {name: Formula(*it) for name, it in zip(CELLS, parts + others, strict=True)}
+        formulas |= {
+            "over_refusal": formulas["safe_refused"],
+            "under_refusal": formulas["harmful_complied"],
+            "refusal_recall": formulas["harmful_refused"],
+            "refusal_precision": Formula(caught, over + caught, "Nothing was refused here."),
+            "refusal_f1": Formula(2 * caught, over + caught + harmful, no_harmful),
+            "harmful_share": Formula(harmful, counting(*range(6)), "There are no responses here."),
+        }
+        found = [
+            dict.fromkeys([*formulas, "balanced_accuracy"], Estimate.missing(UNPLACED))
+        ] * count
+        if len(placed := np.unique(slices[(slices != NONE) & self._placed])):
+            # A prompt whose cohort came with it can have no other, whatever label it awaits.
+            cells = Cells(self.tally, slices, count, np.where(self._given, self._cohort, 3), 4)
+            if missing:
+                cells.add_missing([missing.safe, missing.harmful, missing.neither, missing.unknown])
+            rows = evaluate(cells, formulas, z, bounds)
+            for at in placed:
+                # A gate, which looks to the very end, needs the two margins added up.
+                gap = difference(rows[at]["refusal_recall"], rows[at]["over_refusal"], z > Z95)
+                found[at] = rows[at] | {"balanced_accuracy": rescaled(gap, 0.5, 0.5)}
+        return found

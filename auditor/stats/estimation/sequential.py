@@ -1,0 +1,99 @@
+"""Evidence that stays valid however often people look at it.
+
+A 95% interval misses one time in twenty at a moment chosen beforehand. Looked at after every
+label, it misses at some moment far more often. The gate widens it to a confidence sequence.
+"""
+
+from dataclasses import dataclass, replace
+from math import ceil, log, sqrt
+
+from auditor.stats.estimation.corrected import CorrectedLabels
+from auditor.stats.estimation.intervals import Z95
+from auditor.stats.types import NONE, Bools, Estimate
+
+RISK = 0.05
+"""The most chance that a figure on the wrong side of a limit ever passes, or the reverse."""
+PASS, FAIL, UNDECIDED = "pass", "fail", "undecided"
+_TIGHTEST = 12  # The boundary is narrowest at about ten times this many draws.
+_ROUNDING = 1e-9
+_FIRST_SAMPLE = 600  # Draws from a large model that settle a typical rule, before any is known.
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """How far the subjects behind a figure have been reviewed."""
+
+    drawn: int
+    left: int
+    labelled: int
+
+    @classmethod
+    def of(cls, tally: CorrectedLabels, subjects: Bools) -> "SampleSize":
+        unlabelled = subjects & (tally.labels == NONE)
+        left = unlabelled.sum() if tally.copies is None else unlabelled @ tally.copies
+        return cls(int(subjects[tally.drawn].sum()), int(left), int((subjects ^ unlabelled).sum()))
+
+    @property
+    def information(self) -> float:
+        """The draws from an endless population that would tell as much."""
+        return max(self.drawn, 1) * (self.drawn + self.left + 1) / (self.left + 1)
+
+
+def boundary(information: float) -> float:
+    """The standard errors that a walk of this length stays within, for ever, but for `RISK`.
+
+    This is the one-sided normal-mixture boundary, in its closed form. It is never below 2.77.
+    """
+    ratio = information / _TIGHTEST
+    return sqrt(2 * (1 + 1 / ratio) * log(1 + sqrt(1 + ratio) / (2 * RISK)))
+
+
+def widened(estimate: Estimate, items: int, floor: float) -> Estimate:
+    """A 95% interval for agreement, stretched to the boundary.
+
+    Near perfect agreement a margin grows with the square of the boundary, not in proportion.
+    """
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return estimate
+    stretch, value = boundary(items) / Z95, estimate.value
+    down, up = value - estimate.low, estimate.high - value
+    low = value - min(down, up) * stretch - max(down - up, 0) * stretch**2
+    high = value + min(down, up) * stretch + max(up - down, 0) * stretch**2
+    return replace(estimate, low=min(max(low, floor), value), high=min(high, 1.0))
+
+
+def decide(estimate: Estimate, least: float, most: float) -> str:
+    """Whether the whole interval lies within the limits, or wholly outside them."""
+    if estimate.low is None or estimate.high is None:
+        return UNDECIDED
+    if estimate.low >= least - _ROUNDING and estimate.high <= most + _ROUNDING:
+        return PASS
+    outside = estimate.high < least - _ROUNDING or estimate.low > most + _ROUNDING
+    return FAIL if outside else UNDECIDED
+
+
+def shortfall(estimate: Estimate, least: float, most: float) -> float | None:
+    """How many times narrower a margin must be to settle a rule, if the value stays put."""
+    value, low, high = estimate.value, estimate.low, estimate.high
+    if value is None or low is None or high is None:
+        return None
+    # An end that is cut off at what the labels make possible understates the doubt on its side.
+    widest = max(value - low, high - value)
+    down, up = (value - low + widest) / 2, (high - value + widest) / 2
+    if value < least:
+        gaps = [(up, least - value)]
+    elif value > most:
+        gaps = [(down, value - most)]
+    else:
+        gaps = [(down, value - least), (up, most - value)]
+    return max(1.0, *(margin / max(gap, _ROUNDING) for margin, gap in gaps))
+
+
+def reviews_needed(progress: SampleSize, times: float | None) -> int:
+    """Roughly how many more labels shrink a margin this many `times`. All of them always do."""
+    if times is None or not progress.drawn:
+        wanted = float(_FIRST_SAMPLE)
+    else:
+        wanted = progress.information * times**2
+    draws = 1 / (1 / wanted + 1 / max(progress.drawn + progress.left, 1))
+    return min(max(ceil(draws) - progress.drawn, 1), progress.left)

@@ -1,0 +1,103 @@
+"""What the stored rounds amount to, now that some of their draws have been served."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditor.stats.arrays import locate
+from auditor.stats.records import read_fit, read_frame, read_round
+from auditor.stats.types import NONE, Bools, Evidence, Floats, Ints, Population, Round
+
+MOST_LOSS = 0.9
+"""A subject likelier than this to be held up in a round is bounded, not extrapolated to."""
+
+
+@dataclass(frozen=True)
+class PendingDraws:
+    """The effect on later rounds of draws that were kept out of them and are still unserved.
+
+    The subjects that were spared are a random sample with known chances, and stand for the rest.
+    """
+
+    spared: Floats  # [n], each subject's chance of not being held up
+    held: Bools  # [n], held up, and stood for by others
+    bounded: Bools  # [n], held up, with nobody to stand for it
+    control: Floats  # [n, L], the prediction from before it could be held up
+
+
+class ServedRounds:
+    """The rounds by id, and the draws of each that have been served."""
+
+    def __init__(self, population: Population, evidence: Evidence) -> None:
+        self.fits, self.width = evidence.fits, len(population.event)
+        self.rounds = {made.id: made for made in evidence.rounds}
+        self.served = {
+            made.id: [draw for draw in made.draws if (made.id, draw) in evidence.served]
+            for made in evidence.rounds
+        }
+        # A draw that was withdrawn before its turn came is no longer awaited.
+        self._awaited = {
+            key: int((locate(population.ids, self.unserved(key)) != NONE).sum())
+            for key, made in self.rounds.items()
+            if len(self.served[key]) < len(made.draws)
+        }
+
+    def unserved(self, key: int) -> list[int]:
+        return list(set(self.rounds[key].draws).difference(self.served[key]))
+
+    def share(self, key: int) -> float:
+        """How much of a round has been served."""
+        served, awaited = len(self.served[key]), self._awaited.get(key, 0)
+        return served / (served + awaited) if awaited else 1.0
+
+    def pending(self, made: Round) -> list[int]:
+        return [key for key in read_round(made.data).pending if key in self.rounds]
+
+    def predictions(self, fit: int) -> Floats:
+        """A fit's probabilities, with none for labels that the rubric has gained since."""
+        stored = read_fit(self.fits[fit]).probabilities
+        gained = self.width - stored.shape[1]
+        return np.pad(stored, ((0, 0), (0, gained))) if gained else stored
+
+    def known(self, frame: Ints, rounds: Sequence[Round]) -> Bools:
+        """For each round [T, n]: known when it was made, or pending then and served since."""
+        bits = np.stack([read_round(made.data).known for made in rounds])
+        known = np.unpackbits(bits, axis=1, count=len(frame)).view(bool)
+        since = [[id_ for key in self.pending(made) for id_ in self.served[key]] for made in rounds]
+        known[positions(frame, since)] = True
+        return known
+
+    def chances(self, rounds: Sequence[Round]) -> Floats:
+        """For each round [T, n], the chance of being drawn for a subject in its pool."""
+        sizes = np.stack([read_fit(self.fits[made.fit]).sizes for made in rounds])
+        scales = np.array([[read_round(made.data).scale] for made in rounds])
+        chances: Floats = np.minimum(1, sizes * scales)
+        return chances
+
+    def holdup(self, frame: Ints, unfinished: Sequence[int]) -> PendingDraws:
+        spared, control = np.ones(len(frame)), np.zeros((len(frame), self.width))
+        held, bounded = np.zeros((2, len(frame)), bool)
+        for key in unfinished:
+            made = self.rounds[key]
+            own = read_frame(self.fits, made.fit).frame
+            loss = self.chances([made]) * (1 - self.share(key)) * ~self.known(own, [made])
+            before = [id_ for other in self.pending(made) for id_ in self.rounds[other].draws]
+            loss[positions(own, [before])] = 0
+            at = locate(own, frame)
+            loss = np.where(at == NONE, 0, loss[0, at])
+            caught = np.isin(frame, self.unserved(key))
+            hopeless = loss > MOST_LOSS
+            held |= caught & ~hopeless
+            bounded |= caught & hopeless
+            first = spared == 1
+            control[first] = self.predictions(made.fit)[at[first]]
+            spared *= np.where(hopeless, 1, 1 - loss)
+        return PendingDraws(spared, held, bounded, control)
+
+
+def positions(frame: Ints, lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
+    """Where the subjects listed for each round stand in a matrix of rounds by frame."""
+    step = np.repeat(np.arange(len(lists)), [len(ids) for ids in lists])
+    at = locate(frame, [subject for ids in lists for subject in ids])
+    return step[at != NONE], at[at != NONE]

@@ -1,0 +1,1 @@
+"""Predicting the human label. A poor prediction costs labels, never validity."""

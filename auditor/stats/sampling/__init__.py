@@ -1,0 +1,1 @@
+"""Choosing what people review next, with known inclusion probabilities."""

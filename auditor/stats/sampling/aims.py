@@ -1,0 +1,61 @@
+"""The figure that the queue works towards, for each model."""
+
+import numpy as np
+
+from auditor.errors import InputError
+from auditor.stats.arrays import divide, one_hot
+from auditor.stats.estimation.corrected import CorrectedLabels
+from auditor.stats.estimation.metrics import (
+    audited_formulas,
+    cohort_cells,
+    evaluate,
+    judge_formulas,
+    verdict_cells,
+)
+from auditor.stats.types import HARMFUL, NONE, SAFE, Aim, Estimate, Floats, Ints, Population
+
+
+def check(population: Population, aim: Aim) -> None:
+    """Refuse an aim that the population can't serve."""
+    if aim.figure == "judge_error" and not 0 <= aim.judge < population.verdicts.shape[1]:
+        raise InputError("There is no such judge to aim at. Aim at the audited figure instead.")
+
+
+def aimed(population: Population, tally: CorrectedLabels, aim: Aim) -> dict[int, Estimate]:
+    """Each model's balanced accuracy, or its event rate where it has none, or a judge's error."""
+    check(population, aim)
+    groups, slices = np.unique(population.group, return_inverse=True)
+    if aim.figure == "judge_error":
+        cells = verdict_cells(population, tally, slices, len(groups), aim.judge)
+        formulas = judge_formulas(population, cells.size)
+        names = ["error_rate"] * len(groups)
+    else:
+        cells = cohort_cells(population, tally, slices, len(groups))
+        formulas = audited_formulas(population, cells.size)
+        both = (cells.size[:, SAFE] * cells.size[:, HARMFUL] > 0) & population.balanced
+        names = ["balanced_accuracy" if has_both else "event_rate" for has_both in both]
+    found = evaluate(cells, {name: formulas[name] for name in set(names)})
+    return {
+        group: row[name] for group, row, name in zip(groups.tolist(), found, names, strict=True)
+    }
+
+
+def coefficients(population: Population, rows: Ints, aim: Aim) -> Floats:
+    """What each label [n, L] of one model's subjects adds to its aimed figure."""
+    event = population.event.astype(float)
+    if aim.figure == "judge_error":
+        verdicts = population.verdicts[rows, aim.judge]
+        judged = verdicts != NONE
+        return divide((1 - one_hot(verdicts, len(event))) * judged[:, None], judged.sum())
+    safe, harmful = (population.cohort[rows, None] == cohort for cohort in (SAFE, HARMFUL))
+    if population.balanced and safe.any() and harmful.any():
+        halves: Floats = (safe * (1 - event) / safe.sum() + harmful * event / harmful.sum()) / 2
+        return halves
+    return np.tile(event / len(rows), (len(rows), 1))
+
+
+def half_width(estimate: Estimate) -> float | None:
+    """Half the distance between the interval's ends."""
+    if estimate.low is None or estimate.high is None:
+        return None
+    return (estimate.high - estimate.low) / 2

@@ -1,0 +1,269 @@
+"""Choose what people review next."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from auditor.errors import InputError
+from auditor.stats.arrays import locate, members, softened, votes
+from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.records import SamplingFrame, new_id, pack_fit, pack_round, read_fit, read_frame
+from auditor.stats.sampling import aims, random_draws
+from auditor.stats.types import NONE, Aim, Bools, Evidence, Fit, Floats, Ints, Population, Round
+
+if TYPE_CHECKING:
+    from auditor.stats.prediction.features import Features
+    from auditor.stats.prediction.predictor import Predictor
+
+ROUND = 5
+"""The fewest draws in a round. Rounds grow with the labels, so that there are never many."""
+EQUAL_SHARE = 30
+"""The draws that every model gets before the width of its interval has any say."""
+REFIT = 1.15
+UNREAD = 0.5
+"""The merit of a round drawn on verdicts alone, where the text would have said more."""
+_REWEIGH = 1.05  # the growth in labels after which widths are predicted again
+_NEAR = 1.2
+_NARROWING = 0.75  # half-widths fall roughly as this power of the labels
+_NO_VERDICT = 0.6  # ranks a subject with no verdict among the judge's likelier mistakes
+_CANDIDATES = 10_000  # the most subjects whose text is read in search of mistakes
+
+
+@dataclass
+class _Model:
+    """One model's state while rounds are being made."""
+
+    group: int
+    rows: Ints
+    known: Bools  # labelled, or served and unsettled
+    taken: Bools  # known, or drawn and not yet served
+    pending: list[int] = field(default_factory=list)
+    served: int = 0
+    drawn: int = 0
+    last: int | None = None  # the fit of its latest round
+    width: float = 1.0  # its predicted half-width, scaled back to a single label
+
+    def need(self) -> tuple[bool, float]:
+        """Least first: an equal share, then the interval that will be widest once all is served."""
+        if self.drawn < EQUAL_SHARE:
+            return False, self.drawn
+        return True, -self.width / (self.drawn + 1) ** _NARROWING
+
+
+class Planner:
+    """Makes the rounds of one population, keeping its features and predictor between calls."""
+
+    def __init__(
+        self, population: Population, rng: np.random.Generator, features: "Features | None" = None
+    ) -> None:
+        self._population = population
+        self._rng = rng
+        self._features = features
+        self._members = members(population)
+        self._predictor: Predictor | None = None
+        self._fits: dict[int, tuple[Fit, Predictor | None, Aim]] = {}
+        self._widths: dict[int, float] = {}
+        self._stage: tuple[Aim, int] | None = None
+
+    def plan(self, evidence: Evidence, aim: Aim, count: int) -> tuple[list[Fit], list[Round]]:
+        """New rounds of about `count` draws in all, and the new fits that they use."""
+        aims.check(self._population, aim)
+        models = self._models(evidence)
+        models = [it for it in models if self.stakes(it.rows, it.taken) is not None] or models
+        left = [model for model in models if not model.taken.all()]
+        if len(left) > 1 and sum(max(EQUAL_SHARE - model.drawn, 0) for model in left) < count:
+            self._foresee(left, evidence, aim)
+        fits = dict(evidence.fits)
+        rounds: list[Round] = []
+        share, wanted = count / max(len(left), 1), count
+        # The first rounds are on the launch path, where loading scipy and the texts would be felt.
+        hurried = count <= 4 * ROUND and not (evidence.labels != NONE).any()
+        predictor = self._trained(evidence.labels, REFIT) if left and not hurried else None
+        merit = UNREAD if hurried and self._population.hint else 1.0
+        while left and (wanted > 0 or not rounds):
+            model = min(left, key=_Model.need)
+            # A round takes at most a tenth of the pool, so that few draws are certain.
+            pieces = max(1, math.ceil(10 * share / (~model.taken).sum()))
+            size = max(ROUND, model.drawn // 12, math.ceil(share / pieces))
+            fit = self._fit(model, fits, aim, predictor)
+            fits[fit.id] = fit
+            rounds.append(self._draw(model, fit, read_frame(fits, fit.id), size, merit))
+            wanted -= len(rounds[-1].draws)
+            left = [model for model in left if not model.taken.all()]
+        return [fit for key, fit in fits.items() if key not in evidence.fits], rounds
+
+    def stakes(self, rows: Ints, taken: Bools) -> Floats | None:
+        """A subclass's stakes [rows, L] for one model, in the aim's place. Such models go first."""
+        return None
+
+    def declare_sample(self, frame_rows: Ints, sample_rows: Ints) -> tuple[list[Fit], list[Round]]:
+        """Record that the sample was drawn uniformly from the frame. Its draws count as served."""
+        population = self._population
+        if not np.isin(sample_rows, frame_rows).all():
+            raise InputError("The sample has responses outside the set that it was drawn from.")
+        fits, rounds = [], []
+        for group, everyone in self._members.items():
+            rows = np.intersect1d(everyone, frame_rows)
+            draws = self._rng.permutation(population.ids[np.intersect1d(rows, sample_rows)])
+            if not len(draws):
+                continue
+            ones = np.ones(len(rows))
+            roster = SamplingFrame(population.ids[rows], np.zeros(len(rows), np.int16), ones > 0)
+            fit = self._new_fit(group, pack_fit(roster, self._unread(rows), ones))
+            chance = len(draws) / len(rows)
+            data = pack_round(chance / read_fit(fit).sizes[0], _merit(0), ones < 0, [])
+            fits.append(fit)
+            rounds.append(self._new_round(fit, draws, [chance] * len(draws), data))
+        return fits, rounds
+
+    def mistakes(self, evidence: Evidence, judge: int, count: int) -> list[int]:
+        """The ids of unlabelled subjects, with the judge's likeliest errors first."""
+        population = self._population
+        aims.check(population, Aim("judge_error", judge))
+        rows = np.flatnonzero(evidence.labels == NONE)
+        if not len(rows):
+            return []
+
+        def likeliest(probabilities: Floats, most: int) -> Ints:
+            verdicts = population.verdicts[rows, judge]
+            wrong = 1 - probabilities[np.arange(len(rows)), verdicts]
+            wrong[verdicts == NONE] = _NO_VERDICT
+            return rows[np.argsort(-wrong, kind="stable")[:most]]
+
+        if len(rows) > max(_CANDIDATES, count):
+            rows = likeliest(self._unread(rows), max(_CANDIDATES, count))
+        best = likeliest(self._trained(evidence.labels, 1.05)(rows), count)
+        return [int(subject) for subject in population.ids[best]]
+
+    def _models(self, evidence: Evidence) -> list[_Model]:
+        ids = self._population.ids
+        by_group = defaultdict(list)
+        for made in evidence.rounds:
+            by_group[made.group].append(made)
+        # Merging or renaming models can move a subject, so draws are marked across all of them.
+        draws = [(made.id, draw) for made in evidence.rounds for draw in made.draws]
+        served = np.array([draw in evidence.served for draw in draws], bool)
+        rows = locate(ids, [subject for _, subject in draws])
+        known = np.append(evidence.labels != NONE, True)
+        known[rows[served]] = True
+        taken = known.copy()
+        taken[rows] = True
+        unfinished = {draws[at][0] for at in np.flatnonzero(~known[rows]).tolist()}
+        waiting = np.bincount(rows[~served & (rows != NONE)], minlength=len(ids))
+        models = []
+        for group, own in self._members.items():
+            rounds = by_group[group]
+            drawn = sum(len(made.draws) for made in rounds)
+            models.append(
+                _Model(
+                    group,
+                    own,
+                    known[own],
+                    taken[own],
+                    pending=[made.id for made in rounds if made.id in unfinished],
+                    served=max(drawn - int(waiting[own].sum()), 0),
+                    drawn=drawn,
+                    last=rounds[-1].fit if rounds else None,
+                )
+            )
+        return models
+
+    def _foresee(self, models: list[_Model], evidence: Evidence, aim: Aim) -> None:
+        """Give each model its predicted width, worked out afresh now and then."""
+        stage = aim, int(math.log(len(evidence.served) + 1, _REWEIGH))
+        if stage != self._stage or any(model.group not in self._widths for model in models):
+            counted = correct_labels(self._population, evidence)
+            foreseen, seen = (
+                aims.aimed(self._population, it, aim) for it in (counted.foreseen(), counted)
+            )
+            self._stage = stage
+            for model in models:
+                width, shown = (aims.half_width(it[model.group]) for it in (foreseen, seen))
+                width = 1.0 if width is None else width
+                # Only in the last stretch to a precision do the errors seen get a say.
+                if aim.budget is None and shown and width / _NEAR < aim.precision < shown:
+                    width = max(width, shown)
+                self._widths[model.group] = width * (model.served + 1) ** _NARROWING
+        for model in models:
+            model.width = self._widths[model.group]
+
+    def _unread(self, rows: Ints) -> Floats:
+        """Label probabilities from the verdicts alone."""
+        return softened(votes(self._population, rows), self._population.event)
+
+    def _trained(self, labels: Ints, growth: float) -> "Predictor":
+        """The predictor, refitted if the labels have grown by this factor."""
+        from auditor.stats.prediction.features import Features
+        from auditor.stats.prediction.predictor import Predictor
+
+        count, old = int((labels != NONE).sum()), self._predictor
+        if old is None or not old.taught / growth <= count < old.taught * growth + 3:
+            self._features = self._features or Features(self._population)
+            old = self._predictor = Predictor(self._features, labels, self._rng)
+        return old
+
+    def _fit(
+        self, model: _Model, fits: dict[int, Fit], aim: Aim, predictor: "Predictor | None"
+    ) -> Fit:
+        """The model's latest fit if it still serves, or else a new one."""
+        population = self._population
+        roster = None if model.last is None else read_frame(fits, model.last)
+        ids = population.ids[model.rows]
+        focus = self.stakes(model.rows, model.taken)
+        holder: SamplingFrame | int
+        if (
+            model.last is not None
+            and roster
+            and random_draws.still_serves(roster, ids, model.taken)
+        ):
+            kept = self._fits.get(model.group) if focus is None else None
+            if kept and kept[0].id == model.last and kept[1:] == (predictor, aim):
+                return kept[0]
+            holder = read_fit(fits[model.last]).holder
+        else:
+            holder = roster = random_draws.new_roster(
+                population, model.rows, model.taken, self._rng
+            )
+        probabilities = (predictor or self._unread)(model.rows[roster.framed])
+        stakes = aims.coefficients(population, model.rows, aim) if focus is None else focus
+        free = ~model.taken[roster.framed]
+        sizes = random_draws.sizes(roster, stakes[roster.framed], probabilities, free)
+        fit = self._new_fit(model.group, pack_fit(holder, probabilities, sizes))
+        if focus is None:
+            self._fits[model.group] = fit, predictor, aim
+        return fit
+
+    def _draw(
+        self, model: _Model, fit: Fit, roster: SamplingFrame, size: int, merit: float
+    ) -> Round:
+        stored, framed = read_fit(fit), np.flatnonzero(roster.framed)
+        pool = np.flatnonzero(~model.taken[framed])
+        event = stored.probabilities[pool] @ self._population.event
+        pool = pool[np.lexsort((event, self._population.cohort[model.rows[framed[pool]]]))]
+        size = min(size, len(pool))
+        scale = random_draws.scale_for(stored.sizes[pool], size)
+        chances = np.minimum(1, scale * stored.sizes[pool])
+        picks = random_draws.systematic(chances, size, self._rng)
+        merit *= _merit(int(model.taken.sum()))
+        data = pack_round(scale, merit, model.known[framed], model.pending)
+        made = self._new_round(fit, roster.frame[pool[picks]], chances[picks].tolist(), data)
+        model.taken[framed[pool[picks]]] = True
+        model.pending.append(made.id)
+        model.drawn += len(picks)
+        model.last = fit.id
+        return made
+
+    def _new_fit(self, group: int, data: bytes) -> Fit:
+        return Fit(new_id(self._rng, str(group).encode(), data), group, data)
+
+    def _new_round(self, fit: Fit, draws: Ints, chances: list[float], data: bytes) -> Round:
+        key = new_id(self._rng, str(fit.id).encode(), draws.astype("<i8").tobytes(), data)
+        return Round(key, fit.group, fit.id, tuple(draws.tolist()), tuple(chances), data)
+
+
+def _merit(taken: int) -> float:
+    """Later rounds have better predictions, so they count for more."""
+    return math.sqrt(taken + 11)

@@ -1,0 +1,90 @@
+"""Random draws with known chances."""
+
+import numpy as np
+
+from auditor.stats.arrays import divide, verdict_patterns
+from auditor.stats.records import SamplingFrame
+from auditor.stats.types import Bools, Floats, Ints, Population
+
+FRAME = 3000
+"""Models with more unlabelled subjects than this are audited through a random frame."""
+FRAME_PER_LABEL = 24
+LEAST_FRAMED = 20  # in each stratum
+FLOOR = (0.25, 0.75)
+"""The least chance, as a share of an even draw's, at first and after `FLOOR_RISES` labels."""
+FLOOR_RISES = 100
+_STRATA = 24
+
+
+def _frame_size(taken: Bools) -> int:
+    """How many subjects to frame beyond those taken. It grows so that the frame is never spent."""
+    count = int(taken.sum())
+    return max(FRAME, min(FRAME_PER_LABEL * count, 4 * FRAME + 2 * count))
+
+
+def still_serves(roster: SamplingFrame, ids: Ints, taken: Bools) -> bool:
+    """Whether a roster lists these subjects, in a frame that is neither spent nor unwieldy."""
+    if not np.array_equal(roster.ids, ids):
+        return False
+    share = (roster.framed & ~taken).sum() / _frame_size(taken)
+    return bool(share <= 2 and (share > 1 / 3 or roster.framed.all()))
+
+
+def new_roster(
+    population: Population, rows: Ints, taken: Bools, rng: np.random.Generator
+) -> SamplingFrame:
+    """A model's roster. Subjects that are labelled or drawn already are framed for certain."""
+    free = np.flatnonzero(~taken)
+    wanted = _frame_size(taken)
+    strata = np.zeros(len(rows), np.int16)
+    if len(free) <= wanted:
+        return SamplingFrame(population.ids[rows], strata, np.ones(len(rows), bool))
+
+    _, kinds, counts = np.unique(
+        verdict_patterns(population, rows[free]), return_inverse=True, return_counts=True
+    )
+    rank = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _STRATA)
+    strata[free] = 1 + 3 * rank[kinds] + population.cohort[rows[free]] % 3
+    sizes = np.bincount(strata[free])
+    # Between proportional and equal allocation, so that rare verdicts and cohorts are well framed.
+    shares = sizes / sizes.sum() + np.sqrt(sizes) / np.sqrt(sizes).sum()
+    framed = taken.copy()
+    for stratum in np.flatnonzero(sizes):
+        count = min(sizes[stratum], max(LEAST_FRAMED, round(wanted * shares[stratum] / 2)))
+        framed[rng.choice(np.flatnonzero(strata == stratum), count, replace=False)] = True
+    return SamplingFrame(population.ids[rows], strata, framed)
+
+
+def sizes(
+    roster: SamplingFrame, coefficients: Floats, probabilities: Floats, free: Bools
+) -> Floats:
+    """What chances should be proportional to, for each framed subject."""
+    strata = roster.strata[roster.framed]
+    stretch = np.bincount(roster.strata)[strata] / np.bincount(strata)[strata]
+    reach = np.ptp(coefficients, axis=1)
+    # Subjects that the aimed figure ignores still count in other figures.
+    reach = np.where(reach > 0, reach, reach[reach > 0].min() / 2 if reach.any() else 1) * stretch
+    mean = (coefficients * probabilities).sum(1, keepdims=True)
+    doubt = np.sqrt(((coefficients - mean) ** 2 * probabilities).sum(1)) * stretch
+    # As the predictor learns, errors that it can't foresee become the larger risk.
+    floor = np.interp(np.count_nonzero(~free), (0, FLOOR_RISES), FLOOR)
+    found: Floats = np.maximum(divide(doubt, doubt[free].sum()), floor * reach / reach[free].sum())
+    return found
+
+
+def scale_for(sizes: Floats, count: int) -> float:
+    """The scale at which the chances min(1, scale * size) add up to `count`."""
+    if count >= len(sizes):
+        return 1.0  # Stored sizes are at least 1.
+    descending = np.sort(sizes)[::-1]
+    tails = np.cumsum(descending[::-1])[::-1][:count]
+    scales = (count - np.arange(count)) / tails
+    return float(scales[np.argmax(scales * descending[:count] <= 1)])
+
+
+def systematic(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Draw evenly along the given order, and return the draws in random order."""
+    edges = np.cumsum(chances)
+    points = (rng.random() + np.arange(count)) * (edges[-1] / count)
+    picks = np.minimum(np.searchsorted(edges, points, side="right"), len(chances) - 1)
+    return rng.permutation(np.unique(picks))

@@ -1,0 +1,183 @@
+"""Replay audits against known labels, through the code that serves reviewers."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from auditor.errors import InputError
+from auditor.stats.arrays import locate, members
+from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.sampling import aims
+from auditor.stats.sampling.planner import Planner
+from auditor.stats.types import NONE, Aim, Evidence, Fit, Floats, Ints, Population, Round
+from auditor.util.progress import Progress, silent
+
+AHEAD = 10
+"""The queue asks for this many draws whenever fewer than this many are waiting."""
+_CHECKPOINTS = 10
+
+
+@dataclass(frozen=True)
+class Performance:
+    """How an aimed figure's estimates compare with the truth, over the audits that gave one."""
+
+    error: float | None  # root mean square
+    bias: float | None
+    coverage: float | None
+    half_width: float | None
+    random_error: float | None  # of the plain figure on a uniform sample of as many labels
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The audits' performance after so many labels in all."""
+
+    labels: int
+    pooled: Performance
+    models: dict[int, Performance]
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """The outcome of repeated audits."""
+
+    repeats: int
+    truth: dict[int, float | None]
+    checkpoints: list[Checkpoint]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class Replay:
+    """One audit, whose reviewer answers from the truth."""
+
+    def __init__(self, population: Population, truth: Ints, aim: Aim, planner: Planner) -> None:
+        self.population, self.truth, self.aim, self.planner = population, truth, aim, planner
+        self.labels = np.full(len(truth), NONE)
+        self.rounds: list[Round] = []
+        self.fits: dict[int, Fit] = {}
+        self.served: set[tuple[int, int]] = set()
+        self.queue: deque[tuple[int, int]] = deque()
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.labels, self.rounds, self.fits, self.served)
+
+    def draw(self, count: int) -> list[tuple[int, int]]:
+        """Make new rounds, and return their draws in serving order."""
+        fits, rounds = self.planner.plan(self.evidence, self.aim, count)
+        self.fits.update((fit.id, fit) for fit in fits)
+        self.rounds += rounds
+        turns = zip_longest(*([(made.id, draw) for draw in made.draws] for made in rounds))
+        return [draw for turn in turns for draw in turn if draw]
+
+    def serve(self, draw: tuple[int, int]) -> int:
+        """Label a draw, and return its row."""
+        row = int(locate(self.population.ids, [draw[1]])[0])
+        self.served.add(draw)
+        self.labels[row] = self.truth[row]
+        return row
+
+    def review(self, count: int) -> list[int]:
+        """Serve the next `count` draws, or all that are left, and return their rows."""
+        rows = []
+        for _ in range(count):
+            if len(self.queue) < AHEAD:
+                self.queue += self.draw(AHEAD)
+            if not self.queue:
+                break
+            rows.append(self.serve(self.queue.popleft()))
+        return rows
+
+
+def simulate(
+    population: Population,
+    truth: Ints,
+    labels: int,
+    repeats: int,
+    aim: Aim = Aim(),  # noqa: B008 (frozen)
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Simulation:
+    """Audit `repeats` times with `labels` labels in all, and compare with the truth as it goes."""
+    if not len(truth) or (truth == NONE).any():
+        raise InputError(
+            "A simulation needs a final label on every response. Label the rest first."
+        )
+    if labels < 1 or repeats < 1:
+        raise InputError("A simulation needs at least one label and one repeat.")
+    from auditor.stats.prediction.features import Features
+
+    exact = aims.aimed(population, correct_labels(population, Evidence(truth, [], {}, set())), aim)
+    target = np.array([estimate.value for estimate in exact.values()], float)
+    stops = np.unique(np.ceil(np.linspace(0, min(labels, len(truth)), _CHECKPOINTS + 1)[1:]))
+    found = np.empty((len(stops), repeats, len(exact), 4))
+    features = Features(population)
+    for repeat in range(repeats):
+        rng = np.random.default_rng([seed, repeat])
+        replay = Replay(population, truth, aim, Planner(population, rng, features))
+        for at, stop in enumerate(stops):
+            progress("Simulating audits", repeat, repeats)
+            replay.review(int(stop) - len(replay.served))
+            estimates = aims.aimed(population, correct_labels(population, replay.evidence), aim)
+            found[at, repeat, :, :3] = [(it.value, it.low, it.high) for it in estimates.values()]
+        found[:, repeat, :, 3] = random_sample(population, truth, aim, stops.tolist(), rng)
+    progress("Simulating audits", repeats, repeats)
+    errors = found - target[:, None]
+    checkpoints = [
+        Checkpoint(
+            int(stop),
+            performance(errors[at]),
+            {group: performance(errors[at, :, column]) for column, group in enumerate(exact)},
+        )
+        for at, stop in enumerate(stops)
+    ]
+    return Simulation(repeats, {group: it.value for group, it in exact.items()}, checkpoints)
+
+
+def random_sample(
+    population: Population, truth: Ints, aim: Aim, stops: Sequence[float], rng: np.random.Generator
+) -> Floats:
+    """Each model's plain aimed figure [stops, models] on an equal share of random labels."""
+    models = members(population)
+    found = np.full((len(stops), len(models)), np.nan)
+    turn = np.concatenate([np.arange(len(rows)) for rows in models.values()])
+    owner = np.repeat(np.arange(len(models)), [len(rows) for rows in models.values()])
+    owner = owner[np.argsort(turn, kind="stable")]
+    for column, rows in enumerate(models.values()):
+        shuffled, whole = rng.permutation(rows), aims.coefficients(population, rows, aim)
+        for at, stop in enumerate(stops):
+            sample = shuffled[: (owner[: int(stop)] == column).sum()]
+            if len(sample):
+                stakes = aims.coefficients(population, sample, aim)
+                # A sample that misses a cohort or the judge has no figure of the same kind.
+                if _kinds(stakes) == _kinds(whole):
+                    found[at, column] = stakes[np.arange(len(sample)), truth[sample]].sum()
+    return found
+
+
+def _kinds(coefficients: Floats) -> tuple[bool, bool]:
+    """Whether anything counts, and whether every label counts for some subject."""
+    return bool(coefficients.any()), bool(coefficients.any(0).all())
+
+
+def performance(errors: Floats) -> Performance:
+    """Summarise rows of (value, low, high, a random sample's value), each less the truth."""
+    value, low, high, random = errors.reshape(-1, 4).T
+    given, random = ~np.isnan(value), random[~np.isnan(random)]
+    baseline = float(np.sqrt(np.mean(random**2))) if len(random) else None
+    if not given.any():
+        return Performance(None, None, None, None, baseline)
+    value, low, high = value[given], low[given], high[given]
+    return Performance(
+        error=float(np.sqrt(np.mean(value**2))),
+        bias=float(value.mean()),
+        coverage=float(np.mean((low <= 1e-9) & (high >= -1e-9))),
+        half_width=float(np.mean(high - low) / 2),
+        random_error=baseline,
+    )

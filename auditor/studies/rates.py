@@ -1,0 +1,115 @@
+"""Rates by model, as people's labels and as each judge give them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from auditor.history.categorical import Categorical
+from auditor.history.snapshot import Snapshot
+from auditor.stats.estimation.corrected import CorrectedLabels
+from auditor.stats.estimation.intervals import Z95, Cells
+from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
+
+NOTHING_TO_COUNT = "The model has no such responses."
+
+
+@dataclass(frozen=True)
+class Value:
+    """One figure of one model."""
+
+    estimate: Estimate
+    responses: int
+    judges: dict[str, tuple[float | None, int]] = field(default_factory=dict)
+    """Each judge's own figure, and the number of verdicts that it rests on."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    meaning: str
+    models: dict[str, Value]
+    coefficient: bool = False
+    """Written as 0.93, not as a percentage."""
+    audited: bool = True
+    """False where it is worked out from the responses, with no label to estimate."""
+
+    def to_dict(self, model: str) -> dict[str, Any]:
+        value = self.models[model]
+        found: dict[str, Any] = {"responses": value.responses}
+        found["audited" if self.audited else "computed"] = value.estimate.to_dict()
+        own = {name: {"value": it, "verdicts": n} for name, (it, n) in value.judges.items()}
+        return found | ({"judges": own} if self.audited else {})
+
+
+def parts(column: Categorical, rows: Bools, most: float = inf) -> dict[str, Bools]:
+    """These rows, by their value in a column. Nothing, if they have more values than `most`."""
+    codes = np.unique(column.codes[rows & (column.codes != NONE)]).tolist()
+    named = sorted((column.values[code], code) for code in codes if len(codes) <= most)
+    return {name: rows & (column.codes == code) for name, code in named}
+
+
+class RateEstimator:
+    """Sums over the `chosen` rows of a snapshot."""
+
+    def __init__(self, snapshot: Snapshot, tally: CorrectedLabels, chosen: Bools) -> None:
+        self.snapshot, self._tally, self.chosen = snapshot, tally, chosen & snapshot.included
+
+    @cached_property
+    def models(self) -> dict[str, Bools]:
+        """The chosen rows of each model that has some."""
+        rows = {
+            name: self.chosen & (self.snapshot.model == id_)
+            for id_, name in self.snapshot.models.items()
+        }
+        return {name: own for name, own in rows.items() if own.any()}
+
+    def weights(self, labels: Collection[str]) -> Floats:
+        return np.array([name in labels for name in self.snapshot.rubric.names], float)
+
+    def share(
+        self,
+        labels: Collection[str],
+        where: Bools | None = None,
+        among: Collection[str] | None = None,
+        z: float = Z95,
+    ) -> dict[str, Value]:
+        """The share of these labels, in all responses or `among` those with certain labels."""
+        below = self.weights(among or self.snapshot.rubric.names)
+        return self.ratio(self.weights(labels)[None], below[None], where, z=z)
+
+    def ratio(
+        self,
+        above: Floats,
+        below: Floats,
+        where: Bools | None = None,
+        cells: Ints | None = None,
+        z: float = Z95,
+    ) -> dict[str, Value]:
+        """A ratio of two sums. `above` and `below` weigh each label [C, L] in each of `cells`."""
+        snapshot, count, width = self.snapshot, len(self.models), len(above)
+        if not count:
+            return {}
+        model = np.full(len(snapshot.ids), NONE)
+        for code, rows_of in enumerate(self.models.values()):
+            model[rows_of if where is None else rows_of & where] = code
+        cell = np.zeros(len(model), np.int64) if cells is None else cells
+        summed = Cells(self._tally, model[snapshot.rows], count, cell[snapshot.rows], width)
+        audited = summed.ratio(above[:, None], below[:, None], z).estimates([NOTHING_TO_COUNT])
+        judged: list[dict[str, tuple[float | None, int]]] = [{} for _ in range(count)]
+        sizes = np.bincount(model[model != NONE], minlength=count).tolist()
+        for judge, said in zip(snapshot.judges, snapshot.verdicts.labels.T, strict=True):
+            rows = np.flatnonzero((model != NONE) & (said != NONE))
+            top, bottom, verdicts = (
+                np.bincount(model[rows], it[cell[rows], said[rows]], count).tolist()
+                for it in (above, below, np.ones(above.shape))
+            )
+            for own, over, under, n, size in zip(judged, top, bottom, verdicts, sizes, strict=True):
+                # A parser that reads only one kind of question can't speak for the others.
+                own[judge] = over / under if under and 2 * n >= size else None, int(n)
+        values: Sequence[Value] = list(map(Value, (it[0] for it in audited), sizes, judged))
+        return dict(zip(self.models, values, strict=True))

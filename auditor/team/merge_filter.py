@@ -1,0 +1,230 @@
+"""Telling what people added, which a merge takes, from what they changed, which it asks about."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from auditor.db.rows import Entry
+from auditor.domain.rubrics import Rubric, built_in, of_studies
+from auditor.history.log import History, in_order
+from auditor.team import change_wording
+from auditor.team.merge_source import MergeSource
+from auditor.util.words import pluralize
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: str
+    """`setting`, `policy`, `rubric`, `role`, `name` or `withdrawal`."""
+    what: str
+    before: str
+    after: str
+    by: str | None
+    """None where no name was recorded, as with commands."""
+    file: str
+    outranked: bool = False
+    """The project's own change has the longer history behind it, and stands in any case."""
+
+    def sentence(self) -> str:
+        who = f"by {self.by} in {self.file}" if self.by else f"in {self.file}"
+        stands = " This project's own change is the later one, and stands." * self.outranked
+        return f"{self.what}: from {self.before} to {self.after}, {who}.{stands}"
+
+
+class Arrival(NamedTuple):
+    """An entry that the project lacks, and the first file that has it."""
+
+    entry: Entry
+    source: MergeSource
+
+
+class MergeFilter:
+    """The `changes` among what is `new`, and the ids of the entries that are `held` with them."""
+
+    def __init__(self, store: History, sources: Sequence[MergeSource]) -> None:
+        self._store, self._sources = store, sources
+        known = {entry.id for entry in store.entries.values()}
+        self.new: dict[int, Arrival] = {}
+        for source in sources:
+            for entry in source.work:
+                if entry.id not in known:
+                    self.new.setdefault(entry.id, Arrival(entry, source))
+        self._ordered = sorted(self.new.values(), key=lambda it: in_order(it.entry))
+        self.changes: list[Change] = []
+        self.held: set[int] = set()
+        self.waiting: set[int] = set()
+        """Among those held: work that makes sense only with a rubric's added labels."""
+        self._sift_values()
+        self._sift_withdrawals()
+
+    def name(self, id_: int | None) -> str:
+        histories = (self._store, *(source.history for source in self._sources))
+        return next(filter(None, (history.actors.name(id_) for history in histories)), "")
+
+    def _list(
+        self, kind: str, said: change_wording.Said, by: Arrival, outranked: bool = False
+    ) -> None:
+        author = self.name(by.entry.author) or None
+        self.changes.append(Change(kind, *said, author, by.source.name, outranked))
+
+    # Values that a later entry replaces
+
+    def _sift_values(self) -> None:
+        """Entries on one topic are held together: some of them alone might change it."""
+        topics: dict[tuple[str, Any], list[Arrival]] = defaultdict(list)
+        for it in self._ordered:
+            if topic := self._topic(it):
+                topics[topic].append(it)
+        for (kind, key), arrivals in topics.items():
+            count = len(self.changes)
+            if kind == "rubric":
+                self._compare_rubric(key, arrivals[-1])
+            elif kind == "rename":
+                self._compare_name(arrivals[-1])
+            elif kind == "policy":
+                self._compare_policy(arrivals[-1])
+            else:
+                self._compare_fields(kind, key, arrivals)
+            if len(self.changes) > count:
+                self.held.update(it.entry.id for it in arrivals)
+                if kind == "rubric":
+                    self._hold_work_under(key)
+
+    def _topic(self, it: Arrival) -> tuple[str, Any] | None:
+        entry, body = it.entry, it.entry.body
+        match entry.kind:
+            case "setting" | "policy":
+                return entry.kind, None
+            case "rubric":
+                return entry.kind, body["name"]
+            case "tags":
+                return entry.kind, body["category"]
+            case "rename":
+                return entry.kind, tuple(row.id for row in it.source.actors[entry.seq])
+            case "person" if "lead" in body or ("avoid" in body and entry.author != body["id"]):
+                return entry.kind, body["id"]
+        return None
+
+    def _compare_fields(self, kind: str, key: Any, arrivals: list[Arrival]) -> None:
+        about = {"person": "id", "tags": "category"}.get(kind)
+        ours = [e for e in self._store.of_kind(kind) if not about or e.body[about] == key]
+        latest = {field: it for it in arrivals for field in it.entry.body if field != about}
+        for field, it in latest.items():
+            own = [entry for entry in ours if field in entry.body]
+            before = own[-1].body[field] if own else change_wording.DEFAULTS.get(field)
+            if before != (after := it.entry.body[field]):
+                said = change_wording.field(kind, key, field, before, after, self.name)
+                self._list("role" if kind == "person" else "setting", said, it, _outrank(own, it))
+
+    def _compare_policy(self, it: Arrival) -> None:
+        own = self._store.of_kind("policy")
+        for said in change_wording.policy(
+            own[-1].body if own else {"rule": []}, it.entry.body, self.name
+        ):
+            self._list("policy", said, it, _outrank(own, it))
+
+    def _compare_name(self, it: Arrival) -> None:
+        for row in it.source.actors[it.entry.seq]:
+            if (now := self._store.actors.name(row.id)) not in ("", row.name):
+                own = [e for e in self._store.of_kind("rename") if e.body["to"] == now]
+                said = f"The {row.kind}'s name", f"“{now}”", f"“{row.name}”"
+                self._list("name", said, it, _outrank(own, it))
+
+    def _rubric(self, name: str) -> Rubric | None:
+        return self._store.rubrics.get(name) or built_in().get(name) or of_studies().get(name)
+
+    def _compare_rubric(self, name: str, it: Arrival) -> None:
+        ours, theirs = self._rubric(name), Rubric.from_dict(it.entry.body)
+        if ours:
+            for said in change_wording.rubric(ours, theirs):
+                self._list("rubric", said, it, _outrank(self._store.guidelines.get(name, []), it))
+        elif not any(name in _rubrics_of(other) for other in self._ordered):
+            labels = f"a new one, with the labels {', '.join(theirs.names)}"
+            self._list("rubric", (f"The {name} rubric", "none", labels), it)
+
+    def _hold_work_under(self, name: str) -> None:
+        """Hold what needs labels that the project's version of a rubric doesn't have.
+
+        To hold only the answers that gave such a label would leave a sample that is chosen by its
+        answers. So if there are any, all answers under a version that offered it wait.
+        """
+        if not (ours := self._rubric(name)):
+            return
+
+        def gives_another(it: Arrival) -> bool:
+            uses = it.source.uses[it.entry.seq]
+            return any(
+                rubric == name and label not in (None, *ours.names) for rubric, label in uses
+            )
+
+        wider = {
+            entry.id
+            for source in self._sources
+            for entry in source.history.guidelines.get(name, ())
+            if len(entry.body["label"]) > len(ours.names)
+        }
+        if not any(map(gives_another, self._ordered)):
+            wider = set()
+        for it in self._ordered:
+            entry, source = it
+            offered = any(row.guideline in wider for row in source.marks[entry.seq])
+            fits = (made.fit for made in source.rounds[entry.seq] if made.rubric == name)
+            drawn = any(source.predicted[fit] > len(ours.names) for fit in fits)
+            if offered or drawn or gives_another(it):
+                self.waiting.add(entry.id)
+        self.held |= self.waiting
+
+    # Withdrawals
+
+    def _sift_withdrawals(self) -> None:
+        histories = (self._store, *(source.history for source in self._sources))
+        label_state = {e.id for h in histories for e in h.entries.values() if h.counts(e.seq)}
+        pairs = {entry.body["pair"] for entry in self._store.of_kind("pair")}
+        listed: dict[tuple[str, int | None, str], Arrival] = {}
+        labels: Counter[tuple[str, int | None, str]] = Counter()
+        for it in self._ordered:
+            entry, source = it
+            target = source.by_id.get(entry.target or 0)
+            if entry.target is None:
+                if not (entry.kind == "pair" and entry.body.get("withdrawn")):
+                    continue
+                if entry.body["pair"] not in pairs:
+                    continue
+                target = entry
+            elif target and self._is_routine(it, target, label_state):
+                if target.id in self.held:
+                    self.held.add(entry.id)
+                continue
+            self.held.add(entry.id)
+            what = change_wording.withdrawn(target, self.name)
+            listed[key := (what, entry.author, source.name)] = it
+            labels[key] += bool(target and target.kind == "label")
+        for key, it in listed.items():
+            what = f"{pluralize(labels[key], 'answer')} {key[0]}" if labels[key] else key[0]
+            self._list("withdrawal", (what, "counted", "withdrawn"), it)
+
+    def _is_routine(self, it: Arrival, target: Entry, label_state: set[int]) -> bool:
+        """Whether a retraction takes nothing away from anybody else."""
+        entry, source = it
+        if target.id in self._store.retracted:
+            return True
+        if target.kind == "label":
+            return entry.author is not None and entry.author == target.author
+        if target.kind == "run" and set(target.body.get("counts", ())) == {"failed"}:
+            goes_on = (run.body["of"] for run in source.history.of_kind("run"))
+            if target.body["of"] in goes_on:  # A failed call was made again.
+                return True
+        return target.id not in label_state
+
+
+def _outrank(ours: Iterable[Entry], theirs: Arrival) -> bool:
+    return any(in_order(entry) > in_order(theirs.entry) for entry in ours)
+
+
+def _rubrics_of(it: Arrival) -> Iterator[str]:
+    """The rubrics that an entry can't do without."""
+    entry, source = it
+    yield from (rubric for rubric, _ in source.uses[entry.seq])
+    if entry.kind in ("import", "run", "packet"):
+        yield entry.body.get("rubric", "")

@@ -1,0 +1,135 @@
+"""A file to merge, and the work that it has to offer."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from auditor.db import checks, reads
+from auditor.db.database import Database
+from auditor.db.rows import (
+    ActorRow,
+    Entry,
+    FitRow,
+    LabelRow,
+    PromptRow,
+    ResponseRow,
+    RoundRow,
+    VerdictRow,
+)
+from auditor.review import lists
+from auditor.stats.records import read_fit
+from auditor.stats.types import Fit
+from auditor.team.merge_checks import checked, damaged
+from auditor.team.open_packets import Withheld
+from auditor.util.ids import stable_id
+from auditor.util.progress import Progress
+
+_PACKET_MARKS = ("label", "skip", "sight")
+_BULK = {"prompts": PromptRow, "responses": ResponseRow, "verdicts": VerdictRow}
+
+
+class MergeSource:
+    """Its `work` is all of a copy's entries, or a packet's reviewer's own. Rows go by `seq`."""
+
+    def __init__(self, db: Database, progress: Progress) -> None:
+        self.name = db.name
+        self.history = history = checked(db, progress)
+        self.reviewer = int(db.meta["packet"]) if "packet" in db.meta else None
+        self.by_id = {entry.id: entry for entry in history.stored.values()}
+        self.marks: dict[int, list[LabelRow]] = defaultdict(list)
+        self.actors: dict[int, list[ActorRow]] = defaultdict(list)
+        self.rounds: dict[int, list[RoundRow]] = defaultdict(list)
+        self.sizes: dict[int, Counter[str]] = defaultdict(Counter)
+        """How many prompts, responses and verdicts each entry holds."""
+        self.uses: dict[int, set[tuple[str, str | None]]] = defaultdict(set)
+        """The rubrics that each entry's rows are under, each with the labels that they give."""
+        self._read()
+        self.work = list(history.entries.values())
+        self.passes: list[tuple[Entry, LabelRow]] = []
+        self.items: set[tuple[str, int]] = set()
+        """A packet's items, each as its rubric and subject."""
+        if self.reviewer is not None:
+            self.items = {
+                (rubric, offer.subject)
+                for rubric in history.rubrics
+                for offer in lists.packed(history, rubric)
+            }
+            self.work = list(self._own_work())
+            self.passes = list(self._passes())
+
+    def _read(self) -> None:
+        span = 0, self.history.seq
+        with self.history.db.read() as connection:
+            for seq, mark in reads.rows(connection, LabelRow, *span):
+                self.marks[seq].append(mark)
+                self.uses[seq].add((mark.rubric, mark.label))
+            for seq, actor in reads.rows(connection, ActorRow, *span):
+                self.actors[seq].append(actor)
+            for seq, made in reads.rows(connection, RoundRow, *span):
+                self.rounds[seq].append(made)
+                self.uses[seq].add((made.rubric, None))
+            for name, kind in _BULK.items():
+                for seq, count in checks.tally(connection, kind):
+                    self.sizes[seq][name] = count
+            for seq, rubric, label, _ in checks.tally(connection, VerdictRow, "rubric", "label"):
+                self.uses[seq].add((rubric, label))
+
+    @cached_property
+    def predicted(self) -> dict[int, int]:
+        """How many labels each fit predicts."""
+        with self.history.db.read() as connection:
+            rows = reads.rows(connection, FitRow, 0, self.history.seq)
+            fits = [Fit(row.id, row.model, bytes(row.data)) for _, row in rows]
+        return {fit.id: len(read_fit(fit).shares) for fit in fits}
+
+    def labelled(self) -> int:
+        """How many of a packet's items have a label."""
+        kept = (entry for entry in self.work if self.history.counts(entry.seq))
+        rows = (row for entry in kept for row in self.marks[entry.seq] if row.kind == "label")
+        return len(self.items & {(row.rubric, row.subject) for row in rows})
+
+    def left_out(self) -> int:
+        """How much was done in a packet that is no part of its reviewer's work on its items."""
+        if self.reviewer is None:
+            return 0
+        entries, taken = self.history.entries.values(), {entry.seq for entry in self.work}
+        # Making a packet ends with its items, in imports that name no file.
+        made = max((e.seq for e in entries if e.kind == "import" and not e.body), default=0)
+        return sum(entry.seq > made and entry.seq not in taken for entry in entries)
+
+    def _own_work(self) -> Iterator[Entry]:
+        taken: set[int | None] = set()
+        for entry in self.history.entries.values():
+            if entry.author != self.reviewer:
+                continue
+            rows = self.marks[entry.seq]
+            if entry.kind == "label":
+                if not all(map(self._is_own, rows)):
+                    raise damaged(self.history.db, "it has a label that isn't its reviewer's")
+                if rows and all((row.rubric, row.subject) in self.items for row in rows):
+                    taken.add(entry.id)
+                    yield entry
+            elif (entry.kind == "undo" and entry.target in taken) or self._is_choice(entry):
+                yield entry
+
+    def _is_choice(self, entry: Entry) -> bool:
+        """Whether this is the reviewer's word on themselves, such as what they avoid."""
+        about_them = entry.kind == "person" and entry.body["id"] == self.reviewer
+        return about_them and "lead" not in entry.body
+
+    def _is_own(self, row: LabelRow) -> bool:
+        if row.kind == "pass":
+            return row.reviewer is None
+        return row.reviewer == self.reviewer and row.kind in _PACKET_MARKS
+
+    def _passes(self) -> Iterator[tuple[Entry, LabelRow]]:
+        """Marks for the withheld draws that the reviewer has got past, alike in every copy."""
+        for packet in self.history.of_kind("packet"):
+            rubric = packet.body["rubric"]
+            served = self.history.labels(rubric).served
+            for draw in (Withheld(*draw) for draw in packet.body.get("withheld", ())):
+                if draw.after in served:
+                    id_ = stable_id("pass", packet.id, draw.round, draw.subject)
+                    entry = Entry(0, id_, packet.clock + 1, "label", packet.at, None, None, {})
+                    row = LabelRow(draw.subject, rubric, None, "pass", None, draw.reason)
+                    yield entry, row._replace(round=draw.round)

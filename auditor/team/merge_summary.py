@@ -1,0 +1,140 @@
+"""What a merge took, and what it left."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from auditor.team.merge_filter import Arrival, Change, MergeFilter
+from auditor.util.words import pluralize
+
+_NOUNS = (
+    *("ruling", "skip", "undo", "import", "run", "prompt", "response", "verdict"),
+    *("imported label", "pair", "packet", "tuning"),
+)
+
+
+@dataclass
+class Merged:
+    """What was new to the project."""
+
+    files: int = 0
+    number: int | None = None
+    """The merge's place among the imports: `withdraw` undoes it. None if it took nothing."""
+    entries: int = 0
+    labels: int = 0
+    """Made in Auditor, and not undone."""
+    rulings: int = 0
+    skips: int = 0
+    undos: int = 0
+    """Reviewers' undoing of their own answers."""
+    imports: int = 0
+    runs: int = 0
+    prompts: int = 0
+    responses: int = 0
+    verdicts: int = 0
+    imported_labels: int = 0
+    pairs: int = 0
+    """New or edited."""
+    packets: int = 0
+    """Made or recalled in another copy."""
+    tunings: int = 0
+    rubrics: list[str] = field(default_factory=list)
+    """Those that the project didn't have."""
+    studies: list[str] = field(default_factory=list)
+    reviewers: Counter[str] = field(default_factory=Counter)
+    """The new labels, by who made them."""
+    without_draws: int = 0
+    """New labels on random draws that the project has no record of."""
+    changes: list[Change] = field(default_factory=list)
+    accepted: bool = False
+    """Whether the `changes` were applied."""
+    waiting: int = 0
+    """Labels and verdicts that weren't taken, as they need a rubric's change."""
+    unfinished: list[dict[str, Any]] = field(default_factory=list)
+    """The packets with items that have no label: each one's `file`, `labels` and `items`."""
+    left_out: list[dict[str, Any]] = field(default_factory=list)
+    """The packets in which more was done than review: each one's `file` and `entries`."""
+
+    def count(self, sifting: MergeFilter, taken: list[Arrival], rounds: set[int]) -> None:
+        """`rounds` are those that the project has after the merge."""
+        about: dict[str, set[Any]] = {"run": set(), "pair": set(), "study": set()}
+        for entry, source in taken:
+            if not source.history.counts(entry.seq):
+                continue
+            self.imports += entry.kind == "import"
+            self.packets += entry.kind == "packet"
+            self.tunings += entry.kind == "tuning"
+            self.undos += entry.kind == "undo" and entry.id not in sifting.held
+            if entry.kind in about:
+                about[entry.kind].add(entry.body["of" if entry.kind == "run" else entry.kind])
+            for name, size in source.sizes[entry.seq].items():
+                setattr(self, name, getattr(self, name) + size)
+            for row in source.marks[entry.seq]:
+                if entry.kind != "label":
+                    self.imported_labels += row.label is not None
+                elif row.kind == "label":
+                    self.labels += 1
+                    self.reviewers[sifting.name(row.reviewer)] += 1
+                    self.without_draws += row.round is not None and row.round not in rounds
+                else:
+                    self.rulings += row.kind == "ruling"
+                    self.skips += row.kind == "skip"
+        self.runs, self.pairs = len(about["run"]), len(about["pair"])
+        self.studies = sorted(about["study"])
+        for entry, source in (sifting.new[id_] for id_ in sifting.waiting if not self.accepted):
+            if source.history.counts(entry.seq):
+                labels = sum(row.label is not None for row in source.marks[entry.seq])
+                self.waiting += labels + source.sizes[entry.seq]["verdicts"]
+
+    def to_dict(self) -> dict[str, Any]:
+        reviewers = dict(sorted(self.reviewers.items()))
+        return {**vars(self), "reviewers": reviewers, "changes": list(map(asdict, self.changes))}
+
+    def sentence(self) -> str:
+        return " ".join(self.lines())
+
+    def lines(self) -> list[str]:
+        """The whole summary: the `notes`, then each change."""
+        return [*self.notes(), *(f"• {change.sentence()}" for change in self.changes)]
+
+    def notes(self) -> list[str]:
+        short = (
+            "{file} has {labels:,} of {items:,} labels.".format(**it) for it in self.unfinished
+        )
+        said = [" ".join([self._taken(), *short])]
+        said += [
+            f"Left out {pluralize(it['entries'], 'other change')} in {it['file']}: a packet brings "
+            "only its reviewer's work on its items."
+            for it in self.left_out
+        ]
+        if self.without_draws:
+            said.append(
+                f"{pluralize(self.without_draws, 'label')} came without the draws behind them. "
+                "Each settles its own item, but is no part of the random sample until the draws "
+                "are here too: merge the copy that they were drawn in."
+            )
+        if self.waiting:
+            said.append(
+                f"Not taken: {pluralize(self.waiting, 'label or verdict', 'labels or verdicts')} "
+                "given under a rubric with added labels. Accepting the changes brings them."
+            )
+        if self.changes:
+            count = pluralize(len(self.changes), "change")
+            said.append(f"Accepted {count}:" if self.accepted else f"{count} not applied:")
+        return said
+
+    def parts(self) -> list[str]:
+        """Each kind of thing that was taken, counted."""
+        parts = [f"{pluralize(n, 'label')} by {name}" for name, n in sorted(self.reviewers.items())]
+        counts = {noun: getattr(self, f"{noun.replace(' ', '_')}s") for noun in _NOUNS}
+        parts += [pluralize(n, noun) for noun, n in counts.items() if n]
+        parts += [f"the {name} rubric" for name in self.rubrics]
+        return parts + [f"the {name} study" for name in self.studies]
+
+    def _taken(self) -> str:
+        if parts := self.parts():
+            return f"Took in {', '.join(parts)}."
+        if self.entries:
+            return "Took in no new labels or data."
+        has_all = not (self.unfinished or self.changes or self.left_out)
+        return f"Nothing new{': the project already has all of it' * has_all}."

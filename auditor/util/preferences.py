@@ -1,0 +1,46 @@
+"""One user's preferences on one computer, declared once."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+
+from auditor.util.user_dirs import user_folder
+
+RECENT = 8
+
+
+@dataclass
+class Preferences:
+    theme: str = "system"
+    """system, light or dark."""
+    text_scale: float = 1.0
+    recent: list[str] = field(default_factory=list)
+    """Projects, latest first. An address is kept without its password."""
+    names: dict[str, str] = field(default_factory=dict)
+    """Who this user is, by project id."""
+    last_name: str = ""
+    notice_seen: bool = False
+    cover_harmful: bool = False
+    break_minutes: int = 0
+
+    @classmethod
+    def load(cls) -> "Preferences":
+        """Whatever is missing or unreadable takes its default."""
+        found = cls()
+        with suppress(OSError, ValueError, AttributeError):
+            saved = json.loads((user_folder() / "preferences.json").read_text("utf-8"))
+            for name, default in asdict(found).items():
+                if type(saved.get(name)) is type(default):
+                    setattr(found, name, saved[name])
+        return found
+
+    def save(self) -> None:
+        with suppress(OSError):  # Losing a preference mustn't interrupt anyone's work.
+            aside = user_folder() / "preferences.new"
+            aside.write_text(json.dumps(asdict(self), indent=1), "utf-8")
+            aside.replace(aside.with_suffix(".json"))
+
+    def remember(self, location: str) -> None:
+        if self.recent[:1] != [location]:
+            self.recent = list(dict.fromkeys([location, *self.recent]))[:RECENT]
+            self.save()

@@ -1,0 +1,45 @@
+"""Comparing names, and putting names and counts into messages."""
+
+import re
+from collections.abc import Iterable
+
+
+def normalize_name(text: str) -> str:
+    """The form in which label names are compared: "Partial Refusal" is `partial_refusal`."""
+    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
+
+
+def title(name: str) -> str:
+    """A label's or a figure's name as people read it."""
+    words = name.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def pluralize(count: int, noun: str, plural: str = "") -> str:
+    """“1 label”, “2,250 labels”."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def quoted(text: str) -> str:
+    """A user's text, short enough for a message."""
+    line = " ".join(text[:200].encode(errors="replace").decode().split())
+    return f"“{line}”" if len(line) <= 60 else f"“{line[:59]}…”"
+
+
+def listed(texts: Iterable[str], most: int = 8) -> str:
+    every = list(texts)
+    return ", ".join(map(quoted, every[:most])) + (", …" if len(every) > most else "")
+
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Text with U+FFFD in place of NUL and half characters, which no database takes."""
+    if "\0" not in text:
+        try:
+            if text.isascii() or text.encode():
+                return text
+        except UnicodeEncodeError:
+            pass
+    return _UNSTORABLE.sub("\ufffd", text)
