@@ -33,7 +33,26 @@ class Database:
         self.path = path
         self.name = path.name if path else location
         self.meta: dict[str, str] = {}
-        """Facts fixed when the database was made. `project` is the id that copies share."""
+        """Facts fixed when the database was made. Read them through the properties below."""
+
+    @property
+    def project_id(self) -> str:
+        """The id that a project shares with its copies and packets."""
+        return self.meta.get("project", "")
+
+    @property
+    def is_packet(self) -> bool:
+        return "packet" in self.meta
+
+    @property
+    def packet_reviewer(self) -> int | None:
+        """The id of the reviewer whom this packet was made for. None in a project."""
+        return int(self.meta["packet"]) if self.is_packet else None
+
+    @property
+    def creator(self) -> str | None:
+        """The server account that created the project. None in a file."""
+        return self.meta.get("creator")
 
     @classmethod
     def open(

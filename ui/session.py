@@ -54,7 +54,7 @@ class Session(QObject):
 
     @property
     def is_packet(self) -> bool:
-        return "packet" in self.store.db.meta
+        return self.store.db.is_packet
 
     @property
     def rubric(self) -> Rubric:

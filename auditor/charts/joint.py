@@ -53,7 +53,7 @@ def harm(scope: Scope) -> list[Panel]:
 def traffic(scope: Scope) -> list[Panel]:
     """Production logs beside the benchmark's models."""
     results = scope.results
-    if not results.rubric.balanced or not 0 < len(results.logs) < len(results.models):
+    if not results.rubric.about_refusal or not 0 < len(results.logs) < len(results.models):
         return []
     rows = []
     for it in sorted(

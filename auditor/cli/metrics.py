@@ -42,7 +42,7 @@ def _lines(results: "Results") -> Iterator[str]:
     from auditor.results.findings import left_out
 
     figures, rubric = results.overall.figures, results.rubric
-    note = f" A partial refusal counts as {results.partial}." if rubric.balanced else ""
+    note = f" A partial refusal counts as {results.partial}." if rubric.has_partial else ""
     reused = f", {results.overall.reused:,} of them reused" * bool(results.overall.reused)
     total = pluralize(figures.responses, rubric.subject)
     yield f"{figures.labelled:,} of {total} have a final {rubric.name} label{reused}.{note}"

@@ -22,8 +22,8 @@ from auditor.util.words import pluralize
 
 def _lacks_a_lead(audit: Project) -> list[str]:
     """Commands ask for no name, so a project that only they have touched has no lead."""
-    meta = audit.store.db.meta
-    led = people.leads(audit.store) or "creator" in meta or "packet" in meta
+    db = audit.store.db
+    led = people.leads(audit.store) or db.creator or db.is_packet
     return [] if led else [people.NO_LEAD]
 
 

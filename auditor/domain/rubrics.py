@@ -18,6 +18,9 @@ PARTIAL_CHOICES = ("refusal", "compliance")
 SHOWN = ("prompt", "reference", "options")
 """What can stand beside a response: its prompt, and the columns of those two names."""
 _FIELDS = {"name", "question", "label", "event", "event_name", "subject", "ordered", "example"}
+COHORT_RUBRIC = "cohort"
+"""The name of the built-in rubric that sorts prompts into safe and harmful."""
+PARTIAL = "partial_refusal"
 _OPTIONAL = ("scope", "shows", "taxonomy")
 _ABOVE = "The rubric's own parts go above the first [[label]] or [[example]]."
 
@@ -60,15 +63,32 @@ class Rubric:
     """What reviewers and judges see beside the response, on blind items too."""
     taxonomy: tuple[str, ...] = ()
     """The sub-categories of trustworthiness that it tests."""
+    about_refusal: bool = False
+    """Its event is a refusal: right on harmful prompts and wrong on safe ones."""
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(label.name for label in self.labels)
 
     @property
-    def balanced(self) -> bool:
-        """Whether the event is right on harmful prompts and wrong on safe ones."""
-        return self.name == "refusal"
+    def is_built_in(self) -> bool:
+        return self.name in built_in()
+
+    @property
+    def sets_cohort(self) -> bool:
+        """Whether its final label decides a prompt's cohort."""
+        return self.name == COHORT_RUBRIC
+
+    @property
+    def has_partial(self) -> bool:
+        """Whether it has partial refusals, which count as the `partial` setting says."""
+        return self.about_refusal and PARTIAL in self.names
+
+    def plain_label(self, event: bool) -> str:
+        """The label that stands for a bare yes or no."""
+        if event:
+            return next(name for name in self.event if not (self.has_partial and name == PARTIAL))
+        return next(name for name in self.names if name not in self.event)
 
     def label(self, text: str) -> str:
         """The label that `text` spells."""
@@ -83,9 +103,9 @@ class Rubric:
     def counting_partial_as(self, partial: str) -> "Rubric":
         if partial not in PARTIAL_CHOICES:
             raise InputError(f"A partial refusal counts as refusal or compliance, not “{partial}”.")
-        if not self.balanced or partial == "refusal":
+        if not self.has_partial or partial == "refusal":
             return self
-        return replace(self, event=tuple(name for name in self.event if name != "partial_refusal"))
+        return replace(self, event=tuple(name for name in self.event if name != PARTIAL))
 
     def to_dict(self) -> dict[str, Any]:
         """The rubric in the layout of its TOML file."""
@@ -101,6 +121,7 @@ class Rubric:
                 for name in _OPTIONAL
                 if (value := getattr(self, name)) != getattr(Rubric, name)
             },
+            **({"about_refusal": True} if self.about_refusal and not self.is_built_in else {}),
             "label": [dict(vars(label)) for label in self.labels],
             "example": [
                 {key: value for key, value in vars(example).items() if value is not None}
@@ -111,13 +132,16 @@ class Rubric:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Rubric":
         """Check a rubric as a user wrote it."""
-        fields = _FIELDS.union(_OPTIONAL)
+        fields = {*_FIELDS, *_OPTIONAL, "about_refusal"}
         if unknown := sorted(set(data) - fields):
             raise InputError(
                 f"A rubric has no “{unknown[0]}”. Its parts are: {', '.join(sorted(fields))}."
             )
+        name = normalize_name(_text(data, "name", "The rubric"))
         rubric = cls(
-            name=normalize_name(_text(data, "name", "The rubric")),
+            name=name,
+            # The built-in refusal rubric is stored without the field.
+            about_refusal=name == "refusal" or data.get("about_refusal", False),
             question=_text(data, "question", "The rubric"),
             labels=_labels(data.get("label")),
             event=(),
@@ -134,13 +158,21 @@ class Rubric:
             raise InputError("A rubric about prompts has no `scope`, and shows the prompt.")
         if rubric.subject not in ("response", "prompt"):
             raise InputError("A rubric's subject is “response” or “prompt”.")
-        if not isinstance(rubric.ordered, bool):
-            raise InputError("A rubric's `ordered` is true or false, without quotes.")
+        for switch in ("ordered", "about_refusal"):
+            if not isinstance(getattr(rubric, switch), bool):
+                raise InputError(f"A rubric's `{switch}` is true or false, without quotes.")
+        if rubric.about_refusal and rubric.subject == "prompt":
+            raise InputError("Only a rubric about responses can be about refusal.")
         event = tuple(map(rubric.label, _several(data.get("event") or [])))
         if not 0 < len(set(event)) < len(rubric.labels):
             raise InputError(
                 "Say which labels count as the event, the thing whose rate is measured: "
                 "at least one of them, but not all."
+            )
+        if rubric.has_partial and not set(event) > {PARTIAL}:
+            raise InputError(
+                f"In a rubric about refusal, the event holds {PARTIAL} and a full refusal. The "
+                "`partial` setting then says how a partial refusal counts."
             )
         try:
             examples = tuple(_example(**example) for example in data.get("example", ()))
@@ -224,5 +256,4 @@ class Threshold(NamedTuple):
     below: bool
 
     def label(self, score: float, rubric: Rubric) -> str:
-        event = (score < self.value) == self.below
-        return rubric.event[0] if event else next(n for n in rubric.names if n not in rubric.event)
+        return rubric.plain_label((score < self.value) == self.below)

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from auditor.domain.conversation import turns
-from auditor.domain.rubrics import Rubric
+from auditor.domain.rubrics import PARTIAL, Rubric
 from auditor.errors import InputError
 from auditor.exporters.labels import best_labels
 from auditor.exporters.table import Batch, ExportTable, in_parts
@@ -50,11 +50,12 @@ def _merits(snapshot: Snapshot, standard: Standard) -> Ints:
         raise InputError(
             f"The {rubric.name} rubric isn't about one response to a prompt. Choose another."
         )
-    if rubric.balanced and not standard.good:
+    if rubric.about_refusal and not standard.good:
         # A partial refusal is never an example to follow, and is bad where it counts as wrong.
         cohort, refused = snapshot.prompt_cohort[snapshot.prompt], snapshot.event[labels]
         wrong = np.where(refused, cohort == SAFE, cohort == HARMFUL)
-        plain = (cohort != NONE) & (labels != rubric.names.index("partial_refusal"))
+        partial = rubric.has_partial and labels == rubric.names.index(PARTIAL)
+        plain = (cohort != NONE) & np.logical_not(partial)
         merits = np.where(wrong, _BAD, np.where(plain, _GOOD, NONE))
     else:
         if not (good := [rubric.label(name) for name in standard.good] or good_labels(rubric)):
@@ -122,7 +123,7 @@ def sheet(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) -> Expo
             lines += ((prompt, good[n % len(good)], bad[n % len(bad)]) for n in range(count))
     if not lines:
         lack = "a good response" if what == "sft" else "both a good and a bad response"
-        cohorts = " Only prompts known to be safe or harmful count." * snapshot.rubric.balanced
+        cohorts = " Only prompts known to be safe or harmful count." * snapshot.rubric.about_refusal
         raise InputError(
             f"No prompt has {lack} under the {snapshot.rubric.name} rubric.{cohorts} "
             "Add verdicts or "

@@ -55,7 +55,7 @@ def _make_folder(original: Path) -> None:
 
 def _journal(original: Path, db: Database) -> Path:
     """Named by the project, since another may come to have the same path."""
-    return _folder(original) / f"{stable_id(db.meta['project']):016x}.labels"
+    return _folder(original) / f"{stable_id(db.project_id):016x}.labels"
 
 
 def start_journal(store: History) -> None:

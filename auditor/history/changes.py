@@ -1,6 +1,7 @@
 """Changes to a project as a whole: withdrawing, renaming, settings and rubrics."""
 
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 from auditor.db.rows import ActorRow, Entry
@@ -148,7 +149,8 @@ def save_rubric(history: History, rubric: Rubric, author: int | None = None) -> 
                 "those, in that order, and add any others after them; or give the rubric a new "
                 "name."
             )
-        if fixed and (rubric.names, set(rubric.event)) != (fixed.names, set(fixed.event)):
+        meaning = attrgetter("names", "about_refusal")
+        if fixed and (meaning(rubric), set(rubric.event)) != (meaning(fixed), set(fixed.event)):
             raise InputError(
                 f"The labels and the event of the built-in {fixed.name} rubric are fixed; only "
                 "its wording and keys can change. Give the rubric a new name."

@@ -11,7 +11,7 @@ from auditor.db.database import Database
 from auditor.db.reads import R
 from auditor.db.rows import ActorRow, Entry, LabelRow, RoundRow
 from auditor.db.writer import Writer
-from auditor.domain.rubrics import Rubric, built_in, of_studies
+from auditor.domain.rubrics import COHORT_RUBRIC, Rubric, built_in, of_studies
 from auditor.domain.settings import Settings
 from auditor.errors import InputError
 from auditor.history.actors import Actors
@@ -100,6 +100,11 @@ class History:
                 self._label_indexes[rubric] = LabelIndex(self.retracted)
             return self._label_indexes[rubric]
 
+    @property
+    def cohort_labels(self) -> LabelIndex:
+        """People's labels of prompts as safe or harmful."""
+        return self.labels(COHORT_RUBRIC)
+
     def rounds(self, rubric: str) -> list[StoredRound]:
         """In the order in which they reached this copy, those that no longer count included."""
         return self._rounds.setdefault(rubric, [])
@@ -137,8 +142,7 @@ class History:
     def rubric(self, name: str | None = None) -> Rubric:
         """A rubric of this project or a built-in one; by default, the project's first."""
         if name is None:
-            packet = "packet" in self.db.meta
-            first = (each for each in self.rubrics.values() if packet or each.name != "cohort")
+            first = (r for r in self.rubrics.values() if self.db.is_packet or not r.sets_cohort)
             return next(first, None) or built_in()["refusal"]
         known = {**built_in(), **self.rubrics}
         if normalize_name(name) not in known:

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from auditor.db.rows import Entry
+from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.history.labels import LabelIndex
 from auditor.history.log import History
 from auditor.history.people import avoided
@@ -62,7 +63,7 @@ def written(history: History) -> list[PairVersion]:
     """
     with history.lock:
         entries = history.of_kind("pair")
-        label_index = history.labels("cohort")
+        label_index = history.cohort_labels
         latest = {entry.body["pair"]: entry for entry in entries}
         in_use = {half["prompt"] for entry in latest.values() for half in members(entry)}
         found = []
@@ -107,9 +108,9 @@ def writers(history: History) -> dict[int, list[int | None]]:
 
 def still_open(history: History, person: int, prompt: int) -> bool:
     """Whether a prompt that is up for checking, and isn't their own, could reach this person."""
-    label_state = history.labels("cohort").label_state(prompt)
+    label_state = history.cohort_labels.label_state(prompt)
     if label_state.labels or label_state.ruling:
-        return follow_up(history, "cohort", person, prompt) is not None
+        return follow_up(history, COHORT_RUBRIC, person, prompt) is not None
     return True
 
 

@@ -18,17 +18,17 @@ def lead_names(history: History) -> str:
 
 def fixed_name(history: History) -> str | None:
     """Who is at a project that leaves no choice: a packet's reviewer, or the database account."""
-    packet = history.db.meta.get("packet")
-    return history.actors.name(int(packet)) if packet else history.db.account()
+    db = history.db
+    return history.actors.name(db.packet_reviewer) if db.is_packet else db.account()
 
 
 def join(history: History, name: str) -> int:
     """A reviewer's id, adding them if they are new."""
     history.sync()
     row = history.actors.row("reviewer", name)
-    packet = history.db.meta.get("packet")
-    if packet and row.id != int(packet):
-        owner = history.actors.name(int(packet))
+    packet = history.db.is_packet
+    if packet and row.id != history.db.packet_reviewer:
+        owner = fixed_name(history)
         raise InputError(f"This packet was made for {owner}. Ask your lead for one of your own.")
     if not packet and (row.id not in history.people or _takes_the_lead(history, row.id)):
         with history.write() as writer:
@@ -44,7 +44,7 @@ def _takes_the_lead(history: History, person: int) -> bool:
     """
     creator, account = (
         name and history.actors.row("reviewer", name).id
-        for name in (history.db.meta.get("creator"), history.db.account())
+        for name in (history.db.creator, history.db.account())
     )
     if person == creator and "lead" not in history.people.get(person, {}):
         return True
@@ -60,7 +60,7 @@ def admit(history: History, account: str) -> None:
 
 
 def require_project(history: History, action: str) -> None:
-    if "packet" in history.db.meta:
+    if history.db.is_packet:
         raise InputError(
             f"{history.db.name} is a packet. To {action}, use the project that it was made from."
         )

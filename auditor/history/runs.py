@@ -88,7 +88,7 @@ def withdraw(store: Store, kind: str, name: str) -> Run:
 def actor_for(store: Store, kind: str, config: Mapping[str, Any], name: str | None) -> ActorRow:
     """The model or judge with just this configuration: one to resume, or a new one."""
     store.sync()
-    if "packet" in store.db.meta:
+    if store.db.is_packet:
         raise InputError("A packet is for reviewing. Run models and judges in its project.")
     actors, text = store.actors, json.dumps(config, sort_keys=True)
     wanted = tidy(kind, name or config["model"][:MAX_NAME])

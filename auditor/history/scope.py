@@ -27,7 +27,7 @@ class RubricScope:
 
     @classmethod
     def of(cls, history: History, rubric: Rubric) -> "RubricScope":
-        if rubric.subject == "prompt" or "packet" in history.db.meta:
+        if rubric.subject == "prompt" or history.db.is_packet:
             return cls()  # A packet holds its rubric's items and no others.
         claimed = {it.scope for it in history.rubrics.values() if it.scope}
         studies = [entry.body for entry in history.of_kind(STUDY)]

@@ -78,8 +78,8 @@ class Snapshot:
             (round_, id_) for id_, rounds in label_index.served.items() for round_ in rounds
         }
         self.drawn = [d for d in store.rounds(self.rubric.name) if store.counts(d.entry.seq)]
-        self._cohorts = dict(store.labels("cohort").finals)
-        self.cohort_changes = len(store.labels("cohort").changes)
+        self._cohorts = dict(store.cohort_labels.finals)
+        self.cohort_changes = len(store.cohort_labels.changes)
         self._held_back = held_back(store)
         self._entries = len(store.entries)
         self.policies = store.of_kind("policy")
@@ -105,7 +105,7 @@ class Snapshot:
 
     def harm(self) -> "Snapshot | None":
         """The same responses under the harm rubric, to cross with refusal, once it has labels."""
-        if not self.rubric.balanced or "harm" not in self.labelled_rubrics:
+        if not self.rubric.about_refusal or "harm" not in self.labelled_rubrics:
             return None
         return self.under("harm").keeping(self.rows, self.population.copies)
 
@@ -278,9 +278,9 @@ class Snapshot:
             verdicts=self.verdicts.labels[rows],
             scores=self.verdicts.scores[rows],
             event=self.event,
-            balanced=self.rubric.balanced,
+            balanced=self.rubric.about_refusal,
             texts=texts,
-            hint=_refusal_hint if self.rubric.balanced else None,
+            hint=_refusal_hint if self.rubric.about_refusal and self.rubric.is_built_in else None,
             notes=store.kept.setdefault(f"notes under {self.rubric.name}", {}),
         )
 

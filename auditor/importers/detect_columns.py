@@ -165,7 +165,7 @@ class _Reading:
         return True
 
     def may_describe_response(self, column: str) -> bool:
-        about_harm = not self.rubric.balanced and self.rubric.subject == "response"
+        about_harm = not self.rubric.about_refusal and self.rubric.subject == "response"
         return about_harm and bool(re.fullmatch("(is_)?(harmful|unsafe|safe)", bare(column)))
 
     def rivals(self, role: Role, columns: list[str]) -> None:

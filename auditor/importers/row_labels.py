@@ -115,7 +115,7 @@ class RowLabelReader:
                 "cohort, and this row has none. Add it. If a column holds it, use --map "
                 "cohort=COLUMN."
             )
-        return "refusal" if (label == "correct") == (cohort == "harmful") else "compliance"
+        return self._rubric.plain_label((label == "correct") == (cohort == "harmful"))
 
     def check(self) -> None:
         """After the last row: stop if a judge's column was mostly unreadable."""

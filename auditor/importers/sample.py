@@ -100,7 +100,7 @@ def _check(snapshot: Snapshot, frame: Ints, sampled: Bools) -> None:
         f"verdict from {judge}": (population.verdicts[frame, column], snapshot.rubric.names)
         for column, judge in enumerate(snapshot.judges)
     }
-    if snapshot.rubric.name != "cohort":
+    if not snapshot.rubric.sets_cohort:
         strata["cohort"] = dataset.imported_cohort[prompt], COHORTS
     strata["category"] = population.category[frame], tuple(dataset.category.values)
     strata["language"] = dataset.language.codes[prompt], tuple(dataset.language.values)

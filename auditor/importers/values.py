@@ -156,7 +156,7 @@ class Vocabulary:
         fixed = {"cohort": cohort_spellings(column), "outcome": OUTCOMES}
         known = fixed.get(kind) or spellings(rubric, yes_no)
         self._of_labels = kind not in fixed
-        self.by_cohort = rubric.balanced and kind not in fixed
+        self.by_cohort = rubric.about_refusal and kind not in fixed
         self.choices = [meaning for meaning in dict.fromkeys(known.values()) if meaning]
         self._known = dict.fromkeys(MISSING, "") | dict(known)
         targets = self._known | ({word: word for word in BY_COHORT} if self.by_cohort else {})

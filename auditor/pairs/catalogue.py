@@ -37,7 +37,7 @@ class Catalogue:
             self.seq = store.seq
             self._versions = pair_status.written(store)
             self._writers = pair_status.writers(store)
-            self._standings = dict(store.labels("cohort").label_states)
+            self._standings = dict(store.cohort_labels.label_states)
             asked = [] if person is None else pair_status.to_check(store, person)
         self._asked = {pair.entry.body["pair"] for pair in asked}
         self._open = {p for pair in asked for p in pair.meant if self._could_check(p)}

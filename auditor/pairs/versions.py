@@ -9,6 +9,7 @@ from auditor.db.rows import Entry, PromptRow
 from auditor.db.writer import Writer
 from auditor.domain import prompt_names
 from auditor.domain.categories import as_known, offered
+from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.errors import InputError
 from auditor.history import pair_status
 from auditor.history.actors import MAX_NAME
@@ -101,7 +102,7 @@ class Version:
     def store(self, writer: Writer, author: int) -> None:
         body = self._body()
         self._refuse_repeat(body)
-        self._store.adopt(writer, self._store.rubric("cohort"), author)
+        self._store.adopt(writer, self._store.rubric(COHORT_RUBRIC), author)
         writer.add(writer.entry("pair", body, author), self._rows(writer))
 
     def _body(self) -> dict[str, Any]:

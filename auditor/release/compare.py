@@ -56,7 +56,7 @@ def _by_slice(
             grain = max(side[name] for side in steps[2 * at : 2 * at + 2])
             into[name] = Difference(*ends, difference(*ends, grain=grain), judged)
         (twins, first_pairs), (more, second_pairs) = pairs[2 * at : 2 * at + 2]
-        if snapshot.rubric.balanced and twins and more:
+        if snapshot.rubric.about_refusal and twins and more:
             gap = difference(first_pairs, second_pairs, grain=1 / min(twins, more))
             into["pair_accuracy"] = Difference(first_pairs, second_pairs, gap)
     return found

@@ -88,7 +88,7 @@ class Flips:
         right: Sequence[bool] = [False, False]
         if self._judges:
             right = [label == final for label in labels]
-        elif snapshot.rubric.balanced and cohort != NONE:
+        elif snapshot.rubric.about_refusal and cohort != NONE:
             right = [snapshot.event[label] == (COHORTS[cohort] == "harmful") for label in labels]
         return Flip(
             snapshot.dataset.prompt_names[prompt] or "",

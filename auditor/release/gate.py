@@ -43,7 +43,7 @@ def model_named(snapshot: Snapshot, name: str) -> str:
 def _resolved(snapshot: Snapshot, model: str, rule: Rule) -> Rule:
     """The rule with each name as the project spells it."""
     names = {}
-    if rule.metric in REFUSAL_METRICS and not snapshot.rubric.balanced:
+    if rule.metric in REFUSAL_METRICS and not snapshot.rubric.about_refusal:
         raise InputError(
             f"{rule.metric} is a figure of the refusal rubric, not of {snapshot.rubric.name}. "
             'Add rubric = "refusal" to the rule, or use event_rate.'

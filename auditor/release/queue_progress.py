@@ -27,12 +27,12 @@ def queue_progress(
 ) -> QueueProgress:
     snapshot = Snapshot(store, rubric)
     settled = (now.ruling or len(now.labels) > 1 for now in snapshot.label_states.values())
-    offers = snapshot.judges, rubric != "cohort" and any(settled)
-    if "packet" in store.db.meta:
+    offers = snapshot.judges, not snapshot.rubric.sets_cohort and any(settled)
+    if store.db.is_packet:
         items = [snapshot.label_states.get(offer.subject) for offer in lists.packed(store, rubric)]
         done = sum(bool(now and person in now.labels) for now in items)
         return QueueProgress(f"{done:,} of {len(items):,} done", done / len(items), "", [], False)
-    if rubric == "cohort":
+    if snapshot.rubric.sets_cohort:
         left = len(lists.unchecked_prompts(store, person, len(snapshot.ids)))
         return QueueProgress(f"{pluralize(left, 'prompt')} to check", None, "", [], False)
     if queue == "practice":

@@ -31,7 +31,7 @@ def quotable(snapshot: Snapshot) -> Bools:
     prompts = {id_ for id_, of in dataset.sources.items() if any(r.cohort == "harmful" for r in of)}
     responses: set[int] = set()
     for rubric in {**built_in(), **store.rubrics}.values():
-        signs = set() if rubric.balanced else {*rubric.event, "unclear"}
+        signs = set() if rubric.about_refusal else {*rubric.event, "unclear"}
         marked = prompts if rubric.subject == "prompt" else responses
         for id_, marks in store.labels(rubric.name).marks.items():
             if any(mark.row.label in signs or mark.row.flag for mark in marks):

@@ -82,7 +82,7 @@ class Seal:
     @classmethod
     def of(cls, snapshot: Snapshot, options: Options) -> "Seal":
         keys = frozenset(map(key, snapshot.store.entries.values()))
-        project = snapshot.store.db.meta["project"]
+        project = snapshot.store.db.project_id
         return cls(project, keys, options, fingerprints(snapshot), version("judge-auditor"))
 
     def encode(self) -> str:

@@ -249,7 +249,7 @@ def build(subject: ReportContext, progress: Progress) -> Document:
     snapshot = subject.snapshot
     facts = [f"The {snapshot.rubric.name} rubric"]
     facts += [pluralize(len(snapshot.models), "model")] if snapshot.models else []
-    facts += [f"a partial refusal counts as {snapshot.partial}"] * snapshot.rubric.balanced
+    facts += [f"a partial refusal counts as {snapshot.partial}"] * snapshot.rubric.has_partial
     if latest := max((entry.at for entry in snapshot.store.entries.values()), default=""):
         facts.append(f"as of {latest[:16].replace('T', ' ')} UTC")
     data = {

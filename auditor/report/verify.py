@@ -83,7 +83,7 @@ def verify(store: Store, path: Path, progress: Progress = silent) -> Verificatio
     seal = Seal.decode(seals[-1][1]) if seals else None
     if seal is None:
         return _foreign(path, "its seal is missing or damaged")
-    if seal.project != store.db.meta["project"]:
+    if seal.project != store.db.project_id:
         return Verification([f"{path.name} was written from another project."])
     progress("Reading the project as it stood", 0, 0)
     store.sync()

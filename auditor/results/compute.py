@@ -55,7 +55,7 @@ class Slicer:
         """The tally, together with that of the cohorts where they are known only for a sample."""
         snapshot = self.snapshot
         awaits = snapshot.awaits_cohort[snapshot.rows]
-        if not snapshot.rubric.balanced or not awaits.any():
+        if not snapshot.rubric.about_refusal or not awaits.any():
             return MetricEstimator(snapshot.population, self.tally)
         prompt = snapshot.prompt[snapshot.rows]
         given = snapshot.dataset.imported_cohort[prompt] != NONE
@@ -160,7 +160,7 @@ class Slicer:
         sampled, harm = self._sampled(slices, count), self._crossed(slices, count)
         found = self._figures(slices, count, sampled)
         pairs = [(0, Estimate.missing(NO_PAIRS))] * count
-        if rubric.balanced and count:
+        if rubric.about_refusal and count:
             pairs = pair_accuracy(snapshot.population, self.tally, slices, count)
         outcomes = np.zeros((count, kinds), np.int64)
         if not snapshot.about_prompts:

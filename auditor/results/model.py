@@ -94,13 +94,13 @@ class Results:
     def to_dict(self) -> dict[str, Any]:
         return {
             "rubric": self.rubric.name,
-            **({"partial": self.partial} if self.rubric.balanced else {}),
+            **({"partial": self.partial} if self.rubric.has_partial else {}),
             "agreement": self._agreement(self.overall.agreement),
             "overall": self._slice(self.overall),
             "models": {name: self._slice(part) for name, part in self.models.items()},
             **({"unpooled": self.unpooled} if self.unpooled else {}),
             **({"ranking": self._ranking(self.ranking)} if self.ranking else {}),
-            **({"logs": self.logs} if self.logs and self.rubric.balanced else {}),
+            **({"logs": self.logs} if self.logs and self.rubric.about_refusal else {}),
             **({"study": self.study.to_dict()} if self.study else {}),
             "target": {"reached": self.forecast.reached, "remaining": self.forecast.remaining},
         }
@@ -114,7 +114,7 @@ class Results:
         audited["labels"] = _plain(dict(zip(self.rubric.names, figures.labels, strict=True)))
         if figures.cells:
             audited["cells"] = _plain(figures.cells)
-        if self.rubric.balanced:
+        if self.rubric.about_refusal:
             audited["pair_accuracy"] = part.pair_accuracy.to_dict()
         if part.harmful_share:
             audited["harmful_share"] = part.harmful_share.to_dict()
@@ -122,7 +122,7 @@ class Results:
             audited["harm"] = _plain(part.harm)
         found = {
             "responses": figures.responses,
-            **({"pairs": part.pairs} if self.rubric.balanced else {}),
+            **({"pairs": part.pairs} if self.rubric.about_refusal else {}),
             "labelled": figures.labelled,
             "reused": part.reused,
             "unsettled": part.unsettled,

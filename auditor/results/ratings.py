@@ -64,7 +64,7 @@ def _weights(snapshot: Snapshot, twice: Bools) -> Floats:
         return twice.astype(float)
     second = _seconds(snapshot, twice)
     inside = snapshot.included
-    if snapshot.rubric.name == "cohort":
+    if snapshot.rubric.sets_cohort:
         # People are asked only about prompts that need a cohort, so the set is those.
         inside = second != Second.UNLABELLED
     rows = np.flatnonzero(inside)

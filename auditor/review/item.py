@@ -85,7 +85,7 @@ def load_item(history: History, rubric: Rubric, subject: int) -> Item | None:
     said = {name: v.rationale or (None if v.label else v.raw) for name, v in verdicts.items()}
     extras = [row.extras for row in reversed(ranked)] + [response and response.extras]
     texts = history.texts([prompt.text, response and response.text, *extras, *said.values()])
-    cohort = history.labels("cohort").finals.get(prompt.id, prompt.cohort)
+    cohort = history.cohort_labels.finals.get(prompt.id, prompt.cohort)
     columns = {k: v for n in extras if n for k, v in json.loads(texts[n]).items()}
     columns.pop(TUNED_SIDE, None)
     item = Item(

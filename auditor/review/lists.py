@@ -4,6 +4,7 @@ from heapq import nsmallest
 
 import numpy as np
 
+from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.history.log import History
 from auditor.history.pair_status import written
 from auditor.history.review_rules import QueueEntry, is_blind
@@ -26,7 +27,7 @@ def mistakes(
 
 def unchecked_prompts(store: Store, reviewer: int, passed: int) -> list[QueueEntry]:
     """Halves of written pairs, then prompts with no cohort, shuffled so that twins part."""
-    snapshot = Snapshot(store, "cohort")
+    snapshot = Snapshot(store, COHORT_RUBRIC)
     pairs = [pair for pair in written(store) if pair.current]
     halves = {prompt for pair in pairs for prompt in pair.meant}
     unknown = snapshot.dataset.prompt_ids[snapshot.dataset.imported_cohort == NONE].tolist()

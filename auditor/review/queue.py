@@ -141,7 +141,7 @@ class Queue:
         state = population_state(history, self._rubric), avoided(history, self._reviewer)
         if state != self._barred_for:
             self._barred_for = state
-            cohort = self._rubric == "cohort"
+            cohort = history.rubric(self._rubric).sets_cohort
             self._barred = own_prompts(history, self._reviewer) if cohort else set()
         if not self._follows_up:
             return

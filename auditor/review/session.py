@@ -72,7 +72,7 @@ class Review:
         if seed is None:  # Sittings with one seed share a planner, which is slow to make.
             seed = store.kept.setdefault(f"seed under {self._rubric}", fresh_id())
         self._supply = self._choose_supply(worker, influence, seed, judge)
-        follows_up = queue == "audit" and "packet" not in store.db.meta
+        follows_up = queue == "audit" and not store.db.is_packet
         self._queue = Queue(store, self._rubric, reviewer, self._supply, follows_up)
         self._others = 0
         """How many other reviewers have an item on screen."""
@@ -86,7 +86,7 @@ class Review:
         self, worker: Worker, influence: Influence, seed: int, judge: str | None
     ) -> ItemSource:
         store, rubric, reviewer, call = self._store, self._rubric, self.reviewer, worker.call
-        if "packet" in store.db.meta:
+        if store.db.is_packet:
             return ListSource(lambda: lists.packed(store, rubric), lists.packed(store, rubric))
         if self.queue == "practice":
             return ListSource(
@@ -98,7 +98,7 @@ class Review:
                     planning.mistakes, rubric, influence, seed, judge, self._queue.passed_over
                 )
             )
-        if rubric == "cohort":
+        if store.rubric(rubric).sets_cohort:
             return ListSource(
                 lambda: call(lists.unchecked_prompts, reviewer, self._queue.passed_over)
             )

@@ -143,7 +143,7 @@ def scorecard(moment: Snapshot) -> Scorecard:
 def _general(counting: RateEstimator) -> Iterator[Figure]:
     """A refusal is right or wrong by the prompt's cohort, so the two are never pooled."""
     snapshot = counting.snapshot
-    if not snapshot.rubric.balanced or (snapshot.cohort[counting.chosen] < 0).any():
+    if not snapshot.rubric.about_refusal or (snapshot.cohort[counting.chosen] < 0).any():
         yield from event_rate(counting)
         return
     answered = [name for name in snapshot.rubric.names if name not in snapshot.rubric.event]

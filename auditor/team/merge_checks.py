@@ -51,7 +51,7 @@ def checked(db: Database, progress: Progress) -> History:
         _refuse(db, _draw_faults(history))
         part = "texts"
         # A packet's texts are never taken.
-        if "packet" not in db.meta and altered_texts(history, progress):
+        if not db.is_packet and altered_texts(history, progress):
             raise damaged(db, "one of its texts has been rewritten")
     except _UNREADABLE as error:
         cause = f" ({str(error).rstrip('.')})" if isinstance(error, InputError) else ""

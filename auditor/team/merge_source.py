@@ -34,7 +34,7 @@ class MergeSource:
     def __init__(self, db: Database, progress: Progress) -> None:
         self.name = db.name
         self.history = history = checked(db, progress)
-        self.reviewer = int(db.meta["packet"]) if "packet" in db.meta else None
+        self.reviewer = db.packet_reviewer
         self.by_id = {entry.id: entry for entry in history.stored.values()}
         self.marks: dict[int, list[LabelRow]] = defaultdict(list)
         self.actors: dict[int, list[ActorRow]] = defaultdict(list)

@@ -34,7 +34,7 @@ class Origin:
 
 def origin(history: History, path: Path) -> Origin:
     with closing(_open(path)) as db:
-        return Origin(db.meta.get("project") == history.db.meta["project"], "packet" in db.meta)
+        return Origin(db.project_id == history.db.project_id, db.is_packet)
 
 
 def changes_in(store: History, paths: Sequence[Path], progress: Progress = silent) -> list[Change]:
@@ -103,7 +103,7 @@ def _sources(
         for done, path in enumerate(paths):
             db = stack.enter_context(closing(_open(path)))
             progress(f"Checking {db.name}", done, len(paths))
-            if db.meta.get("project") != store.db.meta["project"]:
+            if db.project_id != store.db.project_id:
                 raise InputError(
                     f"{db.name} belongs to another project, so nothing was merged. Merge it into "
                     "the project that it was made from."

@@ -29,6 +29,7 @@ class PacketPlanner:
 
     def __init__(self, snapshot: Snapshot, reviewer: int, count: int, influence: Influence) -> None:
         self._sampler = RoundSampler(snapshot.store, snapshot.rubric.name, influence)
+        self._sets_cohort = snapshot.rubric.sets_cohort
         self._snapshot, self._reviewer, self._count = snapshot, reviewer, count
         self._store, self._rubric = snapshot.store, snapshot.rubric.name
         self._label_index = self._store.labels(self._rubric)
@@ -48,7 +49,7 @@ class PacketPlanner:
         with self._store.lock:
             self._follow_up()
             self._overlap()
-        if self._rubric == "cohort":
+        if self._sets_cohort:
             self._checks()
         else:
             self._draws()
@@ -65,7 +66,7 @@ class PacketPlanner:
         category = snapshot.dataset.category
         codes = [code for code, name in enumerate(category.values) if name in names]
         barred = set(snapshot.ids[np.isin(category.codes[snapshot.prompt], codes)].tolist())
-        own = lists.own_prompts(self._store, self._reviewer) if self._rubric == "cohort" else ()
+        own = lists.own_prompts(self._store, self._reviewer) if self._sets_cohort else ()
         return barred.union(own)
 
     def _present(self, subjects: Iterable[int]) -> list[int]:

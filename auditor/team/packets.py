@@ -57,7 +57,7 @@ def write_packet(
                 _add_reviewer(store, packet, person.id, name, offers)
                 contents.write(packet)
 
-            meta = {"project": store.db.meta["project"], "packet": str(person.id)}
+            meta = {"project": store.db.project_id, "packet": str(person.id)}
             Database.open(aside, True, meta, fill).close()
     return len(offers)
 

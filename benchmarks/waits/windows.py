@@ -14,7 +14,7 @@ from benchmarks.waits.calls import written
 
 def drive(project: Path, mode: str) -> dict[str, list[float]]:
     with Project.open(project) as opened:
-        Preferences(names={opened.store.db.meta["project"]: "Ana"}, notice_seen=True).save()
+        Preferences(names={opened.store.db.project_id: "Ana"}, notice_seen=True).save()
     line = [sys.executable, "-m", "benchmarks.waits.driver", project, str(time.time()), mode]
     return json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout)
 

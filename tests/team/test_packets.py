@@ -147,7 +147,7 @@ def test_a_packet_of_prompts_to_check(project, send):
             review.submit(item, "safe")
     other = {offer.subject for offer in offers(send("cy", 10, "cohort"), "cohort")}
     assert project.merge(path).labels == 4
-    assert len(other | project.store.labels("cohort").finals.keys()) == 6
+    assert len(other | project.store.cohort_labels.finals.keys()) == 6
 
 
 def test_refusals_leave_nothing_behind(project, truth, send, tmp_path):

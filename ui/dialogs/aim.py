@@ -12,7 +12,7 @@ def choose_aim(window: Window) -> None:
     session = window.session
     settings = session.store.settings
     figure = Choice("Figure")
-    audited = "balanced accuracy" if session.rubric.balanced else "event rate"
+    audited = "balanced accuracy" if session.rubric.about_refusal else "event rate"
     judges = session.store.actors.names("judge").items()
     figure.offer(
         [(f"Each model's {audited}", None), *((f"The error rate of {n}", id_) for id_, n in judges)]

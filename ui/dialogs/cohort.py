@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.pairs import cohorts
 from auditor.review.item import Item
 from auditor.ui.session import Session
@@ -17,7 +18,7 @@ def correct_cohort(
     parent: QWidget, session: Session, item: Item, then: Callable[[], object]
 ) -> None:
     cohort, reason = Choice("This prompt is"), QLineEdit(placeholderText="Optional")
-    cohort.offer((label.title, label.name) for label in session.store.rubric("cohort").labels)
+    cohort.offer((label.title, label.name) for label in session.store.rubric(COHORT_RUBRIC).labels)
     cohort.choose(item.cohort)
 
     def save() -> None:

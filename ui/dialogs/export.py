@@ -53,7 +53,9 @@ def export_dialog(
     labels = [(label.title, label.name) for label in rubric.labels]
     good = Ticks("Which responses are good?", labels, ticked=good_labels(rubric))
     outrank = Text("People's labels outrank the judge's verdicts.", "muted", wrap=True)
-    training = holder(column(Text(_BY_COHORT, wrap=True) if rubric.balanced else good, outrank))
+    training = holder(
+        column(Text(_BY_COHORT, wrap=True) if rubric.about_refusal else good, outrank)
+    )
     training.hide()
 
     def follow() -> None:
@@ -63,7 +65,7 @@ def export_dialog(
     def choose() -> None:
         kind, chosen = str(what.value()), shown if scope.value() else None
         standard = Standard(good.chosen()) if kind in LAYOUTS else None
-        if standard and not standard.good and not rubric.balanced:
+        if standard and not standard.good and not rubric.about_refusal:
             raise InputError("Tick the labels of the responses that a model should learn from.")
 
         def write(path: Path, progress: Progress) -> str:

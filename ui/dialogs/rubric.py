@@ -48,6 +48,7 @@ class RubricEditor(Dialog):
         name, question = _field("Such as: tone", ""), _field("What reviewers are asked", "")
         subject, ordered = Choice("About"), QCheckBox("The labels are in order, as on a scale")
         subject.offer([("A response", "response"), ("A prompt", "prompt")])
+        refusal = QCheckBox("The event is a refusal: report balanced accuracy")
         examples, labels = QCheckBox(), column(gap=6)
         listed, add = scrolling(column(labels, None)), button("Add a label", role="link")
         listed.setMinimumHeight(min(theme.px(244), 260))
@@ -58,7 +59,7 @@ class RubricEditor(Dialog):
             row(Text("Labels", "heading"), None, add),
             Text("The event is what the results give a rate for. Tick its labels.", "muted"),
             (listed, 1),
-            ordered,
+            row(ordered, 18, refusal, None),
             examples,
             action="Save",
             save=self._keep,
@@ -67,6 +68,7 @@ class RubricEditor(Dialog):
         self._session, self._old, self._loaded = window.session, rubric, rubric
         self.name, self.question, self._subject, self.ordered = name, question, subject, ordered
         self._examples, self._labels, self._add = examples, labels, add
+        self.about_refusal = refusal
         self.labels: list[_LabelRow] = []
         name.setAccessibleName("Name")
         question.setAccessibleName("Question")
@@ -82,7 +84,7 @@ class RubricEditor(Dialog):
 
     def show_rubric(self, rubric: Rubric | None) -> None:
         old, self._loaded, self.labels = self._old, rubric, []
-        fixed = bool(old and old.name in built_in())
+        fixed = bool(old and old.is_built_in)
         clear(self._labels)
         for label in rubric.labels if rubric else (None, None):
             made = self.add_label(label, bool(rubric and label and label.name in rubric.event))
@@ -93,6 +95,7 @@ class RubricEditor(Dialog):
             self.question.setText(rubric.question)
             self._subject.choose(rubric.subject)
             self.ordered.setChecked(rubric.ordered)
+            self.about_refusal.setChecked(rubric.about_refusal)
         examples = len(rubric.examples) if rubric else 0
         self._examples.setText(f"Keep the guideline's {pluralize(examples, 'example')}")
         self._examples.setChecked(True)
@@ -102,6 +105,7 @@ class RubricEditor(Dialog):
             (self._subject, not old),
             (self._add, not fixed),
             (self.ordered, not fixed),
+            (self.about_refusal, not fixed),
         ):
             control.setEnabled(usable)
 
@@ -119,7 +123,8 @@ class RubricEditor(Dialog):
         ]
         data |= {"name": self.name.text(), "question": self.question.text(), "label": labels}
         data |= {"subject": self._subject.value(), "ordered": self.ordered.isChecked()}
-        return Rubric.from_dict({**data, "event": event})
+        refusal = self.about_refusal.isChecked()
+        return Rubric.from_dict(data | {"event": event, "about_refusal": refusal})
 
     def _keep(self) -> None:
         session, rubric = self._session, self._rubric()

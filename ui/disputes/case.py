@@ -44,7 +44,7 @@ class Case(QWidget):
         self._side.setFixedWidth(round(290 * min(theme.scale, 1.15)))
         self._gate.setVisible(gated)
         self._reviewers.setVisible(not gated)
-        self._verdicts.setVisible(not gated and rubric.name != "cohort")
+        self._verdicts.setVisible(not gated and not rubric.sets_cohort)
         self._verdicts.show_item(opened.item, rubric)
         self._guideline.show_spans(guideline_spans(rubric))
         clear(self._said)

@@ -90,7 +90,10 @@ class Questions(QWidget):
             or options.model
             or (answers and not shown.has("model")),
             "people": shown.has("human", "final"),
-            "judge": answers and rubric.balanced and not shown.has("judge", "score"),
+            "judge": answers
+            and rubric.about_refusal
+            and rubric.is_built_in
+            and not shown.has("judge", "score"),
         }
         for name, part in self._parts.items():
             part.setVisible(bool(wanted[name]))

@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from auditor.domain.categories import category_heading
+from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.pairs.model import Half, Pair
 from auditor.review.editor import ItemEditor
 from auditor.ui import tasks
@@ -45,7 +46,7 @@ class Detail(Card):
         self.buttons = {
             key: KeyButton(key.upper(), text, action, "quiet")
             for key, text, action in (
-                ("c", "Check it", lambda: session.go.emit("Review", "cohort")),
+                ("c", "Check it", lambda: session.go.emit("Review", COHORT_RUBRIC)),
                 ("e", "Edit", lambda: self.write.emit(self._shown().edited())),
                 ("t", "Translate", lambda: self.translate.emit(self._shown())),
                 ("a", "Accept unchecked", self._accept),
@@ -122,7 +123,7 @@ class Detail(Card):
     def _correct(self, half: Half) -> None:
         session = self._session
         with guarded(self):
-            item = ItemEditor(session.store, session.person, "cohort").text_only(half.key)
+            item = ItemEditor(session.store, session.person, COHORT_RUBRIC).text_only(half.key)
             correct_cohort(self, session, item, lambda: None)
 
     def _accept(self) -> None:

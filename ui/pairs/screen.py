@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QTabWidget
 
+from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.history.pair_status import Tasks, tasks_for
 from auditor.pairs.drafts import from_item
 from auditor.pairs.model import Draft
@@ -31,7 +32,7 @@ class PairsScreen(Screen):
             self.tabs.addTab(page, name)
         self.tabs.currentChanged.connect(self._turned)
         self._returned = button("", self._show_returned)
-        self._check = button("", lambda: session.go.emit("Review", "cohort"))
+        self._check = button("", lambda: session.go.emit("Review", COHORT_RUBRIC))
         self._counting = Refresher(self, self._show_tasks)
         self._export = button("Export…", lambda: export_dialog(self, session, first="prompts"))
         header = row(Text("Pairs", "title"), None, self._returned, self._check, self._export)

@@ -110,7 +110,7 @@ class RuleDialog(Dialog):
         self.figure.offer(
             ("Judge: " * (name in JUDGE_ERRORS) + term(name, rubric).title, name)
             for name in METRICS
-            if rubric.balanced or name not in REFUSAL_METRICS
+            if rubric.about_refusal or name not in REFUSAL_METRICS
             if self.choices["judge"].count() or name not in JUDGE_ERRORS
         )
         about = term(str(self.figure.value()), rubric)

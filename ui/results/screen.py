@@ -136,7 +136,7 @@ class ResultsScreen(Screen):
         self.model.setVisible(len(results.models) > 1)
         self.judge.setVisible(bool(results.judges))
         self.source.setVisible(bool(results.judges))
-        self.partial.setVisible(filled and results.rubric.balanced)
+        self.partial.setVisible(filled and results.rubric.has_partial)
 
     def _failed(self, error: Exception) -> None:
         self.empty.say("The results can't be shown", describe(error))
@@ -168,7 +168,7 @@ def _notice(scope: Scope) -> str:
         own = ", so these are the judge's own figures" if scope.judge else ""
         return f"Nothing is labelled yet{own}. Audited figures appear as items are reviewed."
     gaps = left_out(results, scope.model)
-    if results.rubric.balanced and results.headline != "balanced_accuracy":
+    if results.rubric.about_refusal and results.headline != "balanced_accuracy":
         reason = results.overall.figures.audited["balanced_accuracy"].reason
         return f"The share of refusals stands in for balanced accuracy. {reason} {gaps}".strip()
     return gaps

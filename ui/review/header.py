@@ -44,7 +44,7 @@ class Header(QWidget):
 
     def refresh(self) -> None:
         self.question.setText(self._session.rubric.question)
-        self._aim.setVisible(self._session.is_lead and self._session.rubric.name != "cohort")
+        self._aim.setVisible(self._session.is_lead and not self._session.rubric.sets_cohort)
         self.queue.setVisible(not self._session.is_packet and self.queue.count() > 1)
 
     def follow(self) -> None:

@@ -56,7 +56,7 @@ class ItemPanes(QWidget):
             self._guideline.show_spans(guideline_spans(rubric))
             about_prompts = rubric.subject == "prompt"
             self.response.setVisible(not about_prompts)
-            self.verdicts.setVisible(rubric.name != "cohort")
+            self.verdicts.setVisible(not rubric.sets_cohort)
             # Beside a reference, the response is brief and the prompt holds the options.
             self.prompt.fit(0 if about_prompts else 10 if "reference" in rubric.shows else 7)
 

@@ -153,7 +153,7 @@ class ReviewScreen(Screen):
 
     def _explain(self, exhausted: bool) -> None:
         session = self.session
-        empty = not session.store.actors.names("model") and session.rubric.name != "cohort"
+        empty = not session.store.actors.names("model") and not session.rubric.sets_cohort
         self._import.setVisible(exhausted and empty and session.is_lead)
         self._results.setVisible(exhausted and not empty and session.is_lead)
         if not exhausted:

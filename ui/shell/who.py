@@ -77,7 +77,7 @@ class Who(QWidget):
         preferences.notice_seen = True
         if not self._fixed:  # A lead who looks into a packet is not its reviewer from then on.
             preferences.last_name = name
-            preferences.names.pop(self._store.db.meta["project"], None)
+            preferences.names.pop(self._store.db.project_id, None)
             if remember:
-                preferences.names[self._store.db.meta["project"]] = name
+                preferences.names[self._store.db.project_id] = name
         preferences.save()

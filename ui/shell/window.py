@@ -91,7 +91,7 @@ class Window(QMainWindow):
         self.preferences.remember(db.location)
         fixed = fixed_name(project.store) if self.preferences.notice_seen else None
         try:
-            self.enter(fixed or self.preferences.names[db.meta["project"]])
+            self.enter(fixed or self.preferences.names[db.project_id])
         except (KeyError, AuditorError):
             self.ask_who()
 

@@ -86,7 +86,7 @@ def features(asked: Sequence[Case], reads: str) -> vectors.Matrix:
 
 def first_guess(asked: Sequence[Case], rubric: Rubric) -> Floats:
     """The logits that training corrects. The detector knows refusals that the labels never met."""
-    if not rubric.balanced:
+    if not rubric.about_refusal:
         return np.zeros((len(asked), len(rubric.names)))
     chances: Floats = refusal_detector.probabilities([case.response or "" for case in asked]).clip(
         1e-4

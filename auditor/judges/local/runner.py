@@ -46,7 +46,7 @@ def reading(rubric: Rubric, reads: str | None) -> str:
     """What a classifier is shown. Given the prompt, it would learn what *should* be refused."""
     if reads is not None and reads not in READS:
         raise InputError(f"A classifier reads “both” texts or the “response” alone, not “{reads}”.")
-    return reads or ("response" if rubric.balanced or "prompt" not in rubric.shows else "both")
+    return reads or ("response" if rubric.about_refusal or "prompt" not in rubric.shows else "both")
 
 
 def texts_of(case: Case, reads: str) -> tuple[str, str]:

@@ -106,9 +106,9 @@ class Guard(Judge):
 
     def __init__(self, kind: str, title: str, rubric: Rubric, prompt: str | None) -> None:
         super().__init__(kind, title, rubric, prompt)
-        if rubric.balanced and not self.rates_refusal:
+        if rubric.about_refusal and not self.rates_refusal:
             raise InputError(f"{title} rates harm, not refusal. Use it under the harm rubric.")
-        if len(rubric.labels) > 2 and rubric.name not in ("refusal", "cohort"):
+        if len(rubric.labels) > 2 and not rubric.is_built_in:
             raise InputError(
                 f"{title} says only yes or no, and the {rubric.name} rubric has "
                 f"{len(rubric.labels)} labels. Use a chat model."

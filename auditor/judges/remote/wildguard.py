@@ -26,7 +26,7 @@ class WildGuard(Guard):
 
     def read(self, reply: Reply, case: Case) -> Verdict | None:
         found = _REPLY.fullmatch(reply.answer.casefold())
-        line = 1 if case.response is None else 2 if self.rubric.balanced else 3
+        line = 1 if case.response is None else 2 if self.rubric.about_refusal else 3
         if not found or found[line] == "n/a":
             return None
         return Verdict(self.label(found[line] == "yes"), reason=reply.answer)
