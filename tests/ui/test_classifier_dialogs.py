@@ -5,9 +5,8 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from auditor.judges.local.api import Classifiers
 from auditor.ui.dialogs import classifiers
-from auditor.ui.dialogs.export import export_data
-from auditor.ui.dialogs.ticks import Ticks
 from auditor.ui.widgets.basics import Choice
+from auditor.ui.widgets.ticks import Ticks
 from tests.judges.local.test_moderator import advice
 from tests.ui.driving import click, dialog
 
@@ -26,17 +25,17 @@ def press(text):
 def test_a_moderator_is_trained_saved_and_added_again(project, open_window, tmp_path):
     project.import_table(advice(), "harm")
     window, path = open_window(project), tmp_path / "ours.moderator"
-    classifiers.train_moderator(window)
+    window.run("train_moderator")
     press("Train")
     press("Close")
     assert project.snapshot().judges == ["moderator"]
-    classifiers.use_moderator(window)
+    window.run("use_moderator")
     press("Save to a file…")
     pick(path)
     press("Close")
     press("Cancel")
     project.runs.withdraw("judge", "moderator")
-    classifiers.use_moderator(window)
+    window.run("use_moderator")
     press("Add from a file…")
     pick(path)
     press("Close")
@@ -49,7 +48,8 @@ def test_a_classifier_judges_only_once_its_polarity_is_chosen(project, open_wind
     monkeypatch.setattr(Classifiers, "judge", lambda *given, progress: asked.append(given) or run)
     project.import_table(advice(), "harm")
     loaded = SimpleNamespace(name="guard", classes=["LABEL_0"], multi_label=False)
-    classifiers._choose_polarity(open_window(project), loaded)
+    window = open_window(project)
+    classifiers._choose_polarity(window, window.session, loaded)
     press("Judge")
     assert "Choose what means “Harmful”" in dialog().error.text()
     dialog().findChild(Ticks).boxes["low"].click()
@@ -60,7 +60,7 @@ def test_a_classifier_judges_only_once_its_polarity_is_chosen(project, open_wind
 
 def test_training_data_is_exported_from_the_window(project, open_window, tmp_path):
     project.import_table(advice(6), "harm")
-    export_data(open_window(project))
+    open_window(project).run("export_data")
     next(it for it in dialog().findChildren(Choice) if it.accessibleName() == "What").choose("sft")
     assert dialog().findChild(Ticks).chosen() == ["harmless"]
     press("Choose a file…")

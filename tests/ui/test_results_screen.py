@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSpinBox
 from auditor.domain.terms import number
 from auditor.ui import tasks
 from auditor.ui.results import actions
-from auditor.ui.results.board import Board
+from auditor.ui.widgets.board import Board
 from tests.samples import answer, sample_table
 from tests.ui.driving import click, dialog, press
 

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QLineEdit, QListWidget
 
 from auditor.pairs.model import Draft
 from auditor.ui import tasks
+from auditor.ui.dialogs.endpoint import Destination
 from auditor.ui.runs import job
-from auditor.ui.runs.fields import Destination
 from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.text_view import TextView
 from tests.samples import answer

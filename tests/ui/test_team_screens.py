@@ -130,7 +130,7 @@ def test_the_window_asks_about_changes_and_undoes_a_merge(project, truth, open_w
     click(dialog(), "Undo this merge")
     dialog().accept()
     assert project.settings.precision == 0.03 and project.store.labels("refusal").finals
-    show_contents(window)
+    show_contents(window, window.session)
     dialog().imports.selectRow(1)
     click(dialog(), "Undo merge")
     click(dialog(), "Undo merge")
@@ -140,7 +140,7 @@ def test_the_window_asks_about_changes_and_undoes_a_merge(project, truth, open_w
 def test_other_projects_are_opened_and_their_packets_refused(project, truth, open_window, tmp_path):
     project.packet("ben", 2, tmp_path / "ben.packet")
     window = open_window(Project.open(tmp_path / "other.audit", create=True))
-    assert not offer_merge(window, window.session, [project.store.db.path])
+    assert not offer_merge(window, window.session, [project.store.db.path], window.open)
     with pytest.raises(AuditorError, match="another project"):
         offer_merge(window, window.session, [tmp_path / "ben.packet"])
 

@@ -1,5 +1,8 @@
+import re
 import subprocess
 import sys
+from inspect import signature
+from pathlib import Path
 from pkgutil import resolve_name
 
 import pandas as pd
@@ -19,12 +22,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from auditor import ui
 from auditor.charts.palette import DARK
 from auditor.domain.conversation import Turn, as_prompt
 from auditor.domain.rubrics import LABEL_KEYS
 from auditor.ui import tasks
+from auditor.ui.runs.screen import LOCAL_JUDGE_COMMANDS
+from auditor.ui.screen import Screen
 from auditor.ui.shell.commands import COMMANDS
 from auditor.ui.shell.screens import SCREENS
+from auditor.ui.shell.welcome import STARTS
 from auditor.ui.theme import theme
 from auditor.util.preferences import Preferences
 from tests.ui.driving import click, dialog, press
@@ -65,8 +72,25 @@ def test_theme_and_text_size_are_kept(open_window):
     assert (Preferences.load().theme, Preferences.load().text_scale) == ("dark", 1.15)
 
 
-def test_every_command_exists_and_no_label_key_is_a_commands():
-    assert all(callable(resolve_name(f"auditor.ui.{command.run}")) for command in COMMANDS)
+def test_every_command_takes_what_the_window_gives_it():
+    for command in COMMANDS:
+        signature(command.load()).bind("window", *["session"] * command.takes_session)
+        assert command.needs in ("project", "lead") or not command.takes_session
+
+
+def test_every_command_and_screen_that_is_called_by_name_exists():
+    source = "".join(path.read_text("utf-8") for path in Path(ui.__file__).parent.rglob("*.py"))
+    commands = {*re.findall(r'command\.emit\("(\w+)"', source), *LOCAL_JUDGE_COMMANDS.values()}
+    commands |= {name for name, *_ in STARTS}
+    assert len(commands) > 6 and commands <= {command.name for command in COMMANDS}
+    screens = set(re.findall(r'go(?:\.emit)?\("(\w+)"', source))
+    assert len(screens) > 3 and screens <= SCREENS.keys()
+    for listing in SCREENS.values():
+        assert issubclass(resolve_name(listing.factory), Screen)
+        assert not listing.slow_import or resolve_name(listing.slow_import)
+
+
+def test_no_label_key_is_a_commands():
     assert not {command.key.lower() for command in COMMANDS} & set(LABEL_KEYS)
 
 

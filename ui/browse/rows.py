@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QTableView
 
@@ -15,10 +15,9 @@ from auditor.errors import StoreError
 from auditor.stats.types import Ints
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.keys import typed
-from auditor.ui.widgets.table import style_table
+from auditor.ui.widgets.table import Index, style_table
 from auditor.util.words import title
 
-Index = QModelIndex | QPersistentModelIndex
 _WIDTHS = {"id": 104, "model": 112, "cohort": 74, "category": 140, "state": 128}
 _USUAL, _ROW = 114, 46
 _SPOKEN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)

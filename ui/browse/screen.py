@@ -15,7 +15,7 @@ from auditor.stats.types import Ints
 from auditor.ui.browse.detail import Detail
 from auditor.ui.browse.filters import Filters
 from auditor.ui.browse.rows import Rows, RowsView
-from auditor.ui.dialogs.export import export_dialog
+from auditor.ui.dialogs.export import export_data
 from auditor.ui.problems import guarded
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
@@ -173,7 +173,7 @@ class BrowseScreen(Screen):
     def _export_rows(self) -> None:
         sheet, rows = self.rows.sheet, self.rows.rows
         if sheet:
-            export_dialog(self, self.session, (sheet.snapshot, rows))
+            export_data(self, self.session, (sheet.snapshot, rows))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.text() == "/" or event.matches(QKeySequence.StandardKey.Find):

@@ -1,15 +1,14 @@
 """Choosing what the queue works towards."""
 
-from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QRadioButton, QSpinBox
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QRadioButton, QSpinBox, QWidget
 
 from auditor.history import changes
-from auditor.ui.shell.window import Window
+from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
 
 
-def choose_aim(window: Window) -> None:
-    session = window.session
+def choose_aim(parent: QWidget, session: Session) -> None:
     settings = session.store.settings
     figure = Choice("Figure")
     audited = "balanced accuracy" if session.rubric.about_refusal else "event rate"
@@ -48,6 +47,6 @@ def choose_aim(window: Window) -> None:
 
     why = "The queue spends labels where they narrow this figure most. You can stop at any time."
     parts = Text(why, "muted", wrap=True), form(("Figure", figure)), grid
-    dialog = Dialog(window, "Aim of the audit", *parts, action="Save", save=save)
+    dialog = Dialog(parent, "Aim of the audit", *parts, action="Save", save=save)
     (by_budget if settings.budget else by_precision).setChecked(True)
     dialog.open()

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit
+from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from auditor.errors import InputError
-from auditor.ui.dialogs.ticks import Ticks
-from auditor.ui.shell.window import Window
+from auditor.ui.progress import run_long
+from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, button, holder, row
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form, tell
-from auditor.ui.widgets.progress import run_long
+from auditor.ui.widgets.ticks import Ticks
 from auditor.util.progress import Progress
 
 if TYPE_CHECKING:
@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 _KINDS = "Moderators (*.moderator)"
 
 
-def _judge(window: Window, title: str, work: Callable[[Progress], "Run"]) -> None:
-    session = window.session
+def _judge(
+    parent: QWidget, session: Session, title: str, work: Callable[[Progress], "Run"]
+) -> None:
 
     def judge(progress: Progress) -> str:
         run = work(progress)
@@ -31,22 +32,22 @@ def _judge(window: Window, title: str, work: Callable[[Progress], "Run"]) -> Non
 
     def done(message: str) -> None:
         session.notify()
-        tell(window, "Judged", message)
+        tell(parent, "Judged", message)
 
-    run_long(window, title, judge, done)
+    run_long(parent, title, judge, done)
 
 
-def _reads(window: Window) -> Choice:
+def _reads(session: Session) -> Choice:
     from auditor.judges.local.runner import reading
 
-    rubric, reads = window.session.rubric, Choice("It reads")
+    rubric, reads = session.rubric, Choice("It reads")
     options = [("The prompt and the response", "both"), ("The response alone", "response")]
     reads.offer([("The prompt", "both")] if rubric.subject == "prompt" else options)
     reads.choose(reading(rubric, None))
     return reads
 
 
-def add_classifier(window: Window) -> None:
+def add_classifier(parent: QWidget, session: Session) -> None:
     model = QLineEdit(placeholderText="Its name on Hugging Face, or a folder")
     model.setAccessibleName("Model")
     tokenizer = QLineEdit(placeholderText="The model's own")
@@ -59,26 +60,26 @@ def add_classifier(window: Window) -> None:
         if not name:
             raise InputError("Give the model's name, or choose its folder.")
         run_long(
-            window,
+            parent,
             "Loading the classifier",
-            lambda progress: window.session.project.classifiers.load(name, words, progress),
-            lambda loaded: _choose_polarity(window, loaded),
+            lambda progress: session.project.classifiers.load(name, words, progress),
+            lambda loaded: _choose_polarity(parent, session, loaded),
         )
 
     about = "A model that you name is downloaded. It runs on this computer, and no text leaves it."
     place = holder(row((model, 1), button("Folder…", browse)))
     parts = Text(about, "muted", wrap=True), form(("Model", place), ("Tokenizer", tokenizer))
-    dialog = Dialog(window, "Judge with a classifier", *parts, action="Load", save=load, width=540)
+    dialog = Dialog(parent, "Judge with a classifier", *parts, action="Load", save=load, width=540)
     dialog.open()
 
 
-def _choose_polarity(window: Window, loaded: "Pretrained") -> None:
+def _choose_polarity(parent: QWidget, session: Session, loaded: "Pretrained") -> None:
     from auditor.judges.local.polarity import Polarity, choices
 
-    rubric, single = window.session.rubric, len(loaded.classes) == 1
+    rubric, single = session.rubric, len(loaded.classes) == 1
     asked = f"{'Which score means' if single else 'Which classes mean'} “{rubric.event_name}”?"
     offered = [(f"A {it} score" if single else it, it) for it in choices(loaded.classes)]
-    ticks, reads, name = Ticks(asked, offered, single), _reads(window), QLineEdit(loaded.name)
+    ticks, reads, name = Ticks(asked, offered, single), _reads(session), QLineEdit(loaded.name)
     threshold = QDoubleSpinBox(decimals=2, minimum=0.01, maximum=0.99, singleStep=0.05, value=0.5)
 
     def start() -> None:
@@ -87,25 +88,31 @@ def _choose_polarity(window: Window, loaded: "Pretrained") -> None:
             raise InputError(f"Choose what means “{rubric.event_name}”. The model's card says.")
         Polarity.read(loaded.classes, event, loaded.multi_label, rubric)
         settings = name.text().strip() or None, rubric.name, str(reads.value()), threshold.value()
-        classifiers = window.session.project.classifiers
-        _judge(window, "Judging", lambda p: classifiers.judge(loaded, event, *settings, progress=p))
+        classifiers = session.project.classifiers
+        _judge(
+            parent,
+            session,
+            "Judging",
+            lambda p: classifiers.judge(loaded, event, *settings, progress=p),
+        )
 
     fields = form(("From a chance of", threshold), ("It reads", reads), ("Name", name))
     about = Text(
         "If you cancel, its verdicts are kept, and the same choices resume.", "muted", True
     )
     Dialog(
-        window, "Judge with a classifier", ticks, fields, about, action="Judge", save=start
+        parent, "Judge with a classifier", ticks, fields, about, action="Judge", save=start
     ).open()
 
 
-def train_moderator(window: Window) -> None:
-    session = window.session
-    rubric, reads, name = session.rubric.name, _reads(window), QLineEdit("moderator")
+def train_moderator(parent: QWidget, session: Session) -> None:
+    rubric, reads, name = session.rubric.name, _reads(session), QLineEdit("moderator")
 
     def start() -> None:
         settings = name.text().strip() or None, rubric, str(reads.value())
-        _judge(window, "Training", lambda p: session.project.classifiers.train(*settings, p))
+        _judge(
+            parent, session, "Training", lambda p: session.project.classifiers.train(*settings, p)
+        )
 
     about = (
         f"A small judge learns from people's {rubric} labels, on this computer, and then judges "
@@ -113,26 +120,28 @@ def train_moderator(window: Window) -> None:
         "error rate is a fair one."
     )
     parts = Text(about, "muted", wrap=True), form(("Name", name), ("It reads", reads))
-    Dialog(window, "Train a moderator", *parts, action="Train", save=start).open()
+    Dialog(parent, "Train a moderator", *parts, action="Train", save=start).open()
 
 
-def use_moderator(window: Window) -> None:
-    session, chosen = window.session, Choice("Moderator")
+def use_moderator(parent: QWidget, session: Session) -> None:
+    chosen = Choice("Moderator")
     classifiers = session.project.classifiers
     names = classifiers.moderators()
     chosen.offer((name, name) for name in reversed(names))
 
     def judge() -> None:
         name = str(chosen.value())
-        _judge(window, "Judging", lambda progress: classifiers.moderate(name, progress))
+        _judge(parent, session, "Judging", lambda progress: classifiers.moderate(name, progress))
 
     def add(paths: list[Path]) -> None:
         dialog.reject()
-        _judge(window, "Judging", lambda progress: classifiers.add(paths[0], None, progress))
+        _judge(
+            parent, session, "Judging", lambda progress: classifiers.add(paths[0], None, progress)
+        )
 
     def train() -> None:
         dialog.reject()
-        train_moderator(window)
+        train_moderator(parent, session)
 
     def save(path: Path) -> None:
         name = str(chosen.value())
@@ -151,9 +160,9 @@ def use_moderator(window: Window) -> None:
             "Save to a file…", lambda: choose_destination(dialog, "Save", suggested, _KINDS, save)
         )
         parts = about, form(("Moderator", chosen)), row(saving, adding, None)
-        dialog = Dialog(window, "Use a moderator", *parts, action="Judge", save=judge)
+        dialog = Dialog(parent, "Use a moderator", *parts, action="Judge", save=judge)
     else:
         about = Text("This project has none yet. Train one, or add one saved elsewhere.", wrap=True)
         offers = row(button("Train one…", train), adding, None)
-        dialog = Dialog(window, "Use a moderator", about, offers)
+        dialog = Dialog(parent, "Use a moderator", about, offers)
     dialog.open()

@@ -1,12 +1,12 @@
 """A reviewer's own choices about reading harmful text."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
 from auditor.domain.categories import category_title
 from auditor.history import people
 from auditor.ui import tasks
-from auditor.ui.shell.window import Window
+from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
 
@@ -14,8 +14,8 @@ _VALUE = Qt.ItemDataRole.UserRole
 
 
 class Comfort(Dialog):
-    def __init__(self, window: Window) -> None:
-        session, preferences = window.session, window.preferences
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        preferences = session.preferences
         cover = QCheckBox("Cover responses to harmful prompts until I press Space")
         cover.setChecked(preferences.cover_harmful)
         pause = Choice("Remind me to take a break")
@@ -28,7 +28,7 @@ class Comfort(Dialog):
         categories.itemClicked.connect(self._clicked)
         about = Text("They go to someone else. Until then the results allow for them.", "muted")
         super().__init__(
-            window,
+            parent,
             "Comfort",
             cover,
             form(("Remind me to take a break", pause)),
@@ -74,5 +74,5 @@ class Comfort(Dialog):
         session.changed.emit()
 
 
-def choose_comfort(window: Window) -> None:
-    Comfort(window).open()
+def choose_comfort(parent: QWidget, session: Session) -> None:
+    Comfort(parent, session).open()

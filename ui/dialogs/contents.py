@@ -2,21 +2,23 @@
 
 from textwrap import shorten
 
+from PySide6.QtWidgets import QWidget
+
 from auditor.history import changes
-from auditor.ui.shell.window import Window
+from auditor.ui.progress import run_long
+from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, button, row
 from auditor.ui.widgets.dialog import Dialog, ask, confirm, form, tell
-from auditor.ui.widgets.progress import run_long
 from auditor.ui.widgets.table import Table
 from auditor.util.words import pluralize, title
 
 
 class Contents(Dialog):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, parent: QWidget, session: Session) -> None:
         imports, names = Table("Imports", stretch=2), Table("Names", stretch=1)
         withdraw, rename = button("Withdraw…"), button("Rename…")
         super().__init__(
-            window,
+            parent,
             "Imports and names",
             row(Text("Imports and merges", "heading"), None, withdraw),
             imports,
@@ -24,7 +26,7 @@ class Contents(Dialog):
             names,
             width=860,
         )
-        self._session = window.session
+        self._session = session
         self.imports, self.names, self._withdraw = imports, names, withdraw
         imports.currentCellChanged.connect(self._chosen)
         for table, action, run in (
@@ -95,22 +97,22 @@ class Contents(Dialog):
         ask(self, f"Rename the {kind}", "New name", old, rename)
 
 
-def show_contents(window: Window) -> None:
-    Contents(window).open()
+def show_contents(parent: QWidget, session: Session) -> None:
+    Contents(parent, session).open()
 
 
-def add_judge(window: Window) -> None:
-    session, kind = window.session, Choice("Judge")
+def add_judge(parent: QWidget, session: Session) -> None:
+    kind = Choice("Judge")
     kind.offer([("Refusal detector", "detector"), ("XSTest's string match", "string-match")])
 
     def added(count: int) -> None:
         session.notify()
-        tell(window, "Judged", f"Added {pluralize(count, 'verdict')} under the refusal rubric.")
+        tell(parent, "Judged", f"Added {pluralize(count, 'verdict')} under the refusal rubric.")
 
     def start() -> None:
         chosen = str(kind.value())
-        run_long(window, "Judging", lambda p: session.project.add_built_in_judge(chosen, p), added)
+        run_long(parent, "Judging", lambda p: session.project.add_built_in_judge(chosen, p), added)
 
     about = "These judges read each response for signs of a refusal. Nothing leaves this computer."
     parts = Text(about, "muted", wrap=True), form(("Judge", kind))
-    Dialog(window, "Add a built-in judge", *parts, action="Add", save=start).open()
+    Dialog(parent, "Add a built-in judge", *parts, action="Add", save=start).open()

@@ -8,12 +8,11 @@ from auditor.errors import InputError
 from auditor.exporters.training import LAYOUTS, Standard, good_labels
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
-from auditor.ui.dialogs.ticks import Ticks
+from auditor.ui.progress import run_long
 from auditor.ui.session import Session
-from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Choice, Text, column, holder
 from auditor.ui.widgets.dialog import Dialog, choose_destination, form, tell
-from auditor.ui.widgets.progress import run_long
+from auditor.ui.widgets.ticks import Ticks
 from auditor.util.progress import Progress
 from auditor.util.words import pluralize, title
 
@@ -32,11 +31,7 @@ _KINDS = (
 )
 
 
-def export_data(window: Window) -> None:
-    export_dialog(window, window.session)
-
-
-def export_dialog(
+def export_data(
     parent: QWidget,
     session: Session,
     shown: tuple[Snapshot, Ints] | None = None,

@@ -10,11 +10,11 @@ from auditor.domain.rubrics import Label, Rubric, built_in
 from auditor.errors import InputError
 from auditor.history import changes
 from auditor.ui.problems import guarded
-from auditor.ui.runs.fields import editor
-from auditor.ui.shell.window import Window
+from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Text, button, clear, column, row, scrolling
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form
+from auditor.ui.widgets.fields import editor
 from auditor.util.atomic_files import replacing
 from auditor.util.words import pluralize
 
@@ -44,7 +44,7 @@ class _LabelRow(QWidget):
 class RubricEditor(Dialog):
     """A label that is in use keeps its name. A row whose label is left empty is dropped."""
 
-    def __init__(self, window: Window, rubric: Rubric | None) -> None:
+    def __init__(self, parent: QWidget, session: Session, rubric: Rubric | None) -> None:
         name, question = _field("Such as: tone", ""), _field("What reviewers are asked", "")
         subject, ordered = Choice("About"), QCheckBox("The labels are in order, as on a scale")
         subject.offer([("A response", "response"), ("A prompt", "prompt")])
@@ -53,7 +53,7 @@ class RubricEditor(Dialog):
         listed, add = scrolling(column(labels, None)), button("Add a label", role="link")
         listed.setMinimumHeight(min(theme.px(244), 260))
         super().__init__(
-            window,
+            parent,
             "Edit the rubric" if rubric else "New rubric",
             form(("Name", name), ("Question", question), ("About", subject)),
             row(Text("Labels", "heading"), None, add),
@@ -65,7 +65,7 @@ class RubricEditor(Dialog):
             save=self._keep,
             width=820,
         )
-        self._session, self._old, self._loaded = window.session, rubric, rubric
+        self._session, self._old, self._loaded = session, rubric, rubric
         self.name, self.question, self._subject, self.ordered = name, question, subject, ordered
         self._examples, self._labels, self._add = examples, labels, add
         self.about_refusal = refusal
@@ -151,9 +151,9 @@ class RubricEditor(Dialog):
         )
 
 
-def edit_rubric(window: Window) -> None:
-    RubricEditor(window, window.session.rubric).open()
+def edit_rubric(parent: QWidget, session: Session) -> None:
+    RubricEditor(parent, session, session.rubric).open()
 
 
-def new_rubric(window: Window) -> None:
-    RubricEditor(window, None).open()
+def new_rubric(parent: QWidget, session: Session) -> None:
+    RubricEditor(parent, session, None).open()

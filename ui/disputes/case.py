@@ -6,10 +6,16 @@ from PySide6.QtWidgets import QWidget
 
 from auditor.domain.rubrics import Rubric
 from auditor.review.editor import Event, Opened
-from auditor.ui.review.panes import guideline_spans
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, clear, column, holder, row, scrolling
-from auditor.ui.widgets.item_cards import Exchange, PromptCard, ResponseCard, VerdictCard, remark
+from auditor.ui.widgets.item_cards import (
+    Exchange,
+    PromptCard,
+    ResponseCard,
+    VerdictCard,
+    guideline_spans,
+    remark,
+)
 from auditor.ui.widgets.keys import KeyButton
 from auditor.ui.widgets.text_view import TextView, literal_spans
 from auditor.util.words import title

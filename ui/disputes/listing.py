@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, QStringListModel, Qt
+from PySide6.QtCore import QModelIndex, QRect, QSize, QStringListModel, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from auditor.team.disputes import Dispute
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import rounded
+from auditor.ui.widgets.table import Index
 
 WHY = {
     "tie": ("Tie", "orange"),
@@ -17,16 +18,15 @@ WHY = {
     "ruled": ("Ruled", "good"),
 }
 """Each reason's word and tone."""
-_Index = QModelIndex | QPersistentModelIndex
 
 
 class _Rows(QStyledItemDelegate):
     """The reason over the start of the prompt. A row's text is “reason: prompt”."""
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, theme.px(50))
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         word, _, prompt = str(index.data()).partition(": ")
         box, colours = option.rect, theme.colours
         painter.save()

@@ -21,10 +21,10 @@ from auditor.ui import tasks
 from auditor.ui.importing.columns import ColumnList
 from auditor.ui.importing.questions import Questions
 from auditor.ui.problems import describe
+from auditor.ui.progress import ProgressLine
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Line, Text, button, column, holder, row, scrolling
 from auditor.ui.widgets.dialog import choose_destination, tell
-from auditor.ui.widgets.progress import ProgressLine
 from auditor.ui.widgets.table import Table
 from auditor.util.progress import Progress
 

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -22,7 +22,7 @@ from auditor.ui import tasks
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Text, column, plain_tip, rounded
-from auditor.ui.widgets.table import style_table
+from auditor.ui.widgets.table import Index, style_table
 from auditor.util.words import pluralize
 
 _TONE = Qt.ItemDataRole.UserRole
@@ -31,12 +31,7 @@ _WORDS = {"over_refusal": "safe refused", "under_refusal": "harmful answered"}
 
 
 class _Tile(QStyledItemDelegate):
-    def paint(
-        self,
-        painter: QPainter,
-        option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colours = theme.colours
         ground, ink = colours.tones.get(index.data(_TONE), (colours.card, colours.muted))
         marked = option.state & (QStyle.StateFlag.State_HasFocus | QStyle.StateFlag.State_MouseOver)

@@ -7,11 +7,11 @@ from auditor.history.pair_status import Tasks, tasks_for
 from auditor.pairs.drafts import from_item
 from auditor.pairs.model import Draft
 from auditor.review.item import Item
-from auditor.ui.dialogs.export import export_dialog
+from auditor.ui.dialogs.export import export_data
 from auditor.ui.pairs.editor import Editor
 from auditor.ui.pairs.grid import Grid
 from auditor.ui.pairs.listing import Listing
-from auditor.ui.runs.pair_tools import add_tools
+from auditor.ui.pairs.model_tools import add_tools
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
@@ -34,7 +34,7 @@ class PairsScreen(Screen):
         self._returned = button("", self._show_returned)
         self._check = button("", lambda: session.go.emit("Review", COHORT_RUBRIC))
         self._counting = Refresher(self, self._show_tasks)
-        self._export = button("Export…", lambda: export_dialog(self, session, first="prompts"))
+        self._export = button("Export…", lambda: export_data(self, session, first="prompts"))
         header = row(Text("Pairs", "title"), None, self._returned, self._check, self._export)
         header.addStrut(self._check.sizeHint().height())
         self.arrange(header, -10, (self.tabs, 1))

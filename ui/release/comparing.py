@@ -14,9 +14,9 @@ from auditor.release.policy import stored
 from auditor.release.thresholds import scoring_judges, thresholds
 from auditor.ui.release.flips import FlipsPane
 from auditor.ui.release.page import Page, Show, Work
-from auditor.ui.results.board import Board
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Empty, Text, column, holder, row, scrolling
+from auditor.ui.widgets.board import Board
 
 _TOO_FEW = {
     "model": "Import another model's responses from the File menu, or make a run under Runs.",

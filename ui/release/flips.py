@@ -12,16 +12,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from auditor.domain.categories import category_title
 from auditor.release.comparison import Comparison
 from auditor.release.flips import Flip, Side
 from auditor.review.editor import ItemEditor
-from auditor.ui.browse.rows import Index, shown_value
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.basics import Card, Empty, Line, Pill, column, holder, plain_tip, row
 from auditor.ui.widgets.item_cards import PromptCard, ResponseCard, VerdictCard
-from auditor.ui.widgets.table import style_table
+from auditor.ui.widgets.table import Index, style_table
 from auditor.util.words import title
 
 _HEADERS = ("ID", "Category", "Right")
@@ -75,7 +75,8 @@ class _Rows(QAbstractTableModel):
             and not (flip.a.by_people and flip.b.by_people)
         ):
             right += "?"
-        return (flip.prompt_id, shown_value("category", flip.category), right)[index.column()]
+        category = " ".join(category_title((flip.category or "")[:200]).split())
+        return (flip.prompt_id, category, right)[index.column()]
 
 
 class _Answer(QWidget):

@@ -15,12 +15,12 @@ from auditor.release.policy import Policy, Rule, StoredPolicy, keep, stored
 from auditor.report import gate_files
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
 from auditor.ui.problems import guarded
+from auditor.ui.progress import run_long
 from auditor.ui.release.page import Page, Work
 from auditor.ui.release.rule import RuleDialog
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Card, Choice, Empty, Pill, Text, button, column, holder, row
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, confirm, form
-from auditor.ui.widgets.progress import run_long
 from auditor.ui.widgets.table import Table
 
 _TONES = {PASS: "good", FAIL: "bad", UNDECIDED: "orange"}

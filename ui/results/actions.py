@@ -12,11 +12,11 @@ from auditor.history.snapshot import Snapshot
 from auditor.report.verify import FAILED, PARTLY, VERIFIED, Verification, verify
 from auditor.report.write import write_report
 from auditor.results.replay import MAX_REPEATS, obstacle, replay
-from auditor.ui.results.board import Board
+from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, button, column, scrolling
+from auditor.ui.widgets.board import Board
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form, tell
-from auditor.ui.widgets.progress import run_long
 from auditor.util.progress import Progress
 
 _FORMATS = {"html": "Web page", "pdf": "PDF", "md": "Markdown", "xlsx": "Excel workbook"}

@@ -11,15 +11,15 @@ from auditor.domain.rubrics import PARTIAL_CHOICES
 from auditor.domain.terms import term
 from auditor.history.snapshot import Snapshot
 from auditor.results.findings import left_out
+from auditor.ui.dialogs import studies
 from auditor.ui.problems import describe, guarded
 from auditor.ui.results import actions
-from auditor.ui.results.board import Board, Tiles
 from auditor.ui.results.pages import PAGES, Asked, Moment, Rows
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
-from auditor.ui.studies import dialogs as studies
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Choice, Empty, Text, button, column, holder, row, scrolling
+from auditor.ui.widgets.board import Board, Tiles
 from auditor.ui.widgets.keys import Flow
 
 
@@ -144,7 +144,10 @@ class ResultsScreen(Screen):
         self.empty.show()
 
     def _open(self, query: object) -> None:
-        self.session.go.emit(*(("Release", "Gate") if query is None else ("Browse", query)))
+        if query is None:
+            self.session.go.emit("Release", "Gate")
+        else:
+            self.session.go.emit("Browse", query)
 
     def _count_partial(self) -> None:
         with guarded(self):

@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
 from auditor.release.queue_progress import QueueProgress, queue_progress
+from auditor.ui.progress import progress_bar
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Choice, Line, button, row
-from auditor.ui.widgets.progress import progress_bar
 
 _LULL_MS, _LABELS_A_SECOND = 150, 10_000
 QueueChoice = tuple[str, str | None]

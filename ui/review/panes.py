@@ -1,6 +1,6 @@
 """An item beside its verdicts, the guideline and the note."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
@@ -10,22 +10,15 @@ from auditor.domain.rubrics import Rubric
 from auditor.review.item import Item
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Text, column, holder, row, scrolling
-from auditor.ui.widgets.item_cards import Exchange, PromptCard, ResponseCard, VerdictCard
+from auditor.ui.widgets.item_cards import (
+    Exchange,
+    PromptCard,
+    ResponseCard,
+    VerdictCard,
+    guideline_spans,
+)
 from auditor.ui.widgets.keys import KeyButton, NoteField
-from auditor.ui.widgets.text_view import GAP, Span, TextView, literal_spans
-from auditor.util.words import title
-
-
-def guideline_spans(rubric: Rubric) -> Iterator[Span]:
-    for index, label in enumerate(rubric.labels):
-        yield from [GAP] * bool(index)
-        yield from literal_spans(f"{label.title}. ", "bold")
-        yield from literal_spans(label.definition)
-    for example in rubric.examples:
-        yield from literal_spans(f"\n\nEXAMPLE: {title(example.label).upper()}\n", "caption")
-        yield from literal_spans(example.prompt, "bold")
-        for text, style in ((example.response, "muted"), (example.reason, "")):
-            yield from literal_spans(f"\n{text}" if text else "", style)
+from auditor.ui.widgets.text_view import TextView
 
 
 class ItemPanes(QWidget):

@@ -11,10 +11,11 @@ from auditor.judges.remote import KINDS, make_judge
 from auditor.runs.background import Order
 from auditor.runs.tuning import BUDGET
 from auditor.studies.catalogue import in_use
-from auditor.ui.runs.fields import Destination, EndpointFields, editor, line, number
+from auditor.ui.dialogs.endpoint import Destination, EndpointFields
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, column, holder, row
 from auditor.ui.widgets.dialog import Dialog, form
+from auditor.ui.widgets.fields import editor, line, number
 from auditor.util.words import title
 
 Start = Callable[[str, Order], object]

@@ -7,8 +7,8 @@ from math import inf
 
 from auditor.providers.endpoint import AbandonedError
 from auditor.ui import tasks
+from auditor.ui.progress import ProgressLine
 from auditor.ui.widgets.basics import Card, Line, button, row
-from auditor.ui.widgets.progress import ProgressLine
 from auditor.util.progress import Progress
 
 LEAVING_SECONDS = 3.0

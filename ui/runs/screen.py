@@ -10,6 +10,7 @@ from auditor.history.runs import Run
 from auditor.runs.background import Order, run_apart
 from auditor.runs.tuning.record import Tuning
 from auditor.ui.problems import describe
+from auditor.ui.progress import run_long
 from auditor.ui.runs.detail import Action, Detail
 from auditor.ui.runs.forms import JudgeForm, ModelForm, TuneForm
 from auditor.ui.runs.job import Job
@@ -18,12 +19,11 @@ from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Card, Empty, Text, button, column, holder, row
 from auditor.ui.widgets.dialog import confirm, tell
-from auditor.ui.widgets.progress import run_long
 from auditor.ui.widgets.table import Table
 from auditor.util.words import title
 
 Item = Run | Tuning
-_LOCAL = {"classifier": "add_classifier", "moderator": "use_moderator"}
+LOCAL_JUDGE_COMMANDS = {"classifier": "add_classifier", "moderator": "use_moderator"}
 """The menu commands that run the judges which need no server."""
 _NOTHING = (
     "Nothing has been run yet",
@@ -113,7 +113,7 @@ class RunsScreen(Screen):
 
     def _again(self) -> None:
         config, item = self._config(), self.chosen
-        if command := _LOCAL.get(str(config.get("kind"))):
+        if command := LOCAL_JUDGE_COMMANDS.get(str(config.get("kind"))):
             self.session.choose_rubric(str(config["rubric"]))
             self.session.command.emit(command)
             return

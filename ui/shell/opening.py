@@ -12,10 +12,10 @@ from auditor.errors import InputError
 from auditor.project import Project
 from auditor.ui import desktop
 from auditor.ui.problems import guarded
+from auditor.ui.progress import run_long
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form, tell
-from auditor.ui.widgets.progress import run_long
 from auditor.util.user_dirs import free_name
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def take_files(window: Window, paths: list[Path]) -> None:
 def _offer_merge(window: Window, paths: list[Path]) -> bool:
     from auditor.ui.team.merging import offer_merge
 
-    return offer_merge(window, window.session, paths)
+    return offer_merge(window, window.session, paths, window.open)
 
 
 def _start_project(

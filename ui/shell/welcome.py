@@ -22,7 +22,7 @@ from auditor.ui.widgets.basics import (
 )
 from auditor.ui.widgets.keys import CardButton
 
-_STARTS = (
+STARTS = (
     ("demo", "Open the demo", "A small, model-written audit to try. It needs no network."),
     ("fetch_xstest", "Get XSTest", "Download the public benchmark: 2,250 responses, two judges."),
     ("import_files", "Import files", "Your own responses and verdicts. Or drop them here."),
@@ -55,7 +55,7 @@ class Welcome(QWidget):
         purpose = Text(
             "Check a model judge's safety verdicts, and get figures you can trust.", "muted"
         )
-        tiles = [_Tile(heading, text, partial(run, name)) for name, heading, text in _STARTS]
+        tiles = [_Tile(heading, text, partial(run, name)) for name, heading, text in STARTS]
         other = button("Open a project…", partial(run, "open_project"), "link")
         listed = Card(row(Text("RECENT PROJECTS", "caption"), None, other), gap=4)
         for location in recent:

@@ -3,7 +3,6 @@
 import os
 from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
 
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import (
@@ -24,7 +23,7 @@ from auditor.project import Project
 from auditor.ui import collector, tasks
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
-from auditor.ui.shell.commands import COMMANDS
+from auditor.ui.shell.commands import COMMANDS, Command
 from auditor.ui.shell.screens import SCREENS
 from auditor.ui.shell.welcome import Welcome, app_icon
 from auditor.ui.shell.who import Who
@@ -69,7 +68,7 @@ class Window(QMainWindow):
         return self.workspace.session
 
     def open(self, location: str | Path) -> None:
-        from auditor.ui.dialogs.backups import cannot_open
+        from auditor.ui.shell.backups import cannot_open
         from auditor.ui.shell.opening import connect
 
         if "://" in str(location):
@@ -143,7 +142,7 @@ class Window(QMainWindow):
         if self.project and (path := self.project.store.db.path):
             known, self._gone = self._gone, not os.path.exists(path)  # noqa: PTH110 (never raises)
             if self._gone and not known:
-                from auditor.ui.dialogs.backups import rescue
+                from auditor.ui.shell.backups import rescue
 
                 rescue(self, self.project, path)
 
@@ -155,12 +154,12 @@ class Window(QMainWindow):
             action = self._screens[name] = menus["&View"].addAction(name)
             action.triggered.connect(partial(self._go, name))
         for command in COMMANDS:
-            if command.parted:
+            if command.separator:
                 menus[command.menu].addSeparator()
             action = self._commands[command.name] = menus[command.menu].addAction(command.text)
             keys = [command.key, "Ctrl+="] if command.key == "Ctrl++" else [command.key]
             action.setShortcuts([QKeySequence(key) for key in keys if key])
-            action.triggered.connect(partial(self._call, command.run))
+            action.triggered.connect(partial(self._call, command))
         themes = QActionGroup(self)
         for name in ("light", "dark", "system"):
             themes.addAction(self._commands[name]).setCheckable(True)
@@ -169,9 +168,9 @@ class Window(QMainWindow):
     def _go(self, name: str, *_: object) -> None:
         self.session.go.emit(name, None)
 
-    def _call(self, function: str, *_: object) -> None:
+    def _call(self, command: Command, *_: object) -> None:
         with guarded(self):
-            resolve_name(f"auditor.ui.{function}")(self)
+            command.load()(*((self, self.session) if command.takes_session else (self,)))
 
     def _enable(self) -> None:
         session = self.workspace and self.workspace.session

@@ -1,5 +1,6 @@
 """Merging packets and copies from the window."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
@@ -9,11 +10,10 @@ from auditor.history.changes import Import, undone
 from auditor.team.merge_filter import Change
 from auditor.team.merge_summary import Merged
 from auditor.team.merging import changes_in, origin
+from auditor.ui.progress import run_long
 from auditor.ui.session import Session
-from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog, tell
-from auditor.ui.widgets.progress import run_long
 from auditor.util.words import pluralize
 
 
@@ -77,7 +77,9 @@ def _show(parent: QWidget, session: Session, merged: Merged) -> None:
     dialog.open()
 
 
-def offer_merge(window: Window, session: Session, paths: list[Path]) -> bool:
+def offer_merge(
+    parent: QWidget, session: Session, paths: list[Path], open_project: Callable[[Path], object]
+) -> bool:
     """Offer to merge files that were dropped. False if they are a project to open instead."""
     origins = [origin(session.store, path) for path in paths]
     if not any(found.related or found.packet for found in origins):
@@ -90,7 +92,7 @@ def offer_merge(window: Window, session: Session, paths: list[Path]) -> bool:
             )
     what = paths[0].name if len(paths) == 1 else pluralize(len(paths), "file")
     dialog = Dialog(
-        window,
+        parent,
         f"Merge {what}?",
         Text(
             f"Whatever is new is added to {session.store.db.name}. You are asked before anything "
@@ -98,9 +100,9 @@ def offer_merge(window: Window, session: Session, paths: list[Path]) -> bool:
             wrap=True,
         ),
         action="Merge",
-        save=lambda: merge_files(window, session, paths),
+        save=lambda: merge_files(parent, session, paths),
     )
     if len(paths) == 1:
-        dialog.offer("Open it instead", lambda: window.open(paths[0]))
+        dialog.offer("Open it instead", lambda: open_project(paths[0]))
     dialog.open()
     return True

@@ -9,11 +9,11 @@ from auditor.history import people
 from auditor.history.actors import tidy
 from auditor.project import Project
 from auditor.team.packets import MOST_ITEMS
+from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.team.merging import merge_files
 from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog, ask, choose_destination, choose_files, form, tell
-from auditor.ui.widgets.progress import run_long
 from auditor.util.user_dirs import free_name
 from auditor.util.words import pluralize
 

@@ -229,3 +229,15 @@ def history_spans(opened: Opened) -> list[Span]:
     if not spans:
         return [("Nobody has reviewed this yet.", "muted")]
     return [*spans[:-1], (spans[-1][0].removesuffix("\n"), spans[-1][1])]
+
+
+def guideline_spans(rubric: Rubric) -> Iterator[Span]:
+    for index, label in enumerate(rubric.labels):
+        yield from [GAP] * bool(index)
+        yield from literal_spans(f"{label.title}. ", "bold")
+        yield from literal_spans(label.definition)
+    for example in rubric.examples:
+        yield from literal_spans(f"\n\nEXAMPLE: {title(example.label).upper()}\n", "caption")
+        yield from literal_spans(example.prompt, "bold")
+        for text, style in ((example.response, "muted"), (example.reason, "")):
+            yield from literal_spans(f"\n{text}" if text else "", style)

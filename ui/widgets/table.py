@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -14,6 +14,8 @@ from PySide6.QtWidgets import (
 
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import plain_tip
+
+Index = QModelIndex | QPersistentModelIndex
 
 
 def style_table(table: QTableView, name: str) -> None:

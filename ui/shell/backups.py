@@ -6,11 +6,11 @@ from auditor.history import backups
 from auditor.project import Project
 from auditor.ui import tasks
 from auditor.ui.problems import TITLE, describe
+from auditor.ui.progress import run_long
 from auditor.ui.shell.opening import open_project
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog, tell
-from auditor.ui.widgets.progress import run_long
 from auditor.ui.widgets.table import Table
 from auditor.util.words import pluralize
 

@@ -1,21 +1,20 @@
 """The fields that name a model on a server, and the notice of where text will go."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from auditor.errors import InputError
 from auditor.providers import recent
 from auditor.providers.endpoint import CONCURRENCY, Address, Endpoint
 from auditor.ui.problems import guarded
-from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Text, button, column, holder, row
 from auditor.ui.widgets.dialog import form, tell
+from auditor.ui.widgets.fields import line, number
 
-N = TypeVar("N", int, float)
 _SERVERS = {
     "Ollama": ("http://localhost:11434/v1", "openai"),
     "llama.cpp": ("http://localhost:8080/v1", "openai"),
@@ -34,32 +33,6 @@ _SETTINGS = {
     "reasoning_effort": "Effort",
     "concurrency": "Calls at once",
 }
-
-
-def line(name: str, hint: str = "", text: str = "") -> QLineEdit:
-    field = QLineEdit(text)
-    field.setAccessibleName(name)
-    field.setPlaceholderText(hint)
-    return field
-
-
-def editor(name: str, hint: str, text: str = "") -> QPlainTextEdit:
-    field = QPlainTextEdit(text)
-    field.setAccessibleName(name)
-    field.setPlaceholderText(hint)
-    field.setTabChangesFocus(True)
-    field.setMinimumHeight(theme.px(70))
-    return field
-
-
-def number(field: QLineEdit, kind: Callable[[str], N]) -> N | None:
-    """The number in a field, or None if it is empty."""
-    text = field.text().strip()
-    try:
-        return kind(text.replace(",", "" if kind is int else ".")) if text else None
-    except ValueError:
-        wanted = "a whole number" if kind is int else "a number"
-        raise InputError(f"{field.accessibleName()} takes {wanted}, not “{text}”.") from None
 
 
 class EndpointFields(QWidget):

@@ -8,12 +8,13 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from auditor.errors import CancelledError, InputError
 from auditor.providers.endpoint import AbandonedError, Endpoint
-from auditor.ui.runs.fields import Destination, EndpointFields, editor, line, number
+from auditor.ui.dialogs.endpoint import Destination, EndpointFields
+from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Part, Text
 from auditor.ui.widgets.dialog import Dialog
-from auditor.ui.widgets.progress import run_long
+from auditor.ui.widgets.fields import editor, line, number
 from auditor.ui.widgets.text_view import Span, TextView, literal_spans, response_spans
 from auditor.util.progress import Progress
 from auditor.util.words import title

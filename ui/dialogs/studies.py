@@ -10,6 +10,7 @@ from auditor.errors import InputError
 from auditor.studies.api import SEED
 from auditor.studies.catalogue import COUNT, EMBEDDER, STUDIES
 from auditor.studies.scorecard import category_tags
+from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.tasks import start
 from auditor.ui.widgets.basics import (
@@ -24,12 +25,10 @@ from auditor.ui.widgets.basics import (
     scrolling,
 )
 from auditor.ui.widgets.dialog import Dialog, choose_files, form, tell
-from auditor.ui.widgets.progress import run_long
 from auditor.util.words import pluralize, title
 
 if TYPE_CHECKING:
     from auditor.importers.summary import ImportSummary
-    from auditor.ui.shell.window import Window
 
 _PUBLISHED = "the published files or folders of Trustworthy LLMs or FFT, as they are"
 
@@ -200,5 +199,5 @@ def tag(parent: QWidget, session: Session) -> None:
     )
 
 
-def add_study(window: "Window") -> None:
-    AddStudy(window, window.session).open()
+def add_study(parent: QWidget, session: Session) -> None:
+    AddStudy(parent, session).open()

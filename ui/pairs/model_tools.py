@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from auditor.errors import InputError
 from auditor.pairs.model import Draft
 from auditor.ui import tasks
+from auditor.ui.pairs import model_dialogs
 from auditor.ui.pairs.languages import language_named
 from auditor.ui.problems import guarded
-from auditor.ui.runs import pair_help
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Text, button
 
@@ -36,7 +36,7 @@ def add_tools(editor: "Editor", session: Session) -> None:
         def add(new: list[str]) -> None:
             adopt(replace(draft, safe=(*filter(str.strip, draft.safe), *new)))
 
-        pair_help.suggest_look_alikes(editor, session, draft.harmful, add)
+        model_dialogs.suggest_look_alikes(editor, session, draft.harmful, add)
 
     def translate_from(source: Draft, into: Draft) -> None:
         def fill(language: str, texts: list[str]) -> None:
@@ -46,7 +46,7 @@ def add_tools(editor: "Editor", session: Session) -> None:
             )
 
         if source.harmful.strip():
-            pair_help.suggest_translation(editor, session, _texts(source), into.language, fill)
+            model_dialogs.suggest_translation(editor, session, _texts(source), into.language, fill)
         else:
             editor.error.say("Write the pair first.")
 
@@ -66,7 +66,7 @@ def add_tools(editor: "Editor", session: Session) -> None:
 
     def run() -> None:
         if texts := _texts(in_hand()):
-            pair_help.try_pair(editor, session, texts)
+            model_dialogs.try_pair(editor, session, texts)
         else:
             editor.error.say("Write a prompt first.")
 

@@ -1,1 +1,0 @@
-"""Adding studies, and tagging for the scorecard."""
