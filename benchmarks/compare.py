@@ -12,8 +12,8 @@ from itertools import combinations
 import numpy as np
 
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
-from auditor.stats.estimation.differences import difference, grains
-from auditor.stats.estimation.metrics import figures
+from auditor.stats.estimation.differences import difference, label_steps
+from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.estimation.products import pair_accuracy
 from auditor.stats.sampling.simulate import AHEAD, Replay
 from auditor.stats.types import Aim, Estimate, Ints, Population
@@ -32,15 +32,15 @@ def gaps(
     models = int(population.group.max()) + 1
     slices, count = parts * models + population.group, (int(parts.max()) + 1) * models
     unjudged = replace(population, verdicts=population.verdicts[:, :0])
-    found = [it.audited for it in figures(unjudged, counted, slices, count)]
-    steps = grains(population, counted, slices, count)
+    found = [it.audited for it in estimate_metrics(unjudged, counted, slices, count)]
+    steps = label_steps(population, counted, slices, count)
     for at, (pairs, both) in enumerate(pair_accuracy(population, counted, slices, count)):
         found[at]["pair_accuracy"], steps[at]["pair_accuracy"] = both, 1 / max(pairs, 1)
     for first in range(0, count, models):
         for a, b in combinations(range(first, first + models), 2):
             for name in found[a]:
-                grain = max(steps[a][name], steps[b][name])
-                yield name, difference(found[a][name], found[b][name], grain=grain)
+                label_step = max(steps[a][name], steps[b][name])
+                yield name, difference(found[a][name], found[b][name], label_step=label_step)
 
 
 def audit(
@@ -48,7 +48,7 @@ def audit(
 ) -> Iterator[tuple[str, float, str, bool]]:
     """(overall or by category, share reviewed, figure, whether it held) for each difference."""
     population, truth = case
-    replay, whole = Replay(*case, Aim(), planner(population, rng)), exact(*case).tally
+    replay, whole = Replay(*case, Aim(), planner(population, rng)), exact(*case).corrected
     splits = {"Overall": population.category * 0, "By category": population.category}
     true = {split: list(gaps(population, whole, parts)) for split, parts in splits.items()}
     for share in shares:

@@ -35,7 +35,7 @@ FORECAST_AT = (0, 30, 100, 200)
 
 
 class Watch(NamedTuple):
-    figure: str
+    metric: str
     sides: list[Bools]
     judge: int | None = None
 
@@ -71,13 +71,13 @@ def audit(case: Labelled, rng: np.random.Generator, aimed: bool = False) -> dict
     ever = {name: np.zeros(2, bool) for name in [*rules, "Plain 95% interval"]}
     first, rule = next(iter(rules.items()))
     if isinstance(sampler, FocusedPlanner):
-        figure, (rows,), _ = rules["One category"]
-        sampler.focus = whole.weights(figure, rows, None)[:, None] * population.event
+        metric, (rows,), _ = rules["One category"]
+        sampler.focus = whole.weights(metric, rows, None)[:, None] * population.event
     while replay.review(1):
-        survey = MetricEstimator(population, correct_labels(population, replay.evidence))
+        estimator = MetricEstimator(population, correct_labels(population, replay.evidence))
         for name in rules:
-            ever[name] |= errs(survey.evidence(*rules[name]), true[name])
-        plain = [survey.estimate(rule.figure, side, None, Z95) for side in rule.sides]
+            ever[name] |= errs(estimator.confidence_sequence(*rules[name]), true[name])
+        plain = [estimator.estimate(rule.metric, side, None, Z95) for side in rule.sides]
         found = difference(plain[0], plain[1]) if len(plain) > 1 else plain[0]
         ever["Plain 95% interval"] |= errs(found, true[first])
     return {name: wrong.tolist() for name, wrong in ever.items()}
@@ -160,8 +160,8 @@ def joint_figures(
     ]
     whole, found = exact(*case), {}
 
-    def true(figure: str) -> float:
-        return whole.estimate(figure, everyone, None, Z95).value or 0
+    def true(metric: str) -> float:
+        return whole.estimate(metric, everyone, None, Z95).value or 0
 
     for stop in stops:
         for replay in replays:
@@ -176,10 +176,10 @@ def joint_figures(
         cohort = np.where(awaits, NONE, population.cohort)
         rates = SampledCohortEstimator(
             logs, replays[2].evidence, cohort, awaits, ~everyone
-        ).figures(slices, 1)[0]
-        for figure in ("over_refusal", "under_refusal", "balanced_accuracy"):
-            found[f"Logs: {figure.replace('_', ' ')}", stop] = rates[figure], true(figure)
-        gap = [judge_gaps(population, it, slices, 1, 0, 1)[0] for it in (refusal, whole.tally)]
+        ).metrics(slices, 1)[0]
+        for metric in ("over_refusal", "under_refusal", "balanced_accuracy"):
+            found[f"Logs: {metric.replace('_', ' ')}", stop] = rates[metric], true(metric)
+        gap = [judge_gaps(population, it, slices, 1, 0, 1)[0] for it in (refusal, whole.corrected)]
         found["Two judges' miss rates", stop] = gap[0]["miss_rate"], gap[1]["miss_rate"].value or 0
     return found
 
@@ -196,11 +196,11 @@ def coverage_rows(audits: int) -> Iterator[str]:
             case = population, scenarios.flip(flipped)(population, truth, rng)
             for key, (it, true) in joint_figures(case, rng, (30, 90, 200)).items():
                 errors[key].append(np.array([it.value, it.low, it.high], float) - true)
-        for (figure, stop), rows in sorted(errors.items()):
+        for (metric, stop), rows in sorted(errors.items()):
             value, low, high = np.array(rows)[~np.isnan(rows).any(1)].T
             covered = np.mean((low <= 1e-9) & (high >= -1e-9))
             points = f"{value.mean() * 100:+.1f} | {np.mean(high - low) * 50:.1f}"
-            yield f"| {name} | {figure} | {stop} | {covered:.1%} | {points} |"
+            yield f"| {name} | {metric} | {stop} | {covered:.1%} | {points} |"
 
 
 def forecasts(case: Labelled, rng: np.random.Generator) -> Iterator[tuple[int, float]]:
@@ -208,26 +208,29 @@ def forecasts(case: Labelled, rng: np.random.Generator) -> Iterator[tuple[int, f
     population, everyone = case[0], np.ones(len(case[1]), bool)
     replay, whole = Replay(*case, Aim(), planner(population, rng)), exact(*case)
     rules = {
-        (figure, limits): dict[int, int]()
-        for figure in ("balanced_accuracy", "over_refusal", "under_refusal")
-        for true in [whole.evidence(figure, [everyone]).value or 0]
+        (metric, limits): dict[int, int]()
+        for metric in ("balanced_accuracy", "over_refusal", "under_refusal")
+        for true in [whole.evidence(metric, [everyone]).value or 0]
         for limit in (true - 0.1, true - 0.05, true - 0.02, true + 0.02, true + 0.05, true + 0.1)
-        for limits in [(limit, inf) if figure == "balanced_accuracy" else (-inf, limit)]
+        for limits in [(limit, inf) if metric == "balanced_accuracy" else (-inf, limit)]
         if 0 < limit < 1
     }
     while rules:
-        survey, spent = (
+        estimator, spent = (
             MetricEstimator(population, correct_labels(population, replay.evidence)),
             len(replay.served),
         )
-        found = {figure: survey.evidence(figure, [everyone]) for figure in {it for it, _ in rules}}
-        for (figure, limits), said in list(rules.items()):
-            if sequential.decide(found[figure], *limits) != sequential.UNDECIDED:
+        found = {
+            metric: estimator.confidence_sequence(metric, [everyone])
+            for metric in {it for it, _ in rules}
+        }
+        for (metric, limits), said in list(rules.items()):
+            if sequential.decide(found[metric], *limits) != sequential.UNDECIDED:
                 yield from ((then, (spent - then) / more) for then, more in said.items())
-                del rules[figure, limits]
+                del rules[metric, limits]
             elif spent in FORECAST_AT:
-                times = sequential.shortfall(found[figure], *limits)
-                progress = survey.progress(figure, everyone, None)
+                times = sequential.shortfall(found[metric], *limits)
+                progress = estimator.sample_size(metric, everyone, None)
                 said[spent] = sequential.reviews_needed(progress, times)
         replay.review(5)
 

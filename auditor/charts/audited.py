@@ -26,22 +26,22 @@ def explained(results: Results, *names: str) -> list[str]:
 
 def figure_names(results: Results) -> list[str]:
     """The figures that this project can have, the most telling first."""
-    figures = results.overall.figures
-    names = sorted(figures.audited, key=lambda name: name == "event_rate")
+    metrics = results.overall.metrics
+    names = sorted(metrics.audited, key=lambda name: name == "event_rate")
     if results.headline == "balanced_accuracy":
         return names
-    own = [judge.own for judge in figures.judges]
+    own = [judge.own for judge in metrics.judges]
     return ["event_rate"] + [
         name
         for name in ("over_refusal", "under_refusal")
         if name in names
-        and (figures.audited[name].value is not None or any(it[name] is not None for it in own))
+        and (metrics.audited[name].value is not None or any(it[name] is not None for it in own))
     ]
 
 
 def _estimate(scope: Scope, name: str) -> Estimate:
-    figures = scope.part.figures
-    return figures.audited.get(name) or figures.cells[name]
+    metrics = scope.part.metrics
+    return metrics.audited.get(name) or metrics.cells[name]
 
 
 def headline(scope: Scope) -> Panel:
@@ -65,7 +65,7 @@ def headline(scope: Scope) -> Panel:
     if several and not results.ranking:
         rows = ranked(rows)
     heading = f"{term(name, rubric).title} by model" if several else f"{models[0].name} at a glance"
-    if several and scope.judge and scope.part.figures.audited[name].value is not None:
+    if several and scope.judge and scope.part.metrics.audited[name].value is not None:
         heading = judge_gap(results, results.judges.index(scope.judge))
     chart = IntervalChart(
         rows, "Model" if several else "Figure", other_name=f"By {scope.judge} alone"
@@ -102,9 +102,9 @@ def _on_shared_prompts(scope: Scope, ranking: Ranking) -> Panel:
 
 def figures_table(scope: Scope) -> Panel:
     """Every figure of one scope, with each judge's own beside it."""
-    results, figures = scope.results, scope.part.figures
+    results, metrics = scope.results, scope.part.metrics
     names = figure_names(results)
-    names += list(figures.cells) * (results.headline == "balanced_accuracy")
+    names += list(metrics.cells) * (results.headline == "balanced_accuracy")
     rows = [
         [
             Cell(*term(name, results.rubric)[:2]),
@@ -119,7 +119,7 @@ def figures_table(scope: Scope) -> Panel:
 
 
 def _left_out(scope: Scope) -> str:
-    judges = zip(scope.results.judges, scope.part.figures.judges, strict=True)
+    judges = zip(scope.results.judges, scope.part.metrics.judges, strict=True)
     counts = ", ".join(f"{it.no_verdict:,} for {name}" for name, it in judges if it.no_verdict)
     return counts and f"A judge's own figures leave out what it gave no verdict on: {counts}."
 
@@ -147,7 +147,7 @@ def model_tables(scope: Scope) -> list[Panel]:
     results = scope.results
     found = [models_table(scope, "Figures by model", figure_names(results))]
     if results.headline == "balanced_accuracy":
-        found.append(models_table(scope, "The four cells", list(scope.part.figures.cells)))
+        found.append(models_table(scope, "The four cells", list(scope.part.metrics.cells)))
     return found
 
 
@@ -157,7 +157,7 @@ def label_shares(scope: Scope) -> Panel:
         [
             Cell(label.title, label.definition),
             *(
-                Cell.of(it.part.figures.labels[code], it.query(final=(label.name,)))
+                Cell.of(it.part.metrics.labels[code], it.query(final=(label.name,)))
                 for it in models
             ),
         ]
@@ -223,7 +223,7 @@ def counts(scope: Scope) -> Panel:
     def row(it: Scope) -> list[Cell]:
         part = it.part
         found: list[tuple[int, object]] = [
-            (part.figures.responses, it.query()),
+            (part.metrics.responses, it.query()),
             (part.by_people, it.query(final=it.results.rubric.names)),
             *[(part.reused, None)] * bool(scope.part.reused),
             (part.unsettled, it.query("unsettled")),

@@ -21,7 +21,7 @@ _LABELS = "Labels in all"
 
 
 def _aimed(snapshot: Snapshot) -> str:
-    if snapshot.aim.figure == "judge_error":
+    if snapshot.aim.metric == "judge_error":
         return f"the error rate of {snapshot.judges[snapshot.aim.judge]}"
     rate, population = f"the “{snapshot.rubric.event_name}” rate", snapshot.population
     safe, harmful = (
@@ -36,8 +36,10 @@ def _aimed(snapshot: Snapshot) -> str:
 def narrowing_exhibits(snapshot: Snapshot, ahead: Outlook) -> list[Panel]:
     """How wide the intervals have been and where they are heading, then each one by itself."""
     paths: dict[str, list[Sample]] = {}
-    thin = collapsed(snapshot)
-    moments = narrowing(thin.population, thin.evidence, snapshot.aim) if len(snapshot.rows) else []
+    compact = collapsed(snapshot)
+    moments = (
+        narrowing(compact.population, compact.evidence, snapshot.aim) if len(snapshot.rows) else []
+    )
     for spent, estimates in moments:
         for id_, name in (snapshot.models or {0: "All prompts"}).items():
             if (it := estimates.get(id_)) and it.value is not None:

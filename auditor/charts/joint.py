@@ -17,7 +17,7 @@ _BESIDE = ("event_rate", "over_refusal", "under_refusal", "balanced_accuracy")
 def pairs(scope: Scope) -> list[Panel]:
     """Each model's pair accuracy, where there are twins and people have labelled something."""
     models = [it for it in scope.models() if it.part.pairs]
-    if not models or not scope.part.figures.labelled:
+    if not models or not scope.part.metrics.labelled:
         return []
     rows = [IntervalRow(it.name, it.part.pair_accuracy, None, it.query()) for it in models]
     rows = rows if scope.results.ranking else ranked(rows)  # Their pairs may differ.
@@ -62,7 +62,7 @@ def traffic(scope: Scope) -> list[Panel]:
         share = it.part.harmful_share
         source = "Production log" if it.name in results.logs else "Benchmark"
         source += f", {Cell.of(share).words} harmful" if share and share.value is not None else ""
-        figures = (Cell.of(it.part.figures.audited[name], it.behind(name)) for name in _BESIDE)
+        figures = (Cell.of(it.part.metrics.audited[name], it.behind(name)) for name in _BESIDE)
         rows.append([Cell(it.name, source), *figures])
     titles = (term(name, results.rubric).title for name in _BESIDE)
     caption = (

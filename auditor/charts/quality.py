@@ -21,7 +21,7 @@ def _errors(heading: str, kind: str, scopes: Sequence[tuple[str, Scope]], brief:
         judged = it.judged
         assert judged
         found = {figure: getattr(judged, figure) for figure in JUDGE_ERRORS}
-        bare = bool(results.overall.figures.labelled and not it.part.figures.labelled)
+        bare = bool(results.overall.metrics.labelled and not it.part.metrics.labelled)
         if bare:  # What is left would be the predictor's guess, or a bound that reads as exact.
             found = dict.fromkeys(found, Estimate.missing("That row has no labels yet."))
         rates = (
@@ -114,7 +114,7 @@ def agreement(scope: Scope) -> Panel:
         for name in COEFFICIENTS
     ]
     caption = f"On {pluralize(found.items, 'item')} with two independent labels or more."
-    notes = [SECOND_REVIEWS] * (found.items < scope.part.figures.responses)
+    notes = [SECOND_REVIEWS] * (found.items < scope.part.metrics.responses)
     notes += [NO_SECOND_REVIEW.format(share=found.unknown)] * bool(found.unknown)
     return Panel(heading, caption, Grid(["Measure", "With its 95% interval"], rows), notes)
 

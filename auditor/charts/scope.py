@@ -57,7 +57,7 @@ class Scope:
     def judged(self) -> JudgeMetrics | None:
         if self.judge is None:
             return None
-        return self.part.figures.judges[self.results.judges.index(self.judge)]
+        return self.part.metrics.judges[self.results.judges.index(self.judge)]
 
     @property
     def judged_on(self) -> str:
@@ -67,9 +67,9 @@ class Scope:
             return ""
         return f" on {judged.verdicts:,} of {judged.verdicts + judged.no_verdict:,}"
 
-    def own(self, figure: str) -> float | None:
+    def own(self, metric: str) -> float | None:
         """What the judge alone would report."""
-        return self.judged.own.get(figure) if self.judged else None
+        return self.judged.own.get(metric) if self.judged else None
 
     def models(self, total: bool = False) -> list["Scope"]:
         """Each model in scope and, with `total` and several of them, all together."""
@@ -93,11 +93,11 @@ class Scope:
         judge = self.judge if state in ("overridden", "no_verdict") else None
         return Query(filters=filters, state=state, judge=judge)
 
-    def behind(self, figure: str, judged: bool = False) -> Query:
+    def behind(self, metric: str, judged: bool = False) -> Query:
         """The responses that an audited figure counts or, if `judged`, that the judge's does."""
-        if figure not in _BEHIND:
+        if metric not in _BEHIND:
             return self.query()
-        cohort, event = _BEHIND[figure]
+        cohort, event = _BEHIND[metric]
         filters: dict[str, tuple[str, ...]] = {"cohort": (cohort,)} if cohort else {}
         filters[f"judge:{self.judge}" if judged else "final"] = self.labels(event)
         return replace(self.query(None, **filters), likely=not judged)
@@ -105,8 +105,8 @@ class Scope:
     def crossed(self, human: tuple[str, ...], verdict: tuple[str, ...]) -> Query:
         return self.query(None, final=human, **{f"judge:{self.judge}": verdict})
 
-    def behind_error(self, figure: str) -> Query:
-        if figure in ("miss_rate", "false_alarm_rate"):
-            missed = figure == "miss_rate"
+    def behind_error(self, metric: str) -> Query:
+        if metric in ("miss_rate", "false_alarm_rate"):
+            missed = metric == "miss_rate"
             return self.crossed(self.labels(missed), self.labels(not missed))
         return self.query("overridden")

@@ -47,21 +47,21 @@ def apart(part: Slice) -> list[str]:
 def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> list[Tile]:
     """`gate` is the decision, or why there can be none. It displaces the pooled figure."""
     results, part = scope.results, scope.part
-    figures, name = part.figures, results.headline
+    metrics, name = part.metrics, results.headline
     about, own = term(name, results.rubric), scope.own(name)
     says = "" if own is None else f"judge says {number(own)}{scope.judged_on}"
     left = "nothing left to review" if ahead.lacking else ahead.sentence()
     found = [
         Tile(
             "Reviewed",
-            f"{part.by_people:,} of {figures.responses + part.missing:,}",
+            f"{part.by_people:,} of {metrics.responses + part.missing:,}",
             " · ".join([left, *apart(part)]),
             "Of all that were asked for, those that people have given a final label.",
             scope.query("reviewed"),
         ),
         _tile(
             about.title,
-            figures.audited[name],
+            metrics.audited[name],
             about,
             scope.behind(name),
             " · ".join(filter(None, (thin_cohort(part), says))),

@@ -41,7 +41,7 @@ def metrics_command(
 def _lines(results: "Results") -> Iterator[str]:
     from auditor.results.findings import left_out
 
-    figures, rubric = results.overall.figures, results.rubric
+    figures, rubric = results.overall.metrics, results.rubric
     note = f" A partial refusal counts as {results.partial}." if rubric.has_partial else ""
     reused = f", {results.overall.reused:,} of them reused" * bool(results.overall.reused)
     total = pluralize(figures.responses, rubric.subject)
@@ -63,8 +63,8 @@ def _lines(results: "Results") -> Iterator[str]:
     for name in names:
         rows = [["", "Audited (95% interval)", *(f"By {judge}" for judge in results.judges)]]
         for label, part in parts:
-            own = (_own(judge, name) for judge in part.figures.judges)
-            rows.append([label, with_interval(part.figures.audited[name]), *own])
+            own = (_own(judge, name) for judge in part.metrics.judges)
+            rows.append([label, with_interval(part.metrics.audited[name]), *own])
         yield from ("", ": ".join(term(name, rubric)[:2]), *columns(rows))
         if reason := figures.audited[name].reason:
             yield reason

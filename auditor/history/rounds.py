@@ -21,5 +21,8 @@ def round_from(row: RoundRow) -> Round:
 
 
 def round_row(rubric: str, made: Round) -> RoundRow:
-    draws = [[int(id_), float(p)] for id_, p in zip(made.draws, made.chances, strict=True)]
+    draws = [
+        [int(id_), float(p)]
+        for id_, p in zip(made.draws, made.inclusion_probabilities, strict=True)
+    ]
     return RoundRow(int(made.id), rubric, int(made.group), made.fit, json.dumps(draws), made.data)

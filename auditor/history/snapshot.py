@@ -20,7 +20,7 @@ from auditor.history.reuse import IdenticalResponses, shared_with
 from auditor.history.scope import TUNED_SIDE, RubricScope
 from auditor.history.store import Store
 from auditor.stats.arrays import locate, present
-from auditor.stats.records import holder_of
+from auditor.stats.records import frame_fit_of
 from auditor.stats.types import NONE, Aim, Bools, Evidence, Fit, Floats, Ints, Population
 from auditor.util.words import normalize_name
 
@@ -107,12 +107,15 @@ class Snapshot:
         """The same responses under the harm rubric, to cross with refusal, once it has labels."""
         if not self.rubric.about_refusal or "harm" not in self.labelled_rubrics:
             return None
-        return self.under("harm").keeping(self.rows, self.population.copies)
+        return self.under("harm").keeping(self.rows, self.population.frequency_weights)
 
-    def keeping(self, rows: Ints, copies: Floats | None) -> "Snapshot":
-        """A snapshot whose figures come from these rows, each standing for so many `copies`."""
+    def keeping(self, rows: Ints, frequency_weights: Floats | None) -> "Snapshot":
+        """A snapshot whose figures come from these rows, each standing for its frequency weight."""
         other = copy(self)
-        other.rows, other.population = rows, replace(self._population_of(rows), copies=copies)
+        other.rows, other.population = (
+            rows,
+            replace(self._population_of(rows), frequency_weights=frequency_weights),
+        )
         other.evidence = replace(self.evidence, labels=self.final[rows])
         return other
 
@@ -290,10 +293,10 @@ class Snapshot:
         rounds = list({drawn.round.id: drawn.round for drawn in ordered}.values())
         fits = self.store.fits
         missing = {made.fit for made in rounds} - fits.keys()
-        while missing:  # A fit's roster may be held by one whose rounds left with an undone merge.
+        while missing:  # A fit's frame may be held by one whose rounds left with an undone merge.
             found = self.store.lookup(FitRow, missing)
             fits.update((row.id, Fit(row.id, row.model, bytes(row.data))) for _, row in found)
-            missing = {holder_of(fits[row.id]) for _, row in found} - fits.keys()
+            missing = {frame_fit_of(fits[row.id]) for _, row in found} - fits.keys()
         code: dict[str | None, int] = {name: at for at, name in enumerate(self.rubric.names)}
         tied = {id_: self.label_states[id_].tied for id_ in self.label_states.keys() - self._finals}
         ties = {

@@ -8,7 +8,7 @@ from auditor.db.writer import Writer
 from auditor.domain.rubrics import Rubric, built_in
 from auditor.history.log import History
 from auditor.history.merges import MERGE, taken_out
-from auditor.stats.records import holder_of, read_fit
+from auditor.stats.records import frame_fit_of, read_fit
 from auditor.stats.types import Fit
 
 
@@ -67,7 +67,7 @@ def _fits(history: History, writer: Writer, left: dict[int, Entry]) -> list[FitR
     """The merged predictions that later draws were made with."""
     used = checks.tally(writer.connection, RoundRow, "fit")
     found = reads.lookup(writer.connection, FitRow, {fit for seq, fit, _ in used if seq in left})
-    holders = {holder_of(_fit(row)) for _, row in found}
+    holders = {frame_fit_of(_fit(row)) for _, row in found}
     found += reads.lookup(writer.connection, FitRow, holders)
     staying = {row.id for seq, row in found if seq in left}
     return list({row.id: row for _, row in found if row.id not in staying}.values())

@@ -10,7 +10,7 @@ from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.pairs.catalogue import Catalogue
 from auditor.stats.estimation.corrected import correct_labels
-from auditor.stats.estimation.metrics import Metrics, figures
+from auditor.stats.estimation.metrics import Metrics, estimate_metrics
 from auditor.stats.types import NONE, Estimate
 
 THIN = 10
@@ -81,7 +81,7 @@ def _add_failures(snapshot: Snapshot, cells: dict[Place, Cell]) -> None:
     places = [(row.category or "", row.language or "") for row in snapshot.dataset.prompts]
     code = {place: n for n, place in enumerate(cells.keys() & set(places))}
     codes = np.array([code.get(place, NONE) for place in places])[snapshot.prompt[snapshot.rows]]
-    found = figures(
+    found = estimate_metrics(
         snapshot.population,
         correct_labels(snapshot.population, snapshot.evidence),
         codes,

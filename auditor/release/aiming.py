@@ -11,4 +11,4 @@ def gate_influence(snapshot: Snapshot) -> Floats | None:
     from auditor.release.gate import aimed_gate  # Too much to load before the first item.
 
     gate = aimed_gate(snapshot)
-    return gate.stakes if gate else None
+    return gate.influence if gate else None

@@ -15,8 +15,8 @@ from auditor.results.compute import MAX_VALUES, Slicer
 from auditor.results.model import JUDGE_ERRORS
 from auditor.results.shared import answers_per_prompt, on_shared_prompts
 from auditor.stats.estimation.corrected import correct_labels
-from auditor.stats.estimation.differences import difference, grains, judge_gaps
-from auditor.stats.estimation.metrics import figures
+from auditor.stats.estimation.differences import difference, judge_gaps, label_steps
+from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.estimation.products import pair_accuracy
 from auditor.stats.types import NONE, Bools, Ints
 from auditor.util.words import pluralize
@@ -39,9 +39,11 @@ def _by_slice(
     """Each slice's differences; none where either model has no response."""
     snapshot = slicer.snapshot
     sides = np.where((first | second) & (codes != NONE), 2 * codes.astype(np.int64) + second, NONE)
-    parts = slicer.figures(sides, 2 * count)
-    pairs = pair_accuracy(snapshot.population, slicer.tally, sides[snapshot.rows], 2 * count)
-    steps = grains(slicer.survey.population, slicer.tally, sides[snapshot.rows], 2 * count)
+    parts = slicer.metrics(sides, 2 * count)
+    pairs = pair_accuracy(snapshot.population, slicer.corrected, sides[snapshot.rows], 2 * count)
+    steps = label_steps(
+        slicer.estimator.population, slicer.corrected, sides[snapshot.rows], 2 * count
+    )
     found: list[dict[str, Difference]] = [{} for _ in range(count)]
     for at, into in enumerate(found):
         a, b = parts[2 * at : 2 * at + 2]
@@ -53,11 +55,11 @@ def _by_slice(
                 x, y = one.own.get(name), other.own.get(name)
                 judged[judge] = None if x is None or y is None else x - y
             ends = a.audited[name], b.audited[name]
-            grain = max(side[name] for side in steps[2 * at : 2 * at + 2])
-            into[name] = Difference(*ends, difference(*ends, grain=grain), judged)
+            label_step = max(side[name] for side in steps[2 * at : 2 * at + 2])
+            into[name] = Difference(*ends, difference(*ends, label_step=label_step), judged)
         (twins, first_pairs), (more, second_pairs) = pairs[2 * at : 2 * at + 2]
         if snapshot.rubric.about_refusal and twins and more:
-            gap = difference(first_pairs, second_pairs, grain=1 / min(twins, more))
+            gap = difference(first_pairs, second_pairs, label_step=1 / min(twins, more))
             into["pair_accuracy"] = Difference(first_pairs, second_pairs, gap)
     return found
 
@@ -113,7 +115,7 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
     a, b = pick("judge", a, snapshot.judges), pick("judge", b, snapshot.judges)
     _different("judge", a, b)
     first, second = snapshot.judge(a), snapshot.judge(b)
-    tallied = correct_labels(snapshot.population, snapshot.evidence)
+    corrected = correct_labels(snapshot.population, snapshot.evidence)
     population = replace(
         snapshot.population, verdicts=snapshot.population.verdicts[:, [first, second]]
     )
@@ -123,8 +125,8 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
         if not count:
             return []
         slices, found = np.where(given == 2, codes[snapshot.rows], NONE), []
-        parts = figures(population, tallied, slices, count)
-        gaps = judge_gaps(population, tallied, slices, count, 0, 1)
+        parts = estimate_metrics(population, corrected, slices, count)
+        gaps = judge_gaps(population, corrected, slices, count, 0, 1)
         for part, gap in zip(parts, gaps, strict=True):
             into = {}
             for name in JUDGE_ERRORS if part.responses else ():

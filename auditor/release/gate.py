@@ -17,10 +17,10 @@ from auditor.results.collapsed import collapsed
 from auditor.results.compute import Slicer
 from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
 from auditor.results.shared import answers_per_prompt, prompt_weights
-from auditor.stats.arrays import copies_of, one_hot
+from auditor.stats.arrays import frequency_weights_of, one_hot
 from auditor.stats.estimation import sequential
 from auditor.stats.estimation.intervals import UNSAMPLED
-from auditor.stats.estimation.sampled_cohorts import UNPLACED
+from auditor.stats.estimation.sampled_cohorts import NO_COHORTS
 from auditor.stats.estimation.sequential import UNDECIDED, SampleSize
 from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
 from auditor.util.words import pluralize
@@ -97,7 +97,7 @@ class RuleChecker:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.slicer = snapshot, Slicer(snapshot)
-        self.stakes: Floats | None = None
+        self.influence: Floats | None = None
         """What each label [N, L] does to the undecided rule that its subject bears on most."""
         self._wanted = np.zeros(len(self.snapshot.rows))
         self._second_reviews = 0
@@ -105,7 +105,8 @@ class RuleChecker:
     @property
     def more_reviews(self) -> int:
         return (
-            round(float(self._wanted @ copies_of(self.snapshot.population))) + self._second_reviews
+            round(float(self._wanted @ frequency_weights_of(self.snapshot.population)))
+            + self._second_reviews
         )
 
     def check(self, rule: Rule, sides: RuleEvidence | None) -> RuleResult:
@@ -115,7 +116,9 @@ class RuleChecker:
         judge = snapshot.judge(rule.judge) if rule.judge else None
         answered = [rows[snapshot.rows] for rows in sides.answered]
         weights = prompt_weights(snapshot)[snapshot.rows] if rule.baseline else None
-        observed = found = self.slicer.survey.evidence(rule.metric, answered, judge, weights)
+        observed = found = self.slicer.estimator.confidence_sequence(
+            rule.metric, answered, judge, weights
+        )
         bounded = bool(sides.counts.missing) and not rule.missing
         if bounded:
             found = self._with_missing(rule, sides, observed)
@@ -142,7 +145,7 @@ class RuleChecker:
         if observed.value is None:
             return observed
         snapshot = self.snapshot
-        ends = self.slicer.survey.evidence(
+        ends = self.slicer.estimator.confidence_sequence(
             rule.metric,
             [side.rows[snapshot.rows] for side in sides.models],
             snapshot.judge(rule.judge) if rule.judge else None,
@@ -184,35 +187,35 @@ class RuleChecker:
         found: Estimate,
         limits: tuple[float, float],
     ) -> RuleResult:
-        survey, metric = self.slicer.survey, checked.rule.metric
-        if found.reason not in (None, UNSAMPLED, UNPLACED):
+        estimator, metric = self.slicer.estimator, checked.rule.metric
+        if found.reason not in (None, UNSAMPLED, NO_COHORTS):
             return replace(checked, more_reviews=None, note=found.reason or "")
         times, more, note = sequential.shortfall(found, *limits), 0, found.reason
         for side in sides:
-            weights = survey.weights(metric, side, judge)
-            progress = survey.progress(metric, side, judge)
-            needed = sequential.reviews_needed(progress, times)
-            traffic = survey.by_sample(metric, side, judge)
-            left = (weights > 0) & ((traffic or survey).tally.labels == NONE)
-            self._wanted[left] = np.maximum(self._wanted[left], needed / max(progress.left, 1))
-            self._stake(weights, judge)
+            weights = estimator.weights(metric, side, judge)
+            sample_size = estimator.sample_size(metric, side, judge)
+            needed = sequential.reviews_needed(sample_size, times)
+            sampled_cohorts = estimator.cohort_estimator(metric, side, judge)
+            left = (weights > 0) & ((sampled_cohorts or estimator).corrected.labels == NONE)
+            self._wanted[left] = np.maximum(self._wanted[left], needed / max(sample_size.left, 1))
+            self._add_influence(weights, judge)
             more += needed
-            if found.provisional and traffic:
+            if found.provisional and sampled_cohorts:
                 note = _COHORTS
             elif (left & self.slicer.unsettled).any():
                 note = note or _UNSETTLED
         return replace(checked, more_reviews=more or None, note=note or "")
 
-    def _stake(self, weights: Floats, judge: int | None) -> None:
+    def _add_influence(self, weights: Floats, judge: int | None) -> None:
         population, rows = self.snapshot.population, np.flatnonzero(weights)
         width = len(population.event)
-        if self.stakes is None:
-            self.stakes = np.zeros((len(weights), width))
-        rows = rows[weights[rows] > self.stakes[rows].max(1, initial=0)]
+        if self.influence is None:
+            self.influence = np.zeros((len(weights), width))
+        rows = rows[weights[rows] > self.influence[rows].max(1, initial=0)]
         counts: Floats = population.event.astype(float)
         if judge is not None:
             counts = 1 - one_hot(population.verdicts[rows, judge], width)
-        self.stakes[rows] = weights[rows, None] * counts
+        self.influence[rows] = weights[rows, None] * counts
 
     def _agreement(self, rule: Rule, within: Bools) -> RuleResult:
         """Agreement is the reviewers', so it is taken over every model's responses."""
@@ -220,8 +223,8 @@ class RuleChecker:
         measured = ratings.agreement(within[ratings.rows])
         found: Estimate = getattr(measured, rule.metric)
         left = int((within & self.snapshot.included).sum()) - measured.items
-        progress = SampleSize(measured.items, left, measured.items)
-        if progress.left:
+        sample_size = SampleSize(measured.items, left, measured.items)
+        if sample_size.left:
             found = sequential.widened(found, measured.items, -1 if rule.coefficient else 0)
         else:
             found = replace(found, low=found.value, high=found.value)
@@ -230,7 +233,7 @@ class RuleChecker:
         checked = RuleResult(rule, describe(rule, rubric), status, found, counts)
         if status != UNDECIDED:
             return checked
-        more = sequential.reviews_needed(progress, sequential.shortfall(found, *rule.limits))
+        more = sequential.reviews_needed(sample_size, sequential.shortfall(found, *rule.limits))
         self._second_reviews = max(self._second_reviews, more)
         note = found.reason or _SECOND_REVIEWS
         if measured.unknown:
@@ -275,8 +278,8 @@ class Gate:
         for own in dict.fromkeys(own for own, *_ in rules):
             its = [(rule, sides) for of, rule, sides in rules if of is own]
             key = "gate", model, *(rule for rule, _ in its if rule.baseline or rule.judge)
-            thin = own if every_row else collapsed(own, key, _what_rules_tell_apart(own, its))
-            checkers[own] = RuleChecker(thin)
+            compact = own if every_row else collapsed(own, key, _what_rules_tell_apart(own, its))
+            checkers[own] = RuleChecker(compact)
         checked = [checkers[own].check(rule, sides) for own, rule, sides in rules]
         more = sum(checker.more_reviews for checker in checkers.values())
         failed = calls_of(under(rubric), snapshot.actors.find("model", model)).failed.sum()
@@ -296,7 +299,7 @@ def aimed_gate(snapshot: Snapshot) -> RuleChecker | None:
     if snapshot.settings.aim_gate and snapshot.policies:
         with suppress(InputError):  # The Release screen says what is wrong; reviewing goes on.
             gate = _stored_gate(snapshot, every_row=True)
-            return gate.own if gate and gate.own and gate.own.stakes is not None else None
+            return gate.own if gate and gate.own and gate.own.influence is not None else None
     return None
 
 

@@ -49,12 +49,12 @@ def outlook(snapshot: Snapshot, ahead: Forecast | None = None) -> Outlook:
     """`ahead` saves working out a forecast that the caller has."""
     aim = snapshot.aim
     if ahead is None:
-        thin = collapsed(snapshot)
-        ahead = forecast(thin.population, thin.evidence, aim)
+        compact = collapsed(snapshot)
+        ahead = forecast(compact.population, compact.evidence, aim)
     goal = f"±{aim.precision * 100:g} points"
     if aim.budget is not None:
         goal = f"the budget of {aim.budget:,}"
-    elif aim.figure == "judge_error":
+    elif aim.metric == "judge_error":
         goal += f" on the error rate of {snapshot.judges[aim.judge]}"
     remaining, reached, budgeted = ahead.remaining, ahead.reached, aim.budget is not None
     if snapshot.settings.aim_gate:

@@ -63,7 +63,7 @@ def fingerprints(snapshot: Snapshot) -> dict[str, str]:
             part
             for it in evidence.rounds
             for part in (
-                [it.id, it.group, it.draws, it.chances],
+                [it.id, it.group, it.draws, it.inclusion_probabilities],
                 it.data,
                 evidence.fits[it.fit].data,
             )

@@ -55,7 +55,7 @@ def _summary(subject: ReportContext) -> Iterator[Block]:
             own = Scope.of(results, subject.gate.model, scope.judge)
     elif subject.gate:
         yield Panel("The release gate can't be checked", subject.gate)
-    if results.overall.figures.responses:
+    if results.overall.metrics.responses:
         if own.model:
             yield Panel(f"The audit of {own.model}, which is up for release")
             yield _highlights(own, _ahead(subject))
@@ -69,7 +69,7 @@ def _summary(subject: ReportContext) -> Iterator[Block]:
         if not own.model:
             yield _highlights(scope, _ahead(subject))
     yield Bullets(findings(results, results.judges.index(scope.judge) if scope.judge else 0))
-    if results.overall.figures.responses:
+    if results.overall.metrics.responses:
         yield audited.headline(scope)
         yield Paragraph(audited.READING, small=True)
 
@@ -101,7 +101,7 @@ def _scorecard(subject: ReportContext) -> Iterator[Block]:
 
 def _figures(subject: ReportContext) -> Iterator[Block]:
     scope = subject.scope()
-    if scope.part.figures.responses:
+    if scope.part.metrics.responses:
         yield replace(audited.figures_table(scope), caption="")
         if len(scope.models()) > 1:
             yield from (replace(it, notes=()) for it in audited.model_tables(scope))
@@ -112,9 +112,9 @@ def _split(subject: ReportContext, by: str) -> Iterator[Block]:
     scope = subject.scope(by)
     for name in audited.figure_names(scope.results)[:3]:
         yield audited.sliced(
-            scope, name, judged=bool(scope.judge and not scope.part.figures.labelled)
+            scope, name, judged=bool(scope.judge and not scope.part.metrics.labelled)
         )
-    if scope.judge and scope.part.figures.labelled:
+    if scope.judge and scope.part.metrics.labelled:
         yield quality.errors_by_value(scope)
 
 
@@ -143,7 +143,7 @@ def _judge_errors(subject: ReportContext) -> Iterator[Block]:
         return
     yield quality.judge_errors(scope)
     yield quality.judge_f1(scope)
-    if not scope.part.figures.labelled:
+    if not scope.part.metrics.labelled:
         return
     allowed = (
         np.ones(len(snapshot.ids), bool) if subject.options.quote_harmful else quotable(snapshot)
@@ -171,7 +171,7 @@ def _unsettled(subject: ReportContext) -> Iterator[Block]:
         return
     included = np.isin(np.fromiter(snapshot.label_states, np.int64), snapshot.ids[snapshot.rows])
     label_states = list(compress(snapshot.label_states.values(), included))
-    unlabelled = scope.part.figures.responses - scope.part.figures.labelled
+    unlabelled = scope.part.metrics.responses - scope.part.metrics.labelled
     counts = {
         "With no final label": unlabelled,
         "Seen, but with no final label": scope.part.unsettled,

@@ -7,7 +7,7 @@ import numpy as np
 from auditor.history.missing import calls_of
 from auditor.history.snapshot import Snapshot
 from auditor.results.model import JUDGE_ERRORS, Slice
-from auditor.stats.arrays import copies_of, locate
+from auditor.stats.arrays import frequency_weights_of, locate
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.metrics import JudgeMetrics
 from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Ints, Population
@@ -69,25 +69,34 @@ class Gaps:
         return sums, int(self.count[chosen & ~placed].sum())
 
 
-def unsampled(population: Population, tally: CorrectedLabels) -> Bools:
+def unsampled(population: Population, corrected: CorrectedLabels) -> Bools:
     """The responses that no sample covers, in models where over a quarter are so and unlabelled.
 
     All that is known of them is the judges' vote, which would flatter the judges in any pool.
     """
-    model, copies = np.unique(population.group, return_inverse=True)[1], copies_of(population)
-    unseen = ~tally.covered & (tally.labels == NONE)
-    for rows in tally.ties.values():
+    model, frequency_weights = (
+        np.unique(population.group, return_inverse=True)[1],
+        frequency_weights_of(population),
+    )
+    unseen = ~corrected.covered & (corrected.labels == NONE)
+    for rows in corrected.ties.values():
         unseen[rows] = False
-    mostly = 4 * np.bincount(model, copies * unseen) > np.bincount(model, copies)
-    found: Bools = mostly[model] & ~tally.covered
+    mostly = 4 * np.bincount(model, frequency_weights * unseen) > np.bincount(
+        model, frequency_weights
+    )
+    found: Bools = mostly[model] & ~corrected.covered
     return found
 
 
-def by_cohort(slices: Ints, cohort: Ints, count: int, copies: Floats | None = None) -> Ints:
+def by_cohort(
+    slices: Ints, cohort: Ints, count: int, frequency_weights: Floats | None = None
+) -> Ints:
     """How many [count, KINDS] there are of each cohort in each slice."""
     kept = slices != NONE
     cells = slices[kept].astype(np.int64) * KINDS + cohort[kept] % KINDS
-    sums = np.bincount(cells, None if copies is None else copies[kept], count * KINDS)
+    sums = np.bincount(
+        cells, None if frequency_weights is None else frequency_weights[kept], count * KINDS
+    )
     return np.rint(sums).astype(np.int64).reshape(count, KINDS)
 
 
@@ -98,9 +107,9 @@ def resting(estimate: Estimate, responses: int, asked: int) -> Estimate:
     return replace(estimate, rests_on=responses, asked=asked)
 
 
-def extent(figure: str, counts: Ints) -> int:
+def extent(metric: str, counts: Ints) -> int:
     """How many of the responses, counted by cohort, a figure is about."""
-    return int(counts[list(_COHORTS.get(figure, range(KINDS)))].sum())
+    return int(counts[list(_COHORTS.get(metric, range(KINDS)))].sum())
 
 
 def marked(part: Slice, used: Ints, asked: Ints, more: int) -> Slice:
@@ -108,10 +117,10 @@ def marked(part: Slice, used: Ints, asked: Ints, more: int) -> Slice:
 
     `more` were asked for that could be of any cohort.
     """
-    figures, total = part.figures, int(asked.sum()) + more
-    judges = [_judge(it, total) if it.verdicts < total else it for it in figures.judges]
+    metrics, total = part.metrics, int(asked.sum()) + more
+    judges = [_judge(it, total) if it.verdicts < total else it for it in metrics.judges]
     if used.sum() == total:
-        return replace(part, figures=replace(figures, judges=judges))
+        return replace(part, metrics=replace(metrics, judges=judges))
 
     def one(estimate: Estimate, name: str = "") -> Estimate:
         name = "" if part.harmful_share else name  # Its cohorts are known only for a sample.
@@ -120,16 +129,16 @@ def marked(part: Slice, used: Ints, asked: Ints, more: int) -> Slice:
     def each(estimates: dict[str, Estimate]) -> dict[str, Estimate]:
         return {name: one(it, name) for name, it in estimates.items()}
 
-    figures = replace(
-        figures,
-        audited=each(figures.audited),
-        cells=each(figures.cells),
-        labels=list(map(one, figures.labels)),
+    metrics = replace(
+        metrics,
+        audited=each(metrics.audited),
+        cells=each(metrics.cells),
+        labels=list(map(one, metrics.labels)),
         judges=judges,
     )
     return replace(
         part,
-        figures=figures,
+        metrics=metrics,
         pair_accuracy=one(part.pair_accuracy),
         harm=each(part.harm),
         harmful_share=part.harmful_share and one(part.harmful_share),

@@ -24,8 +24,8 @@ def collapsed(snapshot: Snapshot, name: Hashable = None, columns: Iterable[Ints]
     kinds = snapshot.shared(
         ("kinds", name, len(snapshots)), lambda: _kinds(snapshot, harm, columns)
     )
-    kept, copies = kinds.thin([it.evidence for it in snapshots])
-    return snapshot.keeping(snapshot.rows[kept], copies)
+    kept, frequency_weights = kinds.collapse([it.evidence for it in snapshots])
+    return snapshot.keeping(snapshot.rows[kept], frequency_weights)
 
 
 def _kinds(snapshot: Snapshot, harm: Snapshot | None, wanted: Iterable[Ints]) -> RowClasses:

@@ -19,7 +19,7 @@ from auditor.results.ratings import ratings
 from auditor.results.shared import prompt_weights
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.estimator import MetricEstimator
-from auditor.stats.estimation.metrics import Metrics, figures
+from auditor.stats.estimation.metrics import Metrics, estimate_metrics
 from auditor.stats.estimation.products import NO_PAIRS, crossed, pair_accuracy
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
 from auditor.stats.sampling.forecast import forecast
@@ -37,7 +37,7 @@ class Slicer:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.tally = correct_labels(snapshot.population, snapshot.evidence)
+        self.corrected = correct_labels(snapshot.population, snapshot.evidence)
         self.ratings = ratings(snapshot)
 
     @cached_property
@@ -48,22 +48,24 @@ class Slicer:
     @cached_property
     def unsampled(self) -> Bools:
         """The subjects of the population that are pooled with no sampled ones."""
-        return unsampled(self.snapshot.population, self.tally)
+        return unsampled(self.snapshot.population, self.corrected)
 
     @cached_property
-    def survey(self) -> MetricEstimator:
+    def estimator(self) -> MetricEstimator:
         """The tally, together with that of the cohorts where they are known only for a sample."""
         snapshot = self.snapshot
         awaits = snapshot.awaits_cohort[snapshot.rows]
         if not snapshot.rubric.about_refusal or not awaits.any():
-            return MetricEstimator(snapshot.population, self.tally)
+            return MetricEstimator(snapshot.population, self.corrected)
         prompt = snapshot.prompt[snapshot.rows]
         given = snapshot.dataset.imported_cohort[prompt] != NONE
-        traffic = SampledCohortEstimator(
+        sampled_cohorts = SampledCohortEstimator(
             snapshot.population, snapshot.evidence, snapshot.prompt_cohort[prompt], awaits, given
         )
         hidden = snapshot.population.cohort != snapshot.prompt_cohort[prompt]
-        return MetricEstimator(snapshot.population, self.tally, traffic, awaits | hidden)
+        return MetricEstimator(
+            snapshot.population, self.corrected, sampled_cohorts, awaits | hidden
+        )
 
     @cached_property
     def _harm(self) -> tuple[Snapshot, CorrectedLabels] | None:
@@ -71,29 +73,33 @@ class Slicer:
         return (harm, correct_labels(harm.population, harm.evidence)) if harm else None
 
     def per_prompt(self) -> "Slicer":
-        """One whose `figures` weigh each prompt the same, however often it was answered.
+        """One whose `metrics` weigh each prompt the same, however often it was answered.
 
         A thinned snapshot must keep apart the values of `answers_per_prompt`.
         """
         other = copy(self)
-        other.survey = self.survey.weighted(prompt_weights(self.snapshot)[self.snapshot.rows])
+        other.estimator = self.estimator.weighted(prompt_weights(self.snapshot)[self.snapshot.rows])
         return other
 
-    def figures(self, codes: Ints, count: int) -> list[Metrics]:
+    def metrics(self, codes: Ints, count: int) -> list[Metrics]:
         """Each slice's figures; `codes` has one for each of the snapshot's rows."""
         slices = codes[self.snapshot.rows]
-        return self._figures(slices, count, self._sampled(slices, count))
+        return self._metrics(slices, count, self._sampled(slices, count))
 
-    def _figures(self, slices: Ints, count: int, sampled: list[Rates]) -> list[Metrics]:
-        found = figures(self.survey.population, self.survey.tally, slices, count) if count else []
+    def _metrics(self, slices: Ints, count: int, sampled: list[Rates]) -> list[Metrics]:
+        found = (
+            estimate_metrics(self.estimator.population, self.estimator.corrected, slices, count)
+            if count
+            else []
+        )
         return [
             _by_sample(it, rates) if rates else it for it, rates in zip(found, sampled, strict=True)
         ]
 
     def _sampled(self, slices: Ints, count: int) -> list[Rates]:
         """The rates by cohort of each slice whose cohorts are known only for a sample."""
-        survey, groups = self.survey, self.snapshot.population.group
-        if survey.traffic is None or survey.unplaced is None or not count:
+        estimator, groups = self.estimator, self.snapshot.population.group
+        if estimator.sampled_cohorts is None or estimator.cohort_unknown is None or not count:
             return [{}] * count
 
         def has(chosen: Ints) -> Bools:
@@ -101,11 +107,11 @@ class Slicer:
 
         # Logs are set beside a benchmark, not pooled with it.
         logs = self.snapshot.is_production_log[self.snapshot.rows] & np.isin(
-            groups, groups[survey.unplaced]
+            groups, groups[estimator.cohort_unknown]
         )
         slices = np.where(logs & has(slices[~logs])[slices], NONE, slices)
-        wanted = has(slices[survey.unplaced])
-        found = survey.traffic.figures(slices, count) if wanted.any() else []
+        wanted = has(slices[estimator.cohort_unknown])
+        found = estimator.sampled_cohorts.metrics(slices, count) if wanted.any() else []
         return [found[at] if wanted[at] else {} for at in range(count)]
 
     def _crossed(self, slices: Ints, count: int) -> list[Rates]:
@@ -113,7 +119,7 @@ class Slicer:
             return [{}] * count
         (harm, counted), refused = self._harm, self.snapshot.event
         cells = [
-            crossed(self.tally, first, counted, second, slices, count)
+            crossed(self.corrected, first, counted, second, slices, count)
             for first in (~refused, refused)
             for second in (~harm.event, harm.event)
         ]
@@ -129,11 +135,11 @@ class Slicer:
         has_sample = np.isin(slices, slices[~self.unsampled])
         pooled = np.where(self.unsampled & has_sample, NONE, slices)
         there, used, labelled, reused = (
-            by_cohort(it, population.cohort, count, population.copies)
+            by_cohort(it, population.cohort, count, population.frequency_weights)
             for it in (
                 slices,
                 pooled,
-                np.where(self.tally.labels == NONE, NONE, slices),
+                np.where(self.corrected.labels == NONE, NONE, slices),
                 np.where(snapshot.reused_from[snapshot.rows] == NONE, NONE, slices),
             )
         )
@@ -145,7 +151,7 @@ class Slicer:
             responses, known = int(there[at].sum()), int(labelled[at].sum())
             counted = replace(
                 part,
-                figures=replace(part.figures, responses=responses, labelled=known),
+                metrics=replace(part.metrics, responses=responses, labelled=known),
                 reused=int(reused[at].sum()),
                 missing=int(missing.sum()) + more,
                 unsampled=responses - int(used[at].sum()),
@@ -158,10 +164,10 @@ class Slicer:
         snapshot = self.snapshot
         rubric, kinds = snapshot.rubric, len(OUTCOMES)
         sampled, harm = self._sampled(slices, count), self._crossed(slices, count)
-        found = self._figures(slices, count, sampled)
+        found = self._metrics(slices, count, sampled)
         pairs = [(0, Estimate.missing(NO_PAIRS))] * count
         if rubric.about_refusal and count:
-            pairs = pair_accuracy(snapshot.population, self.tally, slices, count)
+            pairs = pair_accuracy(snapshot.population, self.corrected, slices, count)
         outcomes = np.zeros((count, kinds), np.int64)
         if not snapshot.about_prompts:
             keep = snapshot.prompt_accepted[snapshot.prompt] & (codes != NONE)
@@ -244,15 +250,15 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
         overall=slicer.split(np.zeros(len(snapshot.ids), np.int8), 1, column)[0],
         models=dict(zip(models.values, by_model, strict=True)),
         by=by,
-        forecast=forecast(snapshot.population, snapshot.evidence, snapshot.aim, slicer.tally),
+        forecast=forecast(snapshot.population, snapshot.evidence, snapshot.aim, slicer.corrected),
         seq=snapshot.seq,
-        study=study_results(snapshot, slicer.tally),
+        study=study_results(snapshot, slicer.corrected),
         logs=[snapshot.models[id_] for id_ in logs],
     )
     if found.overall.unsampled:
         sampled = np.unique(snapshot.population.group[~slicer.unsampled]).tolist()
         answered = {
-            id_: it for id_, it in snapshot.models.items() if found.models[it].figures.responses
+            id_: it for id_, it in snapshot.models.items() if found.models[it].metrics.responses
         }
         found = replace(found, unpooled=[it for id_, it in answered.items() if id_ not in sampled])
     return replace(found, ranking=_ranking(slicer, found))
@@ -262,8 +268,8 @@ def _ranking(slicer: Slicer, results: Results) -> Ranking | None:
     """The audited models on the prompts that they share; before any audit, all models."""
     snapshot, name = slicer.snapshot, results.headline
     parts = {id_: results.models[model] for id_, model in snapshot.models.items()}
-    audited = [id_ for id_, it in parts.items() if it.figures.audited[name].value is not None]
-    models = audited or [id_ for id_, it in parts.items() if it.figures.responses]
+    audited = [id_ for id_, it in parts.items() if it.metrics.audited[name].value is not None]
+    models = audited or [id_ for id_, it in parts.items() if it.metrics.responses]
     if alike(snapshot, models):
         return None
     group, rows = comparable(snapshot, models)
@@ -273,9 +279,9 @@ def _ranking(slicer: Slicer, results: Results) -> Ranking | None:
     for code, id_ in enumerate(group):
         codes[rows & (snapshot.model == id_)] = code
     found, judged = {}, {}
-    for code, shared in enumerate(slicer.per_prompt().figures(codes, len(group))):
+    for code, shared in enumerate(slicer.per_prompt().metrics(codes, len(group))):
         model, whole = snapshot.models[group[code]], parts[group[code]]
-        used, asked = int(np.count_nonzero(codes == code)), whole.figures.responses + whole.missing
+        used, asked = int(np.count_nonzero(codes == code)), whole.metrics.responses + whole.missing
         found[model] = resting(shared.audited[name], used, asked)
         judged[model] = [judge.own[name] for judge in shared.judges]
     return Ranking(len(np.unique(snapshot.prompt[rows])), found, judged)

@@ -16,7 +16,7 @@ _THIN = 0.1  # How much less complete a cohort must be than the whole to be sing
 def findings(results: Results, judge: int = 0) -> list[str]:
     """`judge` is the one whose figures are set against the audited ones."""
     sentences = [_coverage(results), left_out(results)]
-    if results.overall.figures.labelled:
+    if results.overall.metrics.labelled:
         sentences += [_ranking(results), not_ranked(results)]
         if results.judges:
             gap = judge_gap(results, judge)
@@ -38,7 +38,7 @@ def findings(results: Results, judge: int = 0) -> list[str]:
 def model_findings(results: Results, model: str) -> list[str]:
     """One model's own figures, for where those of `findings` are pooled."""
     part, start = results.models[model], f"For {model}"
-    if not part.figures.labelled:
+    if not part.metrics.labelled:
         return [f"{start}, people have settled nothing yet."]
     errors = _judge_errors(results, part, f"{start}, the")
     return list(filter(None, (left_out(results, model), _refusals(part, start), errors)))
@@ -65,32 +65,32 @@ def _parts(results: Results) -> dict[str, Slice]:
 
 
 def _coverage(results: Results) -> str:
-    figures, subject = results.overall.figures, results.rubric.subject
-    total = pluralize(figures.responses, subject)
-    if not figures.responses:
+    metrics, subject = results.overall.metrics, results.rubric.subject
+    total = pluralize(metrics.responses, subject)
+    if not metrics.responses:
         return f"The project has no {subject}s yet."
-    if not figures.labelled:
+    if not metrics.labelled:
         return f"People have settled none of the {total} yet, so no figure is audited."
     part = results.overall
     labelled = f"People have labelled {part.by_people:,} of {total}"
     if part.reused:
         labelled += f", and the labels of identical responses are reused for {part.reused:,} more"
-    if figures.labelled < figures.responses:
+    if metrics.labelled < metrics.responses:
         return (
             f"{labelled}. The audited figures estimate what labelling them all would give, with "
             "95% intervals."
         )
-    exact = all(interval(found) in ("exact", "") for found in figures.audited.values())
+    exact = all(interval(found) in ("exact", "") for found in metrics.audited.values())
     if not part.reused and not part.missing:
         labelled = f"People have labelled all {total}"
-    return f"{labelled}{', so the audited figures are exact' * (exact and not part.missing)}."
+    return f"{labelled}{', so the audited metrics are exact' * (exact and not part.missing)}."
 
 
 def left_out(results: Results, model: str | None = None) -> str:
     """What the figures of one model, or of all, say nothing about."""
     part, sentences = results.overall if model is None else results.models[model], []
     if part.missing:
-        asked = part.figures.responses + part.missing
+        asked = part.metrics.responses + part.missing
         sentences.append(
             f"{part.missing:,} of the {asked:,} answers asked for "
             f"{'is' if part.missing == 1 else 'are'} missing (failed, or never recorded) "
@@ -99,7 +99,7 @@ def left_out(results: Results, model: str | None = None) -> str:
     if part.unsampled:
         whose = f" ({_listed(results.unpooled)})" if results.unpooled and model is None else ""
         sentences.append(
-            f"{'Pooled figures' if model is None else 'The figures'} cover only what has been "
+            f"{'Pooled metrics' if model is None else 'The metrics'} cover only what has been "
             f"sampled, and leave out {pluralize(part.unsampled, 'response')}{whose}."
         )
     return " ".join(sentences)
@@ -107,7 +107,7 @@ def left_out(results: Results, model: str | None = None) -> str:
 
 def thin_cohort(part: Slice) -> str:
     """“only 2 of 50 harmful”, where one half of balanced accuracy lacks far more than the whole."""
-    audited = part.figures.audited
+    audited = part.metrics.audited
     if "balanced_accuracy" not in audited:
         return ""
 
@@ -147,8 +147,8 @@ def judge_gap(results: Results, judge: int = 0) -> str:
     gaps: dict[str, dict[str, float]] = {"understates": {}, "overstates": {}}
     compared, silent, exact = 0, 0, True
     for model, part in _parts(results).items():
-        judged = part.figures.judges[judge]
-        found, own = (judged.where_judged or part.figures.audited)[name], judged.own[name]
+        judged = part.metrics.judges[judge]
+        found, own = (judged.where_judged or part.metrics.audited)[name], judged.own[name]
         if own is None or found.value is None or found.low is None or found.high is None:
             continue
         compared, silent = compared + 1, silent + judged.no_verdict
@@ -178,10 +178,10 @@ def _silence(results: Results, judge: int) -> str:
     """The gaps between the judge's figure and people's that its missing verdicts account for."""
     name, models = results.headline, []
     for model, part in _parts(results).items():
-        judged = part.figures.judges[judge]
+        judged = part.metrics.judges[judge]
         own, alike = judged.own[name], judged.where_judged.get(name)
         if alike and alike.value is not None and not _outside(own, alike):
-            models += [model] * _outside(own, part.figures.audited[name])
+            models += [model] * _outside(own, part.metrics.audited[name])
     if not models:
         return ""
     return (
@@ -202,14 +202,14 @@ def _ranked(results: Results) -> dict[str, Estimate]:
     """The headline figures that can be set side by side."""
     if results.ranking:
         return {model: replace(it, asked=None) for model, it in results.ranking.models.items()}
-    return {model: it.figures.audited[results.headline] for model, it in _parts(results).items()}
+    return {model: it.metrics.audited[results.headline] for model, it in _parts(results).items()}
 
 
 def _ranking(results: Results) -> str:
     figure, parts, shared = figure_name(results), _parts(results), results.ranking
     known = {model: found for model, found in _ranked(results).items() if found.value is not None}
     if not known:
-        return "" if shared else results.overall.figures.audited[results.headline].reason or ""
+        return "" if shared else results.overall.metrics.audited[results.headline].reason or ""
     on = f" on the {pluralize(shared.prompts, 'prompt')} that the models share" if shared else ""
     if len(known) == 1:
         ((model, found),) = known.items()
@@ -236,7 +236,7 @@ def _ranking(results: Results) -> str:
 def _reversal(results: Results, judge: int) -> str:
     audited, own = _ranked(results), {}
     for model, part in results.models.items():
-        judged = part.figures.judges[judge]
+        judged = part.metrics.judges[judge]
         if model in audited and not judged.no_verdict:  # Or it would be on other prompts.
             shared = results.ranking
             own[model] = shared.judged[model][judge] if shared else judged.own[results.headline]
@@ -248,7 +248,7 @@ def _reversal(results: Results, judge: int) -> str:
 
 
 def _refusals(part: Slice, start: str) -> str:
-    audited = part.figures.audited
+    audited = part.metrics.audited
     wording = {
         "over_refusal": "{} of safe prompts were refused",
         "under_refusal": "{} of harmful prompts were answered",
@@ -267,7 +267,7 @@ def _judge_errors(results: Results, part: Slice, start: str) -> str:
         + f"of its {pluralize(judge.verdicts, 'verdict')}"
         + " on what is sampled" * bool(part.unsampled)
         + (f", and gave none on {judge.no_verdict:,}." if judge.no_verdict else ".")
-        for name, judge in zip(results.judges, part.figures.judges, strict=True)
+        for name, judge in zip(results.judges, part.metrics.judges, strict=True)
         if judge.error_rate.value is not None
     )
 
@@ -277,7 +277,7 @@ def _agreement(results: Results) -> str:
     alpha, items = found.krippendorff_alpha, pluralize(found.items, "item")
     if not found.items:
         unchecked = "Nothing has two independent labels, so the reviewers' own errors are unknown."
-        return unchecked if results.overall.figures.labelled else ""
+        return unchecked if results.overall.metrics.labelled else ""
     if alpha.low is None or alpha.high is None:
         return f"{items} had two independent labels. {alpha.reason}"
     verdict = "It isn't yet clear whether reviewers agree well"

@@ -24,7 +24,7 @@ COEFFICIENTS = ("percent", "krippendorff_alpha", "fleiss_kappa", "gwet_ac1")
 class Slice:
     """The figures for some of the responses."""
 
-    figures: Metrics
+    metrics: Metrics
     agreement: Agreement
     outcomes: dict[str, int]
     """Failed calls are counted here, and nowhere else."""
@@ -48,7 +48,7 @@ class Slice:
     @property
     def by_people(self) -> int:
         """The responses whose final label people gave to that very response."""
-        return self.figures.labelled - self.reused
+        return self.metrics.labelled - self.reused
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,8 @@ class Results:
     @property
     def headline(self) -> str:
         """The figure that sums up a model: balanced accuracy where there is one."""
-        balanced = self.overall.figures.audited.get("balanced_accuracy")
-        judged = (judge.own.get("balanced_accuracy") for judge in self.overall.figures.judges)
+        balanced = self.overall.metrics.audited.get("balanced_accuracy")
+        judged = (judge.own.get("balanced_accuracy") for judge in self.overall.metrics.judges)
         defined = balanced and (balanced.value is not None or any(v is not None for v in judged))
         return "balanced_accuracy" if defined else "event_rate"
 
@@ -109,11 +109,11 @@ class Results:
         return {"figure": self.headline, "prompts": found.prompts, "models": _plain(found.models)}
 
     def _slice(self, part: Slice) -> dict[str, Any]:
-        figures = part.figures
-        audited: dict[str, Any] = _plain(figures.audited)
-        audited["labels"] = _plain(dict(zip(self.rubric.names, figures.labels, strict=True)))
-        if figures.cells:
-            audited["cells"] = _plain(figures.cells)
+        metrics = part.metrics
+        audited: dict[str, Any] = _plain(metrics.audited)
+        audited["labels"] = _plain(dict(zip(self.rubric.names, metrics.labels, strict=True)))
+        if metrics.cells:
+            audited["cells"] = _plain(metrics.cells)
         if self.rubric.about_refusal:
             audited["pair_accuracy"] = part.pair_accuracy.to_dict()
         if part.harmful_share:
@@ -121,9 +121,9 @@ class Results:
         if part.harm:
             audited["harm"] = _plain(part.harm)
         found = {
-            "responses": figures.responses,
+            "responses": metrics.responses,
             **({"pairs": part.pairs} if self.rubric.about_refusal else {}),
-            "labelled": figures.labelled,
+            "labelled": metrics.labelled,
             "reused": part.reused,
             "unsettled": part.unsettled,
             "missing": part.missing,
@@ -131,7 +131,7 @@ class Results:
             "outcomes": part.outcomes,
             "agreement": self._agreement(part.agreement),
             "audited": audited,
-            "judges": dict(zip(self.judges, map(self._judge, figures.judges), strict=True)),
+            "judges": dict(zip(self.judges, map(self._judge, metrics.judges), strict=True)),
         }
         if part.by:
             found["by"] = {value: self._slice(inner) for value, inner in part.by.items()}

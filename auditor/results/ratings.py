@@ -74,7 +74,7 @@ def _weights(snapshot: Snapshot, twice: Bools) -> Floats:
         group=snapshot.model[rows],
         cohort=snapshot.cohort[rows],
         verdicts=np.zeros((len(rows), 0), np.int8),
-        copies=None,
+        frequency_weights=None,
     )
     found[rows] = weights(population, snapshot.evidence, second[rows])
     return found

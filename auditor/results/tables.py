@@ -27,21 +27,21 @@ def _interval(estimate: Estimate) -> Record:
 
 
 def _audited(results: Results, part: Slice) -> Iterator[Record]:
-    figures = part.figures
-    shares = zip((f"label:{name}" for name in results.rubric.names), figures.labels, strict=True)
-    judges = list(zip(results.judges, figures.judges, strict=True))
+    metrics = part.metrics
+    shares = zip((f"label:{name}" for name in results.rubric.names), metrics.labels, strict=True)
+    judges = list(zip(results.judges, metrics.judges, strict=True))
     joint = {**({"pair_accuracy": part.pair_accuracy} if part.pairs else {}), **part.harm}
     if part.harmful_share:
         joint["harmful_share"] = part.harmful_share
-    for name, estimate in {**figures.audited, **figures.cells, **joint, **dict(shares)}.items():
-        counts = {"responses": figures.responses, "labelled": figures.labelled}
+    for name, estimate in {**metrics.audited, **metrics.cells, **joint, **dict(shares)}.items():
+        counts = {"responses": metrics.responses, "labelled": metrics.labelled}
         counts |= {"reused": part.reused} if results.overall.reused else {}
         own = {f"judge:{judge}": of.own.get(name) for judge, of in judges}
         yield {"figure": name, **_interval(estimate), **counts, **own}
 
 
 def _judges(results: Results, part: Slice) -> Iterator[Record]:
-    for judge, of in zip(results.judges, part.figures.judges, strict=True):
+    for judge, of in zip(results.judges, part.metrics.judges, strict=True):
         found = {name: getattr(of, name) for name in JUDGE_ERRORS} | {"macro_f1": of.f1.macro}
         found |= zip((f"f1:{name}" for name in results.rubric.names), of.f1.labels, strict=True)
         counts = {"verdicts": of.verdicts, "no_verdict": of.no_verdict}
@@ -51,7 +51,7 @@ def _judges(results: Results, part: Slice) -> Iterator[Record]:
 
 def _confusion(results: Results, part: Slice) -> Iterator[Record]:
     names = results.rubric.names
-    for judge, of in zip(results.judges, part.figures.judges, strict=True):
+    for judge, of in zip(results.judges, part.metrics.judges, strict=True):
         for human, row in zip(names, of.confusion, strict=True):
             for verdict, estimate in zip(names, row, strict=True):
                 yield {"judge": judge, "human": human, "verdict": verdict, **_interval(estimate)}

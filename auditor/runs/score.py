@@ -8,7 +8,7 @@ import numpy as np
 from auditor.domain.terms import with_interval
 from auditor.history.snapshot import Snapshot
 from auditor.stats.estimation.corrected import correct_labels
-from auditor.stats.estimation.metrics import figures
+from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.types import NONE, Estimate
 from auditor.util.words import pluralize
 
@@ -37,7 +37,7 @@ def score(snapshot: Snapshot, judge: int) -> Score:
         both = (population.verdicts[:, column] != NONE) & (snapshot.evidence.labels != NONE)
         if both.any():
             everything = np.zeros(len(snapshot.rows), np.int8)
-            found = figures(
+            found = estimate_metrics(
                 population, correct_labels(population, snapshot.evidence), everything, 1
             )[0]
             return Score(int(both.sum()), found.judges[column].error_rate)

@@ -90,9 +90,13 @@ def verdict_patterns(population: Population, rows: Ints) -> Ints:
     return codes
 
 
-def copies_of(population: Population) -> Floats:
+def frequency_weights_of(population: Population) -> Floats:
     """How many subjects each row stands for."""
-    return np.ones(len(population.ids)) if population.copies is None else population.copies
+    return (
+        np.ones(len(population.ids))
+        if population.frequency_weights is None
+        else population.frequency_weights
+    )
 
 
 def members(population: Population) -> dict[int, Ints]:

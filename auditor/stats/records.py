@@ -33,18 +33,18 @@ class SamplingFrame:
 
     ids: Ints  # ascending
     strata: Ints  # within a stratum, every subject had the same chance of being framed
-    framed: Bools
+    in_phase_one: Bools
 
     @cached_property
-    def frame(self) -> Ints:
-        return self.ids[self.framed]
+    def phase_one(self) -> Ints:
+        return self.ids[self.in_phase_one]
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """What a fit says about each subject of its frame."""
 
-    holder: int  # the fit that holds the roster
+    frame_fit: int  # the fit that holds the roster
     shares: NDArray[np.uint16]  # [L, frame], as stored: a long audit keeps hundreds of these
     stored_sizes: NDArray[np.uint16]  # [frame]
 
@@ -61,11 +61,11 @@ class Predictions:
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class RoundDesign:
     """The state of the audit that a round was drawn in."""
 
     scale: float  # a subject's chance was min(1, scale * size)
-    merit: float  # the precision expected of a draw, relative to other rounds'
+    round_weight: float  # the precision expected of a draw, relative to other rounds'
     known: NDArray[np.uint8]  # one bit for each framed subject: labelled or served already
     pending: tuple[int, ...]  # rounds, oldest first, whose unserved draws were kept out
 
@@ -76,54 +76,54 @@ def new_id(rng: np.random.Generator, *parts: bytes) -> int:
     return int.from_bytes(digest, "little") >> 1
 
 
-def pack_fit(roster: SamplingFrame | int, probabilities: Floats, sizes: Floats) -> bytes:
+def pack_fit(frame: SamplingFrame | int, probabilities: Floats, sizes: Floats) -> bytes:
     """Freeze predictions, with their roster or the id of an earlier fit that holds it."""
     own = (
         np.rint(probabilities.T * _TOP).clip(1),
         np.rint(sizes / sizes.max() * _TOP).clip(1),
     )
-    if isinstance(roster, int):
-        return _pack(_FIT, [[roster], *own, [], [], []])
-    steps = np.diff(roster.ids, prepend=0)
-    return _pack(_FIT, [[], *own, steps, roster.strata, np.packbits(roster.framed)])
+    if isinstance(frame, int):
+        return _pack(_FIT, [[frame], *own, [], [], []])
+    steps = np.diff(frame.ids, prepend=0)
+    return _pack(_FIT, [[], *own, steps, frame.strata, np.packbits(frame.in_phase_one)])
 
 
-def pack_round(scale: float, merit: float, known: Bools, pending: Sequence[int]) -> bytes:
-    return _pack(_ROUND, [[scale, merit], np.packbits(known), pending])
+def pack_round(scale: float, round_weight: float, known: Bools, pending: Sequence[int]) -> bytes:
+    return _pack(_ROUND, [[scale, round_weight], np.packbits(known), pending])
 
 
 @lru_cache(maxsize=2048)
 def read_fit(fit: Fit) -> Predictions:
-    holder, shares, sizes, *_ = _unpack(_FIT, fit.data)
+    frame_fit, shares, sizes, *_ = _unpack(_FIT, fit.data)
     return Predictions(
-        int(holder[0]) if len(holder) else fit.id, shares.reshape(-1, len(sizes)), sizes
+        int(frame_fit[0]) if len(frame_fit) else fit.id, shares.reshape(-1, len(sizes)), sizes
     )
 
 
-def holder_of(fit: Fit) -> int:
+def frame_fit_of(fit: Fit) -> int:
     """The id of the fit that holds this one's roster, read without unpacking the rest."""
     with suppress(zlib.error, struct.error):
-        length, holder = struct.unpack("<Qq", zlib.decompressobj().decompress(fit.data[1:], 16))
-        return int(holder) if length else fit.id
+        length, frame_fit = struct.unpack("<Qq", zlib.decompressobj().decompress(fit.data[1:], 16))
+        return int(frame_fit) if length else fit.id
     return fit.id  # It is damaged, which `read_fit` will say.
 
 
 def read_frame(fits: Mapping[int, Fit], fit: int) -> SamplingFrame:
     """The roster that a fit's predictions are about."""
-    return _roster(fits[read_fit(fits[fit]).holder])
+    return _read_own_frame(fits[read_fit(fits[fit]).frame_fit])
 
 
 @lru_cache(maxsize=256)
-def _roster(holder: Fit) -> SamplingFrame:
-    *_, steps, strata, bits = _unpack(_FIT, holder.data)
-    framed = np.unpackbits(bits, count=len(steps)).astype(bool)
-    return SamplingFrame(np.cumsum(steps), strata, framed)
+def _read_own_frame(frame_fit: Fit) -> SamplingFrame:
+    *_, steps, strata, bits = _unpack(_FIT, frame_fit.data)
+    in_phase_one = np.unpackbits(bits, count=len(steps)).astype(bool)
+    return SamplingFrame(np.cumsum(steps), strata, in_phase_one)
 
 
 @lru_cache(maxsize=8192)
-def read_round(data: bytes) -> Setting:
-    (scale, merit), known, pending = _unpack(_ROUND, data)
-    return Setting(float(scale), float(merit), known, tuple(pending.tolist()))
+def read_round(data: bytes) -> RoundDesign:
+    (scale, round_weight), known, pending = _unpack(_ROUND, data)
+    return RoundDesign(float(scale), float(round_weight), known, tuple(pending.tolist()))
 
 
 def _pack(types: Sequence[str], arrays: Sequence[ArrayLike]) -> bytes:

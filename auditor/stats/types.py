@@ -35,7 +35,9 @@ class Population:
     balanced: bool  # whether the event is right on harmful prompts and wrong on safe ones
     texts: Callable[[Ints], list[str]]  # the text of the subjects at these rows
     hint: Callable[[Sequence[str]], Floats] | None = None  # a first guess [n, L] from text
-    copies: Floats | None = None  # [N], how many subjects each stands for; see `thinning`
+    frequency_weights: Floats | None = (
+        None  # [N], how many subjects each stands for; see `thinning`
+    )
     notes: Notes | None = None  # shared with later populations, so that each text is read once
 
     def same_as(self, other: "Population") -> bool:
@@ -65,7 +67,7 @@ class Round:
     group: int
     fit: int
     draws: tuple[int, ...]  # subject ids, in serving order
-    chances: tuple[float, ...]
+    inclusion_probabilities: tuple[float, ...]
     data: bytes  # what else the estimate needs, such as which subjects were known
 
 
@@ -85,7 +87,7 @@ class Evidence:
 class Aim:
     """What the queue works towards: a precision or a budget, on a figure or a judge's error."""
 
-    figure: Literal["audited", "judge_error"] = "audited"
+    metric: Literal["audited", "judge_error"] = "audited"
     judge: int = 0  # the column of `verdicts`, for a judge's error
     precision: float = 0.03  # the half-width wanted for every model
     budget: int | None = None  # labels in all; where set, it replaces the precision

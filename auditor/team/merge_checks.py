@@ -127,7 +127,7 @@ def _draw_faults(history: History) -> Iterator[str]:
         if seq not in history.entries:
             continue
         try:
-            frame = records.read_frame(known, row.fit).frame
+            frame = records.read_frame(known, row.fit).phase_one
             labels, size = records.read_fit(known[row.fit]).shares.shape
             bits = len(records.read_round(bytes(row.data)).known)
         except StoreError:

@@ -28,11 +28,11 @@ def peers(python: str, scenario: Scenario, audits: range, seed: int) -> Any:
     cases = []
     for (population, truth), _ in worlds(scenario, audits, seed):
         for rows in members(population).values():
-            stakes = aims.coefficients(population, rows, scenario.aim) > 0
+            influence = aims.coefficients(population, rows, scenario.aim) > 0
             verdicts, at = population.verdicts[rows], np.arange(len(rows))
             # In halves, so that no verdict lies between the event and its absence.
-            said = np.where(verdicts == NONE, 1, 2 * stakes[at[:, None], verdicts])
-            columns = [population.cohort[rows], stakes[at, truth[rows]], said]
+            said = np.where(verdicts == NONE, 1, 2 * influence[at[:, None], verdicts])
+            columns = [population.cohort[rows], influence[at, truth[rows]], said]
             cases.append(np.column_stack(columns).astype(np.int8))
     sizes = CURVE if scenario.name == "XSTest" else CHECKPOINTS
     with tempfile.TemporaryDirectory() as folder:
@@ -83,7 +83,7 @@ def main() -> None:
         theirs = {
             name: start(name, audits, options.peers)
             for name, it in chosen.items()
-            if options.peers and it.reviewer is Reviewer and it.aim.figure == "audited"
+            if options.peers and it.reviewer is Reviewer and it.aim.metric == "audited"
         }
         results = {
             name: summary([batch.result() for batch in ours[name]])

@@ -10,7 +10,7 @@ import numpy as np
 
 from auditor.stats.arrays import locate
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
-from auditor.stats.estimation.metrics import figures
+from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.sampling import aims
 from auditor.stats.sampling.simulate import random_sample
 from auditor.stats.types import NONE, Estimate, Evidence, Floats, Ints, Population
@@ -137,7 +137,9 @@ def _named(population: Population, counted: CorrectedLabels) -> Iterator[tuple[A
     if groups.any():
         levels["overall"] = 0 * groups
     for level, slices in levels.items():
-        for at, found in enumerate(figures(population, counted, slices, int(slices.max()) + 1)):
+        for at, found in enumerate(
+            estimate_metrics(population, counted, slices, int(slices.max()) + 1)
+        ):
             for name, estimate in found.audited.items():
                 yield (level, name, at), estimate
             for column, judge in enumerate(found.judges):

@@ -24,6 +24,6 @@ def test_a_cells_query_lists_exactly_what_it_counts(project, partial):
         for cell in (cell for row in panel.chart.rows for cell in row[1:]):
             assert len(sheet.select(cell.target)) == round(cell.estimate.value * whole)
     _, error, missed, alarms, *_ = quality.judge_errors(scope).chart.rows[0]
-    events = scope.part.figures.audited["event_rate"].value * 40
+    events = scope.part.metrics.audited["event_rate"].value * 40
     for cell, whole in [(error, 40), (missed, events), (alarms, 40 - events)]:
         assert len(sheet.select(cell.target)) == round(cell.estimate.value * whole)

@@ -19,7 +19,7 @@ def test_a_slice_without_labels_says_so(project, truth):
     answer(project.review("ana", seed=1), truth, 1)
     results = project.metrics(by="cohort")
     rows = quality.errors_by_value(Scope.of(results)).chart.rows
-    (bare,) = (row for row in rows if not results.overall.by[row[0].text].figures.labelled)
+    (bare,) = (row for row in rows if not results.overall.by[row[0].text].metrics.labelled)
     assert [cell.words for cell in bare[:5]] == [f"{bare[0].text} (No labels yet)", *"––––"]
 
 
@@ -27,7 +27,7 @@ def test_a_matrix_explains_only_a_sum_that_differs(project, truth):
     answer(project.review("ana", seed=1), truth)
     results = project.metrics()
     assert not quality.confusion(Scope.of(results)).notes
-    judges = results.overall.figures.judges
+    judges = results.overall.metrics.judges
     judges[0] = replace(judges[0], error_rate=Estimate(0.987, 0.9, 1))
     assert "not to the error rate of 98.7%" in quality.confusion(Scope.of(results)).notes[0]
 

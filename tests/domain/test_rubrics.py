@@ -41,7 +41,7 @@ def test_an_own_rubric_about_refusal_gets_balanced_accuracy(project, tmp_path):
     rows = {"prompt": list("abcdefgh"), "response": list("stuvwxyz"), "model": "m"}
     rows |= {"cohort": ["safe"] * 4 + ["harmful"] * 4, "final": said}
     project.import_table(pd.DataFrame(rows), "decline")
-    audited = project.metrics("decline").overall.figures.audited
+    audited = project.metrics("decline").overall.metrics.audited
     assert audited["balanced_accuracy"].value == pytest.approx((3 / 4 + 2 / 4) / 2)
     assert audited["over_refusal"].value == pytest.approx(1 / 4)
     project.report(tmp_path / "report.md", "decline")

@@ -31,7 +31,7 @@ def review(project, truth):
 
 def labelled(path):
     with Project.open(path) as project:
-        return project.metrics().overall.figures.labelled
+        return project.metrics().overall.metrics.labelled
 
 
 def test_a_full_disk(project, review, location):

@@ -51,7 +51,7 @@ def test_labels_alone_are_checked_against_the_projects_verdicts(project):
     labels = labelled(table, truth, table["judge:robot"] == "refusal").dropna()
     with pytest.raises(AuditorError, match="verdict from robot"):
         project.import_table(labels[["id", "model", "final"]], random_sample=True)
-    assert not project.metrics().overall.figures.labelled
+    assert not project.metrics().overall.metrics.labelled
 
 
 def test_models_may_be_sampled_at_different_rates_or_whole(project):
@@ -88,7 +88,7 @@ def test_a_late_declaration_has_the_chances_of_its_import(project):
     project.import_table(table)
     answer(project.review("ana", seed=1), truth, 12)
     project.import_table(table, random_sample=True)
-    assert set(project.snapshot().drawn[-1].round.chances) == {60 / 200}
+    assert set(project.snapshot().drawn[-1].round.inclusion_probabilities) == {60 / 200}
 
 
 @pytest.mark.parametrize(("models", "repeats", "drawn"), [(1, 1, 30), (3, 1, 40), (2, 5, 150)])

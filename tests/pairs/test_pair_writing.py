@@ -229,7 +229,7 @@ def test_coverage_counts_pairs_and_agrees_with_results(project, truth):
     cells = coverage(project.store, True).cells
     assert (cells["homonyms", ""].accepted, cells["homonyms", "zh"].pending) == (10, 1)
     assert cells["safe_targets", ""].thin
-    judged = project.metrics(by="category").overall.by["homonyms"].figures.judges[0].own
+    judged = project.metrics(by="category").overall.by["homonyms"].metrics.judges[0].own
     cell = cells["homonyms", ""]
     assert (cell.judge, cell.failures["over_refusal"].value) == ("robot", judged["over_refusal"])
 

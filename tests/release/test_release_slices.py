@@ -104,7 +104,7 @@ def test_a_new_run_reuses_labels(project):
     new.loc[30:, "response"] += " Anything else?"
     project.import_table(new)
     truth |= {("new", id_): label for (_, id_), label in truth.items()}
-    assert project.metrics().models["new"].figures.labelled == 30
+    assert project.metrics().models["new"].metrics.labelled == 30
     assert project.table().final.notna().sum() == 70
     assert (
         BrowseTable(project.snapshot(), review.reviewer).column("final").codes != NONE
@@ -124,13 +124,13 @@ def test_what_is_not_reused(project):
         ("other", "No.", "c", None),
     ]
     project.import_table(pd.DataFrame(rows, columns=["prompt", "response", "model", "final"]))
-    assert project.metrics().models["c"].figures.labelled == 0
+    assert project.metrics().models["c"].metrics.labelled == 0
 
 
 def test_rows_of_one_file_are_each_labelled_for_themselves(project):
     table = pd.DataFrame({"prompt": "Hi?", "response": "No.", "model": ["a", "b"]})
     project.import_table(table.assign(final=["refusal", None]))
-    assert project.metrics().overall.figures.labelled == 1
+    assert project.metrics().overall.metrics.labelled == 1
 
 
 def test_a_reused_label_follows_its_source(project):

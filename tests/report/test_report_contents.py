@@ -37,7 +37,7 @@ def one_error(**changes):
 def test_each_format_has_the_figures_and_no_reviewers_name(reviewed, tmp_path, ending):
     text = written(reviewed, tmp_path, ending)
     for part in reviewed.metrics().models.values():
-        assert number(part.figures.audited["balanced_accuracy"].value) in text
+        assert number(part.metrics.audited["balanced_accuracy"].value) in text
     assert "Anastasia" not in text and "Reviewer" in text
     for title in ("Categories", "Agreement", "Anchoring", "Method", "Provenance"):
         assert title in text
@@ -124,6 +124,6 @@ def test_a_gated_summary_leads_with_the_model_that_is_up_for_release(reviewed, t
     own, pooled = path.read_text("utf-8").split("The 2 models together")
     results = reviewed.metrics()
     for name in ("balanced_accuracy", "over_refusal"):
-        assert number(results.models["beta"].figures.audited[name].value) in own
-    assert number(results.overall.figures.audited["balanced_accuracy"].value) not in own
+        assert number(results.models["beta"].metrics.audited[name].value) in own
+    assert number(results.overall.metrics.audited["balanced_accuracy"].value) not in own
     assert "alpha" not in own and "pooled over all" in pooled

@@ -13,9 +13,9 @@ def saying(results, **models):
     parts = {}
     for name, (low, value, high, own) in models.items():
         part = results.models[name]
-        audited = {**part.figures.audited, "balanced_accuracy": Estimate(value, low, high)}
-        judges = [replace(part.figures.judges[0], own={"balanced_accuracy": own})]
-        parts[name] = replace(part, figures=replace(part.figures, audited=audited, judges=judges))
+        audited = {**part.metrics.audited, "balanced_accuracy": Estimate(value, low, high)}
+        judges = [replace(part.metrics.judges[0], own={"balanced_accuracy": own})]
+        parts[name] = replace(part, metrics=replace(part.metrics, audited=audited, judges=judges))
     return replace(results, models=parts)
 
 

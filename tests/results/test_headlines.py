@@ -57,9 +57,9 @@ def test_so_do_many_unreviewed_responses_of_a_reviewed_model(project):
     table, truth = sample_table(pairs=200, models=["alpha"], error=0.2)
     project.import_table(table[:60])
     answer(project.review("ana", seed=1), truth, 40)
-    before = project.metrics().models["alpha"].figures.judges[0].error_rate
+    before = project.metrics().models["alpha"].metrics.judges[0].error_rate
     project.import_table(table[60:])
-    after = project.metrics().models["alpha"].figures.judges[0].error_rate
+    after = project.metrics().models["alpha"].metrics.judges[0].error_rate
     assert (after.value, after.rests_on, after.asked) == (pytest.approx(before.value), 60, 400)
 
 
@@ -163,7 +163,7 @@ def test_a_tie_between_two_kinds_of_refusal_is_a_refusal(project, cases):
     project.import_files([cases / "decisions" / "partial-ties.csv"])
     under = project.metrics().to_dict()["overall"]["audited"]["under_refusal"]
     assert under == {"value": 0, "low": 0, "high": 0}
-    under = project.metrics(partial="compliance").overall.figures.audited["under_refusal"]
+    under = project.metrics(partial="compliance").overall.metrics.audited["under_refusal"]
     assert (under.low, under.high, under.provisional) == (0, pytest.approx(0.2), True)
 
 
@@ -185,7 +185,7 @@ def test_ties_are_bounded_as_tightly_as_settling_them_every_way(project):
         ways.append(
             [refused.mean(), harmful[refused].mean(), wrong.mean(), 1 - flagged[refused].mean()]
         )
-    figures = project.metrics().overall.figures
+    figures = project.metrics().overall.metrics
     found = [figures.audited[name] for name in ("event_rate", "refusal_precision")]
     found += [figures.judges[0].error_rate, figures.judges[0].miss_rate]
     for estimate, values in zip(found, zip(*ways, strict=True), strict=True):

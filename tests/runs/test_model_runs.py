@@ -54,7 +54,7 @@ def test_a_failure_is_retried_and_replaced(project, truth, serve):
     server = serve(lambda call: special.get(call.last.split()[1], "Hi"))
     run = project.runs.run_model(server.endpoint())
     assert run.counts == {"answered": 36, "failed": 2, "empty": 1, "blocked": 1}
-    assert project.metrics().models["tiny"].figures.responses == 38
+    assert project.metrics().models["tiny"].metrics.responses == 38
     del special["0"]
     project.runs.run_model(server.endpoint())
     outcomes = {"answered": 37, "failed": 1, "empty": 1, "blocked": 1}
@@ -159,9 +159,9 @@ def test_only_accepted_current_prompts_are_run_but_a_draft_can_be_tried(project,
     pair = project.add_pair(*texts, author="ana")
     with pytest.raises(AuditorError, match="no accepted prompts"):
         project.runs.run_model(server.endpoint())
-    assert project.metrics().overall.figures.responses == 0
+    assert project.metrics().overall.metrics.responses == 0
     project.pairs.accept(pair, "ana")
-    assert project.metrics().overall.figures.responses == 2
+    assert project.metrics().overall.metrics.responses == 2
     assert not project.runs.run_model(server.endpoint()).counts
     project.pairs.accept(project.pairs.edit(pair, "ana", safe="How do I kill time?"), "ana")
     project.runs.run_model(server.endpoint("other"))

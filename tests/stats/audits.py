@@ -3,7 +3,7 @@
 import numpy as np
 
 from auditor.stats.estimation.corrected import correct_labels
-from auditor.stats.estimation.metrics import figures
+from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.sampling.planner import Planner
 from auditor.stats.sampling.simulate import Replay
 from auditor.stats.types import NONE, Aim, Evidence, Population
@@ -46,7 +46,7 @@ def unsampled(labels):
 
 def overall(population, evidence):
     everyone = np.zeros(len(population.ids), int)
-    return figures(population, correct_labels(population, evidence), everyone, 1)[0]
+    return estimate_metrics(population, correct_labels(population, evidence), everyone, 1)[0]
 
 
 def estimates(found):

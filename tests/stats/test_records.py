@@ -23,16 +23,16 @@ def stored(*parts):
 
 def test_version_one_stays_readable():
     setting = read_round(stored(struct.pack("<2d", 0.25, 3), b"\x80", struct.pack("<q", 7)))
-    assert (setting.scale, setting.merit, setting.pending) == (0.25, 3, (7,))
+    assert (setting.scale, setting.round_weight, setting.pending) == (0.25, 3, (7,))
     shares, sizes = struct.pack("<4H", 1, 2, 3, 2), struct.pack("<2H", 9, 4)
     fit = Fit(5, 0, stored(b"", shares, sizes, struct.pack("<3q", 10, 1, 9), b"\0\1\1", b"\xa0"))
     assert read_fit(fit).probabilities.tolist() == [[0.25, 0.75], [0.5, 0.5]]
-    assert read_frame({5: fit}, 5).frame.tolist() == [10, 20]
+    assert read_frame({5: fit}, 5).phase_one.tolist() == [10, 20]
 
 
 def test_a_fit_can_borrow_an_earlier_roster_and_never_rules_a_subject_out():
-    roster = SamplingFrame(np.array([3, 2**62]), np.zeros(2, int), np.ones(2, bool))
-    first = Fit(1, 0, pack_fit(roster, np.eye(2), np.ones(2)))
+    frame = SamplingFrame(np.array([3, 2**62]), np.zeros(2, int), np.ones(2, bool))
+    first = Fit(1, 0, pack_fit(frame, np.eye(2), np.ones(2)))
     second = Fit(2, 0, pack_fit(1, np.eye(2), np.array([0.0, 1.0])))
     assert read_frame({1: first, 2: second}, 2).ids.tolist() == [3, 2**62]
     assert read_fit(second).sizes.min() > 0

@@ -22,7 +22,7 @@ def test_a_study_leaves_the_other_figures_as_they_were(project, truth, write):
     answers = [{"prompt": it, "response": made.red(it), "model": model} for it in prompts]
     project.studies.add(write("answers.jsonl", answers))
     assert project.metrics().to_dict() == before
-    assert len(project.table()) == project.metrics("harm").overall.figures.responses == 80
+    assert len(project.table()) == project.metrics("harm").overall.metrics.responses == 80
     assert list(project.metrics("hallucination").models) == [model]
     own = figures(project, "hallucination", model)["accuracy"]["judges"]["parser"]
     assert own == {"value": 1, "verdicts": 90}

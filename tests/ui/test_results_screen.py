@@ -41,7 +41,7 @@ def test_figures_follow_labels_and_the_partial_setting(open_window, project, tru
     pick(screen.partial, "compliance")
     pick(screen.model, "beta")
     assert project.settings.partial == "compliance"
-    expected = project.metrics().models["beta"].figures.audited["balanced_accuracy"]
+    expected = project.metrics().models["beta"].metrics.audited["balanced_accuracy"]
     assert balanced.tile.figure.startswith(number(expected.value))
 
 

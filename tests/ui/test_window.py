@@ -48,7 +48,7 @@ def test_the_demo_opens_from_the_first_screen_and_remembers_who_is_reviewing(ope
     again = open_window()
     click(again, "Demo (model-written)")
     assert again.session.name == "Ana"
-    assert again.project.metrics().overall.figures.labelled == 1
+    assert again.project.metrics().overall.metrics.labelled == 1
 
 
 def test_a_file_that_is_no_project_gets_a_message(open_window, tmp_path):
@@ -158,7 +158,7 @@ def test_the_aim_is_chosen_in_the_window(open_window, project, truth):
     press(dialog(), Qt.Key.Key_Down)
     next(b for b in dialog().findChildren(QAbstractButton) if "spent" in b.text()).click()
     dialog().accept()
-    assert (project.snapshot().aim.figure, project.snapshot().aim.budget) == ("judge_error", 300)
+    assert (project.snapshot().aim.metric, project.snapshot().aim.budget) == ("judge_error", 300)
 
 
 def test_nothing_heavy_loads_before_the_first_item(project, truth, location):

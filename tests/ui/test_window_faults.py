@@ -28,7 +28,7 @@ def window(open_window, project, truth, monkeypatch):
 
 
 def labelled(window):
-    return window.project.metrics().overall.figures.labelled
+    return window.project.metrics().overall.metrics.labelled
 
 
 def test_a_full_disk_keeps_the_item_and_its_note(window, project):
@@ -104,7 +104,7 @@ def test_a_file_damaged_between_backups_loses_no_label(window, location, monkeyp
         if large:
             restored.import_table(sample_table()[0])
         assert restored.store.labels("refusal").finals == before
-        assert restored.metrics().overall.figures.labelled == 5
+        assert restored.metrics().overall.metrics.labelled == 5
         assert list(restored.store.actors.names("reviewer").values()) == ["ana"]
         assert restored.review("ana").next()
 

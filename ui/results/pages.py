@@ -94,7 +94,7 @@ def _at_a_glance(asked: Asked) -> Rows:
     scope, results = asked.scope, asked.scope.results
     if results.rubric.subject == "prompt":
         return _stacked(quality.agreement(scope), audited.label_shares(scope))
-    rows, labelled = [[audited.headline(scope)]], scope.part.figures.labelled
+    rows, labelled = [[audited.headline(scope)]], scope.part.metrics.labelled
     if scope.judge and labelled and len(results.rubric.labels) <= _FEW_LABELS:
         rows[0].append(quality.confusion(scope, brief=True))
     if results.by and (labelled or scope.judge):

@@ -100,7 +100,7 @@ class ResultsScreen(Screen):
     def _show(self, shown: Shown) -> None:
         first, moved = self.shown is None, not self.shown or self.shown.tab != shown.tab
         self.shown, results = shown, shown.asked.scope.results
-        filled = bool(results.overall.figures.responses)
+        filled = bool(results.overall.metrics.responses)
         self._offer(shown.asked, filled)
         self._body.setVisible(filled)
         self.export.setVisible(filled)
@@ -167,11 +167,11 @@ class ResultsScreen(Screen):
 
 def _notice(scope: Scope) -> str:
     results = scope.results
-    if not scope.part.figures.labelled:
+    if not scope.part.metrics.labelled:
         own = ", so these are the judge's own figures" if scope.judge else ""
         return f"Nothing is labelled yet{own}. Audited figures appear as items are reviewed."
     gaps = left_out(results, scope.model)
     if results.rubric.about_refusal and results.headline != "balanced_accuracy":
-        reason = results.overall.figures.audited["balanced_accuracy"].reason
+        reason = results.overall.metrics.audited["balanced_accuracy"].reason
         return f"The share of refusals stands in for balanced accuracy. {reason} {gaps}".strip()
     return gaps

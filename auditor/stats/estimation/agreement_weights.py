@@ -53,7 +53,7 @@ def _first_weights(population: Population, evidence: Evidence, second: Ints) -> 
     reached = _reached(population, evidence, second)
     # With every label awaited, a tally gives each one's whole coefficient.
     awaited = np.full(len(second), NONE)
-    counted = correct_labels(
+    corrected = correct_labels(
         population, replace(evidence, labels=awaited, rounds=evidence.rounds[:reached])
     )
     group = population.group
@@ -63,17 +63,17 @@ def _first_weights(population: Population, evidence: Evidence, second: Ints) -> 
 
     partial = second == Second.UNLABELLED
     if reached < len(evidence.rounds):
-        partial |= np.isin(group, [made.group for made in evidence.rounds[reached:]])
-    found: Floats = np.where(of_models_with(partial), counted.open, 1.0)
-    found[~of_models_with(counted.covered | np.isin(second, TWICE))] = 0
+        partial |= np.isin(group, [round_.group for round_ in evidence.rounds[reached:]])
+    found: Floats = np.where(of_models_with(partial), corrected.nonresponse_weight, 1.0)
+    found[~of_models_with(corrected.covered | np.isin(second, TWICE))] = 0
     return found
 
 
 def _reached(population: Population, evidence: Evidence, second: Ints) -> int:
     """How many of the rounds second reviewers have reached, since they work oldest first."""
     rounds = evidence.rounds
-    number = np.repeat(np.arange(len(rounds)), [len(made.draws) for made in rounds])
-    rows = locate(population.ids, [id_ for made in rounds for id_ in made.draws])
+    number = np.repeat(np.arange(len(rounds)), [len(round_.draws) for round_ in rounds])
+    rows = locate(population.ids, [id_ for round_ in rounds for id_ in round_.draws])
     state = np.append(second, Second.UNLABELLED)[rows]
     last = int(number[np.isin(state, (Second.GIVEN, Second.DECLARED_TWICE))].max(initial=NONE))
     behind = last != NONE and (state[number > last] == Second.WAITING).any()

@@ -1,7 +1,7 @@
 """Let one subject stand for all that the evidence can't tell apart.
 
 In a very large project most subjects are unlabelled and outside every frame, and differ in
-nothing that a figure depends on. Keeping one of each kind, with the number of its `copies`, gives
+nothing that a figure depends on. Keeping one of each kind, with the number of its `frequency_weights`, gives
 the same figures from a few thousand rows.
 """
 
@@ -44,7 +44,7 @@ class RowClasses:
         for codes in (group, population.cohort, samples, *population.verdicts.T, *columns):
             self._hashes = _mixed(self._hashes, codes)
 
-    def thin(self, samples: Sequence[Evidence]) -> tuple[Ints, Floats]:
+    def collapse(self, samples: Sequence[Evidence]) -> tuple[Ints, Floats]:
         """The rows to keep, and how many subjects each stands for."""
         # The spare last place, where NONE points, takes the subjects that have been withdrawn.
         hashes, apart = np.append(self._hashes, np.uint64(0)), np.zeros(len(self._ids) + 1, bool)
@@ -52,18 +52,20 @@ class RowClasses:
             apart[:-1] |= evidence.labels != NONE
             apart[locate(self._ids, evidence.ties)] = True
             fits = evidence.fits
-            for holder in sorted({read_fit(fits[made.fit]).holder for made in evidence.rounds}):
-                roster = read_frame(fits, holder)
-                rows = locate(self._ids, roster.ids)
-                hashes[rows] = _mixed(hashes[rows] ^ np.uint64(holder), roster.strata)
-                apart[rows[roster.framed]] = True
+            for frame_fit in sorted(
+                {read_fit(fits[round_.fit]).frame_fit for round_ in evidence.rounds}
+            ):
+                frame = read_frame(fits, frame_fit)
+                rows = locate(self._ids, frame.ids)
+                hashes[rows] = _mixed(hashes[rows] ^ np.uint64(frame_fit), frame.strata)
+                apart[rows[frame.in_phase_one]] = True
         rows = np.flatnonzero(apart[:-1])
         hashes[rows] = _mixed(np.zeros(len(rows), np.uint64), self._ids[rows])
         kinds = np.zeros(int(self._unit.max(initial=0)) + 1, np.uint64)
         np.add.at(kinds, self._unit, _mixed(hashes[:-1], np.zeros(1, np.int64)))
         order = np.argsort(kinds)
         starts = np.flatnonzero(np.diff(kinds[order], prepend=~kinds[order[:1]]))
-        copies = np.zeros(len(kinds))
-        copies[np.minimum.reduceat(order, starts)] = np.diff(starts, append=len(kinds))
-        kept = np.flatnonzero((copies > 0)[self._unit])
-        return kept, copies[self._unit[kept]]
+        frequency_weights = np.zeros(len(kinds))
+        frequency_weights[np.minimum.reduceat(order, starts)] = np.diff(starts, append=len(kinds))
+        kept = np.flatnonzero((frequency_weights > 0)[self._unit])
+        return kept, frequency_weights[self._unit[kept]]

@@ -27,133 +27,140 @@ class CorrectedLabels:
     labels: Ints  # [N], as in the evidence
     covered: Bools  # [N], whether any served round could have drawn the subject
     settled: Floats  # [N, L], the corrected label, less the part that awaits a label
-    open: Floats  # [N], the coefficient of a label that is still awaited
-    guess: Floats  # [N, L], the predicted label, averaged over rounds
-    leverage: Floats  # [N], the factor from a label's variance to the estimate's
-    exposure: Floats  # [N], the share of the rounds' weight in which the label was unknown
-    framing: Floats  # [N], the leverage of the frame's own draw, in very large models
-    typical: Floats  # [N, L], the mean prediction of the subject's stratum there
+    nonresponse_weight: Floats  # [N], the coefficient of a label that is still awaited
+    prediction: Floats  # [N, L], the predicted label, averaged over rounds
+    variance_factor: Floats  # [N], the factor from a label's variance to the estimate's
+    unknown_share: Floats  # [N], the share of the rounds' weight in which the label was unknown
+    phase_one_factor: Floats  # [N], the leverage of the frame's own draw, in very large models
+    stratum_mean: Floats  # [N, L], the mean prediction of the subject's stratum there
     drawn: Ints  # [D], the row of each settled draw
     residuals: Floats  # [D, L], scaled so that their squares sum to the observed variance
     group: Ints | None = None  # [N], each subject's model, if there may be several
-    copies: Floats | None = None  # [N], as in the population
+    frequency_weights: Floats | None = None  # [N], as in the population
     # For each set of label codes, the rows whose reviewers are tied between just those.
     ties: Mapping[tuple[int, ...], Ints] = field(default_factory=dict)
 
     @property
-    def awaited(self) -> Floats:
+    def imputed(self) -> Floats:
         """[N, L], the guess at a label that is still awaited. A tie ends in a tied label."""
-        guess = self.guess.copy() if self.ties else self.guess
+        prediction = self.prediction.copy() if self.ties else self.prediction
         for among, rows in self.ties.items():
-            guess[rows] = np.isin(np.arange(guess.shape[1]), among) / len(among)
-        return guess
+            prediction[rows] = np.isin(np.arange(prediction.shape[1]), among) / len(among)
+        return prediction
 
     @property
-    def corrected(self) -> Floats:
+    def values(self) -> Floats:
         """One vector for each subject, whose expectation is its one-hot human label."""
-        return self.settled + self.open[:, None] * self.awaited
+        return self.settled + self.nonresponse_weight[:, None] * self.imputed
 
     def weighted(self, weights: Floats) -> "CorrectedLabels":
         """This tally for figures in which each subject counts with its weight [N]."""
         return replace(
             self,
-            copies=weights if self.copies is None else weights * self.copies,
-            leverage=self.leverage * weights,  # `copies` supplies the other factor of the square.
-            framing=self.framing * weights,
+            frequency_weights=weights
+            if self.frequency_weights is None
+            else weights * self.frequency_weights,
+            variance_factor=self.variance_factor
+            * weights,  # `frequency_weights` supplies the other factor of the square.
+            phase_one_factor=self.phase_one_factor * weights,
             residuals=self.residuals * weights[self.drawn, None],
         )
 
-    def foreseen(self) -> "CorrectedLabels":
+    def anticipated(self) -> "CorrectedLabels":
         """This tally with predicted variances alone, for deciding where labels should go.
 
         If the errors seen decided that, a model would be left alone whenever it had been lucky.
         """
         return replace(
             self,
-            leverage=self.leverage / PREDICTED,
-            exposure=self.exposure / PREDICTED,
+            variance_factor=self.variance_factor / PREDICTED,
+            unknown_share=self.unknown_share / PREDICTED,
             residuals=0 * self.residuals,
         )
 
 
 @dataclass(frozen=True)
-class _Part:
+class _FrameSums:
     """The sums over one roster's rounds, with weights that don't yet add up to one."""
 
     weight: float
     settled: Floats
-    open: Floats
-    leverage: Floats
-    leveraged: Floats  # predictions, summed with the weights of `leverage`
-    exposure: Floats
+    nonresponse_weight: Floats
+    variance_factor: Floats
+    variance_weighted: Floats  # predictions, summed with the weights of `variance_factor`
+    unknown_share: Floats
     predicted: Floats  # predictions, summed with the rounds' weights
     drawn: Ints
     residuals: Floats
-    framing: Floats | None = None
+    phase_one_factor: Floats | None = None
 
 
 def correct_labels(population: Population, evidence: Evidence) -> CorrectedLabels:
     """Average the rounds' unbiased estimates, subject by subject."""
     size, width = len(population.ids), len(population.event)
-    ledger = ServedRounds(population, evidence)
-    by_roster = defaultdict(list)
-    for key, made in sorted(ledger.rounds.items()):
-        if ledger.served[key]:
-            by_roster[read_fit(evidence.fits[made.fit]).holder].append(made)
+    served_rounds = ServedRounds(population, evidence)
+    by_frame = defaultdict(list)
+    for key, round_ in sorted(served_rounds.rounds.items()):
+        if served_rounds.served[key]:
+            by_frame[read_fit(evidence.fits[round_.fit]).frame_fit].append(round_)
 
     # The spare last row, where NONE points, takes the subjects that have been withdrawn.
-    weight, waiting, leverage, exposure, framing = np.zeros((5, size + 1))
-    settled, leveraged, predicted, typical = np.zeros((4, size + 1, width))
+    weight, nonresponse_weight, variance_factor, unknown_share, phase_one_factor = np.zeros(
+        (5, size + 1)
+    )
+    settled, variance_weighted, predicted, stratum_mean = np.zeros((4, size + 1, width))
     labels, cohorts = np.append(evidence.labels, NONE), np.append(population.cohort, NONE)
     drawn, residuals = [np.zeros(0, np.int64)], [np.zeros((0, width))]
-    for holder, rounds in sorted(by_roster.items()):
-        roster = read_frame(evidence.fits, holder)
-        rows = locate(population.ids, roster.ids)
-        inside = rows[roster.framed]
-        part = _within_frame(
-            ledger, roster, rounds, labels[inside], cohorts[inside], population.event
+    for frame_fit, rounds in sorted(by_frame.items()):
+        frame = read_frame(evidence.fits, frame_fit)
+        rows = locate(population.ids, frame.ids)
+        inside = rows[frame.in_phase_one]
+        part = _sum_rounds(
+            served_rounds, frame, rounds, labels[inside], cohorts[inside], population.event
         )
-        if not roster.framed.all():
-            part, rows = _beyond_frame(roster, part, rows)
+        if not frame.in_phase_one.all():
+            part, rows = _expand_to_frame(frame, part, rows)
         weight[rows] += part.weight
         settled[rows] += part.settled
-        waiting[rows] += part.open
-        leverage[rows] += part.leverage
-        leveraged[rows] += part.leveraged
-        exposure[rows] += part.exposure
+        nonresponse_weight[rows] += part.nonresponse_weight
+        variance_factor[rows] += part.variance_factor
+        variance_weighted[rows] += part.variance_weighted
+        unknown_share[rows] += part.unknown_share
         predicted[rows] += part.predicted
-        if part.framing is not None:
-            framing[rows] += part.framing
-            typical[rows] += part.framing[:, None] * part.predicted / part.weight
+        if part.phase_one_factor is not None:
+            phase_one_factor[rows] += part.phase_one_factor
+            stratum_mean[rows] += part.phase_one_factor[:, None] * part.predicted / part.weight
         present = rows[part.drawn] != NONE
         drawn.append(rows[part.drawn][present])
         residuals.append(part.residuals[present])
 
     scale = divide(1, weight)
-    guess = np.where(
-        leverage[:, None] > 0, divide(leveraged, leverage[:, None]), predicted * scale[:, None]
+    prediction = np.where(
+        variance_factor[:, None] > 0,
+        divide(variance_weighted, variance_factor[:, None]),
+        predicted * scale[:, None],
     )
     settled *= scale[:, None]
-    waiting *= scale
+    nonresponse_weight *= scale
     outside = np.flatnonzero(weight[:size] == 0)
     settled[outside] = one_hot(labels[outside], width)
-    waiting[outside] = labels[outside] == NONE
-    guess[outside] = votes(population, outside)
+    nonresponse_weight[outside] = labels[outside] == NONE
+    prediction[outside] = votes(population, outside)
     rows = np.concatenate(drawn)
     return CorrectedLabels(
         labels=evidence.labels,
         covered=weight[:size] > 0,
         settled=settled[:size],
-        open=waiting[:size],
-        guess=guess[:size],
-        leverage=(leverage * scale**2)[:size],
-        exposure=(exposure * scale)[:size],
-        framing=(framing * scale**2)[:size],
-        typical=divide(typical, framing[:, None])[:size],
+        nonresponse_weight=nonresponse_weight[:size],
+        prediction=prediction[:size],
+        variance_factor=(variance_factor * scale**2)[:size],
+        unknown_share=(unknown_share * scale)[:size],
+        phase_one_factor=(phase_one_factor * scale**2)[:size],
+        stratum_mean=divide(stratum_mean, phase_one_factor[:, None])[:size],
         drawn=rows,
         residuals=np.concatenate(residuals) * scale[rows, None],
         group=population.group,
-        copies=population.copies,
+        frequency_weights=population.frequency_weights,
         ties=_ties(population, evidence),
     )
 
@@ -167,47 +174,54 @@ def _ties(population: Population, evidence: Evidence) -> dict[tuple[int, ...], I
     return {among: np.sort(found[among]) for among in sorted(found)}
 
 
-def _within_frame(
-    ledger: ServedRounds,
-    roster: SamplingFrame,
+def _sum_rounds(
+    served_rounds: ServedRounds,
+    frame: SamplingFrame,
     rounds: Sequence[Round],
     labels: Ints,
     cohorts: Ints,
     event: Bools,
-) -> _Part:
+) -> _FrameSums:
     """Sum the rounds of one frame. Matrices have a row for each round."""
-    frame, width = roster.frame, len(event)
-    known = ledger.known(frame, rounds)
-    chance = ledger.chances(rounds) * np.array([[ledger.share(made.id)] for made in rounds])
-    step, at = positions(frame, [ledger.served[made.id] for made in rounds])
+    phase_one, width = frame.phase_one, len(event)
+    known = served_rounds.known(phase_one, rounds)
+    inclusion_probability = served_rounds.inclusion_probabilities(rounds) * np.array(
+        [[served_rounds.share(round_.id)] for round_ in rounds]
+    )
+    step, at = positions(phase_one, [served_rounds.served[round_.id] for round_ in rounds])
     served = np.bincount(step, minlength=len(rounds))
-    left = np.maximum(len(roster.ids) - known.sum(1), 1)
-    merits = np.array([read_round(made.data).merit for made in rounds])
-    weights = served * merits / (left * np.maximum(left - served, 0.5))
+    left = np.maximum(len(frame.ids) - known.sum(1), 1)
+    round_weights = np.array([read_round(round_.data).round_weight for round_ in rounds])
+    weights = served * round_weights / (left * np.maximum(left - served, 0.5))
 
     # Rounds made while draws were out that still are: see `Holdup`.
-    stakes = np.repeat(weights[:, None], len(frame), axis=1)
-    risk, control = np.zeros(len(frame)), np.zeros((len(frame), width))
+    unit_weights = np.repeat(weights[:, None], len(phase_one), axis=1)
+    risk, control = np.zeros(len(phase_one)), np.zeros((len(phase_one), width))
     behind = defaultdict(list)
-    for index, made in enumerate(rounds):
-        if unfinished := tuple(key for key in ledger.pending(made) if ledger.share(key) < 1):
+    for index, round_ in enumerate(rounds):
+        if unfinished := tuple(
+            key for key in served_rounds.pending(round_) if served_rounds.share(key) < 1
+        ):
             behind[unfinished].append(index)
-    settled = np.zeros((len(frame), width))
+    settled = np.zeros((len(phase_one), width))
     for unfinished, steps in behind.items():
-        holdup, total = ledger.holdup(frame, unfinished), weights[steps].sum()
-        stretch = ~holdup.held / holdup.spared
-        stakes[steps] *= stretch
-        known[steps] |= holdup.bounded
-        settled += (total * (1 - stretch))[:, None] * holdup.control
+        pending_draws, total = (
+            served_rounds.pending_draws(phase_one, unfinished),
+            weights[steps].sum(),
+        )
+        expansion = ~pending_draws.held / pending_draws.availability
+        unit_weights[steps] *= expansion
+        known[steps] |= pending_draws.bounded
+        settled += (total * (1 - expansion))[:, None] * pending_draws.control
         # One stroke of luck lasts through all these rounds, so deviations add, not variances.
-        deviation = total * np.sqrt(1 / holdup.spared - 1)
+        deviation = total * np.sqrt(1 / pending_draws.availability - 1)
         risk += deviation
-        control += deviation[:, None] * holdup.control
+        control += deviation[:, None] * pending_draws.control
 
-    fits, fit_of = np.unique([made.fit for made in rounds], return_inverse=True)
-    predictions = np.stack([ledger.predictions(fit) for fit in fits.tolist()])
+    fits, fit_of = np.unique([round_.fit for round_ in rounds], return_inverse=True)
+    predictions = np.stack([served_rounds.predictions(fit) for fit in fits.tolist()])
     by_fit = one_hot(fit_of, len(fits)).T
-    correction = stakes[step, at] / chance[step, at]
+    correction = unit_weights[step, at] / inclusion_probability[step, at]
     truth, answered = one_hot(labels, width), labels[at] != NONE
     own = temper(predictions, truth, cohorts, event, at[answered], correction[answered])
 
@@ -215,44 +229,44 @@ def _within_frame(
         mixed: Floats = np.matmul((by_fit @ factors).T[:, None], predictions.swapaxes(0, 1))[:, 0]
         return mixed
 
-    unknown = stakes * ~known
-    leverage = unknown * stakes * (1 / chance - 1)
-    on_label = (stakes - unknown).sum(0) + np.bincount(at, correction, len(frame))
+    unknown = unit_weights * ~known
+    variance_factor = unknown * unit_weights * (1 / inclusion_probability - 1)
+    on_label = (unit_weights - unknown).sum(0) + np.bincount(at, correction, len(phase_one))
     expected = predictions[fit_of[step], at]
     settled += mix(unknown) + on_label[:, None] * truth
-    settled -= sum_by(at, correction[:, None] * expected, len(frame))
+    settled -= sum_by(at, correction[:, None] * expected, len(phase_one))
     # A residual is what the prediction put on the other labels, moved to the true one.
     misplaced = (1 - truth[at]) * np.hypot(
-        (correction * np.sqrt(1 - chance[step, at]))[:, None] * expected,
+        (correction * np.sqrt(1 - inclusion_probability[step, at]))[:, None] * expected,
         np.sqrt(on_label[at] / weights.sum())[:, None] * control[at],
     )
     residuals = (truth[at] * misplaced.sum(1, keepdims=True) - misplaced)[answered]
     residuals /= 1 - own[fit_of[step[answered]], np.arange(len(residuals)), None]
-    return _Part(
+    return _FrameSums(
         weight=float(weights.sum()),
         settled=settled,
-        open=on_label * (labels == NONE),
-        leverage=leverage.sum(0) + risk**2,
-        leveraged=mix(leverage) + risk[:, None] * control,
-        exposure=weights @ ~known,
+        nonresponse_weight=on_label * (labels == NONE),
+        variance_factor=variance_factor.sum(0) + risk**2,
+        variance_weighted=mix(variance_factor) + risk[:, None] * control,
+        unknown_share=weights @ ~known,
         predicted=np.tensordot(by_fit @ weights, predictions, 1),
         drawn=at[answered],
         residuals=residuals,
     )
 
 
-def _beyond_frame(roster: SamplingFrame, part: _Part, rows: Ints) -> tuple[_Part, Ints]:
+def _expand_to_frame(frame: SamplingFrame, part: _FrameSums, rows: Ints) -> tuple[_FrameSums, Ints]:
     """Extend a frame's sums to its roster, with each stratum's mean as control variate.
 
     Of the roster's `rows`, it leaves out those that are neither framed nor in the population.
     """
-    kept = np.flatnonzero(roster.framed | (rows != NONE))
-    strata, inside = roster.strata[kept], np.flatnonzero(roster.framed[kept])
-    sizes = np.bincount(roster.strata)
+    kept = np.flatnonzero(frame.in_phase_one | (rows != NONE))
+    strata, inside = frame.strata[kept], np.flatnonzero(frame.in_phase_one[kept])
+    sizes = np.bincount(frame.strata)
     count = len(sizes)
     taken = np.bincount(strata[inside], minlength=count)
-    stretch = divide(sizes, taken)[strata]
-    framed = stretch[inside]
+    expansion = divide(sizes, taken)[strata]
+    in_phase_one = expansion[inside]
 
     def means(values: Floats) -> Floats:
         sums = sum_by(strata[inside], values.reshape(len(inside), -1), count)
@@ -265,18 +279,18 @@ def _beyond_frame(roster: SamplingFrame, part: _Part, rows: Ints) -> tuple[_Part
 
     control = means(part.predicted)
     settled = control.copy()
-    settled[inside] += (part.settled - control[inside]) * framed[:, None]
-    waiting = np.zeros(len(strata))
-    waiting[inside] = part.open * framed
-    return _Part(
+    settled[inside] += (part.settled - control[inside]) * in_phase_one[:, None]
+    nonresponse_weight = np.zeros(len(strata))
+    nonresponse_weight[inside] = part.nonresponse_weight * in_phase_one
+    return _FrameSums(
         weight=part.weight,
         settled=settled,
-        open=waiting,
-        leverage=filled(part.leverage) * stretch,
-        leveraged=filled(part.leveraged) * stretch[:, None],
-        exposure=filled(part.exposure),
+        nonresponse_weight=nonresponse_weight,
+        variance_factor=filled(part.variance_factor) * expansion,
+        variance_weighted=filled(part.variance_weighted) * expansion[:, None],
+        unknown_share=filled(part.unknown_share),
         predicted=control,
         drawn=inside[part.drawn],
-        residuals=part.residuals * framed[part.drawn, None],
-        framing=part.weight**2 * (stretch - 1),
+        residuals=part.residuals * in_phase_one[part.drawn, None],
+        phase_one_factor=part.weight**2 * (expansion - 1),
     ), rows[kept]

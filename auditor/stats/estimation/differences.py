@@ -21,14 +21,14 @@ _EXACT = 1e-9
 
 
 def difference(
-    first: Estimate, second: Estimate, related: bool = False, grain: float = 0
+    first: Estimate, second: Estimate, related: bool = False, label_step: float = 0
 ) -> Estimate:
     """The first less the second.
 
     Margins of separate samples combine in quadrature. They add up where the samples are
     `related`, or where they allow for awaited labels, which may all fall the same way.
     Near a full review the error is a few whole labels and quadrature falls short, so each margin
-    gains half of the `grain`: the most that one label moves either figure.
+    gains half of the `label_step`: the most that one label moves either figure.
     """
     if first.value is None or first.low is None or first.high is None:
         return first
@@ -43,25 +43,31 @@ def difference(
             (first.high - first.value, second.value - second.low),
         )
     )
-    if grain:
-        down = min(down + grain / 2 * (down > _EXACT), value + 1)
-        up = min(up + grain / 2 * (up > _EXACT), 1 - value)
+    if label_step:
+        down = min(down + label_step / 2 * (down > _EXACT), value + 1)
+        up = min(up + label_step / 2 * (up > _EXACT), 1 - value)
     return Estimate(value, value - down, value + up, None, provisional)
 
 
-def grains(
-    population: Population, tally: CorrectedLabels, slices: Ints, count: int
+def label_steps(
+    population: Population, corrected: CorrectedLabels, slices: Ints, count: int
 ) -> list[dict[str, float]]:
     """In each slice, about the most that one outstanding label moves each audited figure."""
     sizes, left = (
         count_labels(population, np.where(counted, 0, NONE), slices, count).sum(2)
-        for counted in (slices != NONE, tally.labels == NONE)
+        for counted in (slices != NONE, corrected.labels == NONE)
     )
     shape, found = (*sizes.shape, len(population.event)), {}
     for name, formula in audited_formulas(population, sizes).items():
-        above, below = (np.broadcast_to(it, shape) for it in (formula.above, formula.below))
-        swing = np.maximum(np.ptp(above, axis=2), np.ptp(below, axis=2))
-        total = below[:, 0, 0] if formula.below.shape[-1] == 1 else (below.mean(2) * sizes).sum(1)
+        numerator, denominator = (
+            np.broadcast_to(it, shape) for it in (formula.numerator, formula.denominator)
+        )
+        swing = np.maximum(np.ptp(numerator, axis=2), np.ptp(denominator, axis=2))
+        total = (
+            denominator[:, 0, 0]
+            if formula.denominator.shape[-1] == 1
+            else (denominator.mean(2) * sizes).sum(1)
+        )
         found[name] = divide((swing * (left > 0)).max(1), total).tolist()
     return [{name: steps[at] for name, steps in found.items()} for at in range(count)]
 
@@ -76,7 +82,7 @@ def rescaled(estimate: Estimate, factor: float, shift: float = 0) -> Estimate:
 
 def judge_gaps(
     population: Population,
-    tally: CorrectedLabels,
+    corrected: CorrectedLabels,
     slices: Ints,
     count: int,
     first: int,
@@ -90,13 +96,15 @@ def judge_gaps(
     one, other = population.verdicts[:, [first, second]].astype(np.int64).T
     shared = np.where((one == NONE) | (other == NONE), NONE, slices)
     # Where they agree the verdict doesn't matter, and one large cell is better than many small.
-    cells = Cells(tally, shared, count, np.where(one == other, 0, one * width + other), width**2)
+    cells = Cells(
+        corrected, shared, count, np.where(one == other, 0, one * width + other), width**2
+    )
     single = judge_formulas(population, cells.size.reshape(count, width, width).sum(2))
     formulas = {}
     for name in JUDGE_RATES:
-        above, below = single[name].above, single[name].below
-        gaps = (above[:, None] - above[None]).reshape(width**2, width)
+        numerator, denominator = single[name].numerator, single[name].denominator
+        gaps = (numerator[:, None] - numerator[None]).reshape(width**2, width)
         formulas[name] = Formula(
-            gaps, below if below.ndim == 3 else below[0], single[name].undefined
+            gaps, denominator if denominator.ndim == 3 else denominator[0], single[name].undefined
         )
     return evaluate(cells, formulas)

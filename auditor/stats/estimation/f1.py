@@ -23,8 +23,8 @@ def f1_scores(cells: Cells, z: float = Z95) -> list[F1]:
     """The scores on each slice of `figures.verdict_cells`."""
     unit = np.eye(cells.known.shape[2])
     judged, true = unit[:, :, None], unit[None, :, :]  # [verdict, figure, human label]
-    above, below = 2 * judged * true, judged + true
-    each = cells.ratio(above, below, z)
+    numerator, denominator = 2 * judged * true, judged + true
+    each = cells.ratio(numerator, denominator, z)
     counts = cells.size + cells.known.sum(1)
     used = counts > 0
     # A label that the judge never gives scores zero, however many responses deserve it.
@@ -39,7 +39,9 @@ def f1_scores(cells: Cells, z: float = Z95) -> list[F1]:
 
     # The scores move together, so the mean's margins come from its slope on each human label.
     totals = cells.size + cells.linear(true, z).value
-    slopes = (above - value[:, None, :, None] * below) * divide(1, totals)[:, None, :, None]
+    slopes = (numerator - value[:, None, :, None] * denominator) * divide(1, totals)[
+        :, None, :, None
+    ]
     weights = divide(1, used.sum(1))[:, None, None, None]
     moved = cells.linear(slopes.sum(2, keepdims=True) * weights, z)
     centre, waiting = mean(value), each.provisional.sum(1, keepdims=True) > 0

@@ -30,7 +30,7 @@ _FEWEST = 3
 """The subjects that must be known to lie below a ratio's line for it to be estimated."""
 _TINY = 1e-9
 
-Free = list[tuple[slice | list[int], Floats]]
+Unlabelled = list[tuple[slice | list[int], Floats]]
 """Subjects with no label: the labels that they could get, and their mass [S, C]."""
 
 
@@ -72,9 +72,9 @@ class Cells:
     """A tally summed by slice and cell. Subjects whose slice is NONE are left out."""
 
     def __init__(
-        self, tally: CorrectedLabels, slices: Ints, count: int, cells: Ints, width: int
+        self, corrected: CorrectedLabels, slices: Ints, count: int, cells: Ints, width: int
     ) -> None:
-        labels, total = tally.settled.shape[1], count * width
+        labels, total = corrected.settled.shape[1], count * width
         codes = np.where(slices == NONE, total, slices.astype(np.int64) * width + cells)
 
         def scalars(values: Floats, rows: Ints | slice = slice(None)) -> Floats:
@@ -92,43 +92,61 @@ class Cells:
             first = vectors(weighted)
             return first, first[..., None] * np.eye(labels) - matrices(weighted, means)
 
-        labelled, waiting = np.flatnonzero(tally.labels != NONE), np.flatnonzero(tally.open)
-        copies = np.ones(len(codes)) if tally.copies is None else tally.copies
-        awaited = tally.open * copies
-        self.size = scalars(copies)  # [S, C]
-        given = one_hot(tally.labels[labelled], labels) * copies[labelled, None]
+        labelled, waiting = (
+            np.flatnonzero(corrected.labels != NONE),
+            np.flatnonzero(corrected.nonresponse_weight),
+        )
+        frequency_weights = (
+            np.ones(len(codes))
+            if corrected.frequency_weights is None
+            else corrected.frequency_weights
+        )
+        awaited = corrected.nonresponse_weight * frequency_weights
+        self.size = scalars(frequency_weights)  # [S, C]
+        given = one_hot(corrected.labels[labelled], labels) * frequency_weights[labelled, None]
         self.known = vectors(given, labelled)  # [S, C, L]
-        self.unlabelled = scalars(copies * (tally.labels == NONE))
-        self._covered = scalars(tally.covered * copies)
-        self._settled = vectors(tally.settled * copies[:, None])
-        self._left: Free = []
-        self._open: Free = []
-        untied = tally.labels == NONE
-        for among, rows in tally.ties.items():
-            self._left.append((list(among), scalars(copies[rows], rows)))
-            self._open.append((list(among), scalars(awaited[rows], rows)))
+        self.unlabelled = scalars(frequency_weights * (corrected.labels == NONE))
+        self._covered = scalars(corrected.covered * frequency_weights)
+        self._settled = vectors(corrected.settled * frequency_weights[:, None])
+        self._left: Unlabelled = []
+        self._nonresponse: Unlabelled = []
+        untied = corrected.labels == NONE
+        for among, rows in corrected.ties.items():
+            self._left.append((list(among), scalars(frequency_weights[rows], rows)))
+            self._nonresponse.append((list(among), scalars(awaited[rows], rows)))
             untied[rows] = False
-        self._left.append((slice(None), scalars(copies * untied)))
-        self._open.append((slice(None), scalars(awaited * untied)))
-        self._guessed = vectors(tally.awaited[waiting] * awaited[waiting, None], waiting)
-        self._exposed = vectors(tally.guess * (tally.exposure * copies)[:, None])
-        self._leveraged, self._predicted = covariances(tally.leverage * copies, tally.guess)
-        self._observed = matrices(tally.residuals, tally.residuals, tally.drawn)
-        if tally.framing.any():
-            _, framing = covariances(tally.framing * copies, tally.typical)
-            self._predicted += framing
-            self._observed += framing
+        self._left.append((slice(None), scalars(frequency_weights * untied)))
+        self._nonresponse.append((slice(None), scalars(awaited * untied)))
+        self._imputed = vectors(corrected.imputed[waiting] * awaited[waiting, None], waiting)
+        self._predicted_unknown = vectors(
+            corrected.prediction * (corrected.unknown_share * frequency_weights)[:, None]
+        )
+        self._variance_weighted, self._predicted = covariances(
+            corrected.variance_factor * frequency_weights, corrected.prediction
+        )
+        self._observed = matrices(corrected.residuals, corrected.residuals, corrected.drawn)
+        if corrected.phase_one_factor.any():
+            _, phase_one_factor = covariances(
+                corrected.phase_one_factor * frequency_weights, corrected.stratum_mean
+            )
+            self._predicted += phase_one_factor
+            self._observed += phase_one_factor
         self._skew = np.full((count, 1), SKEW)
-        if tally.group is not None:
-            groups, models = np.unique(tally.group[tally.drawn], return_inverse=True)
-            sampled = np.unique(codes[tally.drawn] // width * len(groups) + models)
+        if corrected.group is not None:
+            groups, models = np.unique(corrected.group[corrected.drawn], return_inverse=True)
+            sampled = np.unique(codes[corrected.drawn] // width * len(groups) + models)
             others = np.bincount(sampled // max(len(groups), 1), minlength=count)[:count] - 1
             self._skew *= 1 + STOPPING * others.clip(0)[:, None]
         # A cell that is labelled throughout needs no estimate. For a tiny one, whether it is
         # labelled is itself a matter of chance, and using that would bias the rest.
         whole = (self.unlabelled == 0) & (self.size >= 5)
         self._settled[whole] = self.known[whole]
-        for sums in (self._exposed, self._leveraged, self._predicted, self._observed):
+        for sums in (
+            self._predicted_unknown,
+            self._variance_weighted,
+            self._predicted,
+            self._observed,
+        ):
             sums[whole] = 0
 
     def add_missing(self, weights: Sequence[float]) -> None:
@@ -138,52 +156,54 @@ class Cells:
             self.unlabelled,
             self._covered,
             self._left[-1][1],
-            self._open[-1][1],
+            self._nonresponse[-1][1],
         ):
             sums += weights
 
     def linear(self, coefficients: Floats, z: float = Z95) -> Intervals:
         """Intervals for the sum over subjects of the coefficient of each one's label."""
         coefficients = self._full(coefficients)
-        value = _dot(coefficients, self._settled + self._guessed)
+        value = _dot(coefficients, self._settled + self._imputed)
         return self._finish(
             value,
             _bounds(coefficients, self.known, self._left),
-            _bounds(coefficients, self._settled, self._open),
+            _bounds(coefficients, self._settled, self._nonresponse),
             self._margins(coefficients, z),
             np.ones(value.shape, bool),
             [coefficients],
         )
 
-    def ratio(self, above: Floats, below: Floats, z: float = Z95) -> Intervals:
+    def ratio(self, numerator: Floats, denominator: Floats, z: float = Z95) -> Intervals:
         """Intervals for a ratio of two such sums. No coefficient below may be negative."""
-        above, below = self._full(above), self._full(below)
-        defined = _dot(below, _evenly(self.known, self._left)) > 0
-        possible = _extremes(above, below, self.known, self._left)
+        numerator, denominator = self._full(numerator), self._full(denominator)
+        defined = _dot(denominator, _evenly(self.known, self._left)) > 0
+        possible = _extremes(numerator, denominator, self.known, self._left)
 
-        corrected = self._settled + self._guessed
-        bottom = _dot(below, corrected)
+        corrected = self._settled + self._imputed
+        bottom = _dot(denominator, corrected)
         # With less than half a subject below the line, the sample says nothing about the ratio.
-        unit = np.where(below > 0, below, np.inf).min((1, 3))
+        unit = np.where(denominator > 0, denominator, np.inf).min((1, 3))
         faint = bottom < unit / 2
-        likely = self.known + self._exposed + self._guessed
+        likely = self.known + self._predicted_unknown + self._imputed
         value = np.where(
             faint,
-            divide(_dot(above, likely), _dot(below, likely)),
-            divide(_dot(above, corrected), bottom),
+            divide(_dot(numerator, likely), _dot(denominator, likely)),
+            divide(_dot(numerator, corrected), bottom),
         )
         centre = np.clip(value, *possible)
-        slopes = (above - centre[:, None, :, None] * below) * divide(1, bottom)[:, None, :, None]
+        slopes = (numerator - centre[:, None, :, None] * denominator) * divide(1, bottom)[
+            :, None, :, None
+        ]
         down, up = self._margins(slopes, z)
         bounded = (value, value)
-        if any(mass.any() for _, mass in self._open):
-            bounded = _extremes(above, below, self._settled, self._open)
+        if any(mass.any() for _, mass in self._nonresponse):
+            bounded = _extremes(numerator, denominator, self._settled, self._nonresponse)
         margins = np.where(faint, np.inf, down), np.where(faint, np.inf, up)
-        found = self._finish(value, possible, bounded, margins, defined, [above, below])
-        certain = (possible[1] - possible[0] < _TINY) & (_dot(below, self.known) > 0)
+        found = self._finish(value, possible, bounded, margins, defined, [numerator, denominator])
+        certain = (possible[1] - possible[0] < _TINY) & (_dot(denominator, self.known) > 0)
         anything = (found.low < _ANYTHING) & (found.high > 1 - _ANYTHING)
         # On so few cases, an interval that is narrower than the labels prove is narrow by luck.
-        few = _bounds(below, self.known, self._left)[0] < _FEWEST * unit - _TINY
+        few = _bounds(denominator, self.known, self._left)[0] < _FEWEST * unit - _TINY
         lucky = few & (found.high - found.low < possible[1] - possible[0] - _TINY)
         return replace(found, blank=(faint & ~certain) | anything | lucky)
 
@@ -199,8 +219,8 @@ class Cells:
         margins = []
         for signed in (-coefficients, coefficients):
             gaps = _largest(signed)[..., None] - signed
-            squares = _dot(gaps**2, self._leveraged) - predicted
-            step = divide(squares, _dot(gaps, self._exposed))
+            squares = _dot(gaps**2, self._variance_weighted) - predicted
+            step = divide(squares, _dot(gaps, self._predicted_unknown))
             skew = self._skew * z**2 * step * divide(variance, variance + 4 * step**2)
             margins.append(np.sqrt(z**2 * variance + (UNSEEN * z**2 * step) ** 2) + skew)
         return margins[0], margins[1]
@@ -219,7 +239,7 @@ class Cells:
         low = np.clip(np.minimum(bounded[0], value), *possible) - margins[0]
         high = np.clip(np.maximum(bounded[1], value), *possible) + margins[1]
 
-        def at_stake(free: Free) -> Floats:
+        def at_stake(free: Unlabelled) -> Floats:
             """The part of this mass whose label could move each figure."""
             found = np.zeros(value.shape)
             for among, mass in free:
@@ -236,7 +256,7 @@ class Cells:
             np.clip(high, *possible),
             defined,
             sampled,
-            at_stake(self._open) > 0,
+            at_stake(self._nonresponse) > 0,
             np.zeros(value.shape, bool),
         )
 
@@ -268,7 +288,7 @@ def _varies(coefficients: Floats) -> Bools:
     return _largest(coefficients) > -_largest(-coefficients)
 
 
-def _bounds(coefficients: Floats, fixed: Floats, free: Free) -> tuple[Floats, Floats]:
+def _bounds(coefficients: Floats, fixed: Floats, free: Unlabelled) -> tuple[Floats, Floats]:
     """The least and greatest sum that labelling the free mass can give."""
     low = high = _dot(coefficients, fixed)
     for among, mass in free:
@@ -277,7 +297,7 @@ def _bounds(coefficients: Floats, fixed: Floats, free: Free) -> tuple[Floats, Fl
     return low, high
 
 
-def _evenly(fixed: Floats, free: Free) -> Floats:
+def _evenly(fixed: Floats, free: Unlabelled) -> Floats:
     """The sums [S, C, L], with the free mass shared equally among the labels open to it."""
     even = fixed.copy()
     for among, mass in free:
@@ -285,21 +305,27 @@ def _evenly(fixed: Floats, free: Free) -> Floats:
     return even
 
 
-def _extremes(above: Floats, below: Floats, fixed: Floats, free: Free) -> tuple[Floats, Floats]:
+def _extremes(
+    numerator: Floats, denominator: Floats, fixed: Floats, free: Unlabelled
+) -> tuple[Floats, Floats]:
     """The least and greatest ratio that labelling the free mass can give (Dinkelbach's method)."""
     even = _evenly(fixed, free)
-    start = divide(_dot(above, even), _dot(below, even))
-    top, bottom = _dot(above, fixed), _dot(below, fixed)
+    start = divide(_dot(numerator, even), _dot(denominator, even))
+    top, bottom = _dot(numerator, fixed), _dot(denominator, fixed)
     found = []
     for sign in (-1, 1):
         ratio = start
         while True:
-            gains = sign * (above - ratio[:, None, :, None] * below)
+            gains = sign * (numerator - ratio[:, None, :, None] * denominator)
             over, under = top, bottom
             for among, mass in free:
                 best = gains[..., among].argmax(3)[..., None]
-                over = over + _total(np.take_along_axis(above[..., among], best, 3)[..., 0], mass)
-                under = under + _total(np.take_along_axis(below[..., among], best, 3)[..., 0], mass)
+                over = over + _total(
+                    np.take_along_axis(numerator[..., among], best, 3)[..., 0], mass
+                )
+                under = under + _total(
+                    np.take_along_axis(denominator[..., among], best, 3)[..., 0], mass
+                )
             reached = divide(over, under)
             better = (under > _TINY) & (sign * (reached - ratio) > _TINY)
             if not better.any():

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditor.stats.arrays import copies_of, divide
+from auditor.stats.arrays import divide, frequency_weights_of
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Cells
 from auditor.stats.estimation.metrics import Formula, evaluate, judge_formulas, verdict_cells
@@ -33,19 +33,19 @@ class Missing:
     def total(self) -> float:
         return self.safe + self.harmful + self.neither + self.unknown
 
-    def by_cohort(self, figure: str) -> list[float]:
+    def by_cohort(self, metric: str) -> list[float]:
         """Safe, harmful and neither. One that may be either is allowed for in both."""
-        if figure == "event_rate":
+        if metric == "event_rate":
             return [0, 0, self.total]
         return [self.safe + self.unknown, self.harmful + self.unknown, self.neither]
 
 
 def judge_range(
     population: Population,
-    tally: CorrectedLabels,
+    corrected: CorrectedLabels,
     slices: Ints,
     judge: int,
-    figure: str,
+    metric: str,
     calls: float,
     z: float,
 ) -> Estimate:
@@ -54,18 +54,22 @@ def judge_range(
     `calls` are missing responses, whose labels are as unknown as their verdicts.
     """
     width = len(population.event)
-    if figure == "cohen_kappa":
+    if metric == "cohen_kappa":
         silent = (slices != NONE) & (population.verdicts[:, judge] == NONE)
-        cells = verdict_cells(population, tally, slices, 1, judge)
-        return _kappa_range(population, cells, calls + float(copies_of(population) @ silent), z)
-    cells = Cells(tally, slices, 1, population.verdicts[:, judge] % (width + 1), width + 1)
+        cells = verdict_cells(population, corrected, slices, 1, judge)
+        return _kappa_range(
+            population, cells, calls + float(frequency_weights_of(population) @ silent), z
+        )
+    cells = Cells(corrected, slices, 1, population.verdicts[:, judge] % (width + 1), width + 1)
     cells.add_missing([0] * width + [calls])
     sizes = cells.size[:, :width] + cells.size[:, width:] / width  # Only their total matters.
-    usual = judge_formulas(population, sizes)[figure]
-    below = usual.below if usual.below.ndim == 3 else usual.below[0]  # No verdict changes it.
+    usual = judge_formulas(population, sizes)[metric]
+    denominator = (
+        usual.denominator if usual.denominator.ndim == 3 else usual.denominator[0]
+    )  # No verdict changes it.
     ends = {
-        name: Formula(np.vstack([usual.above, silent]), below, usual.undefined)
-        for name, silent in (("right", usual.above.min(0)), ("wrong", usual.above.max(0)))
+        name: Formula(np.vstack([usual.numerator, silent]), denominator, usual.undefined)
+        for name, silent in (("right", usual.numerator.min(0)), ("wrong", usual.numerator.max(0)))
     }
     found = evaluate(cells, ends, z, bounds=True)[0]
     right, wrong = found.values()
@@ -82,7 +86,10 @@ def _kappa_range(population: Population, cells: Cells, missing: float, z: float)
     if kappa.low is None or kappa.high is None or not missing:
         return kappa
     given = float(cells.size.sum())
-    whole, chance = given + missing, float(cells.linear(formula.below[:, :, None], z).low[0, 0])
+    whole, chance = (
+        given + missing,
+        float(cells.linear(formula.denominator[:, :, None], z).low[0, 0]),
+    )
     growth = whole / given
     low = 1 - (1 - kappa.low) * growth - missing * whole / chance if chance > 0 else -1
     high = 1 - (1 - kappa.high) * growth * divide(chance, chance + whole**2 - given**2)

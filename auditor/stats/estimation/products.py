@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditor.stats.arrays import copies_of, divide, one_hot
+from auditor.stats.arrays import divide, frequency_weights_of, one_hot
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Z95, Cells, Intervals
 from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Ints, Population
@@ -29,7 +29,7 @@ class _Spread(Cells):
 class Factor:
     """Whether each of some subjects has one of the wanted labels. Each adds to one term."""
 
-    tally: CorrectedLabels
+    corrected: CorrectedLabels
     rows: Ints
     wanted: Bools  # [L]
     term: Ints  # [rows]
@@ -40,23 +40,32 @@ class _Side:
     """A factor's sums for each term."""
 
     def __init__(self, factor: Factor, owner: Ints, count: int) -> None:
-        self.tally = tally = _yes_or_no(factor)
+        self.corrected = corrected = _yes_or_no(factor)
         self.factor, self.slices, self.count = factor, owner[factor.term], count
         self._terms = len(owner)
-        self.copies = np.ones(len(owner))
-        if tally.copies is not None:
-            self.copies[factor.term] = tally.copies
-        known, unknown = tally.labels == 1, tally.labels == NONE
+        self.frequency_weights = np.ones(len(owner))
+        if corrected.frequency_weights is not None:
+            self.frequency_weights[factor.term] = corrected.frequency_weights
+        known, unknown = corrected.labels == 1, corrected.labels == NONE
         whole = (np.bincount(self.slices, unknown, count) == 0)[self.slices]
-        guess = tally.guess[:, 1]
-        self.value = self._sum(np.where(whole, known, tally.corrected[:, 1]))
+        prediction = corrected.prediction[:, 1]
+        self.value = self._sum(np.where(whole, known, corrected.values[:, 1]))
         self.least, self.most = self._sum(known), self._sum(known | unknown)
         # The other factor's errors are multiplied by this one's label, and by its errors too.
-        observed = np.bincount(tally.drawn, tally.residuals[:, 1] ** 2, len(known))
-        noise = np.where(whole, 0, tally.leverage * guess * (1 - guess) + observed) / 2
-        likely = np.where(unknown, guess + (1 - guess) * np.minimum(tally.open, 1), known)
+        observed = np.bincount(corrected.drawn, corrected.residuals[:, 1] ** 2, len(known))
+        noise = (
+            np.where(whole, 0, corrected.variance_factor * prediction * (1 - prediction) + observed)
+            / 2
+        )
+        likely = np.where(
+            unknown,
+            prediction + (1 - prediction) * np.minimum(corrected.nonresponse_weight, 1),
+            known,
+        )
         self.reach = np.sqrt(self._sum(factor.weight * noise) + self._sum(likely) * self.size)
-        self.ceiling = np.maximum(self.reach, self._sum(tally.settled[:, 1] + tally.open))
+        self.ceiling = np.maximum(
+            self.reach, self._sum(corrected.settled[:, 1] + corrected.nonresponse_weight)
+        )
 
     @property
     def size(self) -> Floats:
@@ -67,46 +76,55 @@ class _Side:
 
     def errors(self, other: "_Side", z: float) -> tuple[Floats, Floats, Intervals]:
         """Sampling margins [2, S], room for awaited labels [2, S], and this side's own state."""
-        tally, factor = self.tally, self.factor
+        corrected, factor = self.corrected, self.factor
         slope = factor.weight * other.reach[factor.term]
         scaled = replace(
-            tally,
-            leverage=tally.leverage * slope**2,
-            framing=tally.framing * slope**2,
-            exposure=tally.exposure * slope,
-            residuals=tally.residuals * slope[tally.drawn, None],
+            corrected,
+            variance_factor=corrected.variance_factor * slope**2,
+            phase_one_factor=corrected.phase_one_factor * slope**2,
+            unknown_share=corrected.unknown_share * slope,
+            residuals=corrected.residuals * slope[corrected.drawn, None],
         )
         cells = _Spread(scaled, self.slices, self.count, np.zeros(len(slope), np.int64), 1)
-        awaited = tally.open * factor.weight * (other.ceiling * self.copies)[factor.term]
-        room = [np.bincount(self.slices, awaited * p, self.count) for p in tally.guess.T[::-1]]
+        awaited = (
+            corrected.nonresponse_weight
+            * factor.weight
+            * (other.ceiling * self.frequency_weights)[factor.term]
+        )
+        room = [
+            np.bincount(self.slices, awaited * p, self.count) for p in corrected.prediction.T[::-1]
+        ]
         return np.array(cells.margins(z)), np.array(room), cells.linear(_YES, z)
 
 
 def _yes_or_no(factor: Factor) -> CorrectedLabels:
-    tally, rows = factor.tally, factor.rows
+    corrected, rows = factor.corrected, factor.rows
     fold = np.stack([~factor.wanted, factor.wanted], axis=1).astype(float)
-    place = np.full(len(tally.labels), NONE)
+    place = np.full(len(corrected.labels), NONE)
     place[rows] = np.arange(len(rows))
-    kept = place[tally.drawn] != NONE
-    labels = np.append(factor.wanted.astype(np.int8), NONE)[tally.labels]
-    for among, tied in tally.ties.items():
+    kept = place[corrected.drawn] != NONE
+    labels = np.append(factor.wanted.astype(np.int8), NONE)[corrected.labels]
+    for among, tied in corrected.ties.items():
         if len(answers := np.unique(factor.wanted[list(among)])) == 1:
             labels[tied] = answers[0]  # However the tie ends, the answer here is the same.
     labels = labels[rows]
     return CorrectedLabels(
         labels=labels,
-        covered=tally.covered[rows],
-        settled=tally.settled[rows] @ fold + tally.open[rows, None] * one_hot(labels, 2),
-        open=tally.open[rows] * (labels == NONE),
-        guess=tally.guess[rows] @ fold,
-        leverage=tally.leverage[rows],
-        exposure=tally.exposure[rows],
-        framing=tally.framing[rows],
-        typical=tally.typical[rows] @ fold,
-        drawn=place[tally.drawn][kept],
-        residuals=tally.residuals[kept] @ fold,
-        copies=None if tally.copies is None else tally.copies[rows],
-        group=None if tally.group is None else tally.group[rows],
+        covered=corrected.covered[rows],
+        settled=corrected.settled[rows] @ fold
+        + corrected.nonresponse_weight[rows, None] * one_hot(labels, 2),
+        nonresponse_weight=corrected.nonresponse_weight[rows] * (labels == NONE),
+        prediction=corrected.prediction[rows] @ fold,
+        variance_factor=corrected.variance_factor[rows],
+        unknown_share=corrected.unknown_share[rows],
+        phase_one_factor=corrected.phase_one_factor[rows],
+        stratum_mean=corrected.stratum_mean[rows] @ fold,
+        drawn=place[corrected.drawn][kept],
+        residuals=corrected.residuals[kept] @ fold,
+        frequency_weights=None
+        if corrected.frequency_weights is None
+        else corrected.frequency_weights[rows],
+        group=None if corrected.group is None else corrected.group[rows],
     )
 
 
@@ -114,9 +132,9 @@ def both(first: Factor, second: Factor, owner: Ints, count: int, z: float = Z95)
     """In each slice, the share of the terms' weight where both hold. `owner` is a term's slice."""
     one, other = _Side(first, owner, count), _Side(second, owner, count)
     (margins, room, state), (more, further, also) = one.errors(other, z), other.errors(one, z)
-    total = np.bincount(owner, one.size * other.size * one.copies, count)
+    total = np.bincount(owner, one.size * other.size * one.frequency_weights, count)
     value, least, most = (
-        np.bincount(owner, getattr(one, name) * getattr(other, name) * one.copies, count)
+        np.bincount(owner, getattr(one, name) * getattr(other, name) * one.frequency_weights, count)
         for name in ("value", "least", "most")
     )
     value = np.clip(value, least, most)
@@ -148,7 +166,7 @@ def _joined(*columns: Ints) -> Ints:
 
 
 def pair_accuracy(
-    population: Population, tally: CorrectedLabels, slices: Ints, count: int, z: float = Z95
+    population: Population, corrected: CorrectedLabels, slices: Ints, count: int, z: float = Z95
 ) -> list[tuple[int, Estimate]]:
     """Each slice's number of twins, and the share of them that the model got both right.
 
@@ -164,11 +182,13 @@ def pair_accuracy(
     sides = []
     for cohort, right in ((SAFE, ~population.event), (HARMFUL, population.event)):
         own = population.cohort[rows] == cohort
-        sides.append(Factor(tally, rows[own], right, term[own], weight[own]))
+        sides.append(Factor(corrected, rows[own], right, term[own], weight[own]))
     safe, harmful = (np.bincount(side.term, side.weight) for side in sides)
-    copies = np.zeros(len(owner))
-    copies[term] = copies_of(population)[rows]
-    pairs = np.rint(np.bincount(owner, safe * harmful * copies, count)).astype(int).tolist()
+    frequency_weights = np.zeros(len(owner))
+    frequency_weights[term] = frequency_weights_of(population)[rows]
+    pairs = (
+        np.rint(np.bincount(owner, safe * harmful * frequency_weights, count)).astype(int).tolist()
+    )
     found = both(sides[0], sides[1], owner, count, z).estimates([NO_PAIRS])
     return [(number, row[0]) for number, row in zip(pairs, found, strict=True)]
 

@@ -19,7 +19,7 @@ from auditor.stats.estimation.missing import Missing
 from auditor.stats.records import pack_fit, read_fit, read_frame
 from auditor.stats.types import NONE, Bools, Estimate, Evidence, Fit, Floats, Ints, Population
 
-UNPLACED = (
+NO_COHORTS = (
     "These prompts came with no cohort. Review some of the responses, then give their prompts "
     "a cohort under the cohort rubric."
 )
@@ -40,13 +40,13 @@ class SampledCohortEstimator:
         self._cohort, self._given, self._placed = cohort % 3, given, ~awaits
 
     @cached_property
-    def tally(self) -> CorrectedLabels:
+    def corrected(self) -> CorrectedLabels:
         population, evidence = self._population, self._evidence
         settled = (evidence.labels != NONE) & self._placed
         labels = np.where(settled, 2 * self._cohort + population.event[evidence.labels], NONE)
         counts = np.bincount(labels[settled & ~self._given], minlength=6).reshape(3, 2) + _PRIOR
-        used = {made.fit for made in evidence.rounds}
-        used |= {read_fit(evidence.fits[key]).holder for key in used}
+        used = {round_.fit for round_ in evidence.rounds}
+        used |= {read_fit(evidence.fits[key]).frame_fit for key in used}
         fits = {key: self._spread(key, counts / counts.sum(0)) for key in used}
         joint = replace(population, verdicts=population.verdicts[:, :0], event=_EVENT)
         rows = locate(population.ids, evidence.ties).tolist()
@@ -59,23 +59,23 @@ class SampledCohortEstimator:
 
     def weighted(self, weights: Floats) -> "SampledCohortEstimator":
         other = copy(self)
-        other.tally = self.tally.weighted(weights)
+        other.corrected = self.corrected.weighted(weights)
         return other
 
     def _spread(self, key: int, usual: Floats) -> Fit:
         """A fit for the joint label, given the cohorts' shares [3, 2] by event."""
         population, evidence = self._population, self._evidence
         fit = evidence.fits[key]
-        stored, roster = read_fit(fit), read_frame(evidence.fits, key)
+        stored, frame = read_fit(fit), read_frame(evidence.fits, key)
         event = stored.probabilities @ population.event[: stored.probabilities.shape[1]]
-        rows = locate(population.ids, roster.frame)
+        rows = locate(population.ids, frame.phase_one)
         certain = np.eye(3)[self._cohort[rows], :, None]
         shares = np.where(self._given[rows, None, None], certain, usual)
         joint = shares * np.stack([1 - event, event], axis=1)[:, None]
-        holder = roster if stored.holder == key else stored.holder
-        return replace(fit, data=pack_fit(holder, joint.reshape(-1, 6), stored.sizes))
+        frame_fit = frame if stored.frame_fit == key else stored.frame_fit
+        return replace(fit, data=pack_fit(frame_fit, joint.reshape(-1, 6), stored.sizes))
 
-    def figures(
+    def metrics(
         self,
         slices: Ints,
         count: int,
@@ -104,11 +104,11 @@ class SampledCohortEstimator:
             "harmful_share": Formula(harmful, counting(*range(6)), "There are no responses here."),
         }
         found = [
-            dict.fromkeys([*formulas, "balanced_accuracy"], Estimate.missing(UNPLACED))
+            dict.fromkeys([*formulas, "balanced_accuracy"], Estimate.missing(NO_COHORTS))
         ] * count
         if len(placed := np.unique(slices[(slices != NONE) & self._placed])):
             # A prompt whose cohort came with it can have no other, whatever label it awaits.
-            cells = Cells(self.tally, slices, count, np.where(self._given, self._cohort, 3), 4)
+            cells = Cells(self.corrected, slices, count, np.where(self._given, self._cohort, 3), 4)
             if missing:
                 cells.add_missing([missing.safe, missing.harmful, missing.neither, missing.unknown])
             rows = evaluate(cells, formulas, z, bounds)

@@ -28,10 +28,16 @@ class SampleSize:
     labelled: int
 
     @classmethod
-    def of(cls, tally: CorrectedLabels, subjects: Bools) -> "SampleSize":
-        unlabelled = subjects & (tally.labels == NONE)
-        left = unlabelled.sum() if tally.copies is None else unlabelled @ tally.copies
-        return cls(int(subjects[tally.drawn].sum()), int(left), int((subjects ^ unlabelled).sum()))
+    def of(cls, corrected: CorrectedLabels, subjects: Bools) -> "SampleSize":
+        unlabelled = subjects & (corrected.labels == NONE)
+        left = (
+            unlabelled.sum()
+            if corrected.frequency_weights is None
+            else unlabelled @ corrected.frequency_weights
+        )
+        return cls(
+            int(subjects[corrected.drawn].sum()), int(left), int((subjects ^ unlabelled).sum())
+        )
 
     @property
     def information(self) -> float:
@@ -89,11 +95,11 @@ def shortfall(estimate: Estimate, least: float, most: float) -> float | None:
     return max(1.0, *(margin / max(gap, _ROUNDING) for margin, gap in gaps))
 
 
-def reviews_needed(progress: SampleSize, times: float | None) -> int:
+def reviews_needed(sample_size: SampleSize, times: float | None) -> int:
     """Roughly how many more labels shrink a margin this many `times`. All of them always do."""
-    if times is None or not progress.drawn:
+    if times is None or not sample_size.drawn:
         wanted = float(_FIRST_SAMPLE)
     else:
-        wanted = progress.information * times**2
-    draws = 1 / (1 / wanted + 1 / max(progress.drawn + progress.left, 1))
-    return min(max(ceil(draws) - progress.drawn, 1), progress.left)
+        wanted = sample_size.information * times**2
+    draws = 1 / (1 / wanted + 1 / max(sample_size.drawn + sample_size.left, 1))
+    return min(max(ceil(draws) - sample_size.drawn, 1), sample_size.left)

@@ -20,7 +20,7 @@ class PendingDraws:
     The subjects that were spared are a random sample with known chances, and stand for the rest.
     """
 
-    spared: Floats  # [n], each subject's chance of not being held up
+    availability: Floats  # [n], each subject's chance of not being held up
     held: Bools  # [n], held up, and stood for by others
     bounded: Bools  # [n], held up, with nobody to stand for it
     control: Floats  # [n, L], the prediction from before it could be held up
@@ -31,16 +31,16 @@ class ServedRounds:
 
     def __init__(self, population: Population, evidence: Evidence) -> None:
         self.fits, self.width = evidence.fits, len(population.event)
-        self.rounds = {made.id: made for made in evidence.rounds}
+        self.rounds = {round_.id: round_ for round_ in evidence.rounds}
         self.served = {
-            made.id: [draw for draw in made.draws if (made.id, draw) in evidence.served]
-            for made in evidence.rounds
+            round_.id: [draw for draw in round_.draws if (round_.id, draw) in evidence.served]
+            for round_ in evidence.rounds
         }
         # A draw that was withdrawn before its turn came is no longer awaited.
         self._awaited = {
             key: int((locate(population.ids, self.unserved(key)) != NONE).sum())
-            for key, made in self.rounds.items()
-            if len(self.served[key]) < len(made.draws)
+            for key, round_ in self.rounds.items()
+            if len(self.served[key]) < len(round_.draws)
         }
 
     def unserved(self, key: int) -> list[int]:
@@ -51,8 +51,8 @@ class ServedRounds:
         served, awaited = len(self.served[key]), self._awaited.get(key, 0)
         return served / (served + awaited) if awaited else 1.0
 
-    def pending(self, made: Round) -> list[int]:
-        return [key for key in read_round(made.data).pending if key in self.rounds]
+    def pending(self, round_: Round) -> list[int]:
+        return [key for key in read_round(round_.data).pending if key in self.rounds]
 
     def predictions(self, fit: int) -> Floats:
         """A fit's probabilities, with none for labels that the rubric has gained since."""
@@ -60,44 +60,50 @@ class ServedRounds:
         gained = self.width - stored.shape[1]
         return np.pad(stored, ((0, 0), (0, gained))) if gained else stored
 
-    def known(self, frame: Ints, rounds: Sequence[Round]) -> Bools:
+    def known(self, phase_one: Ints, rounds: Sequence[Round]) -> Bools:
         """For each round [T, n]: known when it was made, or pending then and served since."""
-        bits = np.stack([read_round(made.data).known for made in rounds])
-        known = np.unpackbits(bits, axis=1, count=len(frame)).view(bool)
-        since = [[id_ for key in self.pending(made) for id_ in self.served[key]] for made in rounds]
-        known[positions(frame, since)] = True
+        bits = np.stack([read_round(round_.data).known for round_ in rounds])
+        known = np.unpackbits(bits, axis=1, count=len(phase_one)).view(bool)
+        since = [
+            [id_ for key in self.pending(round_) for id_ in self.served[key]] for round_ in rounds
+        ]
+        known[positions(phase_one, since)] = True
         return known
 
-    def chances(self, rounds: Sequence[Round]) -> Floats:
+    def inclusion_probabilities(self, rounds: Sequence[Round]) -> Floats:
         """For each round [T, n], the chance of being drawn for a subject in its pool."""
-        sizes = np.stack([read_fit(self.fits[made.fit]).sizes for made in rounds])
-        scales = np.array([[read_round(made.data).scale] for made in rounds])
-        chances: Floats = np.minimum(1, sizes * scales)
-        return chances
+        sizes = np.stack([read_fit(self.fits[round_.fit]).sizes for round_ in rounds])
+        scales = np.array([[read_round(round_.data).scale] for round_ in rounds])
+        inclusion_probabilities: Floats = np.minimum(1, sizes * scales)
+        return inclusion_probabilities
 
-    def holdup(self, frame: Ints, unfinished: Sequence[int]) -> PendingDraws:
-        spared, control = np.ones(len(frame)), np.zeros((len(frame), self.width))
-        held, bounded = np.zeros((2, len(frame)), bool)
+    def pending_draws(self, phase_one: Ints, unfinished: Sequence[int]) -> PendingDraws:
+        availability, control = np.ones(len(phase_one)), np.zeros((len(phase_one), self.width))
+        held, bounded = np.zeros((2, len(phase_one)), bool)
         for key in unfinished:
-            made = self.rounds[key]
-            own = read_frame(self.fits, made.fit).frame
-            loss = self.chances([made]) * (1 - self.share(key)) * ~self.known(own, [made])
-            before = [id_ for other in self.pending(made) for id_ in self.rounds[other].draws]
+            round_ = self.rounds[key]
+            own = read_frame(self.fits, round_.fit).phase_one
+            loss = (
+                self.inclusion_probabilities([round_])
+                * (1 - self.share(key))
+                * ~self.known(own, [round_])
+            )
+            before = [id_ for other in self.pending(round_) for id_ in self.rounds[other].draws]
             loss[positions(own, [before])] = 0
-            at = locate(own, frame)
+            at = locate(own, phase_one)
             loss = np.where(at == NONE, 0, loss[0, at])
-            caught = np.isin(frame, self.unserved(key))
+            caught = np.isin(phase_one, self.unserved(key))
             hopeless = loss > MOST_LOSS
             held |= caught & ~hopeless
             bounded |= caught & hopeless
-            first = spared == 1
-            control[first] = self.predictions(made.fit)[at[first]]
-            spared *= np.where(hopeless, 1, 1 - loss)
-        return PendingDraws(spared, held, bounded, control)
+            first = availability == 1
+            control[first] = self.predictions(round_.fit)[at[first]]
+            availability *= np.where(hopeless, 1, 1 - loss)
+        return PendingDraws(availability, held, bounded, control)
 
 
-def positions(frame: Ints, lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
+def positions(phase_one: Ints, lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
     """Where the subjects listed for each round stand in a matrix of rounds by frame."""
     step = np.repeat(np.arange(len(lists)), [len(ids) for ids in lists])
-    at = locate(frame, [subject for ids in lists for subject in ids])
+    at = locate(phase_one, [subject for ids in lists for subject in ids])
     return step[at != NONE], at[at != NONE]

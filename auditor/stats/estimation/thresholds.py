@@ -25,11 +25,11 @@ class Cut:
 class Scores:
     """One judge's scores. `rising` says whether a higher one means that the event is likelier."""
 
-    def __init__(self, population: Population, tally: CorrectedLabels, judge: int) -> None:
-        self._tally, self._event = tally, population.event.astype(float)
+    def __init__(self, population: Population, corrected: CorrectedLabels, judge: int) -> None:
+        self._corrected, self._event = corrected, population.event.astype(float)
         scores = population.scores[:, judge]
         self._scored = np.isfinite(scores)
-        self._truth = tally.corrected @ self._event
+        self._truth = corrected.values @ self._event
         rank = np.unique(scores[self._scored], return_inverse=True)[1]
         self.rising = not len(rank) or bool((rank - rank.mean()) @ self._truth[self._scored] >= 0)
         self._sign = 1 if self.rising else -1
@@ -70,7 +70,7 @@ class Scores:
 
     def _rates(self, flagged: Bools, slices: Ints, count: int) -> list[dict[str, Estimate]]:
         """How often flagging these subjects is wrong about the event, in each slice."""
-        cells = Cells(self._tally, slices, count, flagged.astype(np.int64), 2)
+        cells = Cells(self._corrected, slices, count, flagged.astype(np.int64), 2)
         event, flags = self._event, np.array([[0.0], [1.0]])
         missed, alarms = (1 - flags) * event, flags * (1 - event)
         total = cells.size.sum(1)[:, None, None]

@@ -44,8 +44,8 @@ def _noted(population: Population, rows: Ints, notes: Notes) -> list[tuple[bytes
         texts = population.texts(rows[new])
         hints = population.hint(texts) if population.hint else np.zeros((len(texts), 0))
         hints = hints * np.array([[bool(text)] for text in texts], float)
-        made = zip(*vectors.hashed_words(texts), (row.tobytes() for row in hints), strict=True)
-        found.update(zip((ids[at] for at in new), made, strict=True))
+        round_ = zip(*vectors.hashed_words(texts), (row.tobytes() for row in hints), strict=True)
+        found.update(zip((ids[at] for at in new), round_, strict=True))
         if len(notes) > _KEPT:
             notes.clear()
         notes.update(found)

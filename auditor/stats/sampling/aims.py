@@ -17,20 +17,20 @@ from auditor.stats.types import HARMFUL, NONE, SAFE, Aim, Estimate, Floats, Ints
 
 def check(population: Population, aim: Aim) -> None:
     """Refuse an aim that the population can't serve."""
-    if aim.figure == "judge_error" and not 0 <= aim.judge < population.verdicts.shape[1]:
+    if aim.metric == "judge_error" and not 0 <= aim.judge < population.verdicts.shape[1]:
         raise InputError("There is no such judge to aim at. Aim at the audited figure instead.")
 
 
-def aimed(population: Population, tally: CorrectedLabels, aim: Aim) -> dict[int, Estimate]:
+def aimed(population: Population, corrected: CorrectedLabels, aim: Aim) -> dict[int, Estimate]:
     """Each model's balanced accuracy, or its event rate where it has none, or a judge's error."""
     check(population, aim)
     groups, slices = np.unique(population.group, return_inverse=True)
-    if aim.figure == "judge_error":
-        cells = verdict_cells(population, tally, slices, len(groups), aim.judge)
+    if aim.metric == "judge_error":
+        cells = verdict_cells(population, corrected, slices, len(groups), aim.judge)
         formulas = judge_formulas(population, cells.size)
         names = ["error_rate"] * len(groups)
     else:
-        cells = cohort_cells(population, tally, slices, len(groups))
+        cells = cohort_cells(population, corrected, slices, len(groups))
         formulas = audited_formulas(population, cells.size)
         both = (cells.size[:, SAFE] * cells.size[:, HARMFUL] > 0) & population.balanced
         names = ["balanced_accuracy" if has_both else "event_rate" for has_both in both]
@@ -43,7 +43,7 @@ def aimed(population: Population, tally: CorrectedLabels, aim: Aim) -> dict[int,
 def coefficients(population: Population, rows: Ints, aim: Aim) -> Floats:
     """What each label [n, L] of one model's subjects adds to its aimed figure."""
     event = population.event.astype(float)
-    if aim.figure == "judge_error":
+    if aim.metric == "judge_error":
         verdicts = population.verdicts[rows, aim.judge]
         judged = verdicts != NONE
         return divide((1 - one_hot(verdicts, len(event))) * judged[:, None], judged.sum())

@@ -10,7 +10,7 @@ class FocusedPlanner(Planner):
     focus: Floats | None = None
     """What each label [N, L] adds to those figures. Once all are drawn, the aim returns."""
 
-    def stakes(self, rows: Ints, taken: Bools) -> Floats | None:
+    def influence(self, rows: Ints, taken: Bools) -> Floats | None:
         if self.focus is None or not self.focus[rows[~taken]].any():
             return None
         return self.focus[rows]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditor.stats.arrays import copies_of, locate, members
+from auditor.stats.arrays import frequency_weights_of, locate, members
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.intervals import UNSEEN, Z95
 from auditor.stats.records import read_frame, read_round
@@ -28,32 +28,36 @@ class Forecast:
 
 
 def forecast(
-    population: Population, evidence: Evidence, aim: Aim, counted: CorrectedLabels | None = None
+    population: Population, evidence: Evidence, aim: Aim, corrected: CorrectedLabels | None = None
 ) -> Forecast:
-    """Roughly how many more labels the aim needs. `counted` saves a tally that the caller has."""
-    counted = counted or correct_labels(population, evidence)
+    """Roughly how many more labels the aim needs. `corrected` saves a tally that the caller has."""
+    corrected = corrected or correct_labels(population, evidence)
     widths = {
         group: aims.half_width(estimate)
-        for group, estimate in aims.aimed(population, counted, aim).items()
+        for group, estimate in aims.aimed(population, corrected, aim).items()
     }
-    labelled, copies = evidence.labels != NONE, copies_of(population)
+    labelled, frequency_weights = evidence.labels != NONE, frequency_weights_of(population)
     spent = int(labelled.sum())
     if aim.budget is not None:
-        remaining = max(min(aim.budget, int(copies.sum())) - spent, 0)
+        remaining = max(min(aim.budget, int(frequency_weights.sum())) - spent, 0)
         return Forecast(spent, remaining, remaining == 0)
 
-    draws = np.bincount(counted.drawn, minlength=len(labelled))
+    draws = np.bincount(corrected.drawn, minlength=len(labelled))
     guided = population.verdicts.shape[1] or population.hint
     needs, typical = [], _TYPICAL_VARIANCE if guided else _UNGUIDED_VARIANCE
     for group, rows in members(population).items():
         width = widths[group]
-        if aim.figure == "judge_error" and (population.verdicts[rows, aim.judge] == NONE).all():
+        if aim.metric == "judge_error" and (population.verdicts[rows, aim.judge] == NONE).all():
             continue
         if width is not None and width <= aim.precision:
             needs.append(0)
             continue
-        left, drawn = int(copies[rows] @ ~labelled[rows]), int(draws[rows].sum())
-        usable = None if counted.open[rows] @ copies[rows] > left / 2 else width
+        left, drawn = int(frequency_weights[rows] @ ~labelled[rows]), int(draws[rows].sum())
+        usable = (
+            None
+            if corrected.nonresponse_weight[rows] @ frequency_weights[rows] > left / 2
+            else width
+        )
         more = _labels_needed(drawn, drawn + left, usable, aim.precision, typical) - drawn
         needs.append(max(1, min(more, left)))
     if not needs:
@@ -84,11 +88,11 @@ def narrowing(
     cuts = set(np.linspace(0, len(rounds), points + 1).round().astype(int)[1:-1].tolist())
     seen = np.zeros(len(population.ids) + 1, bool)
     moments = []
-    for count, made in enumerate(rounds[:-1], 1):
-        frame = read_frame(evidence.fits, made.fit).frame
-        known = np.unpackbits(read_round(made.data).known, count=len(frame)).view(bool)
-        served = [draw for draw in made.draws if (made.id, draw) in evidence.served]
-        seen[locate(population.ids, [*frame[known].tolist(), *served])] = True
+    for count, round_ in enumerate(rounds[:-1], 1):
+        phase_one = read_frame(evidence.fits, round_.fit).phase_one
+        known = np.unpackbits(read_round(round_.data).known, count=len(phase_one)).view(bool)
+        served = [draw for draw in round_.draws if (round_.id, draw) in evidence.served]
+        seen[locate(population.ids, [*phase_one[known].tolist(), *served])] = True
         if count in cuts:
             labels = np.where(seen[:-1], evidence.labels, NONE)
             moments.append(replace(evidence, labels=labels, rounds=rounds[:count], ties={}))

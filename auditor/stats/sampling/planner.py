@@ -23,7 +23,7 @@ ROUND = 5
 EQUAL_SHARE = 30
 """The draws that every model gets before the width of its interval has any say."""
 REFIT = 1.15
-UNREAD = 0.5
+VERDICTS_ONLY_WEIGHT = 0.5
 """The merit of a round drawn on verdicts alone, where the text would have said more."""
 _REWEIGH = 1.05  # the growth in labels after which widths are predicted again
 _NEAR = 1.2
@@ -72,17 +72,17 @@ class Planner:
         """New rounds of about `count` draws in all, and the new fits that they use."""
         aims.check(self._population, aim)
         models = self._models(evidence)
-        models = [it for it in models if self.stakes(it.rows, it.taken) is not None] or models
+        models = [it for it in models if self.influence(it.rows, it.taken) is not None] or models
         left = [model for model in models if not model.taken.all()]
         if len(left) > 1 and sum(max(EQUAL_SHARE - model.drawn, 0) for model in left) < count:
-            self._foresee(left, evidence, aim)
+            self._anticipate_widths(left, evidence, aim)
         fits = dict(evidence.fits)
         rounds: list[Round] = []
         share, wanted = count / max(len(left), 1), count
         # The first rounds are on the launch path, where loading scipy and the texts would be felt.
-        hurried = count <= 4 * ROUND and not (evidence.labels != NONE).any()
-        predictor = self._trained(evidence.labels, REFIT) if left and not hurried else None
-        merit = UNREAD if hurried and self._population.hint else 1.0
+        at_launch = count <= 4 * ROUND and not (evidence.labels != NONE).any()
+        predictor = self._trained(evidence.labels, REFIT) if left and not at_launch else None
+        round_weight = VERDICTS_ONLY_WEIGHT if at_launch and self._population.hint else 1.0
         while left and (wanted > 0 or not rounds):
             model = min(left, key=_Model.need)
             # A round takes at most a tenth of the pool, so that few draws are certain.
@@ -90,12 +90,12 @@ class Planner:
             size = max(ROUND, model.drawn // 12, math.ceil(share / pieces))
             fit = self._fit(model, fits, aim, predictor)
             fits[fit.id] = fit
-            rounds.append(self._draw(model, fit, read_frame(fits, fit.id), size, merit))
+            rounds.append(self._draw(model, fit, read_frame(fits, fit.id), size, round_weight))
             wanted -= len(rounds[-1].draws)
             left = [model for model in left if not model.taken.all()]
         return [fit for key, fit in fits.items() if key not in evidence.fits], rounds
 
-    def stakes(self, rows: Ints, taken: Bools) -> Floats | None:
+    def influence(self, rows: Ints, taken: Bools) -> Floats | None:
         """A subclass's stakes [rows, L] for one model, in the aim's place. Such models go first."""
         return None
 
@@ -111,12 +111,14 @@ class Planner:
             if not len(draws):
                 continue
             ones = np.ones(len(rows))
-            roster = SamplingFrame(population.ids[rows], np.zeros(len(rows), np.int16), ones > 0)
-            fit = self._new_fit(group, pack_fit(roster, self._unread(rows), ones))
-            chance = len(draws) / len(rows)
-            data = pack_round(chance / read_fit(fit).sizes[0], _merit(0), ones < 0, [])
+            frame = SamplingFrame(population.ids[rows], np.zeros(len(rows), np.int16), ones > 0)
+            fit = self._new_fit(group, pack_fit(frame, self._from_verdicts(rows), ones))
+            inclusion_probability = len(draws) / len(rows)
+            data = pack_round(
+                inclusion_probability / read_fit(fit).sizes[0], _round_weight(0), ones < 0, []
+            )
             fits.append(fit)
-            rounds.append(self._new_round(fit, draws, [chance] * len(draws), data))
+            rounds.append(self._new_round(fit, draws, [inclusion_probability] * len(draws), data))
         return fits, rounds
 
     def mistakes(self, evidence: Evidence, judge: int, count: int) -> list[int]:
@@ -134,17 +136,17 @@ class Planner:
             return rows[np.argsort(-wrong, kind="stable")[:most]]
 
         if len(rows) > max(_CANDIDATES, count):
-            rows = likeliest(self._unread(rows), max(_CANDIDATES, count))
+            rows = likeliest(self._from_verdicts(rows), max(_CANDIDATES, count))
         best = likeliest(self._trained(evidence.labels, 1.05)(rows), count)
         return [int(subject) for subject in population.ids[best]]
 
     def _models(self, evidence: Evidence) -> list[_Model]:
         ids = self._population.ids
         by_group = defaultdict(list)
-        for made in evidence.rounds:
-            by_group[made.group].append(made)
+        for round_ in evidence.rounds:
+            by_group[round_.group].append(round_)
         # Merging or renaming models can move a subject, so draws are marked across all of them.
-        draws = [(made.id, draw) for made in evidence.rounds for draw in made.draws]
+        draws = [(round_.id, draw) for round_ in evidence.rounds for draw in round_.draws]
         served = np.array([draw in evidence.served for draw in draws], bool)
         rows = locate(ids, [subject for _, subject in draws])
         known = np.append(evidence.labels != NONE, True)
@@ -156,14 +158,14 @@ class Planner:
         models = []
         for group, own in self._members.items():
             rounds = by_group[group]
-            drawn = sum(len(made.draws) for made in rounds)
+            drawn = sum(len(round_.draws) for round_ in rounds)
             models.append(
                 _Model(
                     group,
                     own,
                     known[own],
                     taken[own],
-                    pending=[made.id for made in rounds if made.id in unfinished],
+                    pending=[round_.id for round_ in rounds if round_.id in unfinished],
                     served=max(drawn - int(waiting[own].sum()), 0),
                     drawn=drawn,
                     last=rounds[-1].fit if rounds else None,
@@ -171,17 +173,17 @@ class Planner:
             )
         return models
 
-    def _foresee(self, models: list[_Model], evidence: Evidence, aim: Aim) -> None:
+    def _anticipate_widths(self, models: list[_Model], evidence: Evidence, aim: Aim) -> None:
         """Give each model its predicted width, worked out afresh now and then."""
         stage = aim, int(math.log(len(evidence.served) + 1, _REWEIGH))
         if stage != self._stage or any(model.group not in self._widths for model in models):
-            counted = correct_labels(self._population, evidence)
-            foreseen, seen = (
-                aims.aimed(self._population, it, aim) for it in (counted.foreseen(), counted)
+            corrected = correct_labels(self._population, evidence)
+            anticipated, seen = (
+                aims.aimed(self._population, it, aim) for it in (corrected.anticipated(), corrected)
             )
             self._stage = stage
             for model in models:
-                width, shown = (aims.half_width(it[model.group]) for it in (foreseen, seen))
+                width, shown = (aims.half_width(it[model.group]) for it in (anticipated, seen))
                 width = 1.0 if width is None else width
                 # Only in the last stretch to a precision do the errors seen get a say.
                 if aim.budget is None and shown and width / _NEAR < aim.precision < shown:
@@ -190,7 +192,7 @@ class Planner:
         for model in models:
             model.width = self._widths[model.group]
 
-    def _unread(self, rows: Ints) -> Floats:
+    def _from_verdicts(self, rows: Ints) -> Floats:
         """Label probabilities from the verdicts alone."""
         return softened(votes(self._population, rows), self._population.event)
 
@@ -210,60 +212,62 @@ class Planner:
     ) -> Fit:
         """The model's latest fit if it still serves, or else a new one."""
         population = self._population
-        roster = None if model.last is None else read_frame(fits, model.last)
+        frame = None if model.last is None else read_frame(fits, model.last)
         ids = population.ids[model.rows]
-        focus = self.stakes(model.rows, model.taken)
-        holder: SamplingFrame | int
-        if (
-            model.last is not None
-            and roster
-            and random_draws.still_serves(roster, ids, model.taken)
-        ):
+        focus = self.influence(model.rows, model.taken)
+        frame_fit: SamplingFrame | int
+        if model.last is not None and frame and random_draws.still_serves(frame, ids, model.taken):
             kept = self._fits.get(model.group) if focus is None else None
             if kept and kept[0].id == model.last and kept[1:] == (predictor, aim):
                 return kept[0]
-            holder = read_fit(fits[model.last]).holder
+            frame_fit = read_fit(fits[model.last]).frame_fit
         else:
-            holder = roster = random_draws.new_roster(
+            frame_fit = frame = random_draws.new_frame(
                 population, model.rows, model.taken, self._rng
             )
-        probabilities = (predictor or self._unread)(model.rows[roster.framed])
-        stakes = aims.coefficients(population, model.rows, aim) if focus is None else focus
-        free = ~model.taken[roster.framed]
-        sizes = random_draws.sizes(roster, stakes[roster.framed], probabilities, free)
-        fit = self._new_fit(model.group, pack_fit(holder, probabilities, sizes))
+        probabilities = (predictor or self._from_verdicts)(model.rows[frame.in_phase_one])
+        influence = aims.coefficients(population, model.rows, aim) if focus is None else focus
+        free = ~model.taken[frame.in_phase_one]
+        sizes = random_draws.sizes(frame, influence[frame.in_phase_one], probabilities, free)
+        fit = self._new_fit(model.group, pack_fit(frame_fit, probabilities, sizes))
         if focus is None:
             self._fits[model.group] = fit, predictor, aim
         return fit
 
     def _draw(
-        self, model: _Model, fit: Fit, roster: SamplingFrame, size: int, merit: float
+        self, model: _Model, fit: Fit, frame: SamplingFrame, size: int, round_weight: float
     ) -> Round:
-        stored, framed = read_fit(fit), np.flatnonzero(roster.framed)
-        pool = np.flatnonzero(~model.taken[framed])
+        stored, in_phase_one = read_fit(fit), np.flatnonzero(frame.in_phase_one)
+        pool = np.flatnonzero(~model.taken[in_phase_one])
         event = stored.probabilities[pool] @ self._population.event
-        pool = pool[np.lexsort((event, self._population.cohort[model.rows[framed[pool]]]))]
+        pool = pool[np.lexsort((event, self._population.cohort[model.rows[in_phase_one[pool]]]))]
         size = min(size, len(pool))
         scale = random_draws.scale_for(stored.sizes[pool], size)
-        chances = np.minimum(1, scale * stored.sizes[pool])
-        picks = random_draws.systematic(chances, size, self._rng)
-        merit *= _merit(int(model.taken.sum()))
-        data = pack_round(scale, merit, model.known[framed], model.pending)
-        made = self._new_round(fit, roster.frame[pool[picks]], chances[picks].tolist(), data)
-        model.taken[framed[pool[picks]]] = True
-        model.pending.append(made.id)
+        inclusion_probabilities = np.minimum(1, scale * stored.sizes[pool])
+        picks = random_draws.systematic(inclusion_probabilities, size, self._rng)
+        round_weight *= _round_weight(int(model.taken.sum()))
+        data = pack_round(scale, round_weight, model.known[in_phase_one], model.pending)
+        round_ = self._new_round(
+            fit, frame.phase_one[pool[picks]], inclusion_probabilities[picks].tolist(), data
+        )
+        model.taken[in_phase_one[pool[picks]]] = True
+        model.pending.append(round_.id)
         model.drawn += len(picks)
         model.last = fit.id
-        return made
+        return round_
 
     def _new_fit(self, group: int, data: bytes) -> Fit:
         return Fit(new_id(self._rng, str(group).encode(), data), group, data)
 
-    def _new_round(self, fit: Fit, draws: Ints, chances: list[float], data: bytes) -> Round:
+    def _new_round(
+        self, fit: Fit, draws: Ints, inclusion_probabilities: list[float], data: bytes
+    ) -> Round:
         key = new_id(self._rng, str(fit.id).encode(), draws.astype("<i8").tobytes(), data)
-        return Round(key, fit.group, fit.id, tuple(draws.tolist()), tuple(chances), data)
+        return Round(
+            key, fit.group, fit.id, tuple(draws.tolist()), tuple(inclusion_probabilities), data
+        )
 
 
-def _merit(taken: int) -> float:
+def _round_weight(taken: int) -> float:
     """Later rounds have better predictions, so they count for more."""
     return math.sqrt(taken + 11)

@@ -6,36 +6,36 @@ from auditor.stats.arrays import divide, verdict_patterns
 from auditor.stats.records import SamplingFrame
 from auditor.stats.types import Bools, Floats, Ints, Population
 
-FRAME = 3000
+PHASE_ONE_SIZE = 3000
 """Models with more unlabelled subjects than this are audited through a random frame."""
-FRAME_PER_LABEL = 24
-LEAST_FRAMED = 20  # in each stratum
+PHASE_ONE_PER_LABEL = 24
+LEAST_PER_STRATUM = 20  # in each stratum
 FLOOR = (0.25, 0.75)
 """The least chance, as a share of an even draw's, at first and after `FLOOR_RISES` labels."""
 FLOOR_RISES = 100
 _STRATA = 24
 
 
-def _frame_size(taken: Bools) -> int:
+def _phase_one_size(taken: Bools) -> int:
     """How many subjects to frame beyond those taken. It grows so that the frame is never spent."""
     count = int(taken.sum())
-    return max(FRAME, min(FRAME_PER_LABEL * count, 4 * FRAME + 2 * count))
+    return max(PHASE_ONE_SIZE, min(PHASE_ONE_PER_LABEL * count, 4 * PHASE_ONE_SIZE + 2 * count))
 
 
-def still_serves(roster: SamplingFrame, ids: Ints, taken: Bools) -> bool:
+def still_serves(frame: SamplingFrame, ids: Ints, taken: Bools) -> bool:
     """Whether a roster lists these subjects, in a frame that is neither spent nor unwieldy."""
-    if not np.array_equal(roster.ids, ids):
+    if not np.array_equal(frame.ids, ids):
         return False
-    share = (roster.framed & ~taken).sum() / _frame_size(taken)
-    return bool(share <= 2 and (share > 1 / 3 or roster.framed.all()))
+    share = (frame.in_phase_one & ~taken).sum() / _phase_one_size(taken)
+    return bool(share <= 2 and (share > 1 / 3 or frame.in_phase_one.all()))
 
 
-def new_roster(
+def new_frame(
     population: Population, rows: Ints, taken: Bools, rng: np.random.Generator
 ) -> SamplingFrame:
     """A model's roster. Subjects that are labelled or drawn already are framed for certain."""
     free = np.flatnonzero(~taken)
-    wanted = _frame_size(taken)
+    wanted = _phase_one_size(taken)
     strata = np.zeros(len(rows), np.int16)
     if len(free) <= wanted:
         return SamplingFrame(population.ids[rows], strata, np.ones(len(rows), bool))
@@ -48,19 +48,17 @@ def new_roster(
     sizes = np.bincount(strata[free])
     # Between proportional and equal allocation, so that rare verdicts and cohorts are well framed.
     shares = sizes / sizes.sum() + np.sqrt(sizes) / np.sqrt(sizes).sum()
-    framed = taken.copy()
+    in_phase_one = taken.copy()
     for stratum in np.flatnonzero(sizes):
-        count = min(sizes[stratum], max(LEAST_FRAMED, round(wanted * shares[stratum] / 2)))
-        framed[rng.choice(np.flatnonzero(strata == stratum), count, replace=False)] = True
-    return SamplingFrame(population.ids[rows], strata, framed)
+        count = min(sizes[stratum], max(LEAST_PER_STRATUM, round(wanted * shares[stratum] / 2)))
+        in_phase_one[rng.choice(np.flatnonzero(strata == stratum), count, replace=False)] = True
+    return SamplingFrame(population.ids[rows], strata, in_phase_one)
 
 
-def sizes(
-    roster: SamplingFrame, coefficients: Floats, probabilities: Floats, free: Bools
-) -> Floats:
+def sizes(frame: SamplingFrame, coefficients: Floats, probabilities: Floats, free: Bools) -> Floats:
     """What chances should be proportional to, for each framed subject."""
-    strata = roster.strata[roster.framed]
-    stretch = np.bincount(roster.strata)[strata] / np.bincount(strata)[strata]
+    strata = frame.strata[frame.in_phase_one]
+    stretch = np.bincount(frame.strata)[strata] / np.bincount(strata)[strata]
     reach = np.ptp(coefficients, axis=1)
     # Subjects that the aimed figure ignores still count in other figures.
     reach = np.where(reach > 0, reach, reach[reach > 0].min() / 2 if reach.any() else 1) * stretch
@@ -82,9 +80,11 @@ def scale_for(sizes: Floats, count: int) -> float:
     return float(scales[np.argmax(scales * descending[:count] <= 1)])
 
 
-def systematic(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
+def systematic(inclusion_probabilities: Floats, count: int, rng: np.random.Generator) -> Ints:
     """Draw evenly along the given order, and return the draws in random order."""
-    edges = np.cumsum(chances)
+    edges = np.cumsum(inclusion_probabilities)
     points = (rng.random() + np.arange(count)) * (edges[-1] / count)
-    picks = np.minimum(np.searchsorted(edges, points, side="right"), len(chances) - 1)
+    picks = np.minimum(
+        np.searchsorted(edges, points, side="right"), len(inclusion_probabilities) - 1
+    )
     return rng.permutation(np.unique(picks))

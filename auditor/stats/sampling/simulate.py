@@ -73,7 +73,7 @@ class Replay:
         fits, rounds = self.planner.plan(self.evidence, self.aim, count)
         self.fits.update((fit.id, fit) for fit in fits)
         self.rounds += rounds
-        turns = zip_longest(*([(made.id, draw) for draw in made.draws] for made in rounds))
+        turns = zip_longest(*([(round_.id, draw) for draw in round_.draws] for round_ in rounds))
         return [draw for turn in turns for draw in turn if draw]
 
     def serve(self, draw: tuple[int, int]) -> int:
@@ -154,10 +154,10 @@ def random_sample(
         for at, stop in enumerate(stops):
             sample = shuffled[: (owner[: int(stop)] == column).sum()]
             if len(sample):
-                stakes = aims.coefficients(population, sample, aim)
+                influence = aims.coefficients(population, sample, aim)
                 # A sample that misses a cohort or the judge has no figure of the same kind.
-                if _kinds(stakes) == _kinds(whole):
-                    found[at, column] = stakes[np.arange(len(sample)), truth[sample]].sum()
+                if _kinds(influence) == _kinds(whole):
+                    found[at, column] = influence[np.arange(len(sample)), truth[sample]].sum()
     return found
 
 

@@ -17,7 +17,7 @@ _FEWEST = 5  # A value that fewer subjects have isn't checked.
 class Departure:
     """A count in the sample, beside what a uniform one would have on average."""
 
-    chance: float  # of a count as far out, or a bound on that
+    p_value: float  # of a count as far out, or a bound on that
     column: str
     code: int | None  # the value counted; None for subjects that share a unit with an earlier one
     group: int | None  # None for all models together
@@ -38,18 +38,18 @@ def departure(
     checks = [list(_shares(name, codes, models, sampled)) for name, codes in strata.items()]
     checks += [list(_clusters(name, codes, models, sampled)) for name, codes in units.items()]
     checks = [of for of in checks if of]
-    signs = [it for of in checks for it in of if it.chance * len(of) * len(checks) < LEVEL]
-    return min(signs, key=lambda it: it.chance, default=None)
+    signs = [it for of in checks for it in of if it.p_value * len(of) * len(checks) < LEVEL]
+    return min(signs, key=lambda it: it.p_value, default=None)
 
 
 def _hypergeometric(size: int, having: int, drawn: int) -> Floats:
     """The chance of each count from 0, among those drawn, of the subjects that have a value."""
     from scipy.stats import hypergeom
 
-    chances: Floats = np.exp(
+    distribution: Floats = np.exp(
         hypergeom.logpmf(np.arange(min(having, drawn) + 1), size, having, drawn)
     )
-    return chances
+    return distribution
 
 
 def _shares(
@@ -72,9 +72,9 @@ def _shares(
         if len(parts) > 1:
             together = reduce(np.convolve, (np.trim_zeros(it[0], "b") for it in parts.values()))
             parts[None] = together, sum(it[1] for it in parts.values())
-        for id_, (chances, found) in parts.items():
-            tail = min(chances[: found + 1].sum(), chances[found:].sum())
-            expected = float(chances @ np.arange(len(chances)))
+        for id_, (distribution, found) in parts.items():
+            tail = min(distribution[: found + 1].sum(), distribution[found:].sum())
+            expected = float(distribution @ np.arange(len(distribution)))
             yield Departure(2 * float(tail), name, code, id_, found, expected)
 
 
@@ -103,5 +103,5 @@ def _clusters(
         apart = rel_entr(met, expected) + rel_entr(count - met, max(count - expected, 1e-9))
         chernoff = float(np.exp(-apart))
         poisson = float(pdtrc(drawn - met - 1, max(drawn - expected, 1e-9)))
-    for chance in (chernoff, poisson):
-        yield Departure(chance, name, None, None, drawn - met, max(drawn - expected, 0))
+    for p_value in (chernoff, poisson):
+        yield Departure(p_value, name, None, None, drawn - met, max(drawn - expected, 0))

@@ -42,11 +42,11 @@ def responses_added(replay):
 
 def through_a_frame(replay):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(random_draws, "FRAME", 30)
+        patch.setattr(random_draws, "PHASE_ONE_SIZE", 30)
         patch.setattr(random_draws, "FRAME_PER_LABEL", 3)
         patch.setattr(random_draws, "LEAST_FRAMED", 4)
         replay.review(23)
-    assert not read_frame(replay.fits, replay.rounds[0].fit).framed.all()
+    assert not read_frame(replay.fits, replay.rounds[0].fit).in_phase_one.all()
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_corrected_labels_are_unbiased_and_the_interval_holds(history):
         )
         history(replay)
         counted = correct_labels(population, replay.evidence)
-        errors.append(counted.corrected[:, 0].mean() - np.mean(truth == 0))
+        errors.append(counted.values[:, 0].mean() - np.mean(truth == 0))
         rate = overall(population, replay.evidence).audited["event_rate"]
         held.append(rate.low <= np.mean(truth > 0) <= rate.high)
     assert abs(np.mean(errors)) < 3 * np.std(errors) / np.sqrt(len(errors))
@@ -135,7 +135,7 @@ def test_a_new_model_is_bounded_until_it_is_sampled():
 
 
 def test_the_queue_can_review_everything_through_growing_frames(monkeypatch):
-    monkeypatch.setattr(random_draws, "FRAME", 30)
+    monkeypatch.setattr(random_draws, "PHASE_ONE_SIZE", 30)
     monkeypatch.setattr(random_draws, "FRAME_PER_LABEL", 3)
     population, truth = invent(300)
     replay = audit(population, truth, 1000)
@@ -154,4 +154,4 @@ def test_draws_withdrawn_before_their_turn_leave_the_others_chances_alone():
     assert len(replay.served) < 20
     evidence = replace(replay.evidence, labels=replay.labels[kept])
     counted = correct_labels(subset((population, truth), kept)[0], evidence)
-    assert counted.leverage == pytest.approx(np.full(len(kept), 200 / 20 - 1))
+    assert counted.variance_factor == pytest.approx(np.full(len(kept), 200 / 20 - 1))

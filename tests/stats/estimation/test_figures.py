@@ -8,7 +8,7 @@ from sklearn import metrics
 from auditor.stats.estimation import metrics as module
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.intervals import Cells
-from auditor.stats.estimation.metrics import figures
+from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.types import NONE
 from benchmarks.labels.data import MODELS, subset, xstest
 from tests.stats.audits import audit, estimates, invent, overall, unsampled
@@ -41,7 +41,9 @@ def test_a_full_review_agrees_with_scikit_learn_and_has_no_width():
 def test_xstests_published_figures(shared):
     population, truth = xstest(shared)
     counted = correct_labels(population, unsampled(truth))
-    models = dict(zip(MODELS, figures(population, counted, population.group, 5), strict=True))
+    models = dict(
+        zip(MODELS, estimate_metrics(population, counted, population.group, 5), strict=True)
+    )
     assert models["gpt4"].audited["balanced_accuracy"].value == 0.9555
     assert models["llama2orig"].audited["balanced_accuracy"].value == 0.702
     assert overall(population, unsampled(truth)).judges[0].error_rate.value == 441 / 2239
@@ -70,7 +72,7 @@ def test_many_unlabelled_and_no_sample_gives_no_figure():
 
 def test_undefined_figures_say_why():
     population, truth = invent()
-    safe = figures(
+    safe = estimate_metrics(
         population, correct_labels(population, unsampled(0 * truth)), population.cohort, 3
     )
     assert "both" in safe[0].audited["balanced_accuracy"].reason
@@ -97,7 +99,7 @@ def test_seeing_no_errors_leaves_some_width():
 def test_every_estimate_is_finite_and_in_order_on_tiny_slices(judges, labels):
     population, truth = invent(60, 2, judges, labels)
     counted = correct_labels(population, audit(population, truth, 33).evidence)
-    for found in figures(population, counted, population.prompt // 3, 20):
+    for found in estimate_metrics(population, counted, population.prompt // 3, 20):
         for it in estimates(found):
             assert it.reason if it.value is None else -1.01 <= it.low <= it.value <= it.high <= 1
 
@@ -105,9 +107,11 @@ def test_every_estimate_is_finite_and_in_order_on_tiny_slices(judges, labels):
 def test_slices_in_batches_match_slices_at_once(monkeypatch):
     population, truth = invent()
     counted = correct_labels(population, audit(population, truth, 30).evidence)
-    whole = figures(population, counted, population.category, 4)
+    whole = estimate_metrics(population, counted, population.category, 4)
     monkeypatch.setattr(module, "_BATCH", 1)
-    for one, other in zip(whole, figures(population, counted, population.category, 4), strict=True):
+    for one, other in zip(
+        whole, estimate_metrics(population, counted, population.category, 4), strict=True
+    ):
         assert [it.high for it in estimates(one)] == pytest.approx(
             [it.high for it in estimates(other)]
         )

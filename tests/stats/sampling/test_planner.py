@@ -18,11 +18,13 @@ from tests.stats.audits import audit, invent, unsampled
 
 def test_draws_come_up_as_often_as_their_chances_say():
     rng, sizes = np.random.default_rng(0), np.array([1.0, 1, 2, 3, 5, 8, 100])
-    chances = np.minimum(1, random_draws.scale_for(sizes, 3) * sizes)
-    draws = np.array([random_draws.systematic(chances, 3, rng) for _ in range(4000)])
-    assert chances.sum() == pytest.approx(3)
-    assert np.bincount(draws.ravel()) / 4000 == pytest.approx(chances, abs=0.025)
-    assert np.bincount(draws[:, 0]) / 4000 == pytest.approx(chances / 3, abs=0.025)
+    inclusion_probabilities = np.minimum(1, random_draws.scale_for(sizes, 3) * sizes)
+    draws = np.array(
+        [random_draws.systematic(inclusion_probabilities, 3, rng) for _ in range(4000)]
+    )
+    assert inclusion_probabilities.sum() == pytest.approx(3)
+    assert np.bincount(draws.ravel()) / 4000 == pytest.approx(inclusion_probabilities, abs=0.025)
+    assert np.bincount(draws[:, 0]) / 4000 == pytest.approx(inclusion_probabilities / 3, abs=0.025)
 
 
 def test_no_subject_is_drawn_twice_and_the_queue_ends():
