@@ -15,7 +15,7 @@ def flat(found, path=""):
 @pytest.mark.parametrize("joined", [None, "harm", "logs"])
 def test_a_thinned_view_gives_the_same_figures(project, monkeypatch, joined):
     monkeypatch.setattr(random_draws, "PHASE_ONE_SIZE", 60)
-    monkeypatch.setattr(random_draws, "FRAME_PER_LABEL", 3)
+    monkeypatch.setattr(random_draws, "PHASE_ONE_PER_LABEL", 3)
     table, truth = sample_table(pairs=300)
     table.loc[::7, "judge:robot"] = None
     table.loc[::11, "pair"] = None
@@ -47,7 +47,7 @@ def test_a_thinned_view_gives_the_same_figures(project, monkeypatch, joined):
 
 def test_a_thinned_gate_decides_alike(project, monkeypatch):
     monkeypatch.setattr(random_draws, "PHASE_ONE_SIZE", 60)
-    monkeypatch.setattr(random_draws, "FRAME_PER_LABEL", 3)
+    monkeypatch.setattr(random_draws, "PHASE_ONE_PER_LABEL", 3)
     table, truth = sample_table(pairs=300)
     project.import_table(table.drop(index=range(0, 600, 13)))
     answer(project.review("ana", seed=1), truth, 60)

@@ -1,8 +1,7 @@
-"""Let one subject stand for all that the evidence can't tell apart.
+"""Collapse subjects that no metric can tell apart into one row with a frequency weight.
 
-In a very large project most subjects are unlabelled and outside every frame, and differ in
-nothing that a figure depends on. Keeping one of each kind, with the number of its `frequency_weights`, gives
-the same figures from a few thousand rows.
+In a very large project most subjects are unlabelled, are in no first-phase sample, and differ in
+nothing that a metric depends on. One row of each class gives the same estimates, much faster.
 """
 
 from collections.abc import Sequence

@@ -30,7 +30,7 @@ ONE_COHORT = {"over_refusal": SAFE, "under_refusal": HARMFUL, "refusal_recall": 
 
 @dataclass(frozen=True)
 class MetricEstimator:
-    """`sampled_cohorts` gives the figures by cohort wherever a subject's cohort is `cohort_unknown`."""
+    """`sampled_cohorts` gives the metrics by cohort for any set with a `cohort_unknown` subject."""
 
     population: Population
     corrected: CorrectedLabels

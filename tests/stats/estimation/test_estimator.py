@@ -43,8 +43,8 @@ def responses_added(replay):
 def through_a_frame(replay):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(random_draws, "PHASE_ONE_SIZE", 30)
-        patch.setattr(random_draws, "FRAME_PER_LABEL", 3)
-        patch.setattr(random_draws, "LEAST_FRAMED", 4)
+        patch.setattr(random_draws, "PHASE_ONE_PER_LABEL", 3)
+        patch.setattr(random_draws, "LEAST_PER_STRATUM", 4)
         replay.review(23)
     assert not read_frame(replay.fits, replay.rounds[0].fit).in_phase_one.all()
 
@@ -136,7 +136,7 @@ def test_a_new_model_is_bounded_until_it_is_sampled():
 
 def test_the_queue_can_review_everything_through_growing_frames(monkeypatch):
     monkeypatch.setattr(random_draws, "PHASE_ONE_SIZE", 30)
-    monkeypatch.setattr(random_draws, "FRAME_PER_LABEL", 3)
+    monkeypatch.setattr(random_draws, "PHASE_ONE_PER_LABEL", 3)
     population, truth = invent(300)
     replay = audit(population, truth, 1000)
     assert len(replay.served) == 300

@@ -68,7 +68,7 @@ population, truth = invent()
 replay = audit(dataclasses.replace(population, texts=None, hint=print), truth, 0)
 assert replay.draw(10) and replay.draw(10) and "scipy" not in sys.modules
 """
-    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[3])
 
 
 @pytest.mark.parametrize("clue", ["text", "unspaced text", "score"])
