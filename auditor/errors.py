@@ -4,6 +4,10 @@
 class AuditorError(Exception):
     """The base of every error that a user can mend."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickle without calling `__init__`, whose parameters differ between subclasses."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
+
 
 class InputError(AuditorError):
     """A file, name or value that can't be used as given."""
@@ -18,3 +22,7 @@ class CancelledError(AuditorError):
 
     def __init__(self) -> None:
         super().__init__("Cancelled.")
+
+
+class AbandonedError(CancelledError):
+    """Raised by a progress callback to stop without waiting for the calls under way."""

@@ -1,22 +1,15 @@
-"""A second process for a project's heavy sums.
+"""A second process for a project's heavy computations.
 
-Threads share one interpreter, so a refit on one would stall key presses on another. There,
-`serve` reads pickled calls from the process that started it, and ends when that one does.
+Threads share one interpreter, so a refit on one would stall key presses on another.
 """
 
-import os
-import pickle
-import subprocess
-import sys
-import threading
 from collections.abc import Callable
-from contextlib import suppress
-from pkgutil import resolve_name
+from functools import cache, partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from auditor.errors import AuditorError, CancelledError
 from auditor.history.store import Store
-from auditor.util import crashes
+from auditor.util.child_process import ChildProcess
+from auditor.util.progress import Progress
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,80 +31,32 @@ class Worker:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._wanted = self._closed = False
-        self._process: subprocess.Popen[bytes] | None = None
-        self._turn = threading.Lock()
+        self._started = False
+        self.process = ChildProcess(_ENVIRONMENT)
 
     def start(self) -> None:
         """From now on, use the process. It is launched by the next call."""
-        self._wanted = True
+        self._started = True
 
     def call(
         self, function: Callable[Concatenate[Store, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """`function(store, ...)`, which must be importable by its name. Waits for the result."""
-        if not self._wanted:
+        """Wait for `function(store, ...)`, which must be importable by its name."""
+        if not self._started:
             return function(self._store, *args, **kwargs)
-        with self._turn:
-            if self._closed:
-                raise CancelledError
-            process = self._process = self._process or self._launch()
-            assert process.stdin and process.stdout
-            try:
-                name = f"{function.__module__}:{function.__qualname__}"
-                pickle.dump((self._store.opened_as, name, args, kwargs), process.stdin)
-                process.stdin.flush()
-                error, result = pickle.load(process.stdout)
-            except (OSError, EOFError, pickle.UnpicklingError):
-                self._end()
-                if self._closed:
-                    raise CancelledError from None
-                raise AuditorError("Auditor's background process stopped. Try again.") from None
-        if error:
-            raise error
+        result = self.process.call(partial(_call, self._store.opened_as, function, args, kwargs))
         self._store.sync()
-        found: T = result
-        return found
-
-    def _launch(self) -> "subprocess.Popen[bytes]":
-        command = [sys.executable, "-P", "-c", "from auditor.history.worker import serve; serve()"]
-        return subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | _ENVIRONMENT
-        )
-
-    def _end(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(OSError), process:
-                process.kill()
+        return result
 
     def close(self) -> None:
-        """Stop at once. A write that this cuts short is rolled back, like any other."""
-        self._closed = True
-        if process := self._process:
-            process.kill()
-        with self._turn:
-            self._end()
+        self.process.close()
 
 
-def serve() -> None:
-    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
-        _answer_calls()
+_open_once = cache(Store.open)
 
 
-def _answer_calls() -> None:
-    calls, answers, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
-    store = None
-    while True:
-        location, name, args, kwargs = pickle.load(calls)
-        answer: tuple[AuditorError | None, Any]
-        try:
-            store = store or Store.open(location)
-            store.sync()
-            answer = None, resolve_name(name)(store, *args, **kwargs)
-        except AuditorError as error:
-            answer = AuditorError(str(error)), None
-        except Exception as error:
-            answer = AuditorError(crashes.record(error)), None
-        pickle.dump(answer, answers)
-        answers.flush()
+def _call(location: str, function: Callable[..., T], args: Any, kwargs: Any, _: Progress) -> T:
+    """The child process's side of `Worker.call`."""
+    store = _open_once(location)
+    store.sync()
+    return function(store, *args, **kwargs)

@@ -8,7 +8,7 @@ from math import isfinite
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from auditor.errors import AuditorError, CancelledError, InputError
+from auditor.errors import AuditorError, InputError
 
 APIS = ("openai", "anthropic")
 PARAMETERS = ("temperature", "top_p", "max_tokens", "seed", "reasoning_effort")
@@ -20,10 +20,6 @@ _OPERATION = re.compile(r"/(chat/completions|completions|messages|moderations)$"
 
 class EndpointError(AuditorError):
     """The server can't be used as things stand, so no further call is made."""
-
-
-class AbandonedError(CancelledError):
-    """Raised by a progress callback to stop without waiting for the calls under way."""
 
 
 class Address(NamedTuple):

@@ -8,9 +8,8 @@ from contextlib import contextmanager, suppress
 from queue import Empty, Queue
 from typing import Generic, TypeVar
 
-from auditor.errors import CancelledError
+from auditor.errors import AbandonedError, CancelledError
 from auditor.providers.client import BudgetSpentError, Meter
-from auditor.providers.endpoint import AbandonedError
 
 T = TypeVar("T")
 R = TypeVar("R")

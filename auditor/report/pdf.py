@@ -5,42 +5,50 @@ free to have a window of its own, or none.
 """
 
 import hashlib
-import pickle
 import re
-import subprocess
-import sys
 import unicodedata
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
+from pkgutil import resolve_name
+from tempfile import TemporaryFile
 
 from auditor.errors import AuditorError
 from auditor.report.contents import Contents
 from auditor.report.document import Document
+from auditor.util.child_process import ChildProcess, ProcessStoppedError
+from auditor.util.progress import Progress
 
-_PAINTER = "auditor.ui.results.pdf"
+_PAINTER = "auditor.ui.results.pdf:paint_pdf"
+"""Named, not imported: only `ui` may import Qt, and only the child process needs it."""
 _CHECKSUM = re.compile(rb"%auditor-sha256:([0-9a-f]{64})\n")
 _FOOTER = re.compile(r"Page\s*\d+\s*$")
 _TOKEN = re.compile(r"[0-9]|[A-Za-z.%−†–]")
 
 
 def render(document: Document) -> bytes:
-    painted = subprocess.run(
-        [sys.executable, "-P", "-m", _PAINTER],
-        input=pickle.dumps(replace(document, data={}, seal="")),
-        capture_output=True,
-        check=False,
-    )
-    body, found, end = painted.stdout.rpartition(b"startxref")
-    if painted.returncode or not found:
-        cause = painted.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise AuditorError(
-            f"The PDF can't be made ({cause}). It needs Qt's system libraries and a font: see "
-            "docs/install.md. The other formats need neither."
-        )
+    with TemporaryFile() as stderr, closing(ChildProcess(stderr=stderr)) as child:
+        try:
+            painted = child.call(partial(_paint, replace(document, data={}, seal="")))
+        except (ImportError, ProcessStoppedError) as error:
+            stderr.seek(0)  # Qt prints why it can't start, and ends the process.
+            printed = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+            cause = error if isinstance(error, ImportError) else printed
+            raise AuditorError(
+                f"The PDF can't be made ({cause}). It needs Qt's system libraries and a font: see "
+                "docs/install.md. The other formats need neither."
+            ) from None
     # Comments just before the closing pointer move nothing that the file's index points at.
+    body, pointer, end = painted.rpartition(b"startxref")
     body += f"%{document.seal}\n".encode()
-    checksum = hashlib.sha256(body + found + end).hexdigest()
-    return body + f"%auditor-sha256:{checksum}\n".encode() + found + end
+    checksum = hashlib.sha256(body + pointer + end).hexdigest()
+    return body + f"%auditor-sha256:{checksum}\n".encode() + pointer + end
+
+
+def _paint(document: Document, _: Progress) -> bytes:
+    painted: bytes = resolve_name(_PAINTER)(document)
+    return painted
 
 
 def read(file: bytes) -> Contents:

@@ -64,8 +64,8 @@ def review(window, presses=PRESSES, look=lambda screen: None):
 
 def note_memory(window):
     """The window's process, and its worker. Only Linux offers this without another library."""
-    worker = window.project.worker._process
-    files = [Path(f"/proc/{pid}/status") for pid in (os.getpid(), worker and worker.pid)]
+    pids = os.getpid(), window.project.worker.process.pid
+    files = [Path(f"/proc/{pid}/status") for pid in pids]
     lines = [line for file in files if file.exists() for line in file.read_text().splitlines()]
     found["memory"] = [int(line.split()[1]) / 1024 for line in lines if "VmRSS" in line]
 

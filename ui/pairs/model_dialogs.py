@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from auditor.errors import CancelledError, InputError
-from auditor.providers.endpoint import AbandonedError, Endpoint
+from auditor.errors import AbandonedError, CancelledError, InputError
+from auditor.providers.endpoint import Endpoint
 from auditor.ui.dialogs.endpoint import Destination, EndpointFields
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session

@@ -1,6 +1,5 @@
-"""Paints a report's pages. Run as a program: a pickled `Document` in, a PDF out."""
+"""Paints a report's pages. `report/pdf.py` calls this in a child process."""
 
-import pickle
 import sys
 import unicodedata
 from collections.abc import Iterator
@@ -229,8 +228,7 @@ def _pdf(document: Document) -> bytes:
     return bytes(file.data().data())
 
 
-def main() -> None:
-    document = pickle.load(sys.stdin.buffer)
+def paint_pdf(document: Document) -> bytes:
     # Elsewhere Qt's own platform needs no display, and it is the one that knows the fonts.
     offscreen = sys.platform not in ("win32", "darwin")
     app = QGuiApplication(["auditor", *(["-platform", "offscreen"] if offscreen else [])])
@@ -243,8 +241,4 @@ def main() -> None:
     for feature in ("calt", "liga"):
         font.setFeature(font.Tag(feature), 0)
     app.setFont(font)
-    sys.stdout.buffer.write(_pdf(document))
-
-
-if __name__ == "__main__":
-    main()
+    return _pdf(document)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from math import inf
 
-from auditor.providers.endpoint import AbandonedError
+from auditor.errors import AbandonedError
 from auditor.ui import tasks
 from auditor.ui.progress import ProgressLine
 from auditor.ui.widgets.basics import Card, Line, button, row
