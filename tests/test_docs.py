@@ -91,6 +91,10 @@ def test_the_commands_run(name, folder, server, auditor, request):
             if words[0] == "packet":
                 with Project.open(project) as opened:
                     opened.import_table(sample_table(models=["unreviewed"])[0].drop(columns="id"))
+        if "ben.audit" in words and not Path("ben.audit").exists():
+            with Project.open(shutil.copy(project, "ben.audit")) as copy:
+                copy.import_table(sample_table(models=["ben's"])[0])
+                copy.configure(precision=0.05)
         if words[0] in ("run", "judge") and project != "release.audit":
             words += ["--limit", "4"]
         ran = auditor(*words)

@@ -5,7 +5,7 @@ from collections import Counter
 from PySide6.QtSvg import QSvgRenderer
 
 from auditor import assets
-from auditor.judges import LABELS
+from auditor.domain.refusal_detector import LABELS
 
 ROWS = [
     json.loads(line) for line in (assets.FOLDER / "demo" / "sample.jsonl").read_bytes().splitlines()
