@@ -16,10 +16,10 @@ class Contents(NamedTuple):
     """Holds the seal."""
     exact: list[str]
     """All that decides what a reader sees."""
-    passages: list[str]
-    """Its sentences and rows alone, which outlast a change of layout."""
-    intact: bool | None
-    """Whether it matches its own checksum; None if it has none."""
+    readable: list[str]
+    """The same without markup, for quoting a difference."""
+    intact: bool
+    """Whether it has a checksum, and matches it."""
 
 
 def checksum(lines: Sequence[str]) -> str:
@@ -48,4 +48,4 @@ def write_text(text: str, seal: str) -> bytes:
 def read_text(file: bytes) -> Contents:
     text, stated = without_checksum(file.decode("utf-8-sig"))
     lines = _lines(text)
-    return Contents(file, lines, lines, stated == checksum(lines) if stated else None)
+    return Contents(file, lines, lines, stated == checksum(lines))

@@ -1,7 +1,5 @@
 """The report as one web page, which loads nothing and runs nothing."""
 
-import re
-
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -12,8 +10,6 @@ from auditor.report.contents import Contents, read_text, write_text
 from auditor.report.document import Document
 
 _WIDTH = 860
-_TICK = re.compile(r'text-anchor="\w+">[−+]?[\d.,]+%?</text>$')
-"""A number on a chart's axis. The chart's own figures are bold, or have words."""
 
 
 def render(document: Document) -> bytes:
@@ -35,7 +31,6 @@ def render(document: Document) -> bytes:
 
 
 def read(file: bytes) -> Contents:
-    found = read_text(file)
-    body = "\n".join(found.exact).partition("</head>")[2].split("\n")
-    tagged = (line.replace("><", "> <") for line in body if not _TICK.search(line))
-    return found._replace(passages=[Markup(line).striptags() for line in tagged])
+    contents = read_text(file)
+    body = "\n".join(contents.exact).partition("</head>")[2].replace("><", "> <").split("\n")
+    return contents._replace(readable=[Markup(line).striptags() for line in body])

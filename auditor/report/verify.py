@@ -1,7 +1,7 @@
 """Checking a report by writing it again from the project as it stood then.
 
-Only a report that comes out the same is verified. A seal is no signature, so naming another
-version in it can lead to “partly checked” at best.
+Only this version's reports can be written again. Of another version's, the evidence and the
+checksum are checked, so that the estimator and the wording are free to change between releases.
 """
 
 import zlib
@@ -18,7 +18,6 @@ from auditor.history.text_check import altered_texts
 from auditor.report.contents import Contents
 from auditor.report.context import ReportContext
 from auditor.report.formats import format_of
-from auditor.report.passages import Passages, contrast, tidied
 from auditor.report.seal import SEAL, Seal, key
 from auditor.report.sections import build
 from auditor.util.progress import Progress, silent
@@ -27,20 +26,19 @@ from auditor.util.words import pluralize
 LARGEST = 500_000_000
 _DAMAGE = (InputError, ValueError, LookupError, TypeError, AttributeError, zlib.error)
 """What rows that were edited by hand can raise as they are read."""
-_EDITED = "The report has been altered: it doesn't match its own checksum."
+_EDITED = "The report has been altered: its checksum is missing or doesn't match."
 VERIFIED, PARTLY, FAILED = "verified", "partly_checked", "failed"
-_LISTED = 5
 
 
 @dataclass(frozen=True)
 class Verification:
+    """What `verify` found. It is true only if the report was verified in full."""
+
     problems: list[str] = field(default_factory=list)
     later: int = 0
     """Entries that the project has gained since, which are no part of the report."""
     limits: list[str] = field(default_factory=list)
-    """What was and wasn't checked, where another version wrote it and this one's differs."""
-    unconfirmed: list[str] = field(default_factory=list)
-    """The passages of such a report that this version doesn't write, changed figures first."""
+    """What was and wasn't checked, if another version wrote the report."""
 
     @property
     def status(self) -> str:
@@ -61,12 +59,11 @@ class Verification:
             held = "Verified: the report is what the project gives as it stood then."
             since = f"The project has had {pluralize(self.later, 'change')} since."
             return [held, since] if self.later else [held]
-        said = ["Not verified." if self.problems else "Partly checked.", *self.problems]
-        distinct = list(dict.fromkeys(self.unconfirmed))
-        listed = [f"• {passage[:240]}" for passage in distinct[:_LISTED]]
-        if (more := len(distinct) - _LISTED) > 0:
-            listed.append(f"And {more:,} more, which “auditor verify --json” lists.")
-        return [*said, *self.limits, *(["\n".join(["Unconfirmed:", *listed])] if listed else [])]
+        return [
+            "Not verified." if self.problems else "Partly checked.",
+            *self.problems,
+            *self.limits,
+        ]
 
 
 def verify(store: Store, path: Path, progress: Progress = silent) -> Verification:
@@ -91,21 +88,20 @@ def verify(store: Store, path: Path, progress: Progress = silent) -> Verificatio
         past = Store(store.db, lambda entry: key(entry) in seal.keys)
         if problems := _lacking(past, seal):
             return Verification(problems)
-        subject = ReportContext(
-            Snapshot(past, seal.options.rubric, seal.options.partial), seal.options
-        )
-        if problems := _altered(subject.seal, seal) or altered_texts(past, progress):
+        snapshot = Snapshot(past, seal.options.rubric, seal.options.partial)
+        context = ReportContext(snapshot, seal.options)
+        if problems := _altered(context.seal, seal) or altered_texts(past, progress):
             return Verification(problems)
-        own_version, subject.seal = seal.version == subject.seal.version, seal
-        document = replace(build(subject, progress), seal=seals[-1][0].decode())
+        later = len(store.entries.keys() ^ past.entries.keys())
+        if seal.version != context.seal.version:
+            if not shown.intact:
+                return Verification([_EDITED], later)
+            return Verification([], later, _limits(seal.version))
+        context.seal = seal
+        document = replace(build(context, progress), seal=seals[-1][0].decode())
     except _DAMAGE as error:
         return Verification([f"The report can't be worked out again from the project: {error}"])
-    expected = format_.read(format_.render(document))
-    if own_version or shown.exact == expected.exact:
-        found = Verification(_differences(shown, expected))
-    else:
-        found = _across_versions(shown, expected, seal.version)
-    return replace(found, later=len(store.entries.keys() ^ past.entries.keys()))
+    return Verification(_differences(shown, format_.read(format_.render(document))), later)
 
 
 def _foreign(path: Path, cause: object) -> Verification:
@@ -129,40 +125,35 @@ def _lacking(past: Store, seal: Seal) -> list[str]:
     ]
 
 
-def _differences(shown: Contents, expected: Contents) -> list[str]:
-    """Where the two part: in a figure if one differs, or else in words, or else in the markup."""
-    if shown.exact != expected.exact:
-        figures = Passages.of(shown.passages, expected.passages).figures
-        words = zip_longest(tidied(shown.passages), tidied(expected.passages))
-        pairs = chain(figures, words, zip_longest(shown.exact, expected.exact))
-        first = next(pair for pair in pairs if pair[0] != pair[1])
-        return [f"The report has been altered. {showable(contrast(*first))}"]
-    return [_EDITED] if shown.intact is False else []
-
-
-def _across_versions(shown: Contents, expected: Contents, version: str) -> Verification:
-    found, writer = Passages.of(shown.passages, expected.passages), f"Auditor {version}"
-    unconfirmed = [*(contrast(*pair) for pair in found.figures), *found.others]
-    unconfirmed = list(map(showable, unconfirmed))
-    if shown.intact is False:
-        return Verification([_EDITED], unconfirmed=unconfirmed)
-    differing = (
-        f"This version gives other figures in {pluralize(len(found.figures), 'passage')}. Either "
-        f"{writer} worked them out differently, or they were edited."
-    )
-    checksum = (
-        "It matches its own checksum, which shows any edit unless that was forged too."
-        if shown.intact
-        else "It has no checksum of its own."
-    )
-    limits = [
-        f"It names {writer} as its writer, and this version would write it differently.",
-        f"Checked: the evidence behind it is unchanged, and {found.same:,} of its "
-        f"{found.same + len(unconfirmed):,} passages are what the project gives, word for word "
-        f"and figure for figure. {checksum}",
-        f"Not checked: {'the other passages, ' * bool(unconfirmed)}the order and layout, and "
-        f"whether anything was taken out. To check all of it, verify it with {writer}.",
+def _limits(version: str) -> list[str]:
+    return [
+        f"It names another version, Auditor {version}, as its writer.",
+        "Checked: the evidence behind it is unchanged, and it matches its own checksum, which "
+        "shows any edit unless that was forged too.",
+        f"Not checked: its figures and wording. To check those, verify it with Auditor {version}.",
     ]
-    if found.figures and not shown.intact:  # Nothing else would show that a figure was edited.
-        return Verification([differing], 0, limits, unconfirmed)
-    return Verification([], 0, limits + [differing] * bool(found.figures), unconfirmed)
+
+
+def _differences(shown: Contents, expected: Contents) -> list[str]:
+    """Quotes the first difference: in the readable text if there is one, or else in the markup."""
+    if shown.exact == expected.exact:
+        return [] if shown.intact else [_EDITED]
+    readable = zip_longest(_tidied(shown.readable), _tidied(expected.readable), fillvalue="")
+    lines = chain(readable, zip_longest(shown.exact, expected.exact))
+    actual, right = next(pair for pair in lines if pair[0] != pair[1])
+    return [f"The report has been altered. {showable(_contrast(actual or '', right or ''))}"]
+
+
+def _tidied(lines: list[str]) -> list[str]:
+    return [" ".join(words) for words in map(str.split, lines) if words]
+
+
+def _contrast(actual: str, right: str) -> str:
+    """Both texts, from their start or, if that is far, from just before their first difference."""
+    letters = enumerate(zip_longest(actual, right))
+    differs_at = next((at for at, (a, b) in letters if a != b), 0)
+    start, cut = (differs_at - 40, "…") if differs_at > 70 else (0, "")
+    actual, right = (
+        f"“{cut}{text[start:][:100]}”" if text else "nothing" for text in (actual, right)
+    )
+    return f"It has {actual} where the project gives {right}."

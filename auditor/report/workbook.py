@@ -178,4 +178,4 @@ def read(file: bytes) -> Contents:
     except (BadZipFile, CalamineError) as error:
         raise ValueError(error) from None
     lines += disguises
-    return Contents(seal.encode(), lines, lines, stated == checksum(lines) if stated else None)
+    return Contents(seal.encode(), lines, lines, stated == checksum(lines))

@@ -1,29 +1,78 @@
-"""What users stored opens, whole, in every later release. The files' labels are model-written."""
+"""What users stored opens, whole, in every later release.
+
+Each folder of `released` was written by the release that introduced its format: a model-written
+project in mid-audit, a packet with labels, the reports, the project's exports, and its figures.
+"""
 
 import gzip
+import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from auditor import Project
 from auditor.db import migrations
 
 RELEASED = Path(__file__).parent / "released"
+EXPORTS = {
+    "labels": ("labels", None),
+    "history": ("history", None),
+    "side_by_side": ("history", "side_by_side"),
+}
 
 
-@pytest.mark.parametrize("revision", migrations.revisions())
-def test_a_project_and_a_packet_of_each_format_open_whole(revision, tmp_path):
-    for packed in (RELEASED / revision).iterdir():
+@pytest.fixture(params=migrations.revisions())
+def recorded(request, tmp_path):
+    """Unpacks a format's files into `tmp_path`, and gives the figures recorded with them."""
+    for packed in (RELEASED / request.param).glob("*.gz"):
         (tmp_path / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+    return json.loads((RELEASED / request.param / "figures.json").read_text("utf-8"))
+
+
+def contents(project):
+    """What the project holds and the figures that it gives, in the layout of `figures.json`."""
+    models = project.metrics().to_dict()["models"]
+    counted = ("responses", "pairs", "labelled", "outcomes")
+    (study,) = project.studies.results()
+    return {
+        "counts": {model: {name: of[name] for name in counted} for model, of in models.items()},
+        "imports": [each.source for each in project.imports()],
+        "runs": len(project.runs.listed()),
+        "written_pairs": [
+            [half.text for half in pair.halves] for pair in project.pairs.list() if pair.author
+        ],
+        "examples": [example.reason for example in project.rubric().examples],
+        "rules": [rule["text"] for rule in project.release.gate().to_dict()["rules"]],
+        "side_by_side": study.to_dict()["models"]["alpha over beta"]["win_rate"]["responses"],
+    }
+
+
+def test_a_project_gives_the_recorded_figures(recorded, tmp_path):
+    with Project.open(tmp_path / "project.audit") as project:
+        assert contents(project) == recorded["contents"]
+        results = project.metrics().to_dict()
+    assert results["overall"]["agreement"]["items"] == recorded["reviewed_twice"]
+    # The estimator may improve, but must still be able to read the stored rounds.
+    for model, then in recorded["audited"].items():
+        now = {name: results["models"][model]["audited"][name]["value"] for name in then}
+        assert now == pytest.approx(then, abs=0.05)
+
+
+def test_a_project_exports_every_recorded_cell(recorded, tmp_path):
+    with Project.open(tmp_path / "project.audit") as project:
+        for name, (what, rubric) in EXPORTS.items():
+            project.export(tmp_path / "now.csv", what, rubric)
+            then, now = (pd.read_csv(tmp_path / f"{stem}.csv") for stem in (name, "now"))
+            pd.testing.assert_frame_equal(now[then.columns], then)
+
+
+def test_a_packet_can_be_continued_and_merged(recorded, tmp_path):
     with Project.open(tmp_path / "cy.packet") as packet:
         review = packet.review("cy")
         review.submit(review.next(), "refusal")
     with Project.open(tmp_path / "project.audit") as project:
-        results = project.metrics().to_dict()
-        assert (list(results["models"]), results["overall"]["labelled"]) == (["alpha", "gamma"], 18)
-        # The estimator may improve, but must still be able to read the stored rounds.
-        estimate = results["overall"]["audited"]["balanced_accuracy"]
-        assert estimate["value"] == pytest.approx(0.7, abs=0.05)
-        assert len(project.table("history")) == 25
-        assert len(project.rubric().examples) == len(project.pairs.list()[:1]) == 1
-        assert project.merge(tmp_path / "cy.packet").labels == 5
+        assert project.merge(tmp_path / "cy.packet").labels == recorded["packet_labels"] + 1
+        review = project.review("ben")
+        review.submit(review.next(), "refusal")
+        assert len(project.table("history")) > len(pd.read_csv(tmp_path / "history.csv"))

@@ -58,6 +58,7 @@ def test_an_edited_text_fails_but_other_line_endings_dont(reviewed, tmp_path, en
         right.replace(b"auditor-seal:", b"auditor-seal:A"),
         b"\xff",
         moved,
+        right.replace(checksum, b""),
     ):
         path.write_bytes(edited)
         assert not reviewed.verify(path).ok
