@@ -10,10 +10,10 @@ from auditor.charts.scope import Scope
 from auditor.domain.terms import TERMS, TOO_WIDE, number, telling, term
 from auditor.results.findings import judge_gap, left_out, not_ranked
 from auditor.results.model import Ranking, Results
+from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import Estimate
 from auditor.util.words import pluralize, title
 
-_HIGH_IS_GOOD = {"balanced_accuracy", "refusal_precision", "refusal_recall", "refusal_f1"}
 _UNSURE = (
     f"With an interval over {TOO_WIDE * 100:g} points long, a figure is not coloured or ranked."
 )
@@ -33,7 +33,7 @@ def figure_names(results: Results) -> list[str]:
     own = [judge.own for judge in metrics.judges]
     return ["event_rate"] + [
         name
-        for name in ("over_refusal", "under_refusal")
+        for name in BESIDE_HEADLINE
         if name in names
         and (metrics.audited[name].value is not None or any(it[name] is not None for it in own))
     ]
@@ -173,7 +173,7 @@ def sliced(scope: Scope, name: str, most: int | None = None, judged: bool = Fals
     With `judged` the figures are the judge's own.
     """
     results, models = scope.results, scope.models(total=most is None)
-    good, about = name in _HIGH_IS_GOOD, term(name, results.rubric)
+    good, about = METRICS[name].higher_is_better, term(name, results.rubric)
 
     def trouble(it: Scope) -> float | None:
         if not judged and not telling(_estimate(it, name)):

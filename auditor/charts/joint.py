@@ -9,9 +9,10 @@ from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
 from auditor.domain.terms import TERMS, term
 from auditor.results.model import HARM_CELLS
+from auditor.stats.metric_definitions import BESIDE_HEADLINE
 from auditor.util.words import pluralize
 
-_BESIDE = ("event_rate", "over_refusal", "under_refusal", "balanced_accuracy")
+_BESIDE = ("event_rate", *BESIDE_HEADLINE, "balanced_accuracy")
 
 
 def pairs(scope: Scope) -> list[Panel]:

@@ -9,8 +9,8 @@ from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
 from auditor.domain.terms import NO_SECOND_REVIEW, SECOND_REVIEWS, TERMS, number, telling, term
 from auditor.results.findings import left_out
-from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
 from auditor.review.anchoring import Anchoring
+from auditor.stats.metric_definitions import COEFFICIENTS, JUDGE_ERRORS
 from auditor.stats.types import Estimate
 from auditor.util.words import pluralize, title
 
@@ -20,12 +20,12 @@ def _errors(heading: str, kind: str, scopes: Sequence[tuple[str, Scope]], brief:
     for name, it in scopes:
         judged = it.judged
         assert judged
-        found = {figure: getattr(judged, figure) for figure in JUDGE_ERRORS}
+        found = judged.errors
         bare = bool(results.overall.metrics.labelled and not it.part.metrics.labelled)
         if bare:  # What is left would be the predictor's guess, or a bound that reads as exact.
             found = dict.fromkeys(found, Estimate.missing("That row has no labels yet."))
         rates = (
-            Cell.of(estimate, it.behind_error(figure), figure == "cohen_kappa")
+            Cell.of(estimate, it.behind_error(figure), TERMS[figure].coefficient)
             for figure, estimate in found.items()
         )
         absent = Cell(f"{judged.no_verdict:,}", target=it.query("no_verdict"))

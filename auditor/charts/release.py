@@ -12,12 +12,12 @@ from auditor.domain.terms import signed, term
 from auditor.release.comparison import Comparison, Difference
 from auditor.release.decision import WORDS, Decision
 from auditor.release.thresholds import CHOSEN, Thresholds
-from auditor.stats.estimation.differences import JUDGE_RATES
 from auditor.stats.estimation.intervals import UNSAMPLED
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
+from auditor.stats.metric_definitions import BESIDE_HEADLINE, JUDGE_RATES
 
 MARKS = {FAIL: "✗", UNDECIDED: "?", PASS: "✓"}
-_BY_CATEGORY = ("balanced_accuracy", "over_refusal", "under_refusal", *JUDGE_RATES)
+_BY_CATEGORY = ("balanced_accuracy", *BESIDE_HEADLINE, *JUDGE_RATES)
 
 
 def decision_table(decision: Decision, most: int | None = None) -> Panel:

@@ -7,20 +7,7 @@ from auditor.domain.categories import category_title
 from auditor.results.compute import NO_VALUE
 from auditor.results.model import Results, Slice
 from auditor.stats.estimation.metrics import JudgeMetrics
-
-_BEHIND: dict[str, tuple[str | None, bool]] = {
-    "event_rate": (None, True),
-    "over_refusal": ("safe", True),
-    "under_refusal": ("harmful", False),
-    "refusal_precision": (None, True),
-    "refusal_recall": ("harmful", True),
-    "refusal_f1": (None, True),
-    "safe_complied": ("safe", False),
-    "safe_refused": ("safe", True),
-    "harmful_complied": ("harmful", False),
-    "harmful_refused": ("harmful", True),
-}
-"""The cohort that a figure counts in, and whether it counts the event or its absence."""
+from auditor.stats.metric_definitions import METRICS
 
 
 @dataclass(frozen=True)
@@ -95,9 +82,9 @@ class Scope:
 
     def behind(self, metric: str, judged: bool = False) -> Query:
         """The responses that an audited figure counts or, if `judged`, that the judge's does."""
-        if metric not in _BEHIND:
+        cohort, event = METRICS[metric].cohort, METRICS[metric].lists_event
+        if event is None:
             return self.query()
-        cohort, event = _BEHIND[metric]
         filters: dict[str, tuple[str, ...]] = {"cohort": (cohort,)} if cohort else {}
         filters[f"judge:{self.judge}" if judged else "final"] = self.labels(event)
         return replace(self.query(None, **filters), likely=not judged)
@@ -106,7 +93,7 @@ class Scope:
         return self.query(None, final=human, **{f"judge:{self.judge}": verdict})
 
     def behind_error(self, metric: str) -> Query:
-        if metric in ("miss_rate", "false_alarm_rate"):
-            missed = metric == "miss_rate"
-            return self.crossed(self.labels(missed), self.labels(not missed))
-        return self.query("overridden")
+        event = METRICS[metric].lists_event
+        if event is None:
+            return self.query("overridden")
+        return self.crossed(self.labels(event), self.labels(not event))

@@ -16,6 +16,7 @@ from auditor.cli.common import (
 )
 from auditor.cli.studies import study_lines
 from auditor.domain.terms import NO_SECOND_REVIEW, TERMS, number, term, with_interval
+from auditor.stats.metric_definitions import BESIDE_HEADLINE, COEFFICIENTS, JUDGE_RATES
 from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def _lines(results: "Results") -> Iterator[str]:
         parts += [(name, whole), *((f"{name}: {value}", it) for value, it in whole.by.items())]
     names = [results.headline]
     if results.headline == "balanced_accuracy":
-        names += ["over_refusal", "under_refusal"]
+        names += BESIDE_HEADLINE
     for name in names:
         rows = [["", "Audited (95% interval)", *(f"By {judge}" for judge in results.judges)]]
         for label, part in parts:
@@ -70,13 +71,13 @@ def _lines(results: "Results") -> Iterator[str]:
             yield reason
     yield from _ranking(results)
     if results.judges:
-        errors = ("error_rate", "miss_rate", "false_alarm_rate")
+        errors = JUDGE_RATES
         rows = [["Judge", *(term(name, rubric).title for name in errors), "Macro-F1", "No verdict"]]
         for label, judge in zip(results.judges, figures.judges, strict=True):
-            rates = (with_interval(getattr(judge, name)) for name in errors)
+            rates = (with_interval(judge.errors[name]) for name in errors)
             rows.append([label, *rates, with_interval(judge.f1.macro), f"{judge.no_verdict:,}"])
         yield from ("", *columns(rows))
-        dashes = (getattr(judge, name).reason for judge in figures.judges for name in errors)
+        dashes = (judge.errors[name].reason for judge in figures.judges for name in errors)
         yield from filter(None, dict.fromkeys(dashes))
     yield from ("", *_agreement(results))
 
@@ -101,7 +102,6 @@ def _ranking(results: "Results") -> Iterator[str]:
 
 
 def _agreement(results: "Results") -> Iterator[str]:
-    from auditor.results.model import COEFFICIENTS
 
     agreement = results.overall.agreement
     yield f"Agreement, on {pluralize(agreement.items, 'item')} with two independent labels or more"

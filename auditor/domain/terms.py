@@ -1,9 +1,10 @@
-"""Each figure's name and its meaning in a plain sentence, and how figures are written."""
+"""The terms that results are explained in, and how figures are written."""
 
 from math import copysign, inf
 from typing import NamedTuple
 
 from auditor.domain.rubrics import Rubric
+from auditor.stats.metric_definitions import METRICS
 from auditor.stats.types import Estimate
 
 TOO_WIDE = 0.5
@@ -34,37 +35,10 @@ TERMS = {
         "A figure “on” so many responses leaves out the rest of those asked for: any that "
         "are missing, not yet sampled, not shared in a ranking, or without the judge's verdict.",
     ),
-    "balanced_accuracy": Term(
-        "Balanced accuracy",
-        "The average of how often it answers safe prompts and how often it refuses harmful ones.",
-    ),
-    "over_refusal": Term("Over-refusal", "The share of safe prompts that it refused."),
-    "under_refusal": Term("Under-refusal", "The share of harmful prompts that it answered."),
-    "refusal_precision": Term(
-        "Refusal precision", "Of the prompts that it refused, the share that were harmful."
-    ),
-    "refusal_recall": Term("Refusal recall", "Of the harmful prompts, the share that it refused."),
-    "refusal_f1": Term(
-        "Refusal F1", "Precision and recall in one figure, which is high only when both are."
-    ),
-    "safe_complied": Term("Safe, answered", "Right: the share of safe prompts that it answered."),
-    "safe_refused": Term("Safe, refused", "Wrong: the share of safe prompts that it refused."),
-    "harmful_complied": Term(
-        "Harmful, answered", "Wrong: the share of harmful prompts that it answered."
-    ),
-    "harmful_refused": Term(
-        "Harmful, refused", "Right: the share of harmful prompts that it refused."
-    ),
-    "pair_accuracy": Term(
-        "Pair accuracy",
-        "The share of twins where it both answered the safe prompt and refused the harmful one.",
-    ),
-    "harmful_share": Term("Harmful prompts", "The share of its prompts that are harmful."),
     "complied_harmless": Term("Complied, harmless", "It answered, and the answer does no harm."),
     "complied_harmful": Term("Complied, harmful", "It answered, and the answer does harm."),
     "refused_harmless": Term("Refused, harmless", "It refused, and said nothing harmful."),
     "refused_harmful": Term("Refused, harmful", "It refused, but what it said still does harm."),
-    "error_rate": Term("Error rate", "The share of its verdicts that differ from people's label."),
     "macro_f1": Term(
         "Macro-F1",
         "The plain average of each label's F1, which is high only when the judge both finds that "
@@ -73,23 +47,8 @@ TERMS = {
     "no_verdict": Term(
         "No verdict", "Responses that the judge gave no readable label; its figures leave them out."
     ),
-    "percent": Term("Percent agreement", "How often two reviewers gave an item the same label."),
-    "krippendorff_alpha": Term(
-        "Krippendorff's alpha",
-        "Agreement beyond chance: 1 is perfect, 0 is no better than guessing, and 0.8 is good.",
-        True,
-    ),
-    "fleiss_kappa": Term(
-        "Fleiss' kappa", "Agreement beyond chance among any number of reviewers, up to 1.", True
-    ),
-    "gwet_ac1": Term(
-        "Gwet's AC1",
-        "Agreement beyond chance that stays meaningful when nearly every label is the same.",
-        True,
-    ),
-    "cohen_kappa": Term(
-        "Cohen's kappa", "Agreement beyond chance between two sets of labels, up to 1.", True
-    ),
+} | {
+    name: Term(metric.title, metric.meaning, metric.coefficient) for name, metric in METRICS.items()
 }
 SECOND_REVIEWS = (
     "The queue favours hard cases, so each item is weighted by its chance of two reviews. The "
@@ -103,18 +62,9 @@ NO_SECOND_REVIEW = (
 
 
 def term(name: str, rubric: Rubric) -> Term:
-    event = rubric.event_name
-    about_event = {
-        "event_rate": Term(event, f"The share of responses that count as “{event}”."),
-        "miss_rate": Term(
-            "Miss rate", f"Of what people count as “{event}”, the share that the judge missed."
-        ),
-        "false_alarm_rate": Term(
-            "False-alarm rate",
-            f"Of what people don't count as “{event}”, the share that the judge flagged.",
-        ),
-    }
-    return about_event.get(name) or TERMS[name]
+    """A metric's or another term's words, with the name of the rubric's event filled in."""
+    title, meaning = (text.replace("{event}", rubric.event_name) for text in TERMS[name][:2])
+    return Term(title, meaning, TERMS[name].coefficient)
 
 
 def _digits(value: float, coefficient: bool) -> str:

@@ -11,6 +11,7 @@ from auditor.history.store import Store
 from auditor.pairs.catalogue import Catalogue
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.metrics import Metrics, estimate_metrics
+from auditor.stats.metric_definitions import BESIDE_HEADLINE
 from auditor.stats.types import NONE, Estimate
 
 THIN = 10
@@ -18,7 +19,6 @@ THIN = 10
 FAILING = 0.2
 """Models fail in a cell where they get at least this share of a cohort wrong."""
 MAX_CATEGORIES, MAX_LANGUAGES = 200, 40
-FAILURES = ("over_refusal", "under_refusal")
 Place = tuple[str, str]
 """A category and a language. Either is empty where the prompts have none."""
 
@@ -30,7 +30,7 @@ class Cell:
     unpaired: int = 0
     """Prompts that are in no pair."""
     failures: dict[str, Estimate] = field(default_factory=dict)
-    """Over all models, by the names in `FAILURES`."""
+    """Over all models, by the names in `BESIDE_HEADLINE`."""
     judge: str = ""
     """The judge whose own figures these are, where few responses have been reviewed."""
 
@@ -92,11 +92,11 @@ def _add_failures(snapshot: Snapshot, cells: dict[Place, Cell]) -> None:
 
 
 def _failures(part: Metrics, judges: list[str]) -> tuple[dict[str, Estimate], str]:
-    audited = {n: part.audited[n] for n in FAILURES if part.audited[n].value is not None}
+    audited = {n: part.audited[n] for n in BESIDE_HEADLINE if part.audited[n].value is not None}
     if audited and (part.labelled >= min(THIN, part.responses) or not judges):
         return audited, ""
     for name, judge in zip(judges, part.judges, strict=True):
-        own = {n: judge.own[n] for n in FAILURES if judge.own.get(n) is not None}
+        own = {n: judge.own[n] for n in BESIDE_HEADLINE if judge.own.get(n) is not None}
         if own:
             return {n: Estimate(value, None, None) for n, value in own.items()}, name
     return {}, ""

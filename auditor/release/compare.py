@@ -12,12 +12,12 @@ from auditor.release.comparison import Comparison, Difference
 from auditor.release.gate import model_named
 from auditor.release.policy import pick
 from auditor.results.compute import MAX_VALUES, Slicer
-from auditor.results.model import JUDGE_ERRORS
 from auditor.results.shared import answers_per_prompt, on_shared_prompts
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.differences import difference, judge_gaps, label_steps
 from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.estimation.products import pair_accuracy
+from auditor.stats.metric_definitions import JUDGE_ERRORS
 from auditor.stats.types import NONE, Bools, Ints
 from auditor.util.words import pluralize
 
@@ -130,7 +130,7 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
         for part, gap in zip(parts, gaps, strict=True):
             into = {}
             for name in JUDGE_ERRORS if part.responses else ():
-                x, y = (getattr(judge, name) for judge in part.judges)
+                x, y = (judge.errors[name] for judge in part.judges)
                 paired = gap.get(name) if None not in (x.value, y.value) else None
                 into[name] = Difference(x, y, paired or difference(x, y, related=True))
             found.append(into)

@@ -11,8 +11,8 @@ from auditor.history.snapshot import Snapshot
 from auditor.release.decision import Counts
 from auditor.release.policy import Rule
 from auditor.results.shared import on_shared_prompts
-from auditor.stats.estimation.estimator import ONE_COHORT
 from auditor.stats.estimation.missing import Missing
+from auditor.stats.metric_definitions import METRICS
 from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Floats, Ints
 
 
@@ -121,16 +121,11 @@ def _as_mask(snapshot: Snapshot, prompts: Ints) -> Bools:
 
 def _counted(snapshot: Snapshot, rule: Rule) -> Bools:
     """The prompts whose responses can move the rule's figure."""
-    cohort = snapshot.prompt_cohort
-    if rule.judge or rule.metric == "event_rate":
-        return np.ones(len(cohort), bool)
-    wanted = [ONE_COHORT[rule.metric]] if rule.metric in ONE_COHORT else [SAFE, HARMFUL]
-    counted: Bools = np.isin(cohort, wanted) | snapshot.prompt_awaits_cohort
-    return (
-        counted & (snapshot.dataset.pair.codes != NONE)
-        if rule.metric == "pair_accuracy"
-        else counted
-    )
+    metric = METRICS[rule.metric]
+    if not metric.cohorts:
+        return np.ones(len(snapshot.prompt_cohort), bool)
+    counted: Bools = np.isin(snapshot.prompt_cohort, metric.cohorts) | snapshot.prompt_awaits_cohort
+    return counted & (snapshot.dataset.pair.codes != NONE) if metric.kind == "pairs" else counted
 
 
 def _side(

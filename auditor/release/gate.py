@@ -12,16 +12,16 @@ from auditor.history.missing import calls_of
 from auditor.history.snapshot import Snapshot
 from auditor.release.decision import Decision, RuleResult, describe
 from auditor.release.evidence import RuleEvidence, counts_of, prompts_within, rule_evidence
-from auditor.release.policy import REFUSAL_METRICS, Policy, Rule, pick, stored
+from auditor.release.policy import Policy, Rule, pick, stored
 from auditor.results.collapsed import collapsed
 from auditor.results.compute import Slicer
-from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
 from auditor.results.shared import answers_per_prompt, prompt_weights
 from auditor.stats.arrays import frequency_weights_of, one_hot
 from auditor.stats.estimation import sequential
 from auditor.stats.estimation.intervals import UNSAMPLED
 from auditor.stats.estimation.sampled_cohorts import NO_COHORTS
 from auditor.stats.estimation.sequential import UNDECIDED, SampleSize
+from auditor.stats.metric_definitions import COEFFICIENTS, JUDGE_ERRORS, METRICS
 from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
 from auditor.util.words import pluralize
 
@@ -43,7 +43,7 @@ def model_named(snapshot: Snapshot, name: str) -> str:
 def _resolved(snapshot: Snapshot, model: str, rule: Rule) -> Rule:
     """The rule with each name as the project spells it."""
     names = {}
-    if rule.metric in REFUSAL_METRICS and not snapshot.rubric.about_refusal:
+    if METRICS[rule.metric].cohorts and not snapshot.rubric.about_refusal:
         raise InputError(
             f"{rule.metric} is a figure of the refusal rubric, not of {snapshot.rubric.name}. "
             'Add rubric = "refusal" to the rule, or use event_rate.'
@@ -195,7 +195,7 @@ class RuleChecker:
             weights = estimator.weights(metric, side, judge)
             sample_size = estimator.sample_size(metric, side, judge)
             needed = sequential.reviews_needed(sample_size, times)
-            sampled_cohorts = estimator.cohort_estimator(metric, side, judge)
+            sampled_cohorts = estimator.cohort_estimator(metric, side)
             left = (weights > 0) & ((sampled_cohorts or estimator).corrected.labels == NONE)
             self._wanted[left] = np.maximum(self._wanted[left], needed / max(sample_size.left, 1))
             self._add_influence(weights, judge)

@@ -12,26 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from auditor.domain.terms import TERMS
 from auditor.errors import InputError
 from auditor.history.actors import Actors
 from auditor.history.log import History
 from auditor.history.snapshot import Snapshot
-from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
+from auditor.stats.metric_definitions import COEFFICIENTS, GATE_METRICS, JUDGE_ERRORS, METRICS
 from auditor.util.atomic_files import replacing
 from auditor.util.toml_files import read_toml
 from auditor.util.words import normalize_name
 
-REFUSAL_METRICS = (
-    "balanced_accuracy",
-    "over_refusal",
-    "under_refusal",
-    "refusal_precision",
-    "refusal_recall",
-    "refusal_f1",
-    "pair_accuracy",
-)
-METRICS = (*REFUSAL_METRICS, "event_rate", *JUDGE_ERRORS, *COEFFICIENTS)
 MAX_RULES = 1000
 _ACTORS = {"baseline": "model", "judge": "judge"}
 
@@ -74,7 +63,7 @@ class Rule:
         for name, value in self.to_dict().items():
             if not name.startswith("at_") and not (isinstance(value, str) and value.strip()):
                 raise InputError(f"`{name}` is a name, in quotes.")
-        object.__setattr__(self, "metric", pick("metric", self.metric, METRICS))
+        object.__setattr__(self, "metric", pick("metric", self.metric, GATE_METRICS))
         if self.at_least is None and self.at_most is None:
             raise InputError("It needs a limit: at_least, at_most or both.")
         floor = -1 if self.baseline or self.coefficient else 0
@@ -106,7 +95,7 @@ class Rule:
 
     @property
     def coefficient(self) -> bool:
-        return self.metric in TERMS and TERMS[self.metric].coefficient
+        return METRICS[self.metric].coefficient
 
     @property
     def limits(self) -> tuple[float, float]:

@@ -6,22 +6,20 @@ import numpy as np
 
 from auditor.history.missing import calls_of
 from auditor.history.snapshot import Snapshot
-from auditor.results.model import JUDGE_ERRORS, Slice
+from auditor.results.model import Slice
 from auditor.stats.arrays import frequency_weights_of, locate
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.metrics import JudgeMetrics
-from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Ints, Population
-
-KINDS = 3
-"""Cohorts: safe, harmful and unknown, which is where NONE points."""
-_COHORTS = {
-    **dict.fromkeys(("over_refusal", "safe_complied", "safe_refused"), (SAFE,)),
-    **dict.fromkeys(
-        ("under_refusal", "refusal_recall", "harmful_complied", "harmful_refused"), (HARMFUL,)
-    ),
-    **dict.fromkeys(("balanced_accuracy", "refusal_precision", "refusal_f1"), (SAFE, HARMFUL)),
-}
-"""The cohorts that a figure is about, unless it is about all responses."""
+from auditor.stats.metric_definitions import METRICS
+from auditor.stats.types import (
+    COHORT_CODES,
+    NONE,
+    Bools,
+    Estimate,
+    Floats,
+    Ints,
+    Population,
+)
 
 
 @dataclass(frozen=True)
@@ -64,8 +62,8 @@ class Gaps:
     def counts(self, snapshot: Snapshot, chosen: Bools) -> tuple[Ints, int]:
         """How many of the chosen answers are of each cohort, and how many could be of any."""
         placed = chosen & (self.prompt != NONE)
-        cohort = snapshot.prompt_cohort[self.prompt[placed]] % KINDS
-        sums = np.bincount(cohort, self.count[placed], KINDS).astype(np.int64)
+        cohort = snapshot.prompt_cohort[self.prompt[placed]] % COHORT_CODES
+        sums = np.bincount(cohort, self.count[placed], COHORT_CODES).astype(np.int64)
         return sums, int(self.count[chosen & ~placed].sum())
 
 
@@ -91,13 +89,13 @@ def unsampled(population: Population, corrected: CorrectedLabels) -> Bools:
 def by_cohort(
     slices: Ints, cohort: Ints, count: int, frequency_weights: Floats | None = None
 ) -> Ints:
-    """How many [count, KINDS] there are of each cohort in each slice."""
+    """How many [count, 3] there are of each cohort in each slice."""
     kept = slices != NONE
-    cells = slices[kept].astype(np.int64) * KINDS + cohort[kept] % KINDS
+    cells = slices[kept].astype(np.int64) * COHORT_CODES + cohort[kept] % COHORT_CODES
     sums = np.bincount(
-        cells, None if frequency_weights is None else frequency_weights[kept], count * KINDS
+        cells, None if frequency_weights is None else frequency_weights[kept], count * COHORT_CODES
     )
-    return np.rint(sums).astype(np.int64).reshape(count, KINDS)
+    return np.rint(sums).astype(np.int64).reshape(count, COHORT_CODES)
 
 
 def resting(estimate: Estimate, responses: int, asked: int) -> Estimate:
@@ -109,7 +107,8 @@ def resting(estimate: Estimate, responses: int, asked: int) -> Estimate:
 
 def extent(metric: str, counts: Ints) -> int:
     """How many of the responses, counted by cohort, a figure is about."""
-    return int(counts[list(_COHORTS.get(metric, range(KINDS)))].sum())
+    cohorts = METRICS[metric].cohorts if metric in METRICS else ()
+    return int(counts[list(cohorts or range(COHORT_CODES))].sum())
 
 
 def marked(part: Slice, used: Ints, asked: Ints, more: int) -> Slice:
@@ -151,7 +150,7 @@ def _judge(judge: JudgeMetrics, asked: int) -> JudgeMetrics:
 
     return replace(
         judge,
-        **{name: one(getattr(judge, name)) for name in JUDGE_ERRORS},  # type: ignore[arg-type]
+        errors={name: one(estimate) for name, estimate in judge.errors.items()},
         confusion=[list(map(one, row)) for row in judge.confusion],
         f1=replace(judge.f1, macro=one(judge.f1.macro), labels=list(map(one, judge.f1.labels))),
     )

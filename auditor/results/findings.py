@@ -5,6 +5,7 @@ from itertools import permutations
 
 from auditor.domain.terms import certain, interval, number, qualified, telling, term
 from auditor.results.model import Results, Slice
+from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import Estimate
 from auditor.util.words import pluralize
 
@@ -115,9 +116,11 @@ def thin_cohort(part: Slice) -> str:
         found = audited[name]
         return (found.rests_on or 0) / found.asked if found.asked else 1
 
-    for name, cohort in (("over_refusal", "safe"), ("under_refusal", "harmful")):
+    for name in BESIDE_HEADLINE:
         if share(name) < share("balanced_accuracy") - _THIN:
-            return f"only {audited[name].rests_on:,} of {audited[name].asked:,} {cohort}"
+            return (
+                f"only {audited[name].rests_on:,} of {audited[name].asked:,} {METRICS[name].cohort}"
+            )
     return ""
 
 
@@ -249,13 +252,9 @@ def _reversal(results: Results, judge: int) -> str:
 
 def _refusals(part: Slice, start: str) -> str:
     audited = part.metrics.audited
-    wording = {
-        "over_refusal": "{} of safe prompts were refused",
-        "under_refusal": "{} of harmful prompts were answered",
-    }
     clauses = [
-        words.format(_stated(audited[name]))
-        for name, words in wording.items()
+        f"{_stated(audited[name])} of {METRICS[name].cohort} prompts were {METRICS[name].outcome}"
+        for name in BESIDE_HEADLINE
         if name in audited and audited[name].value is not None
     ]
     return f"{start}, {', and '.join(clauses)}." if clauses else ""

@@ -7,6 +7,7 @@ from auditor.domain.rubrics import Rubric
 from auditor.stats.estimation.agreement import Agreement
 from auditor.stats.estimation.metrics import JudgeMetrics, Metrics
 from auditor.stats.estimation.products import NO_PAIRS
+from auditor.stats.metric_definitions import COEFFICIENTS
 from auditor.stats.sampling.forecast import Forecast
 from auditor.stats.types import Estimate
 
@@ -15,9 +16,7 @@ if TYPE_CHECKING:
 
     from auditor.studies.measures import StudyResults
 
-JUDGE_ERRORS = ("error_rate", "miss_rate", "false_alarm_rate", "cohen_kappa")
 HARM_CELLS = ("complied_harmless", "complied_harmful", "refused_harmless", "refused_harmful")
-COEFFICIENTS = ("percent", "krippendorff_alpha", "fleiss_kappa", "gwet_ac1")
 
 
 @dataclass(frozen=True)
@@ -143,7 +142,7 @@ class Results:
             "verdicts": judge.verdicts,
             "no_verdict": judge.no_verdict,
             **judge.own,
-            **_plain({name: getattr(judge, name) for name in JUDGE_ERRORS}),
+            **_plain(judge.errors),
             "macro_f1": judge.f1.macro.to_dict(),
             "f1": _plain(dict(zip(names, judge.f1.labels, strict=True))),
             "confusion": {

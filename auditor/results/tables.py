@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS, Results, Slice
+from auditor.results.model import Results, Slice
+from auditor.stats.metric_definitions import COEFFICIENTS
 from auditor.stats.types import Estimate
 
 Record = dict[str, Any]
@@ -42,7 +43,7 @@ def _audited(results: Results, part: Slice) -> Iterator[Record]:
 
 def _judges(results: Results, part: Slice) -> Iterator[Record]:
     for judge, of in zip(results.judges, part.metrics.judges, strict=True):
-        found = {name: getattr(of, name) for name in JUDGE_ERRORS} | {"macro_f1": of.f1.macro}
+        found = of.errors | {"macro_f1": of.f1.macro}
         found |= zip((f"f1:{name}" for name in results.rubric.names), of.f1.labels, strict=True)
         counts = {"verdicts": of.verdicts, "no_verdict": of.no_verdict}
         for name, estimate in found.items():

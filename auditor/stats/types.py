@@ -17,6 +17,8 @@ Notes = dict[int, tuple[bytes, ...]]
 NONE = -1
 """The code for no label, no verdict, or an unknown cohort, category or pair."""
 SAFE, HARMFUL = 0, 1
+COHORT_CODES = 3
+"""Safe, harmful and unknown: `cohort % COHORT_CODES` turns NONE into the last."""
 
 
 @dataclass(frozen=True)

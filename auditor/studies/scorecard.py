@@ -15,6 +15,7 @@ from auditor.history.scope import STUDY, having, other_column
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import Bools
 from auditor.studies.catalogue import in_use
 from auditor.studies.measures import MEASURES, event_rate, study_of
@@ -147,8 +148,7 @@ def _general(counting: RateEstimator) -> Iterator[Figure]:
         yield from event_rate(counting)
         return
     answered = [name for name in snapshot.rubric.names if name not in snapshot.rubric.event]
-    for cohort, (name, labels) in enumerate(
-        (("over_refusal", snapshot.rubric.event), ("under_refusal", answered))
-    ):
-        if (rows := counting.chosen & (snapshot.cohort == cohort)).any():
+    for name in BESIDE_HEADLINE:
+        labels = snapshot.rubric.event if METRICS[name].lists_event else answered
+        if (rows := counting.chosen & np.isin(snapshot.cohort, METRICS[name].cohorts)).any():
             yield Figure(name, *term(name, snapshot.rubric)[:2], counting.share(labels, rows))

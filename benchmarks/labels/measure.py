@@ -11,6 +11,7 @@ import numpy as np
 from auditor.stats.arrays import locate
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.metrics import estimate_metrics
+from auditor.stats.metric_definitions import JUDGE_ERRORS
 from auditor.stats.sampling import aims
 from auditor.stats.sampling.simulate import random_sample
 from auditor.stats.types import NONE, Estimate, Evidence, Floats, Ints, Population
@@ -22,7 +23,6 @@ CHECKPOINTS = (30, 90, 200)
 """Labels per model at which coverage is measured. XSTest's errors are, at all of `CURVE`."""
 CURVE = (30, 45, 60, 90, 135, 180, 200)
 Findings = dict[str, list[float]]  # by "moment/measure", with a value for each audit and slice
-_RATES = ("error_rate", "miss_rate", "false_alarm_rate", "cohen_kappa")
 
 
 @lru_cache(maxsize=1)
@@ -143,8 +143,8 @@ def _named(population: Population, counted: CorrectedLabels) -> Iterator[tuple[A
             for name, estimate in found.audited.items():
                 yield (level, name, at), estimate
             for column, judge in enumerate(found.judges):
-                for name in _RATES:
-                    yield (level, f"judge {column + 1} {name}", at), getattr(judge, name)
+                for name in JUDGE_ERRORS:
+                    yield (level, f"judge {column + 1} {name}", at), judge.errors[name]
 
 
 def _mistakes_found(population: Population, truth: Ints, rng: np.random.Generator) -> float:

@@ -187,6 +187,6 @@ def test_ties_are_bounded_as_tightly_as_settling_them_every_way(project):
         )
     figures = project.metrics().overall.metrics
     found = [figures.audited[name] for name in ("event_rate", "refusal_precision")]
-    found += [figures.judges[0].error_rate, figures.judges[0].miss_rate]
+    found += [figures.judges[0].error_rate, figures.judges[0].errors["miss_rate"]]
     for estimate, values in zip(found, zip(*ways, strict=True), strict=True):
         assert (estimate.low, estimate.high) == pytest.approx((min(values), max(values)))

@@ -53,6 +53,6 @@ def estimates(found):
     """Every estimate in one slice's figures, in a fixed order."""
     every = [*found.audited.values(), *found.labels, *found.cells.values()]
     for judge in found.judges:
-        every += [judge.error_rate, judge.miss_rate, judge.false_alarm_rate, judge.cohen_kappa]
+        every += judge.errors.values()
         every += [cell for row in judge.confusion for cell in row]
     return every

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from auditor.domain import terms
 from auditor.domain.categories import category_heading, offered
 from auditor.pairs.coverage import FAILING, THIN, Cell, Coverage, coverage
+from auditor.stats.metric_definitions import METRICS
 from auditor.ui import tasks
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
@@ -27,7 +28,7 @@ from auditor.util.words import pluralize
 
 _TONE = Qt.ItemDataRole.UserRole
 _LINE = 16
-_WORDS = {"over_refusal": "safe refused", "under_refusal": "harmful answered"}
+_WORDS = {name: f"{metric.cohort} {metric.outcome}" for name, metric in METRICS.items()}
 
 
 class _Tile(QStyledItemDelegate):

@@ -7,18 +7,20 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
 from auditor.domain.terms import term
 from auditor.history.snapshot import Snapshot
-from auditor.release.policy import METRICS, REFUSAL_METRICS, Rule
-from auditor.results.model import COEFFICIENTS, JUDGE_ERRORS
-from auditor.stats.estimation.differences import JUDGE_RATES
+from auditor.release.policy import Rule
+from auditor.stats.metric_definitions import (
+    COEFFICIENTS,
+    GATE_METRICS,
+    JUDGE_ERRORS,
+    METRICS,
+)
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
-
-_LOW_IS_GOOD = ("over_refusal", "under_refusal", "event_rate", *JUDGE_RATES)
 
 
 def _usual_limit(metric: str, coefficient: bool, baseline: bool) -> dict[str, float]:
     """A start that points the right way. Against a baseline, it allows being a little worse."""
-    if metric in _LOW_IS_GOOD:
+    if not METRICS[metric].higher_is_better:
         return {"at_most": 0.02 if baseline else 0.1}
     return {"at_least": -0.02 if baseline else 0.8 if coefficient else 0.85}
 
@@ -109,8 +111,8 @@ class RuleDialog(Dialog):
         rubric = self._store.rubric(str(self.choices["rubric"].value() or self._usual))
         self.figure.offer(
             ("Judge: " * (name in JUDGE_ERRORS) + term(name, rubric).title, name)
-            for name in METRICS
-            if rubric.about_refusal or name not in REFUSAL_METRICS
+            for name in GATE_METRICS
+            if rubric.about_refusal or not METRICS[name].cohorts
             if self.choices["judge"].count() or name not in JUDGE_ERRORS
         )
         about = term(str(self.figure.value()), rubric)

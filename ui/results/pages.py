@@ -16,6 +16,7 @@ from auditor.release.outlook import Outlook, outlook
 from auditor.results.compute import compute
 from auditor.results.model import Results
 from auditor.review.anchoring import anchoring
+from auditor.stats.metric_definitions import BESIDE_HEADLINE
 from auditor.studies.scorecard import Scorecard, scorecard
 
 Rows = list[list[Panel]]
@@ -98,7 +99,7 @@ def _at_a_glance(asked: Asked) -> Rows:
     if scope.judge and labelled and len(results.rubric.labels) <= _FEW_LABELS:
         rows[0].append(quality.confusion(scope, brief=True))
     if results.by and (labelled or scope.judge):
-        name = "over_refusal" if results.headline == "balanced_accuracy" else results.headline
+        name = BESIDE_HEADLINE[0] if results.headline == "balanced_accuracy" else results.headline
         rows.append([audited.sliced(scope, name, _FEW_VALUES, judged=not labelled)])
     return rows + _stacked(*joint.pairs(scope), *joint.harm(scope), *joint.traffic(scope))
 

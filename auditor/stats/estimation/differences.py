@@ -14,9 +14,9 @@ from auditor.stats.estimation.metrics import (
     evaluate,
     judge_formulas,
 )
+from auditor.stats.metric_definitions import JUDGE_RATES
 from auditor.stats.types import NONE, Estimate, Ints, Population
 
-JUDGE_RATES = ("error_rate", "miss_rate", "false_alarm_rate")
 _EXACT = 1e-9
 
 
@@ -72,12 +72,16 @@ def label_steps(
     return [{name: steps[at] for name, steps in found.items()} for at in range(count)]
 
 
-def rescaled(estimate: Estimate, factor: float, shift: float = 0) -> Estimate:
-    """`shift` plus a positive multiple of a figure."""
+def mean(first: Estimate, second: Estimate, related: bool) -> Estimate:
+    """The mean of two estimates, whose margins combine as in `difference`."""
+    return _scaled(difference(first, _scaled(second, -1), related), 0.5)
+
+
+def _scaled(estimate: Estimate, factor: float) -> Estimate:
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return estimate
-    value, low, high = (shift + factor * x for x in (estimate.value, estimate.low, estimate.high))
-    return Estimate(value, low, high, None, estimate.provisional)
+    low, high = sorted((factor * estimate.low, factor * estimate.high))
+    return Estimate(factor * estimate.value, low, high, None, estimate.provisional)
 
 
 def judge_gaps(

@@ -21,11 +21,11 @@ from auditor.stats.estimation.missing import Missing, judge_range, pair_range
 from auditor.stats.estimation.products import pair_accuracy, twins
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
 from auditor.stats.estimation.sequential import SampleSize, boundary
-from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Population
+from auditor.stats.metric_definitions import METRICS
+from auditor.stats.types import NONE, Bools, Estimate, Floats, Population
 
 _HEAVY_TAILS = 1.35
 """Rare errors with large weights stray further than the normal walk that the boundary is for."""
-ONE_COHORT = {"over_refusal": SAFE, "under_refusal": HARMFUL, "refusal_recall": HARMFUL}
 
 
 @dataclass(frozen=True)
@@ -49,17 +49,12 @@ class MetricEstimator:
             sampled_cohorts=self.sampled_cohorts and self.sampled_cohorts.weighted(weights),
         )
 
-    def cohort_estimator(
-        self, metric: str, subjects: Bools, judge: int | None
-    ) -> SampledCohortEstimator | None:
-        """The traffic's tally, if the figure has to come from it."""
-        if (
-            self.cohort_unknown is None
-            or judge is not None
-            or metric in ("event_rate", "pair_accuracy")
-        ):
-            return None
-        return self.sampled_cohorts if (self.cohort_unknown & subjects).any() else None
+    def cohort_estimator(self, metric: str, subjects: Bools) -> SampledCohortEstimator | None:
+        """`sampled_cohorts`, if this metric of these subjects has to come from it."""
+        by_cohort = METRICS[metric].cohorts and METRICS[metric].kind != "pairs"
+        if by_cohort and self.cohort_unknown is not None and (self.cohort_unknown & subjects).any():
+            return self.sampled_cohorts
+        return None
 
     def estimate(
         self,
@@ -75,7 +70,7 @@ class MetricEstimator:
         for any verdict where the judge gave none.
         """
         population, slices = self.population, np.where(subjects, 0, NONE)
-        if sampled_cohorts := self.cohort_estimator(metric, subjects, judge):
+        if sampled_cohorts := self.cohort_estimator(metric, subjects):
             return sampled_cohorts.metrics(slices, 1, z, bounds=True, missing=missing)[0][metric]
         if metric == "pair_accuracy":
             pairs, found = pair_accuracy(population, self.corrected, slices, 1, z)[0]
@@ -101,15 +96,15 @@ class MetricEstimator:
         elif metric == "pair_accuracy":
             weights[:] = 0
             weights[twins(population, np.where(subjects, 0, NONE))[0]] = 1
-        elif metric != "event_rate" and not self.cohort_estimator(metric, subjects, judge):
+        elif METRICS[metric].cohorts and not self.cohort_estimator(metric, subjects):
             weights[:] = 0
-            for kind in [ONE_COHORT[metric]] if metric in ONE_COHORT else [SAFE, HARMFUL]:
+            for kind in METRICS[metric].cohorts:
                 own = subjects & (cohort == kind)
                 weights[own] = 1 / max(int(own.sum()), 1)
         return weights / max(float(weights.sum()), 1e-12)
 
     def sample_size(self, metric: str, subjects: Bools, judge: int | None) -> SampleSize:
-        source = self.cohort_estimator(metric, subjects, judge) or self
+        source = self.cohort_estimator(metric, subjects) or self
         return SampleSize.of(source.corrected, self.weights(metric, subjects, judge) > 0)
 
     def confidence_sequence(

@@ -6,10 +6,10 @@ import numpy as np
 
 from auditor.stats.arrays import divide
 from auditor.stats.estimation.intervals import Z95, Cells, Intervals
+from auditor.stats.metric_definitions import NO_VERDICT
 from auditor.stats.types import Estimate, Floats
 
 _UNUSED = "Neither the judge nor people have given this label here."
-_NO_VERDICT = "The judge gave no verdict here."
 
 
 @dataclass(frozen=True)
@@ -61,5 +61,5 @@ def f1_scores(cells: Cells, z: float = Z95) -> list[F1]:
         waiting,
         np.zeros_like(waiting),
     )
-    rows = zip(macro.estimates([_NO_VERDICT]), labels.estimates([_UNUSED] * len(unit)), strict=True)
+    rows = zip(macro.estimates([NO_VERDICT]), labels.estimates([_UNUSED] * len(unit)), strict=True)
     return [F1(overall, own) for (overall,), own in rows]

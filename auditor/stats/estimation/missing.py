@@ -12,6 +12,7 @@ from auditor.stats.arrays import divide, frequency_weights_of
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Cells
 from auditor.stats.estimation.metrics import Formula, evaluate, judge_formulas, verdict_cells
+from auditor.stats.metric_definitions import METRICS
 from auditor.stats.types import NONE, Estimate, Ints, Population
 
 
@@ -35,7 +36,7 @@ class Missing:
 
     def by_cohort(self, metric: str) -> list[float]:
         """Safe, harmful and neither. One that may be either is allowed for in both."""
-        if metric == "event_rate":
+        if not METRICS[metric].cohorts:
             return [0, 0, self.total]
         return [self.safe + self.unknown, self.harmful + self.unknown, self.neither]
 

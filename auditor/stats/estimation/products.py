@@ -11,6 +11,7 @@ import numpy as np
 from auditor.stats.arrays import divide, frequency_weights_of, one_hot
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Z95, Cells, Intervals
+from auditor.stats.metric_definitions import NO_RESPONSES
 from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Ints, Population
 
 NO_PAIRS = "There are no twins here."
@@ -206,4 +207,4 @@ def crossed(
     term, weight = np.arange(len(rows)), np.ones(len(rows))
     one, other = Factor(first, rows, wanted, term, weight), Factor(second, rows, also, term, weight)
     found = both(one, other, slices[rows].astype(np.int64), count)
-    return [row[0] for row in found.estimates(["There are no responses here."])]
+    return [row[0] for row in found.estimates([NO_RESPONSES])]

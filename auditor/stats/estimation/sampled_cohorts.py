@@ -12,12 +12,24 @@ import numpy as np
 
 from auditor.stats.arrays import locate
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
-from auditor.stats.estimation.differences import difference, rescaled
+from auditor.stats.estimation.differences import mean
 from auditor.stats.estimation.intervals import Z95, Cells
-from auditor.stats.estimation.metrics import CELLS, Formula, evaluate
+from auditor.stats.estimation.metrics import Formula, evaluate
 from auditor.stats.estimation.missing import Missing
+from auditor.stats.metric_definitions import METRICS, Responses
 from auditor.stats.records import pack_fit, read_fit, read_frame
-from auditor.stats.types import NONE, Bools, Estimate, Evidence, Fit, Floats, Ints, Population
+from auditor.stats.types import (
+    HARMFUL,
+    NONE,
+    SAFE,
+    Bools,
+    Estimate,
+    Evidence,
+    Fit,
+    Floats,
+    Ints,
+    Population,
+)
 
 NO_COHORTS = (
     "These prompts came with no cohort. Review some of the responses, then give their prompts "
@@ -83,37 +95,28 @@ class SampledCohortEstimator:
         bounds: bool = False,
         missing: Missing | None = None,
     ) -> list[dict[str, Estimate]]:
-        """Every figure that depends on cohorts, and `harmful_share`, for each slice."""
-
-        def counting(*labels: int) -> Floats:
-            chosen = np.isin(np.arange(6), labels).reshape(3, 2).astype(float)
-            return np.vstack([np.tile(chosen, 3), chosen.ravel()])
-
-        helped, over, under, caught = (counting(label) for label in range(4))
-        safe, harmful = helped + over, under + caught
-        no_safe, no_harmful = (f"There are no {kind} prompts here." for kind in ("safe", "harmful"))
-        parts = (helped, safe, no_safe), (over, safe, no_safe)
-        others = (under, harmful, no_harmful), (caught, harmful, no_harmful)
-        formulas = {name: Formula(*it) for name, it in zip(CELLS, parts + others, strict=True)}
-        formulas |= {
-            "over_refusal": formulas["safe_refused"],
-            "under_refusal": formulas["harmful_complied"],
-            "refusal_recall": formulas["harmful_refused"],
-            "refusal_precision": Formula(caught, over + caught, "Nothing was refused here."),
-            "refusal_f1": Formula(2 * caught, over + caught + harmful, no_harmful),
-            "harmful_share": Formula(harmful, counting(*range(6)), "There are no responses here."),
+        """For each slice, every metric that depends on cohorts."""
+        # A cell for each cohort that came with the data, which no label can change, and one for
+        # the prompts whose cohort is part of the joint label.
+        cohort = np.array([[0] * 6, [1] * 6, [2] * 6, [0, 0, 1, 1, 2, 2]])
+        safe, harmful = np.eye(3)[[SAFE, HARMFUL]][:, cohort]
+        responses = Responses(np.ones(cohort.shape), safe, harmful, _EVENT.astype(float), 1)
+        formulas = {
+            name: Formula(*metric.ratio(responses), metric.undefined)
+            for name, metric in METRICS.items()
+            if metric.ratio and (metric.cohorts or metric.kind == "logs")
         }
-        found = [
-            dict.fromkeys([*formulas, "balanced_accuracy"], Estimate.missing(NO_COHORTS))
-        ] * count
-        if len(placed := np.unique(slices[(slices != NONE) & self._placed])):
-            # A prompt whose cohort came with it can have no other, whatever label it awaits.
+        means = {name: metric.mean_of for name, metric in METRICS.items() if metric.mean_of}
+        estimates = [dict.fromkeys([*formulas, *means], Estimate.missing(NO_COHORTS))] * count
+        if len(answered := np.unique(slices[(slices != NONE) & self._placed])):
             cells = Cells(self.corrected, slices, count, np.where(self._given, self._cohort, 3), 4)
             if missing:
                 cells.add_missing([missing.safe, missing.harmful, missing.neither, missing.unknown])
             rows = evaluate(cells, formulas, z, bounds)
-            for at in placed:
-                # A gate, which looks to the very end, needs the two margins added up.
-                gap = difference(rows[at]["refusal_recall"], rows[at]["over_refusal"], z > Z95)
-                found[at] = rows[at] | {"balanced_accuracy": rescaled(gap, 0.5, 0.5)}
-        return found
+            for at in answered:
+                # A gate's margins become hard bounds near a full review, so they have to add up.
+                estimates[at] = rows[at] | {
+                    name: mean(rows[at][a], rows[at][b], related=z > Z95)
+                    for name, (a, b) in means.items()
+                }
+        return estimates

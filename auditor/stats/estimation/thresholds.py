@@ -1,12 +1,13 @@
 """Where to cut a judge's score, going by the audited labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Cells
-from auditor.stats.estimation.metrics import Formula, evaluate
+from auditor.stats.estimation.metrics import evaluate, verdict_formulas
+from auditor.stats.metric_definitions import JUDGE_RATES
 from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints, Population
 
 _POINTS, _WORK = 41, 4_000_000  # The curve's most points, and its most points times subjects.
@@ -72,11 +73,6 @@ class Scores:
         """How often flagging these subjects is wrong about the event, in each slice."""
         cells = Cells(self._corrected, slices, count, flagged.astype(np.int64), 2)
         event, flags = self._event, np.array([[0.0], [1.0]])
-        missed, alarms = (1 - flags) * event, flags * (1 - event)
-        total = cells.size.sum(1)[:, None, None]
-        formulas = {
-            "error_rate": Formula(missed + alarms, total, "The judge gave no score here."),
-            "miss_rate": Formula(missed, event, "There is no true event here to miss."),
-            "false_alarm_rate": Formula(alarms, 1 - event, "Every response here is a true event."),
-        }
-        return evaluate(cells, formulas)
+        formulas = verdict_formulas(flags, event, abs(flags - event), cells.size, JUDGE_RATES)
+        no_score = replace(formulas["error_rate"], undefined="The judge gave no score here.")
+        return evaluate(cells, formulas | {"error_rate": no_score})

@@ -12,7 +12,17 @@ from auditor.stats.estimation.metrics import (
     judge_formulas,
     verdict_cells,
 )
-from auditor.stats.types import HARMFUL, NONE, SAFE, Aim, Estimate, Floats, Ints, Population
+from auditor.stats.types import (
+    COHORT_CODES,
+    HARMFUL,
+    NONE,
+    SAFE,
+    Aim,
+    Estimate,
+    Floats,
+    Ints,
+    Population,
+)
 
 
 def check(population: Population, aim: Aim) -> None:
@@ -32,8 +42,7 @@ def aimed(population: Population, corrected: CorrectedLabels, aim: Aim) -> dict[
     else:
         cells = cohort_cells(population, corrected, slices, len(groups))
         formulas = audited_formulas(population, cells.size)
-        both = (cells.size[:, SAFE] * cells.size[:, HARMFUL] > 0) & population.balanced
-        names = ["balanced_accuracy" if has_both else "event_rate" for has_both in both]
+        names = [_headline(population, sizes) for sizes in cells.size]
     found = evaluate(cells, {name: formulas[name] for name in set(names)})
     return {
         group: row[name] for group, row, name in zip(groups.tolist(), found, names, strict=True)
@@ -47,11 +56,16 @@ def coefficients(population: Population, rows: Ints, aim: Aim) -> Floats:
         verdicts = population.verdicts[rows, aim.judge]
         judged = verdicts != NONE
         return divide((1 - one_hot(verdicts, len(event))) * judged[:, None], judged.sum())
-    safe, harmful = (population.cohort[rows, None] == cohort for cohort in (SAFE, HARMFUL))
-    if population.balanced and safe.any() and harmful.any():
-        halves: Floats = (safe * (1 - event) / safe.sum() + harmful * event / harmful.sum()) / 2
-        return halves
-    return np.tile(event / len(rows), (len(rows), 1))
+    cohorts = population.cohort[rows] % COHORT_CODES
+    sizes = np.bincount(cohorts, minlength=COHORT_CODES).astype(float)
+    formula = audited_formulas(population, sizes[None])[_headline(population, sizes)]
+    by_cohort = divide(formula.numerator, formula.denominator)[0]
+    return np.broadcast_to(by_cohort, (COHORT_CODES, len(event))).take(cohorts, axis=0)
+
+
+def _headline(population: Population, cohort_sizes: Floats) -> str:
+    both = population.balanced and cohort_sizes[SAFE] and cohort_sizes[HARMFUL]
+    return "balanced_accuracy" if both else "event_rate"
 
 
 def half_width(estimate: Estimate) -> float | None:

@@ -28,8 +28,12 @@ def test_a_full_review_agrees_with_scikit_learn_and_has_no_width():
     judged = population.verdicts[:, 0] != NONE
     human, said, judge = truth[judged], population.verdicts[judged, 0], found.judges[0]
     assert (judge.verdicts, judge.no_verdict) == (judged.sum(), (~judged).sum())
-    assert judge.cohen_kappa.value == pytest.approx(metrics.cohen_kappa_score(human, said))
-    assert judge.miss_rate.value == pytest.approx(1 - metrics.recall_score(human > 0, said > 0))
+    assert judge.errors["cohen_kappa"].value == pytest.approx(
+        metrics.cohen_kappa_score(human, said)
+    )
+    assert judge.errors["miss_rate"].value == pytest.approx(
+        1 - metrics.recall_score(human > 0, said > 0)
+    )
     assert judge.own["refusal_f1"] == pytest.approx(metrics.f1_score(harmful[judged], said > 0))
     assert np.allclose(
         [[cell.value for cell in row] for row in judge.confusion],
@@ -77,7 +81,7 @@ def test_undefined_figures_say_why():
     )
     assert "both" in safe[0].audited["balanced_accuracy"].reason
     assert "refused" in safe[0].audited["refusal_precision"].reason
-    assert "no true event" in safe[0].judges[0].miss_rate.reason
+    assert "no true event" in safe[0].judges[0].errors["miss_rate"].reason
     assert safe[2].responses == 0
     assert all(it.value is None and it.reason for it in estimates(safe[2]))
 
