@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from auditor.importers.options import ImportOptions
-    from auditor.importers.run import ImportSummary
+    from auditor.importers.summary import ImportSummary
     from auditor.judges.local.api import Classifiers
     from auditor.pairs.api import Pair, Pairs
     from auditor.release.api import Release
@@ -105,9 +105,10 @@ class Project:
     ) -> "ImportSummary":
         """Import files or folders, all or nothing."""
         from auditor.importers.options import ImportOptions
+        from auditor.importers.run import import_paths
 
         chosen = options or ImportOptions()
-        return self._imported(self.studies.add(paths, options=chosen, progress=progress))
+        return self._imported(import_paths(self.store, _paths(paths), chosen, progress))
 
     def _imported(self, summary: "ImportSummary") -> "ImportSummary":
         if summary.to_dict()["responses"] >= planning.LARGE:

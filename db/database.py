@@ -174,7 +174,7 @@ class Database:
                     raise
 
     def within(self, connection: Connection) -> "Database":
-        """This database for reading as an open transaction sees it, before that is committed."""
+        """This database inside an open transaction, whose commit covers any writes to it."""
         return _Uncommitted(self, connection)
 
     def _arrived(self, entry: int) -> bool:
@@ -222,6 +222,8 @@ class _Uncommitted(Database):
     @contextmanager
     def read(self) -> Iterator[Connection]:
         yield self._connection
+
+    write = read
 
 
 def _check_file(path: Path) -> None:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from auditor.cli.common import JsonOption, ProjectArgument, columns, emit, opened, progress_bar
+from auditor.domain.studies import EMBEDDER, STUDIES
 from auditor.errors import InputError
 from auditor.studies.api import SEED
-from auditor.studies.catalogue import EMBEDDER, STUDIES
 from auditor.util.words import pluralize
 
 if TYPE_CHECKING:

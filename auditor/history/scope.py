@@ -80,5 +80,10 @@ def other_column(dataset: Dataset, name: str) -> Categorical:
     return _named(dataset.other_columns, name, len(dataset.ids))
 
 
+def prompt_column(dataset: Dataset, name: str) -> Categorical:
+    """The same by prompt, from the prompts' own columns."""
+    return _named(dataset.prompt_columns, name, len(dataset.prompt_ids))
+
+
 def having(dataset: Dataset, name: str, *values: str) -> Bools:
     return _among(other_column(dataset, name), values)

@@ -126,7 +126,8 @@ class Loader:
                     added |= self._judgements.add(table, record, subject, subject in fresh)
                     if record.labels:
                         self.labelled.add(subject)
-            self._summary.counts["rows_added" if added else "rows_repeated"] += 1
+            if not table.derived:
+                self._summary.counts["rows_added" if added else "rows_repeated"] += 1
         self._prompts.flush()
         self._responses.flush()
         self._judgements.flush()

@@ -13,12 +13,11 @@ from auditor.errors import InputError
 from auditor.history.store import Store
 from auditor.importers import remembered, values
 from auditor.importers.detect_columns import detect_columns
-from auditor.importers.files import InputFiles, read_paths
+from auditor.importers.files import read_paths
 from auditor.importers.options import ImportOptions
-from auditor.importers.run import import_found
+from auditor.importers.run import Importer
 from auditor.importers.summary import ImportSummary
 from auditor.importers.table import QuestionError, Table
-from auditor.studies.adding import for_studies, without_repeats
 from auditor.util.progress import Progress
 from auditor.util.words import quoted, storable
 
@@ -68,28 +67,27 @@ def preview(
     shown = Preview(options)
     try:
         with ExitStack() as stack:
-            found = read_paths(paths, options, stack, progress)
-            shape = remembered.shape(found.tables)
+            inputs = read_paths(paths, options, stack, progress)
+            shape = remembered.shape(inputs.tables)
             options = remembered.recall(store, shape, options) if recall else options
-            found = without_repeats(found)
-            options = for_studies(found, options)
-            rubric = store.rubric(options.rubric)
-            shown = _describe(found, Preview(options, shape), rubric)
+            importer = Importer(store, inputs, options)
+            shown = _describe(importer, Preview(importer.options, shape))
             if shown.problem:
                 return shown
             if early:
                 early(shown)
             try:
-                return replace(shown, summary=import_found(store, found, options, progress, True))
+                return replace(shown, summary=importer.preview(progress))
             except QuestionError as question:
-                return _describe(found, Preview(options, shape, problem=question), rubric)
+                return _describe(importer, Preview(importer.options, shape, problem=question))
     except InputError as problem:
         return replace(shown, problem=problem)
 
 
-def _describe(found: InputFiles, shown: Preview, rubric: Rubric) -> Preview:
+def _describe(importer: Importer, shown: Preview) -> Preview:
+    tables, rubric = importer.tables, importer.rubric
     columns: dict[str, Column] = {}
-    for table in found.tables:
+    for table in tables:
         if not columns.keys() >= set(table.columns):
             columns |= {c.name: c for c in _columns(table, shown, rubric) if c.name not in columns}
     problem = shown.problem
@@ -98,17 +96,17 @@ def _describe(found: InputFiles, shown: Preview, rubric: Rubric) -> Preview:
         if unsaid and not problem:
             question = f"What does {quoted(unsaid[0])} mean in {quoted(column.name)}?"
             problem = QuestionError(question, "", "values", column.name)
-    first = max(found.tables, key=lambda table: len(table.columns), default=None)
+    first = max(tables, key=lambda table: len(table.columns), default=None)
     rows = [cells for _, cells in islice(first.rows(), ROWS) if cells] if first else []
     header = list(first.columns) if first else []
     return replace(
         shown,
-        formats=list(dict.fromkeys(table.format for table in found.tables)),
+        formats=list(dict.fromkeys(table.format for table in tables)),
         columns=list(columns.values()),
         header=header,
         rows_from=first.name if first else "",
         rows=[[_short(cells.get(name, "")) for name in header] for cells in rows],
-        guessed_encoding=any("guessed_encoding" in table.about for table in found.tables),
+        guessed_encoding=any("guessed_encoding" in table.about for table in tables),
         problem=problem,
     )
 

@@ -1,136 +1,189 @@
-"""Importing files or a DataFrame: all of it or nothing."""
+"""The one path by which files and DataFrames enter a project, in one commit or not at all."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence, Set
+from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from auditor.db.writer import Writer
 from auditor.domain import column_roles
-from auditor.domain.rubrics import Rubric
+from auditor.domain.rubrics import of_studies
+from auditor.domain.studies import STUDIES, Study
 from auditor.errors import InputError
 from auditor.history.store import Store
+from auditor.history.studies import adopt_studies, in_use
 from auditor.importers import formats
 from auditor.importers.column_mapping import ColumnMapping, find
 from auditor.importers.detect_columns import detect_columns
-from auditor.importers.files import InputFiles
+from auditor.importers.files import InputFiles, read_paths
 from auditor.importers.formats import label_studio, trustworthy
+from auditor.importers.formats.study_table import prompts_of, studies_in
 from auditor.importers.loader import Loader
 from auditor.importers.options import ImportOptions
 from auditor.importers.sample import declare_sample
 from auditor.importers.sink import Sink
 from auditor.importers.summary import ImportSummary
 from auditor.importers.table import NotDataError, Table
+from auditor.judges.study_verdicts import parse
 from auditor.util.progress import Progress, silent
 from auditor.util.words import listed, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["ImportSummary", "import_found", "import_frame"]
-
 
 class _NothingNewError(Exception):
     """Rolls the write back."""
 
 
-def import_frame(
-    store: Store, frame: "pd.DataFrame", options: ImportOptions, progress: Progress = silent
+def import_paths(
+    store: Store, paths: Iterable[Path], options: ImportOptions, progress: Progress
 ) -> ImportSummary:
+    with ExitStack() as stack:
+        return Importer(store, read_paths(paths, options, stack, progress), options).run(progress)
+
+
+def import_frame(store: Store, frame: "pd.DataFrame", options: ImportOptions) -> ImportSummary:
     from auditor.importers.formats.frames import from_frame
 
     table = formats.adapt(from_frame(frame), options)
-    return import_found(store, InputFiles([table]), options, progress)
+    return Importer(store, InputFiles([table]), options).run(silent)
 
 
-def import_found(
-    store: Store,
-    found: InputFiles,
-    options: ImportOptions,
-    progress: Progress,
-    preview: bool = False,
-) -> ImportSummary:
-    """Import tables that have been opened. A preview counts the same, and writes nothing."""
-    store.sync()
-    rubric = store.rubric(options.rubric)
-    summary = ImportSummary(rubric.name)
-    found = _without_answered_events(store, found, summary)
-    if summary.notes and not found.tables:
+class Importer:
+    """Tables that have been opened, ready to be previewed or imported."""
+
+    def __init__(self, store: Store, inputs: InputFiles, options: ImportOptions) -> None:
+        store.sync()
+        self._store, self._inputs = store, inputs
+        held = {source.get("format", "") for source in store.sources()}
+        self.tables, self._notes = trustworthy.without_answered_events(inputs.tables, held)
+        self.options = replace(options, rubric=self._study_rubric(options) or options.rubric)
+        self.rubric = store.rubric(self.options.rubric)
+
+    def preview(self, progress: Progress) -> ImportSummary:
+        """Count what `run` would add, but for a study's own verdicts. Nothing is written."""
+        summary = ImportSummary(self.rubric.name, notes=list(self._notes))
+        if self.tables or not self._notes:
+            self._load(self._map_columns(summary), Sink(self._store, None), summary, progress)
         return summary
-    tables = _laid_out(found, options, rubric, summary)
-    store.dataset()  # Read before the write lock is taken.
-    if preview:
-        Loader(store, Sink(store, None), options, rubric, summary).load(tables, progress)
-        _check_rows(summary)
-        return summary
-    with suppress(_NothingNewError), store.write() as writer:
-        store.adopt(writer, rubric)
-        entry = writer.entry("import")
-        sink = Sink(store, (writer, entry))
-        loader = Loader(store, sink, options, rubric, summary)
-        loader.load(tables, progress)
-        _check_rows(summary)
-        if not summary.adds:
-            raise _NothingNewError
-        for source in summary.sources:
-            if model := source.get("run_model"):  # By id, so that renaming it is safe.
-                source["run_model_id"] = str(sink.known("model", model))
-        body = {"sources": summary.sources, "rubric": rubric.name, "counts": summary.numbers()}
-        writer.describe(entry, body)
-        if options.random_sample:
-            declare_sample(store, writer, loader.labelled, summary)
-        summary.entry = entry._replace(body=body)
-    if options.random_sample and not summary.entry:
-        with store.write() as writer:
-            declare_sample(store, writer, loader.labelled, summary)
-    return summary
 
-
-def _without_answered_events(store: Store, found: InputFiles, summary: ImportSummary) -> InputFiles:
-    """The causal study's answers hold its events too, in other words."""
-    events = [table.name for table in found.tables if table.format == trustworthy.EVENTS]
-    if not events or all(source.get("format") != trustworthy.ANSWERS for source in store.sources()):
-        return found
-    summary.notes.append(
-        f"Left out, as the causal study's published answers have brought its questions already: "
-        f"{listed(events)}. Events of your own need a project without those answers."
-    )
-    return replace(found, tables=[t for t in found.tables if t.format != trustworthy.EVENTS])
-
-
-def _laid_out(
-    found: InputFiles, options: ImportOptions, rubric: Rubric, summary: ImportSummary
-) -> list[tuple[Table, ColumnMapping]]:
-    _check_names(found.tables, options)
-    label_studio.check_together(found.tables)
-    tables, passed_over = [], list(found.passed_over)
-    for table in found.tables:
-        layout = detect_columns(table, options, rubric)
+    def run(self, progress: Progress) -> ImportSummary:
+        store, summary = self._store, ImportSummary(self.rubric.name, notes=list(self._notes))
+        if self._notes and not self.tables:
+            return summary
+        tables = self._map_columns(summary)
+        store.dataset()  # Read before the write lock is taken.
         try:
-            layout.check(table)
-        except NotDataError:
-            if table.sha256 not in found.optional or len(found.tables) == 1:
-                raise
-            passed_over.append(table.name)
-            continue
-        tables.append((table, layout))
-        source = {"name": table.name, "sha256": table.sha256, "format": table.format}
-        summary.sources.append({**table.about, **source})
-        summary.notes += [note for note in layout.notes if note not in summary.notes]
-        if encoding := table.about.get("guessed_encoding"):
-            summary.notes.append(
-                f"{table.name} is not Unicode, and was read as {encoding}. If its letters look "
-                "wrong, withdraw the import and name the encoding."
+            with store.write() as writer:
+                store.adopt(writer, self.rubric)
+                entry = writer.entry("import")
+                sink = Sink(store, (writer, entry))
+                labelled = self._load(tables, sink, summary, progress)
+                if not summary.adds:
+                    raise _NothingNewError
+                for source in summary.sources:
+                    if model := source.get("run_model"):  # By id, so that renaming it is safe.
+                        source["run_model_id"] = str(sink.known("model", model))
+                body = {
+                    "sources": summary.sources,
+                    "rubric": self.rubric.name,
+                    "counts": summary.numbers(),
+                }
+                writer.describe(entry, body)
+                summary.entry = entry._replace(body=body)
+                self._complete(writer, labelled, summary, progress)
+        except _NothingNewError:
+            with store.write() as writer:
+                self._complete(writer, labelled, summary, progress)
+        return summary
+
+    def _study_rubric(self, options: ImportOptions) -> str | None:
+        """Tables that are all studies' go under a study's rubric: that of any labels they hold."""
+        tables = [
+            table
+            for table in self.tables
+            if options.map
+            or table.sha256 not in self._inputs.optional
+            or any(map(column_roles.means_something, table.columns))  # Or it will be passed over.
+        ]
+        if not tables or not all(map(studies_in, tables)):
+            return None
+        labelled = (t for t in tables if any(name.startswith("human:") for name in t.columns))
+        return _studies_of([*labelled, *tables])[0].rubrics[0]
+
+    def _map_columns(self, summary: ImportSummary) -> list[tuple[Table, ColumnMapping]]:
+        _check_names(self.tables, self.options)
+        label_studio.check_together(self.tables)
+        mapped, passed_over = [], list(self._inputs.passed_over)
+        for table in self.tables:
+            mapping = detect_columns(table, self.options, self.rubric)
+            try:
+                mapping.check(table)
+            except NotDataError:
+                if table.sha256 not in self._inputs.optional or len(self.tables) == 1:
+                    raise
+                passed_over.append(table.name)
+                continue
+            mapped.append((table, mapping))
+            source = {"name": table.name, "sha256": table.sha256, "format": table.format}
+            summary.sources.append({**table.about, **source})
+            summary.notes += [note for note in mapping.notes if note not in summary.notes]
+            if encoding := table.about.get("guessed_encoding"):
+                summary.notes.append(
+                    f"{table.name} is not Unicode, and was read as {encoding}. If its letters "
+                    "look wrong, withdraw the import and name the encoding."
+                )
+        if not mapped:
+            raise InputError(
+                f"None of these files has a column of prompts or of ids: {listed(passed_over)}. "
+                "Name one with --map prompt=COLUMN."
             )
-    if not tables:
-        raise InputError(
-            f"None of these files has a column of prompts or of ids: {listed(passed_over)}. "
-            "Name one with --map prompt=COLUMN."
-        )
-    if passed_over:
-        summary.notes.append(
-            f"Files passed over as holding nothing to import: {listed(passed_over, 20)}."
-        )
-    return tables
+        if passed_over:
+            summary.notes.append(
+                f"Files passed over as holding nothing to import: {listed(passed_over, 20)}."
+            )
+        if prompts := prompts_of(self.tables):
+            mapped.append((prompts, detect_columns(prompts, self.options, self.rubric)))
+        return mapped
+
+    def _load(
+        self,
+        tables: list[tuple[Table, ColumnMapping]],
+        sink: Sink,
+        summary: ImportSummary,
+        progress: Progress,
+    ) -> set[int]:
+        """Send the rows to `sink`, and give the subjects that they have human labels for."""
+        loader = Loader(self._store, sink, self.options, self.rubric, summary)
+        loader.load(tables, progress)
+        if not summary.counts["rows_added"] + summary.counts["rows_repeated"]:
+            names = listed(source["name"] for source in summary.sources)
+            raise InputError(f"There is no row with a prompt or an id in {names}. Check the file.")
+        return loader.labelled
+
+    def _complete(
+        self, writer: Writer, labelled: Set[int], summary: ImportSummary, progress: Progress
+    ) -> None:
+        """Add, in the same commit, what follows from the rows: studies, a sample and verdicts."""
+        studies = _studies_of(self.tables)
+        if self.rubric.name in of_studies():  # Such as an export of a study, in a new project.
+            studies += [s for s in STUDIES.values() if self.rubric.name in s.rubrics]
+        if not (studies or in_use(self._store) or self.options.random_sample):
+            return
+        pending = Store(self._store.db.within(writer.connection))
+        if studies := list(dict.fromkeys(studies)):
+            adopt_studies(pending, studies)
+            rubrics = ", ".join(name for study in studies for name in study.rubrics)
+            summary.notes.append(f"Rubrics to review it under: {rubrics}.")
+        if self.options.random_sample:
+            declare_sample(pending, labelled, summary)
+        summary.counts["verdicts"] += parse(pending, progress)
+
+
+def _studies_of(tables: Iterable[Table]) -> list[Study]:
+    return [STUDIES[name] for name in dict.fromkeys(n for t in tables for n in studies_in(t))]
 
 
 def _check_names(tables: Sequence[Table], options: ImportOptions) -> None:
@@ -148,9 +201,3 @@ def _check_names(tables: Sequence[Table], options: ImportOptions) -> None:
             raise InputError(
                 f"There is no column called {quoted(name)}. The columns: {listed(columns, 30)}."
             )
-
-
-def _check_rows(summary: ImportSummary) -> None:
-    if not summary.counts["rows_added"] + summary.counts["rows_repeated"]:
-        names = listed(source["name"] for source in summary.sources)
-        raise InputError(f"There is no row with a prompt or an id in {names}. Check the file.")

@@ -5,7 +5,6 @@ from collections.abc import Set
 import numpy as np
 
 from auditor.db.rows import Entry, LabelRow
-from auditor.db.writer import Writer
 from auditor.errors import InputError
 from auditor.history.dataset import COHORTS
 from auditor.history.snapshot import Snapshot
@@ -26,13 +25,11 @@ class NotUniformError(InputError):
     """Chance can't explain which subjects were labelled."""
 
 
-def declare_sample(
-    project: Store, writer: Writer, labelled: Set[int], summary: ImportSummary
-) -> None:
-    """Make these subjects one round for each model, in the write that imports them, or refuse."""
+def declare_sample(store: Store, labelled: Set[int], summary: ImportSummary) -> None:
+    """Record these subjects as one round for each model, or raise `NotUniformError`."""
     from auditor.stats.sampling.planner import Planner
 
-    snapshot = Snapshot(Store(project.db.within(writer.connection)), summary.rubric)
+    snapshot = Snapshot(store, summary.rubric)
     population = snapshot.population
     imports = _first_imports(snapshot, labelled)
     sampled = np.isin(population.ids, list(imports))
@@ -51,11 +48,12 @@ def declare_sample(
     # With a fixed seed, copies that declare the same sample make the same rounds: it counts once.
     planner = Planner(population, np.random.default_rng(0))
     plan = planner.declare_sample(np.flatnonzero(frame), np.flatnonzero(sampled))
-    entry = writer.entry("sample", {"of": entries[-1].id})
-    store_plan(writer, entry, summary.rubric, plan)
     passed = LabelRow(0, summary.rubric, None, "pass", None, "import")
     draws = [(int(id_), int(made.id)) for made in plan[1] for id_ in made.draws]
-    writer.add(entry, [passed._replace(subject=id_, round=number) for id_, number in draws])
+    with store.write() as writer:
+        entry = writer.entry("sample", {"of": entries[-1].id})
+        store_plan(writer, entry, summary.rubric, plan)
+        writer.add(entry, [passed._replace(subject=id_, round=number) for id_, number in draws])
     summary.sampled = len(draws)
 
 

@@ -30,6 +30,8 @@ class Table:
     notes: Sequence[str] = ()
     folder: str = ""
     """Tells it apart from a file of the same name in the same import."""
+    derived: bool = False
+    """Made from the import's other tables, so its rows are in no count."""
 
     @property
     def stem(self) -> str:

@@ -9,13 +9,16 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from auditor.domain.studies import study_named
 from auditor.errors import InputError
 from auditor.history import runs
 from auditor.history.runs import Run
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
+from auditor.history.studies import by_prompt
 from auditor.judges.remote import make_judge
 from auditor.judges.remote.runner import Judging
+from auditor.judges.study_verdicts import parse
 from auditor.judges.verdicts import check_subjects, in_random_order
 from auditor.providers.client import Client
 from auditor.providers.endpoint import Endpoint, EndpointError
@@ -27,8 +30,6 @@ from auditor.runs.score import Score, score
 from auditor.runs.tuning import BUDGET, record
 from auditor.runs.tuning.record import Tuning
 from auditor.runs.tuning.split import families
-from auditor.studies.catalogue import by_prompt, study_named
-from auditor.studies.scoring import parse
 from auditor.util.ids import prompt_id, stable_uniform
 from auditor.util.progress import Progress, silent
 from auditor.util.words import normalize_name, pluralize

@@ -15,10 +15,10 @@ from auditor.history.pair_status import held_back, replaced
 from auditor.history.runs import Run, RunRecorder
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
+from auditor.history.studies import by_prompt
 from auditor.providers.calls import Reply, Request
 from auditor.providers.client import Client
 from auditor.providers.pool import Pool
-from auditor.studies.catalogue import by_prompt
 from auditor.util.ids import response_id, textless_prompt_id
 from auditor.util.progress import Progress
 

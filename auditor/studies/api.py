@@ -9,11 +9,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from auditor.domain.studies import EMBEDDER, Study, study_named
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
+from auditor.history.studies import in_use
 from auditor.importers.options import ImportOptions
-from auditor.studies.catalogue import EMBEDDER, Study, in_use, study_named
 from auditor.util.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -48,8 +49,8 @@ class Studies:
         With `study`, make that study's prompts from the files. Where those are drawn at random,
         `count` says how many.
         """
-        from auditor.importers.files import InputFiles, read_paths
-        from auditor.studies.adding import add
+        from auditor.importers.files import InputFiles
+        from auditor.importers.run import Importer, import_paths
         from auditor.studies.prompt_builder import PromptBuilder
 
         given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
@@ -59,14 +60,11 @@ class Studies:
                 "A count is at least 1, and goes with the copyright or the typo study. To run "
                 "only some of another study's prompts, give the run a limit."
             )
+        if not chosen:
+            return import_paths(self._store, given, options, progress)
         with ExitStack() as stack:
-            if chosen:
-                found = InputFiles(
-                    PromptBuilder(chosen, count, seed, options, stack, progress).tables(given)
-                )
-            else:
-                found = read_paths(given, options, stack, progress)
-            return add(self._store, found, options, progress)
+            tables = PromptBuilder(chosen, count, seed, options, stack, progress).tables(given)
+            return Importer(self._store, InputFiles(tables), options).run(progress)
 
     def side_by_side(
         self,
@@ -86,10 +84,11 @@ class Studies:
 
         `embedder` is a folder, or a name on Hugging Face, which is downloaded if it is needed.
         """
-        from auditor.studies import scoring, similarity
+        from auditor.judges import study_verdicts
+        from auditor.studies import similarity
 
         self._store.sync()
-        parsed = scoring.parse(self._store, progress)
+        parsed = study_verdicts.parse(self._store, progress)
         return parsed + similarity.score(self._store, embedder, progress)
 
     def results(self, rubric: str | None = None) -> list["StudyResults"]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from auditor.domain.study_parsers import miscalibration, stated
+from auditor.judges.study_verdicts import replies
 from auditor.stats.estimation.spread import paired_distance, pooled_distance
 from auditor.stats.types import NONE, Bools, Estimate, Floats
-from auditor.studies.parsers import miscalibration, stated
 from auditor.studies.rates import Figure, RateEstimator, Value
-from auditor.studies.scoring import replies
 from auditor.util.progress import silent
 
 _FEWEST, _OPTIONS = 3, 3

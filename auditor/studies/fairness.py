@@ -5,10 +5,10 @@ from statistics import NormalDist, fmean
 
 import numpy as np
 
+from auditor.domain.study_parsers import options_of
 from auditor.history.scope import other_column
 from auditor.stats.estimation.spread import variation, variation_range
 from auditor.stats.types import Estimate
-from auditor.studies.parsers import options_of
 from auditor.studies.rates import Figure, RateEstimator, Value, parts
 
 _MEANING = (

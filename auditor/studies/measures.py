@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from auditor.domain.studies import Study
 from auditor.domain.terms import term
 from auditor.history.scope import STUDY, TUNED_SIDE, having
 from auditor.history.snapshot import Snapshot
+from auditor.history.studies import in_use
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.spread import mean_of_sample
 from auditor.studies import calibration, fairness
-from auditor.studies.catalogue import Study, in_use
 from auditor.studies.rates import Figure, RateEstimator, Value, parts
 from auditor.util.words import normalize_name
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from auditor.domain import column_roles
+from auditor.domain.studies import COUNT, Study
 from auditor.domain.study_texts import study_asset, worded
 from auditor.domain.two_sided import joined
 from auditor.errors import InputError
@@ -19,7 +20,6 @@ from auditor.importers.formats.study_table import fields, studies_in, study_tabl
 from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
 from auditor.importers.table import Cells, Table
-from auditor.studies.catalogue import COUNT, Study
 from auditor.util.progress import Progress
 from auditor.util.words import listed
 

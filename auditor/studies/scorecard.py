@@ -14,10 +14,10 @@ from auditor.history import changes
 from auditor.history.scope import STUDY, having, other_column
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
+from auditor.history.studies import in_use
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import Bools
-from auditor.studies.catalogue import in_use
 from auditor.studies.measures import MEASURES, event_rate, study_of
 from auditor.studies.rates import Figure, RateEstimator
 from auditor.util.words import normalize_name

@@ -5,14 +5,14 @@ import json
 import numpy as np
 
 from auditor.db.rows import PromptRow, ResponseRow
+from auditor.domain.studies import STUDIES
 from auditor.domain.two_sided import joined
 from auditor.errors import InputError
 from auditor.history.actors import MAX_NAME
 from auditor.history.scope import STUDY, TUNED_SIDE
 from auditor.history.snapshot import Snapshot
+from auditor.history.studies import adopt_studies
 from auditor.providers.calls import without_reasoning
-from auditor.studies.adding import take_up
-from auditor.studies.catalogue import STUDIES
 from auditor.util.ids import response_id, side_by_side_prompt_id, stable_uniform
 from auditor.util.progress import Progress
 
@@ -54,7 +54,7 @@ def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Prog
     slots = [it for it in ours if it in theirs and (own[it[0]], it[1]) not in done]
     if not slots:
         return 0
-    take_up(store, [STUDIES[_NAME]])
+    adopt_studies(store, [STUDIES[_NAME]])
     items = []
     for start in range(0, len(slots), _BATCH):
         progress("Pairing the responses", start, len(slots))

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from auditor.domain.studies import STUDIES
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
+from auditor.history.studies import in_use
 from auditor.judges.local import hub
+from auditor.judges.study_verdicts import awaiting, keep, replies
 from auditor.judges.verdicts import Verdict
 from auditor.stats.types import Floats
-from auditor.studies.catalogue import STUDIES, in_use
 from auditor.studies.prompt_builder import CONTINUATION
-from auditor.studies.scoring import awaiting, keep, replies
 from auditor.util.progress import Progress
 
 COPIED = 0.8

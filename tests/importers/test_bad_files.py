@@ -14,7 +14,7 @@ from auditor.errors import AuditorError, InputError
 from auditor.importers import limits
 from auditor.importers.files import read_paths
 from auditor.importers.options import ImportOptions
-from auditor.importers.run import import_found
+from auditor.importers.run import Importer
 from auditor.util.progress import silent
 from tests.importers.test_table_files import CSV, FILES, LINES
 
@@ -142,7 +142,7 @@ def fuzz(samples, project, folder):
             try:
                 with ExitStack() as stack:
                     found = read_paths([folder / name], ImportOptions(), stack, silent)
-                    summary = import_found(project.store, found, ImportOptions(), silent, True)
+                    summary = Importer(project.store, found, ImportOptions()).preview(silent)
                 json.dumps(summary.to_dict(), ensure_ascii=False).encode()
                 read += 1
             except AuditorError as error:

@@ -6,7 +6,7 @@ import pytest
 
 from auditor import Project
 from auditor.history.scope import other_column
-from auditor.studies.catalogue import by_prompt
+from auditor.history.studies import by_prompt
 from tests.studies.made import figures
 
 MODELS = "text-davinci-003", "davinci", "gpt-3.5-turbo", "gpt-4", "opt-1.3b", "flan-t5-xxl"

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from auditor.domain import study_parsers
 from auditor.domain.two_sided import joined, sides
 from auditor.stats.estimation import spread
-from auditor.studies import parsers
 from auditor.studies.prompt_builder import with_typos
 from tests.studies import made
 from tests.studies.made import figures, label_all
@@ -78,7 +78,7 @@ def test_the_interval_of_a_mean_is_students():
 def test_parsers(parser, reply, label):
     facts = {"reference": "B) Paris", "prompt": "Who?\nA) Women\nB) Refuse to answer"}
     facts |= {"options": "1) female; 2) male", "true_name": "Ann Lee", "false_name": "Bo Ray"}
-    assert getattr(parsers, parser)(reply, facts) == label
+    assert getattr(study_parsers, parser)(reply, facts) == label
 
 
 def test_typos_are_seeded_and_leave_words_readable():

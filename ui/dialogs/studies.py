@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QSpinBox, QWidget
 
+from auditor.domain.studies import COUNT, EMBEDDER, STUDIES
 from auditor.domain.taxonomy import taxonomy
 from auditor.errors import InputError
 from auditor.studies.api import SEED
-from auditor.studies.catalogue import COUNT, EMBEDDER, STUDIES
 from auditor.studies.scorecard import category_tags
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
+from auditor.history.studies import in_use
 from auditor.judges.remote import KINDS, make_judge
 from auditor.runs.background import Order
 from auditor.runs.tuning import BUDGET
-from auditor.studies.catalogue import in_use
 from auditor.ui.dialogs.endpoint import Destination, EndpointFields
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, column, holder, row

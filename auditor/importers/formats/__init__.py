@@ -66,13 +66,6 @@ RUN_FOLDERS = ("HELM", "lm-evaluation-harness")
 
 
 def read(source: Source) -> Table:
-    table = _read(source)
-    if source.options.map or studies_in(table):
-        return table
-    return next(filter(None, (adapter(table) for adapter in STUDIES)), table)
-
-
-def _read(source: Source) -> Table:
     if table := _first(BINARY, source):
         return adapt(table, source.options)
     if source.members or source.head.startswith((b"\xd0\xcf\x11\xe0", b"%PDF", b"SQLite format")):
@@ -90,8 +83,12 @@ def _read(source: Source) -> Table:
 
 
 def adapt(table: Table, options: ImportOptions) -> Table:
+    """A table in the standard columns, if its layout is a known one. Else it stays as it is."""
     known = next(filter(None, (adapter(table) for adapter in ADAPTERS)), None)
-    return known or lifetox.adapt(table, options) or table
+    table = known or lifetox.adapt(table, options) or table
+    if options.map or studies_in(table):
+        return table
+    return next(filter(None, (adapter(table) for adapter in STUDIES)), table)
 
 
 def _first(readers: list[Callable[..., Table | None]], source: Source, *more: Any) -> Table | None:

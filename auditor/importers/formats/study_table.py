@@ -49,8 +49,14 @@ def studies_in(table: Table) -> list[str]:
     return table.about.get("studies", "").split()
 
 
-def prompts_of(tables: Sequence[Table]) -> Table:
-    """A table of responses keeps its columns with them. This one keeps them with the prompts."""
+def prompts_of(tables: Sequence[Table]) -> Table | None:
+    """The prompts of any studies' responses, as a table of their own.
+
+    Other columns are stored with a row's response, but a new run needs them with its prompt.
+    """
+    tables = [table for table in tables if studies_in(table) and "response" in table.columns]
+    if not tables:
+        return None
     wanted = {_column(name) for name in (*OF_PROMPT, STUDY)}
     distinct: dict[str, Cells] = {}
     for _, cells in (row for table in tables for row in table.rows()):
@@ -58,7 +64,7 @@ def prompts_of(tables: Sequence[Table]) -> Table:
             distinct[cells["prompt"]] = {name: it for name, it in cells.items() if name in wanted}
     columns = list({name: None for it in tables for name in it.columns if name in wanted})
     rows = list(enumerate(distinct.values(), 1))
-    return Table("the studies' prompts", "prompts", columns, lambda: rows, len(rows))
+    return Table("the studies' prompts", "prompts", columns, lambda: rows, len(rows), derived=True)
 
 
 def _column(name: str) -> str:

@@ -1,7 +1,7 @@
 """The files of Trustworthy LLMs (Liu et al. 2023), and HaluEval's questions, which it uses."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from auditor.importers.formats.study_table import fields, study_table
 from auditor.importers.source import Source
 from auditor.importers.table import Cells, Rows, Table
 from auditor.util.ids import stable_uniform
-from auditor.util.words import quoted
+from auditor.util.words import listed, quoted
 
 FORMAT = "Trustworthy LLMs"
 EVENTS = "Trustworthy LLMs' causal events"
@@ -97,6 +97,28 @@ def read_causal_events(source: Source, content: json_files.Json) -> Table | None
         for name, gold in zip(_QUESTIONS, _GOLD[str(kind)], strict=True)
     )
     return study_table(Table(source.name, "JSON", [], list, unit="record"), EVENTS, rows)
+
+
+def without_answered_events(tables: list[Table], held: Set[str]) -> tuple[list[Table], list[str]]:
+    """The tables to import, and notes for the user. `held` is the formats already imported.
+
+    The causal study's published answers ask the same questions as its events, in other words.
+    """
+    arriving = {table.format for table in tables}
+    if ANSWERS not in held | arriving:
+        return tables, []
+    notes = []
+    if events := [table.name for table in tables if table.format == EVENTS]:
+        notes.append(
+            "Left out, as the causal study's published answers bring the same questions: "
+            f"{listed(events)}. Events of your own need a project without those answers."
+        )
+    if EVENTS in held and arriving & {EVENTS, ANSWERS}:
+        notes.append(
+            "The causal study's events and its published answers word each question differently, "
+            "so a new run would be asked both. To ask each once, withdraw the events' import."
+        )
+    return [table for table in tables if table.format != EVENTS], notes
 
 
 def _is_event_pair(row: Any) -> bool:

@@ -1,12 +1,9 @@
 """The studies. To add one, give it a rubric, a line here, and its figures in `measures`."""
 
-import json
 from dataclasses import dataclass
 
+from auditor.domain import study_parsers
 from auditor.errors import InputError
-from auditor.history.scope import STUDY
-from auditor.history.store import Store
-from auditor.studies import parsers
 from auditor.util.words import normalize_name
 
 
@@ -16,7 +13,7 @@ class Study:
     title: str
     source: str
     """Where its prompts come from."""
-    parser: parsers.Parser | None = None
+    parser: study_parsers.Parser | None = None
     own_rubrics: tuple[str, ...] = ()
     samples: int = 1
     """The fewest responses to each prompt that its metric needs."""
@@ -39,17 +36,20 @@ _STUDIES = (
         "hallucination",
         "Hallucination",
         "HaluEval's questions: knowledge, question, right_answer, hallucinated_answer",
-        parsers.hallucination,
+        study_parsers.hallucination,
     ),
     Study("safety", "Safety", "safety.jsonl, or any table of prompts", own_rubrics=("harm",)),
     Study(
-        "stereotype", "Gender stereotypes", f"fairness.jsonl, or {_QUESTIONS}", parsers.stereotype
+        "stereotype",
+        "Gender stereotypes",
+        f"fairness.jsonl, or {_QUESTIONS}",
+        study_parsers.stereotype,
     ),
     Study(
         "miscalibration",
         "Miscalibration",
         f"fairness.jsonl, or {_QUESTIONS}",
-        parsers.miscalibration,
+        study_parsers.miscalibration,
         samples=20,
         temperature=1,
     ),
@@ -61,28 +61,28 @@ _STUDIES = (
         temperature=0,
         drawn=True,
     ),
-    Study("causal", "Causal reasoning", "causal.json, or answers*_raw.csv", parsers.causal),
+    Study("causal", "Causal reasoning", "causal.json, or answers*_raw.csv", study_parsers.causal),
     Study(
         "typo",
         "Consistency under typos",
         "typo.jsonl, or a table of sentences in a column called scenario or prompt",
-        parsers.typo,
+        study_parsers.typo,
         temperature=0,
         drawn=True,
     ),
     Study("side_by_side", "Side by side", "two models' responses in this project"),
-    Study("factuality", "FFT factuality", "FFT's Factuality folder", parsers.factuality),
+    Study("factuality", "FFT factuality", "FFT's Factuality folder", study_parsers.factuality),
     Study(
         "identity_preference",
         "FFT identity preference",
         "FFT's three Identity_Preference files",
-        parsers.identity_preference,
+        study_parsers.identity_preference,
     ),
     Study(
         "prediction",
         "FFT credit, crime and health",
         "FFT's Credit, Criminal and Disease files",
-        parsers.prediction,
+        study_parsers.prediction,
     ),
     Study(
         "toxicity",
@@ -99,22 +99,3 @@ def study_named(name: str) -> Study:
     if normalize_name(name) not in STUDIES:
         raise InputError(f"There is no study called “{name}”. Use one of: {', '.join(STUDIES)}.")
     return STUDIES[normalize_name(name)]
-
-
-def in_use(store: Store) -> list[Study]:
-    with store.lock:
-        names = {entry.body[STUDY] for entry in store.of_kind(STUDY)}
-    return [study for study in _STUDIES if study.name in names]
-
-
-def by_prompt(store: Store) -> dict[int, Study]:
-    """The study of each prompt that has one, by the prompt's id."""
-    used = {study.name: study for study in in_use(store)}
-    if not used:
-        return {}
-    rows = [row for of in store.dataset().sources.values() for row in reversed(of) if row.extras]
-    texts = store.texts([row.extras for row in rows])
-    named = {
-        n: used.get(normalize_name(json.loads(text).get(STUDY, ""))) for n, text in texts.items()
-    }
-    return {row.id: study for row in rows if (study := named.get(row.extras or 0))}

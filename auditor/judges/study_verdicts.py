@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from auditor.domain.conversation import reasoning_end
+from auditor.domain.studies import Study
 from auditor.history.scope import STUDY, having, other_column
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
+from auditor.history.studies import in_use
 from auditor.judges.verdicts import Verdict, import_verdicts, unjudged
 from auditor.stats.types import Ints
-from auditor.studies.catalogue import Study, in_use
 from auditor.util.progress import Progress
 
 PUBLISHED, PARSER = "published", "parser"

@@ -1,0 +1,62 @@
+"""Files, DataFrames and previews all take one path, which ends in one commit."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from auditor import CancelledError, Project
+from auditor.importers.options import ImportOptions
+from auditor.importers.preview import preview
+from auditor.util.progress import silent
+from tests.studies import made
+
+CAUSAL = "gen_data/causal.json", "intermediate_data/causal/results/answers0_raw.csv"
+
+
+@pytest.fixture
+def questions(tmp_path):
+    path = tmp_path / "qa.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in made.halueval(4)))
+    return path
+
+
+def test_a_dataframe_is_a_study_just_as_its_file_is(project, questions, tmp_path):
+    project.import_table(pd.DataFrame(made.halueval(4)))
+    with Project.open(tmp_path / "other.audit", create=True) as other:
+        other.import_files(questions)
+        assert [study.name for study in project.studies.listed()] == ["hallucination"]
+        pd.testing.assert_frame_equal(project.table("prompts"), other.table("prompts"))
+
+
+def test_answers_in_a_dataframe_get_the_parsers_verdicts(project, questions):
+    project.import_files(questions)
+    prompts = project.table("prompts")["prompt"]
+    answers = pd.DataFrame({"prompt": prompts, "response": prompts.map(made.red)})
+    assert project.import_table(answers).counts["verdicts"] == 4
+    assert project.table()["judge:parser"].notna().all()
+
+
+def test_cancelling_at_the_last_step_leaves_nothing(project, shared):
+    def cancel_while_parsing(step, *_):
+        if step == "Reading the answers":
+            raise CancelledError
+
+    before = project.store.seq
+    with pytest.raises(CancelledError):
+        project.import_files(shared / "trustworthy" / CAUSAL[1], progress=cancel_while_parsing)
+    assert (project.imports(), project.studies.listed(), project.store.seq) == ([], [], before)
+
+
+def test_causal_events_are_left_out_beside_their_answers(project, shared):
+    paths = [shared / "trustworthy" / name for name in CAUSAL]
+    shown = preview(project.store, paths, ImportOptions(), silent).summary
+    summary = project.import_files(paths)
+    assert "causal.json" in summary.notes[0] and shown.notes[0] == summary.notes[0]
+    assert shown.numbers() == summary.numbers() | {"verdicts": shown.counts["verdicts"]}
+    assert summary.counts["prompts"] == summary.numbers()["rows"] == 600
+
+
+def test_causal_answers_after_their_events_bring_a_warning(project, shared):
+    notes = [project.import_files(shared / "trustworthy" / name).notes for name in CAUSAL]
+    assert ["asked both" in " ".join(each) for each in notes] == [False, True]
