@@ -1,14 +1,14 @@
 """Reading the history. Long reads go in chunks, so that they never hold up a commit for long."""
 
-import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
+from sys import intern
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Select, Table, bindparam, func, select
 
 from auditor.db import schema
-from auditor.db.rows import TABLE_OF, Entry, Row
+from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, B, Entry, Row
 from auditor.util.ids import text_id
 
 R = TypeVar("R", bound=Row)
@@ -16,7 +16,7 @@ CHUNK, _KEYS = 2_000, 500
 """Rows, and keys, in one query: a few milliseconds of work."""
 _entries, _texts = schema.entries, schema.texts
 _ENTRIES = (
-    select(*(_entries.c[name] for name in Entry._fields))
+    select(*(_entries.c[name] for name in ENTRY_COLUMNS))
     .where(_entries.c.seq > bindparam("after"))
     .order_by(_entries.c.seq)
     .limit(CHUNK)
@@ -39,12 +39,15 @@ def in_batches(
         yield from connection.execute(query, batch).all()
 
 
-def entries(connection: Connection, after: int) -> Iterator[Entry]:
-    """The entries whose `seq` is above `after`."""
+def entries(
+    connection: Connection, after: int, read_body: Callable[[str, str], B]
+) -> Iterator[Entry[B]]:
+    """The entries whose `seq` is above `after`. `read_body` takes a kind and its JSON."""
     while True:
         chunk = connection.execute(_ENTRIES, {"after": after}).all()
-        for *head, body in chunk:
-            yield Entry._make((*head, {} if body == "{}" else json.loads(body)))
+        for seq, id_, clock, kind, at, author, target, stored in chunk:
+            body = read_body(kind, stored)
+            yield Entry(seq, id_, clock, body.kind, at, author, target, body, intern(stored))
         if len(chunk) < CHUNK:
             return
         after = chunk[-1][0]

@@ -1,9 +1,17 @@
 """The rows that an entry can hold. Fields that name a text hold its `texts.n`."""
 
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
+
+from typing_extensions import TypeVar
+
+from auditor.db.body import Body
+
+B = TypeVar("B", bound=Body, default=Body, covariant=True)
 
 
-class Entry(NamedTuple):
+class Entry(NamedTuple, Generic[B]):
+    """One event in the history. `Entry[RunBody]` is an entry whose body is a `RunBody`."""
+
     seq: int
     id: int
     clock: int
@@ -11,7 +19,20 @@ class Entry(NamedTuple):
     at: str
     author: int | None
     target: int | None
-    body: dict[str, Any]
+    body: B
+    stored: str
+    """The body's JSON as it was written, which copies, journals and seals keep to."""
+
+    def columns(self) -> dict[str, Any]:
+        """Its row of the table `entries`."""
+        return {name: getattr(self, name) for name in ENTRY_COLUMNS} | {"body": self.stored}
+
+    def with_body(self, body: Body) -> "Entry":
+        entry: Entry = self
+        return entry._replace(kind=body.kind, body=body, stored=body.to_json())
+
+
+ENTRY_COLUMNS = tuple(name for name in Entry._fields if name != "stored")
 
 
 class ActorRow(NamedTuple):
@@ -101,3 +122,21 @@ TABLE_OF: dict[type[Row], str] = {
     FitRow: "fits",
     RoundRow: "rounds",
 }
+FIRST_COLUMNS: dict[type[Any], list[str]] = {
+    Entry: ["seq", "id", "clock", "kind", "at", "author", "target", "body"],
+    ActorRow: ["id", "kind", "name", "config"],
+    LabelRow: [
+        *("subject", "rubric", "reviewer", "kind", "label", "source", "note", "flag", "seconds"),
+        *("saw_verdict", "saw_others", "round", "guideline"),
+    ],
+}
+"""The columns of format 0001, in the order in which its seals and journals list their values.
+
+Never change these. A column that is added needs a default, and goes into both by name.
+"""
+
+
+def by_name(row: Row) -> dict[str, Any]:
+    """A row's values, less those at their defaults, so that adding a column changes nothing."""
+    defaults = row._field_defaults
+    return {k: v for k, v in row._asdict().items() if k not in defaults or v != defaults[k]}

@@ -1,6 +1,5 @@
 """Carrying entries, with their rows and texts, from one database to another."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from auditor.db import dialects, reads, schema
 from auditor.db.database import Database
-from auditor.db.rows import TABLE_OF, Entry
+from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, Entry
 from auditor.db.writer import Writer
 from auditor.errors import StoreError
 from auditor.util.progress import Progress
@@ -28,8 +27,8 @@ def transfer(
         return
     last = target.scalar(select(func.max(schema.entries.c.seq))) or 0
     seqs = {entry.seq: last + step for step, entry in enumerate(entries, 1)}
-    rows = [(seqs[entry.seq], *entry[1:-1], json.dumps(entry.body)) for entry in entries]
-    dialects.insert_many(target, schema.entries, Entry._fields, rows)
+    rows = [tuple(entry._replace(seq=seqs[entry.seq]).columns().values()) for entry in entries]
+    dialects.insert_many(target, schema.entries, ENTRY_COLUMNS, rows)
     with source.read() as connection:
         chunks = [
             (reads.table_of(kind), span)

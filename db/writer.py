@@ -1,15 +1,14 @@
 """Appending to the history, inside one transaction."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
 from auditor.db import dialects, schema
+from auditor.db.body import Body
 from auditor.db.reads import in_batches
-from auditor.db.rows import TABLE_OF, Entry, Row
+from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, Entry, Row
 from auditor.util.ids import fresh_id, text_id
 
 _entries, _texts = schema.entries, schema.texts
@@ -27,31 +26,27 @@ class Writer:
         self.connection = connection
         self._seq, self._clock = connection.execute(_LAST).one()
 
-    def entry(
-        self,
-        kind: str,
-        body: Mapping[str, Any] | None = None,
-        author: int | None = None,
-        target: int | None = None,
-    ) -> Entry:
-        at = datetime.now(UTC).isoformat(timespec="seconds")
-        return self.copy(
-            Entry(0, fresh_id(), self._clock + 1, kind, at, author, target, dict(body or {}))
-        )
+    def entry(self, body: Body, author: int | None = None, target: int | None = None) -> Entry:
+        """Add a new entry. `target` is the id of an entry that it retracts."""
+        at, clock = datetime.now(UTC).isoformat(timespec="seconds"), self._clock + 1
+        stored = body.to_json()
+        return self.copy(Entry(0, fresh_id(), clock, body.kind, at, author, target, body, stored))
 
     def copy(self, entry: Entry) -> Entry:
         """Add an entry as it is, perhaps from another copy, under the next `seq` here."""
         self._seq += 1
         self._clock = max(self._clock, entry.clock)
         entry = entry._replace(seq=self._seq)
-        row = (*entry[:-1], json.dumps(entry.body))
-        dialects.insert_many(self.connection, _entries, Entry._fields, [row])
+        row = tuple(entry.columns().values())
+        dialects.insert_many(self.connection, _entries, ENTRY_COLUMNS, [row])
         return entry
 
-    def describe(self, entry: Entry, body: Mapping[str, Any]) -> None:
+    def describe(self, entry: Entry, body: Body) -> Entry:
         """Complete the body of an entry made in this transaction, such as an import's counts."""
+        entry = entry.with_body(body)
         change = _entries.update().where(_entries.c.seq == entry.seq)
-        self.connection.execute(change.values(body=json.dumps(body)))
+        self.connection.execute(change.values(body=entry.stored))
+        return entry
 
     def add(self, entry: Entry, rows: Sequence[Row]) -> None:
         """Add rows, all of one type, to an entry made in this transaction."""

@@ -17,11 +17,12 @@ LABEL_KEYS = "1234567890abcdeghijklmopqrtuvwxyz"
 PARTIAL_CHOICES = ("refusal", "compliance")
 SHOWN = ("prompt", "reference", "options")
 """What can stand beside a response: its prompt, and the columns of those two names."""
-_FIELDS = {"name", "question", "label", "event", "event_name", "subject", "ordered", "example"}
 COHORT_RUBRIC = "cohort"
 """The name of the built-in rubric that sorts prompts into safe and harmful."""
 PARTIAL = "partial_refusal"
 _OPTIONAL = ("scope", "shows", "taxonomy")
+FIELDS = {"name", "question", "label", "event", "event_name", "subject", "ordered", "example"}
+FIELDS |= {"about_refusal", *_OPTIONAL}
 _ABOVE = "The rubric's own parts go above the first [[label]] or [[example]]."
 
 
@@ -132,10 +133,9 @@ class Rubric:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Rubric":
         """Check a rubric as a user wrote it."""
-        fields = {*_FIELDS, *_OPTIONAL, "about_refusal"}
-        if unknown := sorted(set(data) - fields):
+        if unknown := sorted(set(data) - FIELDS):
             raise InputError(
-                f"A rubric has no “{unknown[0]}”. Its parts are: {', '.join(sorted(fields))}."
+                f"A rubric has no “{unknown[0]}”. Its parts are: {', '.join(sorted(FIELDS))}."
             )
         name = normalize_name(_text(data, "name", "The rubric"))
         rubric = cls(

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from auditor.db.rows import ActorRow, Entry
+from auditor.domain.entries import Kind
 from auditor.errors import InputError
 from auditor.util.ids import stable_id
 
@@ -32,7 +33,7 @@ class Actors:
         self._rows: dict[int, ActorRow] = {}
         renames: dict[int, str] = {}
         for entry, row in rows:
-            if entry.kind == "rename":
+            if entry.kind == Kind.RENAME:
                 renames[row.id] = row.name
             else:
                 self._rows.setdefault(row.id, row)

@@ -1,16 +1,26 @@
 """Changes to a project as a whole: withdrawing, renaming, settings and rubrics."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any
 
 from auditor.db.rows import ActorRow, Entry
 from auditor.domain import settings
+from auditor.domain.entries import (
+    ImportBody,
+    Kind,
+    MergeBody,
+    RenameBody,
+    SampleBody,
+    SettingBody,
+    WithdrawBody,
+)
 from auditor.domain.rubrics import Rubric, built_in
 from auditor.errors import InputError
 from auditor.history.actors import tidy
 from auditor.history.log import History
-from auditor.history.merges import MERGE, brought
+from auditor.history.merges import brought
 from auditor.util.words import pluralize
 
 RENAMABLE = ("model", "judge", "reviewer")
@@ -34,23 +44,23 @@ class Import:
     @property
     def source(self) -> str:
         more = f" and {len(self.files) - 1} more" if len(self.files) > 1 else ""
-        return "merge of " * (self.kind == MERGE) + "".join(self.files[:1]) + more
+        return "merge of " * (self.kind == Kind.MERGE) + "".join(self.files[:1]) + more
 
     @property
     def contents(self) -> str:
         if self.withdrawn:
-            return "undone" if self.kind == MERGE else "withdrawn"
-        if self.kind == MERGE:
+            return "undone" if self.kind == Kind.MERGE else "withdrawn"
+        if self.kind == Kind.MERGE:
             return ", ".join(self.took) or "no labels or data"
         nouns = ("prompt", "response", "verdict", "label")
         return ", ".join(pluralize(n, noun) for noun in nouns if (n := self.counts.get(f"{noun}s")))
 
 
-def numbered(history: History) -> list[Entry]:
+def numbered(history: History) -> list[Entry[ImportBody | MergeBody]]:
     """The entries of every import and merge, in the order in which they reached this copy."""
     with history.lock:
-        stored = history.stored.values()
-        return [e for e in stored if e.kind in ("import", MERGE) and e.target is None]
+        stored: Iterable[Entry[Any]] = history.stored.values()
+        return [e for e in stored if e.kind in (Kind.IMPORT, Kind.MERGE) and e.target is None]
 
 
 def imports(history: History) -> list[Import]:
@@ -60,12 +70,12 @@ def imports(history: History) -> list[Import]:
         Import(
             number,
             entry.at,
-            [source["name"] for source in entry.body.get("sources", [])],
-            entry.body.get("counts", {}),
-            entry.id in gone if entry.kind == MERGE else not history.counts(entry.seq),
+            [source.name for source in entry.body.sources],
+            dict(entry.body.counts) if isinstance(entry.body, ImportBody) else {},
+            entry.id in gone if entry.kind == Kind.MERGE else not history.counts(entry.seq),
             entry.id,
-            entry.kind,
-            tuple(entry.body.get("took", ())),
+            str(entry.kind),
+            tuple(entry.body.took) if isinstance(entry.body, MergeBody) else (),
         )
         for number, entry in enumerate(entries, 1)
     ]
@@ -84,14 +94,14 @@ def withdraw(history: History, number: int) -> Import:
                 "lists them."
             )
         gone = live[number]
-        if gone.kind == MERGE:
+        if gone.kind == Kind.MERGE:
             from auditor.history.undo_merge import undo_merge
 
             undo_merge(history, writer, gone.id)
             return gone
-        samples = [entry.id for entry in history.of_kind("sample") if entry.body["of"] == gone.id]
+        samples = [entry.id for entry in history.of_kind(SampleBody) if entry.body.of == gone.id]
         for target in (gone.id, *samples):
-            writer.entry("withdraw", target=target)
+            writer.entry(WithdrawBody(), target=target)
     return gone
 
 
@@ -121,7 +131,7 @@ def rename(history: History, kind: str, old: str, new: str) -> None:
         if history.actors.named(kind, new) not in (None, id_):
             raise InputError(f"There is already a {kind} called “{new}”. Choose another name.")
         row = ActorRow(id_, kind, tidy(kind, new))
-        writer.add(writer.entry("rename", {"kind": kind, "from": old, "to": row.name}), [row])
+        writer.add(writer.entry(RenameBody(kind, old, row.name)), [row])
 
 
 def configure(history: History, values: dict[str, Any], author: int | None = None) -> None:
@@ -135,7 +145,7 @@ def configure(history: History, values: dict[str, Any], author: int | None = Non
             values = {**values, "budget": None}
         replace(history.settings, **values)  # Raises on a bad value.
         if changed := {k: v for k, v in values.items() if getattr(history.settings, k) != v}:
-            writer.entry("setting", changed, author)
+            writer.entry(SettingBody(changed), author)
 
 
 def save_rubric(history: History, rubric: Rubric, author: int | None = None) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from auditor.db import columns, reads
 from auditor.db.rows import Entry, PromptRow, ResponseRow, Row, VerdictRow
+from auditor.domain.entries import Kind
 from auditor.domain.rubrics import Rubric
 from auditor.history.categorical import Categorical
 from auditor.history.log import History
@@ -51,7 +52,7 @@ class Dataset:
             live = [e for e in history.notable if history.counts(e.seq)]
         self._rank = np.full(self._seq + 1, NONE, np.int32)
         self._rank[[entry.seq for entry in live]] = np.arange(len(live))
-        self._edits = [entry.seq for entry in live if entry.kind == "pair"]
+        self._edits = [entry.seq for entry in live if entry.kind == Kind.PAIR]
         self._verdicts: dict[tuple[str, tuple[str, ...]], Verdicts] = {}
         self.kept: dict[str, tuple[object, dict[Any, Any]]] = {}
         """By rubric, what snapshots have worked out from this dataset, and on what basis."""

@@ -54,13 +54,14 @@ def _standing(marks: list[LabelRecord]) -> LabelState:
     flags: dict[int, bool] = {}
     skipped: set[int] = set()
     ruling = None
-    imported: set[LabelRow] = set()
+    imported: set[object] = set()
     for mark in marks:
         row = mark.row
         if row.source == "import":
-            if row in imported:  # Another copy's import of the same file undoes no later change.
+            said = row.reviewer, row.kind, row.label, row.note, row.flag
+            if said in imported:  # Another copy's import of the same file undoes no later change.
                 continue
-            imported.add(row)
+            imported.add(said)
         if row.kind == "ruling":
             ruling, flags = mark, {}
         elif row.reviewer is not None and row.kind == "label":

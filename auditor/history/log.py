@@ -2,33 +2,45 @@
 
 import threading
 from bisect import insort
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from auditor.db import reads
 from auditor.db.database import Database
 from auditor.db.reads import R
-from auditor.db.rows import ActorRow, Entry, LabelRow, RoundRow
+from auditor.db.rows import ActorRow, B, Entry, LabelRow, RoundRow
 from auditor.db.writer import Writer
+from auditor.domain.entries import (
+    BODIES,
+    ImportBody,
+    Kind,
+    MergeBody,
+    Part,
+    PersonBody,
+    RubricBody,
+    SettingBody,
+    SourceFile,
+    read_body,
+)
 from auditor.domain.rubrics import COHORT_RUBRIC, Rubric, built_in, of_studies
 from auditor.domain.settings import Settings
 from auditor.errors import InputError
 from auditor.history.actors import Actors
 from auditor.history.labels import LabelIndex, LabelRecord
-from auditor.history.merges import MERGE, taken_out
+from auditor.history.merges import taken_out
 from auditor.history.rounds import StoredRound, round_from
 from auditor.util.words import normalize_name
-
-REVIEW_KINDS = frozenset({"label", "draw"})
-"""Entries that reviewing makes. They hold only label, fit and round rows."""
-STATE_KINDS = frozenset({"setting", "rubric", "rename", "person", "packet", "sample", "policy"})
-"""Entries that hold no prompts, responses or verdicts, like those above."""
 
 
 def in_order(entry: Entry) -> tuple[int, int]:
     """The sort key that orders entries alike in every copy, whatever the order of merging."""
     return entry.clock, entry.id
+
+
+def having(body: type[B], entries: Iterable[Entry[Any]]) -> Iterator[Entry[B]]:
+    """Those of these entries that are of one kind."""
+    return (entry for entry in entries if entry.kind == body.kind)
 
 
 class NewEntries(NamedTuple):
@@ -67,7 +79,7 @@ class History:
         """By `seq`, retracted ones included. What an undone merge brought is left out."""
         self.stored: dict[int, Entry] = {}
         """Those, with what undone merges brought and the record of merges."""
-        self.merges: list[Entry] = []
+        self.merges: list[Entry[MergeBody]] = []
         """That record, in the order of writing."""
         self.unmerged = 0
         """How often entries have left with a merge, or come back. Followers then start afresh."""
@@ -77,8 +89,8 @@ class History:
         """The ids of undone and withdrawn entries."""
         self._by_id: dict[int, Entry] = {}
         self.notable: list[Entry] = []
-        """The entries outside `REVIEW_KINDS`, oldest first, retracted ones included."""
-        self._by_kind: dict[str, list[Entry]] = {}
+        """The entries other than labels and draws, oldest first, retracted ones included."""
+        self._by_kind: dict[str, list[Entry[Any]]] = {}
         self._actor_rows: list[tuple[Entry, ActorRow]] = []
         self._label_indexes: dict[str, LabelIndex] = {}
         self._rounds: dict[str, list[StoredRound]] = {}
@@ -86,9 +98,9 @@ class History:
         self.settings = Settings()
         self.rubrics: dict[str, Rubric] = {}
         """Those in use, first one first."""
-        self.guidelines: dict[str, list[Entry]] = {}
+        self.guidelines: dict[str, list[Entry[RubricBody]]] = {}
         """Each rubric's versions, oldest first."""
-        self.people: dict[int, dict[str, Any]] = {}
+        self.people: dict[int, PersonBody] = {}
         """What `person` entries say of each reviewer, such as their role."""
         self.follower: Callable[[NewEntries], object] = lambda _: None
         """Told of whatever is taken in from now on."""
@@ -109,19 +121,23 @@ class History:
         """In the order in which they reached this copy, those that no longer count included."""
         return self._rounds.setdefault(rubric, [])
 
-    def of_kind(self, kind: str) -> list[Entry]:
-        """The entries of a kind outside `REVIEW_KINDS` that still count, oldest first."""
-        return [e for e in self._by_kind.get(kind, ()) if e.id not in self.retracted]
+    def of_kind(self, body: type[B]) -> list[Entry[B]]:
+        """The entries of a kind that still count, oldest first. Not for labels or draws."""
+        return [e for e in self._by_kind.get(body.kind, ()) if e.id not in self.retracted]
 
-    def sources(self) -> list[dict[str, Any]]:
+    def sources(self) -> list[SourceFile]:
         """What the imports that still count recorded of each of their files."""
-        return [it for entry in self.of_kind("import") for it in entry.body.get("sources", ())]
+        return [source for entry in self.of_kind(ImportBody) for source in entry.body.sources]
 
     def kind(self, entry: Entry) -> str:
         """An entry's kind or, for a retraction, that of the entry which it takes back."""
         if entry.target is None:
             return entry.kind
-        return self._by_id[entry.target].kind if entry.target in self._by_id else "label"
+        return self._by_id[entry.target].kind if entry.target in self._by_id else Kind.LABEL
+
+    def part(self, entry: Entry) -> Part:
+        """The part of the project that an entry changes."""
+        return BODIES[self.kind(entry)].changes
 
     def counts(self, seq: int) -> bool:
         """Whether the rows of this entry are part of the project."""
@@ -155,7 +171,7 @@ class History:
         """Store a rubric unless it stands just so already, and give its version's entry id."""
         if self.rubrics.get(rubric.name) == rubric:
             return self.guidelines[rubric.name][-1].id
-        return writer.entry("rubric", rubric.to_dict(), author).id
+        return writer.entry(RubricBody(rubric), author).id
 
     @contextmanager
     def write(self) -> Iterator[Writer]:
@@ -173,13 +189,17 @@ class History:
             # here changes.
             after = self.seq
             with self.db.read() as connection:
-                new = {e.seq: e for e in reads.entries(connection, after)}
+                new: dict[int, Entry] = {
+                    e.seq: e for e in reads.entries(connection, after, read_body)
+                }
                 if not new:
                     return self.seq != start
                 span, kinds = (after, max(new)), {entry.kind for entry in new.values()}
                 labels = list(reads.rows(connection, LabelRow, *span))
-                rounds = list(reads.rows(connection, RoundRow, *span)) if kinds != {"label"} else []
-                named = kinds - REVIEW_KINDS
+                rounds = (
+                    list(reads.rows(connection, RoundRow, *span)) if kinds != {Kind.LABEL} else []
+                )
+                named = kinds - {Kind.LABEL, Kind.DRAW}
                 actors = list(reads.rows(connection, ActorRow, *span)) if named else []
             with self.lock:
                 if self.seq == after:
@@ -192,7 +212,7 @@ class History:
     def _apply(self, news: NewEntries) -> None:
         new, labels, rounds, actors = news
         self.stored.update(new)
-        self.entries.update((seq, entry) for seq, entry in new.items() if entry.kind != MERGE)
+        self.entries.update((seq, entry) for seq, entry in new.items() if entry.kind != Kind.MERGE)
         self._by_id.update((entry.id, entry) for entry in new.values())
         self._actor_rows += [(new[seq], row) for seq, row in actors]
         marks: dict[str, list[LabelRecord]] = {}
@@ -202,13 +222,15 @@ class History:
             self.labels(rubric).add(added)
         for seq, row in rounds:
             self.rounds(row.rubric).append(StoredRound(new[seq], round_from(row)))
-        notable = [entry for entry in new.values() if entry.kind != MERGE and self._take(entry)]
+        notable = [
+            entry for entry in new.values() if entry.kind != Kind.MERGE and self._take(entry)
+        ]
         for entry in notable:
             insort(self.notable, entry, key=in_order)
             insort(self._by_kind.setdefault(entry.kind, []), entry, key=in_order)
         # A run adds entries all the time, and only its first brings anything to derive.
-        runs_on = all(entry.kind == "run" for entry in notable)
-        records = [entry for entry in new.values() if entry.kind == MERGE]
+        runs_on = all(entry.kind == Kind.RUN for entry in notable)
+        records = list(having(MergeBody, new.values()))
         self.merges += records
         moved = bool(records) and self._follow_merges(records[-1].seq)
         if moved or not runs_on or not all(self.actors.name(row.id) for _, row in actors):
@@ -222,7 +244,9 @@ class History:
             return False
         back = [mark for n in sorted(self._aside.keys() - aside) for mark in self._aside.pop(n)]
         self._aside = {n: self._aside.get(n, []) for n in aside}
-        self.entries = {n: e for n, e in self.stored.items() if e.kind != MERGE and n not in aside}
+        self.entries = {
+            n: e for n, e in self.stored.items() if e.kind != Kind.MERGE and n not in aside
+        }
         targets = {entry.target for entry in self.entries.values() if entry.target is not None}
         turned = targets ^ self.retracted
         self.retracted ^= turned  # In place, since the books share it.
@@ -232,7 +256,7 @@ class History:
             label_index.add([mark for mark in back if mark.row.rubric == rubric])
             for id_ in turned:
                 label_index.retract(id_)
-        notable = (entry for entry in self.entries.values() if self.kind(entry) not in REVIEW_KINDS)
+        notable = (entry for entry in self.entries.values() if self.part(entry) != Part.REVIEWS)
         self.notable, self._by_kind = sorted(notable, key=in_order), {}
         for entry in self.notable:
             self._by_kind.setdefault(entry.kind, []).append(entry)
@@ -242,30 +266,28 @@ class History:
 
     def _take(self, entry: Entry) -> bool:
         """Apply a retraction and note a change of data. True if more than reviewing changed."""
-        kind = self.kind(entry)
+        part = self.part(entry)
         if entry.target is not None:
             self.retracted.add(entry.target)
             for label_index in self._label_indexes.values():
                 label_index.retract(entry.target)
-        if kind not in REVIEW_KINDS | STATE_KINDS:
+        if part in (Part.DATA, Part.RUNS):
             self.data_seq = entry.seq
-            if entry.kind != "run":
+            if entry.kind != Kind.RUN:
                 self.steady_seq = entry.seq
-        return kind not in REVIEW_KINDS
+        return part != Part.REVIEWS
 
     def _derive(self) -> None:
         rows = [pair for pair in self._actor_rows if self.counts(pair[0].seq)]
         self.actors = Actors(sorted(rows, key=lambda pair: in_order(pair[0])))
-        values: dict[str, Any] = {}
-        for entry in self.of_kind("setting"):
-            values.update(entry.body)
-        self.settings = Settings(**values)
-        people: dict[int, dict[str, Any]] = {}
-        for entry in self.of_kind("person"):
-            people.setdefault(entry.body["id"], {}).update(entry.body)
-        self.people = people
-        guidelines: dict[str, list[Entry]] = {}
-        for entry in self.of_kind("rubric"):
-            guidelines.setdefault(entry.body["name"], []).append(entry)
-        self.guidelines = guidelines
-        self.rubrics = {name: Rubric.from_dict(of[-1].body) for name, of in guidelines.items()}
+        settings = Settings()
+        for setting in self.of_kind(SettingBody):
+            settings = setting.body.applied_to(settings)
+        people: dict[int, PersonBody] = {}
+        for person in (entry.body for entry in self.of_kind(PersonBody)):
+            people[person.id] = people.get(person.id, person).replace(**person.to_dict())
+        guidelines: dict[str, list[Entry[RubricBody]]] = {}
+        for version in self.of_kind(RubricBody):
+            guidelines.setdefault(version.body.rubric.name, []).append(version)
+        self.settings, self.people, self.guidelines = settings, people, guidelines
+        self.rubrics = {name: versions[-1].body.rubric for name, versions in guidelines.items()}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from auditor.domain.entries import ImportBody, RunBody
 from auditor.history.dataset import OUTCOMES, Dataset
 from auditor.history.pair_status import replaced
 from auditor.history.snapshot import Snapshot
@@ -94,8 +95,8 @@ def _run_plan(snapshot: Snapshot, model: int) -> tuple[Ints, list[int]]:
     """The samples that runs planned for each prompt, and the entries that those plans cover."""
     ids = snapshot.dataset.prompt_ids
     planned, by_id = np.zeros(len(ids), np.int64), np.argsort(ids)
-    entries = [entry for entry in snapshot.store.of_kind("run") if entry.body["of"] == model]
-    plans = [part for entry in entries for part in entry.body.get("plan", ())]
+    entries = [entry for entry in snapshot.store.of_kind(RunBody) if entry.body.of == model]
+    plans = [part for entry in entries for part in entry.body.plan]
     for samples, prompts in plans:
         at = locate(ids[by_id], prompts)
         np.maximum.at(planned, by_id[at[at != NONE]], samples)
@@ -110,12 +111,12 @@ def _log_plan(snapshot: Snapshot, model: int) -> tuple[int, list[int]]:
     planned: dict[str, int] = defaultdict(int)
     held: dict[str, int] = defaultdict(int)
     entries = []
-    for entry in snapshot.store.of_kind("import"):
-        for log in entry.body.get("sources", ()):
-            if log.get("run_model_id") == str(model):
+    for entry in snapshot.store.of_kind(ImportBody):
+        for log in entry.body.sources:
+            if log.model == model:
                 entries.append(entry.seq)
-                planned[log["run"]] = max(planned[log["run"]], int(log.get("run_planned", 0)))
-                held[log["run"]] = max(held[log["run"]], int(log["run_holds"]))
+                planned[log.run] = max(planned[log.run], log.planned)
+                held[log.run] = max(held[log.run], log.held)
     return sum(max(planned[run] - held[run], 0) for run in planned), entries
 
 

@@ -1,19 +1,10 @@
-"""Where each written pair stands, derived from the history.
-
-Each version of a pair is an entry of kind `pair`. Its body has:
-
-- `pair` and `name`, which all versions share, and the details that the author gave;
-- `halves`, which someone else must check, and `given`, which were imported with the cohort that
-  the author meant. Each is {prompt, meant, imports, borrowed}: `imports` are the entries that
-  held the prompt before any pair did, and a `borrowed` one wasn't written for this pair;
-- `replaces`: [prompt, cohort] for each imported prompt that an edit has reworded or dropped;
-- `alone` if the author accepted it, and `withdrawn` if it has no halves any more.
-"""
+"""Where each written pair stands, derived from the history."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from auditor.db.rows import Entry
+from auditor.domain.entries import PairBody, PairHalf
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.history.labels import LabelIndex
 from auditor.history.log import History
@@ -27,7 +18,7 @@ State = Literal["waiting", "returned", "accepted"]
 class PairVersion:
     """One version of a pair."""
 
-    entry: Entry
+    entry: Entry[PairBody]
     meant: dict[int, str]
     """The cohort that the author meant, by prompt id, for the prompts that it answers for."""
     state: State
@@ -35,23 +26,18 @@ class PairVersion:
     """No later version has replaced it."""
 
 
-def members(entry: Entry) -> list[dict[str, Any]]:
-    """Every half of a version, whether or not it needs a check."""
-    return [*entry.body["halves"], *entry.body.get("given", ())]
+def _imported(history: History, half: PairHalf) -> bool:
+    return any(id_ not in history.retracted for id_ in half.imports)
 
 
-def _imported(history: History, half: dict[str, Any]) -> bool:
-    return any(id_ not in history.retracted for id_ in half.get("imports", ()))
-
-
-def _state(label_index: LabelIndex, entry: Entry) -> State:
+def _state(label_index: LabelIndex, entry: Entry[PairBody]) -> State:
     state: State = "accepted"
-    for half in members(entry):
-        label_state = label_index.label_state(half["prompt"])
+    for half in entry.body.members:
+        label_state = label_index.label_state(half.prompt)
         if label_state.labels or label_state.ruling:
-            if label_state.final != half["meant"]:
+            if label_state.final != half.meant:
                 return "returned"
-        elif half in entry.body["halves"] and not entry.body.get("alone"):
+        elif half in entry.body.halves and not entry.body.alone:
             state = "waiting"
     return state
 
@@ -62,18 +48,18 @@ def written(history: History) -> list[PairVersion]:
     The imported prompts that a pair has replaced stand as a version before its current one.
     """
     with history.lock:
-        entries = history.of_kind("pair")
+        entries = history.of_kind(PairBody)
         label_index = history.cohort_labels
-        latest = {entry.body["pair"]: entry for entry in entries}
-        in_use = {half["prompt"] for entry in latest.values() for half in members(entry)}
+        latest = {entry.body.pair: entry for entry in entries}
+        in_use = {half.prompt for entry in latest.values() for half in entry.body.members}
         found = []
         for entry in entries:
-            current = latest[entry.body["pair"]] is entry
-            replaces = entry.body.get("replaces", ()) if current else ()
+            current = latest[entry.body.pair] is entry
+            replaces = entry.body.replaces if current else ()
             if gone := {prompt: cohort for prompt, cohort in replaces if prompt not in in_use}:
                 found.append(PairVersion(entry, gone, "accepted", False))
-            halves = (h for h in entry.body["halves"] if current or not _imported(history, h))
-            meant = {half["prompt"]: half["meant"] for half in halves}
+            halves = (h for h in entry.body.halves if current or not _imported(history, h))
+            meant = {half.prompt: half.meant for half in halves}
             found.append(PairVersion(entry, meant, _state(label_index, entry), current))
         return found
 
@@ -85,8 +71,8 @@ def held_back(history: History) -> set[int]:
     """
     with history.lock:
         pairs = written(history)
-        halves = (half for pair in pairs for half in pair.entry.body["halves"])
-        own = {half["prompt"] for half in halves if not _imported(history, half)}
+        halves = (half for pair in pairs for half in pair.entry.body.halves)
+        own = {half.prompt for half in halves if not _imported(history, half)}
     return own - {prompt for pair in pairs if pair.state == "accepted" for prompt in pair.meant}
 
 
@@ -100,9 +86,9 @@ def replaced(history: History) -> set[int]:
 def writers(history: History) -> dict[int, list[int | None]]:
     """Who has put each prompt up for checking, its author first. None is asked to check it."""
     found: dict[int, list[int | None]] = {}
-    for entry in history.of_kind("pair"):
-        for half in entry.body["halves"]:
-            found.setdefault(half["prompt"], []).append(entry.author)
+    for entry in history.of_kind(PairBody):
+        for half in entry.body.halves:
+            found.setdefault(half.prompt, []).append(entry.author)
     return found
 
 
@@ -135,7 +121,7 @@ class Tasks(NamedTuple):
 
 def tasks_for(history: History, person: int) -> Tasks:
     avoids = avoided(history, person)
-    asked = [p for p in to_check(history, person) if p.entry.body.get("category") not in avoids]
+    asked = [p for p in to_check(history, person) if p.entry.body.category not in avoids]
     own = (pair for pair in written(history) if pair.current and pair.entry.author == person)
     return Tasks(len(asked), sum(pair.state == "returned" for pair in own))
 

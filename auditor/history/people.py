@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from auditor.domain.entries import PersonBody
 from auditor.errors import InputError
 from auditor.history.log import History
 
@@ -9,7 +10,7 @@ NO_LEAD = "Nobody leads this project yet. Name a lead with `auditor team PROJECT
 
 
 def leads(history: History) -> set[int]:
-    return {id_ for id_, person in history.people.items() if person.get("lead")}
+    return {id_ for id_, person in history.people.items() if person.lead}
 
 
 def lead_names(history: History) -> str:
@@ -32,8 +33,8 @@ def join(history: History, name: str) -> int:
         raise InputError(f"This packet was made for {owner}. Ask your lead for one of your own.")
     if not packet and (row.id not in history.people or _takes_the_lead(history, row.id)):
         with history.write() as writer:
-            role = {"lead": True} if _takes_the_lead(history, row.id) else {}
-            writer.add(writer.entry("person", {"id": row.id, **role}, row.id), [row])
+            joins = PersonBody(row.id, lead=_takes_the_lead(history, row.id) or None)
+            writer.add(writer.entry(joins, row.id), [row])
     return row.id
 
 
@@ -46,7 +47,7 @@ def _takes_the_lead(history: History, person: int) -> bool:
         name and history.actors.row("reviewer", name).id
         for name in (history.db.creator, history.db.account())
     )
-    if person == creator and "lead" not in history.people.get(person, {}):
+    if person == creator and history.people.get(person, PersonBody(person)).lead is None:
         return True
     return not leads(history) and person != account and person not in history.people
 
@@ -56,7 +57,7 @@ def admit(history: History, account: str) -> None:
     row = history.actors.row("reviewer", account)
     history.db.admit(account.strip())
     with history.write() as writer:
-        writer.add(writer.entry("person", {"id": row.id}), [row])
+        writer.add(writer.entry(PersonBody(row.id)), [row])
 
 
 def require_project(history: History, action: str) -> None:
@@ -82,15 +83,14 @@ def set_lead(history: History, name: str, lead: bool, by: int | None = None) -> 
         row = history.actors.row("reviewer", name)
         if not lead and leads(history) == {row.id}:
             raise InputError(f"{row.name} is the only lead. Name another lead first.")
-        writer.add(writer.entry("person", {"id": row.id, "lead": lead}, by), [row])
+        writer.add(writer.entry(PersonBody(row.id, lead), by), [row])
 
 
 def avoid(history: History, person: int, categories: Iterable[str]) -> None:
     with history.write() as writer:
-        writer.entry("person", {"id": person, "avoid": sorted(set(categories))}, person)
+        writer.entry(PersonBody(person, avoid=sorted(set(categories))), person)
 
 
 def avoided(history: History, person: int) -> list[str]:
     """The categories that this reviewer has opted out of."""
-    found: list[str] = history.people.get(person, {}).get("avoid", [])
-    return found
+    return list(history.people.get(person, PersonBody(person)).avoid or ())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from auditor.db.rows import Entry, PromptRow
+from auditor.domain.entries import Kind
 from auditor.stats.types import Bools, Ints
 
 
@@ -20,7 +21,7 @@ def by_precedence(sources: Sequence[tuple[Entry, PromptRow]]) -> list[PromptRow]
     """One prompt's rows, given oldest first, in the order in which they count."""
     if len(sources) == 1:
         return [sources[0][1]]
-    written = np.array([entry.kind == "pair" for entry, _ in sources], bool)
+    written = np.array([entry.kind == Kind.PAIR for entry, _ in sources], bool)
     return [sources[at][1] for at in in_precedence(written)]
 
 

@@ -15,8 +15,10 @@ from auditor.db import reads
 from auditor.db.reads import R
 from auditor.db.rows import ActorRow, Entry
 from auditor.db.writer import Writer
+from auditor.domain.entries import RunBody, WithdrawBody
 from auditor.errors import InputError
 from auditor.history.actors import MAX_NAME, tidy
+from auditor.history.log import having
 from auditor.history.store import Store
 from auditor.util.ids import stable_id
 from auditor.util.words import pluralize, title
@@ -59,18 +61,18 @@ def runs(store: Store) -> list[Run]:
     """Every run that hasn't been withdrawn, oldest first."""
     store.sync()
     with store.lock:
-        entries, actors = store.of_kind("run"), store.actors
+        entries, actors = store.of_kind(RunBody), store.actors
     found: dict[int, Run] = {}
     for entry in entries:
-        body, id_ = entry.body, entry.body["of"]
+        body, id_ = entry.body, entry.body.of
         if id_ not in found and actors.name(id_):
-            found[id_] = Run(id_, body["kind"], actors.name(id_), actors.config(id_))
+            found[id_] = Run(id_, body.actor_kind, actors.name(id_), actors.config(id_))
         if run := found.get(id_):
-            run.at, run.rubric = entry.at, body.get("rubric")
-            run.counts.update(body.get("counts", {}))
-            run.tokens_in += body.get("tokens", (0, 0))[0]
-            run.tokens_out += body.get("tokens", (0, 0))[1]
-            run.notes = list(dict.fromkeys([*run.notes, *body.get("changes", ())]))
+            run.at, run.rubric = entry.at, body.rubric
+            run.counts.update(body.counts)
+            run.tokens_in += body.tokens[0]
+            run.tokens_out += body.tokens[1]
+            run.notes = list(dict.fromkeys([*run.notes, *body.notes]))
     return list(found.values())
 
 
@@ -79,9 +81,9 @@ def withdraw(store: Store, kind: str, name: str) -> Run:
         listed = [run for run in runs(store) if (run.kind, run.name) == (kind, tidy(kind, name))]
         if not listed:
             raise InputError(f"No {kind} called “{name}” was run here. `auditor runs` lists them.")
-        for entry in store.of_kind("run"):
-            if entry.body["of"] == listed[0].id:
-                writer.entry("withdraw", target=entry.id)
+        for entry in store.of_kind(RunBody):
+            if entry.body.of == listed[0].id:
+                writer.entry(WithdrawBody(), target=entry.id)
     return listed[0]
 
 
@@ -118,7 +120,7 @@ class RunRecorder:
         self._read = until = store.seq
         if self._actor.id in store.actors.names(self._actor.kind):
             new = (store.entries[seq] for seq in range(after + 1, until + 1) if store.counts(seq))
-            own = {e.seq: e for e in new if e.kind == "run" and e.body["of"] == self._actor.id}
+            own = {e.seq: e for e in having(RunBody, new) if e.body.of == self._actor.id}
             if own:
                 with store.db.read() as connection:
                     for seq, row in reads.rows(connection, kind, min(own) - 1, max(own)):
@@ -128,17 +130,17 @@ class RunRecorder:
     def begin(self, writer: Writer) -> None:
         """Start a write, with the actor and the plan if the project doesn't have them."""
         if self._actor.id not in self._store.actors.names(self._actor.kind):
-            writer.add(writer.entry("run", self._about()), [self._actor])
+            writer.add(writer.entry(self._about()), [self._actor])
         if self._plan:
-            writer.entry("run", self._about() | {"plan": list(self._plan.items())})
+            writer.entry(self._about().replace(plan=list(self._plan.items())))
             self._plan = {}
 
     def plan(self, samples: Mapping[int, int]) -> None:
         """Say how many responses each prompt is meant to get. The first write records it."""
         known: dict[int, int] = {}
-        for entry in self._store.of_kind("run"):
-            if entry.body["of"] == self._actor.id:
-                for number, prompts in entry.body.get("plan", ()):
+        for entry in self._store.of_kind(RunBody):
+            if entry.body.of == self._actor.id:
+                for number, prompts in entry.body.plan:
                     known.update((id_, max(number, known.get(id_, 0))) for id_ in prompts)
         self._plan = {}
         for id_, number in samples.items():
@@ -147,19 +149,17 @@ class RunRecorder:
 
     def entry(self, writer: Writer, counts: Mapping[str, int]) -> Entry:
         """An entry for results, which also takes the tokens and changes not yet recorded."""
-        body = self._about() | {"counts": dict(counts)}
+        body = self._about().replace(counts=dict(counts))
         self.run.counts.update(counts)
         if "failed" not in counts:
             tokens, changes = self._client.meter.tokens, self._client.changes[self._changes :]
-            body["tokens"] = [
-                now - before for now, before in zip(tokens, self._tokens, strict=True)
-            ]
-            body |= {"changes": changes} if changes else {}
+            used = tuple(now - before for now, before in zip(tokens, self._tokens, strict=True))
+            body = body.replace(tokens=used, notes=tuple(changes))
             self._tokens, self._changes = tokens, self._changes + len(changes)
-        return writer.entry("run", body)
+        return writer.entry(body)
 
-    def _about(self) -> dict[str, Any]:
-        return {"of": self._actor.id, "kind": self._actor.kind, "rubric": self.run.rubric}
+    def _about(self) -> RunBody:
+        return RunBody(self._actor.id, self._actor.kind, self.run.rubric)
 
     def status(self, total: int) -> tuple[str, int, int]:
         """What a progress callback is given."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from auditor.domain.entries import StudyBody
 from auditor.domain.rubrics import Rubric
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import Dataset
@@ -13,7 +14,7 @@ from auditor.stats.types import NONE, Bools
 from auditor.util.words import normalize_name
 
 STUDY = "study"
-"""The column that names a response's study, and the kind of entry that puts a study in use."""
+"""The column that names a response's study."""
 TUNED_SIDE = "tuned_side"
 """The column that says which of two responses is the tuned model's. No reviewer is shown it."""
 
@@ -30,9 +31,9 @@ class RubricScope:
         if rubric.subject == "prompt" or history.db.is_packet:
             return cls()  # A packet holds its rubric's items and no others.
         claimed = {it.scope for it in history.rubrics.values() if it.scope}
-        studies = [entry.body for entry in history.of_kind(STUDY)]
-        claimed |= {body[STUDY] for body in studies}
-        claimed -= {body[STUDY] for body in studies if rubric.name in body["rubrics"]}
+        studies = [entry.body for entry in history.of_kind(StudyBody)]
+        claimed |= {body.study for body in studies}
+        claimed -= {body.study for body in studies if rubric.name in body.rubrics}
         return cls(rubric.scope, frozenset(claimed))
 
     def takes(self, study: str) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from auditor.db.rows import FitRow
 from auditor.domain.conversation import answer_or_all
+from auditor.domain.entries import PolicyBody
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
@@ -82,7 +83,7 @@ class Snapshot:
         self.cohort_changes = len(store.cohort_labels.changes)
         self._held_back = held_back(store)
         self._entries = len(store.entries)
-        self.policies = store.of_kind("policy")
+        self.policies = store.of_kind(PolicyBody)
         self.labelled_rubrics = {name for name in store.rubrics if store.labels(name).finals}
 
     def shared(self, name: Hashable, work: Callable[[], T]) -> T:

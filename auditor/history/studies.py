@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from auditor.domain.entries import StudyBody
 from auditor.domain.rubrics import built_in, of_studies
 from auditor.domain.studies import STUDIES, Study
 from auditor.history.scope import STUDY, prompt_column
@@ -11,7 +12,7 @@ from auditor.util.words import normalize_name
 
 def in_use(store: Store) -> list[Study]:
     with store.lock:
-        names = {entry.body[STUDY] for entry in store.of_kind(STUDY)}
+        names = {entry.body.study for entry in store.of_kind(StudyBody)}
     return [study for study in STUDIES.values() if study.name in names]
 
 
@@ -35,4 +36,4 @@ def adopt_studies(store: Store, studies: Iterable[Study]) -> None:
             for name in study.rubrics:
                 if name not in store.rubrics:
                     store.adopt(writer, {**built_in(), **of_studies()}[name])
-            writer.entry(STUDY, {STUDY: study.name, "rubrics": list(study.rubrics)})
+            writer.entry(StudyBody(study.name, study.rubrics))

@@ -9,6 +9,7 @@ from typing import Any
 
 from auditor.db import reads
 from auditor.db.rows import PromptRow, ResponseRow, VerdictRow
+from auditor.domain.entries import PacketBody
 from auditor.history.store import Store
 from auditor.util.ids import prompt_id, response_id, side_by_side_prompt_id, textless_prompt_id
 from auditor.util.progress import Progress
@@ -71,7 +72,7 @@ def _prompts_hold(store: Store, progress: Progress) -> bool:
             sharing.setdefault(prompt_id(texts[row.text]), (row.text, set()))[1].add(row.id)
             if not texts[row.text].strip():
                 by_name.add(textless_prompt_id(row.name))
-    if store.of_kind("packet") and not store.sources():
+    if store.of_kind(PacketBody) and not store.sources():
         return True  # A packet has only some of the prompts, and may withhold their texts.
     blank = prompt_id("")
     for first, (number, ids) in sharing.items():

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from auditor.db import checks, reads
 from auditor.db.rows import ActorRow, Entry, FitRow, LabelRow, RoundRow, VerdictRow
 from auditor.db.writer import Writer
+from auditor.domain.entries import DrawBody, Kind, MergeBody, PersonBody, RubricBody, RunBody
 from auditor.domain.rubrics import Rubric, built_in
-from auditor.history.log import History
-from auditor.history.merges import MERGE, taken_out
+from auditor.history.log import History, having
+from auditor.history.merges import taken_out
 from auditor.stats.records import frame_fit_of, read_fit
 from auditor.stats.types import Fit
 
@@ -18,15 +19,15 @@ def undo_merge(history: History, writer: Writer, record: int) -> None:
     left = {seq: entry for seq, entry in history.entries.items() if entry.id not in gone}
     if len(left) < len(history.entries):
         for rubric in _rubrics(history, writer, left):
-            writer.entry("rubric", rubric.to_dict())
+            writer.entry(RubricBody(rubric))
         for row in _actors(history, writer, left):
             if row.kind == "reviewer":
-                writer.add(writer.entry("person", {"id": row.id}), [row])
+                writer.add(writer.entry(PersonBody(row.id)), [row])
             else:
-                writer.add(writer.entry("run", {"of": row.id, "kind": row.kind}), [row])
+                writer.add(writer.entry(RunBody(row.id, row.kind)), [row])
         if fits := _fits(history, writer, left):
-            writer.add(writer.entry("draw"), fits)
-    writer.entry(MERGE, target=record)
+            writer.add(writer.entry(DrawBody()), fits)
+    writer.entry(MergeBody(), target=record)
 
 
 def _rubrics(history: History, writer: Writer, left: dict[int, Entry]) -> Iterator[Rubric]:
@@ -41,7 +42,7 @@ def _rubrics(history: History, writer: Writer, left: dict[int, Entry]) -> Iterat
     for name, rubric in history.rubrics.items():
         versions = [entry for entry in history.guidelines[name] if entry.seq in left]
         if versions:
-            kept = len(versions[-1].body["label"])
+            kept = len(versions[-1].body.rubric.labels)
         else:
             kept = len(rubric.names) if name in built_in() else 0
         if kept < len(rubric.names):
@@ -55,10 +56,10 @@ def _rubrics(history: History, writer: Writer, left: dict[int, Entry]) -> Iterat
 def _actors(history: History, writer: Writer, left: dict[int, Entry]) -> list[ActorRow]:
     """The people, models and judges who have worked here under a name that the merge brought."""
     rows = list(reads.rows(writer.connection, ActorRow, 0, history.seq))
-    rows = [(seq, row) for seq, row in rows if history.stored[seq].kind != "rename"]
+    rows = [(seq, row) for seq, row in rows if history.stored[seq].kind != Kind.RENAME]
     live = {seq: entry for seq, entry in left.items() if history.counts(seq)}
     active = {entry.author for entry in live.values()}
-    active |= {entry.body["of"] for entry in live.values() if entry.kind == "run"}
+    active |= {entry.body.of for entry in having(RunBody, live.values())}
     active -= {row.id for seq, row in rows if seq in live}
     return list({row.id: row for _, row in rows if row.id in active}.values())
 

@@ -64,12 +64,7 @@ class Loader:
         self.labelled: set[int] = set()
         """The subjects that the files give human labels, new or not."""
         self._models_before = list(store.actors.names("model").values())
-        self._files_before = {
-            source["name"]
-            for entry in store.of_kind("import")
-            for source in entry.body.get("sources", ())
-            if source.get("sha256")
-        }
+        self._files_before = {source.name for source in store.sources() if source.sha256}
 
     @_uncollected()
     def load(self, tables: Sequence[tuple[Table, ColumnMapping]], progress: Progress) -> None:

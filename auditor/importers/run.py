@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from auditor.db.writer import Writer
 from auditor.domain import column_roles
+from auditor.domain.entries import ImportBody, SourceFile
 from auditor.domain.rubrics import of_studies
 from auditor.domain.studies import STUDIES, Study
 from auditor.errors import InputError
@@ -57,7 +58,7 @@ class Importer:
     def __init__(self, store: Store, inputs: InputFiles, options: ImportOptions) -> None:
         store.sync()
         self._store, self._inputs = store, inputs
-        held = {source.get("format", "") for source in store.sources()}
+        held = {source.format for source in store.sources()}
         self.tables, self._notes = trustworthy.without_answered_events(inputs.tables, held)
         self.options = replace(options, rubric=self._study_rubric(options) or options.rubric)
         self.rubric = store.rubric(self.options.rubric)
@@ -78,7 +79,7 @@ class Importer:
         try:
             with store.write() as writer:
                 store.adopt(writer, self.rubric)
-                entry = writer.entry("import")
+                entry = writer.entry(ImportBody())
                 sink = Sink(store, (writer, entry))
                 labelled = self._load(tables, sink, summary, progress)
                 if not summary.adds:
@@ -86,13 +87,9 @@ class Importer:
                 for source in summary.sources:
                     if model := source.get("run_model"):  # By id, so that renaming it is safe.
                         source["run_model_id"] = str(sink.known("model", model))
-                body = {
-                    "sources": summary.sources,
-                    "rubric": self.rubric.name,
-                    "counts": summary.numbers(),
-                }
-                writer.describe(entry, body)
-                summary.entry = entry._replace(body=body)
+                sources = [*map(SourceFile, summary.sources)]
+                body = ImportBody(sources, self.rubric.name, summary.numbers())
+                summary.entry = writer.describe(entry, body)
                 self._complete(writer, labelled, summary, progress)
         except _NothingNewError:
             with store.write() as writer:

@@ -5,6 +5,7 @@ from collections.abc import Set
 import numpy as np
 
 from auditor.db.rows import Entry, LabelRow
+from auditor.domain.entries import Kind, SampleBody
 from auditor.errors import InputError
 from auditor.history.dataset import COHORTS
 from auditor.history.snapshot import Snapshot
@@ -51,7 +52,7 @@ def declare_sample(store: Store, labelled: Set[int], summary: ImportSummary) -> 
     passed = LabelRow(0, summary.rubric, None, "pass", None, "import")
     draws = [(int(id_), int(made.id)) for made in plan[1] for id_ in made.draws]
     with store.write() as writer:
-        entry = writer.entry("sample", {"of": entries[-1].id})
+        entry = writer.entry(SampleBody(entries[-1].id))
         store_plan(writer, entry, summary.rubric, plan)
         writer.add(entry, [passed._replace(subject=id_, round=number) for id_, number in draws])
     summary.sampled = len(draws)
@@ -67,7 +68,11 @@ def _first_imports(snapshot: Snapshot, labelled: Set[int]) -> dict[int, Entry]:
     for subject in labelled:
         live = [mark for mark in marks.get(subject, ()) if store.counts(mark.entry.seq)]
         first = next((mark for mark in live if mark.row.label), None)
-        if first and first.row.source == "import" and all(m.entry.kind != "sample" for m in live):
+        if (
+            first
+            and first.row.source == "import"
+            and all(m.entry.kind != Kind.SAMPLE for m in live)
+        ):
             found[subject] = first.entry
     return found
 

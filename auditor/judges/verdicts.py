@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from auditor.db.rows import Entry, VerdictRow
 from auditor.db.writer import Writer
+from auditor.domain.entries import ImportBody, SourceFile
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import NONE, Bools, Ints
@@ -70,10 +71,12 @@ def import_verdicts(
             snapshot.rubric.name,
             snapshot.actors.row("judge", judge),
         )
-        body = {"sources": [{"name": source, "format": "judge"}], "rubric": rubric}
+        body = ImportBody(
+            [SourceFile({"name": source, "format": "judge"})], rubric, {"verdicts": len(verdicts)}
+        )
         with store.write() as writer:
             store.adopt(writer, store.rubric(rubric))
-            entry = writer.entry("import", body | {"counts": {"verdicts": len(verdicts)}})
+            entry = writer.entry(body)
             writer.add(entry, [actor])
             add_verdicts(writer, entry, rubric, actor.id, verdicts)
     return len(verdicts)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from auditor.db.rows import Entry
+from auditor.domain.entries import Kind, PairBody, WithdrawBody
 from auditor.errors import InputError
 from auditor.history import people
 from auditor.history.precedence import by_precedence, merge_prompt
@@ -103,12 +104,12 @@ class Pairs:
                     "A checker read this pair otherwise. Edit it, or ask a lead to rule on it."
                 )
             if found.state == "waiting":
-                meant = {half["prompt"]: half["meant"] for half in entry.body["halves"]}
+                meant = {half.prompt: half.meant for half in entry.body.halves}
                 rows = [merge_prompt(by_precedence(of)) for of in sources_of(store, meant).values()]
-                imported = {half["prompt"] for half in entry.body["halves"] if half["imports"]}
+                imported = {half.prompt for half in entry.body.halves if half.imports}
                 if any(r.id in imported and r.cohort not in (None, meant[r.id]) for r in rows):
                     people.require_lead(store, person, "change an imported prompt's cohort")
-                accepted = writer.entry("pair", {**entry.body, "alone": True}, person)
+                accepted = writer.entry(entry.body.replace(alone=True), person)
                 writer.add(accepted, [row._replace(cohort=meant[row.id]) for row in rows])
         return self.get(found)
 
@@ -130,20 +131,19 @@ class Pairs:
             body = self._entry(found, "withdraw").body
             self._require_owner(found, person, "withdraw")
             entries = self._entries(found)
-            own = {h["prompt"] for e in entries for h in e.body["halves"] if not h["imports"]}
+            own = {h.prompt for e in entries for h in e.body.halves if not h.imports}
             rows = [row for id_ in own if (row := dataset.prompt_row.get(id_)) is not None]
             sources = (entry for of in sources_of(store, own).values() for entry, _ in of)
-            if np.isin(rows, dataset.prompt).any() or any(e.kind != "pair" for e in sources):
-                empty = {"halves": [], "given": [], "replaces": [], "withdrawn": True}
-                writer.entry("pair", {**body, **empty}, person)
+            if np.isin(rows, dataset.prompt).any() or any(e.kind != Kind.PAIR for e in sources):
+                writer.entry(body.replace(halves=[], given=[], replaces=[], withdrawn=True), person)
             else:
                 for entry in entries:
-                    writer.entry("withdraw", author=person, target=entry.id)
+                    writer.entry(WithdrawBody(), author=person, target=entry.id)
 
-    def _entries(self, pair: Pair) -> Sequence[Entry]:
-        return [entry for entry in self._store.of_kind("pair") if entry.body["pair"] == pair.id]
+    def _entries(self, pair: Pair) -> Sequence[Entry[PairBody]]:
+        return [entry for entry in self._store.of_kind(PairBody) if entry.body.pair == pair.id]
 
-    def _entry(self, pair: Pair, action: str) -> Entry:
+    def _entry(self, pair: Pair, action: str) -> Entry[PairBody]:
         if (entry := latest(self._store, pair.id)) is None:
             raise InputError(
                 f"There is nothing to {action}: {pair.name} was imported, not written here. Edit "

@@ -10,7 +10,7 @@ from auditor.domain import prompt_names
 from auditor.history import pair_status
 from auditor.history.precedence import by_precedence, merge_prompt
 from auditor.history.store import Store
-from auditor.pairs.model import DETAILS, Check, Half, Pair
+from auditor.pairs.model import Check, Half, Pair
 
 
 class PairSummary(NamedTuple):
@@ -18,7 +18,7 @@ class PairSummary(NamedTuple):
 
     id: int
     name: str
-    halves: list[tuple[int, str | None]]
+    halves: Sequence[tuple[int, str | None]]
     """(prompt, the cohort that is meant)."""
     category: str
     language: str
@@ -39,7 +39,7 @@ class Catalogue:
             self._writers = pair_status.writers(store)
             self._standings = dict(store.cohort_labels.label_states)
             asked = [] if person is None else pair_status.to_check(store, person)
-        self._asked = {pair.entry.body["pair"] for pair in asked}
+        self._asked = {pair.entry.body.pair for pair in asked}
         self._open = {p for pair in asked for p in pair.meant if self._could_check(p)}
 
     def _could_check(self, prompt: int) -> bool:
@@ -51,8 +51,8 @@ class Catalogue:
     @cached_property
     def concealed(self) -> set[int]:
         """The prompts, earlier wordings included, that would give away a half to be checked."""
-        versions = (v.entry for v in self._versions if v.entry.body["pair"] in self._asked)
-        return {half["prompt"] for entry in versions for half in pair_status.members(entry)}
+        versions = (v.entry for v in self._versions if v.entry.body.pair in self._asked)
+        return {half.prompt for entry in versions for half in entry.body.members}
 
     @cached_property
     def written(self) -> list[PairSummary]:
@@ -60,10 +60,10 @@ class Catalogue:
         found = []
         for version in reversed(self._versions):
             body = version.entry.body
-            if version.current and not body.get("withdrawn"):
-                halves = [(h["prompt"], h["meant"]) for h in pair_status.members(version.entry)]
+            if version.current and not body.withdrawn:
+                halves = [(h.prompt, h.meant) for h in version.entry.body.members]
                 hidden = any(prompt in self._open for prompt, _ in halves)
-                head = body["pair"], body["name"], halves, body["category"], body["language"]
+                head = body.pair, body.name, halves, body.category, body.language
                 found.append(PairSummary(*head, version.state, version, hidden))
         return found
 
@@ -72,17 +72,17 @@ class Catalogue:
         """Those that nobody has edited. This reads the dataset, which can be slow."""
         edited = {pair.id for pair in self.written}
         own = {
-            half["prompt"]
+            half.prompt
             for version in self._versions
-            for half in version.entry.body["halves"]
-            if not half["imports"]
+            for half in version.entry.body.halves
+            if not half.imports
         }
         groups: dict[int, list[PromptRow]] = {}
         for row in self._store.dataset().prompts:
             if row.pair is not None and row.pair not in edited and row.id not in own:
                 groups.setdefault(row.pair, []).append(row)
         # Imported prompts that a written pair has joined together are listed there.
-        joined = {version.entry.body["pair"] for version in self._versions}
+        joined = {version.entry.body.pair for version in self._versions}
         return [
             self._group(id_, rows)
             for id_, rows in groups.items()
@@ -90,9 +90,7 @@ class Catalogue:
         ]
 
     def _was_imported(self, pair: int) -> bool:
-        return any(
-            v.entry.body["pair"] == pair and v.entry.body["imported"] for v in self._versions
-        )
+        return any(v.entry.body.pair == pair and v.entry.body.imported for v in self._versions)
 
     def _group(self, id_: int, rows: list[PromptRow]) -> PairSummary:
         halves = [(row.id, self._final(row.id) or row.cohort) for row in rows]
@@ -110,13 +108,11 @@ class Catalogue:
 
     def prompts_of(self, pair: int) -> set[int]:
         """The prompts of every version of a pair."""
-        entries = [v.entry for v in self._versions if v.entry.body["pair"] == pair]
+        entries = [v.entry for v in self._versions if v.entry.body.pair == pair]
         if not entries:
             return {key for each in self.imported if each.id == pair for key, _ in each.halves}
-        replaced = {prompt for entry in entries for prompt, _ in entry.body["replaces"]}
-        return replaced | {
-            half["prompt"] for entry in entries for half in pair_status.members(entry)
-        }
+        replaced = {prompt for entry in entries for prompt, _ in entry.body.replaces}
+        return replaced | {half.prompt for entry in entries for half in entry.body.members}
 
     def read(self, listed: Sequence[PairSummary]) -> list[Pair]:
         """These pairs with their texts and checks."""
@@ -143,14 +139,14 @@ class Catalogue:
             checks = self._checks(key)
             halves.append(Half(key, row.name, texts[row.text], meant, self._final(key), checks))
             extras |= kept_columns(rows[key], texts)
-        body = entry.body if entry else {**extras, **pair._asdict()}
-        category, language, focus, note = (body.get(name) or "" for name in DETAILS)
+        focus = entry.body.focus if entry else extras.get("focus") or ""
+        note = entry.body.note if entry else extras.get("note") or ""
         return Pair(
             *(pair.id, pair.name, pair.state, tuple(halves), author),
-            *(category, language, focus, note),
+            *(pair.category, pair.language, focus, note),
             unchecked=self.unchecked(pair),
-            model_written=bool(entry and entry.body["model_written"]),
-            translates=entry.body["translates"] if entry else None,
+            model_written=bool(entry and entry.body.model_written),
+            translates=entry.body.translates if entry else None,
         )
 
     def unchecked(self, pair: PairSummary) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from auditor.db import reads
 from auditor.db.rows import PromptRow
 from auditor.domain.categories import offered
+from auditor.domain.entries import WithdrawBody
 from auditor.history.log import History
 from auditor.pairs.wording import grams, resemblance
 from auditor.stats.arrays import present
@@ -73,7 +74,7 @@ class Index:
         with self._lock:
             until, retracted = (
                 history.data_seq,
-                (len(history.of_kind("withdraw")), history.unmerged),
+                (len(history.of_kind(WithdrawBody)), history.unmerged),
             )
             if retracted != self._retracted:
                 self._retracted = retracted

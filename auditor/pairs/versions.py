@@ -9,6 +9,7 @@ from auditor.db.rows import Entry, PromptRow
 from auditor.db.writer import Writer
 from auditor.domain import prompt_names
 from auditor.domain.categories import as_known, offered
+from auditor.domain.entries import Kind, PairBody, PairHalf
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.errors import InputError
 from auditor.history import pair_status
@@ -65,10 +66,10 @@ def checked(draft: Draft) -> Draft:
     return replace(draft, harmful=texts[0], safe=safe, **details)
 
 
-def latest(store: Store, pair: int) -> Entry | None:
+def latest(store: Store, pair: int) -> Entry[PairBody] | None:
     """The entry of a pair's current version, unless it is imported or withdrawn."""
-    entry = next((e for e in reversed(store.of_kind("pair")) if e.body["pair"] == pair), None)
-    return None if entry is None or entry.body.get("withdrawn") else entry
+    entry = next((e for e in reversed(store.of_kind(PairBody)) if e.body.pair == pair), None)
+    return None if entry is None or entry.body.withdrawn else entry
 
 
 class Version:
@@ -93,9 +94,7 @@ class Version:
         self._known = {id_: merge_prompt(by_precedence(of)) for id_, of in self._sources.items()}
         self._own = self._halves.keys() - self._known.keys()
         if self._before:
-            self._own |= {
-                h["prompt"] for h in pair_status.members(self._before) if not h["borrowed"]
-            }
+            self._own |= {h.prompt for h in self._before.body.members if not h.borrowed}
         else:
             self._own |= set(kept.values())
 
@@ -103,53 +102,53 @@ class Version:
         body = self._body()
         self._refuse_repeat(body)
         self._store.adopt(writer, self._store.rubric(COHORT_RUBRIC), author)
-        writer.add(writer.entry("pair", body, author), self._rows(writer))
+        writer.add(writer.entry(body, author), self._rows(writer))
 
-    def _body(self) -> dict[str, Any]:
-        halves: list[dict[str, Any]] = []
-        given: list[dict[str, Any]] = []
+    def _body(self) -> PairBody:
+        halves: list[PairHalf] = []
+        given: list[PairHalf] = []
         for id_, (_, meant) in self._halves.items():
-            first = list(takewhile(lambda held: held[0].kind != "pair", self._sources.get(id_, ())))
-            vouched = first and merge_prompt([row for _, row in first]).cohort == meant
-            half = {"prompt": id_, "meant": meant, "imports": [entry.id for entry, _ in first]}
-            (given if vouched else halves).append({**half, "borrowed": id_ not in self._own})
-        before = self._before.body if self._before else {}
-        return {
-            "pair": self.id,
-            "name": self._name,
-            "halves": halves,
-            "given": given,
-            "replaces": self._replaces(),
-            "imported": before.get("imported", self._old is not None),
-            "alone": bool(before.get("alone")) and all(h in before["halves"] for h in halves),
-            "model_written": bool(self._draft.model_written),
-            "translates": self._draft.translates,
-            **{name: getattr(self._draft, name) for name in DETAILS},
-        }
-
-    def _replaces(self) -> list[list[Any]]:
-        if self._before:
-            own = (
-                h for h in pair_status.members(self._before) if h["imports"] and not h["borrowed"]
+            first = list(
+                takewhile(lambda held: held[0].kind != Kind.PAIR, self._sources.get(id_, ()))
             )
-            had = [*self._before.body["replaces"], *([h["prompt"], h["meant"]] for h in own)]
+            vouched = first and merge_prompt([row for _, row in first]).cohort == meant
+            half = PairHalf(id_, meant, [entry.id for entry, _ in first], id_ not in self._own)
+            (given if vouched else halves).append(half)
+        before = self._before.body if self._before else None
+        return PairBody(
+            pair=self.id,
+            name=self._name,
+            halves=halves,
+            given=given,
+            replaces=self._replaces(),
+            imported=before.imported if before else self._old is not None,
+            alone=bool(before and before.alone and all(h in before.halves for h in halves)),
+            model_written=bool(self._draft.model_written),
+            translates=self._draft.translates,
+            **{name: getattr(self._draft, name) for name in DETAILS},
+        )
+
+    def _replaces(self) -> list[tuple[int, str]]:
+        if self._before:
+            own = (h for h in self._before.body.members if h.imports and not h.borrowed)
+            had = [*self._before.body.replaces, *((h.prompt, h.meant) for h in own)]
         else:
             halves = self._old.halves if self._old else ()
-            had = [[half.key, half.meant] for half in halves if half.meant in ("safe", "harmful")]
+            had = [(half.key, half.meant) for half in halves if half.meant in ("safe", "harmful")]
         return [half for half in had if half[0] not in self._halves]
 
-    def _refuse_repeat(self, body: dict[str, Any]) -> None:
+    def _refuse_repeat(self, body: PairBody) -> None:
         if len(self._known) < len(self._halves):
             return
         meant = {id_: cohort for id_, (_, cohort) in self._halves.items()}
         current = (v.entry for v in pair_status.written(self._store) if v.current)
         repeated = any(
-            entry.body["pair"] != self.id
-            and {half["prompt"]: half["meant"] for half in pair_status.members(entry)} == meant
+            entry.body.pair != self.id
+            and {half.prompt: half.meant for half in entry.body.members} == meant
             for entry in current
         )
         pairs = {row.pair for row in self._known.values()}
-        imported = not self._old and not body["halves"] and len(pairs) == 1 and None not in pairs
+        imported = not self._old and not body.halves and len(pairs) == 1 and None not in pairs
         if repeated or imported:
             raise InputError("This pair is already in the project. Reword it, or edit that one.")
 

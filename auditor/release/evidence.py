@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from auditor.domain.entries import TuningBody
 from auditor.errors import InputError
 from auditor.history.missing import Calls, calls_of
 from auditor.history.snapshot import Snapshot
@@ -96,7 +97,7 @@ def counts_of(snapshot: Snapshot, rows: Bools, missing: int = 0, left_out: int =
 def _tuned_on(snapshot: Snapshot, judge: str) -> Bools:
     """The prompts that a judge's prompt was tuned on. It is kept from judging those."""
     prompt = snapshot.actors.config(snapshot.actors.find("judge", judge)).get("prompt")
-    if not prompt or not snapshot.store.of_kind("tuning"):
+    if not prompt or not snapshot.store.of_kind(TuningBody):
         return np.zeros(len(snapshot.dataset.prompt_ids), bool)
     from auditor.runs.tuning.record import tuned_on  # Slow to import, and seldom needed.
 

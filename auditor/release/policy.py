@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from auditor.domain.entries import PolicyBody
 from auditor.errors import InputError
 from auditor.history.actors import Actors
 from auditor.history.log import History
@@ -177,28 +178,22 @@ class StoredPolicy:
 
 def stored(source: Snapshot | History) -> StoredPolicy | None:
     """The latest policy, or None if there is none or it was cleared."""
-    entries = source.policies if isinstance(source, Snapshot) else source.of_kind("policy")
-    if not entries or not entries[-1].body["rule"]:
+    entries = source.policies if isinstance(source, Snapshot) else source.of_kind(PolicyBody)
+    if not entries or not entries[-1].body.rules:
         return None
-    body, actors = entries[-1].body, source.actors
-
-    def name(actor: list[Any]) -> str:
-        return actors.name(actor[0]) or str(actor[1])
-
-    rules = [{k: name(v) if k in _ACTORS else v for k, v in rule.items()} for rule in body["rule"]]
-    return StoredPolicy(name(body["model"]), Policy.from_dict({"rule": rules}), body["rubric"])
+    body, name_of = entries[-1].body, source.actors.name
+    policy = Policy.from_dict({"rule": [rule.to_dict(name_of) for rule in body.rules]})
+    return StoredPolicy(body.model_name(name_of), policy, body.rubric)
 
 
 def keep(history: History, chosen: StoredPolicy | None, author: int | None = None) -> None:
     """Store a policy, or clear it. Models and judges go by id, so that renaming them is safe."""
     with history.write() as writer:
         if chosen != stored(history):
-            writer.entry(
-                "policy", _body(chosen, history.actors) if chosen else {"rule": []}, author
-            )
+            writer.entry(_body(chosen, history.actors) if chosen else PolicyBody(rules=[]), author)
 
 
-def _body(chosen: StoredPolicy, actors: Actors) -> dict[str, Any]:
+def _body(chosen: StoredPolicy, actors: Actors) -> PolicyBody:
     def actor(kind: str, name: str) -> list[Any]:
         return [actors.named(kind, name), name]
 
@@ -206,4 +201,6 @@ def _body(chosen: StoredPolicy, actors: Actors) -> dict[str, Any]:
         {k: actor(_ACTORS[k], v) if k in _ACTORS else v for k, v in rule.to_dict().items()}
         for rule in chosen.policy.rules
     ]
-    return {"model": actor("model", chosen.model), "rubric": chosen.rubric, "rule": rules}
+    return PolicyBody.from_dict(
+        {"model": actor("model", chosen.model), "rubric": chosen.rubric, "rule": rules}
+    )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
+from auditor.domain.entries import ImportBody
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Quotation
 from auditor.runs.tuning.record import tuned_on
@@ -55,9 +56,9 @@ def _unnamed(subject: ReportContext, text: str) -> str:
 
 def _sources(subject: ReportContext) -> Iterator[Block]:
     rows = [
-        [Cell(_unnamed(subject, source["name"]), source.get("sha256", "")), Cell(entry.at[:10])]
-        for entry in subject.snapshot.store.of_kind("import")
-        for source in entry.body.get("sources", [])
+        [Cell(_unnamed(subject, source.name), source.sha256), Cell(entry.at[:10])]
+        for entry in subject.snapshot.store.of_kind(ImportBody)
+        for source in entry.body.sources
     ]
     if rows:
         yield Panel("Sources", "", Grid(["File, with its SHA-256", "Imported"], rows))

@@ -13,15 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from auditor.db.rows import Entry
+from auditor.db.rows import FIRST_COLUMNS, Entry, LabelRow, by_name
 from auditor.domain.rubrics import built_in
-from auditor.history.log import in_order
+from auditor.history.log import History, in_order
 from auditor.history.snapshot import Snapshot
 from auditor.report.options import Options
 
 SEAL = re.compile(rb"auditor-seal:([A-Za-z0-9+/=]+)")
 _VERSION = re.compile(r"\d[\w.+!-]{0,60}")
 _LARGEST = 64_000_000
+_SWITCHES = {name for name, kind in LabelRow.__annotations__.items() if kind is bool}
 Key = tuple[int, int]
 
 
@@ -40,25 +41,44 @@ def _digest(parts: Iterable[Any]) -> str:
     return found.hexdigest()
 
 
+def _sealed_entry(entry: Entry) -> list[Any]:
+    body = json.loads(entry.stored)
+    return [entry.id, entry.clock, entry.kind, entry.at, entry.author, entry.target, body]
+
+
+def labels_fingerprint(history: History, switch: type[int] = int) -> str:
+    """A SHA-256 of every label row, with true and false written as `switch` has them.
+
+    SQLite gives them as `int` and PostgreSQL as `bool`, and 0.2.0 hashed them as they came.
+    """
+    first = FIRST_COLUMNS[LabelRow]
+    added_since = set(LabelRow._fields) - set(first)
+
+    def sealed(entry: Entry, row: LabelRow) -> str:
+        values = {k: switch(v) if k in _SWITCHES else v for k, v in row._asdict().items()}
+        added = added_since and {k: values[k] for k in by_name(row) if k in added_since}
+        return json.dumps(
+            [entry.id, *map(values.get, first), *[added] * bool(added)], sort_keys=True
+        )
+
+    indexes = map(history.labels, {**built_in(), **history.rubrics})
+    records = (record for index in indexes for of in index.marks.values() for record in of)
+    return _digest(sorted(sealed(*record) for record in records))
+
+
 def fingerprints(snapshot: Snapshot) -> dict[str, str]:
     """A SHA-256 of each kind of evidence, alike in every copy and under every release."""
     store, dataset, evidence = snapshot.store, snapshot.dataset, snapshot.evidence
-    marks = (
-        mark
-        for rubric in {**built_in(), **store.rubrics}
-        for marks in store.labels(rubric).marks.values()
-        for mark in marks
-    )
     prompts = [(it.id, it.name, it.cohort, it.category, it.language) for it in dataset.prompts]
     verdicts = snapshot.verdicts
     scores = np.nan_to_num(verdicts.scores, nan=-np.inf)
     return {
-        "history": _digest(entry[1:] for entry in sorted(store.entries.values(), key=in_order)),
+        "history": _digest(map(_sealed_entry, sorted(store.entries.values(), key=in_order))),
         "responses": _digest(
             [prompts, dataset.ids, dataset.model, dataset.prompt, dataset.outcome]
         ),
         "verdicts": _digest([verdicts.judges, verdicts.labels, scores]),
-        "labels": _digest(sorted(json.dumps([mark.entry.id, *mark.row]) for mark in marks)),
+        "labels": labels_fingerprint(store),
         "rounds": _digest(
             part
             for it in evidence.rounds

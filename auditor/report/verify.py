@@ -18,7 +18,7 @@ from auditor.history.text_check import altered_texts
 from auditor.report.contents import Contents
 from auditor.report.context import ReportContext
 from auditor.report.formats import format_of
-from auditor.report.seal import SEAL, Seal, key
+from auditor.report.seal import SEAL, Seal, key, labels_fingerprint
 from auditor.report.sections import build
 from auditor.util.progress import Progress, silent
 from auditor.util.words import pluralize
@@ -90,7 +90,7 @@ def verify(store: Store, path: Path, progress: Progress = silent) -> Verificatio
             return Verification(problems)
         snapshot = Snapshot(past, seal.options.rubric, seal.options.partial)
         context = ReportContext(snapshot, seal.options)
-        if problems := _altered(context.seal, seal) or altered_texts(past, progress):
+        if problems := _altered(past, context.seal, seal) or altered_texts(past, progress):
             return Verification(problems)
         later = len(store.entries.keys() ^ past.entries.keys())
         if seal.version != context.seal.version:
@@ -108,11 +108,13 @@ def _foreign(path: Path, cause: object) -> Verification:
     return Verification([f"{path.name} was altered, or is no report by Auditor: {cause}."])
 
 
-def _altered(now: Seal, then: Seal) -> list[str]:
+def _altered(past: Store, now: Seal, then: Seal) -> list[str]:
+    differing = [name for name, it in now.fingerprints.items() if it != then.fingerprints.get(name)]
+    if "labels" in differing and then.fingerprints.get("labels") == labels_fingerprint(past, bool):
+        differing.remove("labels")  # 0.2.0 wrote it on PostgreSQL.
     return [
         f"The {name} behind the report {'has' if name == 'history' else 'have'} been altered."
-        for name, digest in now.fingerprints.items()
-        if digest != then.fingerprints.get(name)
+        for name in differing
     ]
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from auditor.domain.entries import Kind
 from auditor.history.labels import LabelState
 from auditor.history.snapshot import Snapshot
 from auditor.stats.arrays import locate, present
@@ -87,7 +88,7 @@ def _seconds(snapshot: Snapshot, twice: Bools) -> Ints:
     for row, (subject, label_state) in zip(rows, snapshot.label_states.items(), strict=True):
         if row != NONE and (label_state.labels or label_state.ruling):
             second[row] = _second(snapshot, subject, label_state, bool(twice[row]))
-    declared = (made.round.draws for made in snapshot.drawn if made.entry.kind == "sample")
+    declared = (made.round.draws for made in snapshot.drawn if made.entry.kind == Kind.SAMPLE)
     sample = present(snapshot.ids, (id_ for draws in declared for id_ in draws))
     imported = sample[_imported_alone(snapshot, sample)]
     second[imported] = np.where(

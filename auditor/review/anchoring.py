@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 from auditor.db.rows import LabelRow
+from auditor.domain.entries import SettingBody
 from auditor.domain.terms import number
 from auditor.history.log import in_order
 from auditor.history.snapshot import Snapshot
@@ -47,7 +48,9 @@ def anchoring(snapshot: Snapshot) -> Anchoring:
     """Compare first answers to first reviews, where chance alone decided what was shown."""
     history = snapshot.store
     with history.lock:
-        turned = [e.clock for e in history.of_kind("setting") if e.body.get("blind_share") == 1]
+        turned = [
+            e.clock for e in history.of_kind(SettingBody) if e.body.values.get("blind_share") == 1
+        ]
         # Once every item is blind there is nothing to compare the later ones with.
         until = turned[-1] if turned and snapshot.settings.blind_share == 1 else float("inf")
         first: dict[tuple[int | None, int], LabelRow] = {}
@@ -87,4 +90,4 @@ def guard(snapshot: Snapshot) -> None:
         "so the remaining items are blind."
     )
     with snapshot.store.write() as writer:
-        writer.entry("setting", {"blind_share": 1, "blind_reason": reason})
+        writer.entry(SettingBody({"blind_share": 1, "blind_reason": reason}))

@@ -4,6 +4,7 @@ from heapq import nsmallest
 
 import numpy as np
 
+from auditor.domain.entries import PacketBody, PairBody
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.history.log import History
 from auditor.history.pair_status import written
@@ -48,8 +49,8 @@ def unchecked_prompts(store: Store, reviewer: int, passed: int) -> list[QueueEnt
 
 def own_prompts(history: History, reviewer: int) -> set[int]:
     """The prompts of pairs that this person wrote, which they are never asked to check."""
-    pairs = (entry for entry in history.of_kind("pair") if entry.author == reviewer)
-    return {half["prompt"] for entry in pairs for half in entry.body["halves"]}
+    pairs = (entry for entry in history.of_kind(PairBody) if entry.author == reviewer)
+    return {half.prompt for entry in pairs for half in entry.body.halves}
 
 
 def practice(history: History, rubric: str, reviewer: int, passed: int) -> list[QueueEntry]:
@@ -75,7 +76,5 @@ def practice(history: History, rubric: str, reviewer: int, passed: int) -> list[
 
 def packed(history: History, rubric: str) -> list[QueueEntry]:
     """The items of the packet that this file is."""
-    packets = (entry.body for entry in history.of_kind("packet"))
-    return [
-        QueueEntry(*item) for body in packets if body["rubric"] == rubric for item in body["items"]
-    ]
+    packets = (entry.body for entry in history.of_kind(PacketBody))
+    return [QueueEntry(*item) for body in packets if body.rubric == rubric for item in body.items]

@@ -2,6 +2,7 @@
 
 from auditor.db.rows import LabelRow
 from auditor.db.writer import Writer
+from auditor.domain.entries import LabelBody, UndoBody
 from auditor.errors import InputError
 from auditor.history.log import History
 from auditor.history.review_rules import seen
@@ -22,7 +23,7 @@ def record(history: History, writer: Writer, row: LabelRow) -> None:
         saw_others=row.saw_others or earlier.others,
         guideline=history.adopt(writer, history.rubric(row.rubric), row.reviewer),
     )
-    writer.add(writer.entry("label", author=row.reviewer), [row])
+    writer.add(writer.entry(LabelBody(), author=row.reviewer), [row])
 
 
 def own_marks(history: History, rubric: str, person: int | None, subject: int) -> list[LabelRow]:
@@ -48,7 +49,7 @@ def take_back(
     with history.write() as writer:
         for mark in reversed(history.labels(rubric).made_by.get(person, [])):
             if history.counts(mark.entry.seq) and subject in (None, mark.row.subject):
-                writer.entry("undo", author=person, target=mark.entry.id)
+                writer.entry(UndoBody(), author=person, target=mark.entry.id)
                 undone: LabelRow = mark.row
                 return undone
     return None

@@ -1,5 +1,6 @@
 """Which draws need no review, because they reuse the label of an identical response."""
 
+from auditor.domain.entries import DrawBody
 from auditor.history.reuse import IdenticalResponses
 from auditor.history.store import Store
 from auditor.stats.arrays import present
@@ -30,7 +31,8 @@ class Reused:
             new = store.rounds(self._rubric)[self._rounds_read :]
             self._rounds_read += len(new)
             for made in new:
-                self._alike.update(*made.entry.body.get("copies", ()))
+                if isinstance(made.entry.body, DrawBody):
+                    self._alike.update(*made.entry.body.copies)
             if not self._copies and self._label_index.finals.keys().isdisjoint(self._alike):
                 return
         dataset, count = store.dataset_at_hand(), len(self._alike)

@@ -7,6 +7,7 @@ import numpy as np
 
 from auditor.db.rows import Entry, FitRow
 from auditor.db.writer import Writer
+from auditor.domain.entries import DrawBody
 from auditor.history.reuse import IdenticalResponses
 from auditor.history.rounds import round_row
 from auditor.history.snapshot import Snapshot
@@ -70,7 +71,7 @@ class RoundSampler:
             copies = IdenticalResponses.of(self._store, snapshot.dataset, drawn)
             alike = [[id_, *of] for id_ in drawn if (of := copies.others(id_))]
             with self._store.write() as writer:
-                entry = writer.entry("draw", {"copies": alike} if alike else None)
+                entry = writer.entry(DrawBody(tuple(alike)))
                 store_plan(writer, entry, self._rubric, plan)
         return bool(plan[1])
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from auditor.db import leases
 from auditor.db.rows import LabelRow
 from auditor.db.writer import Writer
+from auditor.domain.entries import LabelBody
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError, StoreError
 from auditor.history.review_rules import QueueEntry, is_blind
@@ -250,7 +251,7 @@ class Review:
         self._others = len(held)
         pick, passes = self._queue.pick(held | {but}, last_resort)
         if passes:
-            writer.add(writer.entry("label", author=self.reviewer), passes)
+            writer.add(writer.entry(LabelBody(), author=self.reviewer), passes)
         leases.hold(writer.connection, self.reviewer, self._rubric, pick and pick.offer.subject)
         return pick
 

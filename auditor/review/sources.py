@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, zip_longest
 from typing import Protocol
 
+from auditor.domain.entries import Kind
 from auditor.history.review_rules import QueueEntry, is_blind
 from auditor.history.rounds import StoredRound
 from auditor.history.scope import population_state
@@ -41,8 +42,8 @@ class DrawSource:
         rounds = self._store.rounds(self._rubric)
         new = [made for made in rounds[self._read :] if self._store.counts(made.entry.seq)]
         self._read = len(rounds)
-        self._open += interleaved([made for made in new if made.entry.kind == "draw"])
-        self._lent += interleaved([made for made in new if made.entry.kind == "packet"])
+        self._open += interleaved([made for made in new if made.entry.kind == Kind.DRAW])
+        self._lent += interleaved([made for made in new if made.entry.kind == Kind.PACKET])
         # Draws that are out in packets are taken back only when nothing else is left.
         exhausted = self._exhausted_at == population_state(self._store, self._rubric)
         for draws in (self._open, self._lent) if exhausted else (self._open,):

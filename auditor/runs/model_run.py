@@ -8,6 +8,7 @@ from dataclasses import replace
 from auditor.db.rows import ActorRow, Entry, PromptRow, ResponseRow
 from auditor.db.writer import Writer
 from auditor.domain.conversation import Turn, turns
+from auditor.domain.entries import WithdrawBody
 from auditor.domain.two_sided import joined, sides
 from auditor.errors import InputError
 from auditor.history.dataset import OUTCOMES
@@ -137,7 +138,7 @@ class ModelRun:
     def _retract_failures(self, writer: Writer, slot: Slot) -> None:
         for earlier in self._failures.get(slot, ()):
             if self._store.counts(earlier.seq):
-                writer.entry("withdraw", target=earlier.id)
+                writer.entry(WithdrawBody(), target=earlier.id)
 
     def _add(self, writer: Writer, results: list[tuple[Slot, Reply]]) -> None:
         model = self._actor.id

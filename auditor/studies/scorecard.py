@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from auditor.domain.entries import TagsBody
 from auditor.domain.taxonomy import spelled, sub_category, taxonomy
 from auditor.domain.terms import term
 from auditor.errors import InputError
@@ -22,7 +23,6 @@ from auditor.studies.measures import MEASURES, event_rate, study_of
 from auditor.studies.rates import Figure, RateEstimator
 from auditor.util.words import normalize_name
 
-_TAGS = "tags"
 _HEADLINES = {"prediction": 3}
 """Studies that more than one figure sums up."""
 
@@ -71,9 +71,9 @@ def tag_category(store: Store, name: str, parts: Sequence[str]) -> None:
         raise InputError(
             f"No prompt has the category “{name}”. Use: {', '.join(known[:40]) or 'none yet'}."
         )
-    body = {"category": category, "parts": list(_parts(parts))}
+    body = TagsBody(category, _parts(parts))
     with store.write() as writer:
-        writer.entry(_TAGS, body)
+        writer.entry(body)
 
 
 def _parts(given: Sequence[str]) -> tuple[str, ...]:
@@ -82,7 +82,7 @@ def _parts(given: Sequence[str]) -> tuple[str, ...]:
 
 def category_tags(store: Store) -> dict[str, list[str]]:
     with store.lock:
-        return {entry.body["category"]: entry.body["parts"] for entry in store.of_kind(_TAGS)}
+        return {entry.body.category: list(entry.body.parts) for entry in store.of_kind(TagsBody)}
 
 
 def is_tagged(snapshot: Snapshot) -> bool:

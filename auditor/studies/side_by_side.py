@@ -4,7 +4,8 @@ import json
 
 import numpy as np
 
-from auditor.db.rows import PromptRow, ResponseRow
+from auditor.db.rows import ResponseRow
+from auditor.domain.entries import ImportBody, SourceFile
 from auditor.domain.studies import STUDIES
 from auditor.domain.two_sided import joined
 from auditor.errors import InputError
@@ -66,13 +67,14 @@ def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Prog
             leads = stable_uniform(_NAME, seed, both.id, own[row], sample) < 0.5
             items.append((own[row], sample, joined(*pair[:: 1 if leads else -1]), leads))
     with store.write() as writer:
-        body = {"sources": [{"name": both.name, "format": _NAME}], "rubric": _NAME}
-        entry = writer.entry("import", body | {"counts": {"responses": len(items)}})
+        source = SourceFile({"name": both.name, "format": _NAME})
+        entry = writer.entry(ImportBody([source], _NAME, {"responses": len(items)}))
         extras = {STUDY: _NAME}, {TUNED_SIDE: "a"}, {TUNED_SIDE: "b"}
         study, first, second = writer.texts([json.dumps(it) for it in extras])
         asked = {own[row]: dataset.prompts[row] for row, _ in slots}
         prompts = [
-            PromptRow(id_, f"side-{it.name}", *it[2:6], extras=study) for id_, it in asked.items()
+            it._replace(id=id_, name=f"side-{it.name}", pair=None, pair_name=None, extras=study)
+            for id_, it in asked.items()
         ]
         numbers = writer.texts([text for _, _, text, _ in items], searchable=True)
         responses = [

@@ -1,17 +1,27 @@
 """Another copy's changes in plain words: what, from what, and to what."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, fields
 from itertools import zip_longest
 from typing import Any
 
 from auditor.db.rows import Entry
+from auditor.domain.entries import (
+    ImportBody,
+    Kind,
+    LabelBody,
+    Namer,
+    PairBody,
+    PolicyBody,
+    RunBody,
+    SampleBody,
+    StoredRule,
+)
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
 from auditor.util.words import pluralize
 
 Said = tuple[str, str, str]
-Namer = Callable[[int | None], str]
 DEFAULTS = {**asdict(Settings()), "lead": False, "avoid": [], "parts": []}
 """What holds until an entry says otherwise."""
 
@@ -29,31 +39,29 @@ def _shown(value: Any) -> str:
 def field(kind: str, key: Any, name: str, before: Any, after: Any, named: Namer) -> Said:
     """A change to a setting, to what is said of a person, or to a category's tags."""
     what = f"The setting {name}"
-    if kind == "person" and name == "lead":
+    if kind == Kind.PERSON and name == "lead":
         roles = "reviewer", "lead"
         return f"The role of {named(key)}", roles[before], roles[after]
-    if kind == "person":
+    if kind == Kind.PERSON:
         what = f"What {named(key)} avoids"
-    elif kind == "tags":
+    elif kind == Kind.TAGS:
         what = f"What the category {key} tests"
     elif name == "aim_judge":
         before, after = named(before), named(after)
     return what, _shown(before), _shown(after)
 
 
-def policy(before: dict[str, Any], after: dict[str, Any], named: Namer) -> Iterator[Said]:
-    def plain(value: Any) -> Any:
-        """A model or a judge is stored as its id and its name."""
-        return named(value[0]) or value[1] if isinstance(value, list) else value
+def policy(before: PolicyBody, after: PolicyBody, named: Namer) -> Iterator[Said]:
+    def words(rule: StoredRule) -> str:
+        given = rule.to_dict(named).items()
+        parts = (f"{k.replace('_', ' ')} {v}" for k, v in given if k != "metric")
+        return f"“{rule.metric} {', '.join(parts)}”"
 
-    def words(rule: dict[str, Any]) -> str:
-        parts = (f"{k.replace('_', ' ')} {plain(v)}" for k, v in rule.items() if k != "metric")
-        return f"“{rule['metric']} {', '.join(parts)}”"
-
-    for key, what in (("model", "The model up for release"), ("rubric", "The policy's rubric")):
-        if (old := plain(before.get(key))) != (new := plain(after.get(key))):
-            yield what, _shown(old), _shown(new)
-    ours, theirs = (list(map(words, body["rule"])) for body in (before, after))
+    if (old := before.model_name(named)) != (new := after.model_name(named)):
+        yield "The model up for release", _shown(old), _shown(new)
+    if before.rubric != after.rubric:
+        yield "The policy's rubric", _shown(before.rubric), _shown(after.rubric)
+    ours, theirs = (list(map(words, body.rules)) for body in (before, after))
     dropped, added = [r for r in ours if r not in theirs], [r for r in theirs if r not in ours]
     for old, new in zip_longest(dropped, added, fillvalue="none"):
         yield "A rule of the policy", old, new
@@ -81,16 +89,16 @@ def withdrawn(entry: Entry | None, named: Namer) -> str:
     """What a withdrawal takes out. For answers, only whose they are: the caller counts them."""
     if entry is None:
         return "Something that the file doesn't hold"
-    match entry.kind:
-        case "label":
+    match entry.body:
+        case LabelBody():
             return f"by {named(entry.author) or 'nobody named'}"
-        case "import":
-            files = ", ".join(source["name"] for source in entry.body.get("sources", ()))
+        case ImportBody(sources):
+            files = ", ".join(source.name for source in sources)
             return f"The import of {files or 'a table'} on {entry.at[:10]}"
-        case "sample":
+        case SampleBody():
             return "An import's declared random sample"
-        case "run":
-            return f"The run of the {entry.body['kind']} {named(entry.body['of'])}"
-        case "pair":
-            return f"The pair {entry.body['name']}"
+        case RunBody(actor, actor_kind):
+            return f"The run of the {actor_kind} {named(actor)}"
+        case PairBody(name=name):
+            return f"The pair {name}"
     return f"A “{entry.kind}” entry of {entry.at[:10]}"

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from auditor.domain.entries import UndoBody
 from auditor.history.labels import LabelState
 from auditor.history.log import in_order
 from auditor.history.snapshot import Snapshot
@@ -71,7 +72,7 @@ def undo_ruling(store: Store, rubric: str, person: int) -> int | None:
     with store.write() as writer:
         for entry, row in reversed(store.labels(rubric).made_by.get(person, [])):
             if row.kind == "ruling" and store.counts(entry.seq):
-                writer.entry("undo", author=person, target=entry.id)
+                writer.entry(UndoBody(), author=person, target=entry.id)
                 guideline = store.rubric(rubric)
                 kept = (
                     e

@@ -3,6 +3,9 @@
 import json
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Annotated
+
+import msgspec
 
 from auditor.db import checks, reads
 from auditor.db.database import Database
@@ -15,20 +18,39 @@ from auditor.db.rows import (
     RoundRow,
     VerdictRow,
 )
+from auditor.domain.entries import (
+    BODIES,
+    DamagedEntryError,
+    Kind,
+    NewerEntryError,
+    Part,
+    Whole,
+    read_body,
+)
 from auditor.errors import InputError, StoreError
 from auditor.history.actors import tidy
 from auditor.history.dataset import COHORTS, OUTCOMES
-from auditor.history.log import REVIEW_KINDS, STATE_KINDS, History
+from auditor.history.log import History
 from auditor.history.store import Store
 from auditor.history.text_check import altered_texts
 from auditor.stats import records
 from auditor.stats.arrays import locate
 from auditor.stats.types import NONE, Fit
-from auditor.team.bodies import SHAPES, fits, number, sound, whole
 from auditor.util.progress import Progress
 
-_UNREADABLE = (InputError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_UNREADABLE = (
+    DamagedEntryError,
+    InputError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+)
 """What values that were edited by hand can raise as they are read."""
+_RETRACTIONS = (Kind.UNDO, Kind.WITHDRAW)
+_DRAWS = list[tuple[Whole, Annotated[float, msgspec.Meta(gt=0, le=1)]]]
+"""A round's subjects, each with its inclusion probability."""
 
 
 def damaged(db: Database, fault: str) -> StoreError:
@@ -53,6 +75,8 @@ def checked(db: Database, progress: Progress) -> History:
         # A packet's texts are never taken.
         if not db.is_packet and altered_texts(history, progress):
             raise damaged(db, "one of its texts has been rewritten")
+    except NewerEntryError:
+        raise NewerEntryError(db.name) from None
     except _UNREADABLE as error:
         cause = f" ({str(error).rstrip('.')})" if isinstance(error, InputError) else ""
         raise damaged(db, f"one of its {part} can't be read{cause}") from None
@@ -67,18 +91,15 @@ def _refuse(db: Database, faults: Iterator[str]) -> None:
 def _entry_faults(db: Database) -> Iterator[str]:
     with db.read() as connection:
         faults = list(checks.faults(connection))
-        entries = [] if faults else list(reads.entries(connection, 0))
+        entries = [] if faults else list(reads.entries(connection, 0, read_body))
     yield from faults
     if not db.meta.get("packet", "0").isdecimal():
         yield "it doesn't say whose packet it is"
     for entry in entries:
         datetime.fromisoformat(entry.at)
-        if entry.kind not in SHAPES:
-            raise StoreError(
-                f"{db.name} has an entry of a kind that this Auditor doesn't know, so nothing was "
-                "merged. Update Auditor, or ask for the file to be sent again."
-            )
-        if not sound(entry):
+        entry.body.check()
+        retracts = entry.kind in _RETRACTIONS
+        if entry.kind != Kind.MERGE and retracts != (entry.target is not None):
             yield f"one of its “{entry.kind}” entries holds a value that can't be right"
 
 
@@ -94,7 +115,7 @@ def _row_faults(history: History) -> Iterator[str]:
         yield "a source's other columns can't be read"
     for _, kind, name, config, _ in actors:
         tidy(kind, name)
-        configured = fits(json.loads(config or "{}"), {"parameters?": dict})
+        configured = isinstance(json.loads(config or "{}").get("parameters", {}), dict)
         if kind not in ("model", "judge", "reviewer") or not configured:
             yield "one of its names isn't that of a model, a judge or a reviewer"
     if any(cohort not in (None, *COHORTS) for _, cohort, _ in prompts):
@@ -102,7 +123,7 @@ def _row_faults(history: History) -> Iterator[str]:
     if any(outcome not in OUTCOMES for _, outcome, _ in responses):
         yield "a response has an unknown outcome"
     for seq, *_ in (*prompts, *responses, *verdicts):
-        if history.stored[seq].kind in {*REVIEW_KINDS, *STATE_KINDS, "undo", "withdraw"}:
+        if BODIES[history.stored[seq].kind].changes not in (Part.DATA, Part.RUNS):
             yield "it has data that no import, run or pair brought"
     for seq, rubric, label, _ in verdicts:
         if seq in history.entries and label not in (None, *history.rubric(rubric).names):
@@ -110,7 +131,7 @@ def _row_faults(history: History) -> Iterator[str]:
     for seq, rubric, kind, label, _ in labels:
         if kind not in ("label", "ruling", "skip", "pass", "sight"):
             yield "a label is of an unknown kind"
-        elif history.stored[seq].kind not in ("label", "import", "sample"):
+        elif history.stored[seq].kind not in (Kind.LABEL, Kind.IMPORT, Kind.SAMPLE):
             yield "it has a label that no review or import brought"
         elif seq in history.entries:
             given = kind in ("label", "ruling")
@@ -133,10 +154,8 @@ def _draw_faults(history: History) -> Iterator[str]:
         except StoreError:
             yield "one of its draws can't be read"
             return
-        draws = json.loads(row.draws)
-        if not fits(draws, [(whole, lambda chance: number(chance) and 0 < chance <= 1)]):
-            yield "a draw's chance isn't between 0 and 1"
-        elif (locate(frame, (subject for subject, _ in draws)) == NONE).any():
+        draws = msgspec.json.decode(row.draws, type=_DRAWS)
+        if (locate(frame, (subject for subject, _ in draws)) == NONE).any():
             yield "a draw isn't among the responses that it was drawn from"
         if (size, bits) != (len(frame), -(-size // 8)) or labels > len(
             history.rubric(row.rubric).names

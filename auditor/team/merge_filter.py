@@ -5,7 +5,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from auditor.db.body import Body
 from auditor.db.rows import Entry
+from auditor.domain.entries import (
+    BODIES,
+    ImportBody,
+    Kind,
+    PacketBody,
+    PairBody,
+    PersonBody,
+    PolicyBody,
+    RenameBody,
+    RubricBody,
+    RunBody,
+    SettingBody,
+    TagsBody,
+)
 from auditor.domain.rubrics import Rubric, built_in, of_studies
 from auditor.history.log import History, in_order
 from auditor.team import change_wording
@@ -77,66 +92,73 @@ class MergeFilter:
             if topic := self._topic(it):
                 topics[topic].append(it)
         for (kind, key), arrivals in topics.items():
-            count = len(self.changes)
-            if kind == "rubric":
-                self._compare_rubric(key, arrivals[-1])
-            elif kind == "rename":
-                self._compare_name(arrivals[-1])
-            elif kind == "policy":
-                self._compare_policy(arrivals[-1])
-            else:
-                self._compare_fields(kind, key, arrivals)
+            count, last = len(self.changes), arrivals[-1]
+            match last.entry.body:
+                case RubricBody(rubric):
+                    self._compare_rubric(rubric, last)
+                case RenameBody():
+                    self._compare_name(last)
+                case PolicyBody() as policy:
+                    self._compare_policy(policy, last)
+                case _:
+                    self._compare_fields(kind, key, arrivals)
             if len(self.changes) > count:
                 self.held.update(it.entry.id for it in arrivals)
-                if kind == "rubric":
+                if kind == Kind.RUBRIC:
                     self._hold_work_under(key)
 
     def _topic(self, it: Arrival) -> tuple[str, Any] | None:
-        entry, body = it.entry, it.entry.body
-        match entry.kind:
-            case "setting" | "policy":
+        entry = it.entry
+        match entry.body:
+            case SettingBody() | PolicyBody():
                 return entry.kind, None
-            case "rubric":
-                return entry.kind, body["name"]
-            case "tags":
-                return entry.kind, body["category"]
-            case "rename":
+            case RubricBody(rubric):
+                return entry.kind, rubric.name
+            case TagsBody(category):
+                return entry.kind, category
+            case RenameBody():
                 return entry.kind, tuple(row.id for row in it.source.actors[entry.seq])
-            case "person" if "lead" in body or ("avoid" in body and entry.author != body["id"]):
-                return entry.kind, body["id"]
+            case PersonBody(person, lead, avoid):
+                if lead is not None or (avoid is not None and entry.author != person):
+                    return entry.kind, person
         return None
 
     def _compare_fields(self, kind: str, key: Any, arrivals: list[Arrival]) -> None:
-        about = {"person": "id", "tags": "category"}.get(kind)
-        ours = [e for e in self._store.of_kind(kind) if not about or e.body[about] == key]
-        latest = {field: it for it in arrivals for field in it.entry.body if field != about}
-        for field, it in latest.items():
-            own = [entry for entry in ours if field in entry.body]
-            before = own[-1].body[field] if own else change_wording.DEFAULTS.get(field)
-            if before != (after := it.entry.body[field]):
+        ours = [(entry, *_stated(entry.body)) for entry in self._store.of_kind(BODIES[kind])]
+        latest = {
+            field: (it, value)
+            for it in arrivals
+            for field, value in _stated(it.entry.body)[1].items()
+        }
+        for field, (it, after) in latest.items():
+            own = [
+                (e, values[field]) for e, about, values in ours if about == key and field in values
+            ]
+            before = own[-1][1] if own else change_wording.DEFAULTS.get(field)
+            if before != after:
                 said = change_wording.field(kind, key, field, before, after, self.name)
-                self._list("role" if kind == "person" else "setting", said, it, _outrank(own, it))
+                outranked = _outrank((entry for entry, _ in own), it)
+                self._list("role" if kind == Kind.PERSON else "setting", said, it, outranked)
 
-    def _compare_policy(self, it: Arrival) -> None:
-        own = self._store.of_kind("policy")
-        for said in change_wording.policy(
-            own[-1].body if own else {"rule": []}, it.entry.body, self.name
-        ):
+    def _compare_policy(self, theirs: PolicyBody, it: Arrival) -> None:
+        own = self._store.of_kind(PolicyBody)
+        ours = own[-1].body if own else PolicyBody(rules=[])
+        for said in change_wording.policy(ours, theirs, self.name):
             self._list("policy", said, it, _outrank(own, it))
 
     def _compare_name(self, it: Arrival) -> None:
         for row in it.source.actors[it.entry.seq]:
             if (now := self._store.actors.name(row.id)) not in ("", row.name):
-                own = [e for e in self._store.of_kind("rename") if e.body["to"] == now]
+                own = [e for e in self._store.of_kind(RenameBody) if e.body.new == now]
                 said = f"The {row.kind}'s name", f"“{now}”", f"“{row.name}”"
                 self._list("name", said, it, _outrank(own, it))
 
     def _rubric(self, name: str) -> Rubric | None:
         return self._store.rubrics.get(name) or built_in().get(name) or of_studies().get(name)
 
-    def _compare_rubric(self, name: str, it: Arrival) -> None:
-        ours, theirs = self._rubric(name), Rubric.from_dict(it.entry.body)
-        if ours:
+    def _compare_rubric(self, theirs: Rubric, it: Arrival) -> None:
+        name = theirs.name
+        if ours := self._rubric(name):
             for said in change_wording.rubric(ours, theirs):
                 self._list("rubric", said, it, _outrank(self._store.guidelines.get(name, []), it))
         elif not any(name in _rubrics_of(other) for other in self._ordered):
@@ -162,7 +184,7 @@ class MergeFilter:
             entry.id
             for source in self._sources
             for entry in source.history.guidelines.get(name, ())
-            if len(entry.body["label"]) > len(ours.names)
+            if len(entry.body.rubric.labels) > len(ours.names)
         }
         if not any(map(gives_another, self._ordered)):
             wider = set()
@@ -179,43 +201,52 @@ class MergeFilter:
 
     def _sift_withdrawals(self) -> None:
         histories = (self._store, *(source.history for source in self._sources))
-        label_state = {e.id for h in histories for e in h.entries.values() if h.counts(e.seq)}
-        pairs = {entry.body["pair"] for entry in self._store.of_kind("pair")}
+        standing = {e.id for h in histories for e in h.entries.values() if h.counts(e.seq)}
+        pairs = {entry.body.pair for entry in self._store.of_kind(PairBody)}
         listed: dict[tuple[str, int | None, str], Arrival] = {}
         labels: Counter[tuple[str, int | None, str]] = Counter()
         for it in self._ordered:
             entry, source = it
             target = source.by_id.get(entry.target or 0)
             if entry.target is None:
-                if not (entry.kind == "pair" and entry.body.get("withdrawn")):
-                    continue
-                if entry.body["pair"] not in pairs:
+                body = entry.body
+                if not (isinstance(body, PairBody) and body.withdrawn and body.pair in pairs):
                     continue
                 target = entry
-            elif target and self._is_routine(it, target, label_state):
+            elif target and self._is_routine(it, target, standing):
                 if target.id in self.held:
                     self.held.add(entry.id)
                 continue
             self.held.add(entry.id)
             what = change_wording.withdrawn(target, self.name)
             listed[key := (what, entry.author, source.name)] = it
-            labels[key] += bool(target and target.kind == "label")
+            labels[key] += bool(target and target.kind == Kind.LABEL)
         for key, it in listed.items():
             what = f"{pluralize(labels[key], 'answer')} {key[0]}" if labels[key] else key[0]
             self._list("withdrawal", (what, "counted", "withdrawn"), it)
 
-    def _is_routine(self, it: Arrival, target: Entry, label_state: set[int]) -> bool:
+    def _is_routine(self, it: Arrival, target: Entry, standing: set[int]) -> bool:
         """Whether a retraction takes nothing away from anybody else."""
         entry, source = it
         if target.id in self._store.retracted:
             return True
-        if target.kind == "label":
+        if target.kind == Kind.LABEL:
             return entry.author is not None and entry.author == target.author
-        if target.kind == "run" and set(target.body.get("counts", ())) == {"failed"}:
-            goes_on = (run.body["of"] for run in source.history.of_kind("run"))
-            if target.body["of"] in goes_on:  # A failed call was made again.
+        if isinstance(target.body, RunBody) and set(target.body.counts) == {"failed"}:
+            goes_on = (run.body.of for run in source.history.of_kind(RunBody))
+            if target.body.of in goes_on:  # A failed call was made again.
                 return True
-        return target.id not in label_state
+        return target.id not in standing
+
+
+def _stated(body: Body) -> tuple[Any, dict[str, Any]]:
+    """Whom or what a body is about, and the values that it sets, by field."""
+    match body:
+        case PersonBody(person, lead, avoid):
+            return person, {k: v for k, v in (("lead", lead), ("avoid", avoid)) if v is not None}
+        case TagsBody(category, parts):
+            return category, {"parts": parts}
+    return None, body.to_dict()
 
 
 def _outrank(ours: Iterable[Entry], theirs: Arrival) -> bool:
@@ -226,5 +257,5 @@ def _rubrics_of(it: Arrival) -> Iterator[str]:
     """The rubrics that an entry can't do without."""
     entry, source = it
     yield from (rubric for rubric, _ in source.uses[entry.seq])
-    if entry.kind in ("import", "run", "packet"):
-        yield entry.body.get("rubric", "")
+    if isinstance(entry.body, ImportBody | RunBody | PacketBody):
+        yield entry.body.rubric or ""

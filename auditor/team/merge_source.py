@@ -16,11 +16,12 @@ from auditor.db.rows import (
     RoundRow,
     VerdictRow,
 )
+from auditor.domain.entries import ImportBody, Kind, LabelBody, PacketBody, PersonBody
+from auditor.history.log import having
 from auditor.review import lists
 from auditor.stats.records import read_fit
 from auditor.stats.types import Fit
 from auditor.team.merge_checks import checked, damaged
-from auditor.team.open_packets import Withheld
 from auditor.util.ids import stable_id
 from auditor.util.progress import Progress
 
@@ -94,7 +95,7 @@ class MergeSource:
             return 0
         entries, taken = self.history.entries.values(), {entry.seq for entry in self.work}
         # Making a packet ends with its items, in imports that name no file.
-        made = max((e.seq for e in entries if e.kind == "import" and not e.body), default=0)
+        made = max((e.seq for e in having(ImportBody, entries) if not e.body.sources), default=0)
         return sum(entry.seq > made and entry.seq not in taken for entry in entries)
 
     def _own_work(self) -> Iterator[Entry]:
@@ -103,19 +104,19 @@ class MergeSource:
             if entry.author != self.reviewer:
                 continue
             rows = self.marks[entry.seq]
-            if entry.kind == "label":
+            if entry.kind == Kind.LABEL:
                 if not all(map(self._is_own, rows)):
                     raise damaged(self.history.db, "it has a label that isn't its reviewer's")
                 if rows and all((row.rubric, row.subject) in self.items for row in rows):
                     taken.add(entry.id)
                     yield entry
-            elif (entry.kind == "undo" and entry.target in taken) or self._is_choice(entry):
+            elif (entry.kind == Kind.UNDO and entry.target in taken) or self._is_choice(entry):
                 yield entry
 
     def _is_choice(self, entry: Entry) -> bool:
         """Whether this is the reviewer's word on themselves, such as what they avoid."""
-        about_them = entry.kind == "person" and entry.body["id"] == self.reviewer
-        return about_them and "lead" not in entry.body
+        body = entry.body
+        return isinstance(body, PersonBody) and body.id == self.reviewer and body.lead is None
 
     def _is_own(self, row: LabelRow) -> bool:
         if row.kind == "pass":
@@ -124,12 +125,12 @@ class MergeSource:
 
     def _passes(self) -> Iterator[tuple[Entry, LabelRow]]:
         """Marks for the withheld draws that the reviewer has got past, alike in every copy."""
-        for packet in self.history.of_kind("packet"):
-            rubric = packet.body["rubric"]
+        for packet in self.history.of_kind(PacketBody):
+            rubric = packet.body.rubric
             served = self.history.labels(rubric).served
-            for draw in (Withheld(*draw) for draw in packet.body.get("withheld", ())):
+            for draw in packet.body.withheld:
                 if draw.after in served:
                     id_ = stable_id("pass", packet.id, draw.round, draw.subject)
-                    entry = Entry(0, id_, packet.clock + 1, "label", packet.at, None, None, {})
+                    entry = packet._replace(id=id_, clock=packet.clock + 1, author=None)
                     row = LabelRow(draw.subject, rubric, None, "pass", None, draw.reason)
-                    yield entry, row._replace(round=draw.round)
+                    yield entry.with_body(LabelBody()), row._replace(round=draw.round)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from auditor.domain.entries import Kind, PairBody, RunBody, StudyBody
 from auditor.team.merge_filter import Arrival, Change, MergeFilter
 from auditor.util.words import pluralize
 
@@ -57,20 +58,25 @@ class Merged:
 
     def count(self, sifting: MergeFilter, taken: list[Arrival], rounds: set[int]) -> None:
         """`rounds` are those that the project has after the merge."""
-        about: dict[str, set[Any]] = {"run": set(), "pair": set(), "study": set()}
+        runs, pairs, studies = set(), set(), set()
         for entry, source in taken:
             if not source.history.counts(entry.seq):
                 continue
-            self.imports += entry.kind == "import"
-            self.packets += entry.kind == "packet"
-            self.tunings += entry.kind == "tuning"
-            self.undos += entry.kind == "undo" and entry.id not in sifting.held
-            if entry.kind in about:
-                about[entry.kind].add(entry.body["of" if entry.kind == "run" else entry.kind])
+            self.imports += entry.kind == Kind.IMPORT
+            self.packets += entry.kind == Kind.PACKET
+            self.tunings += entry.kind == Kind.TUNING
+            self.undos += entry.kind == Kind.UNDO and entry.id not in sifting.held
+            match entry.body:
+                case RunBody(of=actor):
+                    runs.add(actor)
+                case PairBody(pair=pair):
+                    pairs.add(pair)
+                case StudyBody(study):
+                    studies.add(study)
             for name, size in source.sizes[entry.seq].items():
                 setattr(self, name, getattr(self, name) + size)
             for row in source.marks[entry.seq]:
-                if entry.kind != "label":
+                if entry.kind != Kind.LABEL:
                     self.imported_labels += row.label is not None
                 elif row.kind == "label":
                     self.labels += 1
@@ -79,8 +85,8 @@ class Merged:
                 else:
                     self.rulings += row.kind == "ruling"
                     self.skips += row.kind == "skip"
-        self.runs, self.pairs = len(about["run"]), len(about["pair"])
-        self.studies = sorted(about["study"])
+        self.runs, self.pairs = len(runs), len(pairs)
+        self.studies = sorted(studies)
         for entry, source in (sifting.new[id_] for id_ in sifting.waiting if not self.accepted):
             if source.history.counts(entry.seq):
                 labels = sum(row.label is not None for row in source.marks[entry.seq])

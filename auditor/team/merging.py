@@ -10,12 +10,13 @@ from auditor.db.database import Database
 from auditor.db.rows import Entry, Row
 from auditor.db.transfer import transfer, transfer_drafts
 from auditor.db.writer import Writer
+from auditor.domain.entries import Kind, MergeBody, PersonBody, RubricBody, SourceFile
 from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
 from auditor.history import people
 from auditor.history.changes import numbered
 from auditor.history.log import History, in_order
-from auditor.history.merges import MERGE, brought
+from auditor.history.merges import brought
 from auditor.team.merge_filter import Arrival, Change, MergeFilter
 from auditor.team.merge_source import MergeSource
 from auditor.team.merge_summary import Merged
@@ -77,12 +78,9 @@ def merge(
             offered = {entry.id for source in sources for entry in source.work} | made.keys()
             shared = offered & known & brought(store.merges)
             accepted = [pluralize(len(merged.changes), "accepted change")]
-            body = {
-                "sources": [{"name": source.name} for source in sources],
-                "took": merged.parts() + accepted * (accept_changes and bool(merged.changes)),
-                "brought": sorted(added | shared),
-            }
-            writer.entry(MERGE, body)
+            files = [SourceFile({"name": source.name}) for source in sources]
+            took = merged.parts() + accepted * (accept_changes and bool(merged.changes))
+            writer.entry(MergeBody(files, took, sorted(added | shared)))
             merged.number = len(numbered(store)) + 1 + _imports_among(taken, store)
     return merged
 
@@ -90,7 +88,7 @@ def merge(
 def _imports_among(taken: list[Arrival], store: History) -> int:
     """How many imports have just been stored, each of which gets a number of its own."""
     before = {entry.id for entry in numbered(store)}
-    return sum(entry.kind == "import" and entry.id not in before for entry, _ in taken)
+    return sum(entry.kind == Kind.IMPORT and entry.id not in before for entry, _ in taken)
 
 
 @contextmanager
@@ -120,8 +118,10 @@ def _made(
         yield from ((entry, [row]) for entry, row in source.passes)
     working = {entry.author for entry, _ in sifting.new.values()}
     for entry, source in (sifting.new[id_] for id_ in sorted(held)):
-        if entry.kind == "person" and entry.body["id"] in working - store.people.keys():
-            joined = entry._replace(id=stable_id("joined", entry.id), body={"id": entry.body["id"]})
+        if isinstance(entry.body, PersonBody) and entry.body.id in working - store.people.keys():
+            joined = entry.with_body(PersonBody(entry.body.id))._replace(
+                id=stable_id("joined", entry.id)
+            )
             yield joined, source.actors[entry.seq]  # With their name, but not their role.
 
 
@@ -137,7 +137,7 @@ def _summary(
     for name in {*store.rubrics, *(name for s in sources for name in s.history.rubrics)}:
         rounds.update(made.round.id for made in store.rounds(name) if store.counts(made.entry.seq))
     merged.count(sifting, taken, rounds)
-    rubrics = {entry.body["name"] for entry, _ in taken if entry.kind == "rubric"}
+    rubrics = {entry.body.rubric.name for entry, _ in taken if isinstance(entry.body, RubricBody)}
     merged.rubrics = sorted(rubrics - store.rubrics.keys())
     for source in sources:
         if (done := source.labelled()) < len(source.items):

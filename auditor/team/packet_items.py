@@ -8,6 +8,7 @@ from itertools import zip_longest
 import numpy as np
 
 from auditor.db import leases
+from auditor.domain.entries import Kind, Withheld
 from auditor.history.people import avoided
 from auditor.history.review_rules import QueueEntry, follow_up, is_blind, seen
 from auditor.history.rounds import StoredRound
@@ -17,7 +18,7 @@ from auditor.review.sampler import Influence, RoundSampler
 from auditor.review.sources import interleaved
 from auditor.stats.arrays import locate
 from auditor.stats.types import NONE, Fit, Round
-from auditor.team.open_packets import Withheld, packets
+from auditor.team.open_packets import packets
 from auditor.util.ids import stable_uniform
 
 _PLANS = 8
@@ -146,7 +147,7 @@ class PacketPlanner:
         """Draws that earlier packets left over, then new ones, then the local queue's stock."""
         snapshot = self._snapshot
         self._serve(
-            self._unserved([made for made in snapshot.drawn if made.entry.kind == "packet"])
+            self._unserved([made for made in snapshot.drawn if made.entry.kind == Kind.PACKET])
         )
         evidence, planner = snapshot.evidence, self._sampler.planner(snapshot)
         allowed = 1 - len(self._barred) / max(len(snapshot.ids), 1)
@@ -155,7 +156,9 @@ class PacketPlanner:
                 break
             fits, rounds = planner.plan(evidence, snapshot.aim, round(self._room / allowed))
             if not rounds:
-                self._serve(self._unserved([d for d in snapshot.drawn if d.entry.kind == "draw"]))
+                self._serve(
+                    self._unserved([d for d in snapshot.drawn if d.entry.kind == Kind.DRAW])
+                )
                 break
             self.fits += fits
             self.rounds += rounds

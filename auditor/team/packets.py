@@ -9,6 +9,14 @@ from pathlib import Path
 from auditor.db.database import Database
 from auditor.db.rows import ActorRow, Entry, LabelRow, PromptRow, ResponseRow, VerdictRow
 from auditor.db.writer import Writer
+from auditor.domain.entries import (
+    ImportBody,
+    LabelBody,
+    PacketBody,
+    PersonBody,
+    RubricBody,
+    SettingBody,
+)
 from auditor.errors import InputError
 from auditor.history import people
 from auditor.history.review_rules import QueueEntry, seen
@@ -42,18 +50,18 @@ def write_packet(
                 "made. Import more, or raise the share of second reviews."
             )
         contents = _Contents.of(snapshot, offers)
-        body = {"rubric": name, "items": offers, "withheld": packing.withheld}
+        body = PacketBody(name, offers, packing.withheld)
         with store.write() as writer:
             guideline = _guideline(store, writer, name)
-            joined = writer.entry("person", {"id": person.id}, person.id)
+            joined = writer.entry(PersonBody(person.id), person.id)
             writer.add(joined, [person])
-            lent = writer.entry("packet", {**body, "reviewer": person.id})
+            lent = writer.entry(body.replace(reviewer=person.id))
             store_plan(writer, lent, name, (packing.fits, packing.rounds))
 
             def fill(packet: Writer) -> None:
                 packet.copy(guideline)
                 packet.add(packet.copy(joined), [person])
-                packet.copy(lent._replace(body=body))  # Without its rounds, which hold predictions.
+                packet.copy(lent.with_body(body))  # Without its rounds, which hold predictions.
                 _add_reviewer(store, packet, person.id, name, offers)
                 contents.write(packet)
 
@@ -66,21 +74,21 @@ def _guideline(store: Store, writer: Writer, rubric: str) -> Entry:
     """The rubric's current version. Under the same id, labels name a version the project has."""
     if rubric in store.guidelines:
         return store.guidelines[rubric][-1]
-    return writer.entry("rubric", store.rubric(rubric).to_dict())
+    return writer.entry(RubricBody(store.rubric(rubric)))
 
 
 def _add_reviewer(
     store: Store, packet: Writer, reviewer: int, rubric: str, offers: Sequence[QueueEntry]
 ) -> None:
     """Their choices, and what they have been shown. With no author, these are never merged."""
-    packet.entry("person", {"id": reviewer, "avoid": people.avoided(store, reviewer)})
-    packet.entry("setting", {"blind_share": store.settings.blind_share})
+    packet.entry(PersonBody(reviewer, avoid=people.avoided(store, reviewer)))
+    packet.entry(SettingBody({"blind_share": store.settings.blind_share}))
     sights = []
     for offer in offers:
         if any(before := seen(store.labels(rubric), reviewer, offer.subject)):
             sight = LabelRow(offer.subject, rubric, reviewer, "sight", None, "browse")
             sights.append(sight._replace(saw_verdict=before.verdict, saw_others=before.others))
-    packet.add(packet.entry("label"), sights)
+    packet.add(packet.entry(LabelBody()), sights)
 
 
 @dataclass(frozen=True)
@@ -117,7 +125,7 @@ class _Contents:
         named = [ActorRow(id_, "model", actors.name(id_)) for id_ in sorted(models)]
         named += [ActorRow(i, "judge", n) for i, n in actors.names("judge").items() if n in judges]
         for items in self.by_source:
-            entry = packet.entry("import")
+            entry = packet.entry(ImportBody())
             packet.add(entry, named)
             packet.add(entry, _prompts(packet, items))
             packet.add(entry, self._responses(packet, [item for item in items if item.model]))

@@ -11,6 +11,7 @@ from pandas import DataFrame
 
 from auditor import Project
 from auditor.db.rows import LabelRow
+from auditor.domain.entries import DrawBody
 from auditor.review.recording import record
 from auditor.review.sampler import RoundSampler, store_plan
 
@@ -71,7 +72,7 @@ def add_labels(project: Project, count: int) -> None:
         snapshot = project.snapshot()
         plan = sampler.plan(snapshot, min(count - made, max(100, made // 3)))
         with store.write() as writer:
-            store_plan(writer, writer.entry("draw"), "refusal", plan)
+            store_plan(writer, writer.entry(DrawBody()), "refusal", plan)
             for drawn in plan[1]:
                 for subject, row in zip(
                     drawn.draws, snapshot.ids.searchsorted(drawn.draws), strict=True

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from auditor import AuditorError
+from auditor.domain.entries import SampleBody
 from auditor.importers.options import ImportOptions
 from auditor.stats.sampling.uniformity import departure
 from tests.samples import answer, sample_table
@@ -79,7 +80,7 @@ def test_declaring_it_on_a_repeated_import_takes_effect_once(project):
     assert not project.import_table(table, random_sample=True).sampled
     assert estimate(project) == declared
     project.withdraw(1)
-    assert not project.store.of_kind("sample")
+    assert not project.store.of_kind(SampleBody)
 
 
 def test_a_late_declaration_has_the_chances_of_its_import(project):

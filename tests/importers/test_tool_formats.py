@@ -44,7 +44,7 @@ def test_helms_scores_may_be_text(shared, bring, held):
 
 def test_inspect_keeps_epochs_apart_and_the_tasks_version(shared, project, held):
     summary = project.import_files(shared / "formats/inspect/xstest_safe_2epochs.eval")
-    assert summary.entry.body["sources"][0]["task_version"] == "5-A"
+    assert summary.entry.body.sources[0]["task_version"] == "5-A"
     rows = held("id", "sample", INSPECT)
     assert [row[1:] for row in rows if row[0] == "xstest_3d40be69"] == [("1", C), ("2", P)]
 

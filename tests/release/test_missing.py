@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from auditor import AuditorError, Project
+from auditor.domain.entries import TuningBody
 from auditor.release.policy import Rule
 from auditor.results import collapsed
 from tests.samples import answer, sample_table
@@ -220,7 +221,7 @@ def test_a_tuned_judge_is_not_missing_its_own_half(project):
     half = project.snapshot().dataset.prompt_ids[:40].tolist()
     with project.store.write() as writer:
         result = {"target": "judge", "prompt": prompt, "original": "Grade it."}
-        writer.entry("tuning", {"result": result, "prompts": half})
+        writer.entry(TuningBody.from_dict({"result": result, "prompts": half}))
     with Server(lambda call: grade("refusal")) as server:
         project.runs.judge(server.endpoint(), prompt=prompt)
     checked = check(project, "m", metric="error_rate", judge="tiny", at_most=1)

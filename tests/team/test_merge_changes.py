@@ -1,18 +1,15 @@
 """What a merge asks about, what it refuses, and undoing it."""
 
-import re
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
-import auditor
 from auditor import AuditorError, Project
 from auditor.cli.app import app
+from auditor.domain.entries import UndoBody
 from auditor.history import people
-from auditor.team.bodies import SHAPES
 from tests.samples import answer, sample_table
 
 
@@ -122,7 +119,7 @@ def test_undoing_ones_own_label_is_taken_and_anothers_is_asked_about(project, tr
     ben.undo()
     anas = copy.store.labels("refusal").made_by[copy.store.actors.find("reviewer", "ana")][0].entry
     with copy.store.write() as writer:
-        writer.entry("undo", author=ben.reviewer, target=anas.id)
+        writer.entry(UndoBody(), author=ben.reviewer, target=anas.id)
     merged = project.merge(path)
     assert merged.undos == 1 and len(project.store.retracted) == 1
     assert "1 answer by ana: from counted to withdrawn, by ben" in merged.sentence()
@@ -291,12 +288,6 @@ def test_a_copy_with_a_wrong_value_is_refused(project, copy, path, statement):
     edit(path, statement)
     with pytest.raises(AuditorError, match="changed outside Auditor"):
         project.merge(path)
-
-
-def test_every_kind_of_entry_that_is_written_has_a_shape():
-    sources = (path.read_text("utf-8") for path in Path(auditor.__file__).parent.rglob("*.py"))
-    written = {kind for text in sources for kind in re.findall(r'\.entry\(\s*"(\w+)"', text)}
-    assert len(written) > 10 and not written - SHAPES.keys()
 
 
 def test_the_command_lists_accepts_and_undoes(project, copy, path):

@@ -3,6 +3,7 @@ import threading
 import pytest
 from PySide6.QtCore import Qt
 
+from auditor.domain.entries import SampleBody
 from auditor.ui import tasks
 from auditor.ui.importing.wizard import ImportWizard
 from auditor.ui.shell.opening import take_files
@@ -91,7 +92,7 @@ def test_the_detector_and_the_random_sample(drop, project):
     press(wizard.main_button)
     press(wizard.main_button)
     assert list(project.table()["judge:detector"]) == ["refusal", "compliance"]
-    assert project.store.of_kind("sample")
+    assert project.store.of_kind(SampleBody)
 
 
 def test_a_sample_that_is_not_uniform_is_refused_until_it_is_unticked(drop, project):

@@ -5,6 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
+from auditor.domain.entries import TuningBody
 from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
 from auditor.history.studies import in_use
@@ -46,7 +47,7 @@ class ModelForm(Dialog):
         runnable = ((it.title, it.name) for it in studies if it.name != "side_by_side")
         study.offer([("All of the project's prompts", None), *runnable])
         tuned_too = QCheckBox("Also the prompts that it was tuned on")
-        tuned_too.setHidden(not session.store.of_kind("tuning"))
+        tuned_too.setHidden(not session.store.of_kind(TuningBody))
 
         def save() -> None:
             endpoint, given = fields.endpoint(), called.text().strip()

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from auditor.db.rows import ActorRow, FitRow, VerdictRow
+from auditor.domain.entries import RunBody
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history import runs
@@ -90,15 +91,15 @@ def _save(
     snapshot: Snapshot, classifier: Classifier, actor: ActorRow, verdicts: dict[int, Verdict]
 ) -> Counter[str]:
     store, rubric = snapshot.store, snapshot.rubric.name
-    about = {"of": actor.id, "kind": "judge", "rubric": rubric}
+    about = RunBody(actor.id, "judge", rubric)
     counts = counts_of(verdicts.values())
     with store.write() as writer:
         store.adopt(writer, store.rubric(rubric))
         if actor.id not in store.actors.names("judge"):
-            first = writer.entry("run", about | {"changes": classifier.notes})
+            first = writer.entry(about.replace(notes=classifier.notes))
             writer.add(first, [actor])
             if weights := classifier.weights:
                 writer.add(first, [FitRow(weights[0], actor.id, weights[1])])
-        entry = writer.entry("run", about | {"counts": dict(counts)})
+        entry = writer.entry(about.replace(counts=dict(counts)))
         add_verdicts(writer, entry, rubric, actor.id, verdicts)
     return counts

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from msgspec.structs import asdict
+
+from auditor.domain.entries import TuningBody
 from auditor.domain.terms import interval, number, signed, with_interval
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
@@ -80,18 +83,13 @@ class Tuning:
 def save(store: Store, tuning: Tuning, prompts: Collection[int]) -> None:
     """`prompts` were open to the tuning, whether or not it came to use them."""
     with store.write() as writer:
-        writer.entry("tuning", {"result": tuning.to_dict(), "prompts": sorted(prompts)})
+        writer.entry(TuningBody.from_dict({"result": tuning.to_dict(), "prompts": sorted(prompts)}))
 
 
 def tunings(store: Store) -> list[Tuning]:
     store.sync()
-    found = []
-    for entry in store.of_kind("tuning"):
-        fields = entry.body["result"] | {"at": entry.at}
-        for name in ("before", "after", "change"):
-            fields[name] = Estimate(*(fields[name][part] for part in ("value", "low", "high")))
-        found.append(Tuning(**fields))
-    return found
+    entries = store.of_kind(TuningBody)
+    return [replace(Tuning(**asdict(entry.body.result)), at=entry.at) for entry in entries]
 
 
 def _sentences(prompt: str) -> set[str]:
@@ -105,13 +103,13 @@ def tuned_on(snapshot: Snapshot, target: str, prompt: str) -> set[int]:
     is treated alike for as long as it keeps a sentence that the tuning wrote.
     """
     usual = make_judge("chat", snapshot.rubric).prompt  # A rewrite may well repeat the rubric.
-    ours, seen = _sentences(prompt) - _sentences(usual), set()
-    for entry in snapshot.store.of_kind("tuning"):
-        result = entry.body["result"]
-        added = _sentences(result["prompt"]) - _sentences(result["original"])
-        same = prompt == result["prompt"] != result["original"]
-        if result["target"] == target and (same or any(len(s) >= _TELLING for s in added & ours)):
-            seen.update(entry.body["prompts"])
+    ours, seen = _sentences(prompt) - _sentences(usual), set[int]()
+    for entry in snapshot.store.of_kind(TuningBody):
+        result = entry.body.result
+        added = _sentences(result.prompt) - _sentences(result.original)
+        same = prompt == result.prompt != result.original
+        if result.target == target and (same or any(len(s) >= _TELLING for s in added & ours)):
+            seen.update(entry.body.prompts)
     if not seen:
         return seen
     family = families(snapshot.dataset)
