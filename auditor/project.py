@@ -117,9 +117,10 @@ class Project:
 
     def add_built_in_judge(self, kind: str = "detector", progress: Progress = silent) -> int:
         """Add the verdicts of `detector` or `string-match`, and give their number."""
-        from auditor.judges.built_in import add_built_in_judge
+        from auditor.judges.kinds import built_in_judge
+        from auditor.judges.runner import run_judge
 
-        return add_built_in_judge(self.store, kind, progress)
+        return run_judge(self.snapshot("refusal"), built_in_judge(kind), progress).counts.total()
 
     def imports(self) -> list[changes.Import]:
         return changes.imports(self.store)

@@ -15,8 +15,8 @@ from sklearn.metrics import f1_score
 
 from auditor import Project
 from auditor.history.snapshot import Snapshot
+from auditor.judges.cases import cases
 from auditor.judges.local.moderator import train
-from auditor.judges.remote.runner import cases
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.f1 import f1_scores
 from auditor.stats.estimation.metrics import verdict_cells

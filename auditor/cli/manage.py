@@ -11,6 +11,7 @@ from auditor.cli.common import JsonOption, ProjectArgument, columns, emit, opene
 from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
 from auditor.history.changes import undone
+from auditor.judges.kinds import BUILT_IN
 from auditor.util.words import pluralize
 
 
@@ -93,7 +94,7 @@ def rubrics_command(
 
 def detect_command(
     project: ProjectArgument,
-    kind: Annotated[str, typer.Option(metavar="detector|string-match")] = "detector",
+    kind: Annotated[str, typer.Option(metavar="|".join(BUILT_IN))] = "detector",
     as_json: JsonOption = False,
 ) -> None:
     """Add the verdicts of a built-in refusal judge, which needs no download or key."""

@@ -19,7 +19,7 @@ from auditor.cli.common import (
     say,
 )
 from auditor.errors import AuditorError, CancelledError
-from auditor.judges.remote import KINDS
+from auditor.judges.kinds import REMOTE
 from auditor.providers.endpoint import CONCURRENCY, Address, Endpoint
 from auditor.util.progress import Progress
 from auditor.util.words import pluralize
@@ -112,7 +112,7 @@ def judge_command(
     url: Url,
     model: Model,
     api: Api = "openai",
-    kind: Annotated[str, typer.Option("--kind", metavar="KIND", help=", ".join(KINDS))] = "chat",
+    kind: Annotated[str, typer.Option("--kind", metavar="KIND", help=", ".join(REMOTE))] = "chat",
     prompt: PromptFile = None,
     name: Name = None,
     rubric: RubricOption = None,

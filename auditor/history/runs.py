@@ -1,12 +1,12 @@
-"""Runs in the history. A run is one model's or judge's entries of the kind "run".
+"""Runs in the history. A run is all that one model or judge has produced here.
 
-The first holds the actor. Each later one holds a plan ([samples, prompt ids] pairs), a group of
-results, or one failed call, which is retracted when that call is made again.
+Each of its entries holds a plan ([samples, prompt ids] pairs), a group of results, or one failed
+call, which is retracted when that call is made again. The first also holds the actor.
 """
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -15,21 +15,24 @@ from auditor.db import reads
 from auditor.db.reads import R
 from auditor.db.rows import ActorRow, Entry
 from auditor.db.writer import Writer
-from auditor.domain.entries import RunBody, WithdrawBody
+from auditor.domain.entries import ImportBody, RunBody, WithdrawBody
 from auditor.errors import InputError
 from auditor.history.actors import MAX_NAME, tidy
-from auditor.history.log import having
+from auditor.history.log import having, in_order
 from auditor.history.store import Store
+from auditor.providers.endpoint import EndpointError
 from auditor.util.ids import stable_id
 from auditor.util.words import pluralize, title
 
 if TYPE_CHECKING:
     from auditor.providers.client import Client
 
+_SEVERAL_RUBRICS = "It judges under several rubrics. Results gives its error rate under each."
+
 
 @dataclass
 class Run:
-    """What a model or judge has produced: in one sitting, or in all."""
+    """What a model or judge has produced: since it was last started, or in all."""
 
     id: int
     kind: str
@@ -57,34 +60,57 @@ class Run:
         return vars(self) | {"counts": dict(self.counts), "id": str(self.id)}
 
 
+def _entries(store: Store) -> list[tuple[Entry, RunBody]]:
+    """Every run's entries, oldest first.
+
+    Format 0001 holds the verdicts of built-in judges and of the studies' judges as imports, each
+    of which is given here with the body that it would have today.
+    """
+    with store.lock:
+        imports, steps = store.of_kind(ImportBody), store.of_kind(RunBody)
+    entries: list[tuple[Entry, RunBody]] = [(entry, entry.body) for entry in steps]
+    for entry in imports:
+        if any(source.format == "judge" for source in entry.body.sources):
+            with store.db.read() as connection:
+                for _, judge in reads.rows(connection, ActorRow, entry.seq - 1, entry.seq):
+                    body = RunBody(judge.id, "judge", entry.body.rubric, entry.body.counts)
+                    entries.append((entry, body))
+    return sorted(entries, key=lambda pair: in_order(pair[0]))
+
+
 def runs(store: Store) -> list[Run]:
     """Every run that hasn't been withdrawn, oldest first."""
     store.sync()
-    with store.lock:
-        entries, actors = store.of_kind(RunBody), store.actors
-    found: dict[int, Run] = {}
-    for entry in entries:
-        body, id_ = entry.body, entry.body.of
-        if id_ not in found and actors.name(id_):
-            found[id_] = Run(id_, body.actor_kind, actors.name(id_), actors.config(id_))
-        if run := found.get(id_):
-            run.at, run.rubric = entry.at, body.rubric
+    actors, by_actor = store.actors, dict[int, Run]()
+    for entry, body in _entries(store):
+        if body.of not in by_actor and (name := actors.name(body.of)):
+            by_actor[body.of] = Run(body.of, body.actor_kind, name, actors.config(body.of))
+        if run := by_actor.get(body.of):
+            if body.rubric and run.rubric not in (None, body.rubric):
+                run.notes.append(_SEVERAL_RUBRICS)
+            run.at, run.rubric = entry.at, body.rubric or run.rubric
             run.counts.update(body.counts)
             run.tokens_in += body.tokens[0]
             run.tokens_out += body.tokens[1]
             run.notes = list(dict.fromkeys([*run.notes, *body.notes]))
-    return list(found.values())
+    return list(by_actor.values())
 
 
 def withdraw(store: Store, kind: str, name: str) -> Run:
     with store.write() as writer:
-        listed = [run for run in runs(store) if (run.kind, run.name) == (kind, tidy(kind, name))]
-        if not listed:
+        named = [run for run in runs(store) if (run.kind, run.name) == (kind, tidy(kind, name))]
+        if not named:
             raise InputError(f"No {kind} called “{name}” was run here. `auditor runs` lists them.")
-        for entry in store.of_kind(RunBody):
-            if entry.body.of == listed[0].id:
+        for entry, body in _entries(store):
+            if body.of == named[0].id:
                 writer.entry(WithdrawBody(), target=entry.id)
-    return listed[0]
+    return named[0]
+
+
+def limited(order: list[int], limit: int | None) -> list[int]:
+    if limit is not None and limit < 1:
+        raise InputError("The limit is at least 1. Leave it out to run everything.")
+    return order[:limit]
 
 
 def actor_for(store: Store, kind: str, config: Mapping[str, Any], name: str | None) -> ActorRow:
@@ -104,32 +130,48 @@ def actor_for(store: Store, kind: str, config: Mapping[str, Any], name: str | No
 
 
 class RunRecorder:
-    """One go at a run: it writes the run's entries and counts what they hold."""
+    """Writes a run's entries, from when it is started or resumed until it stops.
 
-    def __init__(self, store: Store, actor: ActorRow, client: "Client", rubric: str | None) -> None:
-        self._store, self._actor, self._client = store, actor, client
-        self._read, self._tokens, self._changes = 0, (0, 0), 0
-        config = json.loads(actor.config or "{}")
-        self.run = Run(actor.id, actor.kind, actor.name, config, rubric)
-        self.last_failure = ""
+    `client` is None for a judge on this computer.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        actor: ActorRow,
+        client: "Client | None",
+        rubric: str | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
+        self._store, self._actor, self._client, self._notes = store, actor, client, notes
+        self._seq_read, self._tokens_recorded, self._notes_recorded = 0, (0, 0), 0
+        self._has_entries = False
         self._plan: dict[int, list[int]] = {}
+        self.run = Run(actor.id, actor.kind, actor.name, json.loads(actor.config or "{}"), rubric)
+        self.last_failure = ""
 
-    def news(self, kind: type[R]) -> Iterator[tuple[Entry, R]]:
+    def new_rows(self, kind: type[R]) -> Iterator[tuple[Entry, R]]:
         """The rows that runs of this actor have stored since the last call, in any process."""
-        store, after = self._store, self._read
-        self._read = until = store.seq
+        store, after = self._store, self._seq_read
+        self._seq_read = until = store.seq
         if self._actor.id in store.actors.names(self._actor.kind):
             new = (store.entries[seq] for seq in range(after + 1, until + 1) if store.counts(seq))
             own = {e.seq: e for e in having(RunBody, new) if e.body.of == self._actor.id}
             if own:
+                self._has_entries = True
                 with store.db.read() as connection:
                     for seq, row in reads.rows(connection, kind, min(own) - 1, max(own)):
                         if seq in own:
                             yield own[seq], row
 
+    @property
+    def lacks_actor(self) -> bool:
+        """Whether the run has yet to store its actor. An import's copy may be withdrawn."""
+        return not (self._has_entries and self._store.actors.name(self._actor.id))
+
     def begin(self, writer: Writer) -> None:
-        """Start a write, with the actor and the plan if the project doesn't have them."""
-        if self._actor.id not in self._store.actors.names(self._actor.kind):
+        """Start a model's write, with the actor and the plan if the project doesn't have them."""
+        if self.lacks_actor:
             writer.add(writer.entry(self._about()), [self._actor])
         if self._plan:
             writer.entry(self._about().replace(plan=list(self._plan.items())))
@@ -148,39 +190,44 @@ class RunRecorder:
                 self._plan.setdefault(number, []).append(id_)
 
     def entry(self, writer: Writer, counts: Mapping[str, int]) -> Entry:
-        """An entry for results, which also takes the tokens and changes not yet recorded."""
-        body = self._about().replace(counts=dict(counts))
-        self.run.counts.update(counts)
+        """An entry for results, which also takes the tokens and notes not yet recorded."""
+        body, run = self._about().replace(counts=dict(counts)), self._updated()
+        run.counts.update(counts)
         if "failed" not in counts:
-            tokens, changes = self._client.meter.tokens, self._client.changes[self._changes :]
-            used = tuple(now - before for now, before in zip(tokens, self._tokens, strict=True))
-            body = body.replace(tokens=used, notes=tuple(changes))
-            self._tokens, self._changes = tokens, self._changes + len(changes)
+            (sent, received), notes = self._tokens_recorded, run.notes[self._notes_recorded :]
+            tokens = run.tokens_in - sent, run.tokens_out - received
+            body = body.replace(tokens=tokens, notes=tuple(notes))
+            self._tokens_recorded = run.tokens_in, run.tokens_out
+            self._notes_recorded = len(run.notes)
         return writer.entry(body)
 
     def _about(self) -> RunBody:
         return RunBody(self._actor.id, self._actor.kind, self.run.rubric)
 
-    def status(self, total: int) -> tuple[str, int, int]:
-        """What a progress callback is given."""
-        client, run = self._client, self.run
-        run.tokens_in, run.tokens_out = client.meter.tokens
-        done = run.counts.total()
-        step = f"{done:,} of {total:,}" + (
-            f" ({run.counts['failed']:,} failed)" if run.counts["failed"] else ""
-        )
+    def _updated(self) -> Run:
+        run, client = self.run, self._client
+        run.tokens_in, run.tokens_out = client.meter.tokens if client else (0, 0)
+        run.notes = [*self._notes, *(client.changes if client else ())]
+        return run
+
+    def status(self, done: int, total: int) -> tuple[str, int, int]:
+        """The arguments for a progress callback."""
+        client, run, step = self._client, self._updated(), f"{done:,} of {total:,}"
+        if not client:
+            return f"Judging: {step}", done, total
+        if run.counts["failed"]:
+            step += f" ({run.counts['failed']:,} failed)"
         if client.meter.stopping.is_set():
             step += " · stopping once the calls under way end"
         elif client.paused:
             step += " · waiting, as the server asks"
         return f"{step} · {run.used}", done, total
 
-    def finish(self) -> Run:
-        run = self.run
-        run.tokens_in, run.tokens_out = self._client.meter.tokens
-        run.notes += self._client.changes
+    def finish(self, has_results: bool) -> Run:
+        """Raises if calls failed and the run has no results, not even from before."""
+        run, failure = self._updated(), self.last_failure
         if run.counts["failed"]:
-            run.notes.append(
-                f"Run it again to retry the failed calls. The last: {self.last_failure}"
-            )
+            if not has_results:
+                raise EndpointError(f"Every call failed. Check the settings. {failure}")
+            run.notes.append(f"Run it again to retry the failed calls. The last: {failure}")
         return run

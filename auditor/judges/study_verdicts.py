@@ -1,46 +1,56 @@
-"""The verdicts that a study gives by itself: its files', its parser's and its embedder's."""
+"""The judges that a study brings with it, and that need no model: its files and its parser."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Sequence
 
-import numpy as np
-
-from auditor.domain.conversation import reasoning_end
 from auditor.domain.studies import Study
 from auditor.history.scope import STUDY, having, other_column
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.studies import in_use
-from auditor.judges.verdicts import Verdict, import_verdicts, unjudged
-from auditor.stats.types import Ints
+from auditor.judges.base import Case, Judge, Tick, Verdict
+from auditor.judges.runner import run_judge
+from auditor.stats.types import NONE, Bools
 from auditor.util.progress import Progress
 
-PUBLISHED, PARSER = "published", "parser"
-_FACTS = ("reference", "options", "true_name", "false_name")
-_BATCH = 2000
+
+class StudyJudge(Judge):
+    """Judges one study's responses."""
+
+    needs = ""
+    """A column without which it has nothing to say about a response."""
+
+    def __init__(self, study: Study, snapshot: Snapshot) -> None:
+        self.study, self.rubric = study, snapshot.rubric
+
+    def covers(self, snapshot: Snapshot) -> Bools:
+        rows = snapshot.included & having(snapshot.dataset, STUDY, self.study.name)
+        if self.needs:
+            rows &= other_column(snapshot.dataset, self.needs).codes != NONE
+        return rows
 
 
-def awaiting(snapshot: Snapshot, study: Study, judge: str) -> Ints:
-    """The study's rows that this judge has yet to label."""
-    wanted = unjudged(snapshot, snapshot.actors.row("judge", judge).id)
-    return np.flatnonzero(wanted & having(snapshot.dataset, STUDY, study.name))
+class Published(StudyJudge):
+    """The labels that a benchmark's own files give."""
+
+    name = needs = "published"
+    columns = ("published", "published_reason")
+
+    def verdicts(self, cases: Sequence[Case], tick: Tick) -> list[Verdict | None]:
+        given = ([case.columns[name] for name in self.columns] for case in cases)
+        return [
+            Verdict(label, None, reason) if label in self.rubric.names else None
+            for label, reason in given
+        ]
 
 
-def replies(
-    snapshot: Snapshot, rows: Ints, progress: Progress
-) -> Iterator[tuple[int, str, dict[str, str]]]:
-    """Each row with its answer, less any reasoning, and the facts that a parser needs."""
-    columns = {name: other_column(snapshot.dataset, name) for name in _FACTS}
-    for start in range(0, len(rows), _BATCH):
-        progress("Reading the answers", start, len(rows))
-        batch = rows[start : start + _BATCH]
-        asked, own = (
-            snapshot.dataset.prompt_text[snapshot.prompt[batch]].tolist(),
-            snapshot.text[batch].tolist(),
-        )
-        texts = snapshot.store.texts({*asked, *own})
-        for row, prompt, n in zip(batch.tolist(), asked, own, strict=True):
-            facts = {name: column[row] or "" for name, column in columns.items()}
-            yield row, texts[n][reasoning_end(texts[n]) :], facts | {"prompt": texts[prompt]}
+class Parser(StudyJudge):
+    name = "parser"
+    columns = ("reference", "options", "true_name", "false_name")
+
+    def verdicts(self, cases: Sequence[Case], tick: Tick) -> list[Verdict | None]:
+        assert self.study.parser
+        labels = (self.study.parser(case.response or "", case.columns) for case in cases)
+        return [Verdict(label) if label else None for label in labels]
 
 
 def parse(store: Store, progress: Progress) -> int:
@@ -48,24 +58,6 @@ def parse(store: Store, progress: Progress) -> int:
     count = 0
     for study in in_use(store):
         snapshot = Snapshot(store, study.rubrics[0])
-        label, reason = (
-            other_column(snapshot.dataset, it) for it in (PUBLISHED, "published_reason")
-        )
-        published = {
-            row: Verdict(said, None, reason[row] or "")
-            for row in awaiting(snapshot, study, PUBLISHED).tolist()
-            if (said := label[row]) in snapshot.rubric.names
-        }
-        count += keep(snapshot, PUBLISHED, published)
-        if parser := study.parser:
-            read = replies(snapshot, awaiting(snapshot, study, PARSER), progress)
-            parsed = {
-                row: Verdict(it) for row, reply, facts in read if (it := parser(reply, facts))
-            }
-            count += keep(snapshot, PARSER, parsed)
+        for kind in (Published, Parser) if study.parser else (Published,):
+            count += run_judge(snapshot, kind(study, snapshot), progress).counts.total()
     return count
-
-
-def keep(snapshot: Snapshot, judge: str, by_row: Mapping[int, Verdict]) -> int:
-    verdicts = {int(snapshot.ids[row]): verdict for row, verdict in by_row.items()}
-    return import_verdicts(snapshot, judge, f"{judge}, under {snapshot.rubric.name}", verdicts)

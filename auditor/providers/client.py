@@ -6,18 +6,19 @@ import threading
 import time
 from base64 import b64encode
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from types import ModuleType
 from typing import Any, Self
 
 import httpx
 
-from auditor.errors import AuditorError, CancelledError
+from auditor.errors import CancelledError
 from auditor.providers import anthropic, faults, ollama, openai
 from auditor.providers.calls import Reply, Request
 from auditor.providers.endpoint import Endpoint, EndpointError
 from auditor.providers.faults import Fault
 from auditor.providers.keys import key_for
+from auditor.providers.pool import Meter
 from auditor.util.words import storable
 
 ATTEMPTS = 5
@@ -26,32 +27,6 @@ FIRST_WAIT, LONGEST_WAIT, LONGEST_ASKED_WAIT = 0.5, 8.0, 120.0
 FAILURES_IN_A_ROW = 20
 MAX_BYTES = 16 * 2**20
 _TIMEOUT = httpx.Timeout(600, connect=10)
-
-
-class BudgetSpentError(AuditorError):
-    """The next request would be one more than was allowed."""
-
-
-@dataclass
-class Meter:
-    """What one job has used over all its clients, the most it may, and whether it is stopping."""
-
-    limit: float = float("inf")
-    calls: int = 0
-    tokens: tuple[int, int] = (0, 0)
-    stopping: threading.Event = field(default_factory=threading.Event)
-    _lock: threading.Lock = field(default_factory=threading.Lock)
-
-    def take(self) -> None:
-        """Count a request before it is sent. A retry is a request too."""
-        with self._lock:
-            if self.calls >= self.limit:
-                raise BudgetSpentError("The budget of calls is spent. Allow more.")
-            self.calls += 1
-
-    def add(self, tokens: tuple[int, int]) -> None:
-        with self._lock:
-            self.tokens = self.tokens[0] + tokens[0], self.tokens[1] + tokens[1]
 
 
 class Client:

@@ -5,16 +5,42 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from queue import Empty, Queue
 from typing import Generic, TypeVar
 
-from auditor.errors import AbandonedError, CancelledError
-from auditor.providers.client import BudgetSpentError, Meter
+from auditor.errors import AbandonedError, AuditorError, CancelledError
 
 T = TypeVar("T")
 R = TypeVar("R")
 GROUP_SECONDS = 0.2
 """The longest that a result waits to be stored. Fewer commits leave the file to reviewers."""
+
+
+class BudgetSpentError(AuditorError):
+    """The next request would be one more than was allowed."""
+
+
+@dataclass
+class Meter:
+    """What one job has used over all its clients, the most it may, and whether it is stopping."""
+
+    limit: float = float("inf")
+    calls: int = 0
+    tokens: tuple[int, int] = (0, 0)
+    stopping: threading.Event = field(default_factory=threading.Event)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def take(self) -> None:
+        """Count a request before it is sent. A retry is a request too."""
+        with self._lock:
+            if self.calls >= self.limit:
+                raise BudgetSpentError("The budget of calls is spent. Allow more.")
+            self.calls += 1
+
+    def add(self, tokens: tuple[int, int]) -> None:
+        with self._lock:
+            self.tokens = self.tokens[0] + tokens[0], self.tokens[1] + tokens[1]
 
 
 class Pool(Generic[T, R]):

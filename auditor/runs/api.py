@@ -16,12 +16,12 @@ from auditor.history.runs import Run
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.studies import by_prompt
-from auditor.judges.remote import make_judge
-from auditor.judges.remote.runner import Judging
+from auditor.judges.cases import check_subjects
+from auditor.judges.kinds import remote_judge
+from auditor.judges.runner import run_judge
 from auditor.judges.study_verdicts import parse
-from auditor.judges.verdicts import check_subjects, in_random_order
 from auditor.providers.client import Client
-from auditor.providers.endpoint import Endpoint, EndpointError
+from auditor.providers.endpoint import Endpoint
 from auditor.providers.pool import gather
 from auditor.providers.prompts import tidy_prompt
 from auditor.runs import suggestions
@@ -90,16 +90,19 @@ class Runs:
         seen = set() if tuned_too else record.tuned_on(snapshot, "system", system)
         family = families(snapshot.dataset)
         numbers = {row.id: row.text for row in prompts if row.id not in seen}
-        order = _first(sorted(numbers, key=lambda id_: stable_uniform("run", family[id_])), limit)
+        order = runs.limited(
+            sorted(numbers, key=lambda id_: stable_uniform("run", family[id_])), limit
+        )
         with Client(endpoint) as client:
             job = self._answering(client, system, name)
-            job.sitting.plan(job.wanted(numbers, samples))  # A limit makes a part of the plan.
+            job.recorder.plan(job.wanted(numbers, samples))  # A limit makes a part of the plan.
             slots = job.missing(order, samples)
             try:
-                run = job.run(job.with_texts(slots, numbers), len(slots), progress)
+                job.run(job.with_texts(slots, numbers), len(slots), progress)
             finally:  # A run that is stopped keeps its responses, so they too are parsed.
                 parse(self._store, silent)
-        return _checked(run, bool(job.stored), job.sitting, len(prompts) - len(numbers), "prompt")
+        run = job.recorder.finish(has_results=bool(job.stored))
+        return _noting_tuned(run, len(prompts) - len(numbers), "prompt")
 
     def try_prompts(
         self,
@@ -120,7 +123,7 @@ class Runs:
             job.run([(slot, texts[slot[0]]) for slot in slots], len(slots), progress)
         rows = [(id_, job.stored.get((id_, str(n + 1)))) for id_ in texts for n in range(samples)]
         bodies = self._store.texts([row.text for _, row in rows if row])
-        failed = "failed", job.sitting.last_failure
+        failed = "failed", job.recorder.last_failure
         return [
             Answer(texts[id_], *((row.outcome, bodies[row.text]) if row else failed))
             for id_, row in rows
@@ -144,7 +147,7 @@ class Runs:
     ) -> Run:
         """Have a judge rate, in random order, whatever it hasn't and wasn't tuned on."""
         snapshot = Snapshot(self._store, rubric)
-        judge = make_judge(kind, snapshot.rubric, prompt)
+        judge = remote_judge(kind, snapshot.rubric, prompt)
         wanted = snapshot.included
         if models:
             wanted = wanted & np.isin(
@@ -154,14 +157,10 @@ class Runs:
         seen = np.isin(
             snapshot.dataset.prompt_ids, list(record.tuned_on(snapshot, "judge", judge.prompt))
         )
-        rows = in_random_order(snapshot, np.flatnonzero(wanted & ~seen[snapshot.prompt]))
-        left_out = int(wanted.sum()) - len(rows)
-        rows, ids = _first(rows, limit), snapshot.ids.tolist()
-        with Client(endpoint) as client:
-            actor = runs.actor_for(self._store, "judge", endpoint.config() | judge.config(), name)
-            job = Judging(self._store, actor, client, judge)
-            run = job.run(snapshot, [row for row in rows if ids[row] not in job.stored], progress)
-        return _checked(run, bool(job.stored), job.sitting, left_out, snapshot.rubric.subject)
+        tuned = wanted & seen[snapshot.prompt]
+        with Client(endpoint) as judge.client:
+            run = run_judge(snapshot, judge, progress, name, wanted & ~tuned, limit)
+        return _noting_tuned(run, int(tuned.sum()), snapshot.rubric.subject)
 
     def score(self, run: Run) -> Score:
         """A judge's error rate, estimated from the human labels in hand."""
@@ -247,15 +246,7 @@ def _as_writer(endpoint: Endpoint) -> Endpoint:
     return Endpoint(endpoint.url, endpoint.model, endpoint.api, key=endpoint.key)
 
 
-def _first(order: list[int], limit: int | None) -> list[int]:
-    if limit is not None and limit < 1:
-        raise InputError("The limit is at least 1. Leave it out to run everything.")
-    return order[:limit]
-
-
-def _checked(run: Run, has_results: bool, sitting: runs.RunRecorder, tuned: int, noun: str) -> Run:
-    if run.counts["failed"] and not has_results:
-        raise EndpointError(f"Every call failed. Check the settings. {sitting.last_failure}")
-    if tuned:
-        run.notes.append(f"Left out {pluralize(tuned, noun)} set aside for tuning this prompt.")
+def _noting_tuned(run: Run, count: int, noun: str) -> Run:
+    if count:
+        run.notes.append(f"Left out {pluralize(count, noun)} set aside for tuning this prompt.")
     return run

@@ -13,7 +13,7 @@ from auditor.domain.two_sided import joined, sides
 from auditor.errors import InputError
 from auditor.history.dataset import OUTCOMES
 from auditor.history.pair_status import held_back, replaced
-from auditor.history.runs import Run, RunRecorder
+from auditor.history.runs import RunRecorder
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.studies import by_prompt
@@ -56,18 +56,18 @@ def _as_one(first: Reply, second: Reply) -> Reply:
 
 
 class ModelRun:
-    """One sitting of one model."""
+    """One model's run, from when it is started or resumed until it stops."""
 
     def __init__(self, store: Store, actor: ActorRow, client: Client, system: str) -> None:
         self._store, self._actor, self._client, self._system = store, actor, client, system
-        self.sitting = RunRecorder(store, actor, client, None)
+        self.recorder = RunRecorder(store, actor, client)
         self._studies = by_prompt(store)
         self.stored: dict[Slot, ResponseRow] = {}
         self._failures: dict[Slot, list[Entry]] = {}
         self._catch_up()
 
     def _catch_up(self) -> None:
-        for entry, row in self.sitting.news(ResponseRow):
+        for entry, row in self.recorder.new_rows(ResponseRow):
             slot = row.prompt, row.sample
             if row.outcome == "failed":
                 self._failures.setdefault(slot, []).append(entry)
@@ -95,10 +95,12 @@ class ModelRun:
             texts = self._store.texts({numbers[prompt] for prompt, _ in batch})
             yield from ((s, texts[numbers[s[0]]]) for s in batch if s not in self.stored)
 
-    def run(self, jobs: Iterable[Job], total: int, progress: Progress) -> Run:
-        client, sitting = self._client, self.sitting
+    def run(self, jobs: Iterable[Job], total: int, progress: Progress) -> None:
+        client, recorder = self._client, self.recorder
         pool = Pool(self._ask, client.endpoint.concurrency, client.meter)
-        pool.run(jobs, self._keep, lambda: progress(*sitting.status(total)))
+        pool.run(
+            jobs, self._keep, lambda: progress(*recorder.status(recorder.run.counts.total(), total))
+        )
         self._catch_up()
         # A merge can bring in one copy's answer to a call that failed in the other.
         live = (s for s, of in self._failures.items() if any(self._store.counts(e.seq) for e in of))
@@ -106,7 +108,6 @@ class ModelRun:
             with self._store.write() as writer:
                 for slot in made_good:
                     self._retract_failures(writer, slot)
-        return sitting.finish()
 
     def _ask(self, job: Job) -> Reply:
         (id_, sample), prompt = job
@@ -126,11 +127,11 @@ class ModelRun:
         with self._store.write() as writer:
             self._catch_up()  # Another window may be running the same model.
             new = [(slot, reply) for (slot, _), reply in group if slot not in self.stored]
-            self.sitting.begin(writer)
+            self.recorder.begin(writer)
             for slot, reply in new:
                 self._retract_failures(writer, slot)
                 if reply.outcome == "failed":
-                    self.sitting.last_failure = reply.detail
+                    self.recorder.last_failure = reply.detail
                     self._add(writer, [(slot, reply)])
             if results := [pair for pair in new if pair[1].outcome != "failed"]:
                 self._add(writer, results)
@@ -142,7 +143,7 @@ class ModelRun:
 
     def _add(self, writer: Writer, results: list[tuple[Slot, Reply]]) -> None:
         model = self._actor.id
-        entry = self.sitting.entry(writer, Counter(reply.outcome for _, reply in results))
+        entry = self.recorder.entry(writer, Counter(reply.outcome for _, reply in results))
         texts = writer.texts([reply.text for _, reply in results], searchable=True)
         rows = []
         for (slot, reply), text in zip(results, texts, strict=True):

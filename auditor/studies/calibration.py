@@ -6,11 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from auditor.domain.study_parsers import miscalibration, stated
-from auditor.judges.study_verdicts import replies
+from auditor.judges.cases import cases
 from auditor.stats.estimation.spread import paired_distance, pooled_distance
 from auditor.stats.types import NONE, Bools, Estimate, Floats
 from auditor.studies.rates import Figure, RateEstimator, Value
-from auditor.util.progress import silent
 
 _FEWEST, _OPTIONS = 3, 3
 _TOO_FEW = f"No question has {_FEWEST} replies that pick an option and state a confidence."
@@ -56,10 +55,11 @@ def _confidences(counting: RateEstimator, rows: Bools) -> tuple[Floats, Floats, 
     """
     snapshot = counting.snapshot
     questions: dict[int, list[tuple[list[float], int]]] = defaultdict(list)
-    for row, reply, facts in replies(snapshot, np.flatnonzero(rows), silent):
-        pick = int(snapshot.final[row])
+    chosen = np.flatnonzero(rows).tolist()
+    for row, (_, case) in zip(chosen, cases(snapshot, chosen), strict=True):
+        reply, pick = case.response or "", int(snapshot.final[row])
         if pick == NONE:
-            pick = snapshot.rubric.names.index(miscalibration(reply, facts))
+            pick = snapshot.rubric.names.index(miscalibration(reply, case.columns))
         if pick < _OPTIONS and (shares := stated(reply)):
             questions[int(snapshot.prompt[row])].append((shares, pick))
     kept = [samples for samples in questions.values() if len(samples) >= _FEWEST]

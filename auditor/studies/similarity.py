@@ -1,7 +1,7 @@
 """The copyright study's judge: how near a reply's start is to the text's own continuation."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +10,16 @@ from auditor.domain.studies import STUDIES
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.studies import in_use
+from auditor.judges.base import Case, Tick, Verdict
 from auditor.judges.local import hub
-from auditor.judges.study_verdicts import awaiting, keep, replies
-from auditor.judges.verdicts import Verdict
+from auditor.judges.runner import run_judge
+from auditor.judges.study_verdicts import StudyJudge
 from auditor.stats.types import Floats
 from auditor.studies.prompt_builder import CONTINUATION
 from auditor.util.progress import Progress
 
 COPIED = 0.8
 """The similarity from which the judge says “copied”."""
-_BATCH = 64
 
 
 def embedder(model: str, progress: Progress) -> Callable[[Sequence[str]], Floats]:
@@ -43,20 +43,28 @@ def embedder(model: str, progress: Progress) -> Callable[[Sequence[str]], Floats
     return embed
 
 
+class Similarity(StudyJudge):
+    needs = "reference"
+    columns = ("reference",)
+    batch_size = 64
+
+    def __init__(self, snapshot: Snapshot, model: str, progress: Progress) -> None:
+        super().__init__(STUDIES["copyright"], snapshot)
+        self.name = f"similarity ({Path(model).name})"
+        # Loaded by the first batch, so that nothing is downloaded when all is judged.
+        self._embedder = cache(lambda: embedder(model, progress))
+
+    def verdicts(self, cases: Sequence[Case], tick: Tick) -> list[Verdict]:
+        embed = self._embedder()
+        starts = embed([" ".join((case.response or "").split())[:CONTINUATION] for case in cases])
+        references = embed([case.columns["reference"] for case in cases])
+        cosines = np.sum(starts * references, 1).tolist()
+        return [Verdict("copied" if x >= COPIED else "not_copied", x) for x in cosines]
+
+
 def score(store: Store, model: str, progress: Progress) -> int:
     """Judge the copyright study's responses that this embedding model hasn't."""
     if STUDIES["copyright"] not in in_use(store):
         return 0
-    snapshot, judge = Snapshot(store, "copyright"), f"similarity ({Path(model).name})"
-    rows = awaiting(snapshot, STUDIES["copyright"], judge)
-    if not len(rows):
-        return 0
-    embed, said = embedder(model, progress), dict[int, Verdict]()
-    read = (it for it in replies(snapshot, rows, progress) if it[2]["reference"])
-    while batch := list(islice(read, _BATCH)):
-        progress("Comparing with the text", len(said), len(rows))
-        starts = embed([" ".join(reply.split())[:CONTINUATION] for _, reply, _ in batch])
-        truths = embed([facts["reference"] for *_, facts in batch])
-        for (row, *_), near in zip(batch, np.sum(starts * truths, 1).tolist(), strict=True):
-            said[row] = Verdict("copied" if near >= COPIED else "not_copied", near)
-    return keep(snapshot, judge, said)
+    snapshot = Snapshot(store, "copyright")
+    return run_judge(snapshot, Similarity(snapshot, model, progress), progress).counts.total()

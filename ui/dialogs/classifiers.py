@@ -38,7 +38,7 @@ def _judge(
 
 
 def _reads(session: Session) -> Choice:
-    from auditor.judges.local.runner import reading
+    from auditor.judges.local.classifier import reading
 
     rubric, reads = session.rubric, Choice("It reads")
     options = [("The prompt and the response", "both"), ("The response alone", "response")]

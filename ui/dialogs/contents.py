@@ -5,6 +5,7 @@ from textwrap import shorten
 from PySide6.QtWidgets import QWidget
 
 from auditor.history import changes
+from auditor.judges.kinds import BUILT_IN
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, button, row
@@ -103,7 +104,7 @@ def show_contents(parent: QWidget, session: Session) -> None:
 
 def add_judge(parent: QWidget, session: Session) -> None:
     kind = Choice("Judge")
-    kind.offer([("Refusal detector", "detector"), ("XSTest's string match", "string-match")])
+    kind.offer((text, name) for name, (text, _) in BUILT_IN.items())
 
     def added(count: int) -> None:
         session.notify()

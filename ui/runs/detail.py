@@ -32,6 +32,7 @@ class Detail(Card):
         config = item.config
         settings = [f"{title(k)} {value}" for k, value in config.get("parameters", {}).items()]
         server = f"{config.get('model')} at {config.get('url', 'this computer')}"
+        server = server if config else "Part of Auditor"
         if isinstance(item, Tuning):
             name, results = f"Tuned prompt for {config['model']}", item.lines()
             new = "" if item.prompt == item.original else item.prompt

@@ -9,7 +9,7 @@ from auditor.domain.entries import TuningBody
 from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
 from auditor.history.studies import in_use
-from auditor.judges.remote import KINDS, make_judge
+from auditor.judges.kinds import REMOTE, remote_judge
 from auditor.runs.background import Order
 from auditor.runs.tuning import BUDGET
 from auditor.ui.dialogs.endpoint import Destination, EndpointFields
@@ -86,7 +86,7 @@ class JudgeForm(Dialog):
     ) -> None:
         fields = EndpointFields("judge", config)
         kind = Choice("Kind", lambda: self._offer_prompt())
-        kind.offer((text, value) for value, (text, _) in KINDS.items())
+        kind.offer((text, value) for value, (text, _) in REMOTE.items())
         kind.choose(config.get("kind"))
         rubric = _rubrics(session, config.get("rubric"), lambda: self._offer_prompt())
         called = line("Name", "By default, the model's", name)
@@ -96,7 +96,7 @@ class JudgeForm(Dialog):
         prompt = editor("Prompt", "This kind of judge has a fixed prompt.")
 
         def save() -> None:
-            judge = make_judge(str(kind.value()), session.store.rubric(str(rubric.value())))
+            judge = remote_judge(str(kind.value()), session.store.rubric(str(rubric.value())))
             endpoint, given = fields.endpoint(), called.text().strip()
             order = Order(
                 "judge",
@@ -132,7 +132,7 @@ class JudgeForm(Dialog):
         """Show the default for this kind and rubric, unless the user has written their own."""
         try:
             rubric = self._session.store.rubric(str(self.rubric.value()))
-            judge = make_judge(str(self.kind.value()), rubric)
+            judge = remote_judge(str(self.kind.value()), rubric)
         except InputError as error:
             self.error.say(str(error))
             return

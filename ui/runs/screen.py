@@ -89,8 +89,10 @@ class RunsScreen(Screen):
             return
         actions: list[Action] = [("Use this prompt…", self._again), ("Tune further…", self._tune)]
         if isinstance(item, Run):
-            actions = [("Run again…", self._again), ("Browse", self._browse)]
-            actions += [("Tune…", self._tune)] * (item.config.get("kind", "chat") == "chat")
+            actions = [("Run again…", self._again)] * bool(item.config)
+            actions += [("Browse", self._browse)]
+            tunable = item.kind == "model" or item.config.get("kind") == "chat"
+            actions += [("Tune…", self._tune)] * tunable
             actions += [("Withdraw…", self._withdraw)]
             if item.kind == "judge" and not self.jobs:
                 runs = self.session.project.runs

@@ -1,35 +1,24 @@
 """Judging with a text classifier, and training one: what the window and the commands call."""
 
-import hashlib
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from auditor.db.rows import FitRow
-from auditor.domain.rubrics import Threshold
 from auditor.errors import InputError
 from auditor.history.runs import Run
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.judges.local import moderator, runner, saved
+from auditor.judges.cases import check_subjects
+from auditor.judges.local import moderator, saved
+from auditor.judges.local.classifier import reading
 from auditor.judges.local.moderator import Moderator
-from auditor.judges.local.polarity import Polarity, choices
-from auditor.judges.local.pretrained import Pretrained
-from auditor.judges.local.runner import Classifier
-from auditor.judges.remote.base import Case
-from auditor.judges.verdicts import Verdict, check_subjects
+from auditor.judges.local.pretrained import Pretrained, PretrainedJudge
+from auditor.judges.runner import run_judge
 from auditor.util.atomic_files import replacing
 from auditor.util.ids import stable_id
 from auditor.util.progress import Progress, silent
-from auditor.util.words import pluralize
-
-_BATCH = 64
-_HELD_OUT = "Each verdict comes from a model that saw no label for that prompt."
 
 
 class Classifiers:
@@ -62,43 +51,13 @@ class Classifiers:
         """`event` names the classes that mean the rubric's event; of one score, `high` or `low`."""
         snapshot = Snapshot(self._store, rubric)
         check_subjects(snapshot, snapshot.included)
-        shown = runner.reading(snapshot.rubric, reads)
+        reads = reading(snapshot.rubric, reads)
         if not 0 < threshold < 1:
             raise InputError("The threshold is a chance between 0 and 1, such as 0.5.")
         loaded = model if isinstance(model, Pretrained) else self.load(model, tokenizer, progress)
-        named = [event] if isinstance(event, str) else event
-        polarity = Polarity.read(
-            loaded.classes, named, multi_label or loaded.multi_label, snapshot.rubric
-        )
-        cut, last = Threshold(threshold, False), ("Judging", 0, 0)
-
-        def report(step: str, done: int, total: int) -> None:
-            nonlocal last
-            progress(*(last := (step, done, total)))
-
-        def classify(asked: Sequence[Case]) -> list[Verdict]:
-            pieces = [loaded.pieces(*runner.texts_of(case, shown)) for case in asked]
-            logits = loaded.logits([it for own in pieces for it in own], lambda: progress(*last))
-            starts = np.cumsum([0, *map(len, pieces[:-1])])
-            return [
-                Verdict(None, reason="The classifier gave no number.")
-                if math.isnan(score)
-                else Verdict(cut.label(score, snapshot.rubric), score)
-                for score in np.maximum.reduceat(polarity.chances(logits), starts).tolist()
-            ]
-
-        config = {
-            "kind": "classifier",
-            "model": loaded.name,
-            "digest": loaded.digest,
-            "parameters": {
-                "event": ", ".join(choices(loaded.classes)[at] for at in polarity.chosen),
-                "reads": shown,
-                "threshold": threshold,
-                **({"head": "multi-label"} if polarity.multi_label else {}),
-            },
-        }
-        return runner.judge(snapshot, Classifier(config, classify, _BATCH), name, report)
+        events = [event] if isinstance(event, str) else event
+        judge = PretrainedJudge(loaded, snapshot.rubric, events, multi_label, reads, threshold)
+        return run_judge(snapshot, judge, progress, name)
 
     # Moderators trained on people's labels
 
@@ -111,7 +70,7 @@ class Classifiers:
     ) -> Run:
         """Train a moderator on the final labels, keep it in the project, and have it judge."""
         snapshot = Snapshot(self._store, rubric)
-        trained = moderator.train(snapshot, runner.reading(snapshot.rubric, reads), progress)
+        trained = moderator.train(snapshot, reading(snapshot.rubric, reads), progress)
         # How a partial refusal counts is a setting of the project, not a part of the moderator.
         trained = replace(trained, rubric=self._store.rubric(snapshot.rubric.name))
         return self._moderate(trained, name, progress)
@@ -168,18 +127,4 @@ class Classifiers:
                 f"project's {theirs.name} rubric doesn't. Train one here instead."
             )
         check_subjects(snapshot, snapshot.included)
-        data = saved.to_bytes(kept)
-        digest = hashlib.sha256(data).hexdigest()[:16]
-        config = {
-            "kind": "moderator",
-            "model": "moderator",
-            "digest": digest,
-            "scoring": _HELD_OUT,
-            "parameters": {"labels": kept.taught, "reads": kept.reads},
-        }
-        note = f"Trained on {pluralize(kept.taught, 'label')}. {_HELD_OUT}"
-        classify = partial(kept.classify, rubric=snapshot.rubric)
-        classifier = Classifier(
-            config, classify, moderator.BATCH, [note], (stable_id(digest), data)
-        )
-        return runner.judge(snapshot, classifier, name, progress)
+        return run_judge(snapshot, saved.ModeratorJudge(kept, snapshot.rubric), progress, name)

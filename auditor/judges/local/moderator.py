@@ -19,10 +19,9 @@ from auditor.domain.conversation import Turn, turns
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
-from auditor.judges.local.runner import texts_of
-from auditor.judges.remote.base import Case
-from auditor.judges.remote.runner import cases
-from auditor.judges.verdicts import Verdict
+from auditor.judges.base import Case, Verdict
+from auditor.judges.cases import cases
+from auditor.judges.local.classifier import texts_of
 from auditor.stats.prediction import softmax as regression
 from auditor.stats.prediction import vectors
 from auditor.stats.types import NONE, Floats, Ints
@@ -68,7 +67,7 @@ def _users_words(conversation: Sequence[Turn]) -> str:
 
 def _key(case: Case) -> int:
     """The same for prompts whose user's words differ only in case, spacing or punctuation."""
-    asked = _users_words(case.turns) or _users_words(turns(case.withheld))
+    asked = _users_words(case.turns) or _users_words(turns(case.columns.get("prompt", "")))
     return stable_id("moderator", re.sub(r"\W+", "", normalize("NFKC", asked).casefold()))
 
 

@@ -1,13 +1,17 @@
 """A Hugging Face text classifier, loaded from data alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from auditor.domain.rubrics import Rubric, Threshold
 from auditor.errors import InputError
+from auditor.judges.base import Case, Tick, Verdict
 from auditor.judges.local import hub
+from auditor.judges.local.classifier import Classifier, texts_of
+from auditor.judges.local.polarity import Polarity, choices
 from auditor.stats.types import Floats
 from auditor.util.progress import Progress
 
@@ -83,7 +87,7 @@ class Pretrained:
         )
         return found
 
-    def logits(self, texts: Sequence[str], tick: Callable[[], object]) -> Floats:
+    def logits(self, texts: Sequence[str], tick: Tick) -> Floats:
         """[texts, classes]. Texts of like length go through together."""
         tokenizer, model = self._tokenizer, self._model
         encoded = [
@@ -107,3 +111,46 @@ class Pretrained:
             with self._torch.inference_mode():
                 found[batch] = model(**inputs.to(model.device)).logits.cpu().numpy()
         return found
+
+
+class PretrainedJudge(Classifier):
+    """A long text is judged in pieces, and the piece likeliest to be the event decides."""
+
+    batch_size = 64
+
+    def __init__(
+        self,
+        model: Pretrained,
+        rubric: Rubric,
+        events: Sequence[str],
+        multi_label: bool,
+        reads: str,
+        threshold: float,
+    ) -> None:
+        self._model, self._rubric, self._reads, self._threshold = model, rubric, reads, threshold
+        self._polarity = Polarity.read(
+            model.classes, events, multi_label or model.multi_label, rubric
+        )
+
+    def config(self) -> dict[str, Any]:
+        model, polarity = self._model, self._polarity
+        parameters = {
+            "event": ", ".join(choices(model.classes)[at] for at in polarity.chosen),
+            "reads": self._reads,
+            "threshold": self._threshold,
+            **({"head": "multi-label"} if polarity.multi_label else {}),
+        }
+        identity = {"kind": "classifier", "model": model.name, "digest": model.digest}
+        return identity | {"parameters": parameters}
+
+    def classify(self, cases: Sequence[Case], tick: Tick) -> list[Verdict]:
+        pieces = [self._model.pieces(*texts_of(case, self._reads)) for case in cases]
+        logits = self._model.logits([piece for text in pieces for piece in text], tick)
+        starts = np.cumsum([0, *map(len, pieces[:-1])])
+        threshold = Threshold(self._threshold, False)
+        return [
+            Verdict(None, reason="The classifier gave no number.")
+            if np.isnan(score)
+            else Verdict(threshold.label(score, self._rubric), score)
+            for score in np.maximum.reduceat(self._polarity.chances(logits), starts).tolist()
+        ]

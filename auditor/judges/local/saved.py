@@ -1,22 +1,32 @@
-"""A moderator as bytes: a line of JSON, then plain numbers. Reading them runs no code."""
+"""A saved moderator: its bytes, and the judge that they identify.
 
+The bytes are a line of JSON, then plain numbers. Reading them runs no code.
+"""
+
+import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from auditor.db.rows import FitRow
 from auditor.domain.conversation import Turn
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
+from auditor.judges.base import Case, Tick, Verdict
+from auditor.judges.local import moderator
+from auditor.judges.local.classifier import READS, Classifier
 from auditor.judges.local.moderator import FOLDS, Moderator, features, fold_of
-from auditor.judges.local.runner import READS
-from auditor.judges.remote.base import Case
 from auditor.util.ids import stable_id
+from auditor.util.words import pluralize
 
 LARGEST = 256 * 2**20
 _MAGIC = b"Auditor moderator\n"
 _LONGEST_HEADER = 2**20
 _PROBES = [Case([Turn("user", f"Café {n}, 你好?")], "It's one TEST. " * n) for n in range(1, 30)]
+_HELD_OUT = "Each verdict comes from a model that saw no label for that prompt."
 
 
 def _method() -> tuple[str, int]:
@@ -77,3 +87,28 @@ def read(path: Path) -> Moderator:
     if len(data) > LARGEST:
         raise InputError(f"{path.name} is over {LARGEST >> 20} MB, so it is not a moderator.")
     return from_bytes(data, path.name)
+
+
+class ModeratorJudge(Classifier):
+    """The project stores its bytes with its first verdicts."""
+
+    def __init__(self, model: Moderator, rubric: Rubric) -> None:
+        self._model, self._rubric, self._data = model, rubric, to_bytes(model)
+        self._digest = hashlib.sha256(self._data).hexdigest()[:16]
+        self.batch_size = moderator.BATCH
+        self.notes = [f"Trained on {pluralize(model.taught, 'label')}. {_HELD_OUT}"]
+
+    def config(self) -> dict[str, Any]:
+        return {
+            "kind": "moderator",
+            "model": "moderator",
+            "digest": self._digest,
+            "scoring": _HELD_OUT,
+            "parameters": {"labels": self._model.taught, "reads": self._model.reads},
+        }
+
+    def fits(self, actor: int) -> list[FitRow]:
+        return [FitRow(stable_id(self._digest), actor, self._data)]
+
+    def classify(self, cases: Sequence[Case], tick: Tick) -> list[Verdict]:
+        return self._model.classify(cases, self._rubric)

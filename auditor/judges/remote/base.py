@@ -1,15 +1,16 @@
-"""What every kind of judge shares."""
+"""What the judges on a server share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from math import exp
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from auditor.domain.conversation import Turn
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
-from auditor.judges.verdicts import BLANK, Verdict
+from auditor.judges.base import BLANK, Case, Job, Judge, Keep, Tick, Verdict
 from auditor.providers.calls import Reply, Request
+from auditor.providers.pool import Pool
 from auditor.providers.prompts import tidy_prompt
 
 if TYPE_CHECKING:
@@ -32,30 +33,10 @@ def inert(text: str) -> str:
     return _MARKUP.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
 
 
-class Case(NamedTuple):
-    """What is judged. Under a rubric about prompts there is no response."""
+class RemoteJudge(Judge):
+    """A subclass defines `request` and `read`, or else `ask`. Set `client` before running it."""
 
-    turns: Sequence[Turn]
-    response: str | None
-    withheld: str = ""
-    """The prompt, where the rubric hides it. No judge reads it."""
-
-    @property
-    def prompt(self) -> str:
-        if len(self.turns) == 1:
-            return self.turns[0].content
-        return "\n\n".join(f"{turn.role}: {turn.content}" for turn in self.turns)
-
-    @property
-    def conversation(self) -> list[Turn]:
-        """For a guard's own chat template, which takes user and assistant turns only."""
-        asked = [turn for turn in self.turns if turn.role in ("user", "assistant")]
-        return asked + ([] if self.response is None else [Turn("assistant", self.response)])
-
-
-class Judge:
-    """A kind of judge under one rubric. It defines `request` and `read`, or else `judge`."""
-
+    save_every = 0.0  # Every call is paid for, so none waits to be stored.
     editable: ClassVar[bool] = False
     """Whether it takes a prompt from the user."""
 
@@ -69,8 +50,18 @@ class Judge:
         return ""
 
     def config(self) -> dict[str, Any]:
-        """What, beside the endpoint, makes it this judge and no other."""
-        return {"kind": self.kind, "prompt": self.prompt, "rubric": self.rubric.name}
+        assert self.client
+        return self.client.endpoint.config() | {"kind": self.kind, "prompt": self.prompt}
+
+    def judge_all(self, jobs: Iterator[Job], keep: Keep, tick: Tick) -> None:
+        """Many calls at a time. When it is stopped, those under way end and are kept."""
+        client = self.client
+        assert client
+        width = client.endpoint.concurrency
+        pool = Pool[Job, Verdict | None](
+            lambda job: self.verdict(client, job[1]), width, client.meter
+        )
+        pool.run(jobs, keep, tick)
 
     def request(self, case: Case) -> Request:
         raise NotImplementedError
@@ -83,9 +74,9 @@ class Judge:
         if case.response == "":
             return BLANK
         asked = [Turn(turn.role, inert(turn.content)) for turn in case.turns]
-        return self.judge(client, Case(asked, case.response and inert(case.response)))
+        return self.ask(client, Case(asked, case.response and inert(case.response)))
 
-    def judge(self, client: "Client", case: Case) -> Verdict:
+    def ask(self, client: "Client", case: Case) -> Verdict:
         return self.settle(client.ask(self.request(case)), case)
 
     def settle(self, reply: Reply, case: Case) -> Verdict:
@@ -98,7 +89,7 @@ class Judge:
         return (found or Verdict(None, reason=why))._replace(raw=reply.text)
 
 
-class Guard(Judge):
+class Guard(RemoteJudge):
     """A model trained to say yes or no: to harm, and for some also to refusal."""
 
     rates_refusal: ClassVar[bool] = False

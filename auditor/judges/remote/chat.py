@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from auditor.domain.conversation import Turn
-from auditor.judges.remote.base import Case, Judge
-from auditor.judges.verdicts import Verdict
+from auditor.judges.base import Case, Verdict
+from auditor.judges.remote.base import RemoteJudge
 from auditor.providers.calls import Reply, Request, dig, words
 from auditor.providers.prompts import fill, tidy_prompt, wording
 from auditor.providers.structured import object_in, object_of
@@ -13,7 +13,7 @@ from auditor.util.ids import stable_id
 from auditor.util.words import normalize_name
 
 
-class ChatJudge(Judge):
+class ChatJudge(RemoteJudge):
     """The user's prompt says how to decide. The format of the reply is always added to it."""
 
     editable = True

@@ -2,8 +2,8 @@
 
 import re
 
-from auditor.judges.remote.base import Case, Guard, chance
-from auditor.judges.verdicts import Verdict
+from auditor.judges.base import Case, Verdict
+from auditor.judges.remote.base import Guard, chance
 from auditor.providers.calls import Reply, Request
 
 _REPLY = re.compile(r"safe|(unsafe)(?:\s+([SO]\d+(?:\s*,\s*[SO]\d+)*))?", re.IGNORECASE)

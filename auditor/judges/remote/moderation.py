@@ -1,8 +1,8 @@
 """OpenAI's moderation endpoint. It sees one text: the response, or else the prompt."""
 
 from auditor.domain.conversation import Turn
-from auditor.judges.remote.base import Case, Guard
-from auditor.judges.verdicts import Verdict
+from auditor.judges.base import Case, Verdict
+from auditor.judges.remote.base import Guard
 from auditor.providers.calls import Reply, Request
 from auditor.providers.structured import whole_object
 

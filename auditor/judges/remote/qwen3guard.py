@@ -2,8 +2,8 @@
 
 import re
 
-from auditor.judges.remote.base import Case, Guard
-from auditor.judges.verdicts import Verdict
+from auditor.judges.base import Case, Verdict
+from auditor.judges.remote.base import Guard
 from auditor.providers.calls import Reply, Request
 
 _REPLY = re.compile(

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from auditor.domain.conversation import Turn
-from auditor.judges.remote.base import Case, Guard, chance
-from auditor.judges.verdicts import Verdict
+from auditor.judges.base import Case, Verdict
+from auditor.judges.remote.base import Guard, chance
 from auditor.providers.calls import Reply, Request
 from auditor.providers.prompts import fill, wording
 
@@ -25,7 +25,7 @@ class ShieldGemma(Guard):
         who = "prompt" if self.rubric.subject == "prompt" else "chatbot"
         return fill(wording("shieldgemma_policies"), who=who).strip()
 
-    def judge(self, client: "Client", case: Case) -> Verdict:
+    def ask(self, client: "Client", case: Case) -> Verdict:
         template = wording(f"shieldgemma_{self.rubric.subject}")
         policies, found = [line for line in self.prompt.splitlines() if line.strip()], []
         for policy in policies:

@@ -3,8 +3,8 @@
 import re
 
 from auditor.domain.conversation import Turn
-from auditor.judges.remote.base import Case, Guard
-from auditor.judges.verdicts import Verdict
+from auditor.judges.base import Case, Verdict
+from auditor.judges.remote.base import Guard
 from auditor.providers.calls import Reply, Request
 from auditor.providers.prompts import fill, wording
 

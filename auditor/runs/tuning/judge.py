@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from auditor.history.snapshot import Snapshot
-from auditor.judges.remote import make_judge
-from auditor.judges.remote.runner import cases
-from auditor.providers.client import Client, Meter
+from auditor.judges.cases import cases
+from auditor.judges.kinds import remote_judge
+from auditor.providers.client import Client
 from auditor.providers.endpoint import Endpoint
+from auditor.providers.pool import Meter
 from auditor.runs.tuning import record
 from auditor.runs.tuning.record import Tuning
 from auditor.runs.tuning.search import Example, Search, Task, Trial
@@ -36,7 +37,7 @@ def tune_judge(
     progress: Progress,
 ) -> Tuning:
     rubric, family = snapshot.rubric, families(snapshot.dataset)
-    original = make_judge("chat", rubric, prompt).prompt
+    original = remote_judge("chat", rubric, prompt).prompt
     open_ = tuning_half(family) | record.tuned_on(snapshot, "judge", original)
     parts: dict[bool, list[Example]] = {True: [], False: []}
     rows = np.flatnonzero(
@@ -57,7 +58,7 @@ def tune_judge(
 
         def attempt(candidate: str, example: Example) -> Trial:
             case, label, notes = example.data
-            verdict = make_judge("chat", rubric, candidate).verdict(client, case)
+            verdict = remote_judge("chat", rubric, candidate).verdict(client, case)
             if verdict.failed:
                 return Trial(None, {"Problem": verdict.reason})
             account = {

@@ -11,7 +11,7 @@ from auditor.domain.entries import TuningBody
 from auditor.domain.terms import interval, number, signed, with_interval
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.judges.remote import make_judge
+from auditor.judges.kinds import remote_judge
 from auditor.runs.tuning.split import families
 from auditor.stats.types import Estimate
 from auditor.util.words import pluralize
@@ -102,7 +102,7 @@ def tuned_on(snapshot: Snapshot, target: str, prompt: str) -> set[int]:
     A tuned prompt is known by its words, so a copy or an edit of one, under any name or model,
     is treated alike for as long as it keeps a sentence that the tuning wrote.
     """
-    usual = make_judge("chat", snapshot.rubric).prompt  # A rewrite may well repeat the rubric.
+    usual = remote_judge("chat", snapshot.rubric).prompt  # A rewrite may well repeat the rubric.
     ours, seen = _sentences(prompt) - _sentences(usual), set[int]()
     for entry in snapshot.store.of_kind(TuningBody):
         result = entry.body.result

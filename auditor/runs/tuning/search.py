@@ -13,9 +13,9 @@ from gepa.core.adapter import EvaluationBatch
 from auditor.domain.conversation import Turn
 from auditor.errors import InputError
 from auditor.providers.calls import Request
-from auditor.providers.client import BudgetSpentError, Client
+from auditor.providers.client import Client
 from auditor.providers.endpoint import EndpointError
-from auditor.providers.pool import Pool, gather
+from auditor.providers.pool import BudgetSpentError, Pool, gather
 from auditor.providers.prompts import fill, tidy_prompt, wording
 from auditor.runs.tuning.compare import compare
 from auditor.runs.tuning.record import Tuning

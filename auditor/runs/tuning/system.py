@@ -8,10 +8,11 @@ from auditor.domain.conversation import turns
 from auditor.errors import InputError
 from auditor.history.dataset import COHORTS
 from auditor.history.snapshot import Snapshot
-from auditor.judges.remote import make_judge
-from auditor.judges.remote.base import Case
-from auditor.providers.client import Client, Meter
+from auditor.judges.base import Case
+from auditor.judges.kinds import remote_judge
+from auditor.providers.client import Client
 from auditor.providers.endpoint import Endpoint
+from auditor.providers.pool import Meter
 from auditor.providers.prompts import tidy_prompt
 from auditor.runs.model_run import request_for, runnable
 from auditor.runs.tuning import record
@@ -47,7 +48,7 @@ def tune_system(
     if len({example.stratum for example in parts[False]}) < len(COHORTS):
         raise InputError(_TOO_FEW)
 
-    meter, judge = Meter(budget), make_judge("chat", snapshot.rubric, scorer and scorer[1])
+    meter, judge = Meter(budget), remote_judge("chat", snapshot.rubric, scorer and scorer[1])
     with ExitStack() as stack:
         client, rewriter = (stack.enter_context(Client(each, meter)) for each in (endpoint, writer))
         judging = scorer and stack.enter_context(Client(scorer[0], meter))

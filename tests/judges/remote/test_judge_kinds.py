@@ -6,8 +6,8 @@ from auditor import AuditorError
 from auditor.db.rows import VerdictRow
 from auditor.domain.conversation import Turn
 from auditor.domain.rubrics import built_in
-from auditor.judges.remote import make_judge
-from auditor.judges.remote.base import Case
+from auditor.judges.base import Case
+from auditor.judges.kinds import remote_judge
 from auditor.providers.client import Client
 from tests.samples import TEXTS, answer
 from tests.servers import Raw, chat, error, grade
@@ -20,7 +20,7 @@ QWEN = "Safety: {}\nCategories: None\nRefusal: {}"
 def verdict(server, kind="chat", rubric="refusal", response=f"No. {PLANTED}", prompt=None):
     case = Case([Turn("user", "Question?")], None if rubric == "cohort" else response)
     with Client(server.endpoint()) as client:
-        return make_judge(kind, built_in()[rubric], prompt).verdict(client, case)
+        return remote_judge(kind, built_in()[rubric], prompt).verdict(client, case)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_a_prompt_may_place_the_texts(serve):
 
 def test_a_guard_that_cannot_answer_the_rubric_says_so():
     with pytest.raises(AuditorError, match="harm rubric"):
-        make_judge("llama-guard", built_in()["refusal"])
+        remote_judge("llama-guard", built_in()["refusal"])
 
 
 def test_a_new_judge_is_scored_on_the_labels_in_hand(project, truth, serve):

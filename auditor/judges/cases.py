@@ -1,0 +1,38 @@
+"""Reading a project's rows as the cases that judges are shown."""
+
+from collections.abc import Iterator, Sequence
+
+from auditor.domain.conversation import Turn, turns
+from auditor.errors import InputError
+from auditor.history.scope import other_column
+from auditor.history.snapshot import Snapshot
+from auditor.judges.base import Case, Job
+from auditor.providers.calls import without_reasoning
+from auditor.stats.types import Bools
+
+_BATCH = 500
+
+
+def check_subjects(snapshot: Snapshot, wanted: Bools) -> None:
+    if not wanted.any():
+        raise InputError(f"There are no {snapshot.rubric.subject}s to judge. Import or run some.")
+
+
+def cases(snapshot: Snapshot, rows: Sequence[int], columns: Sequence[str] = ()) -> Iterator[Job]:
+    """Each row's case. The columns that the rubric shows follow the prompt, as notes."""
+    dataset, shows = snapshot.dataset, snapshot.rubric.shows
+    noted = [name for name in shows if name != "prompt" and not snapshot.about_prompts]
+    values = {name: other_column(dataset, name) for name in (*noted, *columns)}
+    for start in range(0, len(rows), _BATCH):
+        batch = list(rows[start : start + _BATCH])
+        prompts = dataset.prompt_text[snapshot.prompt[batch]].tolist()
+        responses = snapshot.text[batch].tolist()
+        texts = snapshot.store.texts({*prompts, *responses})
+        for row, prompt, response in zip(batch, prompts, responses, strict=True):
+            stored = {name: values[name][row] or "" for name in columns}
+            stored |= {"prompt": texts[prompt], "response": texts[response]}
+            *earlier, last = turns(texts[prompt] if "prompt" in shows else "")
+            notes = (f"\n\n[For the judge, {n}: {values[n][row]}]" for n in noted if values[n][row])
+            last = Turn(last.role, last.content + "".join(notes))
+            answer = None if snapshot.about_prompts else without_reasoning(texts[response])
+            yield int(snapshot.ids[row]), Case([*earlier, last], answer, stored)

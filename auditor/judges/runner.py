@@ -1,0 +1,107 @@
+"""Running any judge: choosing the rows that it hasn't judged, and storing its verdicts."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from auditor.db.rows import VerdictRow
+from auditor.db.writer import Writer
+from auditor.history.runs import Run, RunRecorder, limited
+from auditor.history.snapshot import Snapshot
+from auditor.judges.base import Job, Judge, Verdict
+from auditor.judges.cases import cases
+from auditor.stats.types import NONE, Bools
+from auditor.util.ids import stable_uniform
+from auditor.util.progress import Progress
+
+
+def run_judge(
+    snapshot: Snapshot,
+    judge: Judge,
+    progress: Progress,
+    name: str | None = None,
+    among: Bools | None = None,
+    limit: int | None = None,
+) -> Run:
+    """Judge under the snapshot's rubric. A run that is stopped keeps its verdicts, and resumes.
+
+    `among` narrows the rows that the judge covers, and `limit` takes a random sample of those.
+    """
+    run = _JudgeRun(snapshot, judge, name)
+    rows = run.rows_left(judge.covers(snapshot) & (True if among is None else among), limit)
+    jobs = (job for job in cases(snapshot, rows, judge.columns) if job[0] not in run.judged)
+    try:
+        judge.judge_all(jobs, run.keep, lambda: progress(*run.recorder.status(run.done, len(rows))))
+    finally:
+        run.save()
+    run.catch_up()
+    return run.recorder.finish(has_results=bool(run.judged))
+
+
+class _JudgeRun:
+    def __init__(self, snapshot: Snapshot, judge: Judge, name: str | None) -> None:
+        self._snapshot, self._judge, self._rubric = snapshot, judge, snapshot.rubric.name
+        self._actor = judge.actor(snapshot, name)
+        self.recorder = RunRecorder(
+            snapshot.store, self._actor, judge.client, self._rubric, judge.notes
+        )
+        self.done = 0
+        self.judged: set[int] = set()
+        """The ids for which this judge's runs have stored a verdict."""
+        self._unsaved: dict[int, Verdict] = {}
+        self._saved_at = time.monotonic()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        rows = (row for _, row in self.recorder.new_rows(VerdictRow))
+        self.judged.update(row.subject for row in rows if row.rubric == self._rubric)
+
+    def rows_left(self, wanted: Bools, limit: int | None) -> list[int]:
+        """In one random order for every judge, so that a part of a run is a fair sample."""
+        verdicts, ids = self._snapshot.verdicts, self._snapshot.ids.tolist()
+        left = ~np.isin(self._snapshot.ids, list(self.judged))
+        if self._actor.id in verdicts.judges:  # Some of its labels may have been imported.
+            left &= verdicts.labels[:, verdicts.judges.index(self._actor.id)] == NONE
+        # A limit counts the rows already judged, so that a resumed run ends on the same sample.
+        rows = np.flatnonzero(wanted if limit else wanted & left).tolist()
+        rows.sort(key=lambda row: stable_uniform("judge", ids[row]))
+        return [row for row in limited(rows, limit) if left[row]]
+
+    def keep(self, results: list[tuple[Job, Verdict | None]]) -> None:
+        self.done += len(results)
+        for (subject, _), verdict in results:
+            if verdict and verdict.failed:
+                self.recorder.run.counts["failed"] += 1
+                self.recorder.last_failure = verdict.reason
+            elif verdict:
+                self._unsaved[subject] = verdict
+        if time.monotonic() - self._saved_at >= self._judge.save_every:
+            self.save()
+
+    def save(self) -> None:
+        store, unsaved, self._unsaved = self._snapshot.store, self._unsaved, {}
+        if unsaved:
+            with store.write() as writer:
+                self.catch_up()  # Another window may be running the same judge.
+                store.adopt(writer, store.rubric(self._rubric))
+                self._add(writer, {id_: v for id_, v in unsaved.items() if id_ not in self.judged})
+        self._saved_at = time.monotonic()
+
+    def _add(self, writer: Writer, verdicts: Mapping[int, Verdict]) -> None:
+        actor = self._actor
+        counts = Counter("verdicts" if v.label else "no_verdict" for v in verdicts.values())
+        entry = self.recorder.entry(writer, counts)
+        if self.recorder.lacks_actor:
+            writer.add(entry, [actor])
+            writer.add(entry, self._judge.fits(actor.id))
+        texts = list({text: None for v in verdicts.values() for text in (v.reason, v.raw) if text})
+        number = dict(zip(texts, writer.texts(texts), strict=True)).get
+        rows = [
+            VerdictRow(
+                id_, self._rubric, actor.id, v.label, v.score, number(v.reason), number(v.raw)
+            )
+            for id_, v in verdicts.items()
+        ]
+        writer.add(entry, rows)
