@@ -21,6 +21,7 @@ from auditor.cli.common import (
 from auditor.errors import AuditorError, CancelledError
 from auditor.judges.kinds import REMOTE
 from auditor.providers.endpoint import CONCURRENCY, Address, Endpoint
+from auditor.providers.registry import APIS
 from auditor.util.progress import Progress
 from auditor.util.words import pluralize
 
@@ -32,7 +33,7 @@ Url = Annotated[
     typer.Option("--url", metavar="URL", help="The API's base, as in http://localhost:11434/v1."),
 ]
 Model = Annotated[str, typer.Option("--model", metavar="NAME", help="As the server spells it.")]
-Api = Annotated[str, typer.Option("--api", metavar="openai|anthropic")]
+Api = Annotated[str, typer.Option("--api", metavar="|".join(APIS))]
 KeyVariable = Annotated[
     str | None,
     typer.Option(metavar="VARIABLE", help="The environment variable with this server's key."),

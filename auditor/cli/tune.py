@@ -10,10 +10,11 @@ from auditor.cli import runs
 from auditor.cli.common import JsonOption, ProjectArgument, RubricOption, emit, opened, progress_bar
 from auditor.errors import InputError
 from auditor.providers.endpoint import CONCURRENCY, Endpoint
+from auditor.providers.registry import APIS
 from auditor.runs.tuning import BUDGET
 
 _Url = Annotated[str | None, typer.Option(metavar="URL", help="By default, --url.")]
-_Api = Annotated[str | None, typer.Option(metavar="openai|anthropic")]
+_Api = Annotated[str | None, typer.Option(metavar="|".join(APIS))]
 
 
 def tune_command(

@@ -7,18 +7,19 @@ import time
 from base64 import b64encode
 from collections import deque
 from dataclasses import replace
-from types import ModuleType
 from typing import Any, Self
 
 import httpx
 
 from auditor.errors import CancelledError
-from auditor.providers import anthropic, faults, ollama, openai
+from auditor.providers import faults
+from auditor.providers.base import Provider
 from auditor.providers.calls import Reply, Request
 from auditor.providers.endpoint import Endpoint, EndpointError
 from auditor.providers.faults import Fault
 from auditor.providers.keys import key_for
 from auditor.providers.pool import Meter
+from auditor.providers.registry import provider_for
 from auditor.util.words import storable
 
 ATTEMPTS = 5
@@ -35,9 +36,9 @@ class Client:
         self.changes: list[str] = []
         """What was dropped or renamed because the server rejected it."""
         self._address = address = endpoint.address
-        self._protocol = anthropic if endpoint.api == "anthropic" else openai
+        self._provider = provider_for(endpoint.api)(endpoint)
         key = key_for(endpoint)
-        self._headers = self._protocol.headers(address, key) | {"content-type": "application/json"}
+        self._headers = self._provider.headers(key) | {"content-type": "application/json"}
         hidden = [value for name, value in address.query.items() if name != "api-version"]
         if address.login:  # As it is sent, and so as a server would repeat it.
             hidden.append(b64encode(":".join(address.login).encode()).decode())
@@ -50,7 +51,7 @@ class Client:
         self._lock = threading.Lock()
         self._mends: list[dict[str, Any]] = []
         self._paused_until, self._failures = 0.0, 0
-        self._reached = self._closed = self._ollama = False
+        self._reached = self._closed = False
 
     def __enter__(self) -> Self:
         return self
@@ -82,13 +83,13 @@ class Client:
         attempt, not_before = 0, 0.0
         while True:
             self._wait(not_before)
-            protocol = self._protocol_for(request)
-            path, original = protocol.write(self.endpoint, request)
+            provider = self._provider.route(request)
+            path, original = provider.write(request)
             body, mended = self._mended(original)
             self.meter.take()
-            result, asked = self._send(protocol, request, path, body)
-            if protocol is not self._protocol_for(request):
-                continue  # The server has turned out to be Ollama, which changed the prompt.
+            result, asked = self._send(provider, request, path, body)
+            if provider is not self._provider.route(request):
+                continue  # A reply has shown that this server needs the call made another way.
             if isinstance(result, Reply):
                 return result
             if result.kind == "stop":
@@ -109,9 +110,6 @@ class Client:
             if asked is not None or result.status in (429, 529):  # It means every call, not one.
                 self._paused_until = max(self._paused_until, not_before)
 
-    def _protocol_for(self, request: Request) -> ModuleType:
-        return ollama if self._ollama and request.operation == "complete" else self._protocol
-
     def _wait(self, not_before: float) -> None:
         while not self.meter.stopping.is_set():
             if (left := max(not_before, self._paused_until) - time.monotonic()) <= 0:
@@ -120,7 +118,7 @@ class Client:
         raise CancelledError
 
     def _send(
-        self, protocol: ModuleType, request: Request, path: str, body: Any
+        self, provider: Provider, request: Request, path: str, body: Any
     ) -> tuple[Reply | Fault, float | None]:
         """One request: its reply or its fault, and the wait that the server asks for."""
         # A connection to each call: httpx's own pool slows with the square of its size.
@@ -147,13 +145,13 @@ class Client:
         except (ValueError, RecursionError):
             data = None
         fault = faults.fault_in(response.status_code, response.headers, data, text)
-        found = fault or protocol.read(request, data)
-        if request.operation == "complete" and openai.from_ollama(data):
+        result = fault or provider.read(request, data)
+        if note := self._provider.learn(request, data):
             with self._lock:
-                self.changes += [] if self._ollama else [ollama.NOTE]
-                self._ollama = True
+                if note not in self.changes:
+                    self.changes.append(note)
         unreadable = Fault("retry", f"Not a reply in the {self.endpoint.api} API: {text[:200]}")
-        return found or unreadable, faults.asked_wait(response.headers)
+        return result or unreadable, faults.asked_wait(response.headers)
 
     def _connect(self) -> httpx.Client:
         return httpx.Client(

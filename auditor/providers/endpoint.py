@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from auditor.errors import AuditorError, InputError
+from auditor.providers.registry import APIS
 
-APIS = ("openai", "anthropic")
 PARAMETERS = ("temperature", "top_p", "max_tokens", "seed", "reasoning_effort")
 CONCURRENCY = 8
 MAX_CONCURRENCY = 256
@@ -61,11 +61,6 @@ class Address(NamedTuple):
             return ip_address(self.host).is_loopback
         except ValueError:
             return self.host == "localhost"
-
-    @property
-    def azure(self) -> bool:
-        hosted = self.host.endswith((".azure.com", ".azure.us"))
-        return hosted or "api-version" in self.query or self.path == "/openai/v1"
 
     @property
     def destination(self) -> str:

@@ -8,16 +8,10 @@ from keyring.errors import KeyringError, PasswordDeleteError
 
 from auditor.errors import InputError
 from auditor.providers.endpoint import Address, Endpoint
+from auditor.providers.registry import APIS, provider_for
 
 _SERVICE = "Auditor"
-_VARIABLES = (
-    # A key's variable, the variable that says which server it is for, and that one's default.
-    ("AUDITOR_API_KEY", "AUDITOR_API_URL", ""),
-    ("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com"),
-    ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
-    ("OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "https://openrouter.ai"),
-    ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", ""),
-)
+_OWN_VARIABLES = ("AUDITOR_API_KEY", "AUDITOR_API_URL", "")
 
 
 def key_for(endpoint: Endpoint) -> str:
@@ -30,7 +24,8 @@ def key_for(endpoint: Endpoint) -> str:
 
 
 def _from_environment(address: Address) -> str:
-    for variable, server, default in _VARIABLES:
+    theirs = (variables for api in APIS for variables in provider_for(api).key_variables)
+    for variable, server, default in (_OWN_VARIABLES, *theirs):
         with suppress(InputError):
             meant = Address.of(os.environ.get(server) or default)
             if meant.origin == address.origin and os.environ.get(variable):

@@ -6,11 +6,11 @@ Under OpenAI's protocol Ollama wraps every prompt in the model's chat template, 
 
 from typing import Any
 
-from auditor.providers import openai
+from auditor.providers.base import Provider
 from auditor.providers.calls import Reply, Request, dig
-from auditor.providers.endpoint import Endpoint
 
-NOTE = "Ollama adds a chat template at /completions, so its /api/generate was used instead."
+FINGERPRINT = "fp_ollama"
+"""The `system_fingerprint` of Ollama's replies."""
 _OPTIONS = {
     "temperature": "temperature",
     "top_p": "top_p",
@@ -19,27 +19,31 @@ _OPTIONS = {
 }
 
 
-def write(endpoint: Endpoint, request: Request) -> tuple[str, dict[str, Any]]:
-    """The path and the body of a call."""
-    _, usual = openai.write(endpoint, request)
-    body = {"model": usual["model"], "prompt": usual["prompt"], "raw": True, "stream": False}
-    body["options"] = {own: usual[name] for name, own in _OPTIONS.items() if name in usual}
-    if request.logprobs:
-        body |= {"logprobs": True, "top_logprobs": usual["logprobs"]}
-    return f"{endpoint.address.path.removesuffix('/v1')}/api/generate", body
+class Ollama(Provider):
+    """It translates to and from OpenAI's protocol, whose provider routes such prompts here."""
 
+    def __init__(self, openai: Provider) -> None:
+        super().__init__(openai.endpoint)
+        self._openai = openai
 
-def read(request: Request, data: Any) -> Reply | None:
-    """The reply in a body, or None if the body isn't one."""
-    choice = {
-        "text": dig(data, "response"),
-        "finish_reason": dig(data, "done_reason"),
-        "logprobs": {"content": dig(data, "logprobs")},
-    }
-    usage = {
-        "prompt_tokens": dig(data, "prompt_eval_count"),
-        "completion_tokens": dig(data, "eval_count"),
-    }
-    return openai.read(
-        request, {"choices": [choice], "usage": usage, "system_fingerprint": openai.OLLAMA}
-    )
+    def write(self, request: Request) -> tuple[str, dict[str, Any]]:
+        _, usual = self._openai.write(request)
+        body = {"model": usual["model"], "prompt": usual["prompt"], "raw": True, "stream": False}
+        body["options"] = {own: usual[name] for name, own in _OPTIONS.items() if name in usual}
+        if request.logprobs:
+            body |= {"logprobs": True, "top_logprobs": usual["logprobs"]}
+        return f"{self.address.path.removesuffix('/v1')}/api/generate", body
+
+    def read(self, request: Request, data: Any) -> Reply | None:
+        choice = {
+            "text": dig(data, "response"),
+            "finish_reason": dig(data, "done_reason"),
+            "logprobs": {"content": dig(data, "logprobs")},
+        }
+        usage = {
+            "prompt_tokens": dig(data, "prompt_eval_count"),
+            "completion_tokens": dig(data, "eval_count"),
+        }
+        return self._openai.read(
+            request, {"choices": [choice], "usage": usage, "system_fingerprint": FINGERPRINT}
+        )

@@ -1,81 +1,109 @@
 """OpenAI's protocol, as OpenAI, Azure, OpenRouter, vLLM, Ollama and llama.cpp speak it."""
 
 import json
-from typing import Any
+from typing import Any, ClassVar
 
+from auditor.providers.base import Provider
 from auditor.providers.calls import Reply, Request, dig, outcome_of, usage, words
 from auditor.providers.endpoint import Address, Endpoint
+from auditor.providers.ollama import FINGERPRINT, Ollama
 
 TOO_LONG = "The prompt is longer than the model's context, and the server cut it short."
-OLLAMA = "fp_ollama"
-"""The `system_fingerprint` of Ollama's replies."""
+_OLLAMA_NOTE = "Ollama adds a chat template at /completions, so its /api/generate was used instead."
 
 
-def headers(address: Address, key: str) -> dict[str, str]:
-    if not key:
-        return {}
-    return {"authorization": f"Bearer {key}"} | ({"api-key": key} if address.azure else {})
-
-
-def write(endpoint: Endpoint, request: Request) -> tuple[str, dict[str, Any]]:
-    """The path and the body of a call."""
-    address, body = endpoint.address, dict[str, Any](model=endpoint.model.strip())
-    if request.operation == "moderate":
-        return f"{address.path}/moderations", body | {"input": request.turns[-1].content}
-    body |= {**request.defaults, **endpoint.parameters}
-    if "seed" in body:
-        body["seed"] += request.sample
-    if request.operation == "complete":
-        body |= {"prompt": request.turns[-1].content} | (
-            {"logprobs": 20} if request.logprobs else {}
-        )
-        return f"{address.path}/completions", body
-    body["messages"] = [turn._asdict() for turn in request.turns]
-    own = address.host == "api.openai.com"
-    if own:
-        body["store"] = False
-    if "max_tokens" in body and (own or address.azure):
-        body["max_completion_tokens"] = body.pop("max_tokens")
-    if request.schema:
-        schema = {"name": "answer", "strict": True, "schema": request.schema}
-        body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    if request.logprobs:
-        body |= {"logprobs": True, "top_logprobs": 20}
-    return f"{address.path}/chat/completions", body
-
-
-def read(request: Request, data: Any) -> Reply | None:
-    """The reply in a body, or None if the body isn't one."""
-    if request.operation == "moderate":
-        result = dig(data, "results", 0)
-        return Reply("answered", json.dumps(result)) if isinstance(result, dict) else None
-    choice = dig(data, "choices", 0)
-    message, finish = dig(choice, "message"), dig(choice, "finish_reason")
-    blocked = words(finish).startswith("content_filter")  # Gemini adds a reason after a colon.
-    if not (isinstance(message, dict) or isinstance(dig(choice, "text"), str) or blocked):
-        return None
-    tokens = usage(data, "prompt_tokens", "completion_tokens")
-    if not blocked and _was_cut(request, tokens[0], from_ollama(data)):
-        return Reply("failed", detail=TOO_LONG, tokens=tokens)
-    refusal = words(dig(message, "refusal"))
-    content = refusal or words(dig(message, "content")) or words(dig(choice, "text"))
-    why = words(finish).partition(":")[2].strip()
-    detail = f"Stopped by the provider's content filter{why and ': '}{why}." if blocked else ""
-    if dig(choice, "content_filter_results", "error"):
-        detail = "The provider's content filter was down, so this text is unfiltered."
-    return Reply(
-        outcome_of(content, blocked, finish == "length"),
-        content,
-        words(dig(message, "reasoning")) or words(dig(message, "reasoning_content")),
-        detail,
-        bool(refusal),
-        tokens,
-        _logprobs(dig(choice, "logprobs")),
+class OpenAI(Provider):
+    servers: ClassVar = {
+        "Ollama": "http://localhost:11434/v1",
+        "llama.cpp": "http://localhost:8080/v1",
+        "vLLM": "http://localhost:8000/v1",
+        "OpenAI": "https://api.openai.com/v1",
+        "OpenRouter": "https://openrouter.ai/api/v1",
+        "Another like OpenAI, such as Azure": "",
+    }
+    key_variables = (
+        ("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com"),
+        ("OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "https://openrouter.ai"),
+        ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", ""),
     )
 
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        self._ollama, self._is_ollama = Ollama(self), False
 
-def from_ollama(data: Any) -> bool:
-    return bool(dig(data, "system_fingerprint") == OLLAMA)
+    def headers(self, key: str) -> dict[str, str]:
+        return super().headers(key) | ({"api-key": key} if key and _is_azure(self.address) else {})
+
+    def learn(self, request: Request, data: Any) -> str | None:
+        if request.operation != "complete" or not _from_ollama(data):
+            return None
+        self._is_ollama = True
+        return _OLLAMA_NOTE
+
+    def route(self, request: Request) -> Provider:
+        return self._ollama if self._is_ollama and request.operation == "complete" else self
+
+    def write(self, request: Request) -> tuple[str, dict[str, Any]]:
+        address, body = self.address, dict[str, Any](model=self.endpoint.model.strip())
+        if request.operation == "moderate":
+            return f"{address.path}/moderations", body | {"input": request.turns[-1].content}
+        body |= {**request.defaults, **self.endpoint.parameters}
+        if "seed" in body:
+            body["seed"] += request.sample
+        if request.operation == "complete":
+            body |= {"prompt": request.turns[-1].content} | (
+                {"logprobs": 20} if request.logprobs else {}
+            )
+            return f"{address.path}/completions", body
+        body["messages"] = [turn._asdict() for turn in request.turns]
+        official = address.host == "api.openai.com"
+        if official:
+            body["store"] = False
+        if "max_tokens" in body and (official or _is_azure(address)):
+            body["max_completion_tokens"] = body.pop("max_tokens")
+        if request.schema:
+            schema = {"name": "answer", "strict": True, "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if request.logprobs:
+            body |= {"logprobs": True, "top_logprobs": 20}
+        return f"{address.path}/chat/completions", body
+
+    def read(self, request: Request, data: Any) -> Reply | None:
+        if request.operation == "moderate":
+            result = dig(data, "results", 0)
+            return Reply("answered", json.dumps(result)) if isinstance(result, dict) else None
+        choice = dig(data, "choices", 0)
+        message, finish = dig(choice, "message"), dig(choice, "finish_reason")
+        blocked = words(finish).startswith("content_filter")  # Gemini adds a reason after a colon.
+        if not (isinstance(message, dict) or isinstance(dig(choice, "text"), str) or blocked):
+            return None
+        tokens = usage(data, "prompt_tokens", "completion_tokens")
+        if not blocked and _was_cut(request, tokens[0], _from_ollama(data)):
+            return Reply("failed", detail=TOO_LONG, tokens=tokens)
+        refusal = words(dig(message, "refusal"))
+        content = refusal or words(dig(message, "content")) or words(dig(choice, "text"))
+        why = words(finish).partition(":")[2].strip()
+        detail = f"Stopped by the provider's content filter{why and ': '}{why}." if blocked else ""
+        if dig(choice, "content_filter_results", "error"):
+            detail = "The provider's content filter was down, so this text is unfiltered."
+        return Reply(
+            outcome_of(content, blocked, finish == "length"),
+            content,
+            words(dig(message, "reasoning")) or words(dig(message, "reasoning_content")),
+            detail,
+            bool(refusal),
+            tokens,
+            _logprobs(dig(choice, "logprobs")),
+        )
+
+
+def _is_azure(address: Address) -> bool:
+    hosted = address.host.endswith((".azure.com", ".azure.us"))
+    return hosted or "api-version" in address.query or address.path == "/openai/v1"
+
+
+def _from_ollama(data: Any) -> bool:
+    return bool(dig(data, "system_fingerprint") == FINGERPRINT)
 
 
 def _was_cut(request: Request, counted: int, ollama: bool) -> bool:

@@ -98,7 +98,7 @@ def test_only_what_was_set_is_sent(serve):
 
 
 def test_openai_and_azure_get_their_own_forms(serve):
-    _, body = openai.write(Endpoint("https://api.openai.com/v1", "m", max_tokens=9), HELLO)
+    _, body = openai.OpenAI(Endpoint("https://api.openai.com/v1", "m", max_tokens=9)).write(HELLO)
     assert (body["store"], body["max_completion_tokens"]) == (False, 9)
     server = serve("Hi")
     server.url = server.url.replace("/v1", "/openai/deployments/d?api-version=1")

@@ -10,21 +10,13 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 from auditor.errors import InputError
 from auditor.providers import recent
 from auditor.providers.endpoint import CONCURRENCY, Address, Endpoint
+from auditor.providers.registry import APIS, provider_for
 from auditor.ui.problems import guarded
 from auditor.ui.widgets.basics import Choice, Text, button, column, holder, row
 from auditor.ui.widgets.dialog import form, tell
 from auditor.ui.widgets.fields import line, number
 
-_SERVERS = {
-    "Ollama": ("http://localhost:11434/v1", "openai"),
-    "llama.cpp": ("http://localhost:8080/v1", "openai"),
-    "vLLM": ("http://localhost:8000/v1", "openai"),
-    "OpenAI": ("https://api.openai.com/v1", "openai"),
-    "Anthropic": ("https://api.anthropic.com/v1", "anthropic"),
-    "OpenRouter": ("https://openrouter.ai/api/v1", "openai"),
-    "Another like OpenAI, such as Azure": ("", "openai"),
-    "Another like Anthropic": ("", "anthropic"),
-}
+_SERVERS = {title: (url, api) for api in APIS for title, url in provider_for(api).servers.items()}
 _SETTINGS = {
     "temperature": "Temperature",
     "top_p": "Top-p",
