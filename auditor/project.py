@@ -4,16 +4,18 @@ Those modules are imported when first used, so that opening a project stays quic
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
 
 from auditor import assets
+from auditor.access.info import ProjectInfo
+from auditor.access.reviewer import ReviewerAccess
 from auditor.db import dialects
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
-from auditor.history import changes, people
+from auditor.history import backups, changes, people
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.worker import Worker
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from auditor.importers.options import ImportOptions
+    from auditor.importers.preview import Preview
     from auditor.importers.summary import ImportSummary
     from auditor.judges.local.api import Classifiers
     from auditor.pairs.api import Pair, Pairs
@@ -38,7 +41,9 @@ if TYPE_CHECKING:
     from auditor.stats.sampling.simulate import Simulation
     from auditor.studies.api import Studies
     from auditor.team.figures import Team
+    from auditor.team.merge_filter import Change
     from auditor.team.merge_summary import Merged
+    from auditor.team.merging import Origin
 
 Location = str | os.PathLike[str]
 
@@ -49,6 +54,7 @@ class Project:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.worker = Worker(store)
+        self.info = ProjectInfo(store)
         self._reviews: WeakSet[Review] = WeakSet()
 
     @classmethod
@@ -85,6 +91,34 @@ class Project:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    # For a program that stays open
+
+    def sync(self) -> bool:
+        """Read what other processes have written, and return whether there was any."""
+        return self.store.sync()
+
+    def start_worker(self) -> None:
+        """From now on, do slow sums in a second process, where they can't stall this one."""
+        self.worker.start()
+
+    def keep_journal(self) -> None:
+        """From now on, keep a second copy of each label, which a restored backup adds back."""
+        backups.start_journal(self.store)
+
+    def back_up(self, while_reviewing: bool = False) -> None:
+        """Back up a project file, if it has changed since its last backup.
+
+        Args:
+            while_reviewing: Leave it to the worker, and skip a file too large to copy quickly.
+
+        Raises:
+            StoreError: The backup can't be written.
+        """
+        if while_reviewing:
+            self.worker.call(backups.back_up, only_if_quick=True)
+        else:
+            backups.back_up(self.store)
+
     # Bringing data in
 
     def import_table(
@@ -110,6 +144,27 @@ class Project:
         chosen = options or ImportOptions()
         return self._imported(import_paths(self.store, _paths(paths), chosen, progress))
 
+    def preview_import(
+        self,
+        paths: Iterable[Path],
+        options: "ImportOptions",
+        progress: Progress = silent,
+        recall: bool = False,
+        early: "Callable[[Preview], object] | None" = None,
+    ) -> "Preview":
+        """What `import_files` would add, or the problem that it would meet. Nothing is written.
+
+        Args:
+            paths: Files or folders.
+            options: How to read them.
+            progress: Told of each step.
+            recall: Start from the answers last given for files of this shape.
+            early: Given the columns and first rows, before the rest are counted.
+        """
+        from auditor.importers.preview import preview
+
+        return preview(self.store, paths, options, progress, recall, early)
+
     def _imported(self, summary: "ImportSummary") -> "ImportSummary":
         if summary.to_dict()["responses"] >= planning.LARGE:
             planning.draw_ahead(self.store, summary.rubric, gate_influence)
@@ -124,6 +179,10 @@ class Project:
 
     def imports(self) -> list[changes.Import]:
         return changes.imports(self.store)
+
+    def categories(self) -> list[str]:
+        """The prompts' categories. On a large project, the first call is slow."""
+        return self.store.dataset().category.values
 
     def withdraw(self, number: int) -> changes.Import:
         """Take out the import, or undo the merge, that `imports` lists under this number."""
@@ -140,20 +199,22 @@ class Project:
         self.store.sync()
         return self.store.settings
 
-    def configure(self, **settings: Any) -> None:
-        changes.configure(self.store, settings)
+    def configure(self, author: int | None = None, **settings: Any) -> None:
+        changes.configure(self.store, settings, author)
 
     def rubric(self, name: str | None = None) -> Rubric:
         self.store.sync()
         return self.store.rubric(name)
 
-    def add_rubric(self, rubric: Rubric | Mapping[str, Any] | Location) -> Rubric:
+    def add_rubric(
+        self, rubric: Rubric | Mapping[str, Any] | Location, author: int | None = None
+    ) -> Rubric:
         """Add a rubric, or a new version of one, from a TOML file or a mapping in its layout."""
         if isinstance(rubric, Mapping):
             rubric = Rubric.from_dict(rubric)
         elif not isinstance(rubric, Rubric):
             rubric = Rubric.read(Path(rubric))
-        changes.save_rubric(self.store, rubric)
+        changes.save_rubric(self.store, rubric, author)
         return rubric
 
     def _rubric_name(self, rubric: str | None) -> str | None:
@@ -175,6 +236,10 @@ class Project:
         review = Review(self.store, self.worker, gate_influence, person, name, seed, queue, judge)
         self._reviews.add(review)
         return review
+
+    def as_reviewer(self, name: str) -> ReviewerAccess:
+        """The project as this person may see it. A new name joins the project."""
+        return ReviewerAccess(self.store, self.worker, name)
 
     def desk(self, reviewer: str, rubric: str | None = None) -> ItemEditor:
         """For opening, labelling and ruling on items that a person picks."""
@@ -230,6 +295,28 @@ class Project:
 
         return write_packet(self.store, reviewer, items, Path(path), rubric, gate_influence)
 
+    def recall_packet(self, number: int, author: int | None = None) -> None:
+        """Stop waiting for a packet, so that others get its items. It can still be merged.
+
+        Raises:
+            InputError: No packet of this number is out.
+        """
+        from auditor.team.open_packets import recall
+
+        recall(self.store, number, author)
+
+    def origin_of(self, path: Path) -> "Origin":
+        """Whether a file is a packet, and whether it comes from this project."""
+        from auditor.team.merging import origin
+
+        return origin(self.store, path)
+
+    def preview_merge(self, paths: Sequence[Path], progress: Progress = silent) -> "list[Change]":
+        """What `merge` would change with `accept_changes`. Nothing is written."""
+        from auditor.team.merging import changes_in
+
+        return changes_in(self.store, paths, progress)
+
     def merge(
         self,
         paths: Location | Iterable[Location],
@@ -247,8 +334,12 @@ class Project:
 
         copy_project(self.store, os.fspath(location), progress)
 
-    def set_lead(self, reviewer: str, lead: bool = True) -> None:
-        people.set_lead(self.store, reviewer, lead)
+    def set_lead(self, reviewer: str, lead: bool = True, author: int | None = None) -> None:
+        people.set_lead(self.store, reviewer, lead, author)
+
+    def admit(self, account: str) -> None:
+        """Let one of a PostgreSQL server's accounts work on the project, as a plain reviewer."""
+        people.admit(self.store, account)
 
     def team(self, rubric: str | None = None) -> "Team":
         """Figures on each reviewer, and on anchoring."""
@@ -264,11 +355,11 @@ class Project:
 
         write_report(self.store, Path(path), rubric, **options)
 
-    def verify(self, path: Location) -> "Verification":
+    def verify(self, path: Location, progress: Progress = silent) -> "Verification":
         """Recompute a report's figures from the project as it stood then."""
         from auditor.report.verify import verify
 
-        return verify(self.store, Path(path))
+        return verify(self.store, Path(path), progress)
 
     @property
     def release(self) -> "Release":

@@ -28,7 +28,7 @@ def launch(location: str | None, demo: bool = False, errors_in_window: bool = Fa
         with suppress(*[AuditorError] * errors_in_window):
             project = Project.open(wanted) if wanted else None
         app = Application()
-        window = Window(project, apart=True)
+        window = Window(project)
         window.show()
         gc.freeze()
     finally:

@@ -3,6 +3,7 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from auditor.access.info import Changed
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Part, column
@@ -11,12 +12,15 @@ from auditor.ui.widgets.basics import Part, column
 class Screen(QWidget):
     """A page of the window. It is made when first shown, and refreshed only while in view."""
 
+    follows = Changed.LABELS | Changed.CONTENTS
+    """The writes after which it is refreshed."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
         self._stale = True
-        session.changed.connect(self._changed)
-        theme.changed.connect(self._changed)
+        session.changed.connect(self._project_changed)
+        theme.changed.connect(self.refresh_when_visible)
 
     def arrange(self, *parts: Part) -> None:
         """Stack the screen's parts, with the margins that all screens share."""
@@ -34,7 +38,11 @@ class Screen(QWidget):
     def leave(self) -> None:
         """The project is closing: save what is unsaved, and stop what is running."""
 
-    def _changed(self) -> None:
+    def _project_changed(self, changed: Changed) -> None:
+        if changed & self.follows:
+            self.refresh_when_visible()
+
+    def refresh_when_visible(self) -> None:
         self._stale = not self.isVisible()
         if not self._stale:
             self.refresh()
@@ -42,4 +50,4 @@ class Screen(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         if self._stale:
-            self._changed()
+            self.refresh_when_visible()

@@ -1,15 +1,15 @@
-"""What the screens share: the open project, who is at it, and word of changes."""
+"""What the screens share: the open project, who is reviewing, and word of changes."""
 
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
+from auditor.access.info import Changed
 from auditor.domain.rubrics import Rubric
-from auditor.history import people
-from auditor.history.backups import back_up, start_journal
 from auditor.project import Project
-from auditor.ui.tasks import Refresher, start
+from auditor.review.editor import ItemEditor
+from auditor.ui import tasks
 from auditor.util.preferences import Preferences
 
 POLL_MS = 2000
@@ -17,8 +17,8 @@ FIRST_BACKUP_MS, BACKUP_MS = 5_000, 30 * 60_000
 
 
 class Session(QObject):
-    changed = Signal()
-    """The project, the chosen rubric or a preference has changed."""
+    changed = Signal(Changed)
+    """Follows every write, whoever made it. A new rubric or preference counts as `Changed.ALL`."""
     go = Signal(str, object)
     """Show the screen of this name, and hand it this request (see `Screen.take`), or None."""
     settled = Signal()
@@ -29,14 +29,17 @@ class Session(QObject):
     def __init__(
         self, parent: QObject, project: Project, name: str, preferences: Preferences
     ) -> None:
-        start_journal(project.store)
-        self.person = people.join(project.store, name)
+        project.keep_journal()
+        self.reviewer = project.as_reviewer(name)
         super().__init__(parent)
-        self.project, self.store, self.preferences = project, project.store, preferences
+        self.project, self.info, self.preferences = project, project.info, preferences
         self._rubric: str | None = None
-        self._seq = self.store.seq
+        self._pending: list[Changed] = []
+        self._stop_watching = self.info.watch(self._note_change)
+        tasks.on_end(self.announce_changes)
+        self.settled.connect(project.start_worker)
         # A lost connection is reported by the next action that needs it, not by each poll.
-        self._poll: Refresher[bool] = Refresher(self, lambda _: self.notify(), lambda _: None)
+        self._poll = tasks.Refresher[object](self, lambda _: None, lambda _: None)
         self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self._look_for_changes)
         self._timer.start()
@@ -45,46 +48,50 @@ class Session(QObject):
         self._backups.start()
 
     @property
-    def name(self) -> str:
-        return self.store.actors.name(self.person)
-
-    @property
-    def is_lead(self) -> bool:
-        return self.person in people.leads(self.store) and not self.is_packet
-
-    @property
-    def is_packet(self) -> bool:
-        return self.store.db.is_packet
-
-    @property
     def rubric(self) -> Rubric:
-        return self.store.rubric(self._rubric)
+        return self.info.rubric(self._rubric)
+
+    @property
+    def editor(self) -> ItemEditor:
+        """For the items that the reviewer picks, under the chosen rubric."""
+        return self.reviewer.editor(self.rubric.name)
 
     def choose_rubric(self, name: str) -> None:
         if name != self.rubric.name:
             self._rubric = name
-            self.changed.emit()
+            self.changed.emit(Changed.ALL)
 
     def beside(self, ending: str) -> str:
         """A path to suggest for a file made from the project, such as `report.html`."""
-        path = self.store.db.path or Path.home() / "audit"
+        path = self.info.path or Path.home() / "audit"
         return str(path.with_name(f"{path.stem}-{ending}"))
 
-    def notify(self) -> None:
-        """Call after any write, so that every screen follows."""
-        if self.store.seq != self._seq:
-            self._seq = self.store.seq
-            self.changed.emit()
+    def _note_change(self, changed: Changed) -> None:
+        """Runs on whichever thread wrote."""
+        self._pending.append(changed)
+        tasks.post(self, self.announce_changes)
+
+    def announce_changes(self) -> None:
+        """Emit `changed` once for all the writes so far. The event loop's next turn calls this.
+
+        While a dialog's own work runs, screens wait: they would only compete with it.
+        """
+        if self._pending and not tasks.running_for(QApplication.activeModalWidget()):
+            changed = Changed(0)
+            while self._pending:
+                changed |= self._pending.pop()
+            self.changed.emit(changed)
 
     def _look_for_changes(self) -> None:
         if not QApplication.activeModalWidget():
-            self._poll.request(self.store.sync)
+            self._poll.request(self.project.sync)
 
     def _back_up(self) -> None:
         self._backups.setInterval(BACKUP_MS)
-        start(self, lambda: self.project.worker.call(back_up, only_if_quick=True))
+        tasks.start(self, lambda: self.project.back_up(while_reviewing=True))
 
     def stop(self) -> None:
+        self._stop_watching()
         self._backups.stop()
         self._timer.stop()
         self.blockSignals(True)

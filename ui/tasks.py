@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 class _Courier(QObject):
     call = Signal(object)
+    task_ended = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -25,7 +26,8 @@ class _Courier(QObject):
 
 
 _courier = _Courier()
-_running: set[threading.Thread] = set()
+_running: dict[threading.Thread, QObject] = {}
+"""The owner of each task that is under way."""
 
 
 def post(owner: QObject, function: Callable[..., object], *arguments: Any) -> None:
@@ -55,11 +57,25 @@ def start(
             if done:
                 post(owner, done, result)
         finally:
-            post(_courier, _running.discard, thread)
+            post(_courier, _end, thread)
 
     thread = threading.Thread(target=run, name="auditor-task", daemon=not must_end)
-    _running.add(thread)
+    _running[thread] = owner
     thread.start()
+
+
+def _end(thread: threading.Thread) -> None:
+    del _running[thread]
+    _courier.task_ended.emit()
+
+
+def on_end(slot: Callable[[], object]) -> None:
+    """Have a `QObject`'s method called after each task, for as long as that object exists."""
+    _courier.task_ended.connect(slot)
+
+
+def running_for(owner: QObject | None) -> bool:
+    return any(each is owner for each in _running.values())
 
 
 def settle() -> None:

@@ -33,6 +33,9 @@ class BrowseTable:
 
     def __init__(self, snapshot: Snapshot, person: int) -> None:
         self.snapshot = snapshot
+        """Unmasked, so not for screens."""
+        self.rubric, self.ids, self.judges = snapshot.rubric, snapshot.ids, snapshot.judges
+        self.about_prompts, self.data_version = snapshot.about_prompts, snapshot.store.steady_seq
         masks = Masks(snapshot.store, snapshot.rubric.name, person)
         hide_verdicts, hide_labels = masks.over(snapshot)
         unchecked = np.isin(snapshot.dataset.prompt_ids, np.fromiter(masks.unchecked, np.int64))

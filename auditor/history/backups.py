@@ -63,7 +63,7 @@ def start_journal(store: History) -> None:
     if path := store.db.path:
         with suppress(OSError):
             _make_folder(path)
-        store.follower = partial(journal.note, _journal(path, store.db), store)
+        store.followers[journal] = partial(journal.note, _journal(path, store.db), store)
 
 
 def backups(original: Path | None = None) -> list[Backup]:

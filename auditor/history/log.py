@@ -102,8 +102,8 @@ class History:
         """Each rubric's versions, oldest first."""
         self.people: dict[int, PersonBody] = {}
         """What `person` entries say of each reviewer, such as their role."""
-        self.follower: Callable[[NewEntries], object] = lambda _: None
-        """Told of whatever is taken in from now on."""
+        self.followers: dict[object, Callable[[NewEntries], object]] = {}
+        """Each is told of the entries read from now on. Its key is for replacing or removing it."""
         self.sync()
 
     def labels(self, rubric: str) -> LabelIndex:
@@ -206,7 +206,8 @@ class History:
                     news = NewEntries(new, labels, rounds, actors)
                     self._apply(news.keeping(self._only) if self._only else news)
                     self.seq = max(new)
-                    self.follower(news)
+                    for follower in list(self.followers.values()):
+                        follower(news)
                     return True
 
     def _apply(self, news: NewEntries) -> None:

@@ -124,8 +124,3 @@ def tasks_for(history: History, person: int) -> Tasks:
     asked = [p for p in to_check(history, person) if p.entry.body.category not in avoids]
     own = (pair for pair in written(history) if pair.current and pair.entry.author == person)
     return Tasks(len(asked), sum(pair.state == "returned" for pair in own))
-
-
-def waiting(history: History, rubric: str, person: int) -> int:
-    """The number on the sidebar, which is the same under every rubric."""
-    return sum(tasks_for(history, person))

@@ -80,6 +80,10 @@ class Release:
         keep(self._store, StoredPolicy(decision.model, spelt, chosen.rubric), author)
         return decision
 
+    def store_policy(self, policy: StoredPolicy, author: int | None = None) -> None:
+        """Store a policy without checking a model against it, which is slow."""
+        keep(self._store, policy, author)
+
     def clear_policy(self, author: int | None = None) -> None:
         keep(self._store, None, author)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from auditor.db.rows import LabelRow
+from auditor.domain.entries import UndoBody
 from auditor.domain.rubrics import Example
 from auditor.errors import InputError
 from auditor.history.labels import LabelRecord
@@ -106,6 +107,24 @@ class ItemEditor:
     def undo(self, subject: int | None = None) -> LabelRow | None:
         """Take back one's last label, skip or ruling: on this item, or on any."""
         return take_back(self._store, self._rubric, self.person, subject)
+
+    def undo_ruling(self) -> int | None:
+        """Take back one's last ruling, with any example kept from it, and give its subject."""
+        store = self._store
+        with store.write() as writer:
+            for entry, row in reversed(self._label_index.made_by.get(self.person, [])):
+                if row.kind == "ruling" and store.counts(entry.seq):
+                    writer.entry(UndoBody(), author=self.person, target=entry.id)
+                    rubric, ruled = store.rubric(self._rubric), (row.subject, row.label)
+                    examples = tuple(e for e in rubric.examples if (e.subject, e.label) != ruled)
+                    store.adopt(writer, replace(rubric, examples=examples), self.person)
+                    return int(row.subject)
+        return None
+
+    def awaits_own_label(self, subject: int) -> bool:
+        """Whether seeing all of an item would spoil a blind review that is one's own to give."""
+        masks = Masks(self._store, self._rubric, self.person)
+        return masks.hides_labels(subject) or masks.hides_verdicts(subject)
 
     def label(self, subject: int, label: str, note: str = "", flag: bool = False) -> None:
         """Give or change one's own label. It counts for this item alone."""

@@ -25,6 +25,7 @@ from auditor.providers.endpoint import Endpoint
 from auditor.providers.pool import gather
 from auditor.providers.prompts import tidy_prompt
 from auditor.runs import suggestions
+from auditor.runs.background import Order, run_apart
 from auditor.runs.model_run import ModelRun, runnable
 from auditor.runs.score import Score, score
 from auditor.runs.tuning import BUDGET, record
@@ -46,6 +47,10 @@ class Answer(NamedTuple):
 class Runs:
     def __init__(self, store: Store) -> None:
         self._store = store
+
+    def in_background(self, order: Order, progress: Progress = silent) -> object:
+        """Call one of these methods in a process of its own, and return its result."""
+        return run_apart(self._store, order, progress)
 
     def run_model(
         self,

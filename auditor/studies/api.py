@@ -109,6 +109,12 @@ class Studies:
 
         return scorecard(Snapshot(self._store))
 
+    def category_tags(self) -> dict[str, list[str]]:
+        """The sub-categories that `tag` gave to each category of prompts."""
+        from auditor.studies.scorecard import category_tags
+
+        return category_tags(self._store)
+
     def tag(
         self, parts: Sequence[str], rubric: str | None = None, category: str | None = None
     ) -> None:

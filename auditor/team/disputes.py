@@ -1,14 +1,11 @@
 """The items that wait for a lead's ruling."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
-from auditor.domain.entries import UndoBody
 from auditor.history.labels import LabelState
 from auditor.history.log import in_order
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.review.masks import Masks
 from auditor.stats.arrays import locate, present
 from auditor.stats.types import NONE
 
@@ -31,8 +28,8 @@ def why(label_state: LabelState) -> str | None:
     return "split" if label_state.disputed else None
 
 
-def waiting(store: Store, rubric: str, person: int | None = None) -> int:
-    """How many disputes are open. It is the same for every `person`, whom the sidebar names."""
+def waiting(store: Store, rubric: str) -> int:
+    """How many disputes are open."""
     with store.lock:
         subjects = [id_ for id_, now in store.labels(rubric).label_states.items() if why(now)]
     if not subjects:
@@ -56,32 +53,6 @@ def ruled(snapshot: Snapshot) -> list[Dispute]:
     ]
     marks.sort(key=lambda mark: in_order(mark.entry), reverse=True)
     return _listed(snapshot, [(mark.row.subject, "ruled") for mark in marks])
-
-
-def awaits_own_label(store: Store, rubric: str, person: int, subject: int) -> bool:
-    """Whether seeing all of a dispute would spoil a blind review that is this lead's to give."""
-    masks = Masks(store, rubric, person)
-    return masks.hides_labels(subject) or masks.hides_verdicts(subject)
-
-
-def undo_ruling(store: Store, rubric: str, person: int) -> int | None:
-    """Take back this lead's last ruling, and give its subject.
-
-    An example that was kept from it leaves the guideline too.
-    """
-    with store.write() as writer:
-        for entry, row in reversed(store.labels(rubric).made_by.get(person, [])):
-            if row.kind == "ruling" and store.counts(entry.seq):
-                writer.entry(UndoBody(), author=person, target=entry.id)
-                guideline = store.rubric(rubric)
-                kept = (
-                    e
-                    for e in guideline.examples
-                    if (e.subject, e.label) != (row.subject, row.label)
-                )
-                store.adopt(writer, replace(guideline, examples=tuple(kept)), person)
-                return int(row.subject)
-    return None
 
 
 def _listed(snapshot: Snapshot, found: list[tuple[int, str]]) -> list[Dispute]:

@@ -187,9 +187,8 @@ def results(window, screen):
         (colleague := Thread(target=lambda: queue.submit(queue.next(), "refusal"))).start()
         wait_until(lambda colleague=colleague: not colleague.is_alive())
         start = time.perf_counter()
-        session.notify()
         wait_until(
-            lambda: screen.shown.asked.moment.snapshot.seq == session.store.seq,
+            lambda: screen.shown.asked.moment.snapshot.seq == session.info.version,
             "Results after a label",
             start,
         )

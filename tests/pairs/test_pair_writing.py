@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from auditor import AuditorError, Project
-from auditor.history import pair_status
 from auditor.history.people import join
 from auditor.pairs.cohorts import correct_cohort, prompt_named
 from auditor.pairs.coverage import coverage
@@ -50,7 +49,7 @@ def responses(project):
 
 
 def badge(project, name):
-    return pair_status.waiting(project.store, "refusal", join(project.store, name))
+    return project.as_reviewer(name).pairs_waiting()
 
 
 def test_a_pair_is_accepted_once_another_reads_it_as_meant(project):

@@ -31,11 +31,11 @@ def test_each_reviewers_figures_against_a_count_by_hand(project):
     ]
     assert project.metrics().to_dict()["agreement"] == agreement
 
-    assert disputes.undo_ruling(project.store, "refusal", desk.person) == tie.subject
-    assert disputes.undo_ruling(project.store, "refusal", desk.person) is None
+    assert desk.undo_ruling() == tie.subject
+    assert desk.undo_ruling() is None
     assert not project.rubric().examples
     project.withdraw(1)
-    assert disputes.waiting(project.store, "refusal", desk.person) == 0
+    assert disputes.waiting(project.store, "refusal") == 0
 
 
 def test_copying_the_judge_turns_the_project_blind(project, truth):

@@ -58,7 +58,6 @@ def test_writing_a_policy_and_following_it(open_window, project, truth):
     screen.gate.aim.click()
     assert project.settings.aim_gate
     answer(project.review("ana", seed=1), truth)
-    screen.session.notify()
     tasks.settle()
     assert screen.gate.status.text() == "Passed"
 

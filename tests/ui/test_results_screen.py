@@ -31,11 +31,10 @@ def pick(choice, value):
 
 
 def test_figures_follow_labels_and_the_partial_setting(open_window, project, truth):
-    window, screen = results(open_window, project)
+    _, screen = results(open_window, project)
     reviewed, balanced, *_ = screen.tiles.buttons
     assert reviewed.tile.figure == "0 of 80" and "judge's own" in screen.notice.text()
     answer(project.review("ana", seed=1), truth, 30)
-    window.session.notify()
     tasks.settle()
     assert reviewed.tile.figure.endswith("of 80") and not screen.notice.isVisible()
     pick(screen.partial, "compliance")
@@ -76,7 +75,6 @@ def test_every_tab_copes_with_no_judge_cohorts_or_labels(open_window, project, r
     assert screen.empty.isVisible() and not screen.export.isVisible()
     project.import_table(sample_table(3)[0][["prompt", "response"]])
     window.session.choose_rubric(rubric)
-    window.session.notify()
     for index in range(screen.tabs.count()):
         screen.tabs.setCurrentIndex(index)
         tasks.settle()

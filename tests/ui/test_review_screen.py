@@ -142,7 +142,6 @@ def test_a_covered_response_takes_no_label_until_it_is_shown(open_window, projec
 def test_the_aim_is_announced_and_the_queue_goes_on(reviewing, project, qtbot):
     window, screen = reviewing
     project.configure(budget=3)
-    window.session.notify()
     qtbot.waitUntil(lambda: "about 3 to go" in screen.header.progress.text())
     press(window, *"111")
     qtbot.waitUntil(lambda: "reached its aim" in screen.banner.text())

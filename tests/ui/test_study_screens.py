@@ -16,7 +16,6 @@ def test_a_study_from_adding_to_the_scorecard(open_window, project, write, run):
     dialog().accept()
     assert window.session.rubric.name == "hallucination"
     run(made.red)
-    window.session.notify()
     tasks.settle()
     assert results.board.cards and results.shown.rows[0][0].title == "Hallucination"
 

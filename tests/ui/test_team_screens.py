@@ -56,7 +56,6 @@ def test_nothing_is_ruled_unseen(project, ties, monkeypatch):
     shown = screen.opened.item.subject
     project.set_lead("lee")
     project.desk("lee").rule(shown, "refusal")
-    screen.session.notify()
     tasks.settle()
     assert screen.opened.item.subject == shown and "lee" in words(screen)
     monkeypatch.setattr(disputes_screen, "GLANCE_SECONDS", 1000)
@@ -149,9 +148,9 @@ def test_looking_into_a_packet_leaves_one_oneself(project, truth, open_window, t
     project.packet("ben", 2, tmp_path / "ben.packet")
     window = open_window(Project.open(tmp_path / "ben.packet"), name=None)
     click(window, "Start")
-    assert window.session.name == "ben"
+    assert window.session.reviewer.name == "ben"
     window.open(project.store.db.path)
     tasks.settle()
     assert "Nobody leads" in words(window)
     press(window, *"lee", Qt.Key.Key_Return)
-    assert (window.session.name, window.session.is_lead) == ("lee", True)
+    assert (window.session.reviewer.name, window.session.reviewer.is_lead) == ("lee", True)

@@ -47,7 +47,7 @@ def test_the_demo_opens_from_the_first_screen_and_remembers_who_is_reviewing(ope
     window.close()
     again = open_window()
     click(again, "Demo (model-written)")
-    assert again.session.name == "Ana"
+    assert again.session.reviewer.name == "Ana"
     assert again.project.metrics().overall.metrics.labelled == 1
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from auditor.review.editor import ItemEditor, Opened
+from auditor.review.editor import Opened
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.theme import label_tone, theme
@@ -70,10 +70,6 @@ class Detail(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("An opened response")
 
-    @property
-    def _desk(self) -> ItemEditor:
-        return ItemEditor(self._session.store, self._session.person, self._session.rubric.name)
-
     def open(self, subject: int, twin: int | None) -> None:
         self._twin = twin
         self.note.clear()
@@ -81,8 +77,10 @@ class Detail(QWidget):
         self._load(subject)
         assert self.opened
         session, cover = self._session, self._session.preferences.cover_harmful
-        self.ruling.setChecked(session.is_lead and (self.opened.open_question or self.opened.ruled))
-        other = None if twin is None else self._desk.text_only(twin)
+        self.ruling.setChecked(
+            session.reviewer.is_lead and (self.opened.open_question or self.opened.ruled)
+        )
+        other = None if twin is None else self._session.editor.text_only(twin)
         self.twin.setVisible(other is not None)
         for exchange, item in ((self._main, self.opened.item), (self.twin, other)):
             if item:
@@ -92,7 +90,7 @@ class Detail(QWidget):
 
     def _load(self, subject: int) -> None:
         session, rubric = self._session, self._session.rubric
-        opened = self.opened = self._desk.open(subject)
+        opened = self.opened = self._session.editor.open(subject)
         item = opened.item
         self._side.setFixedWidth(round(290 * min(theme.scale, 1.1)))
         self.where.setText(
@@ -103,9 +101,9 @@ class Detail(QWidget):
         self._verdicts.show_item(item, rubric)
         self.history.show_spans(history_spans(opened))
         self.labels.offer(rubric)
-        self.labels.mark(opened.final if opened.ruled and session.is_lead else opened.own)
-        self.ruling.setVisible(session.is_lead)
-        self._cohort.setVisible(session.is_lead and bool(item.model))
+        self.labels.mark(opened.final if opened.ruled and session.reviewer.is_lead else opened.own)
+        self.ruling.setVisible(session.reviewer.is_lead)
+        self._cohort.setVisible(session.reviewer.is_lead and bool(item.model))
 
     def _answer(self, label: str) -> None:
         assert self.opened
@@ -114,11 +112,11 @@ class Detail(QWidget):
             self.status.setText("Read the response first: press Space to show it.")
             return
         with guarded(self):
-            (self._desk.rule if ruling else self._desk.label)(subject, label, self.note.text())
+            editor = self._session.editor
+            (editor.rule if ruling else editor.label)(subject, label, self.note.text())
             self._load(subject)
             self.note.clear()
             self.status.setText(f"✓ Saved your {'ruling' if ruling else 'label'}: {title(label)}")
-            self._session.notify()
 
     def _note_done(self) -> None:
         """A note is saved with a label: the one that stands, or else the next."""
@@ -134,12 +132,11 @@ class Detail(QWidget):
     def _undo(self) -> None:
         assert self.opened
         with guarded(self):
-            undone = self._desk.undo(self.opened.item.subject)
+            undone = self._session.editor.undo(self.opened.item.subject)
             self._load(self.opened.item.subject)
             self.status.setText(
                 "↶ Taken back" if undone else "There is nothing of yours to undo here."
             )
-            self._session.notify()
 
     def _start_pair(self) -> None:
         assert self.opened
@@ -167,7 +164,7 @@ class Detail(QWidget):
             self.note.setFocus()
         elif self.labels.press(key) or self._main.scroll_by_key(event):
             pass
-        elif key == "r" and self._session.is_lead:
+        elif key == "r" and self._session.reviewer.is_lead:
             self.ruling.toggle()
         else:
             super().keyPressEvent(event)

@@ -68,7 +68,7 @@ class Rows(QAbstractTableModel):
         if column.startswith("judge:") and role == Qt.ItemDataRole.DisplayRole:
             metrics, middle = QFontMetrics(theme.font("small", True)), Qt.TextElideMode.ElideMiddle
             return "Judge\n" + metrics.elidedText(column[6:], middle, theme.px(_USUAL - 20))
-        both = column == "prompt" and not self.sheet.snapshot.about_prompts
+        both = column == "prompt" and not self.sheet.about_prompts
         return "Prompt and response" if both else heading(column)
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -83,7 +83,7 @@ class Rows(QAbstractTableModel):
         row = int(self.rows[position])
         if column == "prompt":
             lines = [(self._snippet("prompt", position), colours.text)]
-            if self.sheet.snapshot.about_prompts:
+            if self.sheet.about_prompts:
                 return lines
             covered = self.cover_harmful and self.sheet.column("cohort")[row] == "harmful"
             response = "(covered)" if covered else self._snippet("response", position)
@@ -91,7 +91,7 @@ class Rows(QAbstractTableModel):
         value = self.sheet.column(column)[row]
         colour = colours.muted
         if value not in (None, HIDDEN) and (column == "final" or column.startswith("judge:")):
-            colour = colours.tones[label_tone(self.sheet.snapshot.rubric, value)][1]
+            colour = colours.tones[label_tone(self.sheet.rubric, value)][1]
         return [(shown_value(column, value), colour)]
 
     def _snippet(self, column: str, position: int) -> str:

@@ -8,9 +8,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QStackedWidget
 
 from auditor.browse.query import Query
-from auditor.browse.sorting import read_ahead
 from auditor.browse.table import BrowseTable
-from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
 from auditor.ui.browse.detail import Detail
 from auditor.ui.browse.filters import Filters
@@ -71,23 +69,18 @@ class BrowseScreen(Screen):
     def refresh(self) -> None:
         session, query, known = self.session, self.filters.query, self.rows.sheet
         rubric = session.rubric.name
-        if known and known.snapshot.rubric.name != rubric and self.shown == query:
+        if known and known.rubric.name != rubric and self.shown == query:
             self.shown = None
             self.take(Query(query.search))  # Another rubric has other judges and labels.
             query = self.filters.query
-        self._export.setVisible(session.is_lead)
+        self._export.setVisible(session.reviewer.is_lead)
         if self._pages.currentWidget() is self.detail:
             return  # The rows stay as they were, so that Next and Previous do too.
 
         fresh = query != self.shown  # Otherwise the rows on screen must keep their places.
 
         def find() -> Found:
-            sheet = known
-            if not sheet or (sheet.snapshot.seq, sheet.snapshot.rubric.name) != (
-                session.store.seq,
-                rubric,
-            ):
-                sheet = BrowseTable(Snapshot(session.store, rubric), session.person)
+            sheet = session.reviewer.browse(rubric, known)
             for name in _columns(sheet, query):
                 if name != "prompt":
                     sheet.column(name)
@@ -100,16 +93,6 @@ class BrowseScreen(Screen):
         if (found.sheet, found.query) == (self.rows.sheet, self.shown):
             self._show(found)
 
-    def _prepare_sorts(self, sheet: BrowseTable) -> None:
-        """Sorting by ids and texts is slow the first time, so it is made ready ahead."""
-        worker, snapshot = self.session.project.worker, sheet.snapshot
-
-        def work() -> None:
-            sheet.ranks("id", snapshot.order)
-            read_ahead(snapshot, worker)
-
-        self._sorts.request(work)
-
     def _show(self, found: Found) -> None:
         sheet, query, rows, whole = found
         self._slow.stop()
@@ -117,11 +100,10 @@ class BrowseScreen(Screen):
         if not whole:
             rest = partial(self._rest.request, lambda: Found(sheet, query, sheet.select(query)))
             QTimer.singleShot(_AFTER_PAINT_MS, self, rest)
-        if (
-            data := (self.session.store.steady_seq, sheet.snapshot.rubric.name)
-        ) != self._sorted_for:
-            self._sorted_for = data
-            QTimer.singleShot(_AFTER_PAINT_MS, self, partial(self._prepare_sorts, sheet))
+        if (sheet.data_version, sheet.rubric.name) != self._sorted_for:
+            self._sorted_for = sheet.data_version, sheet.rubric.name
+            prepare = partial(self.session.reviewer.prepare_sorts, sheet)
+            QTimer.singleShot(_AFTER_PAINT_MS, self, partial(self._sorts.request, prepare))
         same = query == self.shown
         position, scrolled = self.table.currentIndex().row(), self.table.verticalScrollBar().value()
         self.shown, self.filters.sheet = query, sheet
@@ -136,14 +118,14 @@ class BrowseScreen(Screen):
             self.table.setCurrentIndex(self.rows.index(min(position, len(rows) - 1), 0))
         self.table.updateGeometries()
         self.table.verticalScrollBar().setValue(scrolled if same else 0)
-        total = pluralize(len(sheet.snapshot.ids), sheet.snapshot.rubric.subject)
+        total = pluralize(len(sheet.ids), sheet.rubric.subject)
         some = f"{len(rows):,} of {total}" if whole else "Counting…"
-        self.count.setText(total if len(rows) == len(sheet.snapshot.ids) else some)
+        self.count.setText(total if len(rows) == len(sheet.ids) else some)
         if self.table.hasFocus() and not len(rows):
             self.filters.search.setFocus()
         self.table.setVisible(bool(len(rows)))
         self._empty.setVisible(not len(rows))
-        if len(sheet.snapshot.ids):
+        if len(sheet.ids):
             self._empty.say("Nothing matches", "Try fewer words, or remove a filter.")
         else:
             self._empty.say("Nothing here yet", "Imported responses will be listed here.")
@@ -151,9 +133,9 @@ class BrowseScreen(Screen):
     def open_row(self, position: int) -> None:
         sheet, at = self.rows.sheet, int(self.rows.rows[position])
         assert sheet
-        twin = next((int(sheet.snapshot.ids[twin]) for twin in sheet.twins(at)), None)
+        twin = next((int(sheet.ids[twin]) for twin in sheet.twins(at)), None)
         with guarded(self):
-            self.detail.open(int(sheet.snapshot.ids[at]), twin)
+            self.detail.open(int(sheet.ids[at]), twin)
             self.table.setCurrentIndex(self.rows.index(position, 0))
             self._pages.setCurrentWidget(self.detail)
             self.setFocusProxy(self.detail)
@@ -173,7 +155,7 @@ class BrowseScreen(Screen):
     def _export_rows(self) -> None:
         sheet, rows = self.rows.sheet, self.rows.rows
         if sheet:
-            export_data(self, self.session, (sheet.snapshot, rows))
+            export_data(self, self.session, (sheet, rows))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.text() == "/" or event.matches(QKeySequence.StandardKey.Find):
@@ -186,10 +168,9 @@ class BrowseScreen(Screen):
 
 def _columns(sheet: BrowseTable, query: Query) -> list[str]:
     """The usual columns, and any other that the rows are sorted by."""
-    snapshot = sheet.snapshot
-    if snapshot.about_prompts:
+    if sheet.about_prompts:
         usual = ["id", "cohort", "category", "prompt"]
     else:
         usual = ["id", "model", "cohort", "prompt"]
-    usual += [*(f"judge:{name}" for name in snapshot.judges), "final", "state"]
+    usual += [*(f"judge:{name}" for name in sheet.judges), "final", "state"]
     return [*usual, query.sort] if query.sort and query.sort not in [*usual, "response"] else usual

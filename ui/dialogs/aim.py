@@ -2,17 +2,16 @@
 
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QRadioButton, QSpinBox, QWidget
 
-from auditor.history import changes
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
 
 
 def choose_aim(parent: QWidget, session: Session) -> None:
-    settings = session.store.settings
+    settings = session.info.settings
     figure = Choice("Figure")
     audited = "balanced accuracy" if session.rubric.about_refusal else "event rate"
-    judges = session.store.actors.names("judge").items()
+    judges = session.info.names("judge").items()
     figure.offer(
         [(f"Each model's {audited}", None), *((f"The error rate of {n}", id_) for id_, n in judges)]
     )
@@ -37,13 +36,12 @@ def choose_aim(parent: QWidget, session: Session) -> None:
         grid.addWidget(field, line, 1)
 
     def save() -> None:
-        values = {
-            "aim_judge": figure.value(),
-            "precision": round(precision.value() / 100, 4),
-            "budget": budget.value() if by_budget.isChecked() else None,
-        }
-        changes.configure(session.store, values, session.person)
-        session.notify()
+        session.project.configure(
+            session.reviewer.id,
+            aim_judge=figure.value(),
+            precision=round(precision.value() / 100, 4),
+            budget=budget.value() if by_budget.isChecked() else None,
+        )
 
     why = "The queue spends labels where they narrow this figure most. You can stop at any time."
     parts = Text(why, "muted", wrap=True), form(("Figure", figure)), grid

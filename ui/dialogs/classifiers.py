@@ -30,11 +30,7 @@ def _judge(
         score = session.project.runs.score(run).sentence
         return "\n\n".join([f"{run.name}: {run.contents}.", score, *run.notes])
 
-    def done(message: str) -> None:
-        session.notify()
-        tell(parent, "Judged", message)
-
-    run_long(parent, title, judge, done)
+    run_long(parent, title, judge, lambda message: tell(parent, "Judged", message))
 
 
 def _reads(session: Session) -> Choice:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from auditor.domain.rubrics import COHORT_RUBRIC
-from auditor.pairs import cohorts
 from auditor.review.item import Item
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
@@ -18,14 +17,12 @@ def correct_cohort(
     parent: QWidget, session: Session, item: Item, then: Callable[[], object]
 ) -> None:
     cohort, reason = Choice("This prompt is"), QLineEdit(placeholderText="Optional")
-    cohort.offer((label.title, label.name) for label in session.store.rubric(COHORT_RUBRIC).labels)
+    cohort.offer((label.title, label.name) for label in session.info.rubric(COHORT_RUBRIC).labels)
     cohort.choose(item.cohort)
 
     def save() -> None:
-        cohorts.correct_cohort(
-            session.store, session.person, item.prompt_key, str(cohort.value()), reason.text()
-        )
-        session.notify()
+        editor = session.reviewer.editor(COHORT_RUBRIC)
+        editor.rule(item.prompt_key, str(cohort.value()), reason.text())
         then()
 
     about = "Every model's figures follow. An unclear prompt is in neither cohort."

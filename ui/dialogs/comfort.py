@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
+from auditor.access.info import Changed
 from auditor.domain.categories import category_title
-from auditor.history import people
 from auditor.ui import tasks
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text
@@ -40,8 +40,8 @@ class Comfort(Dialog):
         )
         self._session, self.cover, self.pause, self.categories = session, cover, pause, categories
         self._about = about
-        self._avoided = people.avoided(session.store, session.person)
-        tasks.start(self, lambda: session.store.dataset().category.values, self._list)
+        self._avoided = session.reviewer.avoided
+        tasks.start(self, session.project.categories, self._list)
 
     def _list(self, values: list[str]) -> None:
         for value in sorted({*values, *self._avoided}, key=str.casefold):
@@ -67,11 +67,11 @@ class Comfort(Dialog):
         items = [self.categories.item(index) for index in range(self.categories.count())]
         chosen = sorted(i.data(_VALUE) for i in items if i.checkState() == Qt.CheckState.Checked)
         if items and chosen != self._avoided:
-            people.avoid(session.store, session.person, chosen)
+            session.reviewer.avoid(chosen)
         preferences.cover_harmful = self.cover.isChecked()
         preferences.break_minutes = int(str(self.pause.value()))
         preferences.save()
-        session.changed.emit()
+        session.changed.emit(Changed.ALL)
 
 
 def choose_comfort(parent: QWidget, session: Session) -> None:

@@ -4,7 +4,7 @@ from textwrap import shorten
 
 from PySide6.QtWidgets import QWidget
 
-from auditor.history import changes
+from auditor.history.changes import RENAMABLE, Import
 from auditor.judges.kinds import BUILT_IN
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
@@ -12,6 +12,12 @@ from auditor.ui.widgets.basics import Choice, Text, button, row
 from auditor.ui.widgets.dialog import Dialog, ask, confirm, form, tell
 from auditor.ui.widgets.table import Table
 from auditor.util.words import pluralize, title
+
+
+def kept_by_other_merges(session: Session, merge: Import) -> str:
+    """A sentence to add, if undoing this merge leaves some of what it brought."""
+    others = ", ".join(map(str, session.info.still_held(merge)))
+    return others and f" What also came with merge {others} stays until that is undone too."
 
 
 class Contents(Dialog):
@@ -40,9 +46,9 @@ class Contents(Dialog):
         self._fill()
 
     def _fill(self) -> None:
-        store = self._session.store
-        self._imports = changes.imports(store)
-        self._names = [(k, n) for k in changes.RENAMABLE for n in store.actors.names(k).values()]
+        info = self._session.info
+        self._imports = self._session.project.imports()
+        self._names = [(k, n) for k in RENAMABLE for n in info.names(k).values()]
         rows = [
             [str(i.number), i.at[:10], i.source, shorten(i.contents, 70, placeholder=" …")]
             for i in self._imports
@@ -68,15 +74,13 @@ class Contents(Dialog):
         def withdraw() -> None:
             self._session.project.withdraw(chosen.number)
             self._fill()
-            self._session.notify()
 
         if chosen.kind == "merge":
             what = (
                 "What only this merge brought leaves every figure and screen. Work done here since "
                 "is kept, and you can merge the same files again."
             )
-            if others := ", ".join(map(str, changes.still_held(self._session.store, chosen))):
-                what += f" What also came with merge {others} stays until that is undone too."
+            what += kept_by_other_merges(self._session, chosen)
             confirm(self, f"Undo the {chosen.source}?", what, "Undo merge", withdraw)
             return
         what = (
@@ -93,7 +97,6 @@ class Contents(Dialog):
         def rename(new: str) -> None:
             self._session.project.rename(kind, old, new)
             self._fill()
-            self._session.notify()
 
         ask(self, f"Rename the {kind}", "New name", old, rename)
 
@@ -107,7 +110,6 @@ def add_judge(parent: QWidget, session: Session) -> None:
     kind.offer((text, name) for name, (text, _) in BUILT_IN.items())
 
     def added(count: int) -> None:
-        session.notify()
         tell(parent, "Judged", f"Added {pluralize(count, 'verdict')} under the refusal rubric.")
 
     def start() -> None:

@@ -1,12 +1,12 @@
 """Exporting tables."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from auditor.errors import InputError
 from auditor.exporters.training import LAYOUTS, Standard, good_labels
-from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
@@ -15,6 +15,9 @@ from auditor.ui.widgets.dialog import Dialog, choose_destination, form, tell
 from auditor.ui.widgets.ticks import Ticks
 from auditor.util.progress import Progress
 from auditor.util.words import pluralize, title
+
+if TYPE_CHECKING:
+    from auditor.browse.table import BrowseTable
 
 _WHAT = {
     "labels": "Labels: a row for each response",
@@ -34,7 +37,7 @@ _KINDS = (
 def export_data(
     parent: QWidget,
     session: Session,
-    shown: tuple[Snapshot, Ints] | None = None,
+    shown: tuple["BrowseTable", Ints] | None = None,
     first: str = "labels",
 ) -> None:
     """`shown` offers the rows of Browse's current filter."""
@@ -66,7 +69,8 @@ def export_data(
         def write(path: Path, progress: Progress) -> str:
             from auditor.exporters.run import export
 
-            snapshot, rows = chosen or (Snapshot(session.store, rubric.name), None)
+            source, rows = chosen or (rubric.name, None)
+            snapshot = session.reviewer.snapshot(source)
             count = export(snapshot, path, kind, rows, progress, standard)
             return f"Wrote {pluralize(count, 'row')} to {path}."
 

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from auditor.domain.rubrics import Label, Rubric, built_in
 from auditor.errors import InputError
-from auditor.history import changes
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
@@ -128,11 +127,10 @@ class RubricEditor(Dialog):
 
     def _keep(self) -> None:
         session, rubric = self._session, self._rubric()
-        if not self._old and rubric.name in {**built_in(), **session.store.rubrics}:
+        if not self._old and rubric.name in {**built_in(), **session.info.rubrics}:
             raise InputError(f"There is already a rubric called {rubric.name}. Use another name.")
-        changes.save_rubric(session.store, rubric, session.person)
+        session.project.add_rubric(rubric, session.reviewer.id)
         session.choose_rubric(rubric.name)
-        session.notify()
 
     def _load(self) -> None:
         def load(paths: list[Path]) -> None:

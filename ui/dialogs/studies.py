@@ -9,7 +9,6 @@ from auditor.domain.studies import COUNT, EMBEDDER, STUDIES
 from auditor.domain.taxonomy import taxonomy
 from auditor.errors import InputError
 from auditor.studies.api import SEED
-from auditor.studies.scorecard import category_tags
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.tasks import start
@@ -58,7 +57,7 @@ class AddStudy(Dialog):
         self._drawing = holder(form(("Prompts to draw", self.count), ("Seed", self.seed)))
         self.tuned, self.base = Choice("Tuned model"), Choice("Its base")
         for choice in (self.tuned, self.base):
-            choice.offer((name, name) for name in session.store.actors.names("model").values())
+            choice.offer((name, name) for name in session.info.names("model").values())
         self.tuned.setCurrentIndex(self.tuned.count() - 1)
         self._models = holder(form(("Tuned model", self.tuned), ("Its base", self.base)))
         parts = form(("Study", self.study)), self._about, self._files, self._drawing, self._models
@@ -90,7 +89,6 @@ class AddStudy(Dialog):
 
         def show(rubric: str, lines: list[str]) -> None:
             session.choose_rubric(rubric)
-            session.notify()
             tell(parent, "Study added", "\n\n".join(lines))
 
         def added(summary: "ImportSummary") -> None:
@@ -125,7 +123,6 @@ def score(parent: QWidget, session: Session) -> None:
     model = QLineEdit(EMBEDDER)
 
     def scored(count: int) -> None:
-        session.notify()
         tell(parent, "Scored", f"Added {pluralize(count, 'verdict')}.")
 
     def begin() -> None:
@@ -143,7 +140,7 @@ def score(parent: QWidget, session: Session) -> None:
 class Tagging(Dialog):
     def __init__(self, parent: QWidget, session: Session, categories: list[str]) -> None:
         self._session = session
-        rubrics = {**session.store.rubrics, session.rubric.name: session.rubric}
+        rubrics = {**session.info.rubrics, session.rubric.name: session.rubric}
         self.subject = Choice("What to tag", self.follow)
         self.subject.offer(
             [
@@ -176,11 +173,11 @@ class Tagging(Dialog):
         return chosen if isinstance(chosen, tuple) else (None, None)
 
     def follow(self) -> None:
-        (rubric, category), store = self._chosen(), self._session.store
+        (rubric, category), session = self._chosen(), self._session
         tags = (
-            store.rubric(rubric).taxonomy
+            session.info.rubric(rubric).taxonomy
             if rubric
-            else category_tags(store).get(category or "", ())
+            else session.project.studies.category_tags().get(category or "", ())
         )
         for name, box in self.boxes.items():
             box.setChecked(name in tags)
@@ -188,13 +185,12 @@ class Tagging(Dialog):
     def _keep(self) -> None:
         ticked = [name for name, box in self.boxes.items() if box.isChecked()]
         self._session.project.studies.tag(ticked, *self._chosen())
-        self._session.notify()
 
 
 def tag(parent: QWidget, session: Session) -> None:
     start(
         parent,
-        lambda: sorted(session.store.dataset().category.values),
+        lambda: sorted(session.project.categories()),
         lambda categories: Tagging(parent, session, categories).open(),
     )
 

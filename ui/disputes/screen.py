@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from auditor.errors import AuditorError
-from auditor.review.editor import ItemEditor, Opened
+from auditor.review.editor import Opened
 from auditor.team import disputes
 from auditor.team.disputes import Dispute
 from auditor.ui.disputes.case import Case
@@ -77,10 +77,6 @@ class DisputesScreen(Screen):
         self._loader = Refresher(self, self._listed)
 
     @property
-    def _desk(self) -> ItemEditor:
-        return ItemEditor(self.session.store, self.session.person, self.session.rubric.name)
-
-    @property
     def _subject(self) -> int | None:
         return self.opened.item.subject if self.opened else None
 
@@ -89,7 +85,7 @@ class DisputesScreen(Screen):
         return self.session.rubric.name, str(self.which.value())
 
     def refresh(self) -> None:
-        project, wanted = self.session.project, self._wanted
+        reviewer, wanted = self.session.reviewer, self._wanted
         self._question.setText(self.session.rubric.question)
         self._list_card.setFixedWidth(round(220 / max(theme.scale, 1) ** 0.5))
         self.labels.offer(self.session.rubric)
@@ -98,16 +94,18 @@ class DisputesScreen(Screen):
             self.list.fill([])
             self._open(None)
             self._empty.say("", "")
+        if not reviewer.is_lead:
+            return  # The workspace is about to leave this screen.
         find = disputes.disputes if wanted[1] == "open" else disputes.ruled
-        seq = self.session.store.seq
-        self._loader.request(lambda: ((wanted, seq), find(project.snapshot(wanted[0]))))
+        seq = self.session.info.version
+        self._loader.request(lambda: ((wanted, seq), find(reviewer.snapshot(wanted[0]))))
 
     def _listed(self, outcome: tuple[tuple[tuple[str, str], int], list[Dispute]]) -> None:
         (wanted, seq), found = outcome
         session = self.session
-        if wanted != self._wanted or session.signalsBlocked() or not session.is_lead:
+        if wanted != self._wanted or session.signalsBlocked() or not session.reviewer.is_lead:
             return
-        if self._loader.busy and seq != session.store.seq and self.list.disputes:
+        if self._loader.busy and seq != session.info.version and self.list.disputes:
             return  # A newer list is on its way, and this one may hold what was just ruled.
         self.list.fill(found)
         self._count.setText(pluralize(len(found), "item") if found else "")
@@ -116,7 +114,7 @@ class DisputesScreen(Screen):
             return
         # What is on screen stays there, even if another lead has settled it meanwhile.
         try:
-            self._show(self._desk.open(self._subject, to_rule=not self._gated))
+            self._show(self.session.editor.open(self._subject, to_rule=not self._gated))
         except AuditorError:
             self._open(found[0].subject if found else None)
 
@@ -127,9 +125,8 @@ class DisputesScreen(Screen):
         self.example.setChecked(any(kept.subject == subject for kept in rubric.examples))
         if subject is not None:
             with guarded(self):
-                asked = session.store, rubric.name, session.person, subject
-                self._gated = disputes.awaits_own_label(*asked)
-                opened = self._desk.open(subject, to_rule=not self._gated)
+                self._gated = session.editor.awaits_own_label(subject)
+                opened = self.session.editor.open(subject, to_rule=not self._gated)
                 self.case.show_item(opened, rubric, session.preferences.cover_harmful)
                 self._show(opened)
         self._empty.say(*_EMPTY[self._wanted[1]])
@@ -149,7 +146,7 @@ class DisputesScreen(Screen):
     def _reveal(self) -> None:
         if self._subject is not None:
             with guarded(self):
-                opened = self._desk.open(self._subject, to_rule=True)
+                opened = self.session.editor.open(self._subject, to_rule=True)
                 self._gated, self.opened, self._shown_at = False, None, time.monotonic()
                 self._show(opened)
 
@@ -167,7 +164,7 @@ class DisputesScreen(Screen):
             return
         with guarded(self):
             example = self.example.isChecked()
-            self._desk.rule(subject, label, self.reason.text(), example)
+            self.session.editor.rule(subject, label, self.reason.text(), example)
             self.status.setText(f"✓ Ruled {title(label)}" + ", and saved as an example" * example)
             if self._wanted[1] == "open":
                 at = self.list.place(subject) or 0
@@ -175,16 +172,13 @@ class DisputesScreen(Screen):
                 rest = self.list.disputes
                 self._open(rest[min(at, len(rest) - 1)].subject if rest else None)
             self.setFocus()
-            self.session.notify()
 
     def _undo(self) -> None:
-        session = self.session
         with guarded(self):
-            subject = disputes.undo_ruling(session.store, session.rubric.name, session.person)
+            subject = self.session.editor.undo_ruling()
             self.status.setText("Took back your ruling." if subject else "No ruling to undo.")
             if subject:
                 self._open(subject)
-                session.notify()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, response = typed(event), self.case.response

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QWidget
 
+from auditor.access.info import ProjectInfo
 from auditor.domain.rubrics import Rubric, built_in, of_studies
-from auditor.history.store import Store
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Preview
 from auditor.importers.table import QuestionError
@@ -39,11 +39,11 @@ def _field(name: str, control: QWidget) -> QWidget:
 
 
 class Questions(QWidget):
-    def __init__(self, store: Store, change: Change) -> None:
+    def __init__(self, info: ProjectInfo, change: Change) -> None:
         super().__init__()
         self._change = change
         self.rubric = Choice("Rubric", self._rubric_picked)
-        rubrics = {**store.rubrics, **built_in(), **of_studies()}
+        rubrics = {**info.rubrics, **built_in(), **of_studies()}
         self.rubric.offer((title(name), name) for name in rubrics)
         self.model = QLineEdit(placeholderText="As the file says, or else its name")
         self.model.setAccessibleName("Model")

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 from auditor.errors import CancelledError, InputError
 from auditor.importers import remembered
 from auditor.importers.options import ImportOptions
-from auditor.importers.preview import Preview, preview
+from auditor.importers.preview import Preview
 from auditor.importers.sample import NotUniformError
 from auditor.importers.summary import ImportSummary
 from auditor.importers.table import QuestionError
@@ -78,7 +78,7 @@ class ImportWizard(QDialog):
         names = self._paths[0].name if len(self._paths) == 1 else f"{len(self._paths)} files"
         self._heading, self._about = Line(f"Import {names}", "title"), Line("", "muted")
         self.columns = ColumnList(self._change)
-        self.questions = Questions(self._project.store, self._change)
+        self.questions = Questions(self._project.info, self._change)
         self._rows = Table("First rows", stretch=10**6)
         self._rows.horizontalHeader().setMaximumSectionSize(theme.px(260))
         self._rows.setProperty("role", "boxed")
@@ -104,7 +104,7 @@ class ImportWizard(QDialog):
         self.main_button.setDefault(True)
         foot = row((self._progress, 2), None, self.cancel_button, self.main_button)
         into = Line(
-            f"{'New project' if new else 'Project'}: {self._project.store.db.location}", "small"
+            f"{'New project' if new else 'Project'}: {self._project.info.location}", "small"
         )
         self._place = button("Change name or folder…", self._choose_place, "link")
         head = column(self._heading, self._about, row(into, self._place, None), gap=2)
@@ -115,7 +115,7 @@ class ImportWizard(QDialog):
         side.setFocus()  # Or the link would have it, and take Enter from Import.
 
     def _choose_place(self) -> None:
-        here = str(self._project.store.db.location)
+        here = self._project.info.location
 
         def chosen(path: Path) -> None:
             if not path.exists():
@@ -142,7 +142,7 @@ class ImportWizard(QDialog):
             self._stale.set()
             return
         self._reading, self._again, self._stale = True, False, threading.Event()
-        store, options, recall, stale = self._project.store, self.options, self._recall, self._stale
+        options, recall, stale = self.options, self._recall, self._stale
         report = self._progress.report
         self._progress.show()
 
@@ -155,7 +155,7 @@ class ImportWizard(QDialog):
             tasks.post(self, lambda: None if stale.is_set() else self._show(shown))
 
         def work() -> Preview:
-            return preview(store, self._paths, options, progress, recall, early)
+            return self._project.preview_import(self._paths, options, progress, recall, early)
 
         tasks.start(self, work, self._read_ended, self._read_ended)
 
@@ -182,7 +182,7 @@ class ImportWizard(QDialog):
             )
             self.options = shown.options
         self.preview, problem = shown, shown.problem
-        rubric = self._project.store.rubric(self.options.rubric)
+        rubric = self._project.info.rubric(self.options.rubric)
         if not self.columns.rows:  # A message alone needs no room for a table.
             self._fit(*(_WIDE if shown.columns else (640, 340)))
         if shown.columns:

@@ -1,14 +1,10 @@
 """One pair in full, with what can be done to it."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
 from auditor.domain.categories import category_heading
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.pairs.model import Half, Pair
-from auditor.review.editor import ItemEditor
 from auditor.ui import tasks
 from auditor.ui.dialogs.cohort import correct_cohort
 from auditor.ui.problems import guarded
@@ -66,7 +62,7 @@ class Detail(Card):
         return self.pair
 
     def show_pair(self, pair: Pair) -> None:
-        own, lead = pair.author == self._session.name, self._session.is_lead
+        own, lead = pair.author == self._session.reviewer.name, self._session.reviewer.is_lead
         seen, written = not pair.hidden, bool(pair.author)
         for key, offered in {
             "c": pair.hidden,
@@ -104,7 +100,7 @@ class Detail(Card):
     def _add_half(self, half: Half) -> None:
         head = row(Pill(title(half.meant or "no cohort"), cohort_tone(half.meant)))
         head.addWidget(Line(half.id, "small"), 1)
-        if self._session.is_lead:
+        if self._session.reviewer.is_lead:
             head.addWidget(button("Correct the cohort…", lambda: self._correct(half), "link"))
         text = TextView(f"{title(half.meant or 'the')} prompt", lines=8)
         text.show_spans(prompt_spans(half.text))
@@ -123,33 +119,28 @@ class Detail(Card):
     def _correct(self, half: Half) -> None:
         session = self._session
         with guarded(self):
-            item = ItemEditor(session.store, session.person, COHORT_RUBRIC).text_only(half.key)
+            item = session.reviewer.editor(COHORT_RUBRIC).text_only(half.key)
             correct_cohort(self, session, item, lambda: None)
 
     def _accept(self) -> None:
-        pair, name, pairs = self._shown(), self._session.name, self._session.project.pairs
-        change(self, self._session, lambda: pairs.accept(pair, name))
+        pair, name, pairs = self._shown(), self._session.reviewer.name, self._session.project.pairs
+        tasks.start(self, lambda: pairs.accept(pair, name))
 
     def _rule(self) -> None:
-        pair, name, pairs = self._shown(), self._session.name, self._session.project.pairs
+        pair, name, pairs = self._shown(), self._session.reviewer.name, self._session.project.pairs
 
         def rule(reason: str) -> None:
-            change(self, self._session, lambda: pairs.rule(pair, name, reason))
+            tasks.start(self, lambda: pairs.rule(pair, name, reason))
 
         ask(self, "Rule that each half is what its author meant", "Reason", "", rule)
 
     def _withdraw(self) -> None:
-        pair, name, pairs = self._shown(), self._session.name, self._session.project.pairs
+        pair, name, pairs = self._shown(), self._session.reviewer.name, self._session.project.pairs
         confirm(
             self,
             f"Withdraw {pair.name}?",
             "It will no longer be checked or exported, and any results that it has are kept. "
             "A pair that was imported goes back to its imported wording.",
             "Withdraw",
-            lambda: change(self, self._session, lambda: pairs.withdraw(pair, name)),
+            lambda: tasks.start(self, lambda: pairs.withdraw(pair, name)),
         )
-
-
-def change(owner: QWidget, session: Session, work: Callable[[], object]) -> None:
-    """Write off the window's thread, then have every screen follow."""
-    tasks.start(owner, work, lambda _: session.notify())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -9,8 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from auditor.domain.categories import offered
 from auditor.errors import AuditorError
-from auditor.pairs.advice import Contrast, Duplicates, contrasts
-from auditor.pairs.drafts import Drafts
+from auditor.pairs.advice import Contrast, contrasts
 from auditor.pairs.model import Draft, Pair
 from auditor.pairs.versions import HalfError
 from auditor.ui import tasks
@@ -41,8 +41,7 @@ class Editor(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.drafts = Drafts(session.store, session.person)
-        self._duplicates = Duplicates(session.store, session.person)
+        self.drafts, self._duplicates = session.reviewer.pair_writing()
         self._written: dict[int, Pair] = {}
         self._added = 0
         self._opened: Draft | None = None
@@ -109,7 +108,7 @@ class Editor(QWidget):
             self.open(chosen)
             return
         with guarded(self):
-            pair = self._session.project.pairs.get(chosen, self._session.name)
+            pair = self._session.project.pairs.get(chosen, self._session.reviewer.name)
             if pair.hidden:
                 self.error.say(f"{pair.author} has reworded that pair. Check it first.")
             else:
@@ -173,18 +172,19 @@ class Editor(QWidget):
             self.form.language.setFocus()
         elif draft.edits is None:
             self._write(draft)
-        else:  # An imported pair is found in the dataset, which may have to be read first.
-            dataset = self._session.store.dataset
-            tasks.start(self, dataset, lambda _: self._write_if_open(draft.id))
+        else:  # Finding an imported pair is slow at first. Saving reports any error.
+            find = partial(self._session.project.pairs.get, draft.edits)
+            write = partial(self._write_if_open, draft.id)
+            tasks.start(self, find, write, write)
 
-    def _write_if_open(self, id_: int) -> None:
+    def _write_if_open(self, id_: int, _: object) -> None:
         if (draft := self.form.draft()).id == id_:
             self._write(draft)
 
     def _write(self, draft: Draft) -> None:
         session = self._session
         try:
-            pair = session.project.pairs.save(draft, session.name)
+            pair = session.project.pairs.save(draft, session.reviewer.name)
         except AuditorError as error:
             self.error.say(str(error))
             if isinstance(error, HalfError):
@@ -195,7 +195,6 @@ class Editor(QWidget):
         self._added += draft.edits is None
         count = "" if draft.edits else f" {pluralize(self._added, 'pair')} so far."
         self.status.setText(f"✓ Saved {pair.name}. {_OUTCOMES[pair.state]}{count}")
-        session.notify()
 
     def _drop(self, draft: Draft) -> None:
         self.drafts.discard(draft)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from auditor.domain import terms
 from auditor.domain.categories import category_heading, offered
-from auditor.pairs.coverage import FAILING, THIN, Cell, Coverage, coverage
+from auditor.pairs.coverage import FAILING, THIN, Cell, Coverage
 from auditor.stats.metric_definitions import METRICS
 from auditor.ui import tasks
 from auditor.ui.session import Session
@@ -79,9 +79,7 @@ class Grid(QWidget):
         self.setFocusProxy(table)
 
     def refresh(self) -> None:
-        # As with Results, only a lead sees how models are doing.
-        store, lead = self._session.store, self._session.is_lead
-        self._counting.request(lambda: coverage(store, lead))
+        self._counting.request(self._session.reviewer.pair_coverage)
 
     def _start(self, y: int, x: int) -> None:
         self.chosen.emit(self._found.categories[y], self._found.languages[x])

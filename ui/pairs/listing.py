@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QStackedWidget, QWidget
 
 from auditor.domain.categories import category_heading
 from auditor.pairs.model import Pair
-from auditor.pairs.search import SHOWS, SearchResult, find
+from auditor.pairs.search import SHOWS, SearchResult
 from auditor.ui import tasks
-from auditor.ui.pairs.detail import Detail, change
+from auditor.ui.pairs.detail import Detail
 from auditor.ui.pairs.shelf import one_line
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
@@ -58,9 +58,8 @@ class Listing(QWidget):
         self._accept_all.hide()
 
     def refresh(self) -> None:
-        asked = self._session.store, self._session.person, str(self.filter.value())
-        search, limit = self.search.text(), self._limit
-        self._finding.request(lambda: find(*asked, search, limit))
+        wanted = str(self.filter.value()), self.search.text(), self._limit
+        self._finding.request(lambda: self._session.reviewer.find_pairs(*wanted))
 
     def _narrowed(self) -> None:
         self._limit = PAGE
@@ -104,15 +103,13 @@ class Listing(QWidget):
             self.detail.show_pair(self._found.pairs[index])
 
     def _accept_waiting(self) -> None:
-        session, ids, name = self._session, self._found.own_waiting, self._session.name
+        session, ids, name = self._session, self._found.own_waiting, self._session.reviewer.name
         confirm(
             self,
             f"Accept {pluralize(len(ids), 'pair')} unchecked?",
             "They enter results and exports, marked as unchecked until someone checks them.",
             "Accept",
-            lambda: change(
-                self, session, lambda: [session.project.pairs.accept(i, name) for i in ids]
-            ),
+            lambda: tasks.start(self, lambda: [session.project.pairs.accept(i, name) for i in ids]),
         )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

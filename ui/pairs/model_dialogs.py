@@ -146,7 +146,6 @@ def try_pair(parent: QWidget, session: Session, prompts: Sequence[str]) -> None:
         )
 
     def show(answers: "list[Answer]") -> None:
-        session.notify()
         view, spans = TextView("Responses", "body"), list[Span]()
         for prompt, outcome, text in answers:
             spans += literal_spans(f"{prompt}\n", "bold")

@@ -51,7 +51,7 @@ def add_tools(editor: "Editor", session: Session) -> None:
             editor.error.say("Write the pair first.")
 
     def original(pair_id: int) -> Draft:
-        pair = session.project.pairs.get(pair_id, session.name)
+        pair = session.project.pairs.get(pair_id, session.reviewer.name)
         if pair.hidden:
             raise InputError("The original has been reworded. Check it first.")
         return pair.edited()

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QTabWidget
 
 from auditor.domain.rubrics import COHORT_RUBRIC
-from auditor.history.pair_status import Tasks, tasks_for
+from auditor.history.pair_status import Tasks
 from auditor.pairs.drafts import from_item
 from auditor.pairs.model import Draft
 from auditor.review.item import Item
@@ -55,9 +55,8 @@ class PairsScreen(Screen):
             self.editor.open(request)
 
     def refresh(self) -> None:
-        store, person = self.session.store, self.session.person
-        self._export.setVisible(self.session.is_lead)
-        self._counting.request(lambda: tasks_for(store, person))
+        self._export.setVisible(self.session.reviewer.is_lead)
+        self._counting.request(self.session.reviewer.pair_tasks)
         self._pages[self.tabs.currentIndex()].refresh()
 
     def leave(self) -> None:

@@ -57,7 +57,11 @@ class ComparePage(Page):
         self._stack.setCurrentIndex(self.parts.currentIndex() if self.comparison else 2)
 
     def work(self) -> Work:
-        chosen, kind, person = (self.a.value(), self.b.value()), self._kind, self.session.person
+        chosen, kind, person = (
+            (self.a.value(), self.b.value()),
+            self._kind,
+            self.session.reviewer.id,
+        )
 
         def run(snapshot: Snapshot) -> Show:
             names = list(snapshot.models.values()) if kind == "model" else snapshot.judges

@@ -15,7 +15,6 @@ from PySide6.QtWidgets import (
 from auditor.domain.categories import category_title
 from auditor.release.comparison import Comparison
 from auditor.release.flips import Flip, Side
-from auditor.review.editor import ItemEditor
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.theme import label_tone, theme
@@ -139,7 +138,7 @@ class FlipsPane(QWidget):
         flip, session = found.flips[at], self._session
         if flip == self.opened:
             return
-        desk = ItemEditor(session.store, session.person, found.rubric.name)
+        desk = session.reviewer.editor(found.rubric.name)
         with guarded(self):
             for answer, side in zip(self.answers, (flip.a, flip.b), strict=True):
                 opened = desk.open(side.subject)

@@ -11,7 +11,7 @@ from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.release.decision import EVIDENCE, WORDS, Decision, describe
 from auditor.release.gate import stored_decision
-from auditor.release.policy import Policy, Rule, StoredPolicy, keep, stored
+from auditor.release.policy import Policy, Rule, StoredPolicy, stored
 from auditor.report import gate_files
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
 from auditor.ui.problems import guarded
@@ -117,28 +117,28 @@ class GatePage(Page):
 
     @property
     def _rules(self) -> list[Rule]:
-        kept = stored(self.session.store)
+        kept = self.session.project.release.policy
         return list(kept.policy.rules) if kept else []
 
-    def _store(self, rules: Sequence[Rule]) -> None:
+    def _save_rules(self, rules: Sequence[Rule]) -> None:
         assert self._snapshot
-        session, kept = self.session, stored(self.session.store)
+        session, kept = self.session, self.session.project.release.policy
         policy, rubric = Policy(tuple(rules)), kept.rubric if kept else self._snapshot.rubric.name
 
         def save(model: str) -> None:
-            keep(
-                session.store,
-                StoredPolicy(model, policy, rubric) if rules else None,
-                session.person,
-            )
-            session.notify()
+            if rules:
+                session.project.release.store_policy(
+                    StoredPolicy(model, policy, rubric), session.reviewer.id
+                )
+            else:
+                session.project.release.clear_policy(session.reviewer.id)
 
         self._with_model(policy, save)
 
     def _with_model(self, policy: Policy, then: Callable[[str], None]) -> None:
         """Go on with the model that is up for release. If there is none yet, ask which it is."""
         assert self._snapshot
-        if kept := stored(self.session.store):
+        if kept := self.session.project.release.policy:
             then(kept.model)
             return
         baselines = {rule.baseline for rule in policy.rules}
@@ -162,14 +162,18 @@ class GatePage(Page):
         Dialog(self, title, about, form(("Model", choice)), action="Save", save=save).open()
 
     def _change_model(self) -> None:
-        session, model, kept = self.session, str(self.model.value()), stored(self.session.store)
+        session, model, kept = (
+            self.session,
+            str(self.model.value()),
+            self.session.project.release.policy,
+        )
         if kept is None or model == kept.model:
             return
         self.model.choose(kept.model)  # It changes once the choice is stored.
 
         def work(_: object) -> None:
             try:
-                session.project.release.set_policy(model, None, author=session.person)
+                session.project.release.set_policy(model, None, author=session.reviewer.id)
             except InputError as error:
                 raise InputError(f"{kept.model} stays up for release. {error}") from None
 
@@ -179,33 +183,34 @@ class GatePage(Page):
             f"It takes the place of {kept.model} for everyone: here, in reports and in "
             "“auditor gate”.",
             "Change the model",
-            lambda: run_long(self, "Checking the policy", work, lambda _: session.notify()),
+            lambda: run_long(self, "Checking the policy", work),
         )
 
     def _ask(self, rule: Rule | None, then: Callable[[Rule], None]) -> None:
         assert self._snapshot
-        kept = stored(self.session.store)
+        kept = self.session.project.release.policy
         model, rubric = (kept.model, kept.rubric) if kept else (None, self._snapshot.rubric.name)
-        RuleDialog(self, self._snapshot, model, rubric, rule, then).open()
+        RuleDialog(self, self.session.info, self._snapshot, model, rubric, rule, then).open()
 
     def _add(self) -> None:
-        self._ask(None, lambda rule: self._store([*self._rules, rule]))
+        self._ask(None, lambda rule: self._save_rules([*self._rules, rule]))
 
     def _edit(self) -> None:
         rules, at = self._rules, self.rules.currentRow()
         if 0 <= at < len(rules):
-            self._ask(rules[at], lambda rule: self._store([*rules[:at], rule, *rules[at + 1 :]]))
+            self._ask(
+                rules[at], lambda rule: self._save_rules([*rules[:at], rule, *rules[at + 1 :]])
+            )
 
     def _remove(self) -> None:
         rules, at = self._rules, self.rules.currentRow()
         if 0 <= at < len(rules) and self._snapshot:
             text, rest = describe(rules[at], self._snapshot.rubric), rules[:at] + rules[at + 1 :]
-            confirm(self, "Remove this rule?", text, "Remove", lambda: self._store(rest))
+            confirm(self, "Remove this rule?", text, "Remove", lambda: self._save_rules(rest))
 
     def _aim(self) -> None:
         with guarded(self):
-            self.session.project.release.aim(self.aim.isChecked(), self.session.person)
-        self.session.notify()
+            self.session.project.release.aim(self.aim.isChecked(), self.session.reviewer.id)
 
     def _go_review(self) -> None:
         if self.decision:
@@ -219,9 +224,9 @@ class GatePage(Page):
             def check(model: str) -> None:
                 def work(_: object) -> None:
                     release = session.project.release
-                    release.set_policy(model, policy, snapshot.rubric.name, session.person)
+                    release.set_policy(model, policy, snapshot.rubric.name, session.reviewer.id)
 
-                run_long(self, "Checking the policy", work, lambda _: session.notify())
+                run_long(self, "Checking the policy", work)
 
             with guarded(self):
                 policy = Policy.read(path)

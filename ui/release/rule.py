@@ -5,6 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
+from auditor.access.info import ProjectInfo
 from auditor.domain.terms import term
 from auditor.history.snapshot import Snapshot
 from auditor.release.policy import Rule
@@ -31,28 +32,27 @@ class RuleDialog(Dialog):
     def __init__(
         self,
         parent: QWidget,
+        info: ProjectInfo,
         snapshot: Snapshot,
         model: str | None,
         rubric: str,
         rule: Rule | None,
         then: Callable[[Rule], None],
     ) -> None:
-        self._store, self._usual = snapshot.store, rubric
+        self._info, self._usual = info, rubric
         given: dict[str, Any] = rule.to_dict() if rule else {}
         self._suggested: tuple[dict[str, float], int] | None = None
         self.figure = Choice("Figure", self._follow)
-        rubrics = (it.name for it in self._store.rubrics.values() if it.subject == "response")
+        rubrics = (it.name for it in self._info.rubrics.values() if it.subject == "response")
         others = [name for name in rubrics if name != rubric]
         self.choices = {
             "rubric": self._choice("Rubric", rubric, others, given.get("rubric")),
-            "judge": self._choice(
-                "Judge", "", snapshot.actors.names("judge").values(), given.get("judge")
-            ),
+            "judge": self._choice("Judge", "", info.names("judge").values(), given.get("judge")),
             "category": self._choice(
-                "Category", "All", snapshot.dataset.category.values, given.get("category")
+                "Category", "All", snapshot.column("category").values, given.get("category")
             ),
             "language": self._choice(
-                "Language", "All", snapshot.dataset.language.values, given.get("language")
+                "Language", "All", snapshot.column("language").values, given.get("language")
             ),
             "baseline": self._choice(
                 "Baseline",
@@ -108,7 +108,7 @@ class RuleDialog(Dialog):
 
     def _follow(self) -> None:
         """Offer what goes with the chosen figure, in its own unit."""
-        rubric = self._store.rubric(str(self.choices["rubric"].value() or self._usual))
+        rubric = self._info.rubric(str(self.choices["rubric"].value() or self._usual))
         self.figure.offer(
             ("Judge: " * (name in JUDGE_ERRORS) + term(name, rubric).title, name)
             for name in GATE_METRICS

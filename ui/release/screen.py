@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QStackedLayout, QTabBar
 
-from auditor.history.snapshot import Snapshot
+from auditor.access.info import Changed
 from auditor.ui.problems import describe
 from auditor.ui.release.comparing import ComparePage, ThresholdsPage
 from auditor.ui.release.gate import GatePage
@@ -14,6 +14,8 @@ from auditor.ui.widgets.basics import Text, row
 
 
 class ReleaseScreen(Screen):
+    follows = Changed.ALL
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.gate = GatePage(session)
@@ -46,11 +48,11 @@ class ReleaseScreen(Screen):
             self.tabs.setCurrentIndex(list(self._pages).index(str(request)))
 
     def refresh(self) -> None:
-        store, rubric = self.session.store, self.session.rubric
-        name = rubric.name if rubric.subject == "response" else store.rubric().name
+        session, rubric = self.session, self.session.rubric
+        name = rubric.name if rubric.subject == "response" else session.info.rubric().name
         work = self._pages[self.tabs.tabText(self.tabs.currentIndex())].work()
 
-        self._work.request(lambda: work(Snapshot(store, name)))
+        self._work.request(lambda: work(session.reviewer.snapshot(name)))
 
     def _show(self, show: Show) -> None:
         self.problem.say("")

@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 from auditor.charts.effort import simulation_exhibits
 from auditor.charts.panel import Panel
 from auditor.history.snapshot import Snapshot
-from auditor.report.verify import FAILED, PARTLY, VERIFIED, Verification, verify
-from auditor.report.write import write_report
+from auditor.report.verify import FAILED, PARTLY, VERIFIED, Verification
 from auditor.results.replay import MAX_REPEATS, obstacle, replay
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
@@ -41,8 +40,7 @@ def export_report(parent: QWidget, session: Session, judge: str | None, columns:
         quote, named = harmful.isChecked(), names.isChecked()
 
         def write(path: Path, progress: Progress) -> Path:
-            write_report(
-                session.store,
+            session.project.report(
                 path,
                 rubric,
                 by=str(column_name) if column_name else None,
@@ -78,7 +76,7 @@ def verify_report(parent: QWidget, session: Session) -> None:
 
     def check(paths: list[Path]) -> None:
         run_long(
-            parent, "Verifying", lambda progress: verify(session.store, paths[0], progress), show
+            parent, "Verifying", lambda progress: session.project.verify(paths[0], progress), show
         )
 
     endings = " ".join(f"*.{ending}" for ending in _FORMATS)

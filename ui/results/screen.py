@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QTabBar
 
+from auditor.access.info import Changed
 from auditor.charts.audited import figure_names
 from auditor.charts.scope import Scope
 from auditor.charts.tiles import Tile, tiles
 from auditor.domain.rubrics import PARTIAL_CHOICES
 from auditor.domain.terms import term
-from auditor.history.snapshot import Snapshot
 from auditor.results.findings import left_out
 from auditor.ui.dialogs import studies
 from auditor.ui.problems import describe, guarded
@@ -32,6 +32,8 @@ class Shown:
 
 
 class ResultsScreen(Screen):
+    follows = Changed.ALL
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.shown: Shown | None = None
@@ -73,7 +75,7 @@ class ResultsScreen(Screen):
         self._work = Refresher(self, self._show, self._failed)
 
     def refresh(self) -> None:
-        store, rubric = self.session.store, self.session.rubric.name
+        session, rubric = self.session, self.session.rubric.name
         tab = self.tabs.tabText(self.tabs.currentIndex())
         model, judge, by, figure, judged = (
             it.value() for it in (self.model, self.judge, self.by, self.figure, self.source)
@@ -81,11 +83,9 @@ class ResultsScreen(Screen):
 
         def work() -> Shown:
             moment = self._moment
-            if not moment or (moment.snapshot.seq, moment.snapshot.rubric.name) != (
-                store.seq,
-                rubric,
-            ):
-                moment = self._moment = Moment(Snapshot(store, rubric))
+            now = session.info.version, rubric
+            if not moment or (moment.snapshot.seq, moment.snapshot.rubric.name) != now:
+                moment = self._moment = Moment(session.reviewer.snapshot(rubric))
             scope, names = Scope.of(moment.usual, model, judge), figure_names(moment.usual)
             split = str(by) if by in moment.columns else next(iter(moment.columns), None)
             name = str(figure) if figure in names else names[0]
@@ -115,7 +115,7 @@ class ResultsScreen(Screen):
         self.notice.say(_notice(shown.asked.scope) if shown.tab == "Overview" else "")
         self.tiles.show_tiles(shown.tiles)
         self._slicing.setVisible(shown.tab == "Slices" and bool(shown.asked.by))
-        lead = self.session.is_lead
+        lead = self.session.reviewer.is_lead
         self._tagging.setVisible(lead and shown.tab == "Scorecard")
         self.score.setVisible(lead and filled and results.rubric.scope == "copyright")
         self.study.setVisible(lead)
@@ -152,7 +152,6 @@ class ResultsScreen(Screen):
     def _count_partial(self) -> None:
         with guarded(self):
             self.session.project.configure(partial=self.partial.value())
-        self.session.notify()
         self.refresh()
 
     def _export(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
-from auditor.release.queue_progress import QueueProgress, queue_progress
+from auditor.release.queue_progress import QueueProgress
 from auditor.ui.progress import progress_bar
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
@@ -44,8 +44,10 @@ class Header(QWidget):
 
     def refresh(self) -> None:
         self.question.setText(self._session.rubric.question)
-        self._aim.setVisible(self._session.is_lead and not self._session.rubric.sets_cohort)
-        self.queue.setVisible(not self._session.is_packet and self.queue.count() > 1)
+        self._aim.setVisible(
+            self._session.reviewer.is_lead and not self._session.rubric.sets_cohort
+        )
+        self.queue.setVisible(not self._session.info.is_packet and self.queue.count() > 1)
 
     def follow(self) -> None:
         """Bring the progress up to date, soon."""
@@ -56,11 +58,11 @@ class Header(QWidget):
 
     def _request(self) -> None:
         session, chosen = self._session, self.chosen()
-        asked = session.rubric.name, session.person
+        rubric = session.rubric.name
         # A large audit's forecast is slow and changes little, so it mustn't keep a core busy.
-        labelled = len(session.store.labels(session.rubric.name).finals)
+        labelled = session.info.labelled(rubric)
         self._rested_at = time.monotonic() + labelled / _LABELS_A_SECOND
-        self._progress.request(lambda: session.project.worker.call(queue_progress, *asked, *chosen))
+        self._progress.request(lambda: session.reviewer.queue_progress(rubric, *chosen))
 
     def _show(self, now: QueueProgress) -> None:
         self.progress.setText(now.sentence)
@@ -71,7 +73,7 @@ class Header(QWidget):
         if now.can_practise:
             options.append(("Practise", ("practice", None)))
         self.queue.offer(options)
-        self.queue.setVisible(not self._session.is_packet and len(options) > 1)
+        self.queue.setVisible(not self._session.info.is_packet and len(options) > 1)
         if now.reached and self._was_reached is False:
             self.reached(now.reached)
         self._was_reached = bool(now.reached)

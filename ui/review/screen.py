@@ -7,8 +7,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
+from auditor.access.info import Changed
 from auditor.errors import AuditorError
-from auditor.history.pair_status import waiting
 from auditor.review.item import Item
 from auditor.review.session import Review
 from auditor.ui.problems import describe, guarded
@@ -27,6 +27,8 @@ _BREAK_SECONDS = 180
 
 
 class ReviewScreen(Screen):
+    follows = Changed.ALL
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.item: Item | None = None
@@ -69,7 +71,9 @@ class ReviewScreen(Screen):
             if self._review:
                 self._review.close()
             queue, judge = wanted[1]
-            self._review = session.project.review(session.name, wanted[0], None, queue, judge)
+            self._review = session.project.review(
+                session.reviewer.name, wanted[0], None, queue, judge
+            )
             self._serving, self._exhausted_at = wanted, None
             self.bar.status.clear()
             self.bar.pair.hide()
@@ -93,7 +97,7 @@ class ReviewScreen(Screen):
             self._advance()
         except AuditorError as error:
             self._not_restocked(error)
-        settings = self.session.store.settings
+        settings = self.session.info.settings
         if settings.blind_share == 1 and settings.blind_reason != self._blind_reason:
             self._blind_reason = settings.blind_reason
             self.banner.say(f"{settings.blind_reason} A lead can change this under Team.")
@@ -110,14 +114,14 @@ class ReviewScreen(Screen):
 
     def _advance(self) -> None:
         """Show the next item if one is in stock, and have more made before they are needed."""
-        review, store = self.review, self.session.store
-        exhausted = self._exhausted_at == store.seq
+        review, info = self.review, self.session.info
+        exhausted = self._exhausted_at == info.version
         self._show(review.ready(last_resort=exhausted), exhausted)
         if self.item or exhausted:
             self.session.settled.emit()
             self.header.follow()
         if not exhausted and not self._stock.busy and (not self.item or review.running_low()):
-            self._stock.request(lambda: (review, store.seq, review.prepare()))
+            self._stock.request(lambda: (review, info.version, review.prepare()))
 
     def _restocked(self, outcome: tuple[Review, int, bool]) -> None:
         review, seq, added = outcome
@@ -125,7 +129,6 @@ class ReviewScreen(Screen):
             self._exhausted_at = seq
         if self.session.signalsBlocked():
             return
-        self.session.notify()
         if self.item is None or review is not self._review:
             self.refresh()
 
@@ -153,21 +156,21 @@ class ReviewScreen(Screen):
 
     def _explain(self, exhausted: bool) -> None:
         session = self.session
-        empty = not session.store.actors.names("model") and not session.rubric.sets_cohort
-        self._import.setVisible(exhausted and empty and session.is_lead)
-        self._results.setVisible(exhausted and not empty and session.is_lead)
+        empty = not session.info.names("model") and not session.rubric.sets_cohort
+        self._import.setVisible(exhausted and empty and session.reviewer.is_lead)
+        self._results.setVisible(exhausted and not empty and session.reviewer.is_lead)
         if not exhausted:
             self._empty.say("", "Choosing the items that will tell you most…")
-        elif waiting(session.store, session.rubric.name, session.person) and not session.is_packet:
+        elif any(session.reviewer.pair_tasks()) and not session.info.is_packet:
             self._empty.say("Nothing left here", "Some pairs are waiting for you, under Pairs.")
         elif empty:
             self._empty.say(
                 "Nothing to review yet", "Import a model's responses, or drop them here."
             )
-        elif session.is_packet:
+        elif session.info.is_packet:
             self._empty.say(
                 "This packet is done",
-                f"Send {session.store.db.location} back to your lead. Thank you. Anything that "
+                f"Send {session.info.location} back to your lead. Thank you. Anything that "
                 "you skipped goes to someone else.",
             )
         else:
@@ -236,13 +239,13 @@ class ReviewScreen(Screen):
 
     def _answered(self, message: str, labelled: Item | None = None) -> None:
         self._last = labelled
-        self.bar.offer_pair(bool(labelled and labelled.model) and not self.session.is_packet)
+        self.bar.offer_pair(bool(labelled and labelled.model) and not self.session.info.is_packet)
         self.bar.status.setText(message)
         self.banner.say(self._break_reminder())
         if self.panes.note.hasFocus():
             self.setFocus()
-        self.session.notify()
-        # Paint now, so that no further key can reach an item that hasn't been on screen.
+        # Show the next item now, so that no further key can reach one that hasn't been on screen.
+        self.session.announce_changes()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         QCoreApplication.sendPostedEvents(self.window(), QEvent.Type.UpdateRequest)
 

@@ -5,10 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
-from auditor.domain.entries import TuningBody
 from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
-from auditor.history.studies import in_use
 from auditor.judges.kinds import REMOTE, remote_judge
 from auditor.runs.background import Order
 from auditor.runs.tuning import BUDGET
@@ -29,7 +27,7 @@ _TALL = 640
 
 def _rubrics(session: Session, chosen: str | None, picked: Callable[[], object]) -> Choice:
     choice = Choice("Rubric", picked)
-    choice.offer((title(name), name) for name in {**session.store.rubrics, **built_in()})
+    choice.offer((title(name), name) for name in {**session.info.rubrics, **built_in()})
     choice.choose(chosen or session.rubric.name)
     return choice
 
@@ -43,11 +41,11 @@ class ModelForm(Dialog):
         samples, limit = line("Samples", "1 of each prompt"), line("Prompts", "All, or how many")
         system = editor("System prompt", "None", config.get("system", ""))
         category, language = line("Category", "All"), line("Language", "All")
-        study, studies = Choice("Study"), in_use(session.store)
+        study, studies = Choice("Study"), session.project.studies.listed()
         runnable = ((it.title, it.name) for it in studies if it.name != "side_by_side")
         study.offer([("All of the project's prompts", None), *runnable])
         tuned_too = QCheckBox("Also the prompts that it was tuned on")
-        tuned_too.setHidden(not session.store.of_kind(TuningBody))
+        tuned_too.setHidden(not session.project.runs.tunings())
 
         def save() -> None:
             endpoint, given = fields.endpoint(), called.text().strip()
@@ -91,12 +89,12 @@ class JudgeForm(Dialog):
         rubric = _rubrics(session, config.get("rubric"), lambda: self._offer_prompt())
         called = line("Name", "By default, the model's", name)
         limit = line("Items", "All, or how many")
-        only, models = Choice("Responses"), session.store.actors.names("model").values()
+        only, models = Choice("Responses"), session.info.names("model").values()
         only.offer([("Of every model", ()), *((f"Of {model}", (model,)) for model in models)])
         prompt = editor("Prompt", "This kind of judge has a fixed prompt.")
 
         def save() -> None:
-            judge = remote_judge(str(kind.value()), session.store.rubric(str(rubric.value())))
+            judge = remote_judge(str(kind.value()), session.info.rubric(str(rubric.value())))
             endpoint, given = fields.endpoint(), called.text().strip()
             order = Order(
                 "judge",
@@ -131,7 +129,7 @@ class JudgeForm(Dialog):
     def _offer_prompt(self) -> None:
         """Show the default for this kind and rubric, unless the user has written their own."""
         try:
-            rubric = self._session.store.rubric(str(self.rubric.value()))
+            rubric = self._session.info.rubric(str(self.rubric.value()))
             judge = remote_judge(str(self.kind.value()), rubric)
         except InputError as error:
             self.error.say(str(error))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedWidget
 from auditor.browse.query import Query
 from auditor.errors import CancelledError
 from auditor.history.runs import Run
-from auditor.runs.background import Order, run_apart
+from auditor.runs.background import Order
 from auditor.runs.tuning.record import Tuning
 from auditor.ui.problems import describe
 from auditor.ui.progress import run_long
@@ -136,15 +136,10 @@ class RunsScreen(Screen):
         if self.jobs:
             tell(self, "Something is running", "Stop it, or let it end, before withdrawing a run.")
         elif isinstance(run := self.chosen, Run):
-            runs, notify = self.session.project.runs, self.session.notify
+            runs = self.session.project.runs
 
             def withdraw() -> None:
-                run_long(
-                    self,
-                    "Withdrawing",
-                    lambda _: runs.withdraw(run.kind, run.name),
-                    lambda _: notify(),
-                )
+                run_long(self, "Withdrawing", lambda _: runs.withdraw(run.kind, run.name))
 
             what = (
                 "All that it produced leaves every figure and screen, and running it again would "
@@ -157,7 +152,8 @@ class RunsScreen(Screen):
         self._scores.clear()
         kept = "Its results are kept. Start it again with the same settings to resume."
         kept = "The prompt is unchanged." if order.method.startswith("tune") else kept
-        job = Job(name, partial(run_apart, self.session.store, order), partial(self._ended, kept))
+        work = partial(self.session.project.runs.in_background, order)
+        job = Job(name, work, partial(self._ended, kept))
         self.jobs.append(job)
         self._under_way.addWidget(job)
         self._empty.say(*_FIRST)
@@ -180,8 +176,7 @@ class RunsScreen(Screen):
         elif isinstance(outcome, Tuning):
             self._wanted = _key(outcome)
             self._say(f"{outcome.summary}. {outcome.conclusion}")
-        self.session.notify()
-        self._changed()
+        self.refresh_when_visible()
 
     def _say(self, news: str = "", problem: str = "") -> None:
         self.news.say(news)

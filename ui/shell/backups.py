@@ -42,14 +42,14 @@ def restore_backup(window: Window, original: Path | None = None) -> None:
 
 def _restore(window: Window, backup: backups.Backup) -> None:
     # The restored file may take a deleted one's name, and the two must never share a journal.
-    if window.project and window.project.store.db.path == backup.original:
+    if window.project and window.project.info.path == backup.original:
         window.show_project(None)
 
     def restored(project: Project) -> None:
         window.show_project(project)
-        store = project.store
-        labelled = sum(len(store.labels(name).finals) for name in store.rubrics)
-        tell(window, "Restored", f"{store.db.location} has {pluralize(labelled, 'labelled item')}.")
+        info = project.info
+        labelled = sum(map(info.labelled, info.rubrics))
+        tell(window, "Restored", f"{info.location} has {pluralize(labelled, 'labelled item')}.")
 
     run_long(window, "Restoring", lambda _: Project.open(backups.restore(backup)), restored)
 
@@ -81,4 +81,4 @@ def rescue(window: Window, project: Project, path: Path) -> None:
         advice = "Put the file back, or open it from its new place. Auditor couldn't back it up:"
         tell(window, title, f"{advice} {describe(error)}")
 
-    tasks.start(window, lambda: backups.back_up(project.store), saved, failed, must_end=True)
+    tasks.start(window, project.back_up, saved, failed, must_end=True)

@@ -81,7 +81,7 @@ def take_files(window: Window, paths: list[Path]) -> None:
     """Do what was meant by giving the window these files: open, merge or import them."""
     from auditor.ui.importing.wizard import ImportWizard
 
-    lead = window.workspace is not None and window.session.is_lead
+    lead = window.workspace is not None and window.session.reviewer.is_lead
     with guarded(window):
         if all(path.suffix.lower() in (".audit", ".packet") for path in paths):
             if not (lead and _offer_merge(window, paths)):
@@ -90,9 +90,7 @@ def take_files(window: Window, paths: list[Path]) -> None:
             name = _TIMESTAMP.sub("", paths[0].with_suffix(".audit").name)
             _start_project(window, free_name(paths[0].with_name(name)), paths)
         elif lead:
-            wizard = ImportWizard(window, window.project, paths)
-            wizard.finished.connect(lambda _: window.session.notify())
-            wizard.open()
+            ImportWizard(window, window.project, paths).open()
         else:
             raise InputError("Only a lead can import here. Close this project to start your own.")
 

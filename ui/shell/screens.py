@@ -1,9 +1,10 @@
 """The screens, in the sidebar's order. None is imported before the first item is on screen."""
 
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from auditor.history.worker import Worker
+from auditor.access.reviewer import ReviewerAccess
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 
@@ -11,10 +12,11 @@ from auditor.ui.session import Session
 class Listing(NamedTuple):
     name: str
     factory: str
+    """`module:class`, by name so that it is imported only when needed."""
     leads_only: bool = False
     in_packets: bool = False
-    badge: str | None = None
-    """A function of (store, rubric name, person) that counts what waits there."""
+    badge: Callable[[ReviewerAccess, str], int] = lambda reviewer, rubric: 0
+    """Counts what waits there."""
 
     slow_import: str | None = None
     """A module without Qt that the screen needs, and that would hold up its first showing."""
@@ -24,14 +26,15 @@ class Listing(NamedTuple):
         return self.factory.partition(":")[0]
 
     def shown(self, session: Session) -> bool:
-        return self.in_packets if session.is_packet else session.is_lead or not self.leads_only
+        return (
+            self.in_packets
+            if session.info.is_packet
+            else session.reviewer.is_lead or not self.leads_only
+        )
 
     def make(self, session: Session) -> Screen:
         screen: Screen = resolve_name(self.factory)(session)
         return screen
-
-    def waiting(self, worker: Worker, rubric: str, person: int) -> int:
-        return worker.call(resolve_name(self.badge), rubric, person) if self.badge else 0
 
 
 _LISTINGS = (
@@ -40,7 +43,7 @@ _LISTINGS = (
         "Disputes",
         "auditor.ui.disputes.screen:DisputesScreen",
         leads_only=True,
-        badge="auditor.team.disputes:waiting",
+        badge=ReviewerAccess.open_disputes,
     ),
     Listing("Browse", "auditor.ui.browse.screen:BrowseScreen", slow_import="auditor.browse.table"),
     Listing(
@@ -53,7 +56,7 @@ _LISTINGS = (
     Listing(
         "Pairs",
         "auditor.ui.pairs.screen:PairsScreen",
-        badge="auditor.history.pair_status:waiting",
+        badge=lambda reviewer, _: reviewer.pairs_waiting(),
         slow_import="auditor.pairs.api",
     ),
     Listing("Runs", "auditor.ui.runs.screen:RunsScreen", leads_only=True),

@@ -43,7 +43,7 @@ class Sidebar(QFrame):
                 self.rubric,
                 8,
                 self._who,
-                row(10, Line(session.store.db.name, "small")),
+                row(10, Line(session.info.name, "small")),
                 4,
                 gap=2,
                 margin=10,
@@ -57,12 +57,12 @@ class Sidebar(QFrame):
             self.buttons[name].setVisible(listing.shown(session))
             # With large text or a tall font, they give up their padding to fit a small screen.
             self.buttons[name].setMinimumHeight(theme.px(19))
-        extra = [] if session.is_packet else sorted(built_in(), reverse=True)
-        names = dict.fromkeys([session.store.rubric().name, *session.store.rubrics, *extra])
+        extra = [] if session.info.is_packet else sorted(built_in(), reverse=True)
+        names = dict.fromkeys([session.info.rubric().name, *session.info.rubrics, *extra])
         self.rubric.offer((title(name), name) for name in names)
         self.rubric.choose(session.rubric.name)
-        self._who.setText(literal(f"{session.name} ▾"))
-        self._who.setAccessibleName(f"Reviewing as {session.name}. Switch reviewer")
+        self._who.setText(literal(f"{session.reviewer.name} ▾"))
+        self._who.setAccessibleName(f"Reviewing as {session.reviewer.name}. Switch reviewer")
 
     def show_counts(self, counts: dict[str, int]) -> None:
         for name, count in counts.items():

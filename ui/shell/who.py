@@ -5,9 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from auditor.access.info import ProjectInfo
 from auditor.errors import AuditorError
-from auditor.history.people import fixed_name, lead_names
-from auditor.history.store import Store
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Line, Text, button, column, row
 from auditor.ui.widgets.keys import Flow
@@ -29,11 +28,11 @@ class Who(QWidget):
     """`enter(name)` goes on into the project."""
 
     def __init__(
-        self, store: Store, preferences: Preferences, enter: Callable[[str], None]
+        self, info: ProjectInfo, preferences: Preferences, enter: Callable[[str], None]
     ) -> None:
         super().__init__()
-        self._store, self._preferences, self._enter = store, preferences, enter
-        fixed = self._fixed = fixed_name(store)
+        self._project_id, self._preferences, self._enter = info.id, preferences, enter
+        fixed = self._fixed = info.fixed_reviewer
         self.name = QLineEdit(fixed or preferences.last_name, placeholderText="Your name")
         self.name.setAccessibleName("Your name")
         self.name.setReadOnly(bool(fixed))
@@ -44,9 +43,9 @@ class Who(QWidget):
         self._cover = QCheckBox("Cover responses to harmful prompts until I press a key")
         self._cover.setChecked(preferences.cover_harmful)
         self._error = Text("", "error", wrap=True)
-        card = Card(Line(store.db.name, "caption"), Text("Who is reviewing?", "title"), gap=12)
+        card = Card(Line(info.name, "caption"), Text("Who is reviewing?", "title"), gap=12)
         card.body.setContentsMargins(28, 24, 28, 24)
-        known = [] if fixed else sorted(map(store.actors.name, store.people), key=str.casefold)
+        known = [] if fixed else info.reviewers
         if known:
             card.body.addLayout(Flow(*(button(name, partial(self._go, name)) for name in known)))
             self.name.setPlaceholderText("Or type your name")
@@ -56,7 +55,7 @@ class Who(QWidget):
         self._remember.setVisible(not fixed)
         card.body.addWidget(Text(NOTICE, "notice", wrap=True))
         card.body.addWidget(self._cover)
-        if leading := lead_names(store):
+        if leading := info.lead_names:
             roles = f"Results, rulings and settings are for the project's leads: {leading}."
             card.body.addWidget(Text(roles, "small", wrap=True))
         elif not fixed:
@@ -77,7 +76,7 @@ class Who(QWidget):
         preferences.notice_seen = True
         if not self._fixed:  # A lead who looks into a packet is not its reviewer from then on.
             preferences.last_name = name
-            preferences.names.pop(self._store.db.project_id, None)
+            preferences.names.pop(self._project_id, None)
             if remember:
-                preferences.names[self._store.db.project_id] = name
+                preferences.names[self._project_id] = name
         preferences.save()

@@ -16,9 +16,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
+from auditor.access.info import Changed
 from auditor.errors import AuditorError
-from auditor.history.backups import back_up
-from auditor.history.people import fixed_name
 from auditor.project import Project
 from auditor.ui import collector, tasks
 from auditor.ui.problems import guarded
@@ -37,14 +36,12 @@ WATCH_MS = 1000
 
 def _back_up_and_close(project: Project) -> None:
     with project:
-        back_up(project.store)
+        project.back_up()
 
 
 class Window(QMainWindow):
-    def __init__(self, project: Project | None = None, apart: bool = False) -> None:
-        """With `apart`, each project's heavy sums run in a process of their own."""
+    def __init__(self, project: Project | None = None) -> None:
         super().__init__()
-        self._apart = apart
         self.preferences = Preferences.load()
         theme.apply(self.preferences.theme, self.preferences.text_scale)
         self.project: Project | None = None
@@ -82,32 +79,29 @@ class Window(QMainWindow):
         """Close what is open, and show this project or the first screen."""
         self._close_project()
         self.project, self._gone = project, False
-        self.setWindowTitle(project.store.db.name if project else "Auditor")
+        self.setWindowTitle(project.info.name if project else "Auditor")
         if project is None:
             self._show(Welcome(self.preferences.recent, self.run, self.open))
             return
-        db = project.store.db
-        self.preferences.remember(db.location)
-        fixed = fixed_name(project.store) if self.preferences.notice_seen else None
+        self.preferences.remember(project.info.location)
+        fixed = project.info.fixed_reviewer if self.preferences.notice_seen else None
         try:
-            self.enter(fixed or self.preferences.names[db.project_id])
+            self.enter(fixed or self.preferences.names[project.info.id])
         except (KeyError, AuditorError):
             self.ask_who()
 
     def ask_who(self) -> None:
         assert self.project
         self._leave()
-        self._show(Who(self.project.store, self.preferences, self.enter))
+        self._show(Who(self.project.info, self.preferences, self.enter))
 
     def enter(self, name: str) -> None:
         """Go into the open project as this reviewer."""
         assert self.project
         session = Session(self, self.project, name, self.preferences)
-        if self._apart:
-            session.settled.connect(self.project.worker.start)
         self._leave()
         session.command.connect(self.run)
-        session.changed.connect(self._enable)
+        session.changed.connect(self._follow_role)
         self.workspace = Workspace(session)
         self._show(self.workspace)
         self.workspace.go("Review")
@@ -139,7 +133,7 @@ class Window(QMainWindow):
 
     def _watch_file(self) -> None:
         """A deleted file lasts only while it is open, so its rescue can't wait for the closing."""
-        if self.project and (path := self.project.store.db.path):
+        if self.project and (path := self.project.info.path):
             known, self._gone = self._gone, not os.path.exists(path)  # noqa: PTH110 (never raises)
             if self._gone and not known:
                 from auditor.ui.shell.backups import rescue
@@ -172,9 +166,13 @@ class Window(QMainWindow):
         with guarded(self):
             command.load()(*((self, self.session) if command.takes_session else (self,)))
 
+    def _follow_role(self, changed: Changed) -> None:
+        if Changed.CONTENTS in changed:
+            self._enable()
+
     def _enable(self) -> None:
         session = self.workspace and self.workspace.session
-        lead = bool(session and session.is_lead)
+        lead = bool(session and session.reviewer.is_lead)
         met = {"": True, "project": bool(session), "lead": lead, "adding": lead or not self.project}
         for command in COMMANDS:
             self._commands[command.name].setEnabled(met[command.needs])

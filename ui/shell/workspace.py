@@ -29,7 +29,7 @@ class Workspace(QWidget):
         # The sidebar follows a moment later, so that it costs a key press nothing.
         self._soon = QTimer(self, singleShot=True, interval=250)
         self._soon.timeout.connect(self._refresh)
-        session.changed.connect(self._soon.start)
+        session.changed.connect(lambda _: self._soon.start())
         session.go.connect(self.go)
         theme.changed.connect(self.sidebar.refresh)
         self.sidebar.refresh()
@@ -57,8 +57,8 @@ class Workspace(QWidget):
         shown = [listing for listing in SCREENS.values() if listing.shown(session)]
         if not self._ready:
             self._get_ready(shown)
-        asked = session.project.worker, session.rubric.name, session.person
-        self._counts.request(lambda: {listing.name: listing.waiting(*asked) for listing in shown})
+        asked = session.reviewer, session.rubric.name
+        self._counts.request(lambda: {listing.name: listing.badge(*asked) for listing in shown})
 
     def _get_ready(self, listings: list[Listing]) -> None:
         """Import the screens ahead: what has no Qt in it on a thread, and then the rest."""

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from auditor.errors import InputError
-from auditor.history.changes import Import, undone
+from auditor.history.changes import Import
 from auditor.team.merge_filter import Change
 from auditor.team.merge_summary import Merged
-from auditor.team.merging import changes_in, origin
+from auditor.ui.dialogs.contents import kept_by_other_merges
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Text
@@ -48,7 +48,9 @@ def merge_files(parent: QWidget, session: Session, paths: list[Path]) -> None:
         dialog.offer("Merge and accept changes", lambda: start(True))
         dialog.open()
 
-    run_long(parent, "Checking", lambda progress: changes_in(session.store, paths, progress), ask)
+    run_long(
+        parent, "Checking", lambda progress: session.project.preview_merge(paths, progress), ask
+    )
 
 
 def _listed(found: list[Change]) -> QWidget:
@@ -62,12 +64,14 @@ def _listed(found: list[Change]) -> QWidget:
 def _show(parent: QWidget, session: Session, merged: Merged) -> None:
     def undo(number: int) -> None:
         def done(gone: Import) -> None:
-            session.notify()
-            tell(parent, "Merge undone", undone(session.store, gone))
+            tell(
+                parent,
+                "Merge undone",
+                f"Undid the {gone.source}.{kept_by_other_merges(session, gone)}",
+            )
 
         run_long(parent, "Undoing the merge", lambda _: session.project.withdraw(number), done)
 
-    session.notify()
     parts: list[QWidget] = [Text(note, wrap=True) for note in merged.notes()]
     if merged.changes:
         parts.append(_listed(merged.changes))
@@ -81,7 +85,7 @@ def offer_merge(
     parent: QWidget, session: Session, paths: list[Path], open_project: Callable[[Path], object]
 ) -> bool:
     """Offer to merge files that were dropped. False if they are a project to open instead."""
-    origins = [origin(session.store, path) for path in paths]
+    origins = [session.project.origin_of(path) for path in paths]
     if not any(found.related or found.packet for found in origins):
         return False
     for path, found in zip(paths, origins, strict=True):
@@ -95,7 +99,7 @@ def offer_merge(
         parent,
         f"Merge {what}?",
         Text(
-            f"Whatever is new is added to {session.store.db.name}. You are asked before anything "
+            f"Whatever is new is added to {session.info.name}. You are asked before anything "
             "is replaced, and what you dropped isn't changed.",
             wrap=True,
         ),

@@ -5,7 +5,6 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QSpinBox
 
 from auditor.domain.settings import Settings
-from auditor.history import changes
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Card, Text, button, row
@@ -51,7 +50,7 @@ class RulesCard(Card):
         self.body.addLayout(row((Text(about, "small", wrap=True), 1), self.practise))
 
     def refresh(self) -> None:
-        settings = self._session.store.settings
+        settings = self._session.info.settings
         controls = self.share, self.reviews, self.blind
         for control in controls:
             control.blockSignals(True)
@@ -68,6 +67,5 @@ class RulesCard(Card):
     def _set(self, **values: float) -> None:
         session = self._session
         with guarded(self):
-            changes.configure(session.store, values, session.person)
+            session.project.configure(session.reviewer.id, **values)
         self.refresh()
-        session.notify()

@@ -5,9 +5,8 @@ from functools import partial
 from PySide6.QtWidgets import QBoxLayout
 
 from auditor.domain.terms import with_interval
-from auditor.history import people
 from auditor.review.anchoring import ENOUGH
-from auditor.team import figures, open_packets
+from auditor.team import figures
 from auditor.team.figures import Reviewer, Team
 from auditor.ui.problems import guarded
 from auditor.ui.screen import Screen
@@ -65,7 +64,7 @@ class TeamScreen(Screen):
         )
 
         offered = [("Merge…", sharing.merge)]
-        if session.store.db.path:
+        if session.info.path:
             offered.append(("Copy to PostgreSQL…", sharing.copy_to_server))
         else:
             offered += [("Admit…", sharing.admit), ("Copy to a file…", sharing.copy_to_file)]
@@ -113,8 +112,7 @@ class TeamScreen(Screen):
         self._role.setText("Make a plain reviewer" if reviewer and reviewer.lead else "Make a lead")
 
     def _set_lead(self, name: str, lead: bool = True) -> None:
-        people.set_lead(self.session.store, name, lead, self.session.person)
-        self.session.notify()
+        self.session.project.set_lead(name, lead, self.session.reviewer.id)
 
     def _change_role(self) -> None:
         if reviewer := self._reviewer:
@@ -132,9 +130,8 @@ class TeamScreen(Screen):
         packet, session = self.team.packets[_selected_row(self.packets)], self.session
 
         def recall() -> None:
-            open_packets.recall(session.store, packet.number, session.person)
+            session.project.recall_packet(packet.number, session.reviewer.id)
             self.packets.clearSelection()
-            session.notify()
 
         message = (
             f"The next packets can take the {pluralize(packet.items - packet.back, 'item')} that "

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
-from auditor.history import people
 from auditor.history.actors import tidy
 from auditor.project import Project
 from auditor.team.packets import MOST_ITEMS
@@ -35,7 +34,6 @@ def make_packet(parent: QWidget, session: Session, reviewer: str = "") -> None:
 
     def write(who: str, count: int, path: Path) -> None:
         def done(made: int) -> None:
-            session.notify()
             message = (
                 f"{path.name} holds {pluralize(made, 'item')}. Send it to {who}, who opens it in "
                 "Auditor. When it comes back, drop it on this window."
@@ -90,8 +88,4 @@ def _copy(parent: QWidget, session: Session, location: str, after: str) -> None:
 
 
 def admit(parent: QWidget, session: Session) -> None:
-    def let_in(account: str) -> None:
-        people.admit(session.store, account)
-        session.notify()
-
-    ask(parent, "Admit a database account", "Account", "", let_in)
+    ask(parent, "Admit a database account", "Account", "", session.project.admit)

@@ -1,0 +1,1 @@
+"""What `Project` gives to a program that stays open, such as the window, in place of its store."""

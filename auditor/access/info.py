@@ -1,0 +1,102 @@
+"""A project's names, settings and rubrics, and word of what each write changed."""
+
+from collections.abc import Callable, Mapping
+from enum import Flag, auto
+from functools import partial
+from pathlib import Path
+
+from auditor.domain.rubrics import Rubric
+from auditor.domain.settings import Settings
+from auditor.history import changes, people
+from auditor.history.log import History, NewEntries
+
+
+class Changed(Flag):
+    """The parts of a project that a write changed."""
+
+    LABELS = auto()
+    """Labels, skips and rulings, or what a reviewer has seen."""
+    DRAWS = auto()
+    """The items that are drawn for review."""
+    CONTENTS = auto()
+    """Anything else: data, names, people, settings, rubrics or the policy."""
+    ALL = LABELS | DRAWS | CONTENTS
+
+
+_REVIEW_CHANGES = {"label": Changed.LABELS, "draw": Changed.DRAWS}
+
+
+class ProjectInfo:
+    """A project as of its last write or `sync`. It holds no label or verdict.
+
+    Reading it doesn't wait for the database, so a window can do so at any time.
+    """
+
+    def __init__(self, history: History) -> None:
+        self._history, db = history, history.db
+        self.id, self.name, self.is_packet = db.project_id, db.name, db.is_packet
+        self.location: str = db.location
+        """Its path, or its address without the password."""
+        self.path: Path | None = db.path
+        """None for a project on a server."""
+
+    @property
+    def version(self) -> int:
+        """A number that grows with every write."""
+        return self._history.seq
+
+    @property
+    def settings(self) -> Settings:
+        return self._history.settings
+
+    @property
+    def rubrics(self) -> Mapping[str, Rubric]:
+        """Those in use, by name, oldest first."""
+        return self._history.rubrics
+
+    @property
+    def reviewers(self) -> list[str]:
+        """Who has joined, was admitted or was sent a packet."""
+        return sorted(map(self._history.actors.name, self._history.people), key=str.casefold)
+
+    @property
+    def fixed_reviewer(self) -> str | None:
+        """The only name under which to review here: a packet's reviewer, or the account's."""
+        return people.fixed_name(self._history)
+
+    @property
+    def lead_names(self) -> str:
+        return people.lead_names(self._history)
+
+    def rubric(self, name: str | None = None) -> Rubric:
+        """One of the project's, or a built-in one; by default, the project's first."""
+        return self._history.rubric(name)
+
+    def names(self, kind: str) -> Mapping[int, str]:
+        """The name of each `model`, `judge` or `reviewer`, by id."""
+        return self._history.actors.names(kind)
+
+    def labelled(self, rubric: str) -> int:
+        """How many items have a final label of their own."""
+        return len(self._history.labels(rubric).finals)
+
+    def watch(self, listener: Callable[[Changed], object]) -> Callable[[], object]:
+        """Have `listener` told what each write changed, and return a function that ends this.
+
+        It is called on the thread that wrote, and for another process's write, on the one that
+        next syncs. The history is locked meanwhile, so it should only take note.
+        """
+        history = self._history
+
+        def follow(new: NewEntries) -> None:
+            changed = Changed(0)
+            for entry in new.entries.values():
+                changed |= _REVIEW_CHANGES.get(history.kind(entry), Changed.CONTENTS)
+            listener(changed)
+
+        history.followers[follow] = follow
+        return partial(history.followers.pop, follow, None)
+
+    def still_held(self, merge: changes.Import) -> list[int]:
+        """The numbers of the other merges that would keep some of what this one brought."""
+        return changes.still_held(self._history, merge)
