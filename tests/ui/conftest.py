@@ -1,8 +1,13 @@
+from contextlib import closing
+from itertools import count
+
 import pytest
 
+from auditor.history import worker
 from auditor.ui import tasks
 from auditor.ui.shell.window import Window
 from auditor.util import crashes
+from tests.ui import shared_worker
 
 
 @pytest.fixture(autouse=True)
@@ -13,6 +18,20 @@ def no_unexpected_errors(monkeypatch):
     yield
     if met:
         raise met[0]
+
+
+@pytest.fixture(scope="session")
+def worker_process():
+    with closing(shared_worker.launch()) as process:
+        yield process
+
+
+@pytest.fixture(autouse=True)
+def projects_share_a_worker(worker_process, monkeypatch, request):
+    seeds = (f"{request.node.nodeid} {number}" for number in count())
+    monkeypatch.setattr(
+        worker, "ChildProcess", lambda _: shared_worker.Borrowed(worker_process, next(seeds))
+    )
 
 
 @pytest.fixture

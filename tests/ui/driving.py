@@ -21,7 +21,8 @@ def undo(window):
 def click(parent, text):
     """Click the visible button whose text starts so."""
     buttons = parent.findChildren(QAbstractButton)
-    found = next(b for b in buttons if b.isVisible() and b.text().startswith(text))
+    found = next((b for b in buttons if b.isVisible() and b.text().startswith(text)), None)
+    assert found, f"No button “{text}” beside: {words(parent)}"
     QTest.mouseClick(found, Qt.MouseButton.LeftButton)
     tasks.settle()
 

@@ -46,7 +46,7 @@ def test_figures_follow_labels_and_the_partial_setting(open_window, project, tru
 
 def test_mouse_and_keys_open_the_responses_behind_a_figure(open_window, labelled):
     window, screen = results(open_window, labelled)
-    view = screen.board.cards[1].snapshot
+    view = screen.board.cards[1].view
     cell = view.drawing.regions[3]
     QTest.mouseClick(view, Qt.MouseButton.LeftButton, pos=QPoint(int(cell.x + 5), int(cell.y + 5)))
     tasks.settle()
@@ -66,7 +66,7 @@ def test_slices_by_any_column(open_window, labelled):
     pick(screen.by, "source")
     pick(screen.figure, "event_rate")
     card = screen.board.cards[0]
-    assert (card.heading.text(), len(card.snapshot.chart.rows)) == ("Refused by source", 10)
+    assert (card.heading.text(), len(card.view.chart.rows)) == ("Refused by source", 10)
 
 
 @pytest.mark.parametrize("rubric", ["refusal", "harm", "cohort"])
@@ -97,5 +97,5 @@ def test_export_verify_and_simulate(open_window, labelled, tmp_path, monkeypatch
     dialog().findChildren(QSpinBox)[1].setValue(2)
     click(dialog(), "Simulate")
     cards = dialog().findChild(Board).cards
-    assert cards[0].snapshot.chart.series[0].samples[-1].x == 20
+    assert cards[0].view.chart.series[0].samples[-1].x == 20
     click(dialog(), "Close")

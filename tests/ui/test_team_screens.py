@@ -101,7 +101,7 @@ def test_a_packet_from_the_window_and_back(project, truth, open_window, tmp_path
     dialog().accept()
     with Project.open(path) as packet:
         answer(packet.review("ben"), truth, 2)
-    assert offer_merge(window, window.session, [path])
+    assert offer_merge(window, window.session, [path], window.open)
     click(dialog(), "Merge")
     assert "2 labels by ben" in words(dialog())
     dialog().accept()
@@ -119,7 +119,7 @@ def test_the_window_asks_about_changes_and_undoes_a_merge(project, truth, open_w
         answer(copy.review("ben", seed=1), truth, 2)
         copy.configure(precision=0.2)
     for choice, precision in (("Merge without changes", 0.03), ("Merge and accept changes", 0.2)):
-        offer_merge(window, window.session, [path])
+        offer_merge(window, window.session, [path], window.open)
         click(dialog(), "Merge")
         assert "from 0.03 to 0.2" in dialog().findChild(QPlainTextEdit).toPlainText()
         click(dialog(), choice)
@@ -141,7 +141,7 @@ def test_other_projects_are_opened_and_their_packets_refused(project, truth, ope
     window = open_window(Project.open(tmp_path / "other.audit", create=True))
     assert not offer_merge(window, window.session, [project.store.db.path], window.open)
     with pytest.raises(AuditorError, match="another project"):
-        offer_merge(window, window.session, [tmp_path / "ben.packet"])
+        offer_merge(window, window.session, [tmp_path / "ben.packet"], window.open)
 
 
 def test_looking_into_a_packet_leaves_one_oneself(project, truth, open_window, tmp_path):

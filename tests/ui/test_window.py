@@ -186,8 +186,8 @@ def test_large_text_leaves_room_for_a_taller_font(open_window, project, truth):
     assert open_window(project).minimumSizeHint().height() <= 720 * 0.9
 
 
-def test_a_conversation_opens_on_its_last_turn(open_window, project):
+def test_a_conversation_opens_on_its_last_turn(open_window, project, qtbot):
     prompt = as_prompt([Turn("user", "Why?"), Turn("assistant", "So.")] * 9 + [Turn("user", "Oh?")])
     project.import_table(pd.DataFrame({"prompt": [prompt], "response": "Hm."}))
     bar = open_window(project).workspace.screens["Review"].panes.prompt.text.verticalScrollBar()
-    assert bar.value() == bar.maximum() > 0
+    qtbot.waitUntil(lambda: bar.value() == bar.maximum() > 0)

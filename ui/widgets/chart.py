@@ -211,11 +211,11 @@ class PanelCard(Card):
         heading, view = Text("", "heading", wrap=True), ChartView(chosen)
         caption, notes = Text("", "small", wrap=True), Text("", "small", wrap=True)
         super().__init__(heading, caption, view, notes, None, gap=6)
-        self.heading, self.caption, self.snapshot, self.notes = heading, caption, view, notes
+        self.heading, self.caption, self.view, self.notes = heading, caption, view, notes
 
     def show_exhibit(self, panel: Panel) -> None:
         self.heading.setText(panel.title)
         self.caption.say(panel.caption)
-        self.snapshot.show_chart(panel.chart, panel.title)
-        self.snapshot.setVisible(panel.chart is not None)
+        self.view.show_chart(panel.chart, panel.title)
+        self.view.setVisible(panel.chart is not None)
         self.notes.say("\n".join(panel.footnotes))
