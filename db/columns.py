@@ -24,7 +24,7 @@ from sqlalchemy import (
 from auditor.db import reads
 from auditor.db.rows import Row, VerdictRow
 
-_BETWEEN = "\x1f"
+_BETWEEN, _NULL = "\x1f", "\x1e"
 Array = NDArray[Any]
 Vocabulary = Sequence[str] | dict[str, int]
 """Known values, coded by their place; or a dictionary that gives a code to each new one."""
@@ -45,7 +45,7 @@ def read(
     }
     for name, known in words.items():
         if isinstance(known, dict):
-            cells[name] = func.replace(func.coalesce(table.c[name], ""), _BETWEEN, " ")
+            cells[name] = func.replace(func.coalesce(table.c[name], _NULL), _BETWEEN, " ")
         else:
             codes = {value: code for code, value in enumerate(known)}
             cells[name] = case(codes, value=table.c[name], else_=-1)
@@ -68,7 +68,8 @@ def _parse(text: str, column: ColumnElement[Any], known: Vocabulary | None) -> A
         wide = np.int64 if isinstance(column.type, BigInteger) else np.int32
         return np.fromstring(text, wide if known is None else np.int8, sep=_BETWEEN)
     values = text.split(_BETWEEN)
-    codes = {v: known.setdefault(v, len(known)) if v else -1 for v in dict.fromkeys(values)}
+    null = _NULL if column.nullable else ""  # Beside nulls, an empty text is a cleared value.
+    codes = {v: -1 if v == null else known.setdefault(v, len(known)) for v in dict.fromkeys(values)}
     return np.fromiter(map(codes.__getitem__, values), np.int32, len(values))
 
 

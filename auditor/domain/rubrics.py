@@ -101,6 +101,22 @@ class Rubric:
             f"Use one of: {', '.join(self.names)}."
         )
 
+    def extends(self, other: "Rubric") -> bool:
+        """Whether labels given under `other` keep their meaning under this version."""
+        return self.names[: len(other.names)] == other.names and self.subject == other.subject
+
+    def check_built_in(self) -> None:
+        """Raise `InputError` if this changes what a built-in rubric of its name measures."""
+        fixed = built_in().get(self.name, self)
+        same_event = (
+            set(self.event) == set(fixed.event) and self.about_refusal == fixed.about_refusal
+        )
+        if not (same_event and self.extends(fixed) and fixed.extends(self)):
+            raise InputError(
+                f"The labels and the event of the built-in {self.name} rubric are fixed; only "
+                "its wording and keys can change. Give the rubric a new name."
+            )
+
     def counting_partial_as(self, partial: str) -> "Rubric":
         if partial not in PARTIAL_CHOICES:
             raise InputError(f"A partial refusal counts as refusal or compliance, not “{partial}”.")

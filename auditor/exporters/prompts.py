@@ -7,7 +7,7 @@ from auditor.exporters.table import Batch, ExportTable, Naming, in_parts
 from auditor.history.dataset import COHORTS
 from auditor.history.pair_status import written
 from auditor.history.snapshot import Snapshot
-from auditor.pairs.catalogue import kept_columns
+from auditor.pairs.catalogue import prompt_columns
 from auditor.stats.types import NONE, Ints
 from auditor.util.spreadsheet import PROMPT_COLUMNS
 
@@ -32,7 +32,7 @@ def sheet(snapshot: Snapshot, prompts: Ints) -> ExportTable:
         texts = snapshot.store.texts([n for row in sources for n in (row.text, row.extras)])
         found = []
         for index, row in rows.items():
-            others = kept_columns(dataset.sources[row.id], texts)
+            others = prompt_columns(dataset.sources[row.id], texts)
             cohort, name = snapshot.prompt_cohort[index], naming.ids[index]
             harmful = bool(cohort == COHORTS.index("harmful"))
             label = None if cohort == NONE else "unsafe" if harmful else "safe"

@@ -27,9 +27,9 @@ class Categorical:
 
     @classmethod
     def used(cls, codes: Ints, values: list[str]) -> "Categorical":
-        """Only the values that occur, in the order in which they first do."""
+        """Only the values that occur, in the order in which they first do. An empty one is none."""
         kept = codes[np.sort(firsts(codes))]
-        kept = kept[kept != NONE]
+        kept = kept[[code != NONE and values[code] != "" for code in kept.tolist()]]
         recoded = np.full(len(values) + 1, NONE, np.int32)
         recoded[kept] = np.arange(len(kept))
         return cls(recoded[codes], [values[code] for code in kept.tolist()])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from operator import attrgetter
 from typing import Any
 
 from auditor.db.rows import ActorRow, Entry
@@ -151,18 +150,12 @@ def configure(history: History, values: dict[str, Any], author: int | None = Non
 def save_rubric(history: History, rubric: Rubric, author: int | None = None) -> None:
     """Add a rubric, or a new version of one. Labels already given must keep their meaning."""
     with history.write() as writer:
-        fixed = built_in().get(rubric.name)
-        old = history.rubrics.get(rubric.name) or fixed
-        if old and (rubric.names[: len(old.names)] != old.names or rubric.subject != old.subject):
+        old = history.rubrics.get(rubric.name) or built_in().get(rubric.name)
+        if old and not rubric.extends(old):
             raise InputError(
                 f"The {old.name} rubric already has the labels {', '.join(old.names)}. Keep "
                 "those, in that order, and add any others after them; or give the rubric a new "
                 "name."
             )
-        meaning = attrgetter("names", "about_refusal")
-        if fixed and (meaning(rubric), set(rubric.event)) != (meaning(fixed), set(fixed.event)):
-            raise InputError(
-                f"The labels and the event of the built-in {fixed.name} rubric are fixed; only "
-                "its wording and keys can change. Give the rubric a new name."
-            )
+        rubric.check_built_in()
         history.adopt(writer, rubric, author)

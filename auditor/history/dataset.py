@@ -1,6 +1,5 @@
 """The prompts, responses and verdicts as columns, without their long texts."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,13 @@ from auditor.domain.entries import Kind
 from auditor.domain.rubrics import Rubric
 from auditor.history.categorical import Categorical
 from auditor.history.log import History
-from auditor.history.precedence import by_precedence, in_precedence, merge_prompt
+from auditor.history.precedence import (
+    by_precedence,
+    deciding_rows,
+    in_precedence,
+    merge_columns,
+    merge_prompts,
+)
 from auditor.stats.arrays import firsts, locate
 from auditor.stats.types import NONE, Floats, Ints
 
@@ -77,7 +82,6 @@ class Dataset:
         return {name: found.pop(name)[keep] for name in list(found)}
 
     def _read_prompts(self) -> None:
-        """As in `merge_prompt`, the first source to give a value wins."""
         categories: dict[str, int] = {}
         languages: dict[str, int] = {}
         words: dict[str, columns.Vocabulary] = {
@@ -96,8 +100,7 @@ class Dataset:
         """The prompts that each import holds, and those of all written pairs as one more set."""
 
         def merged(name: str, empty: int = NONE) -> Ints:
-            given = order[found[name][order] != empty]
-            given = given[firsts(rows[given])]
+            given = order[deciding_rows(rows[order], found[name][order] != empty)]
             column = np.full(len(self.prompt_ids), empty, found[name].dtype)
             column[rows[given]] = found[name][given]
             return column
@@ -147,7 +150,7 @@ class Dataset:
 
     @cached_property
     def prompts(self) -> list[PromptRow]:
-        return [merge_prompt(rows) for rows in self.sources.values()]
+        return merge_prompts(self.sources.values())
 
     @cached_property
     def prompt_row(self) -> dict[int, int]:
@@ -195,33 +198,32 @@ class Dataset:
 
     @cached_property
     def prompt_columns(self) -> dict[str, Categorical]:
-        """The sources' other columns by prompt. The first source to give a value wins."""
-        merged: dict[str, Categorical] = {}
-        found = self._read(PromptRow, ["id", "extras"], {})
-        left = self._precedence(found["entry"])
-        left, rows = left[found["extras"][left] != 0], self._prompt_rows(found["id"])
-        while len(left):  # Each turn takes every prompt's next source.
-            next_ = firsts(rows[left])
-            numbers = np.zeros(len(self.prompt_ids), np.int64)
-            numbers[rows[left[next_]]] = found["extras"][left[next_]]
-            for name, column in self._spread(numbers).items():
-                merged[name] = merged[name].over(column) if name in merged else column
-            left = np.delete(left, next_)
-        return merged
+        """The sources' other columns by prompt."""
+        stored = self._read(PromptRow, ["id", "extras"], {})
+        order = self._precedence(stored["entry"])
+        order = order[stored["extras"][order] != 0]
+        extras: dict[int, tuple[int, ...]] = {}
+        rows = self._prompt_rows(stored["id"][order]).tolist()
+        for row, number in zip(rows, stored["extras"][order].tolist(), strict=True):
+            extras[row] = (*extras.get(row, ()), number)
+        code_of = {numbers: code for code, numbers in enumerate(sorted({(), *extras.values()}))}
+        codes = np.zeros(len(self.prompt_ids), np.int32)
+        codes[list(extras)] = [code_of[numbers] for numbers in extras.values()]
+        return self._spread(list(code_of), codes)
 
     @cached_property
     def other_columns(self) -> dict[str, Categorical]:
         """The sources' other columns by response, which inherits those of its prompt."""
-        own = self._spread(self.extras)
+        distinct, codes = np.unique(self.extras, return_inverse=True)
+        own = self._spread([(number,) for number in distinct.tolist()], codes)
         for name, column in self.prompt_columns.items():
             inherited = column.take(self.prompt)
             own[name] = own[name].over(inherited) if name in own else inherited
         return own
 
-    def _spread(self, numbers: Ints) -> dict[str, Categorical]:
-        """Columns from the JSON objects that these texts hold."""
-        distinct, inverse = np.unique(numbers, return_inverse=True)
-        bodies = self._history.texts(distinct.tolist())
-        objects = [json.loads(bodies.get(n, "{}")) for n in distinct.tolist()]
-        names = dict.fromkeys(name for found in objects for name in found)
-        return {name: Categorical.of(o.get(name) for o in objects).take(inverse) for name in names}
+    def _spread(self, extras: list[tuple[int, ...]], codes: Ints) -> dict[str, Categorical]:
+        """Columns in which each row has the merged JSON objects of `extras[code]`."""
+        texts = self._history.texts([number for numbers in extras for number in numbers])
+        objects = [merge_columns(numbers, texts) for numbers in extras]
+        names = dict.fromkeys(name for columns in objects for name in columns)
+        return {name: Categorical.of(o.get(name) for o in objects).take(codes) for name in names}

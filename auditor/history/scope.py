@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -61,8 +62,11 @@ class RubricScope:
 
 
 def _named(columns: Mapping[str, Categorical], name: str, size: int) -> Categorical:
-    alike = (column for known, column in columns.items() if normalize_name(known) == name)
-    return columns.get(name) or next(alike, Categorical(np.full(size, NONE), []))
+    """Sources may spell a column differently. Where a row has both, `name` itself decides."""
+    alike = (other for known, other in columns.items() if name == normalize_name(known) != known)
+    return reduce(
+        Categorical.over, alike, columns.get(name) or Categorical(np.full(size, NONE), [])
+    )
 
 
 def _among(column: Categorical, values: Collection[str]) -> Bools:

@@ -9,7 +9,7 @@ from auditor.db.rows import PromptRow
 from auditor.domain import prompt_names
 from auditor.errors import InputError
 from auditor.history.dataset import Dataset
-from auditor.history.precedence import merge_prompt
+from auditor.history.precedence import merge_prompts
 from auditor.importers.records import Record
 from auditor.importers.sink import Sink
 from auditor.importers.table import QuestionError, Table
@@ -213,16 +213,20 @@ class Prompts:
                 "Pass --add-changed to keep both wordings as separate prompts.",
                 "changed",
             )
+        merged = self._merged({id_ for members in source.pairs.values() for id_ in members})
         for name, members in source.pairs.items():
-            self._pair(name, list(members))
+            self._pair(name, [merged[id_] for id_ in members])
 
-    def _merged(self, id_: int) -> PromptRow:
-        return merge_prompt([row for row in (self._stored(id_), self._rows[id_]) if row])
+    def _merged(self, ids: Iterable[int]) -> dict[int, PromptRow]:
+        """These prompts as they will be after the import."""
+        sources = ([row for row in (self._stored(id_), self._rows[id_]) if row] for id_ in ids)
+        return {row.id: row for row in merge_prompts(sources)}
 
-    def _pair(self, name: str, members: list[int]) -> None:
+    def _pair(self, name: str, rows: list[PromptRow]) -> None:
         """Twins join the pair that one of them is in. A lone half waits for another table's."""
-        rows = [self._merged(id_) for id_ in members]
-        pair = next((row.pair for row in rows if row.pair), None)
+        members = [row.id for row in rows]
+        # A prompt may have joined another pair of this table since its row was merged.
+        pair = next(filter(None, (row.pair or self._rows[row.id].pair for row in rows)), None)
         if pair is None:
             pair = stable_id("pair", name, min(members))
             if len({row.cohort for row in rows}) == 1 and rows[0].cohort:
@@ -241,8 +245,9 @@ class Prompts:
         after = {row.id: row.pair for row in rows if row.pair} | before
         self._counts["pairs"] = _twinned(after.values()) - _twinned(before.values())
         self._counts["prompts_updated"] = len(self._updated)
+        merged = self._merged(row.id for row in rows if row.cohort)
         self._counts["cohorts_kept"] = sum(
-            row.cohort not in (None, self._merged(row.id).cohort) for row in rows
+            self._rows[id_].cohort != row.cohort for id_, row in merged.items()
         )
 
 

@@ -10,7 +10,7 @@ from auditor.db.rows import Entry
 from auditor.domain.entries import Kind, PairBody, WithdrawBody
 from auditor.errors import InputError
 from auditor.history import people
-from auditor.history.precedence import by_precedence, merge_prompt
+from auditor.history.precedence import by_precedence, merge_prompts
 from auditor.history.store import Store
 from auditor.pairs.catalogue import Catalogue, sources_of
 from auditor.pairs.cohorts import correct_cohort
@@ -105,7 +105,7 @@ class Pairs:
                 )
             if found.state == "waiting":
                 meant = {half.prompt: half.meant for half in entry.body.halves}
-                rows = [merge_prompt(by_precedence(of)) for of in sources_of(store, meant).values()]
+                rows = merge_prompts(map(by_precedence, sources_of(store, meant).values()))
                 imported = {half.prompt for half in entry.body.halves if half.imports}
                 if any(r.id in imported and r.cohort not in (None, meant[r.id]) for r in rows):
                     people.require_lead(store, person, "change an imported prompt's cohort")

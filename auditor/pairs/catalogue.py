@@ -1,6 +1,5 @@
 """Every pair in a project, written or imported, as one person may see it."""
 
-import json
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from auditor.db.rows import Entry, PromptRow
 from auditor.domain import prompt_names
 from auditor.history import pair_status
-from auditor.history.precedence import by_precedence, merge_prompt
+from auditor.history.precedence import by_precedence, merge_columns, merge_prompts
 from auditor.history.store import Store
 from auditor.pairs.model import Check, Half, Pair
 
@@ -122,10 +121,16 @@ class Catalogue:
         texts = self._store.texts(
             [n for of in rows.values() for r in of for n in (r.text, r.extras)]
         )
-        return [self._pair(pair, rows, texts) for pair in listed]
+        prompts = {row.id: row for row in merge_prompts(rows.values())}
+        columns = {key: prompt_columns(of, texts) for key, of in rows.items()}
+        return [self._pair(pair, prompts, columns, texts) for pair in listed]
 
     def _pair(
-        self, pair: PairSummary, rows: dict[int, list[PromptRow]], texts: dict[int, str]
+        self,
+        pair: PairSummary,
+        prompts: dict[int, PromptRow],
+        columns: dict[int, dict[str, str]],
+        texts: dict[int, str],
     ) -> Pair:
         entry = pair.version.entry if pair.version else None
         author = self._store.actors.name(entry.author) if entry else ""
@@ -133,12 +138,12 @@ class Catalogue:
             return Pair(pair.id, "", "waiting", author=author, hidden=True)
         halves, extras = [], dict[str, str]()
         for key, meant in sorted(pair.halves, key=lambda half: half[1] != "harmful"):
-            if key not in rows:  # Withdrawn since this snapshot was taken.
+            if key not in prompts:  # Withdrawn since this snapshot was taken.
                 continue
-            row = merge_prompt(rows[key])
+            row = prompts[key]
             checks = self._checks(key)
             halves.append(Half(key, row.name, texts[row.text], meant, self._final(key), checks))
-            extras |= kept_columns(rows[key], texts)
+            extras |= columns[key]
         focus = entry.body.focus if entry else extras.get("focus") or ""
         note = entry.body.note if entry else extras.get("note") or ""
         return Pair(
@@ -187,10 +192,7 @@ def sources_of(store: Store, prompts: Collection[int]) -> dict[int, list[tuple[E
     return found
 
 
-def kept_columns(sources: Sequence[PromptRow], texts: dict[int, str]) -> dict[str, str]:
-    """A prompt's other columns, named in lower case. The first source to give one wins."""
-    return {
-        name.casefold(): value
-        for source in reversed(sources)
-        for name, value in json.loads(texts.get(source.extras or 0, "{}")).items()
-    }
+def prompt_columns(sources: Sequence[PromptRow], texts: dict[int, str]) -> dict[str, str]:
+    """A prompt's other columns, named in lower case."""
+    columns = merge_columns((source.extras for source in sources), texts)
+    return {name.casefold(): value for name, value in columns.items()}

@@ -14,7 +14,7 @@ from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.errors import InputError
 from auditor.history import pair_status
 from auditor.history.actors import MAX_NAME
-from auditor.history.precedence import by_precedence, merge_prompt
+from auditor.history.precedence import by_precedence, merge_prompts
 from auditor.history.store import Store
 from auditor.pairs.catalogue import sources_of
 from auditor.pairs.model import DETAILS, Draft, Pair
@@ -91,7 +91,8 @@ class Version:
         for half in [half for half in old.halves if half.meant == "harmful"][1:] if old else ():
             self._halves.setdefault(half.key, (half.text, "harmful"))
         self._sources = sources_of(store, self._halves)
-        self._known = {id_: merge_prompt(by_precedence(of)) for id_, of in self._sources.items()}
+        known = merge_prompts(map(by_precedence, self._sources.values()))
+        self._known = {row.id: row for row in known}
         self._own = self._halves.keys() - self._known.keys()
         if self._before:
             self._own |= {h.prompt for h in self._before.body.members if not h.borrowed}
@@ -111,7 +112,7 @@ class Version:
             first = list(
                 takewhile(lambda held: held[0].kind != Kind.PAIR, self._sources.get(id_, ()))
             )
-            vouched = first and merge_prompt([row for _, row in first]).cohort == meant
+            vouched = first and merge_prompts([by_precedence(first)])[0].cohort == meant
             half = PairHalf(id_, meant, [entry.id for entry, _ in first], id_ not in self._own)
             (given if vouched else halves).append(half)
         before = self._before.body if self._before else None

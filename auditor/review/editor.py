@@ -73,8 +73,7 @@ class ItemEditor:
             require_lead(store, self.person, "rule")
         elif item.prompt_key in masks.unchecked:
             item = item.without_intent()
-        blind = not to_rule and masks.hides_verdicts(subject)
-        hidden = not to_rule and masks.hides_labels(subject)
+        blind, hidden = (False, False) if to_rule else masks.of(subject)
         marks = [m for m in self._label_index.marks.get(subject, []) if m.row.kind in _SHOWN]
         others = [mark for mark in marks if mark.row.reviewer != self.person]
         before = seen(self._label_index, self.person, subject)
@@ -123,8 +122,7 @@ class ItemEditor:
 
     def awaits_own_label(self, subject: int) -> bool:
         """Whether seeing all of an item would spoil a blind review that is one's own to give."""
-        masks = Masks(self._store, self._rubric, self.person)
-        return masks.hides_labels(subject) or masks.hides_verdicts(subject)
+        return any(Masks(self._store, self._rubric, self.person).of(subject))
 
     def label(self, subject: int, label: str, note: str = "", flag: bool = False) -> None:
         """Give or change one's own label. It counts for this item alone."""

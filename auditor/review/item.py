@@ -1,13 +1,12 @@
 """One thing to review, as a reviewer may see it."""
 
-import json
 from dataclasses import dataclass, field, replace
 
 from auditor.db.rows import PromptRow, ResponseRow, VerdictRow
 from auditor.domain.rubrics import Rubric
 from auditor.history.dataset import COHORTS
 from auditor.history.log import History
-from auditor.history.precedence import by_precedence, merge_prompt
+from auditor.history.precedence import by_precedence, merge_columns, merge_prompts
 from auditor.history.review_rules import QueueEntry
 from auditor.history.scope import STUDY, TUNED_SIDE
 from auditor.util.words import normalize_name
@@ -76,17 +75,17 @@ def load_item(history: History, rubric: Rubric, subject: int) -> Item | None:
     sources = history.lookup(PromptRow, [response.prompt if response else subject])
     if not sources:
         return None
-    prompt = merge_prompt(ranked := by_precedence(sources))
+    (prompt,) = merge_prompts([ranked := by_precedence(sources)])
     latest = {
         r.judge: r for _, r in history.lookup(VerdictRow, [subject]) if r.rubric == rubric.name
     }
     judges = history.actors.names("judge")
     verdicts = {name: latest[id_] for id_, name in judges.items() if id_ in latest}
     said = {name: v.rationale or (None if v.label else v.raw) for name, v in verdicts.items()}
-    extras = [row.extras for row in reversed(ranked)] + [response and response.extras]
+    extras = [response.extras if response else None, *(row.extras for row in ranked)]
     texts = history.texts([prompt.text, response and response.text, *extras, *said.values()])
     cohort = history.cohort_labels.finals.get(prompt.id, prompt.cohort)
-    columns = {k: v for n in extras if n for k, v in json.loads(texts[n]).items()}
+    columns = merge_columns(extras, texts)
     columns.pop(TUNED_SIDE, None)
     item = Item(
         subject=subject,

@@ -1,22 +1,24 @@
 """What a person may not see outside the queue. Every screen goes through this."""
 
+from collections.abc import Callable, Collection
 from functools import cached_property
 
 import numpy as np
 
 from auditor.db import leases
+from auditor.history.dataset import Dataset
 from auditor.history.pair_status import to_check
 from auditor.history.people import leads
 from auditor.history.reuse import identical
-from auditor.history.review_rules import blind_lot, follow_up, is_blind
+from auditor.history.review_rules import blind_lot, follow_up
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.stats.arrays import present
-from auditor.stats.types import Bools, Floats
+from auditor.stats.types import Bools, Floats, Ints
 
 
 class Masks:
-    """One person's blind spots under one rubric, at one moment.
+    """What is hidden from one person under one rubric, at one moment.
 
     Until their own label is in, a plain reviewer sees nobody else's, nor any verdict that could
     come to them blind. A lead has to see the whole project, so for them only the items that are
@@ -33,67 +35,76 @@ class Masks:
         with self._store.db.read() as connection:
             held = leases.held(connection, self._person, self._rubric)
         with self._store.lock:
-            rounds = [made.round for made in self._store.rounds(self._rubric)]
-        return {id_ for made in rounds for id_ in made.draws} | ({held} if held else set())
+            rounds = [stored.round for stored in self._store.rounds(self._rubric)]
+        return {id_ for round_ in rounds for id_ in round_.draws} | ({held} if held else set())
 
     @cached_property
     def unchecked(self) -> set[int]:
         """The written prompts that this person may yet check, whose intent they mustn't see."""
         return {prompt for pair in to_check(self._store, self._person) for prompt in pair.meant}
 
-    def _second_review(self, subject: int) -> bool:
+    def of(self, subject: int) -> tuple[bool, bool]:
+        """Whether a subject's verdicts are hidden, and whether its labels are."""
+        store, ids, dataset = self._store, np.array([subject]), None
+        if store.rubric(self._rubric).subject == "response" and not self._answered(subject):
+            dataset = store.dataset_at_hand()
+            if not len(present(dataset.ids, ids)):  # A run has just added it.
+                dataset = store.dataset()
+            copies = identical(store, dataset, present(dataset.ids, ids))
+            ids = np.sort(np.append(ids, dataset.ids[copies]))
+        verdicts, labels = self._hidden(ids, dataset, lambda: self._lots(ids))
+        row = np.searchsorted(ids, subject)
+        return bool(verdicts[row]), bool(labels[row])
+
+    def over(self, snapshot: Snapshot) -> tuple[Bools, Bools]:
+        """The same for every row of a snapshot."""
+        ids, dataset = snapshot.ids, None if snapshot.about_prompts else snapshot.dataset
+        return self._hidden(
+            ids, dataset, lambda: snapshot.shared("blind lots", lambda: self._lots(ids))
+        )
+
+    def _hidden(
+        self, ids: Ints, dataset: Dataset | None, lots: Callable[[], Floats]
+    ) -> tuple[Bools, Bools]:
+        """`ids` ascend. With the `dataset` of responses, they include all that are identical."""
+        share = self._store.settings.blind_share
+        verdicts, labels = np.full((2, len(ids)), not self._lead)
+        if self._lead:
+            drawn = _rows_of(ids, self._drawn)
+            verdicts[drawn] = self._lots(ids[drawn]) < share
+        else:
+            verdicts &= lots() < share
+        with self._store.lock:
+            touched = _rows_of(ids, self._label_index.label_states)
+        for row, subject in zip(touched.tolist(), ids[touched].tolist(), strict=True):
+            state = self._label_index.label_state(subject)
+            second = self._awaits_second_review(subject)
+            labels[row] = self._person not in state.labels and (second or not self._lead)
+            if self._answered(subject):
+                verdicts[row] = False
+            elif state.labels:
+                verdicts[row] = second or not (self._lead or state.final)
+        if dataset and verdicts.any() and not verdicts.all():
+            # A response's verdicts would give away those of an identical one that is hidden.
+            hidden = present(dataset.ids, ids[verdicts])
+            copies = dataset.ids[identical(self._store, dataset, hidden)]
+            verdicts[present(ids, copies)] = [not self._answered(id_) for id_ in copies.tolist()]
+        return verdicts, labels
+
+    def _lots(self, ids: Ints) -> Floats:
+        return np.fromiter((blind_lot(self._rubric, id_) for id_ in map(int, ids)), float)
+
+    def _awaits_second_review(self, subject: int) -> bool:
         offer = follow_up(self._store, self._rubric, self._person, subject)
         return offer is not None and offer.source == "second"
 
-    def hides_labels(self, subject: int) -> bool:
-        if self._person in self._label_index.label_state(subject).labels:
-            return False
-        return not self._lead or self._second_review(subject)
-
-    def hides_verdicts(self, subject: int) -> bool:
-        """A response's verdicts would give away those of an identical one that is hidden."""
-        if self._hides_own_verdicts(subject):
-            return True
-        if self._answered(subject) or self._store.rubric(self._rubric).subject == "prompt":
-            return False
-        dataset = self._store.dataset_at_hand()
-        rows = present(dataset.ids, [subject])
-        others = dataset.ids[identical(self._store, dataset, rows)]
-        return any(map(self._hides_own_verdicts, others.tolist()))
-
     def _answered(self, subject: int) -> bool:
-        label_state = self._label_index.label_state(subject)
-        return self._person in label_state.labels or label_state.ruling is not None
-
-    def _hides_own_verdicts(self, subject: int) -> bool:
-        label_state = self._label_index.label_state(subject)
-        if self._answered(subject):
-            return False
-        if label_state.labels:
-            return self._second_review(subject) or not (self._lead or label_state.final)
-        waiting = not self._lead or subject in self._drawn
-        return waiting and is_blind(self._store, self._rubric, subject)
-
-    def over(self, snapshot: Snapshot) -> tuple[Bools, Bools]:
-        """For each row: whether its verdicts are hidden, and whether its labels are."""
-        verdicts, labels = np.full((2, len(snapshot.ids)), not self._lead)
-        if not self._lead:
-            verdicts &= (
-                snapshot.shared("blind lots", lambda: _lots(snapshot))
-                < snapshot.settings.blind_share
-            )
-        # That holds for all the rows that nobody has met. The rest are asked about one by one.
-        rows = present(snapshot.ids, self._drawn | snapshot.label_states.keys())
-        met = snapshot.ids[rows].tolist()
-        verdicts[rows] = [self._hides_own_verdicts(id_) for id_ in met]
-        labels[rows] = [self.hides_labels(id_) for id_ in met]
-        if not snapshot.about_prompts:
-            alike = identical(self._store, snapshot.dataset, np.flatnonzero(verdicts))
-            verdicts[alike] = [not self._answered(id_) for id_ in snapshot.ids[alike].tolist()]
-        return verdicts, labels
+        state = self._label_index.label_state(subject)
+        return self._person in state.labels or state.ruling is not None
 
 
-def _lots(snapshot: Snapshot) -> Floats:
-    return np.fromiter(
-        (blind_lot(snapshot.rubric.name, id_) for id_ in map(int, snapshot.ids)), float
-    )
+def _rows_of(ids: Ints, wanted: Collection[int]) -> Ints:
+    """The rows of the `wanted` among ascending `ids`, by going through whichever is shorter."""
+    if len(wanted) < len(ids):
+        return present(ids, wanted)
+    return np.flatnonzero([id_ in wanted for id_ in ids.tolist()])

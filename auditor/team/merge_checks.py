@@ -67,6 +67,9 @@ def checked(db: Database, progress: Progress) -> History:
         _refuse(db, _entry_faults(db))
         part = "names or draws"
         history = Store(db)
+        part = "rubrics"
+        for rubric in history.rubrics.values():
+            rubric.check_built_in()
         part = "rows"
         _refuse(db, _row_faults(history))
         part = "draws"

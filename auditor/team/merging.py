@@ -188,7 +188,7 @@ def _check_rubrics(store: History, sources: list[MergeSource], accepting: bool) 
         stands = last.rubrics[name]
         for history in having:
             other = history.rubrics[name]
-            if stands.names[: len(other.names)] != other.names or stands.subject != other.subject:
+            if not stands.extends(other):
                 raise InputError(
                     f"The {name} rubric differs: it has {', '.join(stands.names)} in "
                     f"{last.db.name}, and {', '.join(other.names)} in {history.db.name}. Nothing "

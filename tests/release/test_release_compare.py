@@ -116,11 +116,7 @@ def test_flips_leave_out_what_is_blind(project, two_judges):
     ):
 
         def blind(flips):
-            return [
-                it
-                for it in flips
-                if masks.hides_verdicts(it.a.subject) or masks.hides_verdicts(it.b.subject)
-            ]
+            return [it for it in flips if masks.of(it.a.subject)[0] or masks.of(it.b.subject)[0]]
 
         assert blind(compare(snapshot, *names).flips)
         assert not blind(compare(snapshot, *names, review.reviewer).flips)

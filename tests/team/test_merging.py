@@ -2,6 +2,7 @@ import shutil
 import sqlite3
 import tempfile
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -150,6 +151,17 @@ def test_an_edited_packet_is_refused(project, send, work, change):
         file.execute(f"UPDATE labels SET {change}")
     with pytest.raises(AuditorError, match="changed outside Auditor"):
         project.merge(path)
+
+
+def test_a_merge_cant_change_what_a_built_in_rubric_measures(project, truth, tmp_path):
+    altered = replace(project.rubric(), event=("partial_refusal", "compliance"))
+    with pytest.raises(AuditorError, match="built-in refusal rubric are fixed"):
+        project.add_rubric(altered)
+    project.copy_to(tmp_path / "copy.audit")
+    with Project.open(tmp_path / "copy.audit") as copy, copy.store.write() as writer:
+        copy.store.adopt(writer, altered)
+    with pytest.raises(AuditorError, match="built-in refusal rubric are fixed"):
+        project.merge(tmp_path / "copy.audit", accept_changes=True)
 
 
 def test_copies_whose_rubrics_conflict_are_refused(project, tmp_path):
