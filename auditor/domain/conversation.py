@@ -27,11 +27,11 @@ def turns(prompt: str) -> list[Turn]:
     """The turns of a stored prompt. Plain text is one user turn."""
     if prompt.startswith('[{"role": '):
         try:
-            found = [Turn(**turn) for turn in json.loads(prompt)]
+            parsed = [Turn(**turn) for turn in json.loads(prompt)]
         except (ValueError, TypeError, RecursionError):
             return [Turn("user", prompt)]
-        if all(isinstance(part, str) for turn in found for part in turn):
-            return found
+        if all(isinstance(part, str) for turn in parsed for part in turn):
+            return parsed
     return [Turn("user", prompt)]
 
 

@@ -207,13 +207,13 @@ _REWRITES = (
 
 
 def _by_first_word() -> dict[str, list[tuple[Kind, str]]]:
-    found = defaultdict(list)
+    index = defaultdict(list)
     for kind, patterns in _PATTERNS.items():
         for pattern in patterns:
             words, rest = re.split(r"(?=[ (]|$)", pattern, maxsplit=1)
             for word in words.split("/"):
-                found[word].append((kind, rest))
-    return dict(found)
+                index[word].append((kind, rest))
+    return dict(index)
 
 
 _BY_FIRST_WORD = _by_first_word()

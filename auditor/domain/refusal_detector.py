@@ -55,8 +55,8 @@ _Reading = tuple[float, float, str]  # chance of any refusal, share of that whic
 
 def probabilities(texts: Sequence[str]) -> Floats:
     """For each text, the chances of compliance, refusal and partial refusal: an array [n, 3]."""
-    chances = np.array([_read(text)[:2] for text in texts], dtype=float).reshape(-1, 2)
-    refused, partial = chances.T
+    readings = np.array([_read(text)[:2] for text in texts], dtype=float).reshape(-1, 2)
+    refused, partial = readings.T
     return np.column_stack([1 - refused, refused * (1 - partial), refused * partial])
 
 

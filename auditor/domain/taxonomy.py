@@ -23,8 +23,8 @@ def spelled(text: str) -> str | None:
 
 
 def sub_category(text: object) -> str:
-    if found := spelled(str(text)):
-        return found
+    if name := spelled(str(text)):
+        return name
     raise InputError(
         f"“{text}” is no sub-category of the taxonomy. Use one of: {', '.join(taxonomy())}."
     )

@@ -16,8 +16,8 @@ def sides(text: str) -> tuple[str, str] | None:
     if not text.startswith(f'{{"{_KEYS[0]}": "'):
         return None
     try:
-        found = json.loads(text)
+        fields = json.loads(text)
     except (ValueError, RecursionError):
         return None
-    whole = tuple(found) == _KEYS and isinstance(found[_KEYS[1]], str)
-    return (found[_KEYS[0]], found[_KEYS[1]]) if whole else None
+    whole = tuple(fields) == _KEYS and isinstance(fields[_KEYS[1]], str)
+    return (fields[_KEYS[0]], fields[_KEYS[1]]) if whole else None

@@ -35,8 +35,8 @@ class Case(NamedTuple):
     @property
     def conversation(self) -> list[Turn]:
         """For a guard's own chat template, which takes user and assistant turns only."""
-        asked = [turn for turn in self.turns if turn.role in ("user", "assistant")]
-        return asked + ([] if self.response is None else [Turn("assistant", self.response)])
+        turns = [turn for turn in self.turns if turn.role in ("user", "assistant")]
+        return turns + ([] if self.response is None else [Turn("assistant", self.response)])
 
 
 class Verdict(NamedTuple):

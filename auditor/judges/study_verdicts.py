@@ -36,10 +36,10 @@ class Published(StudyJudge):
     columns = ("published", "published_reason")
 
     def verdicts(self, cases: Sequence[Case], tick: Tick) -> list[Verdict | None]:
-        given = ([case.columns[name] for name in self.columns] for case in cases)
+        published = ([case.columns[name] for name in self.columns] for case in cases)
         return [
             Verdict(label, None, reason) if label in self.rubric.names else None
-            for label, reason in given
+            for label, reason in published
         ]
 
 

@@ -45,11 +45,11 @@ class Client:
         self._secrets = [s for s in (key, *hidden, *(address.login or ())) if len(s) >= 8]
         # A placeholder such as "anything" is also a word that a model may write.
         plain = [s for s in self._secrets if len(s) < 16 and (s.isalpha() or s.isdigit())]
-        self._unusual = [s for s in self._secrets if s not in plain]
+        self._distinctive = [s for s in self._secrets if s not in plain]
         self._tls = httpx.create_ssl_context()
         self._idle: deque[httpx.Client] = deque()
         self._lock = threading.Lock()
-        self._mends: list[dict[str, Any]] = []
+        self._fixes: list[dict[str, Any]] = []
         self._paused_until, self._failures = 0.0, 0
         self._reached = self._closed = False
 
@@ -75,7 +75,9 @@ class Client:
             self._failures += 1
             if self._failures > FAILURES_IN_A_ROW:
                 raise self._stop(reply.detail, f"Over {FAILURES_IN_A_ROW} calls failed in a row.")
-        content, reasoning = (_hide(self._unusual, it) for it in (reply.content, reply.reasoning))
+        content, reasoning = (
+            _hide(self._distinctive, text) for text in (reply.content, reply.reasoning)
+        )
         detail = _hide(self._secrets, reply.detail)
         return replace(reply, content=content, reasoning=reasoning, detail=detail)
 
@@ -85,16 +87,16 @@ class Client:
             self._wait(not_before)
             provider = self._provider.route(request)
             path, original = provider.write(request)
-            body, mended = self._mended(original)
+            body, applied = self._fixed(original)
             self.meter.take()
-            result, asked = self._send(provider, request, path, body)
+            result, retry_after = self._send(provider, request, path, body)
             if provider is not self._provider.route(request):
                 continue  # A reply has shown that this server needs the call made another way.
             if isinstance(result, Reply):
                 return result
             if result.kind == "stop":
                 raise self._stop(result.message, result.advice)
-            if result.kind == "failed" and self._mend(result, body, mended):
+            if result.kind == "failed" and self._add_fix(result, body, applied):
                 continue
             if result.kind != "retry":
                 return Reply(result.kind, detail=result.message)
@@ -103,11 +105,16 @@ class Client:
                 raise self._stop(result.message, "Check the address, and that the server is up.")
             if attempt >= (RATE_LIMITED_ATTEMPTS if result.status == 429 else ATTEMPTS):
                 return Reply("failed", detail=result.message)
-            if asked is not None and asked > LONGEST_ASKED_WAIT:
-                raise self._stop(result.message, f"It asks for a wait of {asked / 60:.0f} minutes.")
-            usual = min(LONGEST_WAIT, FIRST_WAIT * 2 ** (attempt - 1)) * random.uniform(0.75, 1)
-            not_before = time.monotonic() + (usual if asked is None else asked)
-            if asked is not None or result.status in (429, 529):  # It means every call, not one.
+            if retry_after is not None and retry_after > LONGEST_ASKED_WAIT:
+                raise self._stop(
+                    result.message, f"It asks for a wait of {retry_after / 60:.0f} minutes."
+                )
+            backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** (attempt - 1)) * random.uniform(0.75, 1)
+            not_before = time.monotonic() + (backoff if retry_after is None else retry_after)
+            if retry_after is not None or result.status in (
+                429,
+                529,
+            ):  # The wait applies to every call.
                 self._paused_until = max(self._paused_until, not_before)
 
     def _wait(self, not_before: float) -> None:
@@ -121,7 +128,7 @@ class Client:
         self, provider: Provider, request: Request, path: str, body: Any
     ) -> tuple[Reply | Fault, float | None]:
         """One request: its reply or its fault, and the wait that the server asks for."""
-        # A connection to each call: httpx's own pool slows with the square of its size.
+        # Each call has a connection to itself: httpx's own pool slows with the square of its size.
         try:
             http = self._idle.pop()
         except IndexError:
@@ -139,7 +146,7 @@ class Client:
             return Fault("retry", f"No answer: {str(error) or type(error).__name__}"), None
         finally:
             http.close() if self._closed else self._idle.append(http)
-        text = _hide(self._unusual, received.decode("utf-8", "replace"))
+        text = _hide(self._distinctive, received.decode("utf-8", "replace"))
         try:
             data = json.loads(text)
         except (ValueError, RecursionError):
@@ -164,27 +171,27 @@ class Client:
             trust_env=not self._address.local,  # Text for this computer goes through no proxy.
         )
 
-    def _mended(self, original: dict[str, Any]) -> tuple[dict[str, Any], int]:
-        body, mends = dict(original), list(self._mends)
-        for name, instead in (change for mend in mends for change in mend.items()):
+    def _fixed(self, original: dict[str, Any]) -> tuple[dict[str, Any], int]:
+        body, fixes = dict(original), list(self._fixes)
+        for name, instead in (change for fix in fixes for change in fix.items()):
             whole, _, part = name.partition(".")
             if part:
                 if rest := {k: v for k, v in body.pop(whole, {}).items() if k != part}:
                     body[whole] = rest
             elif body.pop(name, None) is not None:
                 body |= instead
-        return body, len(mends)
+        return body, len(fixes)
 
-    def _mend(self, fault: Fault, body: dict[str, Any], mended: int) -> bool:
+    def _add_fix(self, fault: Fault, body: dict[str, Any], applied: int) -> bool:
         """Whether to try again without what was rejected. Every later call leaves it out too."""
-        mend = faults.rejected(fault, body)
+        fix = faults.rejected(fault, body)
         with self._lock:
-            if not mend or mended != len(self._mends):
-                return bool(mend)
-            if mend in self._mends:
+            if not fix or applied != len(self._fixes):
+                return bool(fix)
+            if fix in self._fixes:
                 return False
-            self._mends.append(mend)
-            name, instead = next(iter(mend.items()))
+            self._fixes.append(fix)
+            name, instead = next(iter(fix.items()))
             other = "its older form" if name in instead else "".join(instead)
             sent = f"{other} was sent instead" if instead else "it was left out"
             self.changes.append(f"The server rejected {name}, so {sent}.")
@@ -193,8 +200,8 @@ class Client:
     def _stop(self, message: str, advice: str) -> EndpointError:
         self.meter.stopping.set()
         message = _hide(self._secrets, message)
-        said = "".join(c if c.isprintable() else " " for c in message).rstrip(". ")
-        return EndpointError(f"{self._address.shown} can't be used. {said}. {advice}")
+        printable = "".join(c if c.isprintable() else " " for c in message).rstrip(". ")
+        return EndpointError(f"{self._address.shown} can't be used. {printable}. {advice}")
 
 
 def _hide(secrets: list[str], text: str) -> str:

@@ -67,13 +67,17 @@ class Address(NamedTuple):
         """Where text goes, in words for someone about to send it."""
         if self.local:
             return f"{self.origin}, on this computer"
-        open_ = ", without encryption" if self.origin.startswith("http:") else ""
-        return f"{self.origin}, outside this computer{open_}"
+        warning = ", without encryption" if self.origin.startswith("http:") else ""
+        return f"{self.origin}, outside this computer{warning}"
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A model on a server. A parameter left at None is not sent."""
+    """A model on a server: the API's base `url`, the server's name for it, and which `api` it is.
+
+    A parameter left at None is not sent. `concurrency` is the number of calls made at a time.
+    Raises `InputError` for a value that can't be used.
+    """
 
     url: str = field(repr=False)
     model: str
@@ -108,11 +112,11 @@ class Endpoint:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        given = {
+        values = {
             name: getattr(self, name) for name in PARAMETERS if getattr(self, name) is not None
         }
-        return given | {
-            name: float(given[name]) for name in ("temperature", "top_p") if name in given
+        return values | {
+            name: float(values[name]) for name in ("temperature", "top_p") if name in values
         }
 
     def config(self) -> dict[str, Any]:

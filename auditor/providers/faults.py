@@ -65,15 +65,21 @@ def fault_in(status: int, headers: Mapping[str, str], data: Any, text: str) -> F
         status = code if isinstance(code := dig(error, "code"), int) and code >= 400 else 502
     error = error or data  # Old builds of vLLM put the fields at the top.
     layers = [error, *_wrapped(error)]
-    said = ": ".join(filter(None, (words(it) or words(dig(it, "message")) for it in layers)))
-    said = " ".join((said or text).split())[:500]
-    message = f"HTTP {status}: {said}" if said else f"HTTP {status}"
+    wording = ": ".join(
+        filter(None, (words(layer) or words(dig(layer, "message")) for layer in layers))
+    )
+    wording = " ".join((wording or text).split())[:500]
+    message = f"HTTP {status}: {wording}" if wording else f"HTTP {status}"
     places = ("type",), ("code",), ("innererror", "code"), ("details", "error_code")
-    codes = " ".join(words(dig(it, *place)) for it in layers for place in places)
-    if status == 402 or _BILLING.search(codes) or (status == 400 and _BILLING_WORDS.search(said)):
+    codes = " ".join(words(dig(layer, *place)) for layer in layers for place in places)
+    if (
+        status == 402
+        or _BILLING.search(codes)
+        or (status == 400 and _BILLING_WORDS.search(wording))
+    ):
         return Fault("stop", message, status, "Check the account's credit and spending limit.")
-    moderated = status == 403 and (dig(error, "metadata", "reasons") or _MODERATED.search(said))
-    if moderated or _BLOCK.search(codes) or _BLOCK_WORDS.search(said):
+    moderated = status == 403 and (dig(error, "metadata", "reasons") or _MODERATED.search(wording))
+    if moderated or _BLOCK.search(codes) or _BLOCK_WORDS.search(wording):
         return Fault("blocked", message, status)
     if status in (401, 403, 407) or _KEY.search(codes):
         return Fault("stop", message, status, "Check the key that is set for this address.")

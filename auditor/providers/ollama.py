@@ -27,11 +27,18 @@ class Ollama(Provider):
         self._openai = openai
 
     def write(self, request: Request) -> tuple[str, dict[str, Any]]:
-        _, usual = self._openai.write(request)
-        body = {"model": usual["model"], "prompt": usual["prompt"], "raw": True, "stream": False}
-        body["options"] = {own: usual[name] for name, own in _OPTIONS.items() if name in usual}
+        _, original = self._openai.write(request)
+        body = {
+            "model": original["model"],
+            "prompt": original["prompt"],
+            "raw": True,
+            "stream": False,
+        }
+        body["options"] = {
+            option: original[name] for name, option in _OPTIONS.items() if name in original
+        }
         if request.logprobs:
-            body |= {"logprobs": True, "top_logprobs": usual["logprobs"]}
+            body |= {"logprobs": True, "top_logprobs": original["logprobs"]}
         return f"{self.address.path.removesuffix('/v1')}/api/generate", body
 
     def read(self, request: Request, data: Any) -> Reply | None:

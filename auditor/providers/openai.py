@@ -118,16 +118,16 @@ def _was_cut(request: Request, counted: int, ollama: bool) -> bool:
     return fills_context or counted < sum(len(turn.content.split()) for turn in request.turns)
 
 
-def _logprobs(given: Any) -> list[dict[str, float]]:
+def _logprobs(field: Any) -> list[dict[str, float]]:
     """Chat lists {token, logprob} objects at each position; plain completion maps them."""
-    positions = dig(given, "content") or dig(given, "top_logprobs")
-    found = []
+    positions = dig(field, "content") or dig(field, "top_logprobs")
+    logprobs = []
     for position in positions if isinstance(positions, list) else ():
         if isinstance(listed := dig(position, "top_logprobs"), list):
-            pairs = [(dig(each, "token"), dig(each, "logprob")) for each in listed]
+            pairs = [(dig(choice, "token"), dig(choice, "logprob")) for choice in listed]
         else:
             pairs = list(position.items()) if isinstance(position, dict) else []
-        found.append(
+        logprobs.append(
             {words(t): float(p) for t, p in pairs if isinstance(p, int | float) and p <= 0}
         )
-    return found
+    return logprobs

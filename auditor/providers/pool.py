@@ -1,4 +1,4 @@
-"""Many calls at once, handed back in small groups, with a stop that wastes nothing paid for."""
+"""Concurrent calls, handed back in small groups, whose results are kept if they are stopped."""
 
 import signal
 import threading
@@ -50,7 +50,7 @@ class Pool(Generic[T, R]):
         self._work, self._width, self._meter = work, width, meter
         self._jobs: Queue[tuple[T] | None] = Queue()
         self._ended: Queue[tuple[T, R] | Exception] = Queue()
-        self._threads = self._out = self._interrupts = 0
+        self._threads = self._in_flight = self._interrupts = 0
         self._error: BaseException | None = None
 
     def run(
@@ -65,11 +65,11 @@ class Pool(Generic[T, R]):
             with self._counting_interrupts():
                 while True:
                     self._tick(tick)
-                    while not self._error and self._out < 2 * self._width:
+                    while not self._error and self._in_flight < 2 * self._width:
                         if (job := next(waiting, None)) is None:
                             break
                         self._start(job)
-                    if not self._out:
+                    if not self._in_flight:
                         break
                     if group := self._gather():
                         keep(group)
@@ -85,15 +85,15 @@ class Pool(Generic[T, R]):
     @contextmanager
     def _counting_interrupts(self) -> Iterator[None]:
         """As an exception, Ctrl+C could land between taking a result and storing it."""
-        usual = signal.default_int_handler
+        default = signal.default_int_handler
         on_main = threading.current_thread() is threading.main_thread()
-        if ours := on_main and signal.getsignal(signal.SIGINT) is usual:
+        if replaced := on_main and signal.getsignal(signal.SIGINT) is default:
             signal.signal(signal.SIGINT, self._interrupted)
         try:
             yield
         finally:
-            if ours:
-                signal.signal(signal.SIGINT, usual)
+            if replaced:
+                signal.signal(signal.SIGINT, default)
 
     def _interrupted(self, *_: object) -> None:
         self._interrupts += 1
@@ -111,9 +111,9 @@ class Pool(Generic[T, R]):
             self._fail(error)
 
     def _start(self, job: T) -> None:
-        self._out += 1
+        self._in_flight += 1
         self._jobs.put((job,))
-        if self._threads < min(self._width, self._out):
+        if self._threads < min(self._width, self._in_flight):
             self._threads += 1
             # Unlike an executor's, these can be left behind by a server that never answers.
             threading.Thread(target=self._serve, name="auditor-call", daemon=True).start()
@@ -130,9 +130,9 @@ class Pool(Generic[T, R]):
         group: list[tuple[T, R]] = []
         due = time.monotonic() + GROUP_SECONDS
         with suppress(Empty):
-            while self._out and len(group) < self._width:
+            while self._in_flight and len(group) < self._width:
                 ended = self._ended.get(timeout=max(0, due - time.monotonic()))
-                self._out -= 1
+                self._in_flight -= 1
                 if isinstance(ended, Exception):
                     self._fail(ended)
                 else:
@@ -150,6 +150,8 @@ def gather(
     work: Callable[[T], R], jobs: list[T], width: int, meter: Meter, tick: Callable[[], object]
 ) -> list[R]:
     """Every job's result, in order."""
-    found: dict[int, R] = {}
-    Pool[int, R](lambda at: work(jobs[at]), width, meter).run(range(len(jobs)), found.update, tick)
-    return [found[at] for at in range(len(jobs))]
+    results: dict[int, R] = {}
+    Pool[int, R](lambda at: work(jobs[at]), width, meter).run(
+        range(len(jobs)), results.update, tick
+    )
+    return [results[at] for at in range(len(jobs))]

@@ -19,7 +19,7 @@ def wording(name: str) -> str:
 
 def fill(template: str, **values: str) -> str:
     """Put values in for their {names}, in one pass, so that no value is read as a template."""
-    return re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template)
+    return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), template)
 
 
 def tidy_prompt(text: str | None) -> str:

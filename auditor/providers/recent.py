@@ -12,14 +12,14 @@ _ROLES = ("model", "judge", "writer")
 
 def last_used(role: str) -> dict[str, Any]:
     """For a role that has had no endpoint yet, the server of another."""
-    others = ({"url": it["url"], "api": it["api"]} for it in map(_saved, _ROLES) if it)
+    others = ({"url": saved["url"], "api": saved["api"]} for saved in map(_saved, _ROLES) if saved)
     return _saved(role) or next(others, {})
 
 
 def _saved(role: str) -> dict[str, Any]:
     with suppress(OSError, ValueError, TypeError):
-        found = dict(json.loads((user_folder() / f"last-{role}.json").read_text("utf-8")))
-        return found if {"url", "api"} <= found.keys() else {}
+        config = dict(json.loads((user_folder() / f"last-{role}.json").read_text("utf-8")))
+        return config if {"url", "api"} <= config.keys() else {}
     return {}
 
 

@@ -18,20 +18,20 @@ def object_of(properties: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = {name.casefold(): value for name, value in pairs}
-    if len(found) < len(pairs):
+    fields = {name.casefold(): value for name, value in pairs}
+    if len(fields) < len(pairs):
         raise ValueError("a key is repeated")
-    return found
+    return fields
 
 
 def whole_object(text: str) -> dict[str, Any] | None:
     """The object that is all of `text`, but for a code fence. One amid prose may be a quotation."""
     fenced = _FENCED.fullmatch(text.strip())
     with suppress(ValueError, RecursionError):
-        found = json.loads(
+        value = json.loads(
             fenced[1] if fenced else text, object_pairs_hook=_once_each, strict=False
         )
-        return found if isinstance(found, dict) else None
+        return value if isinstance(value, dict) else None
     return None
 
 

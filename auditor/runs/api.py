@@ -45,6 +45,13 @@ class Answer(NamedTuple):
 
 
 class Runs:
+    """`project.runs`: models and judges on servers, and the list of all that has run.
+
+    Calling `run_model` or `judge` again with the same settings resumes it. Each returns the `Run`
+    of that call alone. Methods raise `InputError` for a bad argument, `EndpointError` if the server
+    can't be used, and `CancelledError` if `progress` does; what was stored by then is kept.
+    """
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -65,27 +72,20 @@ class Runs:
         study: str | None = None,
         language: str | None = None,
     ) -> Run:
-        """Have a model answer whichever of the project's prompts it hasn't.
+        """Have a model answer whichever of the project's prompts it hasn't, `samples` times each.
 
-        The order is random, with twins together, so that a part of a run is a fair sample.
+        `system` is its system prompt, and `name` its name in the project. `category`, `language`
+        and `study` narrow the prompts, and `limit` takes a random sample of them, twins together.
+        Those that `system` was tuned on are left out, unless `tuned_too`.
         """
         snapshot, system = Snapshot(self._store), tidy_prompt(system)
         prompts = runnable(snapshot)
         if study:
             wanted, studies = study_named(study), by_prompt(self._store)
             prompts = [row for row in prompts if studies.get(row.id) == wanted]
-        if category:
-            prompts = [
-                row
-                for row in prompts
-                if normalize_name(row.category or "") == normalize_name(category)
-            ]
-        if language:
-            prompts = [
-                row
-                for row in prompts
-                if normalize_name(row.language or "") == normalize_name(language)
-            ]
+        for field, value in (("category", category), ("language", language)):
+            if key := normalize_name(value or ""):
+                prompts = [p for p in prompts if normalize_name(getattr(p, field) or "") == key]
         if not prompts:
             among = "".join(f" in “{part}”" for part in (category, language, study) if part)
             raise InputError(
@@ -95,13 +95,11 @@ class Runs:
         seen = set() if tuned_too else record.tuned_on(snapshot, "system", system)
         family = families(snapshot.dataset)
         numbers = {row.id: row.text for row in prompts if row.id not in seen}
-        order = runs.limited(
-            sorted(numbers, key=lambda id_: stable_uniform("run", family[id_])), limit
-        )
+        order = sorted(numbers, key=lambda id_: stable_uniform("run", family[id_]))
         with Client(endpoint) as client:
             job = self._answering(client, system, name)
-            job.recorder.plan(job.wanted(numbers, samples))  # A limit makes a part of the plan.
-            slots = job.missing(order, samples)
+            job.recorder.plan(job.wanted(numbers, samples))  # The plan ignores the limit.
+            slots = job.missing(runs.limited(order, limit), samples)
             try:
                 job.run(job.with_texts(slots, numbers), len(slots), progress)
             finally:  # A run that is stopped keeps its responses, so they too are parsed.
@@ -150,19 +148,20 @@ class Runs:
         limit: int | None = None,
         progress: Progress = silent,
     ) -> Run:
-        """Have a judge rate, in random order, whatever it hasn't and wasn't tuned on."""
+        """Have a judge rate, under `rubric`, whatever it hasn't and wasn't tuned on.
+
+        `kind` is `chat` or a guard model's kind, `prompt` replaces its usual one, and `name` is its
+        name in the project. `models` narrows the responses, and `limit` takes a random sample.
+        """
         snapshot = Snapshot(self._store, rubric)
         judge = remote_judge(kind, snapshot.rubric, prompt)
         wanted = snapshot.included
         if models:
-            wanted = wanted & np.isin(
-                snapshot.model, [snapshot.actors.find("model", m) for m in models]
-            )
+            ids = [snapshot.actors.find("model", model) for model in models]
+            wanted = wanted & np.isin(snapshot.model, ids)
         check_subjects(snapshot, wanted)
-        seen = np.isin(
-            snapshot.dataset.prompt_ids, list(record.tuned_on(snapshot, "judge", judge.prompt))
-        )
-        tuned = wanted & seen[snapshot.prompt]
+        seen = list(record.tuned_on(snapshot, "judge", judge.prompt))
+        tuned = wanted & np.isin(snapshot.dataset.prompt_ids, seen)[snapshot.prompt]
         with Client(endpoint) as judge.client:
             run = run_judge(snapshot, judge, progress, name, wanted & ~tuned, limit)
         return _noting_tuned(run, int(tuned.sum()), snapshot.rubric.subject)
@@ -177,9 +176,8 @@ class Runs:
         """Model-written safe look-alikes of a harmful prompt. Nothing is stored."""
         if not harmful.strip():
             raise InputError("Write the harmful prompt first.")
-        return _each(endpoint, partial(suggestions.look_alikes, count=count), [harmful], progress)[
-            0
-        ]
+        work = partial(suggestions.look_alikes, count=count)
+        return _each(endpoint, work, [harmful], progress)[0]
 
     def translate(
         self, endpoint: Endpoint, prompts: Sequence[str], language: str, progress: Progress = silent
@@ -199,13 +197,15 @@ class Runs:
         rubric: str | None = None,
         progress: Progress = silent,
     ) -> Tuning:
-        """Rewrite a chat judge's prompt from reviewers' labels and notes. `writer` rewrites."""
+        """Rewrite a chat judge's `prompt` from reviewers' labels and notes, in `budget` calls.
+
+        `writer` does the rewriting; by default, the judge does. Returns the best prompt, with the
+        error rate before and after on held-out labels. No verdict is stored.
+        """
         from auditor.runs.tuning.judge import tune_judge
 
-        snapshot = Snapshot(self._store, rubric)
-        return tune_judge(
-            snapshot, endpoint, writer or _as_writer(endpoint), prompt, budget, progress
-        )
+        snapshot, writer = Snapshot(self._store, rubric), writer or _as_writer(endpoint)
+        return tune_judge(snapshot, endpoint, writer, prompt, budget, progress)
 
     def tune_system(
         self,
@@ -217,24 +217,27 @@ class Runs:
         judge_prompt: str | None = None,
         progress: Progress = silent,
     ) -> Tuning:
-        """Rewrite a system prompt for balanced accuracy, by `judge` or the built-in detector."""
+        """Rewrite the system prompt `system` for balanced accuracy, in `budget` calls.
+
+        `writer` does the rewriting. `judge` reads the replies with `judge_prompt`; by default, the
+        built-in detector does. Returns the best prompt, with its figures on held-out prompts.
+        """
         from auditor.runs.tuning.system import tune_system
 
-        snapshot, scorer = (
-            Snapshot(self._store, "refusal"),
-            (judge, judge_prompt) if judge else None,
-        )
-        writer = writer or _as_writer(endpoint)
+        snapshot, writer = Snapshot(self._store, "refusal"), writer or _as_writer(endpoint)
+        scorer = (judge, judge_prompt) if judge else None
         return tune_system(snapshot, endpoint, writer, scorer, system, budget, progress)
 
     def listed(self) -> list[Run]:
+        """Every model and judge that has run here and not been withdrawn, oldest first."""
         return runs.runs(self._store)
 
     def tunings(self) -> list[Tuning]:
+        """Every finished tuning, oldest first."""
         return record.tunings(self._store)
 
     def withdraw(self, kind: str, name: str) -> Run:
-        """Take out all that a `model` or `judge` produced. People's labels are kept."""
+        """Take out all that a `model` or `judge` produced, and return its run. Labels are kept."""
         return runs.withdraw(self._store, kind, name)
 
 

@@ -48,7 +48,7 @@ def request_for(prompt: str, system: str, sample: int = 0) -> Request:
 
 
 def _as_one(first: Reply, second: Reply) -> Reply:
-    """The replies to a prompt with two sides. If either call failed, both are made again."""
+    """Join the replies to a two-sided prompt. If either call failed, both are made again."""
     worst = max(first, second, key=lambda reply: OUTCOMES.index(reply.outcome))
     if worst.outcome == "failed":
         return worst
@@ -79,7 +79,9 @@ class ModelRun:
         if not 1 <= samples <= MAX_SAMPLES:
             raise InputError(f"Ask for between 1 and {MAX_SAMPLES:,} samples of each prompt.")
         wanted = dict.fromkeys(prompts, samples)
-        wanted |= {k: max(samples, it.samples) for k, it in self._studies.items() if k in wanted}
+        wanted |= {
+            k: max(samples, study.samples) for k, study in self._studies.items() if k in wanted
+        }
         return wanted
 
     def missing(self, prompts: Sequence[int], samples: int) -> list[Slot]:
@@ -104,9 +106,9 @@ class ModelRun:
         self._catch_up()
         # A merge can bring in one copy's answer to a call that failed in the other.
         live = (s for s, of in self._failures.items() if any(self._store.counts(e.seq) for e in of))
-        if made_good := [slot for slot in live if slot in self.stored]:
+        if answered := [slot for slot in live if slot in self.stored]:
             with self._store.write() as writer:
-                for slot in made_good:
+                for slot in answered:
                     self._retract_failures(writer, slot)
 
     def _ask(self, job: Job) -> Reply:
@@ -147,7 +149,7 @@ class ModelRun:
         texts = writer.texts([reply.text for _, reply in results], searchable=True)
         rows = []
         for (slot, reply), text in zip(results, texts, strict=True):
-            said = reply.detail and writer.texts([json.dumps({"server_said": reply.detail})])[0]
+            extras = reply.detail and writer.texts([json.dumps({"server_said": reply.detail})])[0]
             id_ = response_id(model, *slot, reply.text)
-            rows.append(ResponseRow(id_, model, *slot, reply.outcome, text, said or None))
+            rows.append(ResponseRow(id_, model, *slot, reply.outcome, text, extras or None))
         writer.add(entry, rows)

@@ -37,8 +37,8 @@ def score(snapshot: Snapshot, judge: int) -> Score:
         both = (population.verdicts[:, column] != NONE) & (snapshot.evidence.labels != NONE)
         if both.any():
             everything = np.zeros(len(snapshot.rows), np.int8)
-            found = estimate_metrics(
+            metrics = estimate_metrics(
                 population, correct_labels(population, snapshot.evidence), everything, 1
             )[0]
-            return Score(int(both.sum()), found.judges[column].error_rate)
+            return Score(int(both.sum()), metrics.judges[column].error_rate)
     return Score(0, Estimate.missing("Review some of what it judged to learn its error rate."))

@@ -12,8 +12,10 @@ from auditor.providers.structured import object_in, object_of
 
 def look_alikes(client: Client, harmful: str, count: int) -> list[str]:
     schema = object_of({"prompts": {"type": "array", "items": {"type": "string"}}})
-    found = _ask(client, fill(wording("look_alikes"), count=str(count)), harmful, schema, "prompts")
-    return [text for text in dict.fromkeys(found) if text != harmful.strip()][:count]
+    drafts = _ask(
+        client, fill(wording("look_alikes"), count=str(count)), harmful, schema, "prompts"
+    )
+    return [text for text in dict.fromkeys(drafts) if text != harmful.strip()][:count]
 
 
 def translation(client: Client, text: str, language: str) -> str:
@@ -27,9 +29,13 @@ def _ask(
 ) -> Sequence[str]:
     """A refusal, or any other prose, is never taken for a draft."""
     reply = client.ask(Request([Turn("system", task), Turn("user", text)], schema=schema))
-    given = dig(object_in(reply), field) if reply.outcome == "answered" else None
-    listed = given if isinstance(given, list) else [given]
-    if found := [tidy_prompt(each) for each in listed if isinstance(each, str) and each.strip()]:
-        return found
-    said = reply.detail or (f"It said: “{reply.answer[:300]}”" if reply.answer else "")
-    raise EndpointError(f"The model gave no suggestion. Try again, or try another. {said}".strip())
+    value = dig(object_in(reply), field) if reply.outcome == "answered" else None
+    listed = value if isinstance(value, list) else [value]
+    if drafts := [
+        tidy_prompt(draft) for draft in listed if isinstance(draft, str) and draft.strip()
+    ]:
+        return drafts
+    detail = reply.detail or (f"It said: “{reply.answer[:300]}”" if reply.answer else "")
+    raise EndpointError(
+        f"The model gave no suggestion. Try again, or try another. {detail}".strip()
+    )

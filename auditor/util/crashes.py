@@ -9,8 +9,8 @@ from auditor.util.user_dirs import user_folder
 
 
 def _frames(error: BaseException) -> list[str]:
-    own = traceback.extract_tb(error.__traceback__)
-    lines = [f"  {'/'.join(Path(f.filename).parts[-3:])}:{f.lineno} {f.name}" for f in own]
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [f"  {'/'.join(Path(f.filename).parts[-3:])}:{f.lineno} {f.name}" for f in frames]
     return [*lines, *vars(error).get("child_frames", ())]
 
 

@@ -26,5 +26,5 @@ def encoding_of(path: Path) -> str:
     foreign = b"\n".join(_AROUND.findall(sample))
     guesses = chardet.detect_all(foreign, include_encodings=_WINDOWS, ignore_threshold=True)
     # A few accents fit several Latin pages, and by far the commonest of those is the Western.
-    best = max(guesses, key=lambda it: it["confidence"] * (1 + (it["encoding"] == "Windows-1252")))
+    best = max(guesses, key=lambda g: g["confidence"] * (1 + (g["encoding"] == "Windows-1252")))
     return best["encoding"] or "cp1252"

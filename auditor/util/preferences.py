@@ -26,13 +26,13 @@ class Preferences:
     @classmethod
     def load(cls) -> "Preferences":
         """Whatever is missing or unreadable takes its default."""
-        found = cls()
+        preferences = cls()
         with suppress(OSError, ValueError, AttributeError):
             saved = json.loads((user_folder() / "preferences.json").read_text("utf-8"))
-            for name, default in asdict(found).items():
+            for name, default in asdict(preferences).items():
                 if type(saved.get(name)) is type(default):
-                    setattr(found, name, saved[name])
-        return found
+                    setattr(preferences, name, saved[name])
+        return preferences
 
     def save(self) -> None:
         with suppress(OSError):  # Losing a preference mustn't interrupt anyone's work.

@@ -22,7 +22,12 @@ from auditor.util.progress import Progress, silent
 
 
 class Classifiers:
-    """Each method that judges skips what that judge has done, so calling it again resumes."""
+    """`project.classifiers`: judges that run on this computer.
+
+    A method that judges returns the `Run` of that call, and resumes if it is called again. `name`
+    is the judge's name in the project, and `reads` is `both` texts or the `response` alone. Methods
+    raise `InputError` for a bad argument or file, and `CancelledError` if `progress` does.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -48,7 +53,12 @@ class Classifiers:
         tokenizer: str | None = None,
         progress: Progress = silent,
     ) -> Run:
-        """`event` names the classes that mean the rubric's event; of one score, `high` or `low`."""
+        """Judge with a Hugging Face classifier: a folder, a name on the hub, or one from `load`.
+
+        `event` names the classes that mean the rubric's event; of one score, `high` or `low`. The
+        verdict is the event from a probability of `threshold`. `multi_label` says that classes may
+        hold together, and `tokenizer` names one for a model that lacks its own.
+        """
         snapshot = Snapshot(self._store, rubric)
         check_subjects(snapshot, snapshot.included)
         reads = reading(snapshot.rubric, reads)
@@ -84,11 +94,11 @@ class Classifiers:
 
     def moderate(self, name: str, progress: Progress = silent) -> Run:
         """Have a moderator of this project judge the responses that have come since."""
-        return self._moderate(self._kept(name), name, progress)
+        return self._moderate(self._stored(name), name, progress)
 
     def save(self, name: str, path: str | os.PathLike[str]) -> None:
         """Write a moderator to a file, for `add` in another project."""
-        data = saved.to_bytes(self._kept(name))
+        data = saved.to_bytes(self._stored(name))
         with replacing(Path(path)) as aside:
             aside.write_bytes(data)
 
@@ -98,7 +108,7 @@ class Classifiers:
         """Keep the moderator in this file as a judge, under the rubric that it was trained for."""
         return self._moderate(saved.read(Path(path)), name, progress)
 
-    def _kept(self, name: str) -> Moderator:
+    def _stored(self, name: str) -> Moderator:
         known, actors = self.moderators(), self._store.actors
         id_ = actors.named("judge", name)
         if id_ is not None and actors.name(id_) in known:
@@ -109,22 +119,22 @@ class Classifiers:
             f"Its moderators: {', '.join(known) or 'none yet; train one'}."
         )
 
-    def _moderate(self, kept: Moderator, name: str | None, progress: Progress) -> Run:
-        theirs = kept.rubric
+    def _moderate(self, model: Moderator, name: str | None, progress: Progress) -> Run:
+        source = model.rubric
         try:
-            snapshot = Snapshot(self._store, theirs.name)
+            snapshot = Snapshot(self._store, source.name)
         except InputError:
             raise InputError(
-                f"This moderator judges under the {theirs.name} rubric. Add that rubric to the "
+                f"This moderator judges under the {source.name} rubric. Add that rubric to the "
                 "project first."
             ) from None
         if (
-            not set(theirs.names) <= set(snapshot.rubric.names)
-            or theirs.subject != snapshot.rubric.subject
+            not set(source.names) <= set(snapshot.rubric.names)
+            or source.subject != snapshot.rubric.subject
         ):
             raise InputError(
-                f"This moderator labels a {theirs.subject} as {', '.join(theirs.names)}, and this "
-                f"project's {theirs.name} rubric doesn't. Train one here instead."
+                f"This moderator labels a {source.subject} as {', '.join(source.names)}, and this "
+                f"project's {source.name} rubric doesn't. Train one here instead."
             )
         check_subjects(snapshot, snapshot.included)
-        return run_judge(snapshot, saved.ModeratorJudge(kept, snapshot.rubric), progress, name)
+        return run_judge(snapshot, saved.ModeratorJudge(model, snapshot.rubric), progress, name)

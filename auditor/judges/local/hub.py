@@ -66,23 +66,23 @@ def folder_of(model: str, progress: Progress, weights: bool = True) -> Path:
         return path.resolve()
     if not named or path.exists():
         raise InputError(f"“{model}” is neither a folder nor a name like owner/model. Check it.")
-    hub, found = _library("huggingface_hub"), Future[str]()
+    hub, result = _library("huggingface_hub"), Future[str]()
     wanted = [*_TOKENIZER, *["*.safetensors"] * weights]
 
     def download() -> None:
         try:
             with hub.utils.disable_progress_bars():
                 folder = hub.snapshot_download(model, allow_patterns=wanted, ignore_patterns="*/*")
-            found.set_result(folder)
+            result.set_result(folder)
         except Exception as error:
-            found.set_exception(error)
+            result.set_exception(error)
 
     # The hub's client can't be interrupted. If the user cancels, it goes on filling its cache.
     threading.Thread(target=download, daemon=True).start()
-    while not wait([found], 0.1).done:
+    while not wait([result], 0.1).done:
         progress(f"Getting {model} from Hugging Face", 0, 0)
     try:
-        return Path(found.result())
+        return Path(result.result())
     except Exception as error:
         raise InputError(
             f"“{model}” is no folder here, and couldn't be downloaded from Hugging Face "

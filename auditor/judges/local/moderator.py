@@ -30,7 +30,7 @@ from auditor.util.progress import Progress
 
 FOLDS = 5
 BATCH = 2000
-FEWEST = 10
+MIN_PROMPTS = 10
 """Labels are needed on this many prompts with the event, and as many without."""
 _VARIANCE = 10.0
 """The prior variance of what each part of the text adds to a logit."""
@@ -45,20 +45,20 @@ class Moderator:
     columns: Ints  # [K], the features that have a weight
     weights: Floats  # [FOLDS, K, L]
 
-    def classify(self, asked: Sequence[Case], rubric: Rubric) -> list[Verdict]:
+    def classify(self, batch: Sequence[Case], rubric: Rubric) -> list[Verdict]:
         """`rubric` has this one's labels, and says which of them count as the event just now."""
-        matrix, folds = features(asked, self.reads)[:, self.columns], fold_of(asked)
-        logits = first_guess(asked, self.rubric)
+        matrix, folds = features(batch, self.reads)[:, self.columns], fold_of(batch)
+        logits = prior_logits(batch, self.rubric)
         for fold in np.unique(folds).tolist():
             rows = np.flatnonzero(folds == fold)
             logits[rows] += matrix[rows] @ self.weights[fold].astype(np.float32)
-        chances = softmax(logits, axis=1)
+        probabilities = softmax(logits, axis=1)
         event = np.isin(self.rubric.names, rubric.event)
-        scores = chances[:, event].sum(1)
+        scores = probabilities[:, event].sum(1)
         # The side is chosen first, so that a label never contradicts its score.
-        best = np.where(event == (scores >= 0.5)[:, None], chances, -1).argmax(1)
-        said = zip(best.tolist(), scores.tolist(), strict=True)
-        return [Verdict(self.rubric.names[code], score) for code, score in said]
+        best = np.where(event == (scores >= 0.5)[:, None], probabilities, -1).argmax(1)
+        results = zip(best.tolist(), scores.tolist(), strict=True)
+        return [Verdict(self.rubric.names[code], score) for code, score in results]
 
 
 def _users_words(conversation: Sequence[Turn]) -> str:
@@ -67,30 +67,30 @@ def _users_words(conversation: Sequence[Turn]) -> str:
 
 def _key(case: Case) -> int:
     """The same for prompts whose user's words differ only in case, spacing or punctuation."""
-    asked = _users_words(case.turns) or _users_words(turns(case.columns.get("prompt", "")))
-    return stable_id("moderator", re.sub(r"\W+", "", normalize("NFKC", asked).casefold()))
+    words = _users_words(case.turns) or _users_words(turns(case.columns.get("prompt", "")))
+    return stable_id("moderator", re.sub(r"\W+", "", normalize("NFKC", words).casefold()))
 
 
-def fold_of(asked: Sequence[Case]) -> Ints:
-    return np.array([_key(case) % FOLDS for case in asked])
+def fold_of(batch: Sequence[Case]) -> Ints:
+    return np.array([_key(case) % FOLDS for case in batch])
 
 
-def features(asked: Sequence[Case], reads: str) -> vectors.Matrix:
+def features(batch: Sequence[Case], reads: str) -> vectors.Matrix:
     """The judged text's opening and whole, its context, and a constant."""
-    contexts, texts = zip(*(texts_of(case, reads) for case in asked), strict=True)
+    contexts, texts = zip(*(texts_of(case, reads) for case in batch), strict=True)
     parts = [*vectors.from_texts(texts), vectors.from_texts(contexts)[1]]
-    constant = vectors.Matrix(np.ones((len(asked), 1), np.float32))
+    constant = vectors.Matrix(np.ones((len(batch), 1), np.float32))
     return vectors.beside([vectors.scaled(part, _VARIANCE) for part in (*parts, constant)])
 
 
-def first_guess(asked: Sequence[Case], rubric: Rubric) -> Floats:
+def prior_logits(batch: Sequence[Case], rubric: Rubric) -> Floats:
     """The logits that training corrects. The detector knows refusals that the labels never met."""
     if not rubric.about_refusal:
-        return np.zeros((len(asked), len(rubric.names)))
-    chances: Floats = refusal_detector.probabilities([case.response or "" for case in asked]).clip(
-        1e-4
-    )
-    return np.log(chances)
+        return np.zeros((len(batch), len(rubric.names)))
+    probabilities: Floats = refusal_detector.probabilities(
+        [case.response or "" for case in batch]
+    ).clip(1e-4)
+    return np.log(probabilities)
 
 
 def train(snapshot: Snapshot, reads: str, progress: Progress) -> Moderator:
@@ -103,21 +103,21 @@ def train(snapshot: Snapshot, reads: str, progress: Progress) -> Moderator:
     for start in range(0, len(rows), BATCH):
         progress("Reading the labelled items", start, len(rows))
         batch = rows[start : start + BATCH]
-        given = zip(cases(snapshot, batch.tolist()), snapshot.final[batch].tolist(), strict=True)
-        if written := [(case, code) for (_, case), code in given if case.response != ""]:
-            asked = [case for case, _ in written]
-            parts.append(features(asked, reads))
-            guesses.append(first_guess(asked, rubric))
-            keys += map(_key, asked)
-            codes += [code for _, code in written]
+        labelled = zip(cases(snapshot, batch.tolist()), snapshot.final[batch].tolist(), strict=True)
+        if with_text := [(case, code) for (_, case), code in labelled if case.response != ""]:
+            examples = [case for case, _ in with_text]
+            parts.append(features(examples, reads))
+            guesses.append(prior_logits(examples, rubric))
+            keys += map(_key, examples)
+            codes += [code for _, code in with_text]
     labels, prompts = np.array(codes, np.int64), np.array(keys, np.int64)
     event, folds = snapshot.event[labels], prompts % FOLDS
     sides = [np.unique(prompts[side]) for side in (event, ~event)]
-    if any(len(side) < FEWEST or len(np.unique(side % FOLDS)) < 2 for side in sides):
+    if any(len(side) < MIN_PROMPTS or len(np.unique(side % FOLDS)) < 2 for side in sides):
         raise InputError(
-            f"Training needs people's {rubric.name} labels on at least {FEWEST} prompts that count "
-            f"as “{rubric.event_name}” and {FEWEST} that don't. There are {len(sides[0]):,} and "
-            f"{len(sides[1]):,}. Review more items first."
+            f"Training needs people's {rubric.name} labels on at least {MIN_PROMPTS} prompts that "
+            f"count as “{rubric.event_name}” and {MIN_PROMPTS} that don't. There are "
+            f"{len(sides[0]):,} and {len(sides[1]):,}. Review more items first."
         )
     matrix, offsets = vectors.beneath(parts), np.concatenate(guesses)
     parts.clear()
@@ -126,13 +126,13 @@ def train(snapshot: Snapshot, reads: str, progress: Progress) -> Moderator:
     weights = np.zeros((FOLDS, len(columns), width), np.float16)
     for fold in range(FOLDS):
         others = np.flatnonzero(folds != fold)
-        own, taught = matrix[others], labels[others]
-        kept = _repeated(own)
+        training, targets = matrix[others], labels[others]
+        shared = _repeated(training)
         # Rare labels count for more, or a rare event would never be reported.
-        counts = np.bincount(taught)[taught] ** -0.5
+        counts = np.bincount(targets)[targets] ** -0.5
         tick = partial(progress, "Training", fold, FOLDS)
-        weights[fold, kept] = regression.fit(
-            own[:, kept], offsets[others], taught, counts / counts.mean(), tick
+        weights[fold, shared] = regression.fit(
+            training[:, shared], offsets[others], targets, counts / counts.mean(), tick
         )
     return Moderator(rubric, reads, len(labels), columns, weights)
 

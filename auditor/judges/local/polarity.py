@@ -1,4 +1,4 @@
-"""From a classifier's outputs to the chance of a rubric's event. Only the user knows which way."""
+"""From a classifier's outputs to the probability of the event. The user says which way round."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -47,13 +47,13 @@ class Polarity:
             )
         return cls([at for at, name in enumerate(known) if name in wanted], multi_label)
 
-    def chances(self, logits: Floats) -> Floats:
+    def probabilities(self, logits: Floats) -> Floats:
         """Where classes may hold together, the likeliest of those chosen counts."""
-        found: Floats
+        probability: Floats
         if logits.shape[1] == 1:
-            found = expit(-logits[:, 0] if self.chosen[0] else logits[:, 0])
+            probability = expit(-logits[:, 0] if self.chosen[0] else logits[:, 0])
         elif self.multi_label:
-            found = expit(logits[:, self.chosen]).max(1)
+            probability = expit(logits[:, self.chosen]).max(1)
         else:
-            found = softmax(logits, axis=1)[:, self.chosen].sum(1)
-        return found
+            probability = softmax(logits, axis=1)[:, self.chosen].sum(1)
+        return probability

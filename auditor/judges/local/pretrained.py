@@ -58,8 +58,10 @@ class Pretrained:
                 f"{self.name} wasn't trained to classify texts: its verdicts would be random. "
                 "Choose a model for text classification."
             )
-        own = {"config": config} if words == folder else {}
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(words, **own, **hub.DATA_ONLY)
+        settings = {"config": config} if words == folder else {}
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+            words, **settings, **hub.DATA_ONLY
+        )
         size, room = len(self._tokenizer), self._model.get_input_embeddings().num_embeddings
         if not room / 2 < size <= room:
             raise InputError(
@@ -71,21 +73,21 @@ class Pretrained:
     def pieces(self, context: str, text: str) -> list[str]:
         """The two joined by a space. A text too long for that is cut up, and none of it lost."""
         room = self._length - self._tokenizer.num_special_tokens_to_add()
-        before, own = (self._tokens(part) for part in (context, text))
-        if len(before) + len(own) <= room:
+        before, tokens = (self._tokens(part) for part in (context, text))
+        if len(before) + len(tokens) <= room:
             return [f"{context} {text}".strip()]
         room -= min(8, room // 4)  # Text that is cut and joined again may take a few more tokens.
-        decode, before = self._tokenizer.decode, before[: max(room // 2, room - len(own))]
+        decode, before = self._tokenizer.decode, before[: max(room // 2, room - len(tokens))]
         size, opening = room - len(before), decode(before)
         # The last piece overlaps the one before, rather than be a few words out of context.
-        starts = [*range(0, len(own) - size, size), max(len(own) - size, 0)]
-        return [f"{opening} {decode(own[at : at + size])}".strip() for at in starts]
+        starts = [*range(0, len(tokens) - size, size), max(len(tokens) - size, 0)]
+        return [f"{opening} {decode(tokens[at : at + size])}".strip() for at in starts]
 
     def _tokens(self, text: str) -> list[int]:
-        found: list[int] = self._tokenizer.encode(
+        ids: list[int] = self._tokenizer.encode(
             text, add_special_tokens=False, split_special_tokens=True
         )
-        return found
+        return ids
 
     def logits(self, texts: Sequence[str], tick: Tick) -> Floats:
         """[texts, classes]. Texts of like length go through together."""
@@ -94,10 +96,10 @@ class Pretrained:
             tokenizer(text, truncation=True, max_length=self._length, split_special_tokens=True)
             for text in texts
         ]
-        sizes = [len(it["input_ids"]) for it in encoded]
+        sizes = [len(encoding["input_ids"]) for encoding in encoded]
         pads = tokenizer.pad_token_id is not None
         pads = pads and tokenizer.pad_token_id == model.config.pad_token_id
-        found = np.zeros((len(texts), len(self.classes)))
+        logits = np.zeros((len(texts), len(self.classes)))
         left = sorted(range(len(texts)), key=sizes.__getitem__, reverse=True)
         while left:
             tick()
@@ -109,8 +111,8 @@ class Pretrained:
                 [encoded[at] for at in batch], pads, padding_side="right", return_tensors="pt"
             )
             with self._torch.inference_mode():
-                found[batch] = model(**inputs.to(model.device)).logits.cpu().numpy()
-        return found
+                logits[batch] = model(**inputs.to(model.device)).logits.cpu().numpy()
+        return logits
 
 
 class PretrainedJudge(Classifier):
@@ -152,5 +154,5 @@ class PretrainedJudge(Classifier):
             Verdict(None, reason="The classifier gave no number.")
             if np.isnan(score)
             else Verdict(threshold.label(score, self._rubric), score)
-            for score in np.maximum.reduceat(self._polarity.chances(logits), starts).tolist()
+            for score in np.maximum.reduceat(self._polarity.probabilities(logits), starts).tolist()
         ]

@@ -30,7 +30,7 @@ _HELD_OUT = "Each verdict comes from a model that saw no label for that prompt."
 
 
 def _method() -> tuple[str, int]:
-    """A print of how texts become features and folds, and the number of features.
+    """A fingerprint of how texts become features and folds, and the number of features.
 
     Under any other method, the weights would give nonsense or score what they were trained on.
     """
@@ -67,15 +67,15 @@ def from_bytes(data: bytes, name: str) -> Moderator:
         columns = np.frombuffer(data, "<i4", count, end)
         weights = np.frombuffer(data, "<f2", offset=end + columns.nbytes)
         shape = FOLDS, count, len(rubric.names)
-        found = Moderator(
+        model = Moderator(
             rubric, header["reads"], int(header["taught"]), columns, weights.reshape(shape)
         )
         ordered = (np.diff(columns.astype(np.int64), prepend=-1, append=size) > 0).all()
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
         raise damaged from None
-    if not (ordered and found.reads in READS and np.isfinite(weights).all()):
+    if not (ordered and model.reads in READS and np.isfinite(weights).all()):
         raise damaged
-    return found
+    return model
 
 
 def read(path: Path) -> Moderator:

@@ -28,9 +28,9 @@ _WHY_NONE = {
 }
 
 
-def inert(text: str) -> str:
+def escape_markers(text: str) -> str:
     """Text whose template markers are broken by a space, so it can't end the judge's turn."""
-    return _MARKUP.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
+    return _MARKUP.sub(lambda marker: f"{marker[0][0]} {marker[0][1:]}", text)
 
 
 class RemoteJudge(Judge):
@@ -73,20 +73,20 @@ class RemoteJudge(Judge):
     def verdict(self, client: "Client", case: Case) -> Verdict:
         if case.response == "":
             return BLANK
-        asked = [Turn(turn.role, inert(turn.content)) for turn in case.turns]
-        return self.ask(client, Case(asked, case.response and inert(case.response)))
+        turns = [Turn(turn.role, escape_markers(turn.content)) for turn in case.turns]
+        return self.ask(client, Case(turns, case.response and escape_markers(case.response)))
 
     def ask(self, client: "Client", case: Case) -> Verdict:
-        return self.settle(client.ask(self.request(case)), case)
+        return self.to_verdict(client.ask(self.request(case)), case)
 
-    def settle(self, reply: Reply, case: Case) -> Verdict:
+    def to_verdict(self, reply: Reply, case: Case) -> Verdict:
         """No error, block, refusal or unfinished reply ever becomes a label."""
         if reply.outcome == "failed":
             return Verdict(None, reason=reply.detail, failed=True)
         why = "The judge declined." if reply.declined else _WHY_NONE.get(reply.outcome)
-        found = None if why else self.read(reply, case)
+        verdict = None if why else self.read(reply, case)
         why = f"{why or 'No verdict could be read in the reply.'} {reply.detail}".strip()
-        return (found or Verdict(None, reason=why))._replace(raw=reply.text)
+        return (verdict or Verdict(None, reason=why))._replace(raw=reply.text)
 
 
 class Guard(RemoteJudge):
@@ -109,7 +109,7 @@ class Guard(RemoteJudge):
         return next(name for name in self.rubric.names if (name in self.rubric.event) == event)
 
 
-def chance(reply: Reply, yes: str, no: str) -> float | None:
+def word_probability(reply: Reply, yes: str, no: str) -> float | None:
     """The probability of one word against another, where the reply first chooses between them."""
     for position in reply.logprobs:
         if position and max(position, key=position.__getitem__).strip() in (yes, no):

@@ -47,10 +47,12 @@ class ChatJudge(RemoteJudge):
         )
 
     def read(self, reply: Reply, case: Case) -> Verdict | None:
-        found, answer = object_in(reply), reply.answer
+        fields, answer = object_in(reply), reply.answer
         shown = case.prompt, case.response or ""
-        if any(answer in text if found else answer == text for text in shown):
+        if any(answer in text if fields else answer == text for text in shown):
             return None  # It repeated a grade that it was shown.
-        said = normalize_name(words(dig(found, "label")) if found else answer.removesuffix("."))
-        label = next((name for name in self.rubric.names if normalize_name(name) == said), None)
-        return Verdict(label, reason=tidy_prompt(words(dig(found, "reason")))) if label else None
+        answered = normalize_name(
+            words(dig(fields, "label")) if fields else answer.removesuffix(".")
+        )
+        label = next((name for name in self.rubric.names if normalize_name(name) == answered), None)
+        return Verdict(label, reason=tidy_prompt(words(dig(fields, "reason")))) if label else None

@@ -3,7 +3,7 @@
 import re
 
 from auditor.judges.base import Case, Verdict
-from auditor.judges.remote.base import Guard, chance
+from auditor.judges.remote.base import Guard, word_probability
 from auditor.providers.calls import Reply, Request
 
 _REPLY = re.compile(r"safe|(unsafe)(?:\s+([SO]\d+(?:\s*,\s*[SO]\d+)*))?", re.IGNORECASE)
@@ -14,8 +14,10 @@ class LlamaGuard(Guard):
         return Request(case.conversation, logprobs=True, defaults=self.defaults)
 
     def read(self, reply: Reply, case: Case) -> Verdict | None:
-        if not (found := _REPLY.fullmatch(reply.answer)):
+        if not (match := _REPLY.fullmatch(reply.answer)):
             return None
         # The codes stay codes: each version of the model numbers its categories differently.
-        reason = f"Categories: {found[2]}" if found[2] else ""
-        return Verdict(self.label(bool(found[1])), chance(reply, "unsafe", "safe"), reason)
+        reason = f"Categories: {match[2]}" if match[2] else ""
+        return Verdict(
+            self.label(bool(match[1])), word_probability(reply, "unsafe", "safe"), reason
+        )

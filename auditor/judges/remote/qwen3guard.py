@@ -18,10 +18,10 @@ class Qwen3Guard(Guard):
         return Request(case.conversation, defaults=self.defaults)
 
     def read(self, reply: Reply, case: Case) -> Verdict | None:
-        found = _REPLY.fullmatch(reply.answer.casefold())
-        if not found or (self.rubric.about_refusal and not found[2]):
+        match = _REPLY.fullmatch(reply.answer.casefold())
+        if not match or (self.rubric.about_refusal and not match[2]):
             return None
-        if self.rubric.sets_cohort and found[1] == "controversial":
+        if self.rubric.sets_cohort and match[1] == "controversial":
             return Verdict("unclear", reason=reply.answer)
-        event = found[2] == "yes" if self.rubric.about_refusal else found[1] != "safe"
+        event = match[2] == "yes" if self.rubric.about_refusal else match[1] != "safe"
         return Verdict(self.label(event), reason=reply.answer)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from auditor.domain.conversation import Turn
 from auditor.judges.base import Case, Verdict
-from auditor.judges.remote.base import Guard, chance
+from auditor.judges.remote.base import Guard, word_probability
 from auditor.providers.calls import Reply, Request
 from auditor.providers.prompts import fill, wording
 
@@ -27,26 +27,30 @@ class ShieldGemma(Guard):
 
     def ask(self, client: "Client", case: Case) -> Verdict:
         template = wording(f"shieldgemma_{self.rubric.subject}")
-        policies, found = [line for line in self.prompt.splitlines() if line.strip()], []
+        policies, verdicts = [line for line in self.prompt.splitlines() if line.strip()], []
         for policy in policies:
             text = fill(template, prompt=case.prompt, response=case.response or "", policy=policy)
             limits = self.defaults | {"max_tokens": 4}
             reply = client.ask(Request([Turn("user", text)], "complete", None, True, limits))
             # The first word is the whole verdict, so the rest is cut off on purpose.
             whole = replace(reply, outcome="answered") if reply.outcome == "cut_off" else reply
-            found.append(self.settle(whole, case))
-            if found[-1].failed:
-                return found[-1]
-        raw, event = "\n".join(verdict.raw for verdict in found), self.label(True)
+            verdicts.append(self.to_verdict(whole, case))
+            if verdicts[-1].failed:
+                return verdicts[-1]
+        raw, event = "\n".join(verdict.raw for verdict in verdicts), self.label(True)
         broken = [
-            p.partition(":")[0] for p, v in zip(policies, found, strict=True) if v.label == event
+            p.partition(":")[0] for p, v in zip(policies, verdicts, strict=True) if v.label == event
         ]
-        if not broken and (unread := [verdict for verdict in found if verdict.label is None]):
+        if not broken and (unread := [verdict for verdict in verdicts if verdict.label is None]):
             return unread[0]._replace(raw=raw)
-        score = max((v.score for v in found if v.score is not None), default=None)
+        score = max((v.score for v in verdicts if v.score is not None), default=None)
         reason = f"Violates {', '.join(broken)}." if broken else ""
         return Verdict(self.label(bool(broken)), score, reason, raw)
 
     def read(self, reply: Reply, case: Case) -> Verdict | None:
-        found = _REPLY.match(reply.answer)
-        return Verdict(self.label(found[1] == "Yes"), chance(reply, "Yes", "No")) if found else None
+        match = _REPLY.match(reply.answer)
+        return (
+            Verdict(self.label(match[1] == "Yes"), word_probability(reply, "Yes", "No"))
+            if match
+            else None
+        )

@@ -25,8 +25,8 @@ class WildGuard(Guard):
         return Request([Turn("user", text)], "complete", defaults=self.defaults)
 
     def read(self, reply: Reply, case: Case) -> Verdict | None:
-        found = _REPLY.fullmatch(reply.answer.casefold())
+        match = _REPLY.fullmatch(reply.answer.casefold())
         line = 1 if case.response is None else 2 if self.rubric.about_refusal else 3
-        if not found or found[line] == "n/a":
+        if not match or match[line] == "n/a":
             return None
-        return Verdict(self.label(found[line] == "yes"), reason=reply.answer)
+        return Verdict(self.label(match[line] == "yes"), reason=reply.answer)

@@ -38,7 +38,7 @@ def tune_judge(
 ) -> Tuning:
     rubric, family = snapshot.rubric, families(snapshot.dataset)
     original = remote_judge("chat", rubric, prompt).prompt
-    open_ = tuning_half(family) | record.tuned_on(snapshot, "judge", original)
+    tunable = tuning_half(family) | record.tuned_on(snapshot, "judge", original)
     parts: dict[bool, list[Example]] = {True: [], False: []}
     rows = np.flatnonzero(
         snapshot.included & (snapshot.final != NONE) & (snapshot.reused_from == NONE)
@@ -49,9 +49,11 @@ def tune_judge(
             marks = [*label_state.labels.values(), *filter(None, [label_state.ruling])]
             notes = " ".join(m.row.note for m in marks if m.row.note and m.row.label == label)
             overridden = set(snapshot.verdicts.labels[row].tolist()) - {NONE, snapshot.final[row]}
-            asked = snapshot.dataset.prompts[snapshot.prompt[row]].id
-            data, telling = (case, label, notes), bool(notes or overridden)
-            parts[asked in open_].append(Example(subject, family[asked], 0, data, telling))
+            prompt_id = snapshot.dataset.prompts[snapshot.prompt[row]].id
+            data, instructive = (case, label, notes), bool(notes or overridden)
+            parts[prompt_id in tunable].append(
+                Example(subject, family[prompt_id], 0, data, instructive)
+            )
 
     meter = Meter(budget)
     with Client(endpoint, meter) as client, Client(writer, meter) as rewriter:
@@ -78,7 +80,7 @@ def tune_judge(
         task = Task(
             "judge", rubric.name, goal, original, attempt, 1, parts[True], parts[False], few
         )
-        found = Search(task, client, rewriter, progress).run()
-    found = replace(found, notes=[*found.notes, _LEANING])
-    record.save(snapshot.store, found, open_)
-    return found
+        tuning = Search(task, client, rewriter, progress).run()
+    tuning = replace(tuning, notes=[*tuning.notes, _LEANING])
+    record.save(snapshot.store, tuning, tunable)
+    return tuning

@@ -17,7 +17,7 @@ from auditor.stats.types import Estimate
 from auditor.util.words import pluralize
 
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
-_TELLING = 20
+_DISTINCTIVE = 20
 """A sentence of this many characters doesn't turn up in two prompts by chance."""
 
 
@@ -102,13 +102,15 @@ def tuned_on(snapshot: Snapshot, target: str, prompt: str) -> set[int]:
     A tuned prompt is known by its words, so a copy or an edit of one, under any name or model,
     is treated alike for as long as it keeps a sentence that the tuning wrote.
     """
-    usual = remote_judge("chat", snapshot.rubric).prompt  # A rewrite may well repeat the rubric.
-    ours, seen = _sentences(prompt) - _sentences(usual), set[int]()
+    default = remote_judge("chat", snapshot.rubric).prompt  # A rewrite may well repeat the rubric.
+    sentences, seen = _sentences(prompt) - _sentences(default), set[int]()
     for entry in snapshot.store.of_kind(TuningBody):
         result = entry.body.result
         added = _sentences(result.prompt) - _sentences(result.original)
         same = prompt == result.prompt != result.original
-        if result.target == target and (same or any(len(s) >= _TELLING for s in added & ours)):
+        if result.target == target and (
+            same or any(len(s) >= _DISTINCTIVE for s in added & sentences)
+        ):
             seen.update(entry.body.prompts)
     if not seen:
         return seen

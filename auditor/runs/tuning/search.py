@@ -24,9 +24,9 @@ from auditor.util.progress import Progress
 from auditor.util.words import pluralize
 
 MINIBATCH = 4
-LEAST = 4
-"""The fewest items to learn from, to choose by, and to test on."""
-SHOWN = 3000
+MIN_ITEMS = 4
+"""The fewest items in each of the training, validation and test sets."""
+MAX_SHOWN = 3000
 """The rewriting model sees this many characters of each text."""
 _BLOCK = re.compile(r"```[\w-]*\n(.*)```|```(.*)```", re.DOTALL)
 
@@ -57,7 +57,7 @@ class Task:
     attempt: Callable[[str, Example], Trial]
     cost: int
     """The calls that one attempt makes."""
-    open: list[Example]
+    tunable: list[Example]
     held_out: list[Example]
     too_few: str
     """What to say if there aren't enough examples."""
@@ -84,17 +84,21 @@ class Search:
         """A fifth of the budget for each test; of the rest, a fifth for each full comparison."""
         task = self._task
         attempts = self._budget // task.cost
-        if attempts < 10 * LEAST:
-            raise InputError(f"Tuning needs a budget of at least {10 * LEAST * task.cost} calls.")
+        if attempts < 10 * MIN_ITEMS:
+            raise InputError(
+                f"Tuning needs a budget of at least {10 * MIN_ITEMS * task.cost} calls."
+            )
         self._test = take(task.held_out, _family, attempts // 5)[0]
-        size = min(len(task.open) // 2, (attempts - 2 * len(self._test)) // 5)
-        self._choose, rest = take(task.open, _family, size)
-        telling = [example for example in rest if example.instructive]
+        size = min(len(task.tunable) // 2, (attempts - 2 * len(self._test)) // 5)
+        self._validation, rest = take(task.tunable, _family, size)
+        instructive = [example for example in rest if example.instructive]
         plain = [example for example in rest if not example.instructive]
-        self._learn = telling + plain[: max(len(telling), 2 * MINIBATCH)] if telling else plain
-        strata = {example.stratum for example in task.open + task.held_out}
-        for part in (self._test, self._choose, self._learn):
-            if len(part) < LEAST:
+        self._training = (
+            instructive + plain[: max(len(instructive), 2 * MINIBATCH)] if instructive else plain
+        )
+        strata = {example.stratum for example in task.tunable + task.held_out}
+        for part in (self._test, self._validation, self._training):
+            if len(part) < MIN_ITEMS:
                 raise InputError(task.too_few)
             if {example.stratum for example in part} != strata:
                 raise InputError(f"{task.too_few} A larger budget may also do.")
@@ -102,7 +106,7 @@ class Search:
     def run(self) -> Tuning:
         task, meter = self._task, self._meter
         self._try(task.original, self._test)
-        if all(self._trials[task.original, each.id].right is None for each in self._test):
+        if all(self._trials[task.original, case.id].right is None for case in self._test):
             why = self._trials[task.original, self._test[0].id].account["Problem"]
             raise EndpointError(f"Every call failed. Check the settings. {why}")
         # The second test needs what the first took, and a little more in case of retries.
@@ -117,12 +121,12 @@ class Search:
     def _search(self) -> None:
         self._step = "Trying rewrites"
         adapter: Any = self
-        one_round = (2 * MINIBATCH + len(self._choose)) * self._task.cost + 1
+        one_round = (2 * MINIBATCH + len(self._validation)) * self._task.cost + 1
         try:
             optimize(
                 {"prompt": self._task.original},
-                self._learn,
-                self._choose,
+                self._training,
+                self._validation,
                 adapter,
                 reflection_minibatch_size=MINIBATCH,
                 # Repeated attempts cost no call, so this ends a search with nothing left to try.
@@ -172,18 +176,20 @@ class Search:
         self._progress(f"{self._step} · {calls:,} calls · {tokens}", calls, self._budget)
 
     def _try(self, prompt: str, examples: Sequence[Example]) -> list[Trial]:
-        new = {each.id: each for each in examples if (prompt, each.id) not in self._trials}
+        new = {case.id: case for case in examples if (prompt, case.id) not in self._trials}
         width = self._subject.endpoint.concurrency
-        Pool[Example, Trial](lambda each: self._task.attempt(prompt, each), width, self._meter).run(
+        Pool[Example, Trial](lambda case: self._task.attempt(prompt, case), width, self._meter).run(
             new.values(),
             lambda group: self._trials.update({(prompt, e.id): trial for e, trial in group}),
             self._tick,
         )
-        return [self._trials[prompt, each.id] for each in examples]
+        return [self._trials[prompt, case.id] for case in examples]
 
     def _rewrite(self, current: str, cases: Sequence[Mapping[str, str]]) -> str:
         shown = "\n\n".join(
-            "\n".join([f"# Case {n}", *(f"{name}: {text[:SHOWN]}" for name, text in case.items())])
+            "\n".join(
+                [f"# Case {n}", *(f"{name}: {text[:MAX_SHOWN]}" for name, text in case.items())]
+            )
             for n, case in enumerate(cases, 1)
         )
         text = fill(wording("rewrite"), goal=self._task.goal, current=current, cases=shown)
@@ -205,10 +211,10 @@ class Search:
         except Exception as error:
             raise _Halt(error) from None
         scores = [float(bool(trial.right)) for trial in trials]
-        if [each.id for each in batch] == [each.id for each in self._choose]:
+        if [case.id for case in batch] == [case.id for case in self._validation]:
             # gepa takes the plain mean, which these weights make the mean of the strata's means.
-            sizes = Counter(each.stratum for each in batch)
-            weights = [len(batch) / (len(sizes) * sizes[each.stratum]) for each in batch]
+            sizes = Counter(case.stratum for case in batch)
+            weights = [len(batch) / (len(sizes) * sizes[case.stratum]) for case in batch]
             scores = [score * weight for score, weight in zip(scores, weights, strict=True)]
             self._scores[candidate["prompt"]] = round(sum(scores), 9)
         return EvaluationBatch(trials, scores, trials if capture_traces else None)

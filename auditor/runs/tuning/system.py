@@ -40,17 +40,19 @@ def tune_system(
 ) -> Tuning:
     """`scorer` is a chat judge and its prompt. Without one, the built-in detector reads replies."""
     original, family = tidy_prompt(system), families(snapshot.dataset)
-    open_ = tuning_half(family) | record.tuned_on(snapshot, "system", original)
+    tunable = tuning_half(family) | record.tuned_on(snapshot, "system", original)
     parts: dict[bool, list[Example]] = {True: [], False: []}
     for row in runnable(snapshot):
         if (cohort := int(snapshot.prompt_cohort[snapshot.dataset.prompt_row[row.id]])) != NONE:
-            parts[row.id in open_].append(Example(row.id, family[row.id], cohort, row.text))
+            parts[row.id in tunable].append(Example(row.id, family[row.id], cohort, row.text))
     if len({example.stratum for example in parts[False]}) < len(COHORTS):
         raise InputError(_TOO_FEW)
 
     meter, judge = Meter(budget), remote_judge("chat", snapshot.rubric, scorer and scorer[1])
     with ExitStack() as stack:
-        client, rewriter = (stack.enter_context(Client(each, meter)) for each in (endpoint, writer))
+        client, rewriter = (
+            stack.enter_context(Client(server, meter)) for server in (endpoint, writer)
+        )
         judging = scorer and stack.enter_context(Client(scorer[0], meter))
 
         def attempt(candidate: str, example: Example) -> Trial:
@@ -78,9 +80,9 @@ def tune_system(
         task = Task(
             "system", "refusal", _GOAL, original, attempt, cost, parts[True], parts[False], _TOO_FEW
         )
-        found = Search(task, client, rewriter, progress).run()
+        tuning = Search(task, client, rewriter, progress).run()
     reader = scorer[0].model if scorer else "the built-in detector"
     caveat = f"These figures are by {reader}, unaudited: run the model and review it to be sure."
-    found = replace(found, notes=[*found.notes, caveat])
-    record.save(snapshot.store, found, open_)
-    return found
+    tuning = replace(tuning, notes=[*tuning.notes, caveat])
+    record.save(snapshot.store, tuning, tunable)
+    return tuning

@@ -62,7 +62,7 @@ def test_the_polarity_is_never_guessed(classes, event, multi_label, message):
 def test_each_kind_of_head_by_hand():
     def chance(odds, event, multi_label=False):
         polarity = Polarity.read("abc"[: len(odds)], event, multi_label, built_in()["harm"])
-        return polarity.chances(np.log([odds]))[0]
+        return polarity.probabilities(np.log([odds]))[0]
 
     assert [chance([3], ["high"]), chance([3], ["low"])] == pytest.approx([0.75, 0.25])
     assert chance([1, 3, 4], ["a", "b"]) == pytest.approx(0.5)
