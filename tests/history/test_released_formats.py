@@ -38,7 +38,7 @@ def contents(project):
     return {
         "counts": {model: {name: of[name] for name in counted} for model, of in models.items()},
         "imports": [each.source for each in project.imports()],
-        "runs": len(project.runs.listed()),
+        "runs": sum(bool(run.config) for run in project.runs.listed()),
         "written_pairs": [
             [half.text for half in pair.halves] for pair in project.pairs.list() if pair.author
         ],
@@ -57,6 +57,14 @@ def test_a_project_gives_the_recorded_figures(recorded, tmp_path):
     for model, then in recorded["audited"].items():
         now = {name: results["models"][model]["audited"][name]["value"] for name in then}
         assert now == pytest.approx(then, abs=0.05)
+
+
+def test_a_built_in_judge_of_any_format_is_withdrawn_as_a_run(recorded, tmp_path):
+    with Project.open(tmp_path / "project.audit") as project:
+        (run,) = (run for run in project.runs.listed() if not run.config)
+        assert run.name in project.snapshot().judges
+        project.runs.withdraw("judge", run.name)
+        assert run.name not in project.snapshot().judges
 
 
 def test_a_project_exports_every_recorded_cell(recorded, tmp_path):
