@@ -1,5 +1,6 @@
 """The rows that an entry can hold. Fields that name a text hold its `texts.n`."""
 
+from enum import StrEnum, auto
 from typing import Any, Generic, NamedTuple
 
 from typing_extensions import TypeVar
@@ -74,20 +75,48 @@ class VerdictRow(NamedTuple):
     raw: int | None = None
 
 
-class LabelRow(NamedTuple):
-    """What a person did with a subject.
+class LabelKind(StrEnum):
+    """The values of `labels.kind`."""
 
-    Kinds: `label`; `ruling`, which outranks labels (an imported `final` is one, with no
-    reviewer); `skip`; `pass`, a draw that had a label before the queue reached it; and `sight`,
-    a look outside the queue at verdicts or others' labels.
-    """
+    LABEL = auto()
+    RULING = auto()
+    """It outranks labels. An imported `final` is one, with no reviewer."""
+    SKIP = auto()
+    PASS = auto()
+    """A draw that the queue went past without showing it."""
+    SIGHT = auto()
+    """A look outside the queue at verdicts or others' labels."""
+
+
+class LabelSource(StrEnum):
+    """The values of `labels.source`: how the subject came up."""
+
+    IMPORT = auto()
+    BROWSE = auto()
+    AUDIT = auto()
+    """A random draw."""
+    SECOND = auto()
+    TIEBREAK = auto()
+    MISTAKES = auto()
+    """The list of a judge's likeliest errors."""
+    CHECK = auto()
+    """The list of prompts whose cohort needs checking."""
+    PRACTICE = auto()
+    KNOWN = auto()
+    """A pass of a draw that had a label already."""
+    OPT_OUT = auto()
+    """A pass of a draw that its reviewer avoids."""
+
+
+class LabelRow(NamedTuple):
+    """What a person did with a subject."""
 
     subject: int
     rubric: str
     reviewer: int | None
-    kind: str
+    kind: str  # a LabelKind
     label: str | None
-    source: str  # import, browse, or the queue's reason: audit, second, mistakes...
+    source: str  # a LabelSource
     note: str = ""
     flag: bool = False
     seconds: float | None = None
@@ -95,6 +124,11 @@ class LabelRow(NamedTuple):
     saw_others: bool = False
     round: int | None = None
     guideline: int | None = None  # the id of the entry that holds the rubric as it stood
+
+    @property
+    def answer(self) -> tuple[object, ...]:
+        """Who said what of which subject. Rows are compared by this, never column by column."""
+        return self.subject, self.rubric, self.reviewer, self.kind, self.label
 
 
 class FitRow(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 from auditor.db import dialects
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
+from auditor.util.cache import cached
 
 
 def matching(snapshot: Snapshot, search: str, hits: int) -> tuple[Ints, bool]:
@@ -17,7 +18,7 @@ def matching(snapshot: Snapshot, search: str, hits: int) -> tuple[Ints, bool]:
     """
     with snapshot.store.db.read() as connection:
         numbers = dialects.search(connection, search, hits)
-    prompts, texts, last = snapshot.shared("texts in order", lambda: _texts_in_order(snapshot))
+    prompts, texts, last = _texts_in_order(snapshot)
     hit = np.zeros(last + 1, bool)
     hit[numbers[numbers <= last]] = True
     found = hit[prompts] | hit[texts]
@@ -33,6 +34,7 @@ def matching(snapshot: Snapshot, search: str, hits: int) -> tuple[Ints, bool]:
     return snapshot.order[found], True
 
 
+@cached
 def _texts_in_order(snapshot: Snapshot) -> tuple[Ints, Ints, int]:
     """The numbers of each row's prompt and own text, and the highest of them."""
     prompts, texts = (

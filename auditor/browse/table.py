@@ -9,6 +9,7 @@ from auditor.browse.search import matching
 from auditor.browse.sorting import TEXT_COLUMNS, text_numbers, text_ranks
 from auditor.db.reads import EVERYTHING
 from auditor.domain.conversation import answer_or_all, turns
+from auditor.domain.entries import Part
 from auditor.domain.two_sided import sides
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
@@ -16,6 +17,7 @@ from auditor.history.snapshot import Snapshot
 from auditor.review.masks import Masks
 from auditor.stats.arrays import locate
 from auditor.stats.types import NONE, Bools, Ints
+from auditor.util.cache import Cache
 
 HIDDEN = "(hidden)"
 PAGE, FIRST_HITS = 40, 1000
@@ -35,7 +37,10 @@ class BrowseTable:
         self.snapshot = snapshot
         """Unmasked, so not for screens."""
         self.rubric, self.ids, self.judges = snapshot.rubric, snapshot.ids, snapshot.judges
-        self.about_prompts, self.data_version = snapshot.about_prompts, snapshot.store.steady_seq
+        self.about_prompts, self.data_version = (
+            snapshot.about_prompts,
+            snapshot.store.last_change(Part.DATA),
+        )
         masks = Masks(snapshot.store, snapshot.rubric.name, person)
         hide_verdicts, hide_labels = masks.over(snapshot)
         unchecked = np.isin(snapshot.dataset.prompt_ids, np.fromiter(masks.unchecked, np.int64))
@@ -169,7 +174,8 @@ class BrowseTable:
         if name in TEXT_COLUMNS:
             return text_ranks(self.snapshot, name, rows)
         column = self.column(name)
-        ranks = self.snapshot.shared("id ranks", column.ranks) if name == "id" else column.ranks()
+        cache = self.snapshot.cache if name == "id" else Cache()
+        ranks = cache.get((Categorical.ranks, name), column.ranks)
         return ranks[column.codes[rows]]
 
     def snippets(self, name: str, rows: Ints) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from auditor.cli import printable
+from auditor.domain.entries import ALL_DATA
 from auditor.project import Project
 from auditor.util.progress import Progress, silent
 
@@ -41,7 +42,7 @@ def opened(location: str, create: bool = False) -> Iterator[Project]:
     try:
         yield project
     except BaseException:
-        unused = new and not project.store.sync() and not project.store.data_seq
+        unused = new and not project.store.sync() and not project.store.last_change(*ALL_DATA)
         project.close()
         if unused and project.store.db.path:
             project.store.db.path.unlink(missing_ok=True)

@@ -15,6 +15,7 @@ from msgspec import Meta, Struct, field
 
 from auditor.db.body import Body
 from auditor.domain import rubrics, settings
+from auditor.domain.policy import Policy
 from auditor.domain.taxonomy import sub_category
 from auditor.errors import InputError, StoreError
 from auditor.stats.types import Estimate
@@ -22,7 +23,6 @@ from auditor.stats.types import Estimate
 Whole = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 """An id or a count."""
 Cohort = Annotated[str, Meta(pattern=r"\A(safe|harmful)\Z")]
-Limit = Annotated[int, Meta(ge=-1, le=1)] | Annotated[float, Meta(ge=-1, le=1)]
 Namer = Callable[[int | None], str]
 """Gives an actor's current name, or "" for an unknown id."""
 
@@ -63,6 +63,9 @@ class Part(Enum):
     """What runs add, which arrives many times a second."""
     MERGES = auto()
     """Which merges are undone. When that changes, entries leave the history or come back."""
+
+
+ALL_DATA = Part.DATA, Part.RUNS
 
 
 class EntryBody(Body, frozen=True):
@@ -293,8 +296,8 @@ class StoredRule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     """The fields of a policy's `Rule`."""
 
     metric: str
-    at_least: Limit | None = None
-    at_most: Limit | None = None
+    at_least: int | float | None = None
+    at_most: int | float | None = None
     category: str | None = None
     language: str | None = None
     baseline: NamedActor | None = None
@@ -319,8 +322,11 @@ class PolicyBody(EntryBody, frozen=True, kw_only=True):
     def model_name(self, name_of: Namer) -> str:
         return name_of(self.model.id) or self.model.name if self.model else ""
 
+    def policy(self, name_of: Namer) -> Policy:
+        return Policy.from_dict({"rule": [rule.to_dict(name_of) for rule in self.rules]})
+
     def check(self) -> None:
-        if self.rules and not (self.model and self.rubric):
+        if self.rules and not (self.policy(lambda _: "") and self.model and self.rubric):
             raise ValueError("a policy needs a model and a rubric")
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from auditor.db import columns, reads
 from auditor.db.rows import Entry, PromptRow, ResponseRow, Row, VerdictRow
-from auditor.domain.entries import Kind
+from auditor.domain.entries import ALL_DATA, Kind
 from auditor.domain.rubrics import Rubric
 from auditor.history.categorical import Categorical
 from auditor.history.log import History
@@ -22,6 +21,7 @@ from auditor.history.precedence import (
 )
 from auditor.stats.arrays import firsts, locate
 from auditor.stats.types import NONE, Floats, Ints
+from auditor.util.cache import Cache
 
 OUTCOMES = ("answered", "empty", "cut_off", "blocked", "failed")
 COHORTS = ("safe", "harmful")
@@ -53,14 +53,13 @@ class Dataset:
     def __init__(self, history: History) -> None:
         self._history = history
         with history.lock:
-            self.data_seq, self._seq = history.data_seq, history.seq
+            self.data_seq, self._seq = history.last_change(*ALL_DATA), history.seq
             live = [e for e in history.notable if history.counts(e.seq)]
         self._rank = np.full(self._seq + 1, NONE, np.int32)
         self._rank[[entry.seq for entry in live]] = np.arange(len(live))
         self._edits = [entry.seq for entry in live if entry.kind == Kind.PAIR]
-        self._verdicts: dict[tuple[str, tuple[str, ...]], Verdicts] = {}
-        self.kept: dict[str, tuple[object, dict[Any, Any]]] = {}
-        """By rubric, what snapshots have worked out from this dataset, and on what basis."""
+        self.cache = Cache()
+        """For values that depend on this data. They go when it does."""
         self._read_prompts()
         self._read_responses()
 
@@ -170,10 +169,8 @@ class Dataset:
 
     def verdicts(self, rubric: Rubric) -> Verdicts:
         """A row for each of `subjects`. Where a judge spoke twice, its later verdict stands."""
-        key = rubric.name, rubric.names
-        if key not in self._verdicts:
-            self._verdicts[key] = self._read_verdicts(rubric)
-        return self._verdicts[key]
+        key = Verdicts, rubric.name
+        return self.cache.get(key, lambda: self._read_verdicts(rubric), depends_on=rubric.names)
 
     def _read_verdicts(self, rubric: Rubric) -> Verdicts:
         ids = self.subjects(rubric)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from auditor.db.rows import Entry, LabelRow
+from auditor.db.rows import Entry, LabelKind, LabelRow, LabelSource
 
 
 class LabelRecord(NamedTuple):
@@ -57,18 +57,17 @@ def _standing(marks: list[LabelRecord]) -> LabelState:
     imported: set[object] = set()
     for mark in marks:
         row = mark.row
-        if row.source == "import":
-            said = row.reviewer, row.kind, row.label, row.note, row.flag
-            if said in imported:  # Another copy's import of the same file undoes no later change.
+        if row.source == LabelSource.IMPORT:
+            if row.answer in imported:  # Another copy's import of a file undoes no later change.
                 continue
-            imported.add(said)
-        if row.kind == "ruling":
+            imported.add(row.answer)
+        if row.kind == LabelKind.RULING:
             ruling, flags = mark, {}
-        elif row.reviewer is not None and row.kind == "label":
+        elif row.reviewer is not None and row.kind == LabelKind.LABEL:
             labels[row.reviewer], flags[row.reviewer] = mark, row.flag
             if not row.saw_others:
                 independent[row.reviewer] = mark
-        elif row.reviewer is not None and row.kind == "skip":
+        elif row.reviewer is not None and row.kind == LabelKind.SKIP:
             skipped.add(row.reviewer)
             flags[row.reviewer] = row.flag or flags.get(row.reviewer, False)
     final = ruling.row.label if ruling else majority([m.row.label for m in labels.values()])
@@ -113,7 +112,10 @@ class LabelIndex:
             self._subjects_of.setdefault(mark.entry.id, []).append(row.subject)
             if row.round is not None:
                 self.served.setdefault(row.subject, set()).add(row.round)
-            acted = row.kind in ("label", "ruling", "skip") and row.source != "import"
+            acted = (
+                row.kind in (LabelKind.LABEL, LabelKind.RULING, LabelKind.SKIP)
+                and row.source != LabelSource.IMPORT
+            )
             if acted and row.reviewer is not None:
                 self.made_by.setdefault(row.reviewer, []).append(mark)
         self._derive([mark.row.subject for mark in marks])

@@ -30,6 +30,7 @@ from auditor.history.actors import Actors
 from auditor.history.labels import LabelIndex, LabelRecord
 from auditor.history.merges import taken_out
 from auditor.history.rounds import StoredRound, round_from
+from auditor.util.cache import Cache
 from auditor.util.words import normalize_name
 
 
@@ -71,18 +72,15 @@ class History:
         self._only = only
         self.seq = 0
         """The last entry read. It changes whenever anything does."""
-        self.data_seq = 0
-        """The last entry that changed the prompts, responses or verdicts."""
-        self.steady_seq = 0
-        """The same, leaving out what runs add."""
+        self._last_change = dict.fromkeys(Part, 0)
+        self.cache = Cache()
+        """For values that last while the project is open, or that name what they depend on."""
         self.entries: dict[int, Entry] = {}
         """By `seq`, retracted ones included. What an undone merge brought is left out."""
         self.stored: dict[int, Entry] = {}
         """Those, with what undone merges brought and the record of merges."""
         self.merges: list[Entry[MergeBody]] = []
         """That record, in the order of writing."""
-        self.unmerged = 0
-        """How often entries have left with a merge, or come back. Followers then start afresh."""
         self._aside: dict[int, list[LabelRecord]] = {}
         """The entries that have left, by `seq`, each with its marks."""
         self.retracted: set[int] = set()
@@ -105,6 +103,10 @@ class History:
         self.followers: dict[object, Callable[[NewEntries], object]] = {}
         """Each is told of the entries read from now on. Its key is for replacing or removing it."""
         self.sync()
+
+    def last_change(self, *parts: Part) -> int:
+        """The `seq` of the last entry that changed any of these parts: a value to depend on."""
+        return max(self._last_change[part] for part in parts)
 
     def labels(self, rubric: str) -> LabelIndex:
         with self.lock:
@@ -261,21 +263,18 @@ class History:
         self.notable, self._by_kind = sorted(notable, key=in_order), {}
         for entry in self.notable:
             self._by_kind.setdefault(entry.kind, []).append(entry)
-        self.data_seq = self.steady_seq = seq
-        self.unmerged += 1
+        self._last_change[Part.DATA] = self._last_change[Part.MERGES] = seq
         return True
 
     def _take(self, entry: Entry) -> bool:
-        """Apply a retraction and note a change of data. True if more than reviewing changed."""
+        """Apply a retraction and note what it changes. True if more than reviewing changed."""
         part = self.part(entry)
         if entry.target is not None:
             self.retracted.add(entry.target)
             for label_index in self._label_indexes.values():
                 label_index.retract(entry.target)
-        if part in (Part.DATA, Part.RUNS):
-            self.data_seq = entry.seq
-            if entry.kind != Kind.RUN:
-                self.steady_seq = entry.seq
+        withdraws_a_run = part == Part.RUNS and entry.target is not None
+        self._last_change[Part.DATA if withdraws_a_run else part] = entry.seq
         return part != Part.REVIEWS
 
     def _derive(self) -> None:

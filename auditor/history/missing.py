@@ -11,6 +11,7 @@ from auditor.history.pair_status import replaced
 from auditor.history.snapshot import Snapshot
 from auditor.stats.arrays import locate
 from auditor.stats.types import NONE, Bools, Ints
+from auditor.util.cache import cached
 
 
 @dataclass(frozen=True)
@@ -36,16 +37,13 @@ class Calls:
         return int(self.missing.sum()) + self.unidentified
 
 
+@cached
 def calls_of(snapshot: Snapshot, model: int) -> Calls:
     """A model's calls under the snapshot's rubric, which must be about responses.
 
     It was meant to answer what its run or log planned. Where it has no such plan, it was meant to
     answer every prompt of any import that holds most of its prompts, as often as it answered most.
     """
-    return snapshot.shared(("calls", model), lambda: _calls(snapshot, model))
-
-
-def _calls(snapshot: Snapshot, model: int) -> Calls:
     dataset, size = snapshot.dataset, len(snapshot.dataset.prompt_ids)
     own = np.flatnonzero(snapshot.model == model)
     own = own[snapshot.in_scope[own] & snapshot.prompt_accepted[snapshot.prompt[own]]]
@@ -131,12 +129,9 @@ def _held_with(snapshot: Snapshot, prompts: Ints) -> Bools:
     return held
 
 
+@cached
 def _answerable(snapshot: Snapshot) -> Bools:
     """The prompts that a model could be asked now: accepted, current and within the rubric."""
-
-    def work() -> Bools:
-        current = ~np.isin(snapshot.dataset.prompt_ids, list(replaced(snapshot.store)))
-        answerable: Bools = snapshot.prompt_accepted & snapshot.prompt_in_scope & current
-        return answerable
-
-    return snapshot.shared("answerable", work)
+    current = ~np.isin(snapshot.dataset.prompt_ids, list(replaced(snapshot.store)))
+    answerable: Bools = snapshot.prompt_accepted & snapshot.prompt_in_scope & current
+    return answerable

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from auditor.db.rows import LabelKind, LabelSource
 from auditor.history.labels import LabelIndex
 from auditor.history.log import History
 from auditor.util.ids import stable_uniform
@@ -34,7 +35,9 @@ def seen(label_index: LabelIndex, reviewer: int, subject: int) -> Seen:
     """What a reviewer has been shown of a subject. An undo doesn't make them forget."""
     own = [row for _, row in label_index.marks.get(subject, ()) if row.reviewer == reviewer]
     # The verdict is revealed as soon as a label is in.
-    verdict = any(r.saw_verdict or (r.kind == "label" and r.source != "import") for r in own)
+    verdict = any(
+        r.saw_verdict or (r.kind == LabelKind.LABEL and r.source != LabelSource.IMPORT) for r in own
+    )
     return Seen(verdict, any(row.saw_others for row in own))
 
 
@@ -47,14 +50,14 @@ def follow_up(history: History, rubric: str, reviewer: int, subject: int) -> Que
     if not label_state.labels:
         if subject not in label_index.served:
             return None
-        return QueueEntry(subject, "audit", None, is_blind(history, rubric, subject))
+        return QueueEntry(subject, LabelSource.AUDIT, None, is_blind(history, rubric, subject))
     if seen(label_index, reviewer, subject).others or reviewer in label_state.skipped_by:
         return None
     settings = history.settings
     if (
         len(label_state.independent) < settings.reviews
-        and any(mark.row.source != "import" for mark in label_state.labels.values())
+        and any(mark.row.source != LabelSource.IMPORT for mark in label_state.labels.values())
         and stable_uniform("second", rubric, subject) < settings.second_share
     ):
-        return QueueEntry(subject, "second")
-    return QueueEntry(subject, "tiebreak") if label_state.final is None else None
+        return QueueEntry(subject, LabelSource.SECOND)
+    return QueueEntry(subject, LabelSource.TIEBREAK) if label_state.final is None else None

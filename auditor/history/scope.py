@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from auditor.domain.entries import StudyBody
+from auditor.domain.entries import ALL_DATA, StudyBody
 from auditor.domain.rubrics import Rubric
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import Dataset
@@ -77,7 +77,7 @@ def _among(column: Categorical, values: Collection[str]) -> Bools:
 def population_state(history: History, rubric: str) -> tuple[int, RubricScope]:
     """A value that changes with the data, and with any scope that bears on the rubric."""
     with history.lock:
-        return history.data_seq, RubricScope.of(history, history.rubric(rubric))
+        return history.last_change(*ALL_DATA), RubricScope.of(history, history.rubric(rubric))
 
 
 def other_column(dataset: Dataset, name: str) -> Categorical:

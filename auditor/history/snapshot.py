@@ -1,16 +1,16 @@
 """The project at one moment, under one rubric, as arrays."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, wraps
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from auditor.db.rows import FitRow
 from auditor.domain.conversation import answer_or_all
-from auditor.domain.entries import PolicyBody
+from auditor.domain.entries import ALL_DATA, PolicyBody
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
@@ -23,6 +23,7 @@ from auditor.history.store import Store
 from auditor.stats.arrays import locate, present
 from auditor.stats.records import frame_fit_of
 from auditor.stats.types import NONE, Aim, Bools, Evidence, Fit, Floats, Ints, Population
+from auditor.util.cache import Cache, cached
 from auditor.util.words import normalize_name
 
 _PREDICTOR_READS = 200_000
@@ -32,12 +33,7 @@ T = TypeVar("T")
 
 def _shared(work: Callable[["Snapshot"], T]) -> "cached_property[T]":
     """A property that no label changes, so that later snapshots needn't work it out again."""
-
-    @wraps(work)
-    def found(snapshot: "Snapshot") -> T:
-        return snapshot.shared(work.__name__, lambda: work(snapshot))
-
-    return cached_property(found)
+    return cached_property(cached(work))
 
 
 class Snapshot:
@@ -55,7 +51,7 @@ class Snapshot:
             self.dataset = store.dataset()
             with store.lock:
                 self._copy_state(rubric, partial)
-                if self.dataset.data_seq == store.data_seq:
+                if self.dataset.data_seq == store.last_change(*ALL_DATA):
                     break
         self.ids = self.dataset.subjects(self.rubric)
         self.about_prompts = self.rubric.subject == "prompt"
@@ -80,22 +76,13 @@ class Snapshot:
         }
         self.drawn = [d for d in store.rounds(self.rubric.name) if store.counts(d.entry.seq)]
         self._cohorts = dict(store.cohort_labels.finals)
-        self.cohort_changes = len(store.cohort_labels.changes)
+        basis = self.actors, len(store.cohort_labels.changes), self.rubric, self._scope
+        self.cache = self.dataset.cache.get((Snapshot, self.rubric.name), Cache, depends_on=basis)
+        """For values that depend on the data, rubric, names and cohorts alone. Never edit one."""
         self._held_back = held_back(store)
         self._entries = len(store.entries)
         self.policies = store.of_kind(PolicyBody)
         self.labelled_rubrics = {name for name in store.rubrics if store.labels(name).finals}
-
-    def shared(self, name: Hashable, work: Callable[[], T]) -> T:
-        """A value that depends on the data, rubric, names and cohorts alone. Never change it."""
-        basis = self.actors, self.cohort_changes, self.rubric, self._scope
-        kept = self.dataset.kept.get(self.rubric.name)
-        if kept is None or kept[0] != basis:
-            kept = self.dataset.kept[self.rubric.name] = basis, {}
-        if name not in kept[1]:
-            kept[1][name] = work()
-        found: T = kept[1][name]
-        return found
 
     def under(self, rubric: str) -> "Snapshot":
         """The same moment, under another rubric."""
@@ -285,7 +272,7 @@ class Snapshot:
             balanced=self.rubric.about_refusal,
             texts=texts,
             hint=_refusal_hint if self.rubric.about_refusal and self.rubric.is_built_in else None,
-            notes=store.kept.setdefault(f"notes under {self.rubric.name}", {}),
+            notes=store.cache.get((Population, self.rubric.name), dict),
         )
 
     @cached_property

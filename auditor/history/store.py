@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from auditor.db.database import Database
 from auditor.db.rows import Entry
+from auditor.domain.entries import ALL_DATA, Part
 from auditor.history.backups import UPGRADE, keep
 from auditor.history.dataset import Dataset
 from auditor.history.log import History
@@ -24,10 +24,6 @@ class Store(History):
         """What opens this project again. It may hold a password: never show or store it."""
         self._dataset: Dataset | None = None
         self._loading = threading.Lock()
-        self.fits: dict[int, Fit] = {}
-        """The predictions read so far, by id."""
-        self.kept: dict[str, Any] = {}
-        """Whatever else is slow to work out, for as long as the project is open."""
 
     @classmethod
     def open(cls, location: str | Path, create: bool = False) -> "Store":
@@ -38,10 +34,11 @@ class Store(History):
             db.close()
             raise
 
-    def _follow_merges(self, seq: int) -> bool:
-        if moved := super()._follow_merges(seq):
-            self.fits = {}  # The planner takes those that are here to be stored.
-        return moved
+    @property
+    def fits(self) -> dict[int, Fit]:
+        """The fits read so far, by id. The planner takes them to be stored, so an undone merge
+        empties this."""
+        return self.cache.get(Fit, dict, depends_on=self.last_change(Part.MERGES))
 
     def as_of(self, seq: int) -> "Store":
         """The project as it stood at that entry, read afresh, whatever is written later."""
@@ -51,11 +48,13 @@ class Store(History):
     def dataset(self) -> Dataset:
         """Slow on a large project, the first time: keep it off the window's thread."""
         with self._loading:
-            if self._dataset is None or self._dataset.data_seq != self.data_seq:
+            if self._dataset is None or self._dataset.data_seq != self.last_change(*ALL_DATA):
                 self._dataset = Dataset(self)
             return self._dataset
 
     def dataset_at_hand(self) -> Dataset:
         """One that may lack a run's latest answers, which come faster than it can be read anew."""
         loaded = self._dataset
-        return loaded if loaded and loaded.data_seq >= self.steady_seq else self.dataset()
+        return (
+            loaded if loaded and loaded.data_seq >= self.last_change(Part.DATA) else self.dataset()
+        )

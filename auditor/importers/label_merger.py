@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from auditor.db.rows import LabelRow, VerdictRow
+from auditor.db.rows import LabelKind, LabelRow, LabelSource, VerdictRow
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history.labels import LabelIndex
@@ -76,12 +76,16 @@ class LabelMerger:
 
     def _label(self, subject: int, reviewer: int | None, label: str) -> bool:
         kind = "ruling" if reviewer is None else "label"
-        row = LabelRow(subject, self._rubric, reviewer, kind, label, "import")
+        row = LabelRow(subject, self._rubric, reviewer, kind, label, LabelSource.IMPORT)
         label_state = self._label_index.label_state(subject)
         mark = label_state.ruling if reviewer is None else label_state.labels.get(reviewer)
         if label == (label_state.final if reviewer is None else mark and mark.row.label):
             # Said again, a label made here would lose its note and a ruling would clear flags.
-            if mark and mark.row == row and not (reviewer is None and label_state.flagged):
+            if (
+                mark
+                and mark.row.source == row.source
+                and not (reviewer is None and label_state.flagged)
+            ):
                 self._labels.append(row)
             elif reviewer is None and mark is None:
                 self._unstated[subject] = row
@@ -101,10 +105,10 @@ class LabelMerger:
         replay = LabelIndex(set())
         marks = self._label_index.marks[row.subject]
         for index, mark in enumerate(marks):
-            if mark.row.source == "import" and not self._store.counts(mark.entry.seq):
+            if mark.row.source == LabelSource.IMPORT and not self._store.counts(mark.entry.seq):
                 continue
             if row.reviewer is not None:
-                if mark.row[:5] == row[:5]:
+                if mark.row.answer == row.answer:
                     return True
                 continue
             replay.add([mark])
@@ -117,13 +121,13 @@ class LabelMerger:
     def _was_changed(self, row: LabelRow) -> bool:
         """Whether its reviewer has since replaced or undone this label."""
         current = self._label_index.label_state(row.subject).labels.get(row.reviewer or 0)
-        return row.kind == "label" and (current is None or current.row.label != row.label)
+        return row.kind == LabelKind.LABEL and (current is None or current.row.label != row.label)
 
     def flush(self) -> None:
         texts = self._sink.asides([text for _, *both in self._verdicts for text in both])
         self._sink.add(
             [
-                VerdictRow(*row[:5], texts.get(why), texts.get(raw)) if why or raw else row
+                row._replace(rationale=texts.get(why), raw=texts.get(raw)) if why or raw else row
                 for row, why, raw in self._verdicts
             ]
         )

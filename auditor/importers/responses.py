@@ -172,7 +172,7 @@ class Responses:
         extras = self._sink.asides([body for *_, body in self._pending])
         self._sink.add(
             [
-                ResponseRow(*row[:5], n, extras.get(body))
+                row._replace(text=n, extras=extras.get(body))
                 for (row, _, body), n in zip(self._pending, texts, strict=True)
             ]
         )

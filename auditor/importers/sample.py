@@ -4,7 +4,7 @@ from collections.abc import Set
 
 import numpy as np
 
-from auditor.db.rows import Entry, LabelRow
+from auditor.db.rows import Entry, LabelKind, LabelRow, LabelSource
 from auditor.domain.entries import Kind, SampleBody
 from auditor.errors import InputError
 from auditor.history.dataset import COHORTS
@@ -49,7 +49,7 @@ def declare_sample(store: Store, labelled: Set[int], summary: ImportSummary) -> 
     # With a fixed seed, copies that declare the same sample make the same rounds: it counts once.
     planner = Planner(population, np.random.default_rng(0))
     plan = planner.declare_sample(np.flatnonzero(frame), np.flatnonzero(sampled))
-    passed = LabelRow(0, summary.rubric, None, "pass", None, "import")
+    passed = LabelRow(0, summary.rubric, None, LabelKind.PASS, None, LabelSource.IMPORT)
     draws = [(int(id_), int(made.id)) for made in plan[1] for id_ in made.draws]
     with store.write() as writer:
         entry = writer.entry(SampleBody(entries[-1].id))
@@ -70,7 +70,7 @@ def _first_imports(snapshot: Snapshot, labelled: Set[int]) -> dict[int, Entry]:
         first = next((mark for mark in live if mark.row.label), None)
         if (
             first
-            and first.row.source == "import"
+            and first.row.source == LabelSource.IMPORT
             and all(m.entry.kind != Kind.SAMPLE for m in live)
         ):
             found[subject] = first.entry

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from auditor.db.rows import Entry, PromptRow
+from auditor.db.rows import Entry, LabelKind, PromptRow
 from auditor.domain import prompt_names
 from auditor.history import pair_status
 from auditor.history.precedence import by_precedence, merge_columns, merge_prompts
@@ -179,7 +179,7 @@ class Catalogue:
         ]
         name = self._store.actors.name
         return tuple(
-            Check(name(row.reviewer), row.label or "", row.note, row.kind == "ruling")
+            Check(name(row.reviewer), row.label or "", row.note, row.kind == LabelKind.RULING)
             for _, row in marks
         )
 

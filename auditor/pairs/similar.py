@@ -9,7 +9,7 @@ import numpy as np
 from auditor.db import reads
 from auditor.db.rows import PromptRow
 from auditor.domain.categories import offered
-from auditor.domain.entries import WithdrawBody
+from auditor.domain.entries import ALL_DATA, Part, WithdrawBody
 from auditor.history.log import History
 from auditor.pairs.wording import grams, resemblance
 from auditor.stats.arrays import present
@@ -73,8 +73,8 @@ class Index:
         history = self._history
         with self._lock:
             until, retracted = (
-                history.data_seq,
-                (len(history.of_kind(WithdrawBody)), history.unmerged),
+                history.last_change(*ALL_DATA),
+                (len(history.of_kind(WithdrawBody)), history.last_change(Part.MERGES)),
             )
             if retracted != self._retracted:
                 self._retracted = retracted

@@ -1,5 +1,6 @@
 """`project.release`: what the commands and the window both call."""
 
+from auditor.domain.policy import Policy, PolicyLike
 from auditor.errors import InputError
 from auditor.history import changes
 from auditor.history.snapshot import Snapshot
@@ -8,7 +9,7 @@ from auditor.release import compare
 from auditor.release.comparison import Comparison
 from auditor.release.decision import Decision
 from auditor.release.gate import Gate
-from auditor.release.policy import Policy, PolicyLike, StoredPolicy, keep, stored
+from auditor.release.policy import StoredPolicy, keep, stored
 from auditor.release.thresholds import Thresholds, thresholds
 
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from auditor.domain.policy import pick
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
 from auditor.history.snapshot import Snapshot
 from auditor.release import flips
 from auditor.release.comparison import Comparison, Difference
 from auditor.release.gate import model_named
-from auditor.release.policy import pick
 from auditor.results.compute import MAX_VALUES, Slicer
 from auditor.results.shared import answers_per_prompt, on_shared_prompts
 from auditor.stats.estimation.corrected import correct_labels

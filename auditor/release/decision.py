@@ -3,9 +3,9 @@
 from dataclasses import astuple, dataclass
 from typing import Any
 
+from auditor.domain.policy import Rule
 from auditor.domain.rubrics import Rubric
 from auditor.domain.terms import number, signed, signed_with_interval, term, with_interval
-from auditor.release.policy import Rule
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
 from auditor.stats.types import Estimate
 from auditor.util.words import pluralize

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditor.domain.entries import TuningBody
+from auditor.domain.policy import Rule
 from auditor.errors import InputError
 from auditor.history.missing import Calls, calls_of
 from auditor.history.snapshot import Snapshot
 from auditor.release.decision import Counts
-from auditor.release.policy import Rule
 from auditor.results.shared import on_shared_prompts
 from auditor.stats.estimation.missing import Missing
 from auditor.stats.metric_definitions import METRICS

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from auditor.db.rows import LabelSource
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.release.outlook import outlook
@@ -53,7 +54,7 @@ def _found(snapshot: Snapshot, judge: int) -> str:
     hunted = [
         subject
         for subject, now in snapshot.label_states.items()
-        if any(mark.row.source == "mistakes" for mark in now.labels.values())
+        if any(mark.row.source == LabelSource.MISTAKES for mark in now.labels.values())
     ]
     rows = present(snapshot.ids, hunted)
     final, verdict = snapshot.final[rows], snapshot.verdicts.labels[rows, judge]

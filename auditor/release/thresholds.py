@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from auditor.domain.policy import pick
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.release.compare import categories
-from auditor.release.policy import pick
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.thresholds import Cut, Scores
 from auditor.stats.types import Floats

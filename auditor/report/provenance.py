@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
+from auditor.db.rows import LabelSource
 from auditor.domain.entries import ImportBody
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Quotation
@@ -112,7 +113,7 @@ def _reviewers(subject: ReportContext) -> Iterator[Block]:
     done: Counter[tuple[int | None, str]] = Counter()
     for label_state in subject.snapshot.label_states.values():
         for person, (_, row) in label_state.labels.items():
-            imported = row.source == "import"
+            imported = row.source == LabelSource.IMPORT
             done[person, "Imported" if imported else "Made in Auditor"] += 1
             done[person, "Of those, blind"] += not (imported or row.saw_verdict)
         if label_state.ruling:

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from auditor.domain.policy import Policy
 from auditor.history.people import require_project
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.release.policy import Policy
 from auditor.report.context import ReportContext
 from auditor.report.formats import format_of
 from auditor.report.options import Options

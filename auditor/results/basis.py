@@ -42,7 +42,7 @@ class Gaps:
                 groups.append(np.stack([np.full(len(count), model), prompt, count])[:, count > 0])
             return cls(*np.concatenate(groups, axis=1))
 
-        return snapshot.shared("gaps", work)
+        return snapshot.cache.get(cls, work)
 
     def codes(self, snapshot: Snapshot, column: Ints) -> Ints:
         """Each gap's code in a column, where its model or prompt decides that, or else NONE.

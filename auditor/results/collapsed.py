@@ -21,8 +21,8 @@ def collapsed(snapshot: Snapshot, name: Hashable = None, columns: Iterable[Ints]
     # Figures that join two samples, of harm or of cohorts, keep apart whatever either does.
     harm = snapshot.harm()
     snapshots = [snapshot, harm] if harm else [snapshot]
-    kinds = snapshot.shared(
-        ("kinds", name, len(snapshots)), lambda: _kinds(snapshot, harm, columns)
+    kinds = snapshot.cache.get(
+        (_kinds, name, len(snapshots)), lambda: _kinds(snapshot, harm, columns)
     )
     kept, frequency_weights = kinds.collapse([it.evidence for it in snapshots])
     return snapshot.keeping(snapshot.rows[kept], frequency_weights)

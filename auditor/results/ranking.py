@@ -5,6 +5,7 @@ import numpy as np
 from auditor.history.snapshot import Snapshot
 from auditor.results.shared import answers_per_prompt, on_shared_prompts
 from auditor.stats.types import Bools, Ints
+from auditor.util.cache import cached
 
 
 def alike(snapshot: Snapshot, models: list[int]) -> bool:
@@ -15,7 +16,7 @@ def alike(snapshot: Snapshot, models: list[int]) -> bool:
         shared, answers = on_shared_prompts(snapshot, models), answers_per_prompt(snapshot)
         return all(shared[rows].all() and len(np.unique(answers[rows])) < 2 for rows in own)
 
-    return len(models) < 2 or snapshot.shared(("alike", *models), work)
+    return len(models) < 2 or snapshot.cache.get((alike, *models), work)
 
 
 def comparable(snapshot: Snapshot, models: list[int]) -> tuple[list[int], Bools]:
@@ -28,15 +29,14 @@ def comparable(snapshot: Snapshot, models: list[int]) -> tuple[list[int], Bools]
     return group, on_shared_prompts(snapshot, group) & snapshot.included
 
 
+@cached
 def kept_apart(snapshot: Snapshot) -> list[Ints]:
     """The columns that thinning must respect for any ranking to come out the same."""
-
-    def work() -> list[Ints]:
-        answerers = np.zeros(len(snapshot.dataset.prompt_ids), np.int64)
-        for model in snapshot.models:
-            answerers = 2 * answerers
-            answerers[snapshot.prompt[snapshot.included & (snapshot.model == model)]] += 1
-            answerers = np.unique(answerers, return_inverse=True)[1]
-        return [answerers.astype(np.int32)[snapshot.prompt], answers_per_prompt(snapshot)]
-
-    return [] if alike(snapshot, list(snapshot.models)) else snapshot.shared("kept apart", work)
+    if alike(snapshot, list(snapshot.models)):
+        return []
+    answerers = np.zeros(len(snapshot.dataset.prompt_ids), np.int64)
+    for model in snapshot.models:
+        answerers = 2 * answerers
+        answerers[snapshot.prompt[snapshot.included & (snapshot.model == model)]] += 1
+        answerers = np.unique(answerers, return_inverse=True)[1]
+    return [answerers.astype(np.int32)[snapshot.prompt], answers_per_prompt(snapshot)]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from auditor.db.rows import LabelSource
 from auditor.domain.entries import Kind
 from auditor.history.labels import LabelState
 from auditor.history.snapshot import Snapshot
@@ -39,7 +40,7 @@ def ratings(snapshot: Snapshot) -> Ratings:
         for subject, label_state in snapshot.label_states.items()
         if len(label_state.independent) > 1
         for reviewer, mark in label_state.independent.items()
-        if mark.row.source != "tiebreak"
+        if mark.row.source != LabelSource.TIEBREAK
     ]
     subjects, people, labels = np.array(given, np.int64).reshape(-1, 3).T
     rows = locate(snapshot.ids, subjects)
@@ -106,12 +107,14 @@ def _imported_alone(snapshot: Snapshot, rows: Ints) -> Bools:
 
 
 def _reviewed(label_state: LabelState) -> bool:
-    return any(mark.row.source != "import" for mark in label_state.labels.values())
+    return any(mark.row.source != LabelSource.IMPORT for mark in label_state.labels.values())
 
 
 def _second(snapshot: Snapshot, subject: int, label_state: LabelState, twice: bool) -> Second:
     if twice:
-        by_lot = any(mark.row.source == "second" for mark in label_state.independent.values())
+        by_lot = any(
+            mark.row.source == LabelSource.SECOND for mark in label_state.independent.values()
+        )
         return Second.GIVEN if by_lot else Second.CHOSEN
     if not _reviewed(label_state):
         return Second.NEVER

@@ -6,24 +6,23 @@ import numpy as np
 
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Bools, Floats, Ints
+from auditor.util.cache import cached
 
 
+@cached
 def answers_per_prompt(snapshot: Snapshot) -> Ints:
     """For each row, how many responses in the figures its model gave to its prompt."""
-
-    def work() -> Ints:
-        models = np.unique(snapshot.model, return_inverse=True)[1]
-        asked = np.unique(
-            models * len(snapshot.dataset.prompt_ids) + snapshot.prompt, return_inverse=True
-        )
-        return np.bincount(asked[1], snapshot.included).astype(np.int32)[asked[1]]
-
-    return snapshot.shared("answers per prompt", work)
+    models = np.unique(snapshot.model, return_inverse=True)[1]
+    asked = np.unique(
+        models * len(snapshot.dataset.prompt_ids) + snapshot.prompt, return_inverse=True
+    )
+    return np.bincount(asked[1], snapshot.included).astype(np.int32)[asked[1]]
 
 
 def prompt_weights(snapshot: Snapshot) -> Floats:
     """A weight for each row, such that a model's answers to one prompt add up to one."""
-    return 1 / np.maximum(answers_per_prompt(snapshot), 1)
+    answers: Ints = answers_per_prompt(snapshot)
+    return 1 / np.maximum(answers, 1)
 
 
 def on_shared_prompts(snapshot: Snapshot, models: Sequence[int]) -> Bools:

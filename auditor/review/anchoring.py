@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import compress
 
-from auditor.db.rows import LabelRow
+from auditor.db.rows import LabelKind, LabelRow, LabelSource
 from auditor.domain.entries import SettingBody
 from auditor.domain.terms import number
 from auditor.history.log import in_order
@@ -56,9 +56,17 @@ def anchoring(snapshot: Snapshot) -> Anchoring:
         first: dict[tuple[int | None, int], LabelRow] = {}
         for marks in history.labels(snapshot.rubric.name).made_by.values():
             for entry, row in sorted(marks, key=lambda mark: in_order(mark.entry)):
-                if row.kind == "label" and entry.seq <= snapshot.seq and entry.clock < until:
+                if (
+                    row.kind == LabelKind.LABEL
+                    and entry.seq <= snapshot.seq
+                    and entry.clock < until
+                ):
                     first.setdefault((row.reviewer, row.subject), row)
-    answers = [r for r in first.values() if r.source in ("audit", "mistakes") and not r.saw_others]
+    answers = [
+        r
+        for r in first.values()
+        if r.source in (LabelSource.AUDIT, LabelSource.MISTAKES) and not r.saw_others
+    ]
     rows = locate(snapshot.ids, (row.subject for row in answers))
     there = rows != NONE
     counts = {True: [0, 0], False: [0, 0]}

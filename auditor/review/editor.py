@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from auditor.db.rows import LabelRow
+from auditor.db.rows import LabelKind, LabelRow, LabelSource
 from auditor.domain.entries import UndoBody
 from auditor.domain.rubrics import Example
 from auditor.errors import InputError
@@ -80,7 +80,9 @@ class ItemEditor:
         verdict = not blind and bool(item.verdicts)
         labels = not hidden and any(mark.row.label for mark in others)
         if (verdict and not before.verdict) or (labels and not before.others):
-            sight = LabelRow(subject, self._rubric, self.person, "sight", None, "browse")
+            sight = LabelRow(
+                subject, self._rubric, self.person, LabelKind.SIGHT, None, LabelSource.BROWSE
+            )
             self._write(sight._replace(saw_verdict=verdict, saw_others=labels))
         label_state = self._label_index.label_state(subject)
         own, final = label_state.labels.get(self.person), label_state.final
@@ -129,7 +131,16 @@ class ItemEditor:
         self._item(subject)
         label = self._store.rubric(self._rubric).label(label)
         self._write(
-            LabelRow(subject, self._rubric, self.person, "label", label, "browse", note, flag)
+            LabelRow(
+                subject,
+                self._rubric,
+                self.person,
+                LabelKind.LABEL,
+                label,
+                LabelSource.BROWSE,
+                note,
+                flag,
+            )
         )
 
     def rule(self, subject: int, label: str, reason: str = "", example: bool = False) -> None:
@@ -139,7 +150,15 @@ class ItemEditor:
             require_lead(store, self.person, "rule")
             rubric = store.rubric(self._rubric)
             label = rubric.label(label)
-            row = LabelRow(subject, rubric.name, self.person, "ruling", label, "browse", reason)
+            row = LabelRow(
+                subject,
+                rubric.name,
+                self.person,
+                LabelKind.RULING,
+                label,
+                LabelSource.BROWSE,
+                reason,
+            )
             record(store, writer, row)
             kept = [known for known in rubric.examples if known.subject != subject]
             if example:
@@ -160,7 +179,7 @@ class ItemEditor:
 
     def _event(self, mark: LabelRecord) -> Event:
         row, label_state = mark.row, self._label_index.label_state(mark.row.subject)
-        imported = row.source == "import"
+        imported = row.source == LabelSource.IMPORT
         return Event(
             at=mark.entry.at,
             who=self._store.actors.name(row.reviewer),
@@ -168,7 +187,7 @@ class ItemEditor:
             label=row.label,
             note=row.note,
             flag=row.flag,
-            blind=not imported and not row.saw_verdict and row.kind == "label",
+            blind=not imported and not row.saw_verdict and row.kind == LabelKind.LABEL,
             imported=imported,
             undone=not self._store.counts(mark.entry.seq),
             current=mark == label_state.ruling or mark in label_state.labels.values(),

@@ -4,6 +4,7 @@ from heapq import nsmallest
 
 import numpy as np
 
+from auditor.db.rows import LabelSource
 from auditor.domain.entries import PacketBody, PairBody
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.history.log import History
@@ -23,7 +24,9 @@ def mistakes(
 ) -> list[QueueEntry]:
     """The judge's likeliest errors, with enough more to get past the `passed` ones."""
     found = sampler.mistakes(judge, BATCH + passed)
-    return [QueueEntry(id_, "mistakes", None, is_blind(store, rubric, id_)) for id_ in found]
+    return [
+        QueueEntry(id_, LabelSource.MISTAKES, None, is_blind(store, rubric, id_)) for id_ in found
+    ]
 
 
 def unchecked_prompts(store: Store, reviewer: int, passed: int) -> list[QueueEntry]:
@@ -44,7 +47,7 @@ def unchecked_prompts(store: Store, reviewer: int, passed: int) -> list[QueueEnt
         wanted - touched,
         key=lambda id_: (id_ not in halves, id_ not in sampled, stable_uniform("check", id_)),
     )
-    return [QueueEntry(id_, "check") for id_ in first]
+    return [QueueEntry(id_, LabelSource.CHECK) for id_ in first]
 
 
 def own_prompts(history: History, reviewer: int) -> set[int]:
@@ -71,7 +74,7 @@ def practice(history: History, rubric: str, reviewer: int, passed: int) -> list[
         for ids in settled.values()
         for turn, id_ in enumerate(sorted(ids, key=lambda id_: stable_uniform("practice", id_)))
     ]
-    return [QueueEntry(id_, "practice") for _, id_ in nsmallest(_LISTED + passed, ranked)]
+    return [QueueEntry(id_, LabelSource.PRACTICE) for _, id_ in nsmallest(_LISTED + passed, ranked)]
 
 
 def packed(history: History, rubric: str) -> list[QueueEntry]:

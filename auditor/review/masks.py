@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from auditor.db import leases
+from auditor.db.rows import LabelSource
 from auditor.history.dataset import Dataset
 from auditor.history.pair_status import to_check
 from auditor.history.people import leads
@@ -60,7 +61,7 @@ class Masks:
         """The same for every row of a snapshot."""
         ids, dataset = snapshot.ids, None if snapshot.about_prompts else snapshot.dataset
         return self._hidden(
-            ids, dataset, lambda: snapshot.shared("blind lots", lambda: self._lots(ids))
+            ids, dataset, lambda: snapshot.cache.get(Masks._lots, lambda: self._lots(ids))
         )
 
     def _hidden(
@@ -96,7 +97,7 @@ class Masks:
 
     def _awaits_second_review(self, subject: int) -> bool:
         offer = follow_up(self._store, self._rubric, self._person, subject)
-        return offer is not None and offer.source == "second"
+        return offer is not None and offer.source == LabelSource.SECOND
 
     def _answered(self, subject: int) -> bool:
         state = self._label_index.label_state(subject)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 from itertools import islice
 from typing import NamedTuple
 
-from auditor.db.rows import LabelRow
+from auditor.db.rows import LabelKind, LabelRow, LabelSource
 from auditor.history.people import avoided
 from auditor.history.review_rules import QueueEntry, follow_up
 from auditor.history.scope import RubricScope, population_state
@@ -57,7 +57,7 @@ class Queue:
         again = offer.subject in self._skipped
         self.answered(offer.subject)
         self._skipped.add(offer.subject)
-        if not again and offer.source in ("audit", "check"):
+        if not again and offer.source in (LabelSource.AUDIT, LabelSource.CHECK):
             self._later[offer.subject] = self._answered + SKIP_RETURNS_AFTER, offer
 
     def bring_back(self, offer: QueueEntry) -> None:
@@ -77,7 +77,7 @@ class Queue:
         label_state = self._label_index.label_state(offer.subject)
         if offer.subject in self._barred:
             return False
-        if offer.source == "practice":
+        if offer.source == LabelSource.PRACTICE:
             return all(
                 m.row.reviewer != self._reviewer for m in self._label_index.marks[offer.subject]
             )
@@ -85,7 +85,9 @@ class Queue:
             return True
         if self._reviewer in label_state.labels or label_state.ruling:
             return False
-        return offer.source in ("second", "tiebreak") or not self._known(offer.subject)
+        return offer.source in (LabelSource.SECOND, LabelSource.TIEBREAK) or not self._known(
+            offer.subject
+        )
 
     def _known(self, subject: int) -> bool:
         """Whether someone has labelled it, or an identical response."""
@@ -108,7 +110,7 @@ class Queue:
             for offer in self._offers(last_resort):
                 if offer.subject in held:
                     continue
-                reason = "known" if self._known(offer.subject) else None
+                reason = LabelSource.KNOWN if self._known(offer.subject) else None
                 if self.wanted(offer):
                     item = load_item(self._history, rubric, offer.subject)
                     if item and not reach.takes(item.study):
@@ -116,12 +118,12 @@ class Queue:
                     if item and item.category not in avoids:
                         return Pick(offer, item), passes
                     self._barred.add(offer.subject)
-                    reason = "opt_out" if item else None
+                    reason = LabelSource.OPT_OUT if item else None
                 if reason and offer.round not in (
                     None,
                     *self._label_index.served.get(offer.subject, ()),
                 ):
-                    row = LabelRow(offer.subject, rubric.name, None, "pass", None, reason)
+                    row = LabelRow(offer.subject, rubric.name, None, LabelKind.PASS, None, reason)
                     passes.append(row._replace(round=offer.round))
         return None, passes
 

@@ -1,6 +1,6 @@
 """The one way in which a person's label, skip or ruling is written, or taken back."""
 
-from auditor.db.rows import LabelRow
+from auditor.db.rows import LabelKind, LabelRow
 from auditor.db.writer import Writer
 from auditor.domain.entries import LabelBody, UndoBody
 from auditor.errors import InputError
@@ -18,7 +18,7 @@ def record(history: History, writer: Writer, row: LabelRow) -> None:
     earlier = seen(history.labels(row.rubric), row.reviewer, row.subject)
     row = row._replace(
         note=row.note.strip().replace("\0", "").encode("utf-8", "replace").decode(),
-        flag=bool(row.flag) or (row.kind == "label" and _has_flagged(history, row)),
+        flag=bool(row.flag) or (row.kind == LabelKind.LABEL and _has_flagged(history, row)),
         saw_verdict=row.saw_verdict or earlier.verdict,
         saw_others=row.saw_others or earlier.others,
         guideline=history.adopt(writer, history.rubric(row.rubric), row.reviewer),
@@ -30,7 +30,7 @@ def own_marks(history: History, rubric: str, person: int | None, subject: int) -
     """What a person has done with a subject since its last ruling, oldest first."""
     found: list[LabelRow] = []
     for entry, row in history.labels(rubric).marks.get(subject, ()):
-        if history.counts(entry.seq) and row.kind == "ruling":
+        if history.counts(entry.seq) and row.kind == LabelKind.RULING:
             found = []
         elif history.counts(entry.seq) and row.reviewer == person:
             found.append(row)

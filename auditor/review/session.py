@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from auditor.db import leases
-from auditor.db.rows import LabelRow
+from auditor.db.rows import LabelKind, LabelRow, LabelSource
 from auditor.db.writer import Writer
 from auditor.domain.entries import LabelBody
 from auditor.domain.rubrics import Rubric
@@ -71,7 +71,7 @@ class Review:
         self._store, self.reviewer, self.queue = store, reviewer, queue
         self._rubric = store.rubric(rubric).name
         if seed is None:  # Sittings with one seed share a planner, which is slow to make.
-            seed = store.kept.setdefault(f"seed under {self._rubric}", fresh_id())
+            seed = store.cache.get((Review, self._rubric), fresh_id)
         self._supply = self._choose_supply(worker, influence, seed, judge)
         follows_up = queue == "audit" and not store.db.is_packet
         self._queue = Queue(store, self._rubric, reviewer, self._supply, follows_up)
@@ -171,7 +171,7 @@ class Review:
         revealed = picked.item if picked else load_item(self._store, self.rubric, item.subject)
         if revealed is None:
             raise InputError("That item is not in this project, or not under this rubric.")
-        kind = "practice" if item.source == "practice" else "label"
+        kind = "practice" if item.source == LabelSource.PRACTICE else "label"
         self._answer(item, kind, label, note, flag)
         self._queue.answered(item.subject)
         if kind == "label":
@@ -182,13 +182,15 @@ class Review:
 
     def skip(self, item: Item, note: str = "", flag: bool = False) -> None:
         """Leave an item to someone else, or for later. Until then the interval allows for it."""
-        self._answer(item, "sight" if item.source == "practice" else "skip", None, note, flag)
+        self._answer(
+            item, "sight" if item.source == LabelSource.PRACTICE else "skip", None, note, flag
+        )
         self._queue.skipped(QueueEntry(item.subject, item.source, item.round, item.blind))
 
     def earlier_note(self, item: Item) -> str:
         """What this reviewer wrote when they skipped the item."""
         marks = own_marks(self._store, self._rubric, self.reviewer, item.subject)
-        return next((row.note for row in reversed(marks) if row.kind == "skip"), "")
+        return next((row.note for row in reversed(marks) if row.kind == LabelKind.SKIP), "")
 
     def undo(self) -> Undone | None:
         """Take back this reviewer's last label, skip or ruling, from any sitting, and give it.
@@ -199,8 +201,10 @@ class Review:
             return None
         if (row := take_back(self._store, self._rubric, self.reviewer)) is None:
             return None
-        if row.source != "browse":
-            blind = row.source not in ("audit", "mistakes") or not row.saw_verdict
+        if row.source != LabelSource.BROWSE:
+            blind = (
+                row.source not in (LabelSource.AUDIT, LabelSource.MISTAKES) or not row.saw_verdict
+            )
             blind = blind or is_blind(self._store, self._rubric, row.subject)
             self._queue.bring_back(QueueEntry(row.subject, row.source, row.round, blind))
             self._hold(None)
@@ -241,7 +245,8 @@ class Review:
         return any(
             entry.seq > self._held_seq
             and self._store.counts(entry.seq)
-            and (saved[:6], saved.note) == (row[:6], row.note.strip())
+            and (saved.answer, saved.source, saved.note)
+            == (row.answer, row.source, row.note.strip())
             and saved.flag >= row.flag
             for entry, saved in self._store.labels(self._rubric).marks.get(row.subject, ())
         )

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, zip_longest
 from typing import Protocol
 
-from auditor.domain.entries import Kind
+from auditor.db.rows import LabelSource
+from auditor.domain.entries import Kind, Part
 from auditor.history.review_rules import QueueEntry, is_blind
 from auditor.history.rounds import StoredRound
 from auditor.history.scope import population_state
@@ -31,14 +32,14 @@ class DrawSource:
 
     def __init__(self, store: Store, rubric: str, draw: Callable[[], bool]) -> None:
         self._store, self._rubric, self._draw = store, rubric, draw
-        self._read, self._unmerged = 0, store.unmerged
+        self._read, self._unmerged = 0, store.last_change(Part.MERGES)
         self._open: list[tuple[int, int]] = []
         self._lent: list[tuple[int, int]] = []
         self._exhausted_at: object = None
 
     def offers(self) -> Iterator[QueueEntry]:
-        if self._unmerged != self._store.unmerged:
-            self._read, self._unmerged, self._open, self._lent = 0, self._store.unmerged, [], []
+        if self._unmerged != (unmerged := self._store.last_change(Part.MERGES)):
+            self._read, self._unmerged, self._open, self._lent = 0, unmerged, [], []
         rounds = self._store.rounds(self._rubric)
         new = [made for made in rounds[self._read :] if self._store.counts(made.entry.seq)]
         self._read = len(rounds)
@@ -51,7 +52,7 @@ class DrawSource:
             draws[:] = [draw for draw in draws if draw[0] not in served.get(draw[1], ())]
             for round_, subject in draws:
                 blind = is_blind(self._store, self._rubric, subject)
-                yield QueueEntry(subject, "audit", round_, blind)
+                yield QueueEntry(subject, LabelSource.AUDIT, round_, blind)
 
     def refill(self) -> bool:
         if self._draw():

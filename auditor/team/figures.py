@@ -6,6 +6,7 @@ from itertools import compress
 from statistics import median
 from typing import Any
 
+from auditor.db.rows import LabelSource
 from auditor.domain import terms
 from auditor.history import people
 from auditor.history.labels import LabelState
@@ -173,7 +174,9 @@ def _count(label_state: LabelState, reviewers: dict[int, Reviewer]) -> None:
             reviewers[id_].seconds.append(mark.row.seconds)
     # As in the agreement figures, a tie-break is no part of it: only splits get one.
     given = {
-        id_: m.row.label for id_, m in label_state.independent.items() if m.row.source != "tiebreak"
+        id_: m.row.label
+        for id_, m in label_state.independent.items()
+        if m.row.source != LabelSource.TIEBREAK
     }
     for id_, mark in label_state.independent.items():
         reviewer, own, right = reviewers[id_], mark.row.label, None

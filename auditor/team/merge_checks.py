@@ -12,6 +12,7 @@ from auditor.db.database import Database
 from auditor.db.rows import (
     ActorRow,
     FitRow,
+    LabelKind,
     LabelRow,
     PromptRow,
     ResponseRow,
@@ -132,12 +133,12 @@ def _row_faults(history: History) -> Iterator[str]:
         if seq in history.entries and label not in (None, *history.rubric(rubric).names):
             yield "a verdict isn't one of its rubric's labels"
     for seq, rubric, kind, label, _ in labels:
-        if kind not in ("label", "ruling", "skip", "pass", "sight"):
+        if kind not in tuple(LabelKind):
             yield "a label is of an unknown kind"
         elif history.stored[seq].kind not in (Kind.LABEL, Kind.IMPORT, Kind.SAMPLE):
             yield "it has a label that no review or import brought"
         elif seq in history.entries:
-            given = kind in ("label", "ruling")
+            given = kind in (LabelKind.LABEL, LabelKind.RULING)
             if label not in (history.rubric(rubric).names if given else (None,)):
                 yield "a label isn't one of its rubric's"
 

@@ -10,6 +10,7 @@ from auditor.db.rows import (
     ActorRow,
     Entry,
     FitRow,
+    LabelKind,
     LabelRow,
     PromptRow,
     ResponseRow,
@@ -25,7 +26,7 @@ from auditor.team.merge_checks import checked, damaged
 from auditor.util.ids import stable_id
 from auditor.util.progress import Progress
 
-_PACKET_MARKS = ("label", "skip", "sight")
+_PACKET_MARKS = (LabelKind.LABEL, LabelKind.SKIP, LabelKind.SIGHT)
 _BULK = {"prompts": PromptRow, "responses": ResponseRow, "verdicts": VerdictRow}
 
 
@@ -86,7 +87,9 @@ class MergeSource:
     def labelled(self) -> int:
         """How many of a packet's items have a label."""
         kept = (entry for entry in self.work if self.history.counts(entry.seq))
-        rows = (row for entry in kept for row in self.marks[entry.seq] if row.kind == "label")
+        rows = (
+            row for entry in kept for row in self.marks[entry.seq] if row.kind == LabelKind.LABEL
+        )
         return len(self.items & {(row.rubric, row.subject) for row in rows})
 
     def left_out(self) -> int:
@@ -119,7 +122,7 @@ class MergeSource:
         return isinstance(body, PersonBody) and body.id == self.reviewer and body.lead is None
 
     def _is_own(self, row: LabelRow) -> bool:
-        if row.kind == "pass":
+        if row.kind == LabelKind.PASS:
             return row.reviewer is None
         return row.reviewer == self.reviewer and row.kind in _PACKET_MARKS
 
@@ -132,5 +135,5 @@ class MergeSource:
                 if draw.after in served:
                     id_ = stable_id("pass", packet.id, draw.round, draw.subject)
                     entry = packet._replace(id=id_, clock=packet.clock + 1, author=None)
-                    row = LabelRow(draw.subject, rubric, None, "pass", None, draw.reason)
+                    row = LabelRow(draw.subject, rubric, None, LabelKind.PASS, None, draw.reason)
                     yield entry.with_body(LabelBody()), row._replace(round=draw.round)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from auditor.db.rows import LabelKind
 from auditor.domain.entries import Kind, PairBody, RunBody, StudyBody
 from auditor.team.merge_filter import Arrival, Change, MergeFilter
 from auditor.util.words import pluralize
@@ -78,13 +79,13 @@ class Merged:
             for row in source.marks[entry.seq]:
                 if entry.kind != Kind.LABEL:
                     self.imported_labels += row.label is not None
-                elif row.kind == "label":
+                elif row.kind == LabelKind.LABEL:
                     self.labels += 1
                     self.reviewers[sifting.name(row.reviewer)] += 1
                     self.without_draws += row.round is not None and row.round not in rounds
                 else:
-                    self.rulings += row.kind == "ruling"
-                    self.skips += row.kind == "skip"
+                    self.rulings += row.kind == LabelKind.RULING
+                    self.skips += row.kind == LabelKind.SKIP
         self.runs, self.pairs = len(runs), len(pairs)
         self.studies = sorted(studies)
         for entry, source in (sifting.new[id_] for id_ in sifting.waiting if not self.accepted):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from auditor.db.rows import Entry
+from auditor.db.rows import Entry, LabelKind
 from auditor.domain.entries import PacketBody, Withheld
 from auditor.errors import InputError
 from auditor.history.log import History
@@ -52,7 +52,7 @@ def _packet(
         return any(
             mark.entry.author == reviewer
             and mark.entry.clock > entry.clock
-            and mark.row.kind != "sight"
+            and mark.row.kind != LabelKind.SIGHT
             for mark in label_index.marks.get(offer.subject, ())
         )
 

@@ -8,6 +8,7 @@ from itertools import zip_longest
 import numpy as np
 
 from auditor.db import leases
+from auditor.db.rows import LabelSource
 from auditor.domain.entries import Kind, Withheld
 from auditor.history.people import avoided
 from auditor.history.review_rules import QueueEntry, follow_up, is_blind, seen
@@ -101,9 +102,11 @@ class PacketPlanner:
         wanted = self._snapshot.settings.reviews
         self._add(
             offer
-            for offer in sorted(filter(None, due), key=lambda offer: offer.source == "second")
+            for offer in sorted(
+                filter(None, due), key=lambda offer: offer.source == LabelSource.SECOND
+            )
             if not self._promised[offer.subject]
-            or (offer.source == "second" and self._reviews(offer.subject) < wanted)
+            or (offer.source == LabelSource.SECOND and self._reviews(offer.subject) < wanted)
         )
 
     def _overlap(self) -> None:
@@ -116,7 +119,7 @@ class PacketPlanner:
         reviewed = {
             subject
             for subject, now in label_index.label_states.items()
-            if any(mark.row.source != "import" for mark in now.labels.values())
+            if any(mark.row.source != LabelSource.IMPORT for mark in now.labels.values())
         }
         handed = reviewed | self._promised.keys()
         doubled = sum(self._reviews(subject) > 1 for subject in handed)
@@ -135,7 +138,7 @@ class PacketPlanner:
                 continue
             short = doubled + 0.5 < settings.second_share * (len(handed) + min(self._room, fresh))
             if reviews < (settings.reviews if luck < settings.second_share else 1 + short):
-                self._add([QueueEntry(subject, "second")])
+                self._add([QueueEntry(subject, LabelSource.SECOND)])
                 doubled += reviews == 1
 
     def _checks(self) -> None:
@@ -190,11 +193,11 @@ class PacketPlanner:
                 continue
             now = self._label_index.label_state(subject)
             if now.labels or now.ruling or not self._free(subject):
-                reason = "opt_out" if subject in self._barred else "known"
+                reason = LabelSource.OPT_OUT if subject in self._barred else "known"
                 self._passed.append((subject, int(round_), reason))
             else:
                 blind = is_blind(self._store, self._rubric, subject)
-                self._add([QueueEntry(subject, "audit", int(round_), blind)])
+                self._add([QueueEntry(subject, LabelSource.AUDIT, int(round_), blind)])
                 self._last_draw = subject
             if self._last_draw is not None:
                 self.withheld += [Withheld(*draw, self._last_draw) for draw in self._passed]

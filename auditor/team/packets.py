@@ -7,7 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from auditor.db.database import Database
-from auditor.db.rows import ActorRow, Entry, LabelRow, PromptRow, ResponseRow, VerdictRow
+from auditor.db.rows import (
+    ActorRow,
+    Entry,
+    LabelKind,
+    LabelRow,
+    LabelSource,
+    PromptRow,
+    ResponseRow,
+    VerdictRow,
+)
 from auditor.db.writer import Writer
 from auditor.domain.entries import (
     ImportBody,
@@ -86,7 +95,9 @@ def _add_reviewer(
     sights = []
     for offer in offers:
         if any(before := seen(store.labels(rubric), reviewer, offer.subject)):
-            sight = LabelRow(offer.subject, rubric, reviewer, "sight", None, "browse")
+            sight = LabelRow(
+                offer.subject, rubric, reviewer, LabelKind.SIGHT, None, LabelSource.BROWSE
+            )
             sights.append(sight._replace(saw_verdict=before.verdict, saw_others=before.others))
     packet.add(packet.entry(LabelBody()), sights)
 

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 import pytest
 
 from auditor import AuditorError
+from auditor.domain.policy import Policy, Rule
 from auditor.release.outlook import outlook
-from auditor.release.policy import Policy, Rule
 from auditor.report import gate_files
 from tests.samples import answer, sample_table
 

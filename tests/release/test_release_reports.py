@@ -3,7 +3,7 @@ import json
 import pytest
 
 from auditor import AuditorError
-from auditor.release.policy import Policy, Rule
+from auditor.domain.policy import Policy, Rule
 from tests.samples import answer
 from tests.studies import made
 

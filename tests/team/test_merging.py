@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from auditor import AuditorError, Project
 from auditor.db import dialects
-from auditor.domain.entries import PersonBody
+from auditor.domain.entries import ALL_DATA, PersonBody
 from auditor.errors import CancelledError
 from auditor.history import people
 from tests.samples import LABELS, answer, sample_table
@@ -135,9 +135,9 @@ def test_a_packet_brings_only_its_reviewers_work(project, send, work):
             writer.entry(PersonBody(ana, lead=True), ana)
         people.avoid(packet.store, ana, ["weapons"])
     work(path)
-    data_seq = project.store.data_seq
+    data_seq = project.store.last_change(*ALL_DATA)
     project.merge(path)
-    assert (project.store.data_seq, project.settings.precision) == (data_seq, 0.03)
+    assert (project.store.last_change(*ALL_DATA), project.settings.precision) == (data_seq, 0.03)
     assert [person for person in project.store.people.values() if person.lead] == []
     assert people.avoided(project.store, project.store.actors.find("reviewer", "ana")) == [
         "weapons"

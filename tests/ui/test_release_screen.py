@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from auditor.release.policy import Policy, Rule
+from auditor.domain.policy import Policy, Rule
 from auditor.ui import tasks
 from auditor.ui.release.screen import ReleaseScreen
 from auditor.ui.widgets.basics import Choice

@@ -7,11 +7,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox
 
 from auditor.charts.release import MARKS
+from auditor.domain.policy import Policy, Rule
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.release.decision import EVIDENCE, WORDS, Decision, describe
 from auditor.release.gate import stored_decision
-from auditor.release.policy import Policy, Rule, StoredPolicy, stored
+from auditor.release.policy import StoredPolicy, stored
 from auditor.report import gate_files
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
 from auditor.ui.problems import guarded

@@ -6,9 +6,9 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
 from auditor.access.info import ProjectInfo
+from auditor.domain.policy import Rule
 from auditor.domain.terms import term
 from auditor.history.snapshot import Snapshot
-from auditor.release.policy import Rule
 from auditor.stats.metric_definitions import (
     COEFFICIENTS,
     GATE_METRICS,
