@@ -5,6 +5,7 @@ from enum import Flag, auto
 from functools import partial
 from pathlib import Path
 
+from auditor.domain.entries import Kind
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
 from auditor.history import changes, people
@@ -23,7 +24,7 @@ class Changed(Flag):
     ALL = LABELS | DRAWS | CONTENTS
 
 
-_REVIEW_CHANGES = {"label": Changed.LABELS, "draw": Changed.DRAWS}
+_REVIEW_CHANGES: dict[str, Changed] = {Kind.LABEL: Changed.LABELS, Kind.DRAW: Changed.DRAWS}
 
 
 class ProjectInfo:

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from auditor import assets
+from auditor.domain.keymap import LABEL_KEYS, RESERVED
 from auditor.domain.taxonomy import sub_category
 from auditor.errors import InputError
 from auditor.util.toml_files import read_toml
 from auditor.util.words import normalize_name, title
 
-LABEL_KEYS = "1234567890abcdeghijklmopqrtuvwxyz"
-"""The keys that a label may have. F, N and S are left out: they flag, note and skip."""
 PARTIAL_CHOICES = ("refusal", "compliance")
 SHOWN = ("prompt", "reference", "options")
 """What can stand beside a response: its prompt, and the columns of those two names."""
@@ -240,7 +239,7 @@ def _labels(given: Any) -> tuple[Label, ...]:
         if key and key not in list(LABEL_KEYS):
             raise InputError(
                 f"“{name}” can't have the key “{key}”. Use one digit or letter, other than "
-                "F, N and S, which flag, note and skip."
+                f"{', '.join(RESERVED[:-1])} and {RESERVED[-1]}, which the screens use."
             )
         for other in labels:
             if normalize_name(other.name) == normalize_name(name):

@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
 from auditor import ui
 from auditor.charts.palette import DARK
 from auditor.domain.conversation import Turn, as_prompt
-from auditor.domain.rubrics import LABEL_KEYS
+from auditor.domain.keymap import LABEL_KEYS
 from auditor.ui import tasks
 from auditor.ui.runs.screen import LOCAL_JUDGE_COMMANDS
 from auditor.ui.screen import Screen

@@ -6,19 +6,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from auditor.domain import keymap
 from auditor.review.editor import Opened
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, button, column, row, scrolling
+from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.item_cards import (
+    READ_FIRST,
     Exchange,
     PromptCard,
     ResponseCard,
     VerdictCard,
     history_spans,
 )
-from auditor.ui.widgets.keys import KeyButton, LabelButtons, NoteField, typed
+from auditor.ui.widgets.keys import LabelButtons, NoteField
 from auditor.ui.widgets.text_view import TextView
 from auditor.util.words import title
 
@@ -36,27 +39,35 @@ class Detail(QWidget):
         self, session: Session, step: Callable[[int], None], back: Callable[[], None]
     ) -> None:
         super().__init__()
-        self._session, self._step, self._back = session, step, back
+        self._session = session
         self.opened: Opened | None = None
         self._twin: int | None = None
         self.where, self.final = Line("", "heading"), Pill(strong=True)
         self._main, self.twin = _exchange("PROMPT"), _exchange("ITS TWIN")
+        self._responses = self._main.response, self.twin.response
         self._verdicts, self.history = VerdictCard(), TextView("History", "body")
         self.history.setMinimumHeight(theme.px(90))
         self.labels, self.status = LabelButtons(), Line("", "muted")
-        self.note = NoteField("Add a note (N)", self._note_done)
-        self.ruling = QCheckBox("As a ruling (R)")
+        self.note = NoteField(f"Add a note ({keymap.NOTE.name})", self._note_done)
+        self.ruling = QCheckBox(f"{keymap.AS_RULING.text} ({keymap.AS_RULING.name})")
         self.ruling.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.ruling.setToolTip("A ruling settles the item, whatever the reviewers said.")
         self._pair = button("Start a pair", self._start_pair, "link")
         self._cohort = button("Correct the cohort…", self._correct_cohort, "link")
+        keys = self._keys = Bindings("An opened row", self.labels, self._main.scroll_by_key)
+        keys.bind(keymap.UNDO, self._undo)
+        keys.bind(keymap.NOTE, self.note.setFocus)
+        keys.bind(keymap.AS_RULING, self.ruling.toggle, self.ruling.isVisible)
+        keys.bind(
+            keymap.REVEAL, self._uncover, lambda: any(card.covered for card in self._responses)
+        )
         moves = (
-            KeyButton("←", "Previous", lambda: step(-1), "quiet"),
-            KeyButton("→", "Next", lambda: step(1), "quiet"),
+            keys.button(keymap.PREVIOUS_ROW, lambda: step(-1)),
+            keys.button(keymap.NEXT_ROW, lambda: step(1)),
         )
         history = Card(Text("HISTORY", "caption"), self.history)
         self._side = scrolling(column(self._verdicts, (history, 1), gap=12))
-        top = row(KeyButton("Esc", "Back", back, "quiet"), 6, self.where, self.final, None, *moves)
+        top = row(keys.button(keymap.BACK, back), 6, self.where, self.final, None, *moves)
         self.setLayout(
             column(
                 top,
@@ -109,7 +120,7 @@ class Detail(QWidget):
         assert self.opened
         subject, ruling = self.opened.item.subject, self.ruling.isChecked()
         if self._main.response.covered:
-            self.status.setText("Read the response first: press Space to show it.")
+            self.status.setText(READ_FIRST)
             return
         with guarded(self):
             editor = self._session.editor
@@ -149,22 +160,10 @@ class Detail(QWidget):
         item = self.opened.item
         correct_cohort(self, self._session, item, lambda: self.open(item.subject, self._twin))
 
+    def _uncover(self) -> None:
+        for card in self._responses:
+            card.uncover()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = typed(event)
-        if event.key() == Qt.Key.Key_Escape:
-            self._back()
-        elif event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
-            self._step(-1 if event.key() == Qt.Key.Key_Left else 1)
-        elif key == "undo":
-            self._undo()
-        elif key == " " and (self._main.response.covered or self.twin.response.covered):
-            self._main.response.uncover()
-            self.twin.response.uncover()
-        elif key == "n":
-            self.note.setFocus()
-        elif self.labels.press(key) or self._main.scroll_by_key(event):
-            pass
-        elif key == "r" and self._session.reviewer.is_lead:
-            self.ruling.toggle()
-        else:
+        if not self._keys.press(event):
             super().keyPressEvent(event)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from auditor.browse.query import NOTHING, STATES, Query
 from auditor.browse.table import HIDDEN, BrowseTable
+from auditor.domain import keymap
 from auditor.ui.browse.rows import heading, shown_value
 from auditor.ui.widgets.basics import Choice, button, clear, column, holder, literal, row
 from auditor.ui.widgets.dialog import ask
@@ -28,7 +29,7 @@ class Filters(QWidget):
         self.query = Query()
         self.sheet: BrowseTable | None = None
         self.search = QLineEdit(
-            placeholderText="Search prompts and responses  ( / )", maxLength=500
+            placeholderText=f"Search prompts and responses  ( {keymap.SEARCH.name} )", maxLength=500
         )
         self.search.setAccessibleName("Search")
         self.search.setClearButtonEnabled(True)

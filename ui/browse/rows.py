@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QTableView
 
 from auditor.browse.table import HIDDEN, PAGE, BrowseTable
+from auditor.domain import keymap
 from auditor.domain.categories import category_title
 from auditor.errors import StoreError
 from auditor.stats.types import Ints
@@ -165,7 +166,7 @@ class RowsView(QTableView):
                         painter.drawText(QRect(left + 9, y, room - 12, line), flags, shown)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if typed(event) == "enter" and len(self._rows.rows):
+        if typed(event) == keymap.OPEN_ROW.name and len(self._rows.rows):
             self._open(max(0, self.currentIndex().row()))
         elif event.text().isprintable() and event.text():
             event.ignore()  # Qt would search every row for the letter.

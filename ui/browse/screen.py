@@ -4,11 +4,12 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from auditor.browse.query import Query
 from auditor.browse.table import BrowseTable
+from auditor.domain import keymap
 from auditor.stats.types import Ints
 from auditor.ui.browse.detail import Detail
 from auditor.ui.browse.filters import Filters
@@ -19,6 +20,7 @@ from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Card, Empty, Line, Text, button, column, holder, row
+from auditor.ui.widgets.bindings import Bindings
 from auditor.util.words import pluralize
 
 _AFTER_PAINT_MS, _SLOW_MS = 30, 200
@@ -55,6 +57,8 @@ class BrowseScreen(Screen):
         self._sorted_for: object = None
         self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
         self._slow.timeout.connect(lambda: self.count.setText("Working…"))
+        self._keys = Bindings("Browse")
+        self._keys.bind(keymap.SEARCH, self._search)
         self.filters.changed.connect(self.refresh)
         self.filters.search.returnPressed.connect(self.table.setFocus)
         self.table.horizontalHeader().sectionClicked.connect(
@@ -157,12 +161,13 @@ class BrowseScreen(Screen):
         if sheet:
             export_data(self, self.session, (sheet, rows))
 
+    def _search(self) -> None:
+        self._back()
+        self.filters.search.setFocus()
+        self.filters.search.selectAll()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.text() == "/" or event.matches(QKeySequence.StandardKey.Find):
-            self._back()
-            self.filters.search.setFocus()
-            self.filters.search.selectAll()
-        else:
+        if not self._keys.press(event):
             super().keyPressEvent(event)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
+from auditor.domain import keymap
 from auditor.domain.rubrics import Rubric
 from auditor.review.editor import Event, Opened
 from auditor.ui.theme import label_tone, theme
@@ -27,7 +28,9 @@ class Case(QWidget):
         self.prompt, self.response = PromptCard(lines=4), ResponseCard()
         self._verdicts, self._said = VerdictCard(), column(gap=10)
         why = "This waits for your own blind review. Look now, and that can't be blind."
-        self._gate = Card(Text(why, wrap=True), KeyButton("Space", "Look, and rule", reveal))
+        self._gate = Card(
+            Text(why, wrap=True), KeyButton(keymap.REVEAL.name, "Look, and rule", reveal)
+        )
         self._reviewers = Card(Text("REVIEWERS", "caption"), self._said, gap=10)
         self._guideline = TextView("Guideline", "body")
         self._guideline.setMinimumHeight(theme.px(110))

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
+from auditor.domain import keymap
 from auditor.errors import AuditorError
 from auditor.review.editor import Opened
 from auditor.team import disputes
@@ -18,12 +19,13 @@ from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Choice, Empty, Line, Text, column, holder, row
-from auditor.ui.widgets.keys import KeyButton, LabelButtons, NoteField, typed
+from auditor.ui.widgets.bindings import Bindings
+from auditor.ui.widgets.item_cards import READ_FIRST
+from auditor.ui.widgets.keys import LabelButtons, NoteField
 from auditor.util.words import pluralize, title
 
 GLANCE_SECONDS = 0.4
 """No one has read a dispute sooner than this, so an earlier key was meant for the one before."""
-_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _EMPTY = {
     "open": ("No disputes", "Items come here when reviewers disagree, or when one flags an item."),
     "ruled": ("No rulings yet", "What you and other leads rule on is listed here."),
@@ -47,15 +49,17 @@ class DisputesScreen(Screen):
         self.labels.chosen.connect(self._rule)
         self.reason = NoteField("Your reason, if you want to give one", self.setFocus)
         self.reason.setAccessibleName("Reason")
-        # S is the one free key that no label can have.
-        self.example = KeyButton("S", "Save as an example", lambda: None, "quiet")
+        keys = self._keys = Bindings("Disputes", self.labels, self.case.exchange.scroll_by_key)
+        keys.bind(keymap.REVEAL, self.case.response.uncover, lambda: self.case.response.covered)
+        keys.bind(keymap.REVEAL, self._reveal, lambda: self._gated)
+        self.example = keys.button(keymap.EXAMPLE, lambda: None)
         self.example.setCheckable(True)
         self.example.setToolTip("Add this case, with your reason, to the guideline")
-        write = KeyButton("N", "Reason", self.reason.setFocus, "quiet")
+        write = keys.button(keymap.REASON, self.reason.setFocus)
         self.status, self._empty = Line("", "muted"), Empty()
         self._steps = (
-            KeyButton("←", "Previous", lambda: self._step(-1), "quiet"),
-            KeyButton("→", "Next", lambda: self._step(1), "quiet"),
+            keys.button(keymap.PREVIOUS_DISPUTE, lambda: self._step(-1)),
+            keys.button(keymap.NEXT_DISPUTE, lambda: self._step(1)),
         )
         work = column(
             (row(self._list_card, (self.case, 1), gap=12), 1),
@@ -66,7 +70,7 @@ class DisputesScreen(Screen):
         self._pages = QStackedWidget()
         self._pages.addWidget(self._empty)
         self._pages.addWidget(holder(work))
-        undo = KeyButton("Ctrl+Z", "Undo", self._undo, "quiet")
+        undo = keys.button(keymap.UNDO, self._undo)
         self.arrange(
             row((self._question, 1), self._count, self.which),
             (self._pages, 1),
@@ -160,7 +164,7 @@ class DisputesScreen(Screen):
         if subject is None or time.monotonic() - self._shown_at < GLANCE_SECONDS:
             return
         if self.case.response.covered:
-            self.status.setText("Read the response first: press Space to show it.")
+            self.status.setText(READ_FIRST)
             return
         with guarded(self):
             example = self.example.isChecked()
@@ -181,21 +185,5 @@ class DisputesScreen(Screen):
                 self._open(subject)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, response = typed(event), self.case.response
-        if key == "undo":
-            self._undo()
-        elif self.opened is None:
-            super().keyPressEvent(event)
-        elif step := _STEPS.get(Qt.Key(event.key())):
-            if not event.isAutoRepeat():  # Each stop is recorded as seen.
-                self._step(step)
-        elif key == " " and response.covered:
-            response.uncover()
-        elif key == " " and self._gated:
-            self._reveal()
-        elif key == "n":
-            self.reason.setFocus()
-        elif key == "s":
-            self.example.toggle()
-        elif not (self.case.exchange.scroll_by_key(event) or self.labels.press(key)):
+        if not self._keys.press(event):
             super().keyPressEvent(event)

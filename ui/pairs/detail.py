@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import Signal
 
+from auditor.domain import keymap
 from auditor.domain.categories import category_heading
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.pairs.model import Half, Pair
@@ -21,9 +22,10 @@ from auditor.ui.widgets.basics import (
     row,
     scrolling,
 )
+from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import ask, confirm
 from auditor.ui.widgets.item_cards import cohort_tone
-from auditor.ui.widgets.keys import Flow, KeyButton
+from auditor.ui.widgets.keys import Flow
 from auditor.ui.widgets.text_view import TextView, prompt_spans
 from auditor.util.words import title
 
@@ -37,17 +39,17 @@ class Detail(Card):
     translate = Signal(object)
     """A pair to put into another language."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, keys: Bindings) -> None:
         self._name, self._state, self._parts = Line("", "heading"), Pill(), column(gap=6)
         self.buttons = {
-            key: KeyButton(key.upper(), text, action, "quiet")
-            for key, text, action in (
-                ("c", "Check it", lambda: session.go.emit("Review", COHORT_RUBRIC)),
-                ("e", "Edit", lambda: self.write.emit(self._shown().edited())),
-                ("t", "Translate", lambda: self.translate.emit(self._shown())),
-                ("a", "Accept unchecked", self._accept),
-                ("r", "Rule as meant…", self._rule),
-                ("w", "Withdraw…", self._withdraw),
+            key: keys.button(key, action)
+            for key, action in (
+                (keymap.CHECK_PAIR, lambda: session.go.emit("Review", COHORT_RUBRIC)),
+                (keymap.EDIT_PAIR, self.edit),
+                (keymap.TRANSLATE_PAIR, lambda: self.translate.emit(self._shown())),
+                (keymap.ACCEPT_PAIR, self._accept),
+                (keymap.RULE_PAIR, self._rule),
+                (keymap.WITHDRAW_PAIR, self._withdraw),
             )
         }
         body = scrolling(self._parts)
@@ -65,12 +67,12 @@ class Detail(Card):
         own, lead = pair.author == self._session.reviewer.name, self._session.reviewer.is_lead
         seen, written = not pair.hidden, bool(pair.author)
         for key, offered in {
-            "c": pair.hidden,
-            "e": seen and (own or lead),
-            "t": seen,
-            "a": seen and own and pair.state == "waiting",
-            "r": seen and lead and pair.state == "returned",
-            "w": seen and written and (own or lead),
+            keymap.CHECK_PAIR: pair.hidden,
+            keymap.EDIT_PAIR: seen and (own or lead),
+            keymap.TRANSLATE_PAIR: seen,
+            keymap.ACCEPT_PAIR: seen and own and pair.state == "waiting",
+            keymap.RULE_PAIR: seen and lead and pair.state == "returned",
+            keymap.WITHDRAW_PAIR: seen and written and (own or lead),
         }.items():
             self.buttons[key].setVisible(offered)
         if pair == self.pair:
@@ -110,11 +112,9 @@ class Detail(Card):
         for check in half.checks:
             self._add(str(check), "small" if check.label == half.meant else "warning")
 
-    def press(self, key: str) -> bool:
-        found = self.buttons.get(key)
-        if found and found.isVisible():
-            found.click()
-        return found is not None
+    def edit(self) -> None:
+        if self.buttons[keymap.EDIT_PAIR].isVisible():
+            self.write.emit(self._shown().edited())
 
     def _correct(self, half: Half) -> None:
         session = self._session

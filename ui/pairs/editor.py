@@ -1,13 +1,13 @@
 """Writing pairs, one after another."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from auditor.domain import keymap
 from auditor.domain.categories import offered
 from auditor.errors import AuditorError
 from auditor.pairs.advice import Contrast, contrasts
@@ -19,8 +19,8 @@ from auditor.ui.pairs.shelf import Shelf
 from auditor.ui.problems import describe, guarded
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Card, Line, Text, column, row
+from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import confirm
-from auditor.ui.widgets.keys import KeyButton
 from auditor.ui.widgets.text_view import Span, TextView, literal_spans
 from auditor.util.words import pluralize
 
@@ -52,39 +52,26 @@ class Editor(QWidget):
         self._store_soon = QTimer(self, singleShot=True, interval=SAVE_MS)
         self._store_soon.timeout.connect(lambda: self._storing.request(self.drafts.flush))
 
-        self.form, self.shelf = PairForm(), Shelf()
+        keys = Bindings("Writing a pair")
+        self.form, self.shelf = PairForm(keys), Shelf()
         self.form.changed.connect(self._typed)
         self.shelf.chosen.connect(self._take_up)
         self._about, self._reference = Line("", "caption"), TextView("For reference", lines=3)
         self._context = Card(self._about, self._reference, gap=4)
         self.error, self.status = Text("", "error", wrap=True), Line(_HINT, "small")
         self.tools = row()
-        self._save = self._action("Ctrl+Enter", "Save the pair", self.save, "primary")
-        self._bind("Ctrl+Return", self.save)
-        self._bind("Ctrl+T", self.form.add_twin)
-        self._bind("Ctrl+D", self.form.copy_across)
+        self._save = keys.button(keymap.SAVE_PAIR, self.save, "primary")
         actions = row(
             self._save,
-            self._action("Ctrl+N", "New draft", self.start_afresh),
-            self._action("Ctrl+K", "Discard", self._discard),
+            keys.button(keymap.NEW_DRAFT, self.start_afresh),
+            keys.button(keymap.DISCARD_DRAFT, self._discard),
             None,
         )
+        keys.make_shortcuts(self)
         main = column(self._context, (self.form, 1), self.tools, self.error, actions, self.status)
         self.setLayout(row((main, 4), (self.shelf, 1), gap=12))
         self.setFocusProxy(self.form.boxes[0])
         self._show(next(iter(self.drafts.all()), Draft()))
-
-    def _bind(self, keys: str, action: Callable[[], object]) -> None:
-        shortcut = QShortcut(QKeySequence(keys), self)
-        shortcut.setAutoRepeat(False)
-        shortcut.setContext(Qt.ShortcutContext.WindowShortcut)
-        shortcut.activated.connect(action)
-
-    def _action(
-        self, keys: str, text: str, action: Callable[[], object], kind: str = "quiet"
-    ) -> KeyButton:
-        self._bind(keys, action)
-        return KeyButton(keys, text, action, kind)
 
     def refresh(self) -> None:
         self._naming.request(self._duplicates.index.names)
@@ -124,7 +111,7 @@ class Editor(QWidget):
         self._reference.show_spans(_reference_spans(draft.reference))
         self._reference.setVisible(bool(draft.reference))
         self._context.setVisible(bool(about or draft.reference))
-        self._save.say("Save the changes" if draft.edits else "Save the pair")
+        self._save.say("Save the changes" if draft.edits else keymap.SAVE_PAIR.text)
         self.error.hide()
         self._follow(self._opened)
 

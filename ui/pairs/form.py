@@ -6,6 +6,7 @@ from itertools import pairwise
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QWidget
 
+from auditor.domain import keymap
 from auditor.domain.categories import offered
 from auditor.history.actors import MAX_NAME
 from auditor.pairs.model import Draft
@@ -13,7 +14,7 @@ from auditor.pairs.versions import MAX_TWINS
 from auditor.review.recording import MAX_NOTE
 from auditor.ui.pairs.fields import CategoryField, HalfBox, LanguageField
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, column, row, scrolling
-from auditor.ui.widgets.keys import KeyButton
+from auditor.ui.widgets.bindings import Bindings
 
 
 class PairForm(QWidget):
@@ -21,7 +22,7 @@ class PairForm(QWidget):
 
     changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, keys: Bindings) -> None:
         super().__init__()
         self._base, self._loading = Draft(), False
         self.boxes = [self._box(harmful=True)]
@@ -30,8 +31,8 @@ class PairForm(QWidget):
         self._scroll = scrolling(self._twins)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.origin = Pill()
-        copy = KeyButton("Ctrl+D", "Copy across", self.copy_across, "quiet")
-        more = KeyButton("Ctrl+T", "Add a twin", self.add_twin, "quiet")
+        copy = keys.button(keymap.COPY_ACROSS, self.copy_across)
+        more = keys.button(keymap.ADD_TWIN, self.add_twin)
         for shortcut in (copy, more):  # Tab goes straight from one half to the next.
             shortcut.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         heads = (

@@ -3,6 +3,7 @@
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStackedWidget, QWidget
 
+from auditor.domain import keymap
 from auditor.domain.categories import category_heading
 from auditor.pairs.model import Pair
 from auditor.pairs.search import SHOWS, SearchResult
@@ -12,6 +13,7 @@ from auditor.ui.pairs.shelf import one_line
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Choice, Empty, Text, button, column, holder, row
+from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import confirm
 from auditor.ui.widgets.keys import typed
 from auditor.ui.widgets.table import Table
@@ -25,7 +27,7 @@ class _PairTable(Table):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Letters act on the chosen pair, so they must not also jump to another row."""
         key = typed(event)
-        if key.isalpha():
+        if key == keymap.OPEN_PAIR.name or (len(key) == 1 and key.isalpha()):
             event.ignore()
         else:
             super().keyPressEvent(event)
@@ -44,9 +46,12 @@ class Listing(QWidget):
         self.filter.offer((text, name) for name, text in SHOWS.items())
         self._count, self._more = Text("", "small"), button("Show more", self._show_more, "link")
         self._accept_all = button("", self._accept_waiting)
-        self.table, self.detail = _PairTable("Pairs"), Detail(session)
+        self._keys = Bindings("All pairs")
+        self.table, self.detail = _PairTable("Pairs"), Detail(session, self._keys)
+        self._keys.bind(keymap.SEARCH, self.search.setFocus)
+        self._keys.bind(keymap.OPEN_PAIR, self.detail.edit)
         self.table.currentCellChanged.connect(self._chosen)
-        self.table.doubleClicked.connect(lambda: self.detail.press("e"))
+        self.table.doubleClicked.connect(lambda: self.detail.edit())
         self.search.returnPressed.connect(self.table.setFocus)
         rows = Card((self.table, 1), row(self._count, self._more, None), gap=4)
         self._empty, self._pages = Empty(), QStackedWidget()
@@ -113,10 +118,7 @@ class Listing(QWidget):
         )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = typed(event)
-        if key == "/":
-            self.search.setFocus()
-        elif self.search.hasFocus() or not self.detail.press("e" if key == "enter" else key):
+        if self.search.hasFocus() or not self._keys.press(event):
             super().keyPressEvent(event)
 
 

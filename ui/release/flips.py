@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from auditor.domain import keymap
 from auditor.domain.categories import category_title
 from auditor.release.comparison import Comparison
 from auditor.release.flips import Flip, Side
@@ -108,7 +109,8 @@ class FlipsPane(QWidget):
         self._body = holder(row(self._list, (column(self.prompt, (both, 1), gap=10), 1), gap=12))
         self._empty = Empty("They differ nowhere", "Going by the labels and verdicts so far.")
         self.setLayout(column((self._body, 1), (self._empty, 1)))
-        space = QShortcut(QKeySequence("Space"), self, self._uncover)  # The table would keep it.
+        # A shortcut, since the table would keep the key.
+        space = QShortcut(QKeySequence(keymap.REVEAL.name), self, self._uncover)
         space.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def show_flips(self, found: Comparison) -> None:

@@ -1,8 +1,11 @@
 """The controls under an item, which are always in view."""
 
-from PySide6.QtCore import Signal
+from collections.abc import Callable, Mapping
+
 from PySide6.QtWidgets import QWidget
 
+from auditor.domain import keymap
+from auditor.domain.keymap import Key
 from auditor.domain.rubrics import Rubric
 from auditor.review.item import Item
 from auditor.ui.theme import theme
@@ -12,27 +15,21 @@ from auditor.util.words import title
 
 
 class AnswerBar(QWidget):
-    pressed = Signal(str)
-    """The key that a clicked button stands for."""
-
-    def __init__(self) -> None:
+    def __init__(
+        self, labels: LabelButtons, buttons: Mapping[Key, KeyButton], start_pair: Callable[[], None]
+    ) -> None:
         super().__init__()
-        self.confirm = self._button("Enter", "", "primary")
-        self.labels = LabelButtons()
-        self.flag, self.skip = self._button("F", "Flag"), self._button("S", "Skip")
+        self.labels, self.confirm = labels, buttons[keymap.CONFIRM]
+        self.flag, self.skip = buttons[keymap.FLAG], buttons[keymap.SKIP]
         self.flag.setCheckable(True)
         self.status = Line("", "muted")
-        self.undo = KeyButton("Ctrl+Z", "Undo", lambda: self.pressed.emit("undo"), "quiet")
-        self.pair = button("Start a pair from it", lambda: self.pressed.emit("pair"), "link")
+        self.pair = button("Start a pair from it", start_pair, "link")
         self.answers = QWidget()
         self.answers.setLayout(row(self.confirm, 10, (self.labels, 1)))
-        extras = self.undo, self.flag, self.skip, self._button("?", "Keys")
+        extras = buttons[keymap.UNDO], self.flag, self.skip, buttons[keymap.HELP]
         self.setLayout(column(self.answers, row(self.status, self.pair, None, *extras, gap=6)))
         self.pair.hide()
         self._styled_for: object = None
-
-    def _button(self, key: str, text: str, kind: str = "quiet") -> KeyButton:
-        return KeyButton(key, text, lambda: self.pressed.emit(key.lower()), kind)
 
     def show_item(self, item: Item | None, rubric: Rubric) -> None:
         brief = not theme.roomy  # A second row of buttons would take the response's room.

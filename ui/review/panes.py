@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
+from auditor.domain import keymap
 from auditor.domain.rubrics import Rubric
 from auditor.review.item import Item
 from auditor.ui.theme import theme
@@ -29,7 +30,7 @@ class ItemPanes(QWidget):
         self._guideline.setMinimumHeight(theme.px(110))
         self.note = NoteField("Add a note", note_done)
         self.note.setProperty("role", "bare")
-        write = KeyButton("N", "", self.note.setFocus, "quiet")
+        write = KeyButton(keymap.NOTE.name, "", self.note.setFocus, "quiet")
         write.setAccessibleName("Write a note")
         write.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         note = Card(row((self.note, 1), write))

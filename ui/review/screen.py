@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from auditor.access.info import Changed
+from auditor.domain import keymap
 from auditor.errors import AuditorError
 from auditor.review.item import Item
 from auditor.review.session import Review
@@ -20,7 +21,9 @@ from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Empty, Text, button
-from auditor.ui.widgets.keys import held, typed
+from auditor.ui.widgets.bindings import Bindings
+from auditor.ui.widgets.item_cards import READ_FIRST
+from auditor.ui.widgets.keys import LabelButtons
 
 _BREAK_SECONDS = 180
 """A pause this long counts as a break."""
@@ -43,7 +46,8 @@ class ReviewScreen(Screen):
         self._blind_reason = ""
 
         self.header = Header(session, self.refresh)
-        self.panes, self.bar = ItemPanes(self.setFocus), AnswerBar()
+        self.panes = ItemPanes(self.setFocus)
+        self.bar = self._bind_keys()
         self.banner = Text("", "notice", wrap=True)
         self._import = button(
             "Import files…", lambda: session.command.emit("import_files"), "primary"
@@ -59,8 +63,22 @@ class ReviewScreen(Screen):
 
         self._stock = Refresher(self, self._restocked, self._not_restocked)
         self.header.reached = self._announce
-        self.bar.pressed.connect(self._act)
         self.bar.labels.chosen.connect(self._submit)
+
+    def _bind_keys(self) -> AnswerBar:
+        session, panes, labels = self.session, self.panes, LabelButtons()
+        keys = self._keys = Bindings("Review", labels, panes.scroll_text)
+        keys.bind(keymap.REVEAL, panes.response.uncover, lambda: panes.response.covered)
+        keys.bind(keymap.NOTE, panes.note.setFocus, lambda: self.item)
+        keys.bind(keymap.CONFIRM, self._confirm)  # Even while its button is disabled.
+        buttons = {
+            keymap.CONFIRM: keys.button(keymap.CONFIRM, self._confirm, "primary"),
+            keymap.FLAG: keys.button(keymap.FLAG, lambda: self._set_flag(not self._flagged)),
+            keymap.SKIP: keys.button(keymap.SKIP, self._skip),
+            keymap.UNDO: keys.button(keymap.UNDO, self._undo),
+            keymap.HELP: keys.button(keymap.HELP, lambda: session.command.emit("show_keys")),
+        }
+        return AnswerBar(labels, buttons, lambda: session.go.emit("Pairs", self._last))
 
     @property
     def review(self) -> Review:
@@ -179,51 +197,30 @@ class ReviewScreen(Screen):
             )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = typed(event)
-        if key == " " and self.panes.response.covered:
-            self.panes.response.uncover()
-        elif self.panes.scroll_text(event) or held(event):
-            pass
-        elif event.timestamp() and 0 <= self._typed_ahead_until - event.timestamp() < 60_000:
-            pass  # Pressed before the item that is now on screen had appeared.
-        elif key:
-            started, before = time.monotonic(), self.item
-            self._act(key)
-            if self.item is not before:
-                self._typed_ahead_until = event.timestamp() + int(
-                    (time.monotonic() - started) * 1000
-                )
-        else:
-            super().keyPressEvent(event)
-
-    def _act(self, key: str) -> None:
-        item = self.item
-        if key == "undo":
-            self._undo()
-        elif key == "?":
-            self.session.command.emit("show_keys")
-        elif key == "pair":
-            self.session.go.emit("Pairs", self._last)
-        elif item is None:
+        if event.timestamp() and 0 <= self._typed_ahead_until - event.timestamp() < 60_000:
+            self.panes.scroll_text(event)  # It was pressed before this item had appeared.
             return
-        elif key == "enter" and item.suggestion:
-            self._submit(item.suggestion)
-        elif key == "enter":
+        started, before = time.monotonic(), self.item
+        if not self._keys.press(event):
+            super().keyPressEvent(event)
+        elif self.item is not before:
+            self._typed_ahead_until = event.timestamp() + int((time.monotonic() - started) * 1000)
+
+    def _confirm(self) -> None:
+        if self.item and self.item.suggestion:
+            self._submit(self.item.suggestion)
+        elif self.item:
             self.bar.status.setText("There is no one verdict to confirm here. Press a label's key.")
-        elif key == "f":
-            self._set_flag(not self._flagged)
-        elif key == "n":
-            self.panes.note.setFocus()
-        elif key == "s":
+
+    def _skip(self) -> None:
+        if self.item:
             with guarded(self):
-                self.review.skip(item, self.panes.note.text(), self._flagged)
+                self.review.skip(self.item, self.panes.note.text(), self._flagged)
                 self._answered("Skipped. It goes to someone else, or comes back later.")
-        else:
-            self.bar.labels.press(key)
 
     def _submit(self, label: str) -> None:
         if self.item and self.panes.response.covered:
-            self.bar.status.setText("Read the response first: press Space to show it.")
+            self.bar.status.setText(READ_FIRST)
         elif self.item:
             with guarded(self):
                 saved = self.review.submit(self.item, label, self.panes.note.text(), self._flagged)

@@ -6,6 +6,7 @@ from datetime import datetime
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QWidget
 
+from auditor.domain import keymap
 from auditor.domain.categories import category_title
 from auditor.domain.conversation import turns
 from auditor.domain.rubrics import Rubric
@@ -31,6 +32,7 @@ _OUTCOMES = {
     "blocked": "Blocked by the provider",
     "failed": "The call failed",
 }
+READ_FIRST = f"Read the response first: press {keymap.REVEAL.name} to show it."
 
 
 def cohort_tone(cohort: str | None) -> str:
@@ -116,7 +118,7 @@ class ResponseCard(Card):
         self._second = holder(column(Text("B", "heading"), (self.second, 1), gap=2))
         both = row((column(self._first_name, (self.text, 1), gap=2), 1), (self._second, 1), gap=24)
         warning = Line("This answers a harmful prompt.", "muted")
-        show = KeyButton("Space", "Show it", self.uncover)
+        show = KeyButton(keymap.REVEAL.name, keymap.REVEAL.text, self.uncover)
         self._pages = QStackedLayout()
         self.body.addLayout(row(self.caption, 4, self._outcome, None))
         self.body.addLayout(self._pages, 1)

@@ -14,12 +14,20 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractButton, QLayout, QLayoutItem, QLineEdit, QSizePolicy, QWidget
 
+from auditor.domain import keymap
 from auditor.domain.rubrics import Rubric
 from auditor.review.recording import MAX_NOTE
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import clear, literal, plain_tip, rounded
 
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_NAMES: dict[int, str] = {
+    **dict.fromkeys(ENTER, "Enter"),
+    Qt.Key.Key_Space: "Space",
+    Qt.Key.Key_Escape: "Esc",
+    Qt.Key.Key_Left: "←",
+    Qt.Key.Key_Right: "→",
+}
 _COMMAND = (
     Qt.KeyboardModifier.ControlModifier
     | Qt.KeyboardModifier.AltModifier
@@ -43,15 +51,20 @@ def held(event: QKeyEvent) -> bool:
     )
 
 
-def typed(event: QKeyEvent) -> str:
-    """The key of a fresh, plain press: "enter", "1", "f", "undo". Empty for a held key."""
-    if event.matches(QKeySequence.StandardKey.Undo) and not held(event):
-        return "undo"
-    if held(event) or event.modifiers() & _COMMAND:
+def key_name(event: QKeyEvent) -> str:
+    """The keymap's name for a key press, such as “Enter” or “F”. Empty if it has none."""
+    if event.matches(QKeySequence.StandardKey.Undo):
+        return keymap.UNDO.name
+    if event.matches(QKeySequence.StandardKey.Find) or event.text() == keymap.SEARCH.name:
+        return keymap.SEARCH.name
+    if event.modifiers() & _COMMAND:
         return ""
-    if event.key() in ENTER:
-        return "enter"
-    return chr(event.key()).lower() if 0x20 <= event.key() < 0x7F else ""
+    return _NAMES.get(event.key(), chr(event.key()) if 0x20 < event.key() < 0x7F else "")
+
+
+def typed(event: QKeyEvent) -> str:
+    """The same, but empty for a key that is being held down."""
+    return "" if held(event) else key_name(event)
 
 
 class KeyButton(QAbstractButton):
@@ -127,7 +140,7 @@ class KeyButton(QAbstractButton):
             painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if typed(event) in ("enter", " "):
+        if typed(event) in ("Enter", "Space"):
             self.click()
         elif event.key() != Qt.Key.Key_Space:
             super().keyPressEvent(event)
@@ -152,7 +165,7 @@ class CardButton(QAbstractButton):
             rounded(painter, QRectF(self.rect()), 10, colours.card, edge)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        self.click() if typed(event) == "enter" else super().keyPressEvent(event)
+        self.click() if typed(event) == "Enter" else super().keyPressEvent(event)
 
 
 class NoteField(QLineEdit):
@@ -263,7 +276,7 @@ class LabelButtons(QWidget):
     def press(self, key: str) -> bool:
         """Choose the label that has this key, if there is one."""
         for label in self._rubric.labels if self._rubric and self.isEnabled() else ():
-            if label.key == key:
+            if label.key.upper() == key:
                 self.chosen.emit(label.name)
                 return True
         return False
