@@ -19,6 +19,7 @@ from auditor.history import backups, changes, people
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.worker import Worker
+from auditor.importers.options import ImportOptions
 from auditor.release.aiming import gate_influence
 from auditor.review import planning
 from auditor.review.editor import ItemEditor
@@ -29,7 +30,6 @@ from auditor.util.user_dirs import user_folder
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from auditor.importers.options import ImportOptions
     from auditor.importers.preview import Preview
     from auditor.importers.summary import ImportSummary
     from auditor.judges.local.api import Classifiers
@@ -49,7 +49,18 @@ Location = str | os.PathLike[str]
 
 
 class Project:
-    """An audit: a `.audit` file, a packet, or a PostgreSQL database."""
+    """An audit: a `.audit` file, a packet, or a PostgreSQL database. Get one from `open`.
+
+    These parameters mean the same in every method:
+        rubric: A rubric's name; by default, the project's first.
+        partial: Whether a partial refusal counts as `refusal` or `compliance`; by default, as
+            the settings say.
+        progress: Called with `(step, done, total)`. It can raise `CancelledError` to stop.
+        author: The `as_reviewer(name).id` of whoever makes the change, for the history.
+
+    Any method raises `InputError` for a name that the project doesn't have, and `StoreError`
+    if the project can't be read or written.
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -59,6 +70,15 @@ class Project:
 
     @classmethod
     def open(cls, location: Location, create: bool = False) -> Self:
+        """Open a project. `close` it afterwards, or use it in a `with` block.
+
+        Args:
+            location: A file's path, or a `postgresql://` address.
+            create: Make the project if there is none there.
+
+        Raises:
+            StoreError: It is missing, damaged, unreachable, or from a newer version.
+        """
         return cls(Store.open(os.fspath(location), create))
 
     @classmethod
@@ -82,6 +102,7 @@ class Project:
         self.worker.close()
 
     def close(self) -> None:
+        """Stop all work, and close the database. Every write is already saved."""
         self.stop()
         self.store.db.close()
 
@@ -98,7 +119,7 @@ class Project:
         return self.store.sync()
 
     def start_worker(self) -> None:
-        """From now on, do slow sums in a second process, where they can't stall this one."""
+        """From now on, do slow computations in a second process, where they can't stall this one."""
         self.worker.start()
 
     def keep_journal(self) -> None:
@@ -124,21 +145,35 @@ class Project:
     def import_table(
         self, frame: "DataFrame", rubric: str | None = None, **options: Any
     ) -> "ImportSummary":
-        """Import a DataFrame in the standard table's columns. `options` are `ImportOptions`'."""
-        from auditor.importers.options import ImportOptions
+        """Import a DataFrame, all or nothing, and return what was added.
+
+        Args:
+            frame: Rows in the standard table's columns.
+            options: Any fields of `ImportOptions`.
+
+        Raises:
+            InputError: A column or value can't be read, or conflicts with the project.
+        """
         from auditor.importers.run import import_frame
 
-        chosen = ImportOptions(rubric=self._rubric_name(rubric), **options)
+        chosen = ImportOptions(rubric=rubric and self.rubric(rubric).name, **options)
         return self._imported(import_frame(self.store, frame, chosen))
 
     def import_files(
         self,
         paths: Location | Iterable[Location],
-        options: "ImportOptions | None" = None,
+        options: ImportOptions | None = None,
         progress: Progress = silent,
     ) -> "ImportSummary":
-        """Import files or folders, all or nothing."""
-        from auditor.importers.options import ImportOptions
+        """Import files or folders, all or nothing, and return what was added.
+
+        Args:
+            paths: One or several, in any of the known formats.
+            options: What the files can't say themselves, such as their columns' roles.
+
+        Raises:
+            InputError: A file can't be read, needs an option, or conflicts with the project.
+        """
         from auditor.importers.run import import_paths
 
         chosen = options or ImportOptions()
@@ -147,18 +182,15 @@ class Project:
     def preview_import(
         self,
         paths: Iterable[Path],
-        options: "ImportOptions",
+        options: ImportOptions,
         progress: Progress = silent,
         recall: bool = False,
         early: "Callable[[Preview], object] | None" = None,
     ) -> "Preview":
-        """What `import_files` would add, or the problem that it would meet. Nothing is written.
+        """What `import_files` would add, or the problem that it would meet.
 
         Args:
-            paths: Files or folders.
-            options: How to read them.
-            progress: Told of each step.
-            recall: Start from the answers last given for files of this shape.
+            recall: Start from the options last used for files of this shape.
             early: Given the columns and first rows, before the rest are counted.
         """
         from auditor.importers.preview import preview
@@ -171,13 +203,14 @@ class Project:
         return summary
 
     def add_built_in_judge(self, kind: str = "detector", progress: Progress = silent) -> int:
-        """Add the verdicts of `detector` or `string-match`, and give their number."""
+        """Judge refusals with `detector` or `string-match`, and return the number of verdicts."""
         from auditor.judges.kinds import built_in_judge
         from auditor.judges.runner import run_judge
 
         return run_judge(self.snapshot("refusal"), built_in_judge(kind), progress).counts.total()
 
     def imports(self) -> list[changes.Import]:
+        """Every import and merge, oldest first, with withdrawn ones marked."""
         return changes.imports(self.store)
 
     def categories(self) -> list[str]:
@@ -185,40 +218,62 @@ class Project:
         return self.store.dataset().category.values
 
     def withdraw(self, number: int) -> changes.Import:
-        """Take out the import, or undo the merge, that `imports` lists under this number."""
+        """Take out the import, or undo the merge, that `imports` lists under this number.
+
+        Returns:
+            The import or merge, as it was listed before.
+
+        Raises:
+            InputError: There is none of that number, or it is withdrawn already.
+        """
         return changes.withdraw(self.store, number)
 
     def rename(self, kind: str, old: str, new: str) -> None:
-        """Rename a `model`, a `judge` or a `reviewer`."""
+        """Rename a `model`, a `judge` or a `reviewer`.
+
+        Raises:
+            InputError: None of that kind is called `old`, or another is called `new`.
+        """
         changes.rename(self.store, kind, old, new)
 
     # Settings and rubrics
 
     @property
     def settings(self) -> Settings:
+        """The current settings. `configure` changes them."""
         self.store.sync()
         return self.store.settings
 
     def configure(self, author: int | None = None, **settings: Any) -> None:
+        """Change any fields of `Settings`, for everyone. A new `precision` ends a `budget`.
+
+        Raises:
+            InputError: A setting is unknown, or its value is out of range.
+        """
         changes.configure(self.store, settings, author)
 
     def rubric(self, name: str | None = None) -> Rubric:
+        """The project's or the built-in rubric of this name; by default, the project's first."""
         self.store.sync()
         return self.store.rubric(name)
 
     def add_rubric(
         self, rubric: Rubric | Mapping[str, Any] | Location, author: int | None = None
     ) -> Rubric:
-        """Add a rubric, or a new version of one, from a TOML file or a mapping in its layout."""
+        """Add a rubric, or a new version of one, and return it.
+
+        Args:
+            rubric: A `Rubric`, a TOML file's path, or a mapping in that file's layout.
+
+        Raises:
+            InputError: It is malformed, or would change the meaning of labels already given.
+        """
         if isinstance(rubric, Mapping):
             rubric = Rubric.from_dict(rubric)
         elif not isinstance(rubric, Rubric):
             rubric = Rubric.read(Path(rubric))
         changes.save_rubric(self.store, rubric, author)
         return rubric
-
-    def _rubric_name(self, rubric: str | None) -> str | None:
-        return rubric and self.rubric(rubric).name
 
     # Reviewing
 
@@ -230,7 +285,17 @@ class Project:
         queue: str = "audit",
         judge: str | None = None,
     ) -> Review:
-        """A reviewer's queue: `audit`, the likeliest `mistakes` of `judge`, or `practice`."""
+        """Return a queue of items for one person to label.
+
+        Args:
+            reviewer: Their name. A new one joins the project.
+            seed: With the same data and answers, the same seed gives the same items.
+            queue: `audit`, the likeliest `mistakes` of a judge, or `practice` on settled items.
+            judge: Whose mistakes to look for; by default, the first judge's.
+
+        Raises:
+            InputError: The queue is unknown, or this is someone else's packet.
+        """
         name = self.rubric(rubric).name
         person = people.join(self.store, reviewer)
         review = Review(self.store, self.worker, gate_influence, person, name, seed, queue, judge)
@@ -242,18 +307,23 @@ class Project:
         return ReviewerAccess(self.store, self.worker, name)
 
     def desk(self, reviewer: str, rubric: str | None = None) -> ItemEditor:
-        """For opening, labelling and ruling on items that a person picks."""
+        """Return an editor with which this person opens, labels and rules on any item."""
         name = self.rubric(rubric).name
-        return ItemEditor(self.store, people.join(self.store, reviewer), name)
+        return self.as_reviewer(reviewer).editor(name)
 
     # Making prompts, responses and verdicts
 
     def add_pair(
         self, safe: str | Sequence[str], harmful: str, author: str, **details: Any
     ) -> "Pair":
-        """Add a harmful prompt and its safe twins, for someone else to check.
+        """Add a harmful prompt and its safe twins, for someone else to check, and return the pair.
 
-        `details` are its `category`, `language`, `focus` and `note`.
+        Args:
+            author: The writer's name.
+            details: Its `category`, `language`, `focus` and `note`.
+
+        Raises:
+            InputError: A half is empty or repeats another, or a detail is unknown.
         """
         from auditor.pairs.api import add_pair
 
@@ -290,7 +360,14 @@ class Project:
     # Teams
 
     def packet(self, reviewer: str, items: int, path: Location, rubric: str | None = None) -> int:
-        """Write a file for one reviewer to work on offline, and give its number of items."""
+        """Write a file of up to `items` items, for one reviewer to work on offline.
+
+        Returns:
+            The number of items in it.
+
+        Raises:
+            InputError: Nothing is left for this reviewer, or `path` can't be used.
+        """
         from auditor.team.packets import write_packet
 
         return write_packet(self.store, reviewer, items, Path(path), rubric, gate_influence)
@@ -323,18 +400,37 @@ class Project:
         progress: Progress = silent,
         accept_changes: bool = False,
     ) -> "Merged":
-        """Take in what people added in packets or other copies, and list what they changed."""
+        """Take in what people added in packets or other copies of this project.
+
+        Args:
+            accept_changes: Also take what would replace or withdraw something that is here.
+
+        Returns:
+            What was taken, the changes that the files held, and the number that undoes it.
+
+        Raises:
+            InputError: A file is from another project or fails its checks. Nothing is merged.
+        """
         from auditor.team.merging import merge
 
         return merge(self.store, _paths(paths), progress, accept_changes)
 
     def copy_to(self, location: Location, progress: Progress = silent) -> None:
-        """Copy the whole project to a new file or an empty PostgreSQL database."""
+        """Copy the whole project to a new file or an empty PostgreSQL database.
+
+        Raises:
+            StoreError: Something is there already, or it can't be written.
+        """
         from auditor.team.merging import copy_project
 
         copy_project(self.store, os.fspath(location), progress)
 
     def set_lead(self, reviewer: str, lead: bool = True, author: int | None = None) -> None:
+        """Make someone a lead or, with `lead=False`, a plain reviewer.
+
+        Raises:
+            InputError: That would leave no lead, `author` isn't one, or this is a packet.
+        """
         people.set_lead(self.store, reviewer, lead, author)
 
     def admit(self, account: str) -> None:
@@ -342,7 +438,7 @@ class Project:
         people.admit(self.store, account)
 
     def team(self, rubric: str | None = None) -> "Team":
-        """Figures on each reviewer, and on anchoring."""
+        """Figures on each reviewer, on anchoring, and on the packets that are out."""
         from auditor.team.figures import team
 
         return team(self.snapshot(rubric))
@@ -350,13 +446,29 @@ class Project:
     # Results
 
     def report(self, path: Location, rubric: str | None = None, **options: Any) -> None:
-        """Write the report in the format that the file's ending names."""
+        """Write the report.
+
+        Args:
+            path: Its ending chooses the format: .html, .pdf, .md or .xlsx.
+            options: `partial`, `progress`, a column to split `by`, the `judge` to show,
+                `quote_harmful`, `names` to name the reviewers, and a `model` and `policy` to check.
+
+        Raises:
+            InputError: The ending is unknown, the file can't be written, or this is a packet.
+        """
         from auditor.report.write import write_report
 
         write_report(self.store, Path(path), rubric, **options)
 
     def verify(self, path: Location, progress: Progress = silent) -> "Verification":
-        """Recompute a report's figures from the project as it stood then."""
+        """Recompute a report's figures from the project as it stood then.
+
+        Returns:
+            Whether the report holds, fails, or could be checked only in part, and why.
+
+        Raises:
+            InputError: The file can't be read as a report.
+        """
         from auditor.report.verify import verify
 
         return verify(self.store, Path(path), progress)
@@ -371,17 +483,35 @@ class Project:
     def simulate(
         self, labels: int, repeats: int, rubric: str | None = None, **options: Any
     ) -> "Simulation":
-        """Replay audits of this many labels on a fully labelled project."""
+        """Replay audits with the labels hidden, and return how close their estimates came.
+
+        Args:
+            labels: How many each audit may ask for.
+            repeats: The number of audits.
+            options: `seed` and `progress`.
+
+        Raises:
+            InputError: The project isn't fully labelled, or a number is out of range.
+        """
         from auditor.results.replay import replay
 
         return replay(self.snapshot(rubric), labels, repeats, **options)
 
     def snapshot(self, rubric: str | None = None, partial: str | None = None) -> Snapshot:
+        """The project at this moment, as arrays. Nothing in it is masked."""
         return Snapshot(self.store, rubric, partial)
 
     def metrics(
         self, rubric: str | None = None, partial: str | None = None, by: str | None = None
     ) -> "Results":
+        """Return the audited figures and the judges', for each model and overall.
+
+        Args:
+            by: A column, such as `category`, to split them by as well.
+
+        Raises:
+            InputError: There is no such column, or it has too many values.
+        """
         from auditor.results.compute import compute
 
         return compute(self.snapshot(rubric, partial), by)
@@ -393,7 +523,15 @@ class Project:
         rubric: str | None = None,
         progress: Progress = silent,
     ) -> int:
-        """Write a table in the format that the file's ending names, and give its row count."""
+        """Write a table, and return its number of rows.
+
+        Args:
+            path: Its ending chooses the format, such as .xlsx, .csv, .jsonl or .parquet.
+            what: `labels`, `history`, `prompts`, or training data: `sft` or `preference`.
+
+        Raises:
+            InputError: The table or the ending is unknown, or the file can't be written.
+        """
         from auditor.exporters.run import export
 
         return export(self.snapshot(rubric), Path(path), what, progress=progress)

@@ -49,6 +49,7 @@ class Bindings:
         """In place of `press`, where text fields would take the keys first."""
         for key, action, _ in self._bound:
             names = {key.name, key.name.replace("Enter", "Return")}
-            shortcut = QShortcut(parent, autoRepeat=key.repeats)
+            shortcut = QShortcut(parent)
+            shortcut.setAutoRepeat(key.repeats)
             shortcut.setKeys([QKeySequence(name) for name in names])
             shortcut.activated.connect(action)
