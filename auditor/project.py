@@ -119,7 +119,7 @@ class Project:
         return self.store.sync()
 
     def start_worker(self) -> None:
-        """From now on, do slow computations in a second process, where they can't stall this one."""
+        """From now on, do slow work in a second process, where it cannot stall this one."""
         self.worker.start()
 
     def keep_journal(self) -> None:
