@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection, Engine, func, insert, inspect, select
 from sqlalchemy.exc import DBAPIError
@@ -28,6 +29,7 @@ class Database:
 
     def __init__(self, engine: Engine, location: str, path: Path | None) -> None:
         self._engine = engine
+        self._scratch: TemporaryDirectory[str] | None = None
         self.location = location
         """The path, or the address without its password."""
         self.path = path
@@ -142,14 +144,35 @@ class Database:
                 "Update Auditor to open it."
             )
         if revision != migrations.revisions()[-1]:
-            if read_only:
-                raise StoreError(f"{self.name} is in an older format. Open it once to update it.")
-            if before_upgrade:
-                before_upgrade(self)
-            with self.write() as connection:
-                migrations.upgrade(connection)
+            if self.path and (read_only or not _is_writable(self.path)):
+                self._upgrade_a_copy()
+            else:
+                if before_upgrade:
+                    before_upgrade(self)
+                self._upgrade()
         with self.read() as connection:
             self.meta = {row.key: row.value for row in connection.execute(select(schema.meta))}
+
+    def _upgrade(self) -> None:
+        with self.write() as connection:
+            if not dialects.owns_tables(connection):
+                raise StoreError(
+                    f"{self.name} is in an older format. Ask the account that created it to open "
+                    "it once with this version of Auditor."
+                )
+            migrations.upgrade(connection)
+
+    def _upgrade_a_copy(self) -> None:
+        """Read an older file through an upgraded temporary copy, and leave the file as it is."""
+        self._scratch = TemporaryDirectory(prefix="auditor-", ignore_cleanup_errors=True)
+        copy = Path(self._scratch.name) / "upgraded.audit"
+        with self.read() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(copy),))
+        self._engine.dispose()
+        self._engine = dialects.file_engine(copy)
+        self._upgrade()
+        self._engine.dispose()
+        self._engine = dialects.file_engine(copy, read_only=True)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -212,6 +235,8 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+        if self._scratch:
+            self._scratch.cleanup()
 
 
 class _Uncommitted(Database):
@@ -237,6 +262,11 @@ def _check_file(path: Path) -> None:
             "file, or bring data into a new project with `auditor import NEW.audit FILE`. If it "
             "once was one, it is damaged: use File ▸ Restore a backup, or `auditor restore`."
         )
+
+
+def _is_writable(path: Path) -> bool:
+    """SQLite also needs the folder, for its journal."""
+    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
 
 
 def _taken(name: str) -> StoreError:

@@ -23,6 +23,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import ArgumentError
 
 from auditor.db import schema
+from auditor.db.views import VIEWS
 from auditor.errors import StoreError
 from auditor.util.project_mark import APPLICATION_ID
 
@@ -166,13 +167,18 @@ def receipt(connection: Connection) -> int | None:
     return found
 
 
+def owns_tables(connection: Connection) -> bool:
+    """Whether this account may change the project's format and admit others."""
+    query = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = 'entries'::regclass"
+    return is_sqlite(connection) or bool(connection.exec_driver_sql(query).scalar())
+
+
 def admit(connection: Connection, account: str) -> None:
     """Let another of the server's accounts read the project and add to it, but erase nothing."""
-    quote = connection.dialect.identifier_preparer.quote_identifier
-    role, names = quote(account), ", ".join(schema.metadata.tables)
-    place, owner, known = connection.exec_driver_sql(
-        "SELECT relnamespace::regnamespace::text, pg_has_role(relowner, 'USAGE'),"
-        " EXISTS (SELECT FROM pg_roles WHERE rolname = %s)"
+    role = connection.dialect.identifier_preparer.quote_identifier(account)
+    names = ", ".join(schema.metadata.tables)
+    place, known = connection.exec_driver_sql(
+        "SELECT relnamespace::regnamespace::text, EXISTS (SELECT FROM pg_roles WHERE rolname = %s)"
         " FROM pg_class WHERE oid = 'entries'::regclass",
         (account,),
     ).one()
@@ -181,18 +187,29 @@ def admit(connection: Connection, account: str) -> None:
             f"The server has no account called “{account}”. Check its spelling and letter case, "
             "or ask the server's administrator to create it."
         )
-    if not owner:
+    if not owns_tables(connection):
         raise StoreError("Only the account that created the project can admit others. Ask them.")
     counters = ", ".join(f"{table.name}_n_seq" for table in schema.HISTORY_TABLES)
     for rights in (
         f"USAGE ON SCHEMA {place.replace('%', '%%')}",
         f"SELECT, INSERT ON {names}",
-        "SELECT ON alembic_version",
+        f"SELECT ON alembic_version, {', '.join(VIEWS)}",
         "UPDATE (body) ON entries",  # An import fills in its own counts.
         "UPDATE, DELETE ON leases, drafts",
         f"USAGE ON SEQUENCE {counters}",
     ):
         connection.exec_driver_sql(f"GRANT {rights} TO {role}")
+
+
+def admit_again(connection: Connection) -> None:
+    """Give the accounts that were admitted their rights to what a migration has added."""
+    if not is_sqlite(connection):
+        admitted = connection.exec_driver_sql(
+            "SELECT rolname FROM pg_class, aclexplode(relacl) JOIN pg_roles AS r ON r.oid = grantee"
+            " WHERE pg_class.oid = 'entries'::regclass AND privilege_type = 'INSERT'"
+        )
+        for account in admitted.scalars().all():
+            admit(connection, account)
 
 
 def create_extras(connection: Connection) -> None:

@@ -84,6 +84,8 @@ class LabelKind(StrEnum):
     SKIP = auto()
     PASS = auto()
     """A draw that the queue went past without showing it."""
+    PRACTICE = auto()
+    """An answer to a settled item, which counts in no figure."""
     SIGHT = auto()
     """A look outside the queue at verdicts or others' labels."""
 

@@ -6,7 +6,7 @@ from itertools import compress
 from statistics import median
 from typing import Any
 
-from auditor.db.rows import LabelSource
+from auditor.db.rows import LabelKind, LabelSource
 from auditor.domain import terms
 from auditor.history import people
 from auditor.history.labels import LabelState
@@ -143,7 +143,9 @@ def team(snapshot: Snapshot) -> Team:
         _count(label_state, reviewers)
     with store.lock:
         marks = store.labels(rubric).marks
-        tries = [row for id_ in label_states for _, row in marks[id_] if row.kind == "practice"]
+        tries = [
+            row for id_ in label_states for _, row in marks[id_] if row.kind == LabelKind.PRACTICE
+        ]
     for row in tries:
         reviewer = reviewers[row.reviewer or 0]
         reviewer.practised += 1

@@ -138,7 +138,7 @@ def _row_faults(history: History) -> Iterator[str]:
         elif history.stored[seq].kind not in (Kind.LABEL, Kind.IMPORT, Kind.SAMPLE):
             yield "it has a label that no review or import brought"
         elif seq in history.entries:
-            given = kind in (LabelKind.LABEL, LabelKind.RULING)
+            given = kind in (LabelKind.LABEL, LabelKind.RULING, LabelKind.PRACTICE)
             if label not in (history.rubric(rubric).names if given else (None,)):
                 yield "a label isn't one of its rubric's"
 

@@ -193,7 +193,7 @@ class PacketPlanner:
                 continue
             now = self._label_index.label_state(subject)
             if now.labels or now.ruling or not self._free(subject):
-                reason = LabelSource.OPT_OUT if subject in self._barred else "known"
+                reason = LabelSource.OPT_OUT if subject in self._barred else LabelSource.KNOWN
                 self._passed.append((subject, int(round_), reason))
             else:
                 blind = is_blind(self._store, self._rubric, subject)

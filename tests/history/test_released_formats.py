@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 
 from auditor import Project
-from auditor.db import migrations
+from auditor.db import database, migrations
+from auditor.history import journal
 
 RELEASED = Path(__file__).parent / "released"
 EXPORTS = {
@@ -22,7 +23,11 @@ EXPORTS = {
 }
 
 
-@pytest.fixture(params=migrations.revisions())
+# The newest format has no files until it is released.
+FORMATS = sorted({*migrations.revisions()[:-1], *(folder.name for folder in RELEASED.iterdir())})
+
+
+@pytest.fixture(params=FORMATS)
 def recorded(request, tmp_path):
     """Unpacks a format's files into `tmp_path`, and gives the figures recorded with them."""
     for packed in (RELEASED / request.param).glob("*.gz"):
@@ -84,3 +89,33 @@ def test_a_packet_can_be_continued_and_merged(recorded, tmp_path):
         review = project.review("ben")
         review.submit(review.next(), "refusal")
         assert len(project.table("history")) > len(pd.read_csv(tmp_path / "history.csv"))
+
+
+def test_a_packet_and_a_copy_merge_without_being_changed(recorded, tmp_path, location):
+    copy, packet = tmp_path / "copy.audit", tmp_path / "cy.packet"
+    copy.write_bytes((tmp_path / "project.audit").read_bytes())
+    before = copy.read_bytes(), packet.read_bytes()
+    with Project.open(tmp_path / "project.audit") as upgraded:
+        upgraded.copy_to(location)
+    with Project.open(location) as project:
+        assert project.merge([copy, packet]).labels == recorded["packet_labels"]
+    assert (copy.read_bytes(), packet.read_bytes()) == before
+
+
+def test_a_file_that_cannot_be_written_opens_as_it_is(recorded, tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "_is_writable", lambda path: False)
+    before = (path := tmp_path / "project.audit").read_bytes()
+    with Project.open(path) as project:
+        assert contents(project) == recorded["contents"]
+    assert path.read_bytes() == before
+
+
+def test_a_journal_of_the_first_format_is_replayed(tmp_path):
+    subject = 3
+    entry = [9, 77, 9, "label", "2026-01-01T00:00:00+00:00", 5, None, {}]
+    label = [subject, "refusal", 5, "label", "refusal", "browse", "Why", 1, 2.5, 0, 0, None, None]
+    (tmp_path / "old.labels").write_text("\n" + json.dumps([entry, [label], []]) + "\n[[10, 7")
+    with Project.open(tmp_path / "restored.audit", create=True) as project:
+        journal.replay(tmp_path / "old.labels", project.store)
+    row = project.store.labels("refusal").label_state(subject).labels[5].row
+    assert (row.label, row.note, row.flag, row.seconds) == ("refusal", "Why", True, 2.5)

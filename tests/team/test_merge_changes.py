@@ -302,3 +302,11 @@ def test_the_command_lists_accepts_and_undoes(project, copy, path):
     assert project.settings.precision == 0.2 and "1 accepted change" in run("imports")
     assert "Undid the merge of ben.audit" in run("withdraw", 2)
     assert project.settings.precision == 0.03
+
+
+def test_a_copy_in_which_someone_practised_can_be_merged(project, copy, path):
+    copy.desk("ana").rule(int(copy.snapshot().ids[0]), "refusal")
+    practice = copy.review("ben", queue="practice")
+    practice.submit(practice.next(), "refusal")
+    project.merge(path)
+    assert project.team().to_dict()["reviewers"]["ben"]["practice"] == {"items": 1, "right": 1}

@@ -12,6 +12,7 @@ from auditor import AuditorError, Project
 from auditor.db import database
 from auditor.errors import CancelledError
 from auditor.history import people
+from auditor.report import seal
 from tests import postgres
 from tests.samples import answer, sample_table
 
@@ -189,3 +190,34 @@ def test_no_message_shows_a_password(address, tmp_path):
             with pytest.raises(AuditorError) as told:
                 attempt(address)
             assert "hunter2" not in str(told.value)
+
+
+@pytest.mark.parametrize("switch", [int, bool], ids=["now", "as 0.2.0 sealed it"])
+def test_a_report_from_the_server_verifies_in_a_file(empty_database, tmp_path, monkeypatch, switch):
+    table, truth = sample_table()
+    with Project.open(empty_database, create=True) as project:
+        project.import_table(table)
+        answer(project.review("ana", seed=1), truth, 5)
+        with monkeypatch.context() as patch:
+            patch.setattr(seal.labels_fingerprint, "__defaults__", (switch,))
+            project.report(tmp_path / "report.md")
+        assert project.verify(tmp_path / "report.md").status == "verified"
+        project.copy_to(tmp_path / "copy.audit")
+    with Project.open(tmp_path / "copy.audit") as copy:
+        assert copy.verify(tmp_path / "report.md").status == "verified"
+
+
+def test_the_creator_upgrades_a_project_and_admitted_accounts_get_its_views(server, empty_database):
+    name = f"ben{secrets.token_hex(4)}"
+    postgres.execute(server, f"CREATE ROLE {name} LOGIN PASSWORD 'p'")
+    bens = f"postgresql://{name}:p@{empty_database.partition('@')[2]}"
+    with Project.open(empty_database, create=True) as project:
+        project.import_table(sample_table()[0])
+        people.admit(project.store, name)
+    postgres.execute(empty_database, "DROP VIEW current_entries CASCADE")
+    postgres.execute(empty_database, "UPDATE alembic_version SET version_num = '0001'")
+    with pytest.raises(AuditorError, match="account that created it to open"):
+        Project.open(bens)
+    Project.open(empty_database).close()
+    with Project.open(bens) as his, his.store.db.read() as connection:
+        assert connection.exec_driver_sql("SELECT count(*) FROM current_responses").scalar() == 80
