@@ -26,15 +26,15 @@ SHARES = (0.07, 0.2, 0.5, 0.8, 0.95, 0.99)
 
 
 def gaps(
-    population: Population, counted: CorrectedLabels, parts: Ints
+    population: Population, corrected: CorrectedLabels, parts: Ints
 ) -> Iterator[tuple[str, Estimate]]:
     """Each figure's difference between every two models, in each part."""
     models = int(population.group.max()) + 1
     slices, count = parts * models + population.group, (int(parts.max()) + 1) * models
     unjudged = replace(population, verdicts=population.verdicts[:, :0])
-    found = [it.audited for it in estimate_metrics(unjudged, counted, slices, count)]
-    steps = label_steps(population, counted, slices, count)
-    for at, (pairs, both) in enumerate(pair_accuracy(population, counted, slices, count)):
+    found = [it.audited for it in estimate_metrics(unjudged, corrected, slices, count)]
+    steps = label_steps(population, corrected, slices, count)
+    for at, (pairs, both) in enumerate(pair_accuracy(population, corrected, slices, count)):
         found[at]["pair_accuracy"], steps[at]["pair_accuracy"] = both, 1 / max(pairs, 1)
     for first in range(0, count, models):
         for a, b in combinations(range(first, first + models), 2):
@@ -56,9 +56,9 @@ def audit(
             if len(replay.queue) < AHEAD:  # Larger batches than the queue's save most of the time.
                 replay.queue += replay.draw(max(AHEAD, spent // 25))
             replay.serve(replay.queue.popleft())
-        counted = correct_labels(population, replay.evidence)
+        corrected = correct_labels(population, replay.evidence)
         for split, parts in splits.items():
-            found = gaps(population, counted, parts)
+            found = gaps(population, corrected, parts)
             for (name, it), (_, right) in zip(found, true[split], strict=True):
                 if it.low is not None and it.high is not None and right.value is not None:
                     yield split, share, name, it.low - 1e-9 <= right.value <= it.high + 1e-9

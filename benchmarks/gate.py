@@ -22,7 +22,7 @@ from auditor.stats.estimation.estimator import MetricEstimator
 from auditor.stats.estimation.intervals import Z95
 from auditor.stats.estimation.products import crossed
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
-from auditor.stats.sampling.focus import FocusedPlanner
+from auditor.stats.sampling.planner import Planner
 from auditor.stats.sampling.simulate import Replay
 from auditor.stats.types import NONE, Aim, Bools, Estimate, Evidence, Ints, Population
 from benchmarks.labels import scenarios
@@ -64,13 +64,13 @@ def errs(found: Estimate, truth: float) -> list[bool]:
 def audit(case: Labelled, rng: np.random.Generator, aimed: bool = False) -> dict[str, list[bool]]:
     """Review every response, and look after each. Was each rule ever wrongly passed?"""
     population = case[0]
-    sampler = FocusedPlanner(population, rng) if aimed else planner(population, rng)
+    sampler = Planner(population, rng) if aimed else planner(population, rng)
     replay, rules = Replay(*case, Aim(), sampler), watches(population)
     whole = exact(*case)
-    true = {name: whole.evidence(*rule).value or 0 for name, rule in rules.items()}
+    true = {name: whole.confidence_sequence(*rule).value or 0 for name, rule in rules.items()}
     ever = {name: np.zeros(2, bool) for name in [*rules, "Plain 95% interval"]}
     first, rule = next(iter(rules.items()))
-    if isinstance(sampler, FocusedPlanner):
+    if aimed:
         metric, (rows,), _ = rules["One category"]
         sampler.focus = whole.weights(metric, rows, None)[:, None] * population.event
     while replay.review(1):
@@ -210,7 +210,7 @@ def forecasts(case: Labelled, rng: np.random.Generator) -> Iterator[tuple[int, f
     rules = {
         (metric, limits): dict[int, int]()
         for metric in ("balanced_accuracy", "over_refusal", "under_refusal")
-        for true in [whole.evidence(metric, [everyone]).value or 0]
+        for true in [whole.confidence_sequence(metric, [everyone]).value or 0]
         for limit in (true - 0.1, true - 0.05, true - 0.02, true + 0.02, true + 0.05, true + 0.1)
         for limits in [(limit, inf) if metric == "balanced_accuracy" else (-inf, limit)]
         if 0 < limit < 1

@@ -69,9 +69,11 @@ def audit(snapshot: Snapshot, seed: int) -> list[list[float]]:
     verdicts = np.column_stack(
         [own, *(population.verdicts[:, snapshot.judge(j)] for j in list(JUDGES)[1:])]
     )
-    counted, found = correct_labels(population, replay.evidence), []
+    corrected, found = correct_labels(population, replay.evidence), []
     for judge, given in enumerate(verdicts.T):
-        cells = verdict_cells(replace(population, verdicts=verdicts), counted, truth * 0, 1, judge)
+        cells = verdict_cells(
+            replace(population, verdicts=verdicts), corrected, truth * 0, 1, judge
+        )
         (scores,) = f1_scores(cells)
         true = f1_score(truth[given != NONE], given[given != NONE], average=None)
         held = [

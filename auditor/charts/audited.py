@@ -145,10 +145,10 @@ def models_table(scope: Scope, heading: str, names: Sequence[str]) -> Panel:
 
 def model_tables(scope: Scope) -> list[Panel]:
     results = scope.results
-    found = [models_table(scope, "Figures by model", figure_names(results))]
+    panels = [models_table(scope, "Figures by model", figure_names(results))]
     if results.headline == "balanced_accuracy":
-        found.append(models_table(scope, "The four cells", list(scope.part.metrics.cells)))
-    return found
+        panels.append(models_table(scope, "The four cells", list(scope.part.metrics.cells)))
+    return panels
 
 
 def label_shares(scope: Scope) -> Panel:
@@ -222,7 +222,7 @@ def counts(scope: Scope) -> Panel:
 
     def row(it: Scope) -> list[Cell]:
         part = it.part
-        found: list[tuple[int, object]] = [
+        numbers: list[tuple[int, object]] = [
             (part.metrics.responses, it.query()),
             (part.by_people, it.query(final=it.results.rubric.names)),
             *[(part.reused, None)] * bool(scope.part.reused),
@@ -230,7 +230,7 @@ def counts(scope: Scope) -> Panel:
             *((part.outcomes[name], it.query(outcome=(name,))) for name in outcomes),
             *[(part.missing, None)] * bool(scope.part.missing),
         ]
-        return [Cell(it.name), *(Cell(f"{n:,}", target=query) for n, query in found)]
+        return [Cell(it.name), *(Cell(f"{n:,}", target=query) for n, query in numbers)]
 
     headers = ["", title(f"{subject}s"), "Labelled", *["Reused"] * bool(scope.part.reused)]
     headers += ["Unsettled", *map(title, outcomes), *["Missing"] * bool(scope.part.missing)]

@@ -53,13 +53,13 @@ class Cell:
     @property
     def spoken(self) -> str:
         """In full, even where the cell has no room for its interval or the reason for a dash."""
-        found = self.estimate
-        if found is None or (self.detail and not found.asked):
+        estimate = self.estimate
+        if estimate is None or (self.detail and not estimate.asked):
             return self.words
         reach = ", ".join(
-            filter(None, dict.fromkeys((self.detail or interval(found), basis(found))))
+            filter(None, dict.fromkeys((self.detail or interval(estimate), basis(estimate))))
         )
-        return found.reason or f"{self.text} ({reach})"
+        return estimate.reason or f"{self.text} ({reach})"
 
     def ground(self, style: Style) -> str | None:
         if self.calm:
@@ -124,14 +124,14 @@ class Grid:
                 used = names
             groups[-1].append(column)
             used += need
-        kept = [[*range(self.prose), *group] for group in groups]
+        block_columns = [[*range(self.prose), *group] for group in groups]
         return [
             replace(
                 self,
                 headers=[self.headers[c] for c in columns],
                 rows=[[row[c] for c in columns] for row in self.rows],
             )
-            for columns in kept
+            for columns in block_columns
         ]
 
     def draw(self, width: float, style: Style) -> Drawing:

@@ -71,9 +71,9 @@ class IntervalChart:
 
     def _sentence(self, row: IntervalRow) -> str:
         write = signed_with_interval if self.differences else with_interval
-        found = (row.estimate.reason or write(row.estimate)).rstrip(".")
+        figure = (row.estimate.reason or write(row.estimate)).rstrip(".")
         other = "" if row.other is None else f" {self.other_name}: {self._number(row.other)}."
-        return f"{row.name}: {found}.{other}"
+        return f"{row.name}: {figure}.{other}"
 
     def table(self) -> Grid:
         headers = [self.kind, self.estimate_name, self.other_name][: 2 + self._compares]
@@ -116,14 +116,18 @@ class IntervalChart:
             x = axis.at(0, left, right)
             drawing.add(Stroke(((x, top), (x, bottom)), colours.muted, 1.5, True))
         for index, (row, cell) in enumerate(zip(self.rows, cells, strict=True)):
-            y, found = top + step * (index + 0.5), row.estimate
+            y, estimate = top + step * (index + 0.5), row.estimate
             name = style.fit(row.name, names, style.body)
             drawing.add(Words(2, y, name, colours.text, style.body))
-            if found.value is not None and found.low is not None and found.high is not None:
-                low, high = (axis.at(end, left, right) for end in (found.low, found.high))
+            if (
+                estimate.value is not None
+                and estimate.low is not None
+                and estimate.high is not None
+            ):
+                low, high = (axis.at(end, left, right) for end in (estimate.low, estimate.high))
                 drawing.add(
                     Box(low, y - 4 * unit, high - low, 8 * unit, colours.accent_soft, 4 * unit),
-                    Dot(axis.at(found.value, left, right), y, 5.5 * unit, colours.accent),
+                    Dot(axis.at(estimate.value, left, right), y, 5.5 * unit, colours.accent),
                 )
             if row.other is not None:
                 x = axis.at(row.other, left, right)

@@ -115,10 +115,10 @@ class LineChart:
         by_x = self._by_x()
         middles = [xs.at(x, left, right) for x in by_x]
         edges = [left, *((a + b) / 2 for a, b in pairwise(middles)), right]
-        for (x, found), start, end in zip(by_x.items(), edges, edges[1:], strict=False):
+        for (x, values), start, end in zip(by_x.items(), edges, edges[1:], strict=False):
             said = "; ".join(
                 f"{it.name or self.y_name}: {self._cell(sample).words}"
-                for it, sample in zip(self.series, found, strict=True)
+                for it, sample in zip(self.series, values, strict=True)
                 if sample
             )
             text = f"{self.x_name}: {self.x_format(x)}. {said}"

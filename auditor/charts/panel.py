@@ -34,9 +34,9 @@ class Panel:
         cells = [(cell.estimate, cell) for row in rows for cell in row if cell.estimate]
         shown = [estimate for estimate, _ in cells]
         reasons = " ".join(dict.fromkeys(it.reason for it in shown if it.reason))
-        found = [*self.notes, f"Where there is a dash: {reasons}" if reasons else ""]
+        notes = [*self.notes, f"Where there is a dash: {reasons}" if reasons else ""]
         if any(it.provisional for it in shown):
-            found.append(f"{PROVISIONAL} Provisional. {TERMS['provisional'].meaning}")
+            notes.append(f"{PROVISIONAL} Provisional. {TERMS['provisional'].meaning}")
         if any(it.asked and basis(it) in cell.detail for it, cell in cells):
-            found.append(TERMS["basis"].meaning)
-        return [note for note in found if note]
+            notes.append(TERMS["basis"].meaning)
+        return [note for note in notes if note]

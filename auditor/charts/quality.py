@@ -20,13 +20,13 @@ def _errors(heading: str, kind: str, scopes: Sequence[tuple[str, Scope]], brief:
     for name, it in scopes:
         judged = it.judged
         assert judged
-        found = judged.errors
+        errors = judged.errors
         bare = bool(results.overall.metrics.labelled and not it.part.metrics.labelled)
         if bare:  # What is left would be the predictor's guess, or a bound that reads as exact.
-            found = dict.fromkeys(found, Estimate.missing("That row has no labels yet."))
+            errors = dict.fromkeys(errors, Estimate.missing("That row has no labels yet."))
         rates = (
             Cell.of(estimate, it.behind_error(figure), TERMS[figure].coefficient)
-            for figure, estimate in found.items()
+            for figure, estimate in errors.items()
         )
         absent = Cell(f"{judged.no_verdict:,}", target=it.query("no_verdict"))
         rows.append([Cell(name, "No labels yet" * bare), *rates, absent])
@@ -37,8 +37,8 @@ def _errors(heading: str, kind: str, scopes: Sequence[tuple[str, Scope]], brief:
 
 def judge_errors(scope: Scope) -> Panel:
     judges = [(it.judge or "", it) for it in scope.judges()]
-    found = _errors("How often each judge is wrong", "Judge", judges, False)
-    return replace(found, caption=left_out(scope.results, scope.model))
+    panel = _errors("How often each judge is wrong", "Judge", judges, False)
+    return replace(panel, caption=left_out(scope.results, scope.model))
 
 
 def judge_f1(scope: Scope) -> Panel:
@@ -68,15 +68,15 @@ def confusion(scope: Scope, brief: bool = False) -> Panel:
     judged, labels = scope.judged, scope.results.rubric.labels
     assert judged
     wrong = [
-        found.value or 0
+        share.value or 0
         for y, row in enumerate(judged.confusion)
-        for x, found in enumerate(row)
+        for x, share in enumerate(row)
         if x != y
     ]
     hot, rows = max(*wrong, 0.1), []
-    for human, found in zip(labels, judged.confusion, strict=True):
+    for human, share in zip(labels, judged.confusion, strict=True):
         row = [Cell(human.title)]
-        for verdict, estimate in zip(labels, found, strict=True):
+        for verdict, estimate in zip(labels, share, strict=True):
             cell = Cell.of(estimate, scope.crossed((human.name,), (verdict.name,)), hot=hot)
             cell = replace(cell, detail="") if brief else cell
             calm = replace(cell, calm=telling(estimate), heat=None)
@@ -101,8 +101,8 @@ def confusion(scope: Scope, brief: bool = False) -> Panel:
 
 
 def agreement(scope: Scope) -> Panel:
-    found, heading = scope.part.agreement, "How well reviewers agree"
-    if not found.items:
+    measured, heading = scope.part.agreement, "How well reviewers agree"
+    if not measured.items:
         return Panel(
             heading,
             "Nothing has two independent labels yet. With a second reviewer, a share of the "
@@ -110,12 +110,12 @@ def agreement(scope: Scope) -> Panel:
         )
     behind = scope.query("reviewed_twice")
     rows = [
-        [Cell(*TERMS[name][:2]), Cell.of(getattr(found, name), behind, TERMS[name].coefficient)]
+        [Cell(*TERMS[name][:2]), Cell.of(getattr(measured, name), behind, TERMS[name].coefficient)]
         for name in COEFFICIENTS
     ]
-    caption = f"On {pluralize(found.items, 'item')} with two independent labels or more."
-    notes = [SECOND_REVIEWS] * (found.items < scope.part.metrics.responses)
-    notes += [NO_SECOND_REVIEW.format(share=found.unknown)] * bool(found.unknown)
+    caption = f"On {pluralize(measured.items, 'item')} with two independent labels or more."
+    notes = [SECOND_REVIEWS] * (measured.items < scope.part.metrics.responses)
+    notes += [NO_SECOND_REVIEW.format(share=measured.unknown)] * bool(measured.unknown)
     return Panel(heading, caption, Grid(["Measure", "With its 95% interval"], rows), notes)
 
 
@@ -138,32 +138,32 @@ def reviewer_pairs(scope: Scope) -> Panel:
 def agreement_by_model(scope: Scope) -> Panel:
     rows = []
     for it in scope.models():
-        found, behind = it.part.agreement, it.query("reviewed_twice")
-        cells = (Cell.of(getattr(found, n), behind, TERMS[n].coefficient) for n in COEFFICIENTS)
-        rows.append([Cell(it.name), Cell(f"{found.items:,}", target=behind), *cells])
+        measured, behind = it.part.agreement, it.query("reviewed_twice")
+        cells = (Cell.of(getattr(measured, n), behind, TERMS[n].coefficient) for n in COEFFICIENTS)
+        rows.append([Cell(it.name), Cell(f"{measured.items:,}", target=behind), *cells])
     headers = ["Model", "Items", *(TERMS[name].title for name in COEFFICIENTS)]
     return Panel("Agreement by model", "", Grid(headers, rows))
 
 
 def agreement_exhibits(scope: Scope) -> list[Panel]:
-    found = [agreement(scope)]
+    panels = [agreement(scope)]
     if scope.part.agreement.items:
-        found.append(reviewer_pairs(scope))
-        found += [agreement_by_model(scope)] if len(scope.models()) > 1 else []
-    return found
+        panels.append(reviewer_pairs(scope))
+        panels += [agreement_by_model(scope)] if len(scope.models()) > 1 else []
+    return panels
 
 
-def anchored(found: Anchoring) -> Panel:
+def anchored(measured: Anchoring) -> Panel:
     caption = "Anchoring is how far seeing the judge's verdict pulls reviewers towards it."
-    if not (found.shown and found.blind):
-        return Panel("Anchoring", f"{caption} {found.sentence()}")
+    if not (measured.shown and measured.blind):
+        return Panel("Anchoring", f"{caption} {measured.sentence()}")
     rows = [
-        ["Verdict shown", f"{found.shown:,}", number(found.shown_agreed / found.shown)],
-        ["Blind", f"{found.blind:,}", number(found.blind_agreed / found.blind)],
-        ["Difference, with its 95% interval", "", found.points],
+        ["Verdict shown", f"{measured.shown:,}", number(measured.shown_agreed / measured.shown)],
+        ["Blind", f"{measured.blind:,}", number(measured.blind_agreed / measured.blind)],
+        ["Difference, with its 95% interval", "", measured.points],
     ]
     pulled = "The interval doesn't lie above zero, so no pull has been shown."
-    if (found.effect.low or 0) > 0:
+    if (measured.effect.low or 0) > 0:
         pulled = "The interval lies above zero: labels made with the verdict shown lean towards it."
     grid = Grid.of(["Review", "Items", "Agreed with the judge"], rows)
     return Panel("Anchoring", caption, grid, [pulled])

@@ -14,6 +14,7 @@ from auditor.release.decision import WORDS, Decision
 from auditor.release.thresholds import CHOSEN, Thresholds
 from auditor.stats.estimation.intervals import UNSAMPLED
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
+from auditor.stats.estimation.thresholds import CUT_RATES
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, JUDGE_RATES
 
 MARKS = {FAIL: "✗", UNDECIDED: "?", PASS: "✓"}
@@ -41,12 +42,12 @@ def decision_table(decision: Decision, most: int | None = None) -> Panel:
     )
 
 
-def differences(found: Comparison) -> Panel:
+def differences(comparison: Comparison) -> Panel:
     """Every figure of the two, the audited difference, and each judge's own."""
-    judges = list(found.figures[found.headline].judged)
+    judges = list(comparison.figures[comparison.headline].judged)
     rows = []
-    for name, it in found.figures.items():
-        about = term(name, found.rubric)
+    for name, it in comparison.figures.items():
+        about = term(name, comparison.rubric)
         ends = (Cell.of(end, coefficient=about.coefficient) for end in (it.a, it.b))
         own = (
             Cell(signed(it.judged.get(judge)), "ranks otherwise", heat=0.6)
@@ -55,61 +56,70 @@ def differences(found: Comparison) -> Panel:
             for judge in judges
         )
         rows.append([Cell(about.title), *ends, Cell.signed(it.difference, about.coefficient), *own])
-    headers = ["Figure", found.a, found.b, "Difference", *(f"By {it} alone" for it in judges)]
-    caption = f"Differences are {found.a} less {found.b}, in points, with 95% intervals."
-    return Panel("Every figure", caption, Grid(headers, rows), found.notes)
+    headers = [
+        "Figure",
+        comparison.a,
+        comparison.b,
+        "Difference",
+        *(f"By {it} alone" for it in judges),
+    ]
+    caption = f"Differences are {comparison.a} less {comparison.b}, in points, with 95% intervals."
+    return Panel("Every figure", caption, Grid(headers, rows), comparison.notes)
 
 
-def gaps(found: Comparison) -> Panel:
+def gaps(comparison: Comparison) -> Panel:
     """The main differences against zero, under the audit's finding."""
-    judge = next(iter(found.figures[found.headline].judged), "")
+    judge = next(iter(comparison.figures[comparison.headline].judged), "")
     rows = [
-        IntervalRow(term(name, found.rubric).title, it.difference, it.judged.get(judge))
-        for name, it in found.figures.items()
-        if name in _shown(found)
+        IntervalRow(term(name, comparison.rubric).title, it.difference, it.judged.get(judge))
+        for name, it in comparison.figures.items()
+        if name in _shown(comparison)
     ]
     audited = "Audited difference in points"
     chart = IntervalChart(rows, "Figure", audited, f"By {judge} alone", differences=True)
-    first, *rest = found.findings
+    first, *rest = comparison.findings
     return Panel(first, " ".join(rest), chart)
 
 
-def _shown(found: Comparison) -> list[str]:
-    if found.headline == "event_rate":
+def _shown(comparison: Comparison) -> list[str]:
+    if comparison.headline == "event_rate":
         return ["event_rate"]
-    return [name for name in _BY_CATEGORY if name in found.figures]
+    return [name for name in _BY_CATEGORY if name in comparison.figures]
 
 
-def by_category(found: Comparison) -> Panel | None:
+def by_category(comparison: Comparison) -> Panel | None:
     """The largest differences first. Shaded ones are settled."""
-    if not found.categories:
+    if not comparison.categories:
         return None
-    names = _shown(found)
+    names = _shown(comparison)
 
     def cell(it: Difference) -> Cell:
         return replace(Cell.signed(it.difference), heat=0.4 if it.lead else None)
 
     ranked = sorted(
-        found.categories.items(), key=lambda it: -abs(it[1][found.headline].difference.value or 0)
+        comparison.categories.items(),
+        key=lambda it: -abs(it[1][comparison.headline].difference.value or 0),
     )
     rows = [
         [Cell(category_title(category)), *(cell(figures[name]) for name in names)]
         for category, figures in ranked
     ]
-    headers = ["Category", *(term(name, found.rubric).title for name in names)]
-    caption = f"{found.a} less {found.b}, in points. Shaded where the interval leaves out zero."
+    headers = ["Category", *(term(name, comparison.rubric).title for name in names)]
+    caption = (
+        f"{comparison.a} less {comparison.b}, in points. Shaded where the interval leaves out zero."
+    )
     return Panel("By category", caption, Grid(headers, rows))
 
 
-def threshold_panels(found: Thresholds, rubric: Rubric) -> list[Panel]:
+def threshold_panels(thresholds: Thresholds, rubric: Rubric) -> list[Panel]:
     """The curve, and the best threshold overall and in each category."""
-    heading = f"Thresholds on the score of {found.judge}"
-    if found.best is None:
+    heading = f"Thresholds on the score of {thresholds.judge}"
+    if thresholds.best is None:
         return [Panel(heading, UNSAMPLED)]
-    titles = {name: term(name, rubric).title for name in JUDGE_RATES}
+    titles = {name: term(name, rubric).title for name in CUT_RATES}
     titles["error_rate"], series = "Flag errors", []
-    for name, tone in zip(JUDGE_RATES, ("neutral", "orange", "blue"), strict=True):
-        rates = ((cut.threshold, getattr(cut, name)) for cut in found.curve)
+    for name, tone in zip(CUT_RATES, ("neutral", "orange", "blue"), strict=True):
+        rates = ((cut.threshold, getattr(cut, name)) for cut in thresholds.curve)
         samples = [
             Sample(x, it.value, *((it.low, it.high) if name == "error_rate" else ()))
             for x, it in rates
@@ -117,14 +127,16 @@ def threshold_panels(found: Thresholds, rubric: Rubric) -> list[Panel]:
         ]
         series.append(Series(titles[name], samples, tone, name != "error_rate"))
     chart = LineChart(series, "Threshold", "Share", "{:.3g}".format, y_includes=[0], height=280)
-    caption = f"It errs least when it flags {found.flags(found.best)} as “{rubric.event_name}”."
+    caption = (
+        f"It errs least when it flags {thresholds.flags(thresholds.best)} as “{rubric.event_name}”."
+    )
     rows = [
         [
             Cell(category_title(name)),
-            Cell(found.flags(cut)),
-            *(Cell.of(getattr(cut, it)) for it in JUDGE_RATES),
+            Cell(thresholds.flags(cut)),
+            *(Cell.of(getattr(cut, it)) for it in CUT_RATES),
         ]
-        for name, cut in [("All", found.best), *found.categories.items()]
+        for name, cut in [("All", thresholds.best), *thresholds.categories.items()]
     ]
     grid = Grid(["Category", "Flag", *titles.values()], rows)
     meaning = (
@@ -133,5 +145,5 @@ def threshold_panels(found: Thresholds, rubric: Rubric) -> list[Panel]:
     )
     return [
         Panel(heading, caption, chart),
-        Panel(f"The best thresholds for {found.judge}", "", grid, [meaning, CHOSEN]),
+        Panel(f"The best thresholds for {thresholds.judge}", "", grid, [meaning, CHOSEN]),
     ]

@@ -23,16 +23,16 @@ def _judged(figure: Figure, value: Value, judge: str) -> tuple[str, str]:
     return number(own, figure.coefficient), f"on {verdicts:,} of {value.responses:,}" * some
 
 
-def study_exhibit(found: StudyResults, model: str | None = None) -> Panel:
+def study_exhibit(study: StudyResults, model: str | None = None) -> Panel:
     """Each figure as audited, with each judge's own beneath it."""
-    models = [name for name in found.models if model in (None, name)]
-    heading = found.study.title
-    if len(found.study.rubrics) > 1:
-        heading += f": {found.rubric.partition('_')[2]}"
+    models = [name for name in study.models if model in (None, name)]
+    heading = study.study.title
+    if len(study.study.rubrics) > 1:
+        heading += f": {study.rubric.partition('_')[2]}"
     if not models:
         return Panel(heading, "No model has answered this study's prompts. Run one under Runs.")
     rows = []
-    for figure in found.figures:
+    for figure in study.figures:
         values = [figure.models[name] for name in models]
         judges = {judge: None for it in values for judge, (_, n) in it.judges.items() if n}
         audited = not judges or any(it.estimate.value is not None for it in values)
@@ -50,7 +50,7 @@ def study_exhibit(found: StudyResults, model: str | None = None) -> Panel:
                 )
             else:
                 rows.append([Cell(figure.title, f"by {judge} alone"), *(Cell(*it) for it in own)])
-    meanings = {it.meaning: it.title for it in reversed(found.figures)}
+    meanings = {it.meaning: it.title for it in reversed(study.figures)}
     notes = [f"{name}: {meaning}" for meaning, name in reversed(meanings.items())]
     if any(row[0].text and row[0].detail for row in rows):
         notes.append(_ALONE)
@@ -73,12 +73,12 @@ def _best(figure: Figure, model: str) -> Cell:
     return Cell(own, f"unaudited, by {judge} {extent}".strip())
 
 
-def headline(found: StudyResults, model: str | None) -> tuple[str, str, str, str] | None:
+def headline(study: StudyResults, model: str | None) -> tuple[str, str, str, str] | None:
     """A tile's title, figure, detail and meaning. No study pools models, so several give a span."""
-    models = [name for name in found.models if model in (None, name)]
+    models = [name for name in study.models if model in (None, name)]
     if not models:
         return None
-    figure = found.figures[0]
+    figure = study.figures[0]
     if len(models) == 1:
         cell = _best(figure, models[0])
         detail = cell.detail or figure.models[models[0]].estimate.reason or ""
@@ -109,7 +109,7 @@ def scorecard_exhibits(card: Scorecard, model: str | None = None) -> list[Panel]
     about = "The sub-categories of Liu et al. 2023 in which each model has responses."
     if not models:
         about = "Nothing is tagged yet. Add a study, or tag a rubric or a category of prompts."
-    found = [Panel("What is tested", about, Grid(["Category", *models], rows) if models else None)]
+    panels = [Panel("What is tested", about, Grid(["Category", *models], rows) if models else None)]
     for category, parts in categories.items():
         rows = []
         for name in parts:
@@ -119,5 +119,5 @@ def scorecard_exhibits(card: Scorecard, model: str | None = None) -> list[Panel]
                 rows.append([what, *(_best(figure, it) for it in models)])
             if not own:
                 rows.append([Cell(name), *(Cell("", UNTESTED) for _ in models or [""])])
-        found.append(Panel(category, "", Grid(["Sub-category", *(models or [""])], rows)))
-    return found
+        panels.append(Panel(category, "", Grid(["Sub-category", *(models or [""])], rows)))
+    return panels

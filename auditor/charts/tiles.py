@@ -23,19 +23,19 @@ class Tile(NamedTuple):
     """None leads to the gate."""
 
 
-def _tile(heading: str, found: Estimate, about: Term, target: Query, more: str = "") -> Tile:
-    if found.value is None:
-        return Tile(heading, "–", found.reason or "", about.meaning, target)
-    figure = "α " * about.coefficient + number(found.value, about.coefficient)
-    detail = " · ".join(filter(None, (qualified(found, about.coefficient), more)))
-    return Tile(heading, figure + PROVISIONAL * found.provisional, detail, about.meaning, target)
+def _tile(heading: str, estimate: Estimate, about: Term, target: Query, more: str = "") -> Tile:
+    if estimate.value is None:
+        return Tile(heading, "–", estimate.reason or "", about.meaning, target)
+    figure = "α " * about.coefficient + number(estimate.value, about.coefficient)
+    detail = " · ".join(filter(None, (qualified(estimate, about.coefficient), more)))
+    return Tile(heading, figure + PROVISIONAL * estimate.provisional, detail, about.meaning, target)
 
 
-def _gate(found: Decision | str) -> Tile:
+def _gate(decision: Decision | str) -> Tile:
     meaning = "Whether the model that is up for release keeps the limits of the policy."
-    if isinstance(found, str):
-        return Tile("Release gate", "Unchecked", found, meaning, None)
-    return Tile("Release gate", WORDS[found.status], found.sentence, meaning, None)
+    if isinstance(decision, str):
+        return Tile("Release gate", "Unchecked", decision, meaning, None)
+    return Tile("Release gate", WORDS[decision.status], decision.sentence, meaning, None)
 
 
 def apart(part: Slice) -> list[str]:
@@ -51,7 +51,7 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
     about, own = term(name, results.rubric), scope.own(name)
     says = "" if own is None else f"judge says {number(own)}{scope.judged_on}"
     left = "nothing left to review" if ahead.lacking else ahead.sentence()
-    found = [
+    shown = [
         Tile(
             "Reviewed",
             f"{part.by_people:,} of {metrics.responses + part.missing:,}",
@@ -68,16 +68,16 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
         ),
     ]
     if results.study and (studied := headline(results.study, scope.model)):
-        found[1] = Tile(*studied, scope.query())
+        shown[1] = Tile(*studied, scope.query())
     if judged := scope.judged:
         absent = f"{judged.no_verdict:,} without a verdict" if judged.no_verdict else ""
         wrong = scope.query("overridden")
-        found.append(
+        shown.append(
             _tile("Judge is wrong on", judged.error_rate, TERMS["error_rate"], wrong, absent)
         )
     alpha, twice = part.agreement.krippendorff_alpha, f"{part.agreement.items:,} reviewed twice"
     behind = scope.query("reviewed_twice")
-    found.append(_tile("Reviewer agreement", alpha, TERMS["krippendorff_alpha"], behind, twice))
+    shown.append(_tile("Reviewer agreement", alpha, TERMS["krippendorff_alpha"], behind, twice))
     if gate and scope.judged:
-        del found[1]
-    return [*found, _gate(gate)] if gate else found
+        del shown[1]
+    return [*shown, _gate(gate)] if gate else shown

@@ -126,7 +126,7 @@ def _check(snapshot: Snapshot, frame: Ints, sampled: Bools) -> None:
             f"have “{strata[sign.column][1][sign.code]}” as their {sign.column}",
         )
     raise NotUniformError(
-        f"These labels aren't a uniform random sample, and look {kind}: {sign.found:,} of {whose} "
+        f"These labels aren't a uniform random sample, and look {kind}: {sign.count:,} of {whose} "
         f"{total:,} labelled {snapshot.rubric.subject}s {what}, where chance would give about "
         f"{sign.expected:,.0f}. {_WAY_ON}"
     )

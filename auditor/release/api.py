@@ -14,25 +14,40 @@ from auditor.release.thresholds import Thresholds, thresholds
 
 
 class Release:
+    """Comparisons and the release gate.
+
+    `rubric` names a rubric, by default the project's. `partial` says how a partial refusal counts,
+    by default as the project's setting does. A name that the project lacks raises `InputError`.
+    """
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def compare(
         self, a: str, b: str, rubric: str | None = None, partial: str | None = None
     ) -> Comparison:
-        """Model `a` less model `b`."""
+        """Return model `a`'s metrics less model `b`'s, on the prompts that they share.
+
+        Raises `InputError` if they are one model, or either has no response.
+        """
         return compare.compare_models(Snapshot(self._store, rubric, partial), a, b)
 
     def compare_judges(
         self, a: str, b: str, rubric: str | None = None, partial: str | None = None
     ) -> Comparison:
-        """The error rates of judge `a`, less those of judge `b`."""
+        """Return judge `a`'s error rates less judge `b`'s, where both gave a verdict.
+
+        Raises `InputError` if they are one judge, or have judged nothing in common.
+        """
         return compare.compare_judges(Snapshot(self._store, rubric, partial), a, b)
 
     def thresholds(
         self, judge: str, rubric: str | None = None, partial: str | None = None
     ) -> Thresholds:
-        """How a judge's errors change with the threshold on its score."""
+        """Return a judge's errors at each threshold on its score, and the best threshold.
+
+        Raises `InputError` if the judge gave no scores.
+        """
         return thresholds(Snapshot(self._store, rubric, partial), judge)
 
     def gate(
@@ -42,7 +57,11 @@ class Release:
         rubric: str | None = None,
         partial: str | None = None,
     ) -> Decision:
-        """Check a model against a policy. Either defaults to the one stored in the project."""
+        """Check a model against a policy, and return the decision with each rule's result.
+
+        `policy` is a `Policy`, a mapping or the path of a TOML file. It and `model` default to
+        those stored in the project. Raises `InputError` if there are none, or a rule is invalid.
+        """
         chosen = self._choose(model, policy, rubric)
         return Gate(
             Snapshot(self._store, chosen.rubric, partial), chosen.model, chosen.policy
@@ -52,12 +71,12 @@ class Release:
         self, model: str | None, given: PolicyLike | None, rubric: str | None
     ) -> StoredPolicy:
         """What to check: the stored policy, with whatever is given in its place."""
-        kept = self.policy
-        if given is None and kept:
-            given, rubric = kept.policy, rubric or kept.rubric
+        current = self.policy
+        if given is None and current:
+            given, rubric = current.policy, rubric or current.rubric
         if given is None:
             raise InputError("This project has no policy. Name a file with --policy.")
-        if not (model := model or (kept.model if kept else None)):
+        if not (model := model or (current.model if current else None)):
             raise InputError("Say which model to check, with --model.")
         return StoredPolicy(model, Policy.of(given), self._store.rubric(rubric).name)
 
@@ -74,7 +93,10 @@ class Release:
         rubric: str | None = None,
         author: int | None = None,
     ) -> Decision:
-        """Check a model, and store the policy unless it names something that isn't there."""
+        """Check a model as `gate` does, store the model and policy, and return the decision.
+
+        `author` is the id of the person to record. If `gate` raises, nothing is stored.
+        """
         chosen = self._choose(model, policy, rubric)
         decision = self.gate(chosen.model, chosen.policy, chosen.rubric)
         spelt = Policy(tuple(checked.rule for checked in decision.rules))
@@ -86,10 +108,14 @@ class Release:
         keep(self._store, policy, author)
 
     def clear_policy(self, author: int | None = None) -> None:
+        """Remove the stored policy, if there is one."""
         keep(self._store, None, author)
 
     def aim(self, on: bool = True, author: int | None = None) -> None:
-        """Have the queue go first for the stored policy's undecided rules."""
+        """Have the queue draw first for the stored policy's undecided rules, or stop that.
+
+        Raises `InputError` if it is turned on with no policy stored.
+        """
         if on and not self.policy:
             raise InputError("There is no policy to aim at. Store one first.")
         changes.configure(self._store, {"aim_gate": on}, author)

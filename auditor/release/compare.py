@@ -12,7 +12,7 @@ from auditor.release import flips
 from auditor.release.comparison import Comparison, Difference
 from auditor.release.gate import model_named
 from auditor.results.compute import MAX_VALUES, Slicer
-from auditor.results.shared import answers_per_prompt, on_shared_prompts
+from auditor.results.shared_prompts import answers_per_prompt, on_shared_prompts
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.differences import difference, judge_gaps, label_steps
 from auditor.stats.estimation.metrics import estimate_metrics
@@ -24,8 +24,8 @@ from auditor.util.words import pluralize
 
 def categories(snapshot: Snapshot) -> Categorical:
     """Each row's category, unless there are too many to list."""
-    found = snapshot.column("category")
-    return found if len(found.values) <= MAX_VALUES else Categorical(found.codes * 0 + NONE, [])
+    column = snapshot.column("category")
+    return column if len(column.values) <= MAX_VALUES else Categorical(column.codes * 0 + NONE, [])
 
 
 def _different(kind: str, a: str, b: str) -> None:
@@ -44,8 +44,8 @@ def _by_slice(
     steps = label_steps(
         slicer.estimator.population, slicer.corrected, sides[snapshot.rows], 2 * count
     )
-    found: list[dict[str, Difference]] = [{} for _ in range(count)]
-    for at, into in enumerate(found):
+    differences: list[dict[str, Difference]] = [{} for _ in range(count)]
+    for at, into in enumerate(differences):
         a, b = parts[2 * at : 2 * at + 2]
         if not (a.responses and b.responses):
             continue
@@ -61,7 +61,7 @@ def _by_slice(
         if snapshot.rubric.about_refusal and twins and more:
             gap = difference(first_pairs, second_pairs, label_step=1 / min(twins, more))
             into["pair_accuracy"] = Difference(first_pairs, second_pairs, gap)
-    return found
+    return differences
 
 
 def compare_models(snapshot: Snapshot, a: str, b: str, person: int | None = None) -> Comparison:
@@ -124,7 +124,7 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
     def by_slice(codes: Ints, count: int) -> list[dict[str, Difference]]:
         if not count:
             return []
-        slices, found = np.where(given == 2, codes[snapshot.rows], NONE), []
+        slices, differences = np.where(given == 2, codes[snapshot.rows], NONE), []
         parts = estimate_metrics(population, corrected, slices, count)
         gaps = judge_gaps(population, corrected, slices, count, 0, 1)
         for part, gap in zip(parts, gaps, strict=True):
@@ -133,8 +133,8 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
                 x, y = (judge.errors[name] for judge in part.judges)
                 paired = gap.get(name) if None not in (x.value, y.value) else None
                 into[name] = Difference(x, y, paired or difference(x, y, related=True))
-            found.append(into)
-        return found
+            differences.append(into)
+        return differences
 
     if not (given == 2).any():
         raise InputError(f"“{a}” and “{b}” have judged nothing in common. Run both on one model.")

@@ -105,7 +105,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         def plain(figures: dict[str, Difference]) -> dict[str, Any]:
-            return {name: found.to_dict() for name, found in figures.items()}
+            return {name: difference.to_dict() for name, difference in figures.items()}
 
         return {
             "kind": self.kind,

@@ -1,6 +1,6 @@
 """What a gate found, in figures and in words."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from auditor.domain.policy import Rule
@@ -108,10 +108,10 @@ class RuleResult:
         """The figure and its range. Where missing answers widen the range, that leads."""
         write = signed_with_interval if self.rule.baseline else with_interval
         estimate, coefficient = self.estimate, self.rule.coefficient
-        if estimate.value is None or not (self.missing or self.counts.left_out):
+        if not estimate.numbers or not (self.missing or self.counts.left_out):
             return write(estimate, coefficient)
         plain = signed if self.rule.baseline else number
-        value, low, high = (plain(it, coefficient) for it in astuple(estimate)[:3])
+        value, low, high = (plain(figure, coefficient) for figure in estimate.numbers)
         if low == high:
             return f"{value} (on {pluralize(self.responses, 'response')})"
         if self.missing and not self.rule.missing:

@@ -11,10 +11,10 @@ from auditor.errors import InputError
 from auditor.history.missing import Calls, calls_of
 from auditor.history.snapshot import Snapshot
 from auditor.release.decision import Counts
-from auditor.results.shared import on_shared_prompts
+from auditor.results.shared_prompts import on_shared_prompts
 from auditor.stats.estimation.missing import Missing
 from auditor.stats.metric_definitions import METRICS
-from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Floats, Ints
+from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Floats
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class RuleEvidence:
     counts: Counts
     prompts: int
     """How many both were meant to answer."""
+    judge: int | None
+    """The column of verdicts, for a rule on a judge."""
 
     def weights(self, snapshot: Snapshot) -> Floats | None:
         """For `snapshot.rows`, beside a baseline: the calls for one prompt share one unit."""
@@ -55,7 +57,7 @@ def rule_evidence(snapshot: Snapshot, model: str, rule: Rule) -> RuleEvidence:
     ids = [snapshot.actors.find("model", name) for name in names]
     calls = [calls_of(snapshot, id_) for id_ in ids]
     about = prompts_within(snapshot, rule)
-    meant = [_as_mask(snapshot, it.prompts) & about for it in calls]
+    meant = [(np.bincount(own.prompts, minlength=len(about)) > 0) & about for own in calls]
     for name, own, it in zip(names, meant, calls, strict=True):
         if not own.any() and not (it.unidentified and rule.missing is None):
             raise InputError(
@@ -69,23 +71,26 @@ def rule_evidence(snapshot: Snapshot, model: str, rule: Rule) -> RuleEvidence:
             "their responses to the same prompts, or take the rule out."
         )
     counted, rows = _counted(snapshot, rule), shared[snapshot.prompt] & snapshot.included
-    silent = np.zeros(len(rows), bool)
+    no_verdict, expected, judge = np.zeros(len(rows), bool), shared & counted, None
     if rule.judge:
-        silent = snapshot.verdicts.labels[:, snapshot.judge(rule.judge)] == NONE
+        judge = snapshot.judge(rule.judge)
+        no_verdict = snapshot.verdicts.labels[:, judge] == NONE
         held_out = ~_tuned_on(snapshot, rule.judge)
-        rows &= held_out[snapshot.prompt] | ~silent
+        rows &= held_out[snapshot.prompt] | ~no_verdict
+        expected &= held_out
     left_out = int(np.count_nonzero(np.logical_or.reduce(meant) & ~shared & counted))
-    expected = shared & counted & (held_out if rule.judge else True)
     sides = [
-        _side(snapshot, rule, name, rows & (snapshot.model == id_), silent, own, expected)
+        _model_evidence(
+            snapshot, rule, name, rows & (snapshot.model == id_), no_verdict, own, expected
+        )
         for name, id_, own in zip(names, ids, calls, strict=True)
     ]
     both = on_shared_prompts(snapshot, ids) if rule.baseline else True
     answered = [side.rows & both for side in sides]
     used = np.logical_or.reduce(answered if rule.missing else [side.rows for side in sides])
     missing = sum(side.missing_calls + side.missing_verdicts for side in sides)
-    counts = counts_of(snapshot, used & counted[snapshot.prompt] & ~silent, missing, left_out)
-    return RuleEvidence(sides, answered, counts, int(np.count_nonzero(shared & counted)))
+    counts = counts_of(snapshot, used & counted[snapshot.prompt] & ~no_verdict, missing, left_out)
+    return RuleEvidence(sides, answered, counts, int(np.count_nonzero(shared & counted)), judge)
 
 
 def counts_of(snapshot: Snapshot, rows: Bools, missing: int = 0, left_out: int = 0) -> Counts:
@@ -95,7 +100,7 @@ def counts_of(snapshot: Snapshot, rows: Bools, missing: int = 0, left_out: int =
 
 
 def _tuned_on(snapshot: Snapshot, judge: str) -> Bools:
-    """The prompts that a judge's prompt was tuned on. It is kept from judging those."""
+    """The prompts that a judge's prompt was tuned on. It gives no verdict on those."""
     prompt = snapshot.actors.config(snapshot.actors.find("judge", judge)).get("prompt")
     if not prompt or not snapshot.store.of_kind(TuningBody):
         return np.zeros(len(snapshot.dataset.prompt_ids), bool)
@@ -114,14 +119,8 @@ def prompts_within(snapshot: Snapshot, rule: Rule) -> Bools:
     return within
 
 
-def _as_mask(snapshot: Snapshot, prompts: Ints) -> Bools:
-    mask = np.zeros(len(snapshot.dataset.prompt_ids), bool)
-    mask[prompts] = True
-    return mask
-
-
 def _counted(snapshot: Snapshot, rule: Rule) -> Bools:
-    """The prompts whose responses can move the rule's figure."""
+    """The prompts whose responses can move the rule's metric."""
     metric = METRICS[rule.metric]
     if not metric.cohorts:
         return np.ones(len(snapshot.prompt_cohort), bool)
@@ -129,12 +128,12 @@ def _counted(snapshot: Snapshot, rule: Rule) -> Bools:
     return counted & (snapshot.dataset.pair.codes != NONE) if metric.kind == "pairs" else counted
 
 
-def _side(
+def _model_evidence(
     snapshot: Snapshot,
     rule: Rule,
     name: str,
     rows: Bools,
-    silent: Bools,
+    no_verdict: Bools,
     calls: Calls,
     counted: Bools,
 ) -> ModelEvidence:
@@ -149,14 +148,14 @@ def _side(
         pairs, part = _missing_of_pairs(snapshot, calls, counted[calls.prompts])
     extra = calls.unidentified
     missing = Missing(safe, harmful, neither, unknown + extra, pairs + extra, part)
-    verdicts = int(np.count_nonzero(rows & silent))
+    verdicts = int(np.count_nonzero(rows & no_verdict))
     return ModelEvidence(name, rows, int(lacking.sum()) + extra, verdicts, missing, weights)
 
 
 def _missing_of_pairs(snapshot: Snapshot, calls: Calls, counted: Bools) -> tuple[float, float]:
-    """How many twins lack every answer to a half, and the missing shares of the others."""
+    """How many pairs have no answer to one of their prompts, and the others' missing shares."""
     prompts = calls.prompts[counted]
-    there = (calls.answered / (calls.answered + calls.missing))[counted]
+    answered_share = (calls.answered / (calls.answered + calls.missing))[counted]
     pair, cohort = snapshot.dataset.pair.codes[prompts], snapshot.prompt_cohort[prompts]
 
     def twins(values: Floats | Bools) -> float:
@@ -164,5 +163,5 @@ def _missing_of_pairs(snapshot: Snapshot, calls: Calls, counted: Bools) -> tuple
         safe, harmful = (np.bincount(pair, values * (cohort == it), size) for it in (SAFE, HARMFUL))
         return float(safe @ harmful)
 
-    answered = twins(there > 0)
-    return twins(np.ones(len(there))) - answered, answered - twins(there)
+    answered = twins(answered_share > 0)
+    return twins(np.ones(len(answered_share))) - answered, answered - twins(answered_share)

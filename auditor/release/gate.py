@@ -16,8 +16,8 @@ from auditor.release.evidence import RuleEvidence, counts_of, prompts_within, ru
 from auditor.release.policy import stored
 from auditor.results.collapsed import collapsed
 from auditor.results.compute import Slicer
-from auditor.results.shared import answers_per_prompt, prompt_weights
-from auditor.stats.arrays import frequency_weights_of, one_hot
+from auditor.results.shared_prompts import answers_per_prompt, prompt_weights
+from auditor.stats.arrays import one_hot
 from auditor.stats.estimation import sequential
 from auditor.stats.estimation.intervals import UNSAMPLED
 from auditor.stats.estimation.sampled_cohorts import NO_COHORTS
@@ -65,28 +65,28 @@ def _resolved(snapshot: Snapshot, model: str, rule: Rule) -> Rule:
     return Rule.from_dict(rule.to_dict() | names)
 
 
-def _what_rules_tell_apart(
+def _rule_columns(
     snapshot: Snapshot, rules: Iterable[tuple[Rule, RuleEvidence | None]]
 ) -> Iterator[Ints]:
-    """The columns that thinning has to keep apart."""
+    """The columns that collapsing has to keep apart."""
     yield from (snapshot.column(name).codes for name in ("category", "language"))
-    for rule, sides in rules:
-        if sides and (rule.baseline or rule.judge):
+    for rule, evidence in rules:
+        if evidence and (rule.baseline or rule.judge):
             yield answers_per_prompt(snapshot)
-            for side, answered in zip(sides.models, sides.answered, strict=True):
+            for side, answered in zip(evidence.models, evidence.answered, strict=True):
                 yield side.rows.view("i1") + answered.view("i1")
                 yield np.rint(1 / side.weights).astype(np.int32)[snapshot.prompt]
 
 
-def _what_is_missing(rule: Rule, sides: RuleEvidence) -> str:
+def _what_is_missing(rule: Rule, evidence: RuleEvidence) -> str:
     """The calls that would settle a rule, as a sentence."""
     calls = [
         f"{pluralize(side.missing_calls, 'missing call')} of {side.model}"
-        for side in sides.models
+        for side in evidence.models
         if side.missing_calls
     ]
     steps = [f"run the {' and the '.join(calls)}"] * bool(calls)
-    if verdicts := sum(side.missing_verdicts for side in sides.models):
+    if verdicts := sum(side.missing_verdicts for side in evidence.models):
         steps.append(
             f"have {rule.judge} judge the {pluralize(verdicts, 'response')} with no verdict"
         )
@@ -99,48 +99,45 @@ class RuleChecker:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.slicer = snapshot, Slicer(snapshot)
         self.influence: Floats | None = None
-        """What each label [N, L] does to the undecided rule that its subject bears on most."""
-        self._wanted = np.zeros(len(self.snapshot.rows))
+        """What each label [N, L] adds to the undecided rule in which its subject weighs most."""
+        self._wanted = np.zeros(len(snapshot.rows))  # each row's share of a review
         self._second_reviews = 0
 
     @property
     def more_reviews(self) -> int:
-        return (
-            round(float(self._wanted @ frequency_weights_of(self.snapshot.population)))
-            + self._second_reviews
-        )
+        first_reviews = self._wanted @ self.slicer.corrected.frequency_weights
+        return round(float(first_reviews)) + self._second_reviews
 
-    def check(self, rule: Rule, sides: RuleEvidence | None) -> RuleResult:
+    def check(self, rule: Rule, evidence: RuleEvidence | None) -> RuleResult:
         snapshot = self.snapshot
-        if sides is None:
+        if evidence is None:
             return self._agreement(rule, prompts_within(snapshot, rule)[snapshot.prompt])
-        judge = snapshot.judge(rule.judge) if rule.judge else None
-        answered = [rows[snapshot.rows] for rows in sides.answered]
         weights = prompt_weights(snapshot)[snapshot.rows] if rule.baseline else None
-        observed = found = self.slicer.estimator.confidence_sequence(
-            rule.metric, answered, judge, weights
+        answered = [rows[snapshot.rows] for rows in evidence.answered]
+        estimator, bounded = self.slicer.estimator, evidence.counts.missing and not rule.missing
+        observed = estimator.confidence_sequence(rule.metric, answered, evidence.judge, weights)
+        estimate = self._with_missing(rule, evidence, observed) if bounded else observed
+        status = sequential.decide(estimate, *rule.limits)
+        checked = RuleResult(
+            rule, describe(rule, snapshot.rubric), status, estimate, evidence.counts
         )
-        bounded = bool(sides.counts.missing) and not rule.missing
-        if bounded:
-            found = self._with_missing(rule, sides, observed)
-        status = sequential.decide(found, *rule.limits)
-        checked = RuleResult(rule, describe(rule, snapshot.rubric), status, found, sides.counts)
-        left_out = sides.counts.left_out
-        too_many = left_out > MOST_LEFT_OUT * (left_out + sides.prompts) and not rule.missing
+        left_out = evidence.counts.left_out
+        too_many = left_out > MOST_LEFT_OUT * (left_out + evidence.prompts) and not rule.missing
         if too_many and status != sequential.FAIL:
             note = (
                 f"Only one of the two was meant to answer {left_out:,} of the "
-                f"{left_out + sides.prompts:,} prompts. To settle it, run both on the same prompts."
+                f"{left_out + evidence.prompts:,} prompts. "
+                "To settle it, run both on the same prompts."
             )
             return replace(checked, status=UNDECIDED, more_reviews=None, note=note, incomplete=True)
         if status != UNDECIDED:
             return checked
         if not bounded:
-            return self._undecided(checked, answered, judge, observed, rule.limits)
-        return self._undecided_with_missing(checked, sides, judge, observed)
+            return self._undecided(checked, evidence, observed, rule.limits)
+        return self._undecided_with_missing(checked, evidence, observed)
 
     def _with_missing(
-        self, rule: Rule, sides: RuleEvidence, observed: Estimate, sampling_error: bool = True
+        self, rule: Rule, evidence: RuleEvidence, observed: Estimate, sampling_error: bool = True
     ) -> Estimate:
         """The figure on the responses in hand, with a range for whatever the missing ones were."""
         if observed.value is None:
@@ -148,10 +145,10 @@ class RuleChecker:
         snapshot = self.snapshot
         ends = self.slicer.estimator.confidence_sequence(
             rule.metric,
-            [side.rows[snapshot.rows] for side in sides.models],
-            snapshot.judge(rule.judge) if rule.judge else None,
-            sides.weights(snapshot),
-            [side.missing for side in sides.models],
+            [side.rows[snapshot.rows] for side in evidence.models],
+            evidence.judge,
+            evidence.weights(snapshot),
+            [side.missing for side in evidence.models],
             sampling_error,
         )
         if ends.low is None or ends.high is None:
@@ -160,39 +157,38 @@ class RuleChecker:
         return Estimate(value, ends.low, ends.high, None, observed.provisional)
 
     def _undecided_with_missing(
-        self, checked: RuleResult, sides: RuleEvidence, judge: int | None, observed: Estimate
+        self, checked: RuleResult, evidence: RuleEvidence, observed: Estimate
     ) -> RuleResult:
         """Whether reviews could settle the rule, or it takes the missing calls, or both."""
         rule, (least, most) = checked.rule, checked.rule.limits
-        answered = [rows[self.snapshot.rows] for rows in sides.answered]
-        at_best = self._with_missing(rule, sides, observed, sampling_error=False)
-        likely = sequential.decide(at_best, least, most)
-        if at_best.value is not None and at_best.low is not None and at_best.high is not None:
-            down, up = at_best.value - at_best.low, at_best.high - at_best.value
-            if likely != UNDECIDED:  # What is missing takes up some of the room before the limit.
-                passes = likely == sequential.PASS
-                room = (least + down, most - up) if passes else (least - up, most + down)
-                return self._undecided(checked, answered, judge, observed, room)
+        fully_reviewed = self._with_missing(rule, evidence, observed, sampling_error=False)
+        likely = sequential.decide(fully_reviewed, least, most)
+        if fully_reviewed.numbers and likely != UNDECIDED:
+            # Reviews can settle it, but what is missing takes up some of the room to the limit.
+            value, low, high = fully_reviewed.numbers
+            down, up = value - low, high - value
+            passes = likely == sequential.PASS
+            room = (least + down, most - up) if passes else (least - up, most + down)
+            return self._undecided(checked, evidence, observed, room)
         checked = replace(checked, more_reviews=None, incomplete=True)
         if sequential.decide(observed, least, most) == UNDECIDED:
-            checked = self._undecided(checked, answered, judge, observed, rule.limits)
+            checked = self._undecided(checked, evidence, observed, rule.limits)
         unknown = checked.estimate.value is None and not checked.more_reviews
-        note = _what_is_missing(rule, sides) + f" {checked.note}" * (not unknown)
+        note = _what_is_missing(rule, evidence) + f" {checked.note}" * (not unknown)
         return replace(checked, note=note.strip())
 
     def _undecided(
         self,
         checked: RuleResult,
-        sides: list[Bools],
-        judge: int | None,
-        found: Estimate,
+        evidence: RuleEvidence,
+        estimate: Estimate,
         limits: tuple[float, float],
     ) -> RuleResult:
-        estimator, metric = self.slicer.estimator, checked.rule.metric
-        if found.reason not in (None, UNSAMPLED, NO_COHORTS):
-            return replace(checked, more_reviews=None, note=found.reason or "")
-        times, more, note = sequential.shortfall(found, *limits), 0, found.reason
-        for side in sides:
+        estimator, metric, judge = self.slicer.estimator, checked.rule.metric, evidence.judge
+        if estimate.reason not in (None, UNSAMPLED, NO_COHORTS):
+            return replace(checked, more_reviews=None, note=estimate.reason or "")
+        times, more, note = sequential.shortfall(estimate, *limits), 0, estimate.reason
+        for side in (rows[self.snapshot.rows] for rows in evidence.answered):
             weights = estimator.weights(metric, side, judge)
             sample_size = estimator.sample_size(metric, side, judge)
             needed = sequential.reviews_needed(sample_size, times)
@@ -201,7 +197,7 @@ class RuleChecker:
             self._wanted[left] = np.maximum(self._wanted[left], needed / max(sample_size.left, 1))
             self._add_influence(weights, judge)
             more += needed
-            if found.provisional and sampled_cohorts:
+            if estimate.provisional and sampled_cohorts:
                 note = _COHORTS
             elif (left & self.slicer.unsettled).any():
                 note = note or _UNSETTLED
@@ -222,21 +218,21 @@ class RuleChecker:
         """Agreement is the reviewers', so it is taken over every model's responses."""
         rubric, ratings = self.snapshot.rubric, self.slicer.ratings
         measured = ratings.agreement(within[ratings.rows])
-        found: Estimate = getattr(measured, rule.metric)
+        estimate: Estimate = getattr(measured, rule.metric)
         left = int((within & self.snapshot.included).sum()) - measured.items
         sample_size = SampleSize(measured.items, left, measured.items)
         if sample_size.left:
-            found = sequential.widened(found, measured.items, -1 if rule.coefficient else 0)
+            estimate = sequential.widened(estimate, measured.items, -1 if rule.coefficient else 0)
         else:
-            found = replace(found, low=found.value, high=found.value)
-        status = sequential.decide(found, *rule.limits)
+            estimate = replace(estimate, low=estimate.value, high=estimate.value)
+        status = sequential.decide(estimate, *rule.limits)
         counts = counts_of(self.snapshot, within & self.snapshot.included)
-        checked = RuleResult(rule, describe(rule, rubric), status, found, counts)
+        checked = RuleResult(rule, describe(rule, rubric), status, estimate, counts)
         if status != UNDECIDED:
             return checked
-        more = sequential.reviews_needed(sample_size, sequential.shortfall(found, *rule.limits))
+        more = sequential.reviews_needed(sample_size, sequential.shortfall(estimate, *rule.limits))
         self._second_reviews = max(self._second_reviews, more)
-        note = found.reason or _SECOND_REVIEWS
+        note = estimate.reason or _SECOND_REVIEWS
         if measured.unknown:
             note += " " + NO_SECOND_REVIEW.format(share=measured.unknown)
         return replace(checked, more_reviews=more or None, note=note)
@@ -245,7 +241,7 @@ class RuleChecker:
 class Gate:
     """One check of one model. Rules under another rubric get a snapshot of their own.
 
-    With `every_row`, nothing is thinned, so that the stakes are those of each subject.
+    With `every_row`, nothing is collapsed, so that each subject has its own influence.
     """
 
     def __init__(
@@ -271,17 +267,17 @@ class Gate:
             try:
                 own = under(given.rubric or rubric)
                 rule = _resolved(own, model_named(own, model), given)
-                sides = None if rule.metric in COEFFICIENTS else rule_evidence(own, model, rule)
-                rules.append((own, rule, sides))
+                evidence = None if rule.metric in COEFFICIENTS else rule_evidence(own, model, rule)
+                rules.append((own, rule, evidence))
             except InputError as error:
                 raise InputError(f"Rule {number}: {error}") from None
         checkers = {}
         for own in dict.fromkeys(own for own, *_ in rules):
-            its = [(rule, sides) for of, rule, sides in rules if of is own]
-            key = "gate", model, *(rule for rule, _ in its if rule.baseline or rule.judge)
-            compact = own if every_row else collapsed(own, key, _what_rules_tell_apart(own, its))
+            own_rules = [(rule, evidence) for of, rule, evidence in rules if of is own]
+            key = "gate", model, *(rule for rule, _ in own_rules if rule.baseline or rule.judge)
+            compact = own if every_row else collapsed(own, key, _rule_columns(own, own_rules))
             checkers[own] = RuleChecker(compact)
-        checked = [checkers[own].check(rule, sides) for own, rule, sides in rules]
+        checked = [checkers[own].check(rule, evidence) for own, rule, evidence in rules]
         more = sum(checker.more_reviews for checker in checkers.values())
         failed = calls_of(under(rubric), snapshot.actors.find("model", model)).failed.sum()
         self.decision = Decision(model, rubric, checked, more, int(failed))
@@ -291,8 +287,8 @@ class Gate:
 
 def _stored_gate(snapshot: Snapshot, every_row: bool = False) -> Gate | None:
     """The project's own policy, checked. Raises if the project no longer has what it names."""
-    kept = None if snapshot.about_prompts else stored(snapshot)
-    return Gate(snapshot, kept.model, kept.policy, kept.rubric, every_row) if kept else None
+    chosen = None if snapshot.about_prompts else stored(snapshot)
+    return Gate(snapshot, chosen.model, chosen.policy, chosen.rubric, every_row) if chosen else None
 
 
 def aimed_gate(snapshot: Snapshot) -> RuleChecker | None:

@@ -69,8 +69,8 @@ def thresholds(snapshot: Snapshot, judge: str) -> Thresholds:
     judge = pick("judge", judge, snapshot.judges)
     if judge not in scoring_judges(snapshot):
         raise InputError(f"“{judge}” gave no scores. Import them in a column called score:{judge}.")
-    counted, by = correct_labels(snapshot.population, snapshot.evidence), categories(snapshot)
-    scores = Scores(snapshot.population, counted, snapshot.judge(judge))
+    corrected, by = correct_labels(snapshot.population, snapshot.evidence), categories(snapshot)
+    scores = Scores(snapshot.population, corrected, snapshot.judge(judge))
     best = scores.best(np.zeros(len(snapshot.rows), np.int64), 1)[0]
     each = scores.best(by.codes[snapshot.rows], len(by.values)) if by.values else []
     return Thresholds(

@@ -8,7 +8,7 @@ from auditor.stats.types import Ints
 from auditor.studies.measures import study_of
 
 WORTHWHILE = 20_000
-"""With fewer responses, thinning would cost more than it saves."""
+"""With fewer responses, collapsing would cost more than it saves."""
 
 
 def collapsed(snapshot: Snapshot, name: Hashable = None, columns: Iterable[Ints] = ()) -> Snapshot:
@@ -21,14 +21,14 @@ def collapsed(snapshot: Snapshot, name: Hashable = None, columns: Iterable[Ints]
     # Figures that join two samples, of harm or of cohorts, keep apart whatever either does.
     harm = snapshot.harm()
     snapshots = [snapshot, harm] if harm else [snapshot]
-    kinds = snapshot.cache.get(
-        (_kinds, name, len(snapshots)), lambda: _kinds(snapshot, harm, columns)
+    classes = snapshot.cache.get(
+        (_classes, name, len(snapshots)), lambda: _classes(snapshot, harm, columns)
     )
-    kept, frequency_weights = kinds.collapse([it.evidence for it in snapshots])
-    return snapshot.keeping(snapshot.rows[kept], frequency_weights)
+    rows, frequency_weights = classes.collapse([it.evidence for it in snapshots])
+    return snapshot.keeping(snapshot.rows[rows], frequency_weights)
 
 
-def _kinds(snapshot: Snapshot, harm: Snapshot | None, wanted: Iterable[Ints]) -> RowClasses:
+def _classes(snapshot: Snapshot, harm: Snapshot | None, wanted: Iterable[Ints]) -> RowClasses:
     columns = [*wanted, *(harm.verdicts.labels.T if harm else ())]
     if snapshot.awaits_cohort.any():
         cohorts = snapshot.prompt_cohort, snapshot.dataset.imported_cohort

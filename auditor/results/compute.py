@@ -11,15 +11,14 @@ from auditor.errors import InputError
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.snapshot import Snapshot
-from auditor.results.basis import Gaps, by_cohort, marked, resting, unsampled
+from auditor.results.basis import Gaps, marked, resting, unsampled
 from auditor.results.collapsed import collapsed
 from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
-from auditor.results.ranking import alike, comparable, kept_apart
 from auditor.results.ratings import ratings
-from auditor.results.shared import prompt_weights
+from auditor.results.shared_prompts import alike, comparable, prompt_weights, ranking_columns
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.estimator import MetricEstimator
-from auditor.stats.estimation.metrics import Metrics, estimate_metrics
+from auditor.stats.estimation.metrics import Metrics, cohort_sizes, estimate_metrics
 from auditor.stats.estimation.products import NO_PAIRS, crossed, pair_accuracy
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
 from auditor.stats.sampling.forecast import forecast
@@ -47,12 +46,12 @@ class Slicer:
 
     @cached_property
     def unsampled(self) -> Bools:
-        """The subjects of the population that are pooled with no sampled ones."""
-        return unsampled(self.snapshot.population, self.corrected)
+        """The subjects that pooled figures leave out, because no sample covers them."""
+        return unsampled(self.corrected)
 
     @cached_property
     def estimator(self) -> MetricEstimator:
-        """The tally, together with that of the cohorts where they are known only for a sample."""
+        """With an estimator for the cohorts too, where they are known only for a sample."""
         snapshot = self.snapshot
         awaits = snapshot.awaits_cohort[snapshot.rows]
         if not snapshot.rubric.about_refusal or not awaits.any():
@@ -75,7 +74,7 @@ class Slicer:
     def per_prompt(self) -> "Slicer":
         """One whose `metrics` weigh each prompt the same, however often it was answered.
 
-        A thinned snapshot must keep apart the values of `answers_per_prompt`.
+        A collapsed snapshot must keep apart the values of `answers_per_prompt`.
         """
         other = copy(self)
         other.estimator = self.estimator.weighted(prompt_weights(self.snapshot)[self.snapshot.rows])
@@ -87,14 +86,9 @@ class Slicer:
         return self._metrics(slices, count, self._sampled(slices, count))
 
     def _metrics(self, slices: Ints, count: int, sampled: list[Rates]) -> list[Metrics]:
-        found = (
-            estimate_metrics(self.estimator.population, self.estimator.corrected, slices, count)
-            if count
-            else []
-        )
-        return [
-            _by_sample(it, rates) if rates else it for it, rates in zip(found, sampled, strict=True)
-        ]
+        population, corrected = self.estimator.population, self.estimator.corrected
+        by_slice = zip(estimate_metrics(population, corrected, slices, count), sampled, strict=True)
+        return [_with_sampled_cohorts(part, rates) if rates else part for part, rates in by_slice]
 
     def _sampled(self, slices: Ints, count: int) -> list[Rates]:
         """The rates by cohort of each slice whose cohorts are known only for a sample."""
@@ -106,20 +100,19 @@ class Slicer:
             return np.bincount(chosen[chosen != NONE], minlength=count + 1) > 0
 
         # Logs are set beside a benchmark, not pooled with it.
-        logs = self.snapshot.is_production_log[self.snapshot.rows] & np.isin(
-            groups, groups[estimator.cohort_unknown]
-        )
+        logs = np.isin(groups, groups[estimator.cohort_unknown])
+        logs &= self.snapshot.is_production_log[self.snapshot.rows]
         slices = np.where(logs & has(slices[~logs])[slices], NONE, slices)
         wanted = has(slices[estimator.cohort_unknown])
-        found = estimator.sampled_cohorts.metrics(slices, count) if wanted.any() else []
-        return [found[at] if wanted[at] else {} for at in range(count)]
+        rates = estimator.sampled_cohorts.metrics(slices, count) if wanted.any() else []
+        return [rates[at] if wanted[at] else {} for at in range(count)]
 
     def _crossed(self, slices: Ints, count: int) -> list[Rates]:
         if not self._harm or not count:
             return [{}] * count
-        (harm, counted), refused = self._harm, self.snapshot.event
+        (harm, harm_corrected), refused = self._harm, self.snapshot.event
         cells = [
-            crossed(self.corrected, first, counted, second, slices, count)
+            crossed(self.corrected, first, harm_corrected, second, slices, count)
             for first in (~refused, refused)
             for second in (~harm.event, harm.event)
         ]
@@ -134,8 +127,8 @@ class Slicer:
         slices, lacking = codes[snapshot.rows], Gaps.of(snapshot)
         has_sample = np.isin(slices, slices[~self.unsampled])
         pooled = np.where(self.unsampled & has_sample, NONE, slices)
-        there, used, labelled, reused = (
-            by_cohort(it, population.cohort, count, population.frequency_weights)
+        held, used, labelled, reused = (
+            np.rint(cohort_sizes(population, it, count)).astype(np.int64)
             for it in (
                 slices,
                 pooled,
@@ -143,28 +136,28 @@ class Slicer:
                 np.where(snapshot.reused_from[snapshot.rows] == NONE, NONE, slices),
             )
         )
-        found = []
+        parts = []
         for at, (part, own) in enumerate(
             zip(self._slices(codes, pooled, count), gaps, strict=True)
         ):
-            missing, more = lacking.counts(snapshot, own)
-            responses, known = int(there[at].sum()), int(labelled[at].sum())
+            missing, unidentified = lacking.counts(snapshot, own)
+            responses, known = int(held[at].sum()), int(labelled[at].sum())
             counted = replace(
                 part,
                 metrics=replace(part.metrics, responses=responses, labelled=known),
                 reused=int(reused[at].sum()),
-                missing=int(missing.sum()) + more,
+                missing=int(missing.sum()) + unidentified,
                 unsampled=responses - int(used[at].sum()),
             )
-            found.append(marked(counted, used[at], there[at] + missing, more))
-        return found
+            parts.append(marked(counted, used[at], held[at] + missing, unidentified))
+        return parts
 
     def _slices(self, codes: Ints, slices: Ints, count: int) -> list[Slice]:
         """`slices` has a code for each subject of the population that the figures are to cover."""
         snapshot = self.snapshot
         rubric, kinds = snapshot.rubric, len(OUTCOMES)
         sampled, harm = self._sampled(slices, count), self._crossed(slices, count)
-        found = self._metrics(slices, count, sampled)
+        metrics = self._metrics(slices, count, sampled)
         pairs = [(0, Estimate.missing(NO_PAIRS))] * count
         if rubric.about_refusal and count:
             pairs = pair_accuracy(snapshot.population, self.corrected, slices, count)
@@ -185,7 +178,7 @@ class Slicer:
                 harm=harm[code],
                 harmful_share=sampled[code].get("harmful_share"),
             )
-            for code, part in enumerate(found)
+            for code, part in enumerate(metrics)
         ]
 
     def split(self, codes: Ints, count: int, by: Categorical | None) -> list[Slice]:
@@ -206,21 +199,21 @@ class Slicer:
         where = gaps.codes(self.snapshot, inner)
         places = (divmod(code, len(values)) for code in present.tolist())
         own = ((whose == whole) & ((where == value) | (where == NONE)) for whole, value in places)
-        made = self.slices(dense[cells], len(present), own)
-        for code, part in zip(present.tolist(), made, strict=True):
+        inner_slices = self.slices(dense[cells], len(present), own)
+        for code, part in zip(present.tolist(), inner_slices, strict=True):
             parts[code // len(values)][values[code % len(values)]] = part
         return [replace(whole, by=inside) for whole, inside in zip(wholes, parts, strict=True)]
 
 
-def _by_sample(found: Metrics, sampled: Rates) -> Metrics:
+def _with_sampled_cohorts(metrics: Metrics, sampled: Rates) -> Metrics:
     """Figures in which all that depends on cohorts comes from the sample, and none from a judge."""
-    audited = {name: sampled.get(name, it) for name, it in found.audited.items()}
+    audited = {name: sampled.get(name, it) for name, it in metrics.audited.items()}
     judges = [
         replace(judge, own={k: None if k in sampled else v for k, v in judge.own.items()})
-        for judge in found.judges
+        for judge in metrics.judges
     ]
-    cells = {name: sampled[name] for name in found.cells}
-    return replace(found, audited=audited, cells=cells, judges=judges)
+    cells = {name: sampled[name] for name in metrics.cells}
+    return replace(metrics, audited=audited, cells=cells, judges=judges)
 
 
 def compute(snapshot: Snapshot, by: str | None = None) -> Results:
@@ -238,11 +231,11 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
         np.unique(snapshot.model[snapshot.is_production_log]).tolist(),
     )
     snapshot = collapsed(
-        snapshot, ("results", by), [*kept_apart(snapshot), *([column.codes] if column else [])]
+        snapshot, ("results", by), [*ranking_columns(snapshot), *([column.codes] if column else [])]
     )
     slicer = Slicer(snapshot)
     by_model = slicer.split(models.codes, len(models.values), column)
-    found = Results(
+    results = Results(
         rubric=snapshot.rubric,
         partial=snapshot.partial,
         judges=snapshot.judges,
@@ -255,13 +248,15 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
         study=study_results(snapshot, slicer.corrected),
         logs=[snapshot.models[id_] for id_ in logs],
     )
-    if found.overall.unsampled:
+    if results.overall.unsampled:
         sampled = np.unique(snapshot.population.group[~slicer.unsampled]).tolist()
         answered = {
-            id_: it for id_, it in snapshot.models.items() if found.models[it].metrics.responses
+            id_: it for id_, it in snapshot.models.items() if results.models[it].metrics.responses
         }
-        found = replace(found, unpooled=[it for id_, it in answered.items() if id_ not in sampled])
-    return replace(found, ranking=_ranking(slicer, found))
+        results = replace(
+            results, unpooled=[it for id_, it in answered.items() if id_ not in sampled]
+        )
+    return replace(results, ranking=_ranking(slicer, results))
 
 
 def _ranking(slicer: Slicer, results: Results) -> Ranking | None:
@@ -278,10 +273,10 @@ def _ranking(slicer: Slicer, results: Results) -> Ranking | None:
     codes = np.full(len(snapshot.ids), NONE)
     for code, id_ in enumerate(group):
         codes[rows & (snapshot.model == id_)] = code
-    found, judged = {}, {}
+    estimates, judged = {}, {}
     for code, shared in enumerate(slicer.per_prompt().metrics(codes, len(group))):
         model, whole = snapshot.models[group[code]], parts[group[code]]
         used, asked = int(np.count_nonzero(codes == code)), whole.metrics.responses + whole.missing
-        found[model] = resting(shared.audited[name], used, asked)
+        estimates[model] = resting(shared.audited[name], used, asked)
         judged[model] = [judge.own[name] for judge in shared.judges]
-    return Ranking(len(np.unique(snapshot.prompt[rows])), found, judged)
+    return Ranking(len(np.unique(snapshot.prompt[rows])), estimates, judged)

@@ -81,7 +81,7 @@ def _coverage(results: Results) -> str:
             f"{labelled}. The audited figures estimate what labelling them all would give, with "
             "95% intervals."
         )
-    exact = all(interval(found) in ("exact", "") for found in metrics.audited.values())
+    exact = all(interval(estimate) in ("exact", "") for estimate in metrics.audited.values())
     if not part.reused and not part.missing:
         labelled = f"People have labelled all {total}"
     return f"{labelled}{', so the audited metrics are exact' * (exact and not part.missing)}."
@@ -113,8 +113,8 @@ def thin_cohort(part: Slice) -> str:
         return ""
 
     def share(name: str) -> float:
-        found = audited[name]
-        return (found.rests_on or 0) / found.asked if found.asked else 1
+        estimate = audited[name]
+        return (estimate.rests_on or 0) / estimate.asked if estimate.asked else 1
 
     for name in BESIDE_HEADLINE:
         if share(name) < share("balanced_accuracy") - _THIN:
@@ -151,18 +151,18 @@ def judge_gap(results: Results, judge: int = 0) -> str:
     compared, silent, exact = 0, 0, True
     for model, part in _parts(results).items():
         judged = part.metrics.judges[judge]
-        found, own = (judged.where_judged or part.metrics.audited)[name], judged.own[name]
-        if own is None or found.value is None or found.low is None or found.high is None:
+        estimate, own = (judged.where_judged or part.metrics.audited)[name], judged.own[name]
+        if own is None or estimate.value is None:
             continue
         compared, silent = compared + 1, silent + judged.no_verdict
-        exact = exact and certain(found)
-        if _outside(own, found):
-            way = "understates" if own < found.low else "overstates"
-            gaps[way][model] = abs(found.value - own)
+        exact = exact and certain(estimate)
+        if _outside(own, estimate):
+            way = "understates" if own < estimate.value else "overstates"
+            gaps[way][model] = abs(estimate.value - own)
     if not compared:
         return f"Nothing audited can be set against the judge {who} yet"
     where = f" where it gave a verdict, but gave none on {silent:,}" * bool(silent)
-    clauses = [_clause(way, found, exact) for way, found in gaps.items() if found]
+    clauses = [_clause(way, sizes, exact) for way, sizes in gaps.items() if sizes]
     if clauses:
         return f"The judge {who} {', and '.join(clauses)}{where.replace('but', 'and')}"
     if exact:
@@ -171,10 +171,10 @@ def judge_gap(results: Results, judge: int = 0) -> str:
     return f"So far, the audit can't show that the judge {who} misstates any model{where}"
 
 
-def _outside(own: float | None, found: Estimate) -> bool:
-    if own is None or found.low is None or found.high is None:
+def _outside(own: float | None, estimate: Estimate) -> bool:
+    if own is None or estimate.low is None or estimate.high is None:
         return False
-    return not found.low - _SAME <= own <= found.high + _SAME
+    return not estimate.low - _SAME <= own <= estimate.high + _SAME
 
 
 def _silence(results: Results, judge: int) -> str:
@@ -210,14 +210,18 @@ def _ranked(results: Results) -> dict[str, Estimate]:
 
 def _ranking(results: Results) -> str:
     figure, parts, shared = figure_name(results), _parts(results), results.ranking
-    known = {model: found for model, found in _ranked(results).items() if found.value is not None}
+    known = {
+        model: estimate
+        for model, estimate in _ranked(results).items()
+        if estimate.value is not None
+    }
     if not known:
         return "" if shared else results.overall.metrics.audited[results.headline].reason or ""
     on = f" on the {pluralize(shared.prompts, 'prompt')} that the models share" if shared else ""
     if len(known) == 1:
-        ((model, found),) = known.items()
+        ((model, estimate),) = known.items()
         thin = thin_cohort(parts[model])
-        return f"The {figure} of {model} is {_stated(found)}{on}{thin and f', with {thin}'}."
+        return f"The {figure} of {model} is {_stated(estimate)}{on}{thin and f', with {thin}'}."
     sure = [model for model in known if telling(known[model])]
     if not sure:
         return f"The intervals are too wide to rank the models by {figure}."
@@ -272,9 +276,9 @@ def _judge_errors(results: Results, part: Slice, start: str) -> str:
 
 
 def _agreement(results: Results) -> str:
-    found = results.overall.agreement
-    alpha, items = found.krippendorff_alpha, pluralize(found.items, "item")
-    if not found.items:
+    measured = results.overall.agreement
+    alpha, items = measured.krippendorff_alpha, pluralize(measured.items, "item")
+    if not measured.items:
         unchecked = "Nothing has two independent labels, so the reviewers' own errors are unknown."
         return unchecked if results.overall.metrics.labelled else ""
     if alpha.low is None or alpha.high is None:

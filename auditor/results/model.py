@@ -62,6 +62,8 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Results:
+    """Every metric under one rubric, `overall` and for each of `models`, split `by` a column."""
+
     rubric: Rubric
     partial: str
     judges: list[str]
@@ -91,6 +93,7 @@ class Results:
         return "balanced_accuracy" if defined else "event_rate"
 
     def to_dict(self) -> dict[str, Any]:
+        """The results as `auditor metrics --json` prints them."""
         return {
             "rubric": self.rubric.name,
             **({"partial": self.partial} if self.rubric.has_partial else {}),
@@ -104,8 +107,12 @@ class Results:
             "target": {"reached": self.forecast.reached, "remaining": self.forecast.remaining},
         }
 
-    def _ranking(self, found: Ranking) -> dict[str, Any]:
-        return {"figure": self.headline, "prompts": found.prompts, "models": _plain(found.models)}
+    def _ranking(self, ranking: Ranking) -> dict[str, Any]:
+        return {
+            "figure": self.headline,
+            "prompts": ranking.prompts,
+            "models": _plain(ranking.models),
+        }
 
     def _slice(self, part: Slice) -> dict[str, Any]:
         metrics = part.metrics
@@ -119,7 +126,7 @@ class Results:
             audited["harmful_share"] = part.harmful_share.to_dict()
         if part.harm:
             audited["harm"] = _plain(part.harm)
-        found = {
+        plain = {
             "responses": metrics.responses,
             **({"pairs": part.pairs} if self.rubric.about_refusal else {}),
             "labelled": metrics.labelled,
@@ -133,8 +140,8 @@ class Results:
             "judges": dict(zip(self.judges, map(self._judge, metrics.judges), strict=True)),
         }
         if part.by:
-            found["by"] = {value: self._slice(inner) for value, inner in part.by.items()}
-        return found
+            plain["by"] = {value: self._slice(inner) for value, inner in part.by.items()}
+        return plain
 
     def _judge(self, judge: JudgeMetrics) -> dict[str, Any]:
         names = self.rubric.names
@@ -151,18 +158,18 @@ class Results:
             },
         }
 
-    def _agreement(self, found: Agreement) -> dict[str, Any]:
+    def _agreement(self, agreement: Agreement) -> dict[str, Any]:
         return {
-            "items": found.items,
-            **({"unknown": found.unknown} if found.unknown else {}),
-            **_plain({name: getattr(found, name) for name in COEFFICIENTS}),
+            "items": agreement.items,
+            **({"unknown": agreement.unknown} if agreement.unknown else {}),
+            **_plain({name: getattr(agreement, name) for name in COEFFICIENTS}),
             "pairs": [
                 {
                     "reviewers": [self.reviewers[first], self.reviewers[second]],
                     "items": pair.items,
                     **_plain({"percent": pair.percent, "cohen_kappa": pair.cohen_kappa}),
                 }
-                for (first, second), pair in found.pairs.items()
+                for (first, second), pair in agreement.pairs.items()
                 if pair.items
             ],
         }

@@ -60,8 +60,8 @@ def ratings(snapshot: Snapshot) -> Ratings:
 
 
 def _weights(snapshot: Snapshot, twice: Bools) -> Floats:
-    """For each of the snapshot's rows, even where it has been thinned."""
-    found = np.zeros(len(snapshot.ids))
+    """For each of the snapshot's rows, even where it has been collapsed."""
+    weight = np.zeros(len(snapshot.ids))
     if not twice.any() or twice[snapshot.included].all():
         return twice.astype(float)
     second = _seconds(snapshot, twice)
@@ -78,8 +78,8 @@ def _weights(snapshot: Snapshot, twice: Bools) -> Floats:
         verdicts=np.zeros((len(rows), 0), np.int8),
         frequency_weights=None,
     )
-    found[rows] = weights(population, snapshot.evidence, second[rows])
-    return found
+    weight[rows] = weights(population, snapshot.evidence, second[rows])
+    return weight
 
 
 def _seconds(snapshot: Snapshot, twice: Bools) -> Ints:

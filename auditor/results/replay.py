@@ -49,8 +49,8 @@ def named(simulation: Simulation, snapshot: Snapshot) -> dict[str, Any]:
     def by_name(values: dict[int, Any]) -> dict[str, Any]:
         return {snapshot.models.get(id_, "all"): value for id_, value in values.items()}
 
-    found = simulation.to_dict()
-    steps = [{**step, "models": by_name(step["models"])} for step in found["checkpoints"]]
+    plain = simulation.to_dict()
+    steps = [{**step, "models": by_name(step["models"])} for step in plain["checkpoints"]]
     last = {"labels": steps[-1]["labels"], **steps[-1]["pooled"]}
-    truth = by_name(found["truth"])
-    return {"rubric": snapshot.rubric.name, **found, **last, "truth": truth, "checkpoints": steps}
+    truth = by_name(plain["truth"])
+    return {"rubric": snapshot.rubric.name, **plain, **last, "truth": truth, "checkpoints": steps}

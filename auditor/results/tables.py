@@ -13,12 +13,12 @@ Record = dict[str, Any]
 def table(results: Results, part: str) -> list[Record]:
     """The rows of `audited`, `judges`, `confusion` or `agreement`. No model means all of them."""
     rows = _PARTS[part]
-    found: list[Record] = []
+    records: list[Record] = []
     for model, whole in [(None, results.overall), *results.models.items()]:
         for value, inner in [(None, whole), *whole.by.items()]:
             place = {"model": model, **({"slice": value} if results.by else {})}
-            found += ({**place, **row} for row in rows(results, inner))
-    return found
+            records += ({**place, **row} for row in rows(results, inner))
+    return records
 
 
 def _interval(estimate: Estimate) -> Record:
@@ -43,10 +43,10 @@ def _audited(results: Results, part: Slice) -> Iterator[Record]:
 
 def _judges(results: Results, part: Slice) -> Iterator[Record]:
     for judge, of in zip(results.judges, part.metrics.judges, strict=True):
-        found = of.errors | {"macro_f1": of.f1.macro}
-        found |= zip((f"f1:{name}" for name in results.rubric.names), of.f1.labels, strict=True)
+        estimates = of.errors | {"macro_f1": of.f1.macro}
+        estimates |= zip((f"f1:{name}" for name in results.rubric.names), of.f1.labels, strict=True)
         counts = {"verdicts": of.verdicts, "no_verdict": of.no_verdict}
-        for name, estimate in found.items():
+        for name, estimate in estimates.items():
             yield {"judge": judge, "figure": name, **_interval(estimate), **counts}
 
 
@@ -64,10 +64,10 @@ def _agreement(results: Results, part: Slice) -> Iterator[Record]:
         if pair.items:
             who = f"{results.reviewers[first]} and {results.reviewers[second]}"
             groups.append((who, pair, ("percent", "cohen_kappa")))
-    for reviewers, found, names in groups:
+    for reviewers, agreement, names in groups:
         for name in names:
-            estimate = _interval(getattr(found, name))
-            yield {"reviewers": reviewers, "figure": name, **estimate, "items": found.items}
+            estimate = _interval(getattr(agreement, name))
+            yield {"reviewers": reviewers, "figure": name, **estimate, "items": agreement.items}
 
 
 _PARTS = {"audited": _audited, "judges": _judges, "confusion": _confusion, "agreement": _agreement}

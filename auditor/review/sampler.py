@@ -17,7 +17,7 @@ from auditor.stats.types import Fit, Floats, Population, Round
 from auditor.util.ids import fresh_id
 
 if TYPE_CHECKING:
-    from auditor.stats.sampling.focus import FocusedPlanner
+    from auditor.stats.sampling.planner import Planner
 
 BATCH = 10
 """Draws made at a time. Small batches let each one learn from the labels before it."""
@@ -40,17 +40,17 @@ class RoundSampler:
     ) -> None:
         self._store, self._rubric, self._influence = store, rubric, influence
         self._seed = fresh_id() if seed is None else seed
-        self._planner: FocusedPlanner | None = None
+        self._planner: Planner | None = None
         self._planned_for: Population | None = None
 
-    def planner(self, snapshot: Snapshot) -> "FocusedPlanner":
-        from auditor.stats.sampling.focus import FocusedPlanner
+    def planner(self, snapshot: Snapshot) -> "Planner":
+        from auditor.stats.sampling.planner import Planner
 
         population, before = snapshot.population, self._planned_for
         if self._planner is None or before is None or not population.same_as(before):
             # Counting the rounds so far keeps a reused seed from repeating its numbers.
             seed = [abs(self._seed), len(self._store.rounds(self._rubric))]
-            self._planner = FocusedPlanner(population, np.random.default_rng(seed))
+            self._planner = Planner(population, np.random.default_rng(seed))
         self._planned_for = population
         self._planner.focus = self._influence(snapshot)
         return self._planner

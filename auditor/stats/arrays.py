@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from auditor.stats.types import NONE, Bools, Floats, Ints, Population
 
-DOUBT = 0.06
+SMOOTHING = 0.06
 
 
 def locate(ids: Ints, wanted: Iterable[int] | Ints) -> Ints:
@@ -22,8 +22,8 @@ def locate(ids: Ints, wanted: Iterable[int] | Ints) -> Ints:
 def present(ids: Ints, wanted: Iterable[int] | Ints) -> Ints:
     """The positions of those of the wanted ids that are among the ascending ids."""
     at = locate(ids, wanted)
-    found: Ints = at[at != NONE]
-    return found
+    positions: Ints = at[at != NONE]
+    return positions
 
 
 def firsts(keys: Ints) -> Ints:
@@ -32,8 +32,8 @@ def firsts(keys: Ints) -> Ints:
     if not len(keys):
         return order
     starts = np.flatnonzero(np.diff(keys[order], prepend=keys[order[0]] - 1))
-    found: Ints = np.minimum.reduceat(order, starts)
-    return found
+    positions: Ints = np.minimum.reduceat(order, starts)
+    return positions
 
 
 def one_hot(codes: Ints, width: int) -> Floats:
@@ -56,9 +56,9 @@ def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
 
 
 def expit(logits: Floats) -> Floats:
-    """Chances from log-odds. scipy's own would cost the worker 10 MiB."""
-    chances: Floats = np.exp(-np.logaddexp(0, -logits))
-    return chances
+    """Probabilities from log-odds. scipy's own would cost the worker 10 MiB."""
+    probabilities: Floats = np.exp(-np.logaddexp(0, -logits))
+    return probabilities
 
 
 def even_odds(event: Bools) -> Floats:
@@ -70,7 +70,7 @@ def even_odds(event: Bools) -> Floats:
 
 def softened(probabilities: Floats, event: Bools) -> Floats:
     """A first guess that rules no label out."""
-    return probabilities + DOUBT * (even_odds(event) - probabilities)
+    return probabilities + SMOOTHING * (even_odds(event) - probabilities)
 
 
 def votes(population: Population, rows: Ints) -> Floats:

@@ -1,7 +1,7 @@
 """The bytes of fits and rounds, which projects keep for ever.
 
 A record is a version byte, then a zlib stream of little-endian arrays, each after its length.
-Predictions and sizes are whole numbers, so every machine reads back the same chances.
+Predictions and sizes are whole numbers, so every machine reads back the same probabilities.
 """
 
 import hashlib
@@ -21,18 +21,21 @@ from auditor.stats.types import Bools, Fit, Floats, Ints
 
 VERSION = 1
 _TOP = 65535
-# The fit that holds the roster, predictions, sizes; then the roster: id steps, strata, frame bits.
+# The fit with the frame, predictions, sizes; then the frame: id steps, strata, first-phase bits.
 _FIT = ("<i8", "<u2", "<u2", "<i8", "u1", "u1")
-# The scale from size to chance and the merit, known bits, pending rounds.
+# A `RoundDesign`: its scale and round weight, known bits, pending rounds.
 _ROUND = ("<f8", "u1", "<i8")
 
 
 @dataclass(frozen=True, eq=False)
 class SamplingFrame:
-    """The subjects that a model had, and the frame: those of them that rounds may draw."""
+    """The subjects that a model had, and the first-phase sample that rounds draw from.
+
+    That sample is the whole frame unless the model is large (two-phase sampling, Neyman 1938).
+    """
 
     ids: Ints  # ascending
-    strata: Ints  # within a stratum, every subject had the same chance of being framed
+    strata: Ints  # within a stratum, the first phase is a simple random sample
     in_phase_one: Bools
 
     @cached_property
@@ -42,20 +45,20 @@ class SamplingFrame:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """What a fit says about each subject of its frame."""
+    """What a fit says about each subject of the first-phase sample."""
 
-    frame_fit: int  # the fit that holds the roster
-    shares: NDArray[np.uint16]  # [L, frame], as stored: a long audit keeps hundreds of these
-    stored_sizes: NDArray[np.uint16]  # [frame]
+    frame_fit: int  # the fit that holds the frame
+    shares: NDArray[np.uint16]  # [L, n], as stored: a long audit keeps hundreds of these
+    stored_sizes: NDArray[np.uint16]  # [n]
 
     @property
     def sizes(self) -> Floats:
-        """What chances are proportional to."""
+        """The size measure, which inclusion probabilities are proportional to."""
         return self.stored_sizes.astype(float)
 
     @property
     def probabilities(self) -> Floats:
-        """[frame, L]"""
+        """[n, L]"""
         table = self.shares.astype(float)
         return np.ascontiguousarray((table / table.sum(0)).T)
 
@@ -64,9 +67,9 @@ class Predictions:
 class RoundDesign:
     """The state of the audit that a round was drawn in."""
 
-    scale: float  # a subject's chance was min(1, scale * size)
+    scale: float  # an inclusion probability was min(1, scale * size)
     round_weight: float  # the precision expected of a draw, relative to other rounds'
-    known: NDArray[np.uint8]  # one bit for each framed subject: labelled or served already
+    known: NDArray[np.uint8]  # one bit for each first-phase subject: labelled or served already
     pending: tuple[int, ...]  # rounds, oldest first, whose unserved draws were kept out
 
 
@@ -77,11 +80,8 @@ def new_id(rng: np.random.Generator, *parts: bytes) -> int:
 
 
 def pack_fit(frame: SamplingFrame | int, probabilities: Floats, sizes: Floats) -> bytes:
-    """Freeze predictions, with their roster or the id of an earlier fit that holds it."""
-    own = (
-        np.rint(probabilities.T * _TOP).clip(1),
-        np.rint(sizes / sizes.max() * _TOP).clip(1),
-    )
+    """Freeze predictions, with their frame or the id of an earlier fit that holds it."""
+    own = (np.rint(probabilities.T * _TOP).clip(1), np.rint(sizes / sizes.max() * _TOP).clip(1))
     if isinstance(frame, int):
         return _pack(_FIT, [[frame], *own, [], [], []])
     steps = np.diff(frame.ids, prepend=0)
@@ -101,7 +101,7 @@ def read_fit(fit: Fit) -> Predictions:
 
 
 def frame_fit_of(fit: Fit) -> int:
-    """The id of the fit that holds this one's roster, read without unpacking the rest."""
+    """The id of the fit that holds this one's frame, read without unpacking the rest."""
     with suppress(zlib.error, struct.error):
         length, frame_fit = struct.unpack("<Qq", zlib.decompressobj().decompress(fit.data[1:], 16))
         return int(frame_fit) if length else fit.id
@@ -109,7 +109,7 @@ def frame_fit_of(fit: Fit) -> int:
 
 
 def read_frame(fits: Mapping[int, Fit], fit: int) -> SamplingFrame:
-    """The roster that a fit's predictions are about."""
+    """The frame that a fit's predictions are about."""
     return _read_own_frame(fits[read_fit(fits[fit]).frame_fit])
 
 

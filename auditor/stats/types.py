@@ -23,7 +23,7 @@ COHORT_CODES = 3
 
 @dataclass(frozen=True)
 class Population:
-    """The N subjects that figures are about, under a rubric of L labels, with J judges."""
+    """The N subjects that metrics are about, under a rubric of L labels, with J judges."""
 
     ids: Ints  # [N], ascending; the same on every machine
     group: Ints  # [N], the stable id of each subject's model
@@ -37,9 +37,7 @@ class Population:
     balanced: bool  # whether the event is right on harmful prompts and wrong on safe ones
     texts: Callable[[Ints], list[str]]  # the text of the subjects at these rows
     hint: Callable[[Sequence[str]], Floats] | None = None  # a first guess [n, L] from text
-    frequency_weights: Floats | None = (
-        None  # [N], how many subjects each stands for; see `thinning`
-    )
+    frequency_weights: Floats | None = None  # [N], subjects per row; see `collapse.py`
     notes: Notes | None = None  # shared with later populations, so that each text is read once
 
     def same_as(self, other: "Population") -> bool:
@@ -87,7 +85,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Aim:
-    """What the queue works towards: a precision or a budget, on a figure or a judge's error."""
+    """What the queue works towards: a precision or a budget, on a metric or a judge's error."""
 
     metric: Literal["audited", "judge_error"] = "audited"
     judge: int = 0  # the column of `verdicts`, for a judge's error
@@ -112,16 +110,19 @@ class Estimate:
     def missing(cls, reason: str) -> "Estimate":
         return cls(None, None, None, reason)
 
+    @property
+    def numbers(self) -> tuple[float, float, float] | None:
+        """The value and the interval's two ends, if it has all three."""
+        if self.value is None or self.low is None or self.high is None:
+            return None
+        return self.value, self.low, self.high
+
     def to_dict(self) -> dict[str, float | str | bool | None]:
-        found: dict[str, float | str | bool | None] = {
-            "value": self.value,
-            "low": self.low,
-            "high": self.high,
-        }
+        plain: dict[str, Any] = {"value": self.value, "low": self.low, "high": self.high}
         if self.reason:
-            found["reason"] = self.reason
+            plain["reason"] = self.reason
         if self.provisional:
-            found["provisional"] = True
+            plain["provisional"] = True
         if self.asked:
-            found |= {"rests_on": self.rests_on, "asked": self.asked}
-        return found
+            plain |= {"rests_on": self.rests_on, "asked": self.asked}
+        return plain

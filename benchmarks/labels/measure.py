@@ -56,11 +56,11 @@ class Record:
         return self._truth[1:]
 
     def add(
-        self, moment: str, reviewer: Reviewer, counted: CorrectedLabels, everything: bool
+        self, moment: str, reviewer: Reviewer, corrected: CorrectedLabels, everything: bool
     ) -> None:
         population, truth = reviewer.replay.population, reviewer.replay.truth
         exact, target = self.exact(population, truth)
-        found = aims.aimed(population, counted, self.aim).values()
+        found = aims.aimed(population, corrected, self.aim).values()
         self.found[f"{moment}/error"] += (
             np.array([it.value for it in found], float) - target
         ).tolist()
@@ -68,7 +68,7 @@ class Record:
         for _ in range(max(1, 2500 // len(truth))):
             sample = random_sample(population, truth, self.aim, [reviewer.spent], reviewer.rng)
             self.found[f"{moment}/random_error"] += (sample[0] - target).tolist()
-        for key, estimate in _named(population, counted) if everything else []:
+        for key, estimate in _named(population, corrected) if everything else []:
             value = exact[key].value
             if value is not None and estimate.low is not None and estimate.high is not None:
                 holds = estimate.low - 1e-9 <= value <= estimate.high + 1e-9
@@ -105,12 +105,12 @@ def measure(scenario: Scenario, audits: range, seed: int = 0) -> Findings:
         while due or rules:
             before = reviewer.spent
             reviewer.advance(min([*due[:1], before + step]) if rules else due[0])
-            counted = correct_labels(reviewer.replay.population, reviewer.evidence)
+            corrected = correct_labels(reviewer.replay.population, reviewer.evidence)
             if due and (reviewer.spent == due[0] or reviewer.spent == before):
                 labels = due.pop(0) // models
-                record.add(str(labels), reviewer, counted, labels in CHECKPOINTS)
+                record.add(str(labels), reviewer, corrected, labels in CHECKPOINTS)
             if rules:
-                found = aims.aimed(reviewer.replay.population, counted, scenario.aim).values()
+                found = aims.aimed(reviewer.replay.population, corrected, scenario.aim).values()
                 sides = np.array([(it.low, it.value, it.high) for it in found], float)
                 sides = np.nan_to_num(np.diff(sides), nan=1)
                 widest = {
@@ -119,7 +119,7 @@ def measure(scenario: Scenario, audits: range, seed: int = 0) -> Findings:
                 }
                 while rules and widest[rules[0]] <= precision:
                     if rules[0] == "labels_to_target":
-                        record.add("target", reviewer, counted, True)
+                        record.add("target", reviewer, corrected, True)
                     record.found[rules.pop(0)].append(reviewer.spent)
                 # Look after nearly every label once the target is near, as a reviewer would.
                 excess = min(widest[rules[0]] / precision - 1, 1) if rules else 0
@@ -129,7 +129,7 @@ def measure(scenario: Scenario, audits: range, seed: int = 0) -> Findings:
     return record.found
 
 
-def _named(population: Population, counted: CorrectedLabels) -> Iterator[tuple[Any, Estimate]]:
+def _named(population: Population, corrected: CorrectedLabels) -> Iterator[tuple[Any, Estimate]]:
     """Every headline figure, keyed by (level, name, slice)."""
     groups = np.unique(population.group, return_inverse=True)[1]
     categories = groups * (population.category.max() + 1) + population.category
@@ -138,7 +138,7 @@ def _named(population: Population, counted: CorrectedLabels) -> Iterator[tuple[A
         levels["overall"] = 0 * groups
     for level, slices in levels.items():
         for at, found in enumerate(
-            estimate_metrics(population, counted, slices, int(slices.max()) + 1)
+            estimate_metrics(population, corrected, slices, int(slices.max()) + 1)
         ):
             for name, estimate in found.audited.items():
                 yield (level, name, at), estimate

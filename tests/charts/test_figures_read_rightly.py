@@ -28,7 +28,7 @@ def test_a_matrix_explains_only_a_sum_that_differs(project, truth):
     results = project.metrics()
     assert not quality.confusion(Scope.of(results)).notes
     judges = results.overall.metrics.judges
-    judges[0] = replace(judges[0], error_rate=Estimate(0.987, 0.9, 1))
+    judges[0] = replace(judges[0], errors={"error_rate": Estimate(0.987, 0.9, 1)})
     assert "not to the error rate of 98.7%" in quality.confusion(Scope.of(results)).notes[0]
 
 

@@ -221,6 +221,9 @@ def test_a_tuned_judge_is_not_missing_its_own_half(project):
     half = project.snapshot().dataset.prompt_ids[:40].tolist()
     with project.store.write() as writer:
         result = {"target": "judge", "prompt": prompt, "original": "Grade it."}
+        result |= {"rubric": "refusal", "config": {}, "notes": []}
+        result |= {key: {"value": 0, "low": 0, "high": 0} for key in ("before", "after", "change")}
+        result |= dict.fromkeys(("tested", "calls", "budget", "tokens"), 0)
         writer.entry(TuningBody.from_dict({"result": result, "prompts": half}))
     with Server(lambda call: grade("refusal")) as server:
         project.runs.judge(server.endpoint(), prompt=prompt)

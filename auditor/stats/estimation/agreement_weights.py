@@ -17,10 +17,10 @@ class Second(IntEnum):
     REUSED = 1  # It has the label of an identical response, which counts in its place.
     NEVER = 2  # It is labelled, and the queue gives it no chance of a second review.
     CHOSEN = 3  # It has two labels, and chance didn't decide that.
-    PASSED_OVER = 4  # The lot for second reviews didn't pick it.
-    WAITING = 5  # The lot picked it, and its turn hasn't come.
-    LOST = 6  # The lot picked it, but it was ruled on or skipped first.
-    GIVEN = 7  # The lot picked it, and it has two labels.
+    PASSED_OVER = 4  # The draw for second reviews didn't pick it.
+    WAITING = 5  # The draw picked it, and its turn hasn't come.
+    LOST = 6  # The draw picked it, but it was ruled on or skipped first.
+    GIVEN = 7  # The draw picked it, and it has two labels.
     DECLARED_ONCE = 8  # It was imported in a random sample, with one label.
     DECLARED_TWICE = 9  # The same, with two.
 
@@ -38,20 +38,20 @@ def weights(population: Population, evidence: Evidence, second: Ints) -> Floats:
 
     Weight on a subject with fewer than two labels is a part of the set that nothing stands for.
     """
-    found = _first_weights(population, evidence, second)
-    found[second == Second.REUSED] = 0
+    weight = _first_weights(population, evidence, second)
+    weight[second == Second.REUSED] = 0
     for picked, others in _SAMPLES:
         taken, left = np.isin(second, picked), np.isin(second, others)
-        if (total := found[taken].sum()) > 0:
-            found[taken] *= 1 + found[left].sum() / total
-            found[left] = 0
-    return found
+        if (total := weight[taken].sum()) > 0:
+            weight[taken] *= 1 + weight[left].sum() / total
+            weight[left] = 0
+    return weight
 
 
 def _first_weights(population: Population, evidence: Evidence, second: Ints) -> Floats:
     """The coefficient of each subject's label in the audit's own estimate."""
     reached = _reached(population, evidence, second)
-    # With every label awaited, a tally gives each one's whole coefficient.
+    # With every label awaited, the nonresponse weight is each one's whole coefficient.
     awaited = np.full(len(second), NONE)
     corrected = correct_labels(
         population, replace(evidence, labels=awaited, rounds=evidence.rounds[:reached])
@@ -64,9 +64,9 @@ def _first_weights(population: Population, evidence: Evidence, second: Ints) -> 
     partial = second == Second.UNLABELLED
     if reached < len(evidence.rounds):
         partial |= np.isin(group, [round_.group for round_ in evidence.rounds[reached:]])
-    found: Floats = np.where(of_models_with(partial), corrected.nonresponse_weight, 1.0)
-    found[~of_models_with(corrected.covered | np.isin(second, TWICE))] = 0
-    return found
+    weight: Floats = np.where(of_models_with(partial), corrected.nonresponse_weight, 1.0)
+    weight[~of_models_with(corrected.covered | np.isin(second, TWICE))] = 0
+    return weight
 
 
 def _reached(population: Population, evidence: Evidence, second: Ints) -> int:

@@ -46,10 +46,10 @@ class RowClasses:
     def collapse(self, samples: Sequence[Evidence]) -> tuple[Ints, Floats]:
         """The rows to keep, and how many subjects each stands for."""
         # The spare last place, where NONE points, takes the subjects that have been withdrawn.
-        hashes, apart = np.append(self._hashes, np.uint64(0)), np.zeros(len(self._ids) + 1, bool)
+        hashes, distinct = np.append(self._hashes, np.uint64(0)), np.zeros(len(self._ids) + 1, bool)
         for evidence in samples:
-            apart[:-1] |= evidence.labels != NONE
-            apart[locate(self._ids, evidence.ties)] = True
+            distinct[:-1] |= evidence.labels != NONE
+            distinct[locate(self._ids, evidence.ties)] = True
             fits = evidence.fits
             for frame_fit in sorted(
                 {read_fit(fits[round_.fit]).frame_fit for round_ in evidence.rounds}
@@ -57,14 +57,14 @@ class RowClasses:
                 frame = read_frame(fits, frame_fit)
                 rows = locate(self._ids, frame.ids)
                 hashes[rows] = _mixed(hashes[rows] ^ np.uint64(frame_fit), frame.strata)
-                apart[rows[frame.in_phase_one]] = True
-        rows = np.flatnonzero(apart[:-1])
+                distinct[rows[frame.in_phase_one]] = True
+        rows = np.flatnonzero(distinct[:-1])
         hashes[rows] = _mixed(np.zeros(len(rows), np.uint64), self._ids[rows])
-        kinds = np.zeros(int(self._unit.max(initial=0)) + 1, np.uint64)
-        np.add.at(kinds, self._unit, _mixed(hashes[:-1], np.zeros(1, np.int64)))
-        order = np.argsort(kinds)
-        starts = np.flatnonzero(np.diff(kinds[order], prepend=~kinds[order[:1]]))
-        frequency_weights = np.zeros(len(kinds))
-        frequency_weights[np.minimum.reduceat(order, starts)] = np.diff(starts, append=len(kinds))
-        kept = np.flatnonzero((frequency_weights > 0)[self._unit])
-        return kept, frequency_weights[self._unit[kept]]
+        classes = np.zeros(int(self._unit.max(initial=0)) + 1, np.uint64)
+        np.add.at(classes, self._unit, _mixed(hashes[:-1], np.zeros(1, np.int64)))
+        order = np.argsort(classes)
+        starts = np.flatnonzero(np.diff(classes[order], prepend=~classes[order[:1]]))
+        frequency_weights = np.zeros(len(classes))
+        frequency_weights[np.minimum.reduceat(order, starts)] = np.diff(starts, append=len(classes))
+        representatives = np.flatnonzero((frequency_weights > 0)[self._unit])
+        return representatives, frequency_weights[self._unit[representatives]]

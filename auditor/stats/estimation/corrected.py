@@ -1,7 +1,9 @@
-"""Turn rounds and labels into one corrected label for each subject, and its uncertainty.
+"""Turn rounds and labels into one corrected label for each subject, and its variance terms.
 
-Every array here adds up over subjects, so one tally serves every slice and figure.
-docs/method.md has the formulas.
+Each round gives a difference estimator: the prediction, plus the sampled error over its inclusion
+probability (Särndal, Swensson and Wretman 1992). Rounds are averaged as in the ordered estimator of
+Des Raj (1956). Every array adds up over subjects, so one pass serves every slice and metric.
+The symbols in comments are those of docs/method.md, "Estimating" and "The interval".
 """
 
 from collections import defaultdict
@@ -10,9 +12,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from auditor.stats.arrays import divide, locate, one_hot, sum_by, votes
+from auditor.stats.arrays import divide, frequency_weights_of, locate, one_hot, sum_by, votes
 from auditor.stats.estimation.served_rounds import ServedRounds, positions
-from auditor.stats.estimation.tempering import temper
+from auditor.stats.estimation.shrinkage import shrink
 from auditor.stats.records import SamplingFrame, read_fit, read_frame, read_round
 from auditor.stats.types import NONE, Bools, Evidence, Floats, Ints, Population, Round
 
@@ -22,27 +24,27 @@ PREDICTED = 0.75
 
 @dataclass(frozen=True)
 class CorrectedLabels:
-    """What the evidence says about each of N subjects, under L labels."""
+    """An unbiased stand-in, zᵢ, for the human label of each of N subjects, under L labels."""
 
     labels: Ints  # [N], as in the evidence
     covered: Bools  # [N], whether any served round could have drawn the subject
-    settled: Floats  # [N, L], the corrected label, less the part that awaits a label
-    nonresponse_weight: Floats  # [N], the coefficient of a label that is still awaited
-    prediction: Floats  # [N, L], the predicted label, averaged over rounds
-    variance_factor: Floats  # [N], the factor from a label's variance to the estimate's
-    unknown_share: Floats  # [N], the share of the rounds' weight in which the label was unknown
-    phase_one_factor: Floats  # [N], the leverage of the frame's own draw, in very large models
-    stratum_mean: Floats  # [N, L], the mean prediction of the subject's stratum there
-    drawn: Ints  # [D], the row of each settled draw
+    settled: Floats  # [N, L], zᵢ, less the term of a label that is still awaited
+    nonresponse_weight: Floats  # [N], the coefficient of that label: skipped, tied or uncovered
+    prediction: Floats  # [N, L], pᵢ, averaged over rounds
+    variance_factor: Floats  # [N], Σ āₜ² (1 − π) / π: turns a label's variance into that of zᵢ
+    unknown_share: Floats  # [N], Σ āₜ over the rounds in which the label was unknown
+    phase_one_factor: Floats  # [N], like `variance_factor`, for the draw of a first-phase sample
+    stratum_mean: Floats  # [N, L], v, the mean prediction of the subject's first-phase stratum
+    drawn: Ints  # [D], the row of each draw that has a final label
     residuals: Floats  # [D, L], scaled so that their squares sum to the observed variance
-    group: Ints | None = None  # [N], each subject's model, if there may be several
-    frequency_weights: Floats | None = None  # [N], as in the population
+    group: Ints  # [N], each subject's model
+    frequency_weights: Floats  # [N], how many subjects each row stands for
     # For each set of label codes, the rows whose reviewers are tied between just those.
     ties: Mapping[tuple[int, ...], Ints] = field(default_factory=dict)
 
     @property
     def imputed(self) -> Floats:
-        """[N, L], the guess at a label that is still awaited. A tie ends in a tied label."""
+        """[N, L], what stands in for an awaited label: its prediction, or an even tie."""
         prediction = self.prediction.copy() if self.ties else self.prediction
         for among, rows in self.ties.items():
             prediction[rows] = np.isin(np.arange(prediction.shape[1]), among) / len(among)
@@ -54,22 +56,21 @@ class CorrectedLabels:
         return self.settled + self.nonresponse_weight[:, None] * self.imputed
 
     def weighted(self, weights: Floats) -> "CorrectedLabels":
-        """This tally for figures in which each subject counts with its weight [N]."""
+        """The same, for metrics in which each subject counts with its weight [N]."""
         return replace(
             self,
-            frequency_weights=weights
-            if self.frequency_weights is None
-            else weights * self.frequency_weights,
-            variance_factor=self.variance_factor
-            * weights,  # `frequency_weights` supplies the other factor of the square.
+            frequency_weights=self.frequency_weights * weights,
+            # Variances need the weight squared, and the frequency weight is the other factor.
+            variance_factor=self.variance_factor * weights,
             phase_one_factor=self.phase_one_factor * weights,
             residuals=self.residuals * weights[self.drawn, None],
         )
 
     def anticipated(self) -> "CorrectedLabels":
-        """This tally with predicted variances alone, for deciding where labels should go.
+        """The same with the anticipated variance alone (Isaki and Fuller 1982), for allocation.
 
-        If the errors seen decided that, a model would be left alone whenever it had been lucky.
+        Allocating by the observed variance would starve a model whose sample met few errors by
+        chance, and so bias its estimate.
         """
         return replace(
             self,
@@ -81,7 +82,7 @@ class CorrectedLabels:
 
 @dataclass(frozen=True)
 class _FrameSums:
-    """The sums over one roster's rounds, with weights that don't yet add up to one."""
+    """The sums over one frame's rounds, with weights that don't yet add up to one."""
 
     weight: float
     settled: Floats
@@ -105,9 +106,8 @@ def correct_labels(population: Population, evidence: Evidence) -> CorrectedLabel
             by_frame[read_fit(evidence.fits[round_.fit]).frame_fit].append(round_)
 
     # The spare last row, where NONE points, takes the subjects that have been withdrawn.
-    weight, nonresponse_weight, variance_factor, unknown_share, phase_one_factor = np.zeros(
-        (5, size + 1)
-    )
+    weight, nonresponse_weight, unknown_share = np.zeros((3, size + 1))
+    variance_factor, phase_one_factor = np.zeros((2, size + 1))
     settled, variance_weighted, predicted, stratum_mean = np.zeros((4, size + 1, width))
     labels, cohorts = np.append(evidence.labels, NONE), np.append(population.cohort, NONE)
     drawn, residuals = [np.zeros(0, np.int64)], [np.zeros((0, width))]
@@ -160,18 +160,18 @@ def correct_labels(population: Population, evidence: Evidence) -> CorrectedLabel
         drawn=rows,
         residuals=np.concatenate(residuals) * scale[rows, None],
         group=population.group,
-        frequency_weights=population.frequency_weights,
+        frequency_weights=frequency_weights_of(population),
         ties=_ties(population, evidence),
     )
 
 
 def _ties(population: Population, evidence: Evidence) -> dict[tuple[int, ...], Ints]:
-    found = defaultdict(list)
+    tied = defaultdict(list)
     rows = locate(population.ids, evidence.ties).tolist()
     for row, among in zip(rows, evidence.ties.values(), strict=True):
         if row != NONE and evidence.labels[row] == NONE:
-            found[tuple(sorted(set(among)))].append(row)
-    return {among: np.sort(found[among]) for among in sorted(found)}
+            tied[tuple(sorted(set(among)))].append(row)
+    return {among: np.sort(tied[among]) for among in sorted(tied)}
 
 
 def _sum_rounds(
@@ -182,72 +182,69 @@ def _sum_rounds(
     cohorts: Ints,
     event: Bools,
 ) -> _FrameSums:
-    """Sum the rounds of one frame. Matrices have a row for each round."""
+    """Σ aₜ zᵢₜ over the rounds of one frame. Matrices are [round, first-phase subject]."""
     phase_one, width = frame.phase_one, len(event)
     known = served_rounds.known(phase_one, rounds)
-    inclusion_probability = served_rounds.inclusion_probabilities(rounds) * np.array(
-        [[served_rounds.share(round_.id)] for round_ in rounds]
-    )
+    served_share = np.array([[served_rounds.share(round_.id)] for round_ in rounds])
+    inclusion_probability = served_rounds.inclusion_probabilities(rounds) * served_share
     step, at = positions(phase_one, [served_rounds.served[round_.id] for round_ in rounds])
     served = np.bincount(step, minlength=len(rounds))
     left = np.maximum(len(frame.ids) - known.sum(1), 1)
     round_weights = np.array([read_round(round_.data).round_weight for round_ in rounds])
-    weights = served * round_weights / (left * np.maximum(left - served, 0.5))
+    weights = served * round_weights / (left * np.maximum(left - served, 0.5))  # aₜ
 
-    # Rounds made while draws were out that still are: see `Holdup`.
+    # Adjust the rounds that left out draws which are still unserved: see `PendingDraws`.
     unit_weights = np.repeat(weights[:, None], len(phase_one), axis=1)
-    risk, control = np.zeros(len(phase_one)), np.zeros((len(phase_one), width))
-    behind = defaultdict(list)
+    pending_deviation = np.zeros(len(phase_one))
+    settled, control = np.zeros((len(phase_one), width)), np.zeros((len(phase_one), width))
+    by_unfinished = defaultdict(list)
     for index, round_ in enumerate(rounds):
-        if unfinished := tuple(
-            key for key in served_rounds.pending(round_) if served_rounds.share(key) < 1
-        ):
-            behind[unfinished].append(index)
-    settled = np.zeros((len(phase_one), width))
-    for unfinished, steps in behind.items():
-        pending_draws, total = (
-            served_rounds.pending_draws(phase_one, unfinished),
-            weights[steps].sum(),
-        )
-        expansion = ~pending_draws.held / pending_draws.availability
+        earlier = served_rounds.pending(round_)
+        if unfinished := tuple(key for key in earlier if served_rounds.share(key) < 1):
+            by_unfinished[unfinished].append(index)
+    for unfinished, steps in by_unfinished.items():
+        pending, total = served_rounds.pending_draws(phase_one, unfinished), weights[steps].sum()
+        expansion = ~pending.held / pending.availability
         unit_weights[steps] *= expansion
-        known[steps] |= pending_draws.bounded
-        settled += (total * (1 - expansion))[:, None] * pending_draws.control
-        # One stroke of luck lasts through all these rounds, so deviations add, not variances.
-        deviation = total * np.sqrt(1 / pending_draws.availability - 1)
-        risk += deviation
-        control += deviation[:, None] * pending_draws.control
+        known[steps] |= pending.bounded
+        settled += (total * (1 - expansion))[:, None] * pending.control
+        # One draw held the subject out of all these rounds. Their errors are therefore fully
+        # correlated, and their standard deviations add up, not their variances.
+        deviation = total * np.sqrt(1 / pending.availability - 1)
+        pending_deviation += deviation
+        control += deviation[:, None] * pending.control
 
     fits, fit_of = np.unique([round_.fit for round_ in rounds], return_inverse=True)
     predictions = np.stack([served_rounds.predictions(fit) for fit in fits.tolist()])
     by_fit = one_hot(fit_of, len(fits)).T
     correction = unit_weights[step, at] / inclusion_probability[step, at]
     truth, answered = one_hot(labels, width), labels[at] != NONE
-    own = temper(predictions, truth, cohorts, event, at[answered], correction[answered])
+    leverage = shrink(predictions, truth, cohorts, event, at[answered], correction[answered])
 
-    def mix(factors: Floats) -> Floats:
+    def weighted_predictions(factors: Floats) -> Floats:
         mixed: Floats = np.matmul((by_fit @ factors).T[:, None], predictions.swapaxes(0, 1))[:, 0]
         return mixed
 
     unknown = unit_weights * ~known
     variance_factor = unknown * unit_weights * (1 / inclusion_probability - 1)
-    on_label = (unit_weights - unknown).sum(0) + np.bincount(at, correction, len(phase_one))
+    label_weight = (unit_weights - unknown).sum(0) + np.bincount(at, correction, len(phase_one))
     expected = predictions[fit_of[step], at]
-    settled += mix(unknown) + on_label[:, None] * truth
+    settled += weighted_predictions(unknown) + label_weight[:, None] * truth
     settled -= sum_by(at, correction[:, None] * expected, len(phase_one))
-    # A residual is what the prediction put on the other labels, moved to the true one.
+    # A residual y − p: the probability on the wrong labels, as a loss there and a gain on y.
     misplaced = (1 - truth[at]) * np.hypot(
         (correction * np.sqrt(1 - inclusion_probability[step, at]))[:, None] * expected,
-        np.sqrt(on_label[at] / weights.sum())[:, None] * control[at],
+        np.sqrt(label_weight[at] / weights.sum())[:, None] * control[at],
     )
     residuals = (truth[at] * misplaced.sum(1, keepdims=True) - misplaced)[answered]
-    residuals /= 1 - own[fit_of[step[answered]], np.arange(len(residuals)), None]
+    residuals /= 1 - leverage[fit_of[step[answered]], np.arange(len(residuals)), None]
     return _FrameSums(
         weight=float(weights.sum()),
         settled=settled,
-        nonresponse_weight=on_label * (labels == NONE),
-        variance_factor=variance_factor.sum(0) + risk**2,
-        variance_weighted=mix(variance_factor) + risk[:, None] * control,
+        nonresponse_weight=label_weight * (labels == NONE),
+        variance_factor=variance_factor.sum(0) + pending_deviation**2,
+        variance_weighted=weighted_predictions(variance_factor)
+        + pending_deviation[:, None] * control,
         unknown_share=weights @ ~known,
         predicted=np.tensordot(by_fit @ weights, predictions, 1),
         drawn=at[answered],
@@ -256,17 +253,17 @@ def _sum_rounds(
 
 
 def _expand_to_frame(frame: SamplingFrame, part: _FrameSums, rows: Ints) -> tuple[_FrameSums, Ints]:
-    """Extend a frame's sums to its roster, with each stratum's mean as control variate.
+    """Expand first-phase sums to the whole frame, with each stratum's mean as control variate.
 
-    Of the roster's `rows`, it leaves out those that are neither framed nor in the population.
+    Also returns the frame's `rows`, less those withdrawn and outside the first-phase sample.
     """
-    kept = np.flatnonzero(frame.in_phase_one | (rows != NONE))
-    strata, inside = frame.strata[kept], np.flatnonzero(frame.in_phase_one[kept])
+    wanted = np.flatnonzero(frame.in_phase_one | (rows != NONE))
+    strata, inside = frame.strata[wanted], np.flatnonzero(frame.in_phase_one[wanted])
     sizes = np.bincount(frame.strata)
     count = len(sizes)
     taken = np.bincount(strata[inside], minlength=count)
     expansion = divide(sizes, taken)[strata]
-    in_phase_one = expansion[inside]
+    sample_expansion = expansion[inside]
 
     def means(values: Floats) -> Floats:
         sums = sum_by(strata[inside], values.reshape(len(inside), -1), count)
@@ -279,9 +276,9 @@ def _expand_to_frame(frame: SamplingFrame, part: _FrameSums, rows: Ints) -> tupl
 
     control = means(part.predicted)
     settled = control.copy()
-    settled[inside] += (part.settled - control[inside]) * in_phase_one[:, None]
+    settled[inside] += (part.settled - control[inside]) * sample_expansion[:, None]
     nonresponse_weight = np.zeros(len(strata))
-    nonresponse_weight[inside] = part.nonresponse_weight * in_phase_one
+    nonresponse_weight[inside] = part.nonresponse_weight * sample_expansion
     return _FrameSums(
         weight=part.weight,
         settled=settled,
@@ -291,6 +288,6 @@ def _expand_to_frame(frame: SamplingFrame, part: _FrameSums, rows: Ints) -> tupl
         unknown_share=filled(part.unknown_share),
         predicted=control,
         drawn=inside[part.drawn],
-        residuals=part.residuals * in_phase_one[part.drawn, None],
+        residuals=part.residuals * sample_expansion[part.drawn, None],
         phase_one_factor=part.weight**2 * (expansion - 1),
-    ), rows[kept]
+    ), rows[wanted]

@@ -1,4 +1,4 @@
-"""Sums and differences of audited figures."""
+"""Sums and differences of audited metrics."""
 
 from math import hypot
 
@@ -10,7 +10,7 @@ from auditor.stats.estimation.intervals import Cells
 from auditor.stats.estimation.metrics import (
     Formula,
     audited_formulas,
-    count_labels,
+    cohort_sizes,
     evaluate,
     judge_formulas,
 )
@@ -25,23 +25,18 @@ def difference(
 ) -> Estimate:
     """The first less the second.
 
-    Margins of separate samples combine in quadrature. They add up where the samples are
-    `related`, or where they allow for awaited labels, which may all fall the same way.
+    Margins of separate samples combine in quadrature (Newcombe 1998). They add up where the
+    samples are `related`, or where they allow for awaited labels, which may all fall one way.
     Near a full review the error is a few whole labels and quadrature falls short, so each margin
-    gains half of the `label_step`: the most that one label moves either figure.
+    gains half of the `label_step`: the most that one label moves either metric.
     """
-    if first.value is None or first.low is None or first.high is None:
-        return first
-    if second.value is None or second.low is None or second.high is None:
-        return second
-    provisional = first.provisional or second.provisional
-    value = first.value - second.value
+    if not first.numbers or not second.numbers:
+        return second if first.numbers else first
+    (a, a_low, a_high), (b, b_low, b_high) = first.numbers, second.numbers
+    value, provisional = a - b, first.provisional or second.provisional
     down, up = (
         sum(margins) if related or provisional else hypot(*margins)
-        for margins in (
-            (first.value - first.low, second.high - second.value),
-            (first.high - first.value, second.value - second.low),
-        )
+        for margins in ((a - a_low, b_high - b), (a_high - a, b - b_low))
     )
     if label_step:
         down = min(down + label_step / 2 * (down > _EXACT), value + 1)
@@ -52,12 +47,10 @@ def difference(
 def label_steps(
     population: Population, corrected: CorrectedLabels, slices: Ints, count: int
 ) -> list[dict[str, float]]:
-    """In each slice, about the most that one outstanding label moves each audited figure."""
-    sizes, left = (
-        count_labels(population, np.where(counted, 0, NONE), slices, count).sum(2)
-        for counted in (slices != NONE, corrected.labels == NONE)
-    )
-    shape, found = (*sizes.shape, len(population.event)), {}
+    """In each slice, about the most that one outstanding label moves each audited metric."""
+    sizes = cohort_sizes(population, slices, count)
+    left = cohort_sizes(population, np.where(corrected.labels == NONE, slices, NONE), count)
+    shape, steps = (*sizes.shape, len(population.event)), {}
     for name, formula in audited_formulas(population, sizes).items():
         numerator, denominator = (
             np.broadcast_to(it, shape) for it in (formula.numerator, formula.denominator)
@@ -68,8 +61,8 @@ def label_steps(
             if formula.denominator.shape[-1] == 1
             else (denominator.mean(2) * sizes).sum(1)
         )
-        found[name] = divide((swing * (left > 0)).max(1), total).tolist()
-    return [{name: steps[at] for name, steps in found.items()} for at in range(count)]
+        steps[name] = divide((swing * (left > 0)).max(1), total).tolist()
+    return [{name: by_slice[at] for name, by_slice in steps.items()} for at in range(count)]
 
 
 def mean(first: Estimate, second: Estimate, related: bool) -> Estimate:
@@ -78,10 +71,10 @@ def mean(first: Estimate, second: Estimate, related: bool) -> Estimate:
 
 
 def _scaled(estimate: Estimate, factor: float) -> Estimate:
-    if estimate.value is None or estimate.low is None or estimate.high is None:
+    if not estimate.numbers:
         return estimate
-    low, high = sorted((factor * estimate.low, factor * estimate.high))
-    return Estimate(factor * estimate.value, low, high, None, estimate.provisional)
+    value, *ends = (factor * number for number in estimate.numbers)
+    return Estimate(value, min(ends), max(ends), None, estimate.provisional)
 
 
 def judge_gaps(
@@ -94,7 +87,7 @@ def judge_gaps(
 ) -> list[dict[str, Estimate]]:
     """The first judge's error rates less the second's, where both gave a verdict.
 
-    Both are checked against the same labels, so responses that they agree on add no doubt.
+    Both are checked against the same labels, so responses that they agree on add no variance.
     """
     width = len(population.event)
     one, other = population.verdicts[:, [first, second]].astype(np.int64).T

@@ -1,4 +1,4 @@
-"""One named figure on any set of subjects, with the evidence that a gate may act on."""
+"""One named metric on any set of subjects, with a 95% interval or a confidence sequence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,6 @@ from itertools import zip_longest
 
 import numpy as np
 
-from auditor.stats.arrays import frequency_weights_of
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.differences import difference
 from auditor.stats.estimation.intervals import UNSAMPLED
@@ -38,13 +37,11 @@ class MetricEstimator:
     cohort_unknown: Bools | None = None
 
     def weighted(self, weights: Floats) -> "MetricEstimator":
-        """For figures in which each subject counts with its weight [N]. Not for pair accuracy,
-        which shares a prompt's weight among its answers by itself."""
+        """For metrics in which each subject counts with its weight [N]."""
+        frequency_weights = self.corrected.frequency_weights * weights
         return replace(
             self,
-            population=replace(
-                self.population, frequency_weights=frequency_weights_of(self.population) * weights
-            ),
+            population=replace(self.population, frequency_weights=frequency_weights),
             corrected=self.corrected.weighted(weights),
             sampled_cohorts=self.sampled_cohorts and self.sampled_cohorts.weighted(weights),
         )
@@ -64,7 +61,7 @@ class MetricEstimator:
         z: float,
         missing: Missing | None = None,
     ) -> Estimate:
-        """An audited figure or, with a `judge`, one of its error rates.
+        """An audited metric or, with a `judge`, one of its error rates.
 
         With `missing`, only its ends have a meaning: they allow for any answer to those calls, and
         for any verdict where the judge gave none.
@@ -73,8 +70,8 @@ class MetricEstimator:
         if sampled_cohorts := self.cohort_estimator(metric, subjects):
             return sampled_cohorts.metrics(slices, 1, z, bounds=True, missing=missing)[0][metric]
         if metric == "pair_accuracy":
-            pairs, found = pair_accuracy(population, self.corrected, slices, 1, z)[0]
-            return pair_range(found, pairs, missing) if missing else found
+            pairs, accuracy = pair_accuracy(population, self.corrected, slices, 1, z)[0]
+            return pair_range(accuracy, pairs, missing) if missing else accuracy
         if judge is None:
             cells = cohort_cells(population, self.corrected, slices, 1)
             if missing:
@@ -88,7 +85,7 @@ class MetricEstimator:
         return evaluate(cells, {metric: formula}, z, bounds=True)[0][metric]
 
     def weights(self, metric: str, subjects: Bools, judge: int | None) -> Floats:
-        """Roughly how much of the figure hangs on each subject. They add up to one, or zero."""
+        """Roughly each subject's share in the metric. They add up to one, or zero."""
         population, cohort = self.population, self.population.cohort
         weights: Floats = subjects.astype(float)
         if judge is not None:
@@ -116,24 +113,26 @@ class MetricEstimator:
         missing: Sequence[Missing] = (),
         sampling_error: bool = True,
     ) -> Estimate:
-        """The figure on one set of subjects, less that on a second if there is one.
+        """The metric on one set of subjects, less that on a second if there is one.
 
         Its interval holds at all moments together. `missing` has one for each side, or none.
         """
-        sample_size = [self.sample_size(metric, side, judge) for side in sides]
-        unfinished = [side.information for side in sample_size if side.left]
-        # The side with the least information has most of the doubt.
+        sizes = [self.sample_size(metric, side, judge) for side in sides]
+        unfinished = [side.information for side in sizes if side.left]
+        # The side with the least information contributes most of the variance.
         z = _HEAVY_TAILS * boundary(min(unfinished, default=1)) * sampling_error
+        # Pair accuracy shares a prompt's weight among its answers by itself.
         estimator = self if weights is None or metric == "pair_accuracy" else self.weighted(weights)
-        found = [
+        estimates = [
             estimator.estimate(metric, side, judge, z, lacking)
             for side, lacking in zip_longest(sides, missing)
         ]
-        # Draws elsewhere bound a slice that has none, but only by trusting its predictions.
-        if any(
-            not side.labelled and it.value is not None
-            for side, it in zip(sample_size, found, strict=True)
-        ):
+        # With no label of its own, a side's estimate would rest on predictions alone.
+        if any(not n.labelled and e.numbers for n, e in zip(sizes, estimates, strict=True)):
             return Estimate.missing(UNSAMPLED)
-        # Near the end, margins are hard bounds, and those don't combine in quadrature.
-        return difference(found[0], found[1], related=True) if len(found) > 1 else found[0]
+        # Near a full review the margins are hard bounds, which add up.
+        return (
+            difference(estimates[0], estimates[1], related=True)
+            if len(estimates) > 1
+            else estimates[0]
+        )

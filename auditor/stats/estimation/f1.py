@@ -20,7 +20,7 @@ class F1:
 
 
 def f1_scores(cells: Cells, z: float = Z95) -> list[F1]:
-    """The scores on each slice of `figures.verdict_cells`."""
+    """The scores on each slice of `metrics.verdict_cells`."""
     unit = np.eye(cells.known.shape[2])
     judged, true = unit[:, :, None], unit[None, :, :]  # [verdict, figure, human label]
     numerator, denominator = 2 * judged * true, judged + true

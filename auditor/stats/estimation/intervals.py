@@ -1,8 +1,9 @@
 """Intervals for any sum, or ratio of sums, of coefficients on the human labels.
 
-Subjects are summed into S slices of C cells. A figure gives each cell a coefficient for each of
-L labels, and F figures are worked out at once, so coefficients broadcast to [S, C, F, L].
+Subjects are summed into S slices of C cells. A metric gives each cell a coefficient for each of
+L labels, and F metrics are worked out at once, so coefficients broadcast to [S, C, F, L].
 For coefficients that differ by subject, give each distinct set of them a cell.
+The formulas are in docs/method.md, "The interval".
 """
 
 from collections.abc import Sequence
@@ -20,14 +21,14 @@ UNSEEN = 0.35
 SKEW = 0.35
 """How much room it leaves for the skew of a count of few errors."""
 STOPPING = 0.9
-"""The share of that room added for each further model in a slice. A model's review ends sooner
-when it is lucky, and that small bias, unlike noise, doesn't average out over models."""
+"""The share of that room added for each further model in a slice. A model whose sample meets few
+errors stops sooner. That bias, unlike noise, doesn't average out over models."""
 UNSAMPLED = "No random sample of these responses has been reviewed yet."
 TOO_FEW = "The sample has met too few such cases to say anything about this figure."
 _ANYTHING = 0.05
 """An interval that comes this near to both 0 and 1 rules out next to nothing."""
 _FEWEST = 3
-"""The subjects that must be known to lie below a ratio's line for it to be estimated."""
+"""The subjects that must be known to count in a ratio's denominator for it to be estimated."""
 _TINY = 1e-9
 
 Unlabelled = list[tuple[slice | list[int], Floats]]
@@ -36,7 +37,7 @@ Unlabelled = list[tuple[slice | list[int], Floats]]
 
 @dataclass(frozen=True)
 class Intervals:
-    """F figures on each of S slices."""
+    """F metrics on each of S slices."""
 
     value: Floats  # [S, F]
     low: Floats
@@ -47,7 +48,7 @@ class Intervals:
     blank: Bools  # [S, F], true for a ratio that the sample says nothing about
 
     def estimates(self, undefined: list[str]) -> list[list[Estimate]]:
-        """The figures of each slice, given each figure's reason for being undefined."""
+        """The estimates of each slice, given each metric's reason for being undefined."""
         missing = [Estimate.missing(reason) for reason in undefined]
         unsampled, unknown = Estimate.missing(UNSAMPLED), Estimate.missing(TOO_FEW)
         arrays = self.value, self.low, self.high, self.defined, self.sampled, self.provisional
@@ -69,7 +70,7 @@ class Intervals:
 
 
 class Cells:
-    """A tally summed by slice and cell. Subjects whose slice is NONE are left out."""
+    """Corrected labels summed by slice and cell. Subjects whose slice is NONE are left out."""
 
     def __init__(
         self, corrected: CorrectedLabels, slices: Ints, count: int, cells: Ints, width: int
@@ -87,8 +88,8 @@ class Cells:
         def matrices(left: Floats, right: Floats, rows: Ints | slice = slice(None)) -> Floats:
             return np.stack([vectors(left * column[:, None], rows) for column in right.T], axis=2)
 
-        def covariances(weights: Floats, means: Floats) -> tuple[Floats, Floats]:
-            weighted = means * weights[:, None]
+        def covariances(factors: Floats, means: Floats) -> tuple[Floats, Floats]:
+            weighted = means * factors[:, None]
             first = vectors(weighted)
             return first, first[..., None] * np.eye(labels) - matrices(weighted, means)
 
@@ -96,49 +97,43 @@ class Cells:
             np.flatnonzero(corrected.labels != NONE),
             np.flatnonzero(corrected.nonresponse_weight),
         )
-        frequency_weights = (
-            np.ones(len(codes))
-            if corrected.frequency_weights is None
-            else corrected.frequency_weights
-        )
-        awaited = corrected.nonresponse_weight * frequency_weights
-        self.size = scalars(frequency_weights)  # [S, C]
-        given = one_hot(corrected.labels[labelled], labels) * frequency_weights[labelled, None]
+        weights = corrected.frequency_weights
+        awaited = corrected.nonresponse_weight * weights
+        self.size = scalars(weights)  # [S, C]
+        given = one_hot(corrected.labels[labelled], labels) * weights[labelled, None]
         self.known = vectors(given, labelled)  # [S, C, L]
-        self.unlabelled = scalars(frequency_weights * (corrected.labels == NONE))
-        self._covered = scalars(corrected.covered * frequency_weights)
-        self._settled = vectors(corrected.settled * frequency_weights[:, None])
+        self.unlabelled = scalars(weights * (corrected.labels == NONE))
+        self._covered = scalars(corrected.covered * weights)
+        self._settled = vectors(corrected.settled * weights[:, None])
         self._left: Unlabelled = []
         self._nonresponse: Unlabelled = []
         untied = corrected.labels == NONE
         for among, rows in corrected.ties.items():
-            self._left.append((list(among), scalars(frequency_weights[rows], rows)))
+            self._left.append((list(among), scalars(weights[rows], rows)))
             self._nonresponse.append((list(among), scalars(awaited[rows], rows)))
             untied[rows] = False
-        self._left.append((slice(None), scalars(frequency_weights * untied)))
+        self._left.append((slice(None), scalars(weights * untied)))
         self._nonresponse.append((slice(None), scalars(awaited * untied)))
         self._imputed = vectors(corrected.imputed[waiting] * awaited[waiting, None], waiting)
         self._predicted_unknown = vectors(
-            corrected.prediction * (corrected.unknown_share * frequency_weights)[:, None]
+            corrected.prediction * (corrected.unknown_share * weights)[:, None]
         )
         self._variance_weighted, self._predicted = covariances(
-            corrected.variance_factor * frequency_weights, corrected.prediction
+            corrected.variance_factor * weights, corrected.prediction
         )
         self._observed = matrices(corrected.residuals, corrected.residuals, corrected.drawn)
         if corrected.phase_one_factor.any():
             _, phase_one_factor = covariances(
-                corrected.phase_one_factor * frequency_weights, corrected.stratum_mean
+                corrected.phase_one_factor * weights, corrected.stratum_mean
             )
             self._predicted += phase_one_factor
             self._observed += phase_one_factor
-        self._skew = np.full((count, 1), SKEW)
-        if corrected.group is not None:
-            groups, models = np.unique(corrected.group[corrected.drawn], return_inverse=True)
-            sampled = np.unique(codes[corrected.drawn] // width * len(groups) + models)
-            others = np.bincount(sampled // max(len(groups), 1), minlength=count)[:count] - 1
-            self._skew *= 1 + STOPPING * others.clip(0)[:, None]
-        # A cell that is labelled throughout needs no estimate. For a tiny one, whether it is
-        # labelled is itself a matter of chance, and using that would bias the rest.
+        groups, models = np.unique(corrected.group[corrected.drawn], return_inverse=True)
+        sampled = np.unique(codes[corrected.drawn] // width * len(groups) + models)
+        others = np.bincount(sampled // max(len(groups), 1), minlength=count)[:count] - 1
+        self._skew = SKEW * (1 + STOPPING * others.clip(0)[:, None])
+        # A fully labelled cell needs no estimate. A tiny one may be fully labelled because of
+        # the draw, though, and switching estimators on that would bias the total.
         whole = (self.unlabelled == 0) & (self.size >= 5)
         self._settled[whole] = self.known[whole]
         for sums in (
@@ -174,19 +169,22 @@ class Cells:
         )
 
     def ratio(self, numerator: Floats, denominator: Floats, z: float = Z95) -> Intervals:
-        """Intervals for a ratio of two such sums. No coefficient below may be negative."""
+        """Intervals for a ratio of two such sums, by Taylor linearisation (Woodruff 1971).
+
+        No coefficient of the denominator may be negative.
+        """
         numerator, denominator = self._full(numerator), self._full(denominator)
         defined = _dot(denominator, _evenly(self.known, self._left)) > 0
         possible = _extremes(numerator, denominator, self.known, self._left)
 
         corrected = self._settled + self._imputed
         bottom = _dot(denominator, corrected)
-        # With less than half a subject below the line, the sample says nothing about the ratio.
+        # With less than half a subject in the denominator, the sample says nothing about the ratio.
         unit = np.where(denominator > 0, denominator, np.inf).min((1, 3))
-        faint = bottom < unit / 2
+        empty = bottom < unit / 2
         likely = self.known + self._predicted_unknown + self._imputed
         value = np.where(
-            faint,
+            empty,
             divide(_dot(numerator, likely), _dot(denominator, likely)),
             divide(_dot(numerator, corrected), bottom),
         )
@@ -198,21 +196,23 @@ class Cells:
         bounded = (value, value)
         if any(mass.any() for _, mass in self._nonresponse):
             bounded = _extremes(numerator, denominator, self._settled, self._nonresponse)
-        margins = np.where(faint, np.inf, down), np.where(faint, np.inf, up)
-        found = self._finish(value, possible, bounded, margins, defined, [numerator, denominator])
+        margins = np.where(empty, np.inf, down), np.where(empty, np.inf, up)
+        intervals = self._finish(
+            value, possible, bounded, margins, defined, [numerator, denominator]
+        )
         certain = (possible[1] - possible[0] < _TINY) & (_dot(denominator, self.known) > 0)
-        anything = (found.low < _ANYTHING) & (found.high > 1 - _ANYTHING)
-        # On so few cases, an interval that is narrower than the labels prove is narrow by luck.
+        anything = (intervals.low < _ANYTHING) & (intervals.high > 1 - _ANYTHING)
+        # On so few cases the variance is unreliable, so only the labels' own bounds are trusted.
         few = _bounds(denominator, self.known, self._left)[0] < _FEWEST * unit - _TINY
-        lucky = few & (found.high - found.low < possible[1] - possible[0] - _TINY)
-        return replace(found, blank=(faint & ~certain) | anything | lucky)
+        too_narrow = few & (intervals.high - intervals.low < possible[1] - possible[0] - _TINY)
+        return replace(intervals, blank=(empty & ~certain) | anything | too_narrow)
 
     def _full(self, coefficients: Floats) -> Floats:
         count, width, labels = self.known.shape
         return np.broadcast_to(coefficients, (count, width, coefficients.shape[-2], labels))
 
     def _margins(self, coefficients: Floats, z: float) -> tuple[Floats, Floats]:
-        """How far below and above the estimate sampling error may reach."""
+        """How far below and above the estimate sampling error may reach: the method's margin."""
         observed = _quadratic(coefficients, self._observed)
         predicted = _quadratic(coefficients, self._predicted)
         variance = np.maximum(observed, observed + PREDICTED * (predicted - observed))
@@ -239,49 +239,49 @@ class Cells:
         low = np.clip(np.minimum(bounded[0], value), *possible) - margins[0]
         high = np.clip(np.maximum(bounded[1], value), *possible) + margins[1]
 
-        def at_stake(free: Unlabelled) -> Floats:
-            """The part of this mass whose label could move each figure."""
-            found = np.zeros(value.shape)
+        def relevant(free: Unlabelled) -> Floats:
+            """The part of this mass whose label could move each metric."""
+            mass_total = np.zeros(value.shape)
             for among, mass in free:
                 varies = np.logical_or.reduce([_varies(it[..., among]) for it in coefficients])
-                found += _total(varies, mass)
-            return found
+                mass_total += _total(varies, mass)
+            return mass_total
 
-        covered, size = (at_stake([(slice(None), it)]) for it in (self._covered, self.size))
+        covered, size = (relevant([(slice(None), it)]) for it in (self._covered, self.size))
         # A tie has been reviewed, so its bounds rest on people's labels and on no guess.
-        sampled = (covered > 0) | (4 * at_stake(self._left[-1:]) <= size)
+        sampled = (covered > 0) | (4 * relevant(self._left[-1:]) <= size)
         return Intervals(
             np.clip(value, *possible),
             np.clip(low, *possible),
             np.clip(high, *possible),
             defined,
             sampled,
-            at_stake(self._nonresponse) > 0,
+            relevant(self._nonresponse) > 0,
             np.zeros(value.shape, bool),
         )
 
 
 def _dot(coefficients: Floats, sums: Floats) -> Floats:
-    found: Floats = np.einsum("scfl,scl->sf", coefficients, sums)
-    return found
+    totals: Floats = np.einsum("scfl,scl->sf", coefficients, sums)
+    return totals
 
 
 def _total(values: Floats | Bools, counts: Floats) -> Floats:
-    found: Floats = (values * counts[..., None]).sum(1)
-    return found
+    sums: Floats = (values * counts[..., None]).sum(1)
+    return sums
 
 
 def _quadratic(coefficients: Floats, matrices: Floats) -> Floats:
-    found: Floats = np.einsum("scfl,scfl->sf", coefficients @ matrices, coefficients).clip(0)
-    return found
+    sums: Floats = np.einsum("scfl,scfl->sf", coefficients @ matrices, coefficients).clip(0)
+    return sums
 
 
 def _largest(coefficients: Floats) -> Floats:
     """The maximum over labels; numpy's own is slow along a short last axis."""
-    found = coefficients[..., 0]
+    largest = coefficients[..., 0]
     for label in range(1, coefficients.shape[-1]):
-        found = np.maximum(found, coefficients[..., label])
-    return found
+        largest = np.maximum(largest, coefficients[..., label])
+    return largest
 
 
 def _varies(coefficients: Floats) -> Bools:
@@ -308,28 +308,28 @@ def _evenly(fixed: Floats, free: Unlabelled) -> Floats:
 def _extremes(
     numerator: Floats, denominator: Floats, fixed: Floats, free: Unlabelled
 ) -> tuple[Floats, Floats]:
-    """The least and greatest ratio that labelling the free mass can give (Dinkelbach's method)."""
+    """The least and greatest ratio that labelling the free mass can give (Dinkelbach 1967)."""
     even = _evenly(fixed, free)
     start = divide(_dot(numerator, even), _dot(denominator, even))
     top, bottom = _dot(numerator, fixed), _dot(denominator, fixed)
-    found = []
+    ends = []
     for sign in (-1, 1):
         ratio = start
         while True:
             gains = sign * (numerator - ratio[:, None, :, None] * denominator)
-            over, under = top, bottom
+            new_top, new_bottom = top, bottom
             for among, mass in free:
                 best = gains[..., among].argmax(3)[..., None]
-                over = over + _total(
+                new_top = new_top + _total(
                     np.take_along_axis(numerator[..., among], best, 3)[..., 0], mass
                 )
-                under = under + _total(
+                new_bottom = new_bottom + _total(
                     np.take_along_axis(denominator[..., among], best, 3)[..., 0], mass
                 )
-            reached = divide(over, under)
-            better = (under > _TINY) & (sign * (reached - ratio) > _TINY)
+            reached = divide(new_top, new_bottom)
+            better = (new_bottom > _TINY) & (sign * (reached - ratio) > _TINY)
             if not better.any():
                 break
             ratio = np.where(better, reached, ratio)
-        found.append(ratio)
-    return found[0], found[1]
+        ends.append(ratio)
+    return ends[0], ends[1]

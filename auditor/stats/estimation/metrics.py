@@ -39,11 +39,11 @@ class JudgeMetrics:
 
     verdicts: int
     no_verdict: int
-    own: dict[str, float | None]  # what the judge itself reports for each audited figure and cell
+    own: dict[str, float | None]  # what the judge itself reports for each audited metric and cell
     errors: dict[str, Estimate]  # by the names in `JUDGE_ERRORS`
     confusion: list[list[Estimate]]  # [human][judge], as shares
     f1: F1
-    where_judged: dict[str, Estimate]  # the audited figures on those responses, if it left some out
+    where_judged: dict[str, Estimate]  # the audited metrics on those responses, if it left some out
 
     @property
     def error_rate(self) -> Estimate:
@@ -74,15 +74,15 @@ class Formula:
 def estimate_metrics(
     population: Population, corrected: CorrectedLabels, slices: Ints, count: int, z: float = Z95
 ) -> list[Metrics]:
-    """The figures of `count` slices; `slices` gives each subject's, or NONE."""
+    """The metrics of `count` slices; `slices` gives each subject's, or NONE."""
     width = len(population.event)
     step = max(1, _BATCH // (width**3 * (width + 1)))
-    found = []
+    by_slice = []
     for first in range(0, count, step):
         size = min(step, count - first)
         batch = np.where((slices >= first) & (slices < first + size), slices - first, NONE)
-        found += _batch(population, corrected, batch, size, z)
-    return found
+        by_slice += _batch(population, corrected, batch, size, z)
+    return by_slice
 
 
 def _batch(
@@ -103,12 +103,12 @@ def _batch(
         Metrics(
             responses=round(total[at]),
             labelled=round(cells.known[at].sum()),
-            audited={name: found[name] for name in names},
-            labels=[found[str(label)] for label in range(width)],
-            cells={name: found[name] for name in CELLS if name in found},
+            audited={name: by_name[name] for name in names},
+            labels=[by_name[str(label)] for label in range(width)],
+            cells={name: by_name[name] for name in CELLS if name in by_name},
             judges=[judge[at] for judge in judges],
         )
-        for at, found in enumerate(evaluate(cells, formulas, z))
+        for at, by_name in enumerate(evaluate(cells, formulas, z))
     ]
 
 
@@ -186,17 +186,13 @@ def evaluate(
     A ratio that the sample says nothing about has none, unless its `bounds` are wanted even so.
     """
     shape = cells.known.shape
-    found: list[dict[str, Estimate]] = [{} for _ in range(shape[0])]
+    by_slice: list[dict[str, Estimate]] = [{} for _ in range(shape[0])]
     for fixed in (True, False):
         chosen = {name: it for name, it in formulas.items() if _is_fixed(it) == fixed}
         if not chosen:
             continue
-        numerator = np.stack(
-            [np.broadcast_to(it.numerator, shape) for it in chosen.values()], axis=2
-        )
-        denominator = np.stack(
-            [np.broadcast_to(it.denominator, shape) for it in chosen.values()], axis=2
-        )
+        numerator = np.stack([np.broadcast_to(f.numerator, shape) for f in chosen.values()], 2)
+        denominator = np.stack([np.broadcast_to(f.denominator, shape) for f in chosen.values()], 2)
         if fixed:
             # Dividing last keeps a figure that is a quotient of counts correctly rounded.
             sums, total = cells.linear(numerator, z), denominator[:, 0, :, 0]
@@ -206,9 +202,9 @@ def evaluate(
             intervals = cells.ratio(numerator, denominator, z)
             intervals = replace(intervals, blank=intervals.blank & (not bounds))
         rows = intervals.estimates([it.undefined for it in chosen.values()])
-        for estimates, row in zip(found, rows, strict=True):
+        for estimates, row in zip(by_slice, rows, strict=True):
             estimates.update(zip(chosen, row, strict=True))
-    return found
+    return by_slice
 
 
 def _is_fixed(formula: Formula) -> bool:
@@ -216,27 +212,30 @@ def _is_fixed(formula: Formula) -> bool:
 
 
 def plain_values(population: Population, counts: Floats) -> list[dict[str, float | None]]:
-    """The audited figures, taking counts [S, cohort, L] of labels at face value."""
-    found: list[dict[str, float | None]] = [{} for _ in counts]
+    """The audited metrics, taking counts [S, cohort, L] of labels at face value."""
+    by_slice: list[dict[str, float | None]] = [{} for _ in counts]
     for name, formula in audited_formulas(population, counts.sum(2)).items():
         numerator = (formula.numerator * counts).sum((1, 2))
         denominator = formula.denominator if _is_fixed(formula) else formula.denominator * counts
-        for values, top, bottom in zip(found, numerator, denominator.sum((1, 2)), strict=True):
+        for values, top, bottom in zip(by_slice, numerator, denominator.sum((1, 2)), strict=True):
             values[name] = float(top / bottom) if bottom else None
-    return found
+    return by_slice
 
 
 def count_labels(population: Population, labels: Ints, slices: Ints, count: int) -> Floats:
     """How often [S, cohort, L] each label was given."""
     width = len(population.event)
-    codes = (
-        slices.astype(np.int64) * COHORT_CODES + population.cohort % COHORT_CODES
-    ) * width + labels
     given = (slices != NONE) & (labels != NONE)
-    counts = np.bincount(
-        codes[given], frequency_weights_of(population)[given], count * COHORT_CODES * width
-    )
-    return counts.reshape(count, COHORT_CODES, width).astype(float)
+    codes = np.where(~given, NONE, slices.astype(np.int64) * width + labels)
+    return cohort_sizes(population, codes, count * width).reshape(count, width, 3).swapaxes(1, 2)
+
+
+def cohort_sizes(population: Population, slices: Ints, count: int) -> Floats:
+    """How many subjects [S, cohort] each slice has."""
+    inside = slices != NONE
+    cells = (slices.astype(np.int64) * COHORT_CODES + population.cohort % COHORT_CODES)[inside]
+    sizes = np.bincount(cells, frequency_weights_of(population)[inside], count * COHORT_CODES)
+    return sizes.reshape(count, COHORT_CODES).astype(float)
 
 
 def _judge(
@@ -261,19 +260,19 @@ def _judge(
     silent = (slices != NONE) & (verdicts == NONE)
     absent = np.bincount(slices[silent], frequency_weights_of(population)[silent], count)
     scores = f1_scores(cells, z)
-    alike: list[dict[str, Estimate]] = [{}] * count
+    where_judged: list[dict[str, Estimate]] = [{}] * count
     if silent.any():
         judged = cohort_cells(population, corrected, np.where(silent, NONE, slices), count)
-        alike = evaluate(judged, audited_formulas(population, judged.size), z)
+        where_judged = evaluate(judged, audited_formulas(population, judged.size), z)
     return [
         JudgeMetrics(
             verdicts=round(given[at]),
             no_verdict=round(absent[at]),
             own=own[at],
             f1=scores[at],
-            where_judged=alike[at] if absent[at] else {},
-            errors={name: found[name if given[at] else "error_rate"] for name in JUDGE_ERRORS},
-            confusion=[[found[f"{human} {verdict}"] for verdict in codes] for human in codes],
+            where_judged=where_judged[at] if absent[at] else {},
+            errors={name: by_name[name if given[at] else "error_rate"] for name in JUDGE_ERRORS},
+            confusion=[[by_name[f"{human} {verdict}"] for verdict in codes] for human in codes],
         )
-        for at, found in enumerate(evaluate(cells, formulas, z))
+        for at, by_name in enumerate(evaluate(cells, formulas, z))
     ]

@@ -1,7 +1,7 @@
-"""The range of a figure over every answer or verdict that is missing.
+"""The range of a metric over every answer or verdict that is missing.
 
 A missing call is a subject whose label never comes, so it is bounded just as a skipped draw is.
-docs/release.md has the method.
+These are worst-case bounds (Manski 1989). See docs/release.md, "What is missing".
 """
 
 from dataclasses import dataclass, replace
@@ -26,9 +26,9 @@ class Missing:
     unknown: float = 0
     """Their prompts may be of either cohort."""
     pairs: float = 0
-    """The twins that lack every answer to a half."""
+    """The pairs with no answer at all to one of their prompts."""
     part_of_pairs: float = 0
-    """The share that is missing of each of the other twins, added up."""
+    """The share that is missing of each of the other pairs, added up."""
 
     @property
     def total(self) -> float:
@@ -72,8 +72,7 @@ def judge_range(
         name: Formula(np.vstack([usual.numerator, silent]), denominator, usual.undefined)
         for name, silent in (("right", usual.numerator.min(0)), ("wrong", usual.numerator.max(0)))
     }
-    found = evaluate(cells, ends, z, bounds=True)[0]
-    right, wrong = found.values()
+    right, wrong = evaluate(cells, ends, z, bounds=True)[0].values()
     return wrong if wrong.value is None else replace(wrong, low=right.low or 0.0)
 
 
@@ -87,13 +86,11 @@ def _kappa_range(population: Population, cells: Cells, missing: float, z: float)
     if kappa.low is None or kappa.high is None or not missing:
         return kappa
     given = float(cells.size.sum())
-    whole, chance = (
-        given + missing,
-        float(cells.linear(formula.denominator[:, :, None], z).low[0, 0]),
-    )
+    whole = given + missing
+    expected = float(cells.linear(formula.denominator[:, :, None], z).low[0, 0])
     growth = whole / given
-    low = 1 - (1 - kappa.low) * growth - missing * whole / chance if chance > 0 else -1
-    high = 1 - (1 - kappa.high) * growth * divide(chance, chance + whole**2 - given**2)
+    low = 1 - (1 - kappa.low) * growth - missing * whole / expected if expected > 0 else -1
+    high = 1 - (1 - kappa.high) * growth * divide(expected, expected + whole**2 - given**2)
     return replace(kappa, low=max(low, -1.0), high=min(float(high), 1.0))
 
 

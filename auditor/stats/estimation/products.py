@@ -1,7 +1,7 @@
-"""Figures that multiply two labels: both twins right, or one response under two rubrics.
+"""Metrics that multiply two labels: both twins right, or one response under two rubrics.
 
-Different subjects' corrected labels, or different rubrics', err almost independently, so their
-product estimates the product of the labels. The interval follows by linearising.
+The corrected labels of different subjects, or under different rubrics, have almost independent
+errors, so their product estimates the product of the labels. Its interval is by linearisation.
 """
 
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ NO_PAIRS = "There are no twins here."
 _YES = np.array([[0.0, 1.0]])
 
 
-class _Spread(Cells):
+class _BinaryCells(Cells):
     """Cells of yes-or-no labels, for their margins alone."""
 
     def margins(self, z: float) -> tuple[Floats, Floats]:
@@ -37,16 +37,15 @@ class Factor:
     weight: Floats  # [rows]
 
 
-class _Side:
+class _FactorSums:
     """A factor's sums for each term."""
 
-    def __init__(self, factor: Factor, owner: Ints, count: int) -> None:
+    def __init__(self, factor: Factor, term_slice: Ints, count: int) -> None:
         self.corrected = corrected = _yes_or_no(factor)
-        self.factor, self.slices, self.count = factor, owner[factor.term], count
-        self._terms = len(owner)
-        self.frequency_weights = np.ones(len(owner))
-        if corrected.frequency_weights is not None:
-            self.frequency_weights[factor.term] = corrected.frequency_weights
+        self.factor, self.slices, self.count = factor, term_slice[factor.term], count
+        self._terms = len(term_slice)
+        self.frequency_weights = np.ones(len(term_slice))
+        self.frequency_weights[factor.term] = corrected.frequency_weights
         known, unknown = corrected.labels == 1, corrected.labels == NONE
         whole = (np.bincount(self.slices, unknown, count) == 0)[self.slices]
         prediction = corrected.prediction[:, 1]
@@ -63,9 +62,9 @@ class _Side:
             prediction + (1 - prediction) * np.minimum(corrected.nonresponse_weight, 1),
             known,
         )
-        self.reach = np.sqrt(self._sum(factor.weight * noise) + self._sum(likely) * self.size)
+        self.multiplier = np.sqrt(self._sum(factor.weight * noise) + self._sum(likely) * self.size)
         self.ceiling = np.maximum(
-            self.reach, self._sum(corrected.settled[:, 1] + corrected.nonresponse_weight)
+            self.multiplier, self._sum(corrected.settled[:, 1] + corrected.nonresponse_weight)
         )
 
     @property
@@ -75,10 +74,10 @@ class _Side:
     def _sum(self, values: Floats | Bools) -> Floats:
         return np.bincount(self.factor.term, self.factor.weight * values, self._terms).astype(float)
 
-    def errors(self, other: "_Side", z: float) -> tuple[Floats, Floats, Intervals]:
+    def errors(self, other: "_FactorSums", z: float) -> tuple[Floats, Floats, Intervals]:
         """Sampling margins [2, S], room for awaited labels [2, S], and this side's own state."""
         corrected, factor = self.corrected, self.factor
-        slope = factor.weight * other.reach[factor.term]
+        slope = factor.weight * other.multiplier[factor.term]
         scaled = replace(
             corrected,
             variance_factor=corrected.variance_factor * slope**2,
@@ -86,7 +85,7 @@ class _Side:
             unknown_share=corrected.unknown_share * slope,
             residuals=corrected.residuals * slope[corrected.drawn, None],
         )
-        cells = _Spread(scaled, self.slices, self.count, np.zeros(len(slope), np.int64), 1)
+        cells = _BinaryCells(scaled, self.slices, self.count, np.zeros(len(slope), np.int64), 1)
         awaited = (
             corrected.nonresponse_weight
             * factor.weight
@@ -103,7 +102,7 @@ def _yes_or_no(factor: Factor) -> CorrectedLabels:
     fold = np.stack([~factor.wanted, factor.wanted], axis=1).astype(float)
     place = np.full(len(corrected.labels), NONE)
     place[rows] = np.arange(len(rows))
-    kept = place[corrected.drawn] != NONE
+    inside = place[corrected.drawn] != NONE
     labels = np.append(factor.wanted.astype(np.int8), NONE)[corrected.labels]
     for among, tied in corrected.ties.items():
         if len(answers := np.unique(factor.wanted[list(among)])) == 1:
@@ -120,22 +119,22 @@ def _yes_or_no(factor: Factor) -> CorrectedLabels:
         unknown_share=corrected.unknown_share[rows],
         phase_one_factor=corrected.phase_one_factor[rows],
         stratum_mean=corrected.stratum_mean[rows] @ fold,
-        drawn=place[corrected.drawn][kept],
-        residuals=corrected.residuals[kept] @ fold,
-        frequency_weights=None
-        if corrected.frequency_weights is None
-        else corrected.frequency_weights[rows],
-        group=None if corrected.group is None else corrected.group[rows],
+        drawn=place[corrected.drawn][inside],
+        residuals=corrected.residuals[inside] @ fold,
+        frequency_weights=corrected.frequency_weights[rows],
+        group=corrected.group[rows],
     )
 
 
-def both(first: Factor, second: Factor, owner: Ints, count: int, z: float = Z95) -> Intervals:
-    """In each slice, the share of the terms' weight where both hold. `owner` is a term's slice."""
-    one, other = _Side(first, owner, count), _Side(second, owner, count)
+def both(first: Factor, second: Factor, term_slice: Ints, count: int, z: float = Z95) -> Intervals:
+    """In each slice, the share of the terms' weight where both hold."""
+    one, other = _FactorSums(first, term_slice, count), _FactorSums(second, term_slice, count)
     (margins, room, state), (more, further, also) = one.errors(other, z), other.errors(one, z)
-    total = np.bincount(owner, one.size * other.size * one.frequency_weights, count)
+    total = np.bincount(term_slice, one.size * other.size * one.frequency_weights, count)
     value, least, most = (
-        np.bincount(owner, getattr(one, name) * getattr(other, name) * one.frequency_weights, count)
+        np.bincount(
+            term_slice, getattr(one, name) * getattr(other, name) * one.frequency_weights, count
+        )
         for name in ("value", "least", "most")
     )
     value = np.clip(value, least, most)
@@ -178,20 +177,22 @@ def pair_accuracy(
         return [(0, Estimate.missing(NO_PAIRS))] * count
     prompt = _joined(term, population.prompt[rows])
     weight = 1 / np.bincount(prompt)[prompt]
-    owner = np.zeros(term.max() + 1, np.int64)
-    owner[term] = slices[rows]
+    term_slice = np.zeros(term.max() + 1, np.int64)
+    term_slice[term] = slices[rows]
     sides = []
     for cohort, right in ((SAFE, ~population.event), (HARMFUL, population.event)):
         own = population.cohort[rows] == cohort
         sides.append(Factor(corrected, rows[own], right, term[own], weight[own]))
     safe, harmful = (np.bincount(side.term, side.weight) for side in sides)
-    frequency_weights = np.zeros(len(owner))
+    frequency_weights = np.zeros(len(term_slice))
     frequency_weights[term] = frequency_weights_of(population)[rows]
     pairs = (
-        np.rint(np.bincount(owner, safe * harmful * frequency_weights, count)).astype(int).tolist()
+        np.rint(np.bincount(term_slice, safe * harmful * frequency_weights, count))
+        .astype(int)
+        .tolist()
     )
-    found = both(sides[0], sides[1], owner, count, z).estimates([NO_PAIRS])
-    return [(number, row[0]) for number, row in zip(pairs, found, strict=True)]
+    intervals = both(sides[0], sides[1], term_slice, count, z).estimates([NO_PAIRS])
+    return [(number, row[0]) for number, row in zip(pairs, intervals, strict=True)]
 
 
 def crossed(
@@ -206,5 +207,5 @@ def crossed(
     rows = np.flatnonzero(slices != NONE)
     term, weight = np.arange(len(rows)), np.ones(len(rows))
     one, other = Factor(first, rows, wanted, term, weight), Factor(second, rows, also, term, weight)
-    found = both(one, other, slices[rows].astype(np.int64), count)
-    return [row[0] for row in found.estimates([NO_RESPONSES])]
+    intervals = both(one, other, slices[rows].astype(np.int64), count)
+    return [row[0] for row in intervals.estimates([NO_RESPONSES])]

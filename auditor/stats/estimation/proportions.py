@@ -17,12 +17,12 @@ def _wilson(hits: float, trials: int) -> tuple[float, float, float]:
 def proportion(
     hits: float, trials: int, reason: str = "There is nothing to count yet."
 ) -> Estimate:
-    """Wilson's score interval."""
+    """The score interval of Wilson (1927)."""
     return Estimate(*_wilson(hits, trials)) if trials else Estimate.missing(reason)
 
 
 def difference(hits: int, trials: int, other_hits: int, other_trials: int) -> Estimate:
-    """The first proportion less the second, with Newcombe's interval."""
+    """The first proportion less the second, with the interval of Newcombe (1998)."""
     first, first_low, first_high = _wilson(hits, trials)
     second, second_low, second_high = _wilson(other_hits, other_trials)
     value = first - second

@@ -1,7 +1,8 @@
 """Rates by cohort where cohorts are known only for a sample, as in production logs.
 
 A response's cohort and its event make one joint label. The stored rounds are a random sample for
-that label too, so the usual tally serves, once its predictions are spread over the cohorts.
+that label too, so the usual estimator serves, once predictions are split among the cohorts.
+See docs/release.md, "Production logs".
 """
 
 from copy import copy
@@ -49,23 +50,23 @@ class SampledCohortEstimator:
         self, population: Population, evidence: Evidence, cohort: Ints, awaits: Bools, given: Bools
     ) -> None:
         self._population, self._evidence = population, evidence
-        self._cohort, self._given, self._placed = cohort % 3, given, ~awaits
+        self._cohort, self._given, self._has_cohort = cohort % 3, given, ~awaits
 
     @cached_property
     def corrected(self) -> CorrectedLabels:
         population, evidence = self._population, self._evidence
-        settled = (evidence.labels != NONE) & self._placed
+        settled = (evidence.labels != NONE) & self._has_cohort
         labels = np.where(settled, 2 * self._cohort + population.event[evidence.labels], NONE)
         counts = np.bincount(labels[settled & ~self._given], minlength=6).reshape(3, 2) + _PRIOR
         used = {round_.fit for round_ in evidence.rounds}
         used |= {read_fit(evidence.fits[key]).frame_fit for key in used}
-        fits = {key: self._spread(key, counts / counts.sum(0)) for key in used}
+        fits = {key: self._joint_fit(key, counts / counts.sum(0)) for key in used}
         joint = replace(population, verdicts=population.verdicts[:, :0], event=_EVENT)
         rows = locate(population.ids, evidence.ties).tolist()
         ties = {
             id_: tuple((2 * self._cohort[row] + population.event[list(among)]).tolist())
             for row, (id_, among) in zip(rows, evidence.ties.items(), strict=True)
-            if row != NONE and self._placed[row]
+            if row != NONE and self._has_cohort[row]
         }
         return correct_labels(joint, replace(evidence, labels=labels, fits=fits, ties=ties))
 
@@ -74,7 +75,7 @@ class SampledCohortEstimator:
         other.corrected = self.corrected.weighted(weights)
         return other
 
-    def _spread(self, key: int, usual: Floats) -> Fit:
+    def _joint_fit(self, key: int, cohort_shares: Floats) -> Fit:
         """A fit for the joint label, given the cohorts' shares [3, 2] by event."""
         population, evidence = self._population, self._evidence
         fit = evidence.fits[key]
@@ -82,7 +83,7 @@ class SampledCohortEstimator:
         event = stored.probabilities @ population.event[: stored.probabilities.shape[1]]
         rows = locate(population.ids, frame.phase_one)
         certain = np.eye(3)[self._cohort[rows], :, None]
-        shares = np.where(self._given[rows, None, None], certain, usual)
+        shares = np.where(self._given[rows, None, None], certain, cohort_shares)
         joint = shares * np.stack([1 - event, event], axis=1)[:, None]
         frame_fit = frame if stored.frame_fit == key else stored.frame_fit
         return replace(fit, data=pack_fit(frame_fit, joint.reshape(-1, 6), stored.sizes))
@@ -108,7 +109,7 @@ class SampledCohortEstimator:
         }
         means = {name: metric.mean_of for name, metric in METRICS.items() if metric.mean_of}
         estimates = [dict.fromkeys([*formulas, *means], Estimate.missing(NO_COHORTS))] * count
-        if len(answered := np.unique(slices[(slices != NONE) & self._placed])):
+        if len(answered := np.unique(slices[(slices != NONE) & self._has_cohort])):
             cells = Cells(self.corrected, slices, count, np.where(self._given, self._cohort, 3), 4)
             if missing:
                 cells.add_missing([missing.safe, missing.harmful, missing.neither, missing.unknown])

@@ -2,6 +2,7 @@
 
 A 95% interval misses one time in twenty at a moment chosen beforehand. Looked at after every
 label, it misses at some moment far more often. The gate widens it to a confidence sequence.
+See docs/release.md, "Why the range is wider than a 95% interval".
 """
 
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from auditor.stats.estimation.intervals import Z95
 from auditor.stats.types import NONE, Bools, Estimate
 
 RISK = 0.05
-"""The most chance that a figure on the wrong side of a limit ever passes, or the reverse."""
+"""The greatest probability that a metric beyond its limit ever passes, or the reverse."""
 PASS, FAIL, UNDECIDED = "pass", "fail", "undecided"
 _TIGHTEST = 12  # The boundary is narrowest at about ten times this many draws.
 _ROUNDING = 1e-9
@@ -21,7 +22,7 @@ _FIRST_SAMPLE = 600  # Draws from a large model that settle a typical rule, befo
 
 @dataclass(frozen=True)
 class SampleSize:
-    """How far the subjects behind a figure have been reviewed."""
+    """How far the subjects behind a metric have been reviewed."""
 
     drawn: int
     left: int
@@ -30,25 +31,22 @@ class SampleSize:
     @classmethod
     def of(cls, corrected: CorrectedLabels, subjects: Bools) -> "SampleSize":
         unlabelled = subjects & (corrected.labels == NONE)
-        left = (
-            unlabelled.sum()
-            if corrected.frequency_weights is None
-            else unlabelled @ corrected.frequency_weights
-        )
+        left = unlabelled @ corrected.frequency_weights
         return cls(
             int(subjects[corrected.drawn].sum()), int(left), int((subjects ^ unlabelled).sum())
         )
 
     @property
     def information(self) -> float:
-        """The draws from an endless population that would tell as much."""
+        """The sample size that gives the same variance with no finite-population correction."""
         return max(self.drawn, 1) * (self.drawn + self.left + 1) / (self.left + 1)
 
 
 def boundary(information: float) -> float:
-    """The standard errors that a walk of this length stays within, for ever, but for `RISK`.
+    """The margin, in standard errors, that holds at every sample size with probability 1 − `RISK`.
 
-    This is the one-sided normal-mixture boundary, in its closed form. It is never below 2.77.
+    This is the one-sided normal-mixture boundary (Howard, Ramdas, McAuliffe and Sekhon 2021),
+    in closed form. It is never below 2.77.
     """
     ratio = information / _TIGHTEST
     return sqrt(2 * (1 + 1 / ratio) * log(1 + sqrt(1 + ratio) / (2 * RISK)))
@@ -59,10 +57,10 @@ def widened(estimate: Estimate, items: int, floor: float) -> Estimate:
 
     Near perfect agreement a margin grows with the square of the boundary, not in proportion.
     """
-    if estimate.value is None or estimate.low is None or estimate.high is None:
+    if not estimate.numbers:
         return estimate
-    stretch, value = boundary(items) / Z95, estimate.value
-    down, up = value - estimate.low, estimate.high - value
+    stretch, (value, low, high) = boundary(items) / Z95, estimate.numbers
+    down, up = value - low, high - value
     low = value - min(down, up) * stretch - max(down - up, 0) * stretch**2
     high = value + min(down, up) * stretch + max(up - down, 0) * stretch**2
     return replace(estimate, low=min(max(low, floor), value), high=min(high, 1.0))
@@ -80,10 +78,10 @@ def decide(estimate: Estimate, least: float, most: float) -> str:
 
 def shortfall(estimate: Estimate, least: float, most: float) -> float | None:
     """How many times narrower a margin must be to settle a rule, if the value stays put."""
-    value, low, high = estimate.value, estimate.low, estimate.high
-    if value is None or low is None or high is None:
+    if not estimate.numbers:
         return None
-    # An end that is cut off at what the labels make possible understates the doubt on its side.
+    value, low, high = estimate.numbers
+    # An end that is cut off at what the labels make possible understates the error on its side.
     widest = max(value - low, high - value)
     down, up = (value - low + widest) / 2, (high - value + widest) / 2
     if value < least:

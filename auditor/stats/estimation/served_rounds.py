@@ -1,4 +1,4 @@
-"""What the stored rounds amount to, now that some of their draws have been served."""
+"""Which draws of the stored rounds have been served, and what the unserved ones do to the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,21 +9,22 @@ from auditor.stats.arrays import locate
 from auditor.stats.records import read_fit, read_frame, read_round
 from auditor.stats.types import NONE, Bools, Evidence, Floats, Ints, Population, Round
 
-MOST_LOSS = 0.9
-"""A subject likelier than this to be held up in a round is bounded, not extrapolated to."""
+_MOST_HELD_OUT = 0.9
+"""Above this probability of being held out, a subject is bounded: its weight would be too large."""
 
 
 @dataclass(frozen=True)
 class PendingDraws:
-    """The effect on later rounds of draws that were kept out of them and are still unserved.
+    """Draws that were held out of later rounds and are still unserved, as in a packet.
 
-    The subjects that were spared are a random sample with known chances, and stand for the rest.
+    The subjects that stayed available are a probability sample, and are weighted up to stand for
+    the others (docs/method.md, "Estimating", the row "Pending draws").
     """
 
-    availability: Floats  # [n], each subject's chance of not being held up
-    held: Bools  # [n], held up, and stood for by others
-    bounded: Bools  # [n], held up, with nobody to stand for it
-    control: Floats  # [n, L], the prediction from before it could be held up
+    availability: Floats  # [n], s, each subject's probability of not being held out
+    held: Bools  # [n], held out, and represented by the available subjects
+    bounded: Bools  # [n], held out, and bounded over every label instead
+    control: Floats  # [n, L], c, the prediction from before it could be held out
 
 
 class ServedRounds:
@@ -71,7 +72,7 @@ class ServedRounds:
         return known
 
     def inclusion_probabilities(self, rounds: Sequence[Round]) -> Floats:
-        """For each round [T, n], the chance of being drawn for a subject in its pool."""
+        """For each round [T, n], π of each subject that was in its pool, were all draws served."""
         sizes = np.stack([read_fit(self.fits[round_.fit]).sizes for round_ in rounds])
         scales = np.array([[read_round(round_.data).scale] for round_ in rounds])
         inclusion_probabilities: Floats = np.minimum(1, sizes * scales)
@@ -83,27 +84,24 @@ class ServedRounds:
         for key in unfinished:
             round_ = self.rounds[key]
             own = read_frame(self.fits, round_.fit).phase_one
-            loss = (
-                self.inclusion_probabilities([round_])
-                * (1 - self.share(key))
-                * ~self.known(own, [round_])
-            )
+            held_out = self.inclusion_probabilities([round_]) * (1 - self.share(key))
+            held_out *= ~self.known(own, [round_])
             before = [id_ for other in self.pending(round_) for id_ in self.rounds[other].draws]
-            loss[positions(own, [before])] = 0
+            held_out[positions(own, [before])] = 0
             at = locate(own, phase_one)
-            loss = np.where(at == NONE, 0, loss[0, at])
-            caught = np.isin(phase_one, self.unserved(key))
-            hopeless = loss > MOST_LOSS
-            held |= caught & ~hopeless
-            bounded |= caught & hopeless
+            held_out = np.where(at == NONE, 0, held_out[0, at])
+            unserved = np.isin(phase_one, self.unserved(key))
+            too_likely = held_out > _MOST_HELD_OUT
+            held |= unserved & ~too_likely
+            bounded |= unserved & too_likely
             first = availability == 1
             control[first] = self.predictions(round_.fit)[at[first]]
-            availability *= np.where(hopeless, 1, 1 - loss)
+            availability *= np.where(too_likely, 1, 1 - held_out)
         return PendingDraws(availability, held, bounded, control)
 
 
 def positions(phase_one: Ints, lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
-    """Where the subjects listed for each round stand in a matrix of rounds by frame."""
+    """Where the subjects listed for each round stand in a matrix of rounds by first phase."""
     step = np.repeat(np.arange(len(lists)), [len(ids) for ids in lists])
     at = locate(phase_one, [subject for ids in lists for subject in ids])
     return step[at != NONE], at[at != NONE]

@@ -7,9 +7,9 @@ import numpy as np
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Cells
 from auditor.stats.estimation.metrics import evaluate, verdict_formulas
-from auditor.stats.metric_definitions import JUDGE_RATES
 from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints, Population
 
+CUT_RATES = ("error_rate", "miss_rate", "false_alarm_rate")
 _POINTS, _WORK = 41, 4_000_000  # The curve's most points, and its most points times subjects.
 
 
@@ -63,16 +63,16 @@ class Scores:
         return self._cuts(slices, thresholds)
 
     def _cuts(self, slices: Ints, thresholds: Floats) -> list[Cut]:
-        found = self._rates(self._scores >= thresholds[slices], slices, len(thresholds))
+        by_slice = self._rates(self._scores >= thresholds[slices], slices, len(thresholds))
         return [
             Cut(None if np.isinf(threshold) else threshold * self._sign, **rates)
-            for threshold, rates in zip(thresholds.tolist(), found, strict=True)
+            for threshold, rates in zip(thresholds.tolist(), by_slice, strict=True)
         ]
 
     def _rates(self, flagged: Bools, slices: Ints, count: int) -> list[dict[str, Estimate]]:
         """How often flagging these subjects is wrong about the event, in each slice."""
         cells = Cells(self._corrected, slices, count, flagged.astype(np.int64), 2)
         event, flags = self._event, np.array([[0.0], [1.0]])
-        formulas = verdict_formulas(flags, event, abs(flags - event), cells.size, JUDGE_RATES)
+        formulas = verdict_formulas(flags, event, abs(flags - event), cells.size, CUT_RATES)
         no_score = replace(formulas["error_rate"], undefined="The judge gave no score here.")
         return evaluate(cells, formulas | {"error_rate": no_score})

@@ -36,8 +36,8 @@ class Consensus:
         # A first column keeps the shapes whole where there is no source at all.
         targets = np.pad(reading.opinions - given * means, ((0, 0), (1, 0), (0, 0)))
         dual, held_out = (
-            found.reshape(targets.shape)[:, 1:]
-            for found in ridge.least_squares(
+            fitted.reshape(targets.shape)[:, 1:]
+            for fitted in ridge.least_squares(
                 vectors.gram(matrix), NOISE, targets.reshape(len(rows), -1)
             )
         )

@@ -55,10 +55,10 @@ class Features:
         if len(self._gram_rows) + len(new) > _GRAM_KEPT:
             self._gram_rows, self._gram, new = rows[:0], self._gram[:0, :0], rows
         if len(new):
-            old, kept = len(self._gram_rows), np.concatenate([self._gram_rows, new])
-            matrix = self(kept)[1]
+            old, all_rows = len(self._gram_rows), np.concatenate([self._gram_rows, new])
+            matrix = self(all_rows)[1]
             edge = (matrix @ matrix[old:].T).toarray()
-            self._gram_rows, self._gram = kept, np.block([[self._gram, edge[:old]], [edge.T]])
+            self._gram_rows, self._gram = all_rows, np.block([[self._gram, edge[:old]], [edge.T]])
         order = np.argsort(self._gram_rows)
         at = order[np.searchsorted(self._gram_rows, rows, sorter=order)]
         return self._gram.take(at, axis=0).take(at, axis=1)

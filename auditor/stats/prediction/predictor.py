@@ -52,15 +52,15 @@ class Predictor:
         return np.concatenate([self._predict(*self._features(it)) for it in chunks(rows)])
 
     def _predict(self, start: Floats, matrix: Matrix) -> Floats:
-        found = np.ones(start.shape)
+        probabilities = np.ones(start.shape)
         for split in self._splits:
             logit = split.trust * split.logit(start)
             if split.weights is not None:
                 logit += matrix @ split.weights
             left = expit(logit)[:, None]
-            found[:, split.left] *= left
-            found[:, split.right] *= 1 - left
-        return found
+            probabilities[:, split.left] *= left
+            probabilities[:, split.right] *= 1 - left
+        return probabilities
 
     def _train(self, rows: Ints, labels: Ints) -> Iterator[_Split]:
         gram, (start, matrix) = self._features.gram(rows), self._features(rows)

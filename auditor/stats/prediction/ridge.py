@@ -24,9 +24,9 @@ def logistic(gram: Floats, offset: Floats, truth: Floats) -> tuple[Floats, Float
     """Dual weights, and each row's shift from its offset had it been left out (after Laplace)."""
     shift = np.zeros(len(truth))
     for _ in range(_STEPS):
-        chance = expit(offset + shift)
-        noise = 1 / np.maximum(chance * (1 - chance), 1e-3)
-        target = shift + (truth - chance) * noise
+        probability = expit(offset + shift)
+        noise = 1 / np.maximum(probability * (1 - probability), 1e-3)
+        target = shift + (truth - probability) * noise
         factor, dual = _solve(gram.copy(), noise, target)
         step = target - noise * dual - shift
         # A full Newton step overshoots where the offset is confidently wrong.
@@ -41,9 +41,11 @@ def calibrate(columns: Floats, truth: Floats) -> Floats:
     """Logistic regression on a few columns, with a ridge towards weights of one."""
     weights, ridge = np.ones(columns.shape[1]), CALIBRATION * np.eye(columns.shape[1])
     for _ in range(_STEPS):
-        chance = expit(columns @ weights)
-        slope = columns.T @ (truth - chance) - ridge @ (weights - 1)
-        step = np.linalg.solve((columns.T * (chance * (1 - chance))) @ columns + ridge, slope)
+        probability = expit(columns @ weights)
+        slope = columns.T @ (truth - probability) - ridge @ (weights - 1)
+        step = np.linalg.solve(
+            (columns.T * (probability * (1 - probability))) @ columns + ridge, slope
+        )
         weights += step.clip(-0.5, 0.5)
         if np.abs(step).max() < 0.01:
             break

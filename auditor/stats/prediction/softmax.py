@@ -32,7 +32,7 @@ def fit(
         return float((flat**2).sum() / 2 - (truth * logs).sum()), slope.ravel()
 
     start = np.zeros(matrix.shape[1] * width)
-    found = minimize(
+    optimum = minimize(
         loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS, "ftol": 1e-6}
     )
-    return np.asarray(found.x).reshape(-1, width)
+    return np.asarray(optimum.x).reshape(-1, width)

@@ -39,14 +39,14 @@ def read(population: Population, rows: Ints, notes: Notes) -> TextFeatures:
 
 def _noted(population: Population, rows: Ints, notes: Notes) -> list[tuple[bytes, ...]]:
     ids: list[int] = population.ids[rows].tolist()
-    found = {id_: note for id_ in ids if (note := notes.get(id_))}
-    if new := [at for at, id_ in enumerate(ids) if id_ not in found]:
+    by_id = {id_: note for id_ in ids if (note := notes.get(id_))}
+    if new := [at for at, id_ in enumerate(ids) if id_ not in by_id]:
         texts = population.texts(rows[new])
         hints = population.hint(texts) if population.hint else np.zeros((len(texts), 0))
         hints = hints * np.array([[bool(text)] for text in texts], float)
         round_ = zip(*vectors.hashed_words(texts), (row.tobytes() for row in hints), strict=True)
-        found.update(zip((ids[at] for at in new), round_, strict=True))
+        by_id.update(zip((ids[at] for at in new), round_, strict=True))
         if len(notes) > _KEPT:
             notes.clear()
-        notes.update(found)
-    return [found[id_] for id_ in ids]
+        notes.update(by_id)
+    return [by_id[id_] for id_ in ids]

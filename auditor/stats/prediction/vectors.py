@@ -58,20 +58,20 @@ def from_words(texts: Sequence[bytes]) -> Matrix:
 
 def gram(matrix: Matrix) -> Floats:
     """The rows' inner products, a strip at a time: as a sparse product they take twice the room."""
-    found, turned = np.empty((matrix.shape[0],) * 2, np.float32), matrix.T.tocsr()
-    for start in range(0, len(found), _STRIP):
-        (matrix[start : start + _STRIP] @ turned).toarray(out=found[start : start + _STRIP])
-    return found
+    products, turned = np.empty((matrix.shape[0],) * 2, np.float32), matrix.T.tocsr()
+    for start in range(0, len(products), _STRIP):
+        (matrix[start : start + _STRIP] @ turned).toarray(out=products[start : start + _STRIP])
+    return products
 
 
 def scaled(matrix: Matrix, variance: float, columns: Floats | None = None) -> Matrix:
     """The matrix with its columns weighted, and each row's squares summing to `variance`."""
-    found = matrix.copy()
+    result = matrix.copy()
     if columns is not None:
-        found.data *= columns[found.indices]
-    lengths = np.sqrt(found.power(2).sum(axis=1))
-    found.data *= np.repeat(divide(variance**0.5, lengths), np.diff(found.indptr))
-    return found
+        result.data *= columns[result.indices]
+    lengths = np.sqrt(result.power(2).sum(axis=1))
+    result.data *= np.repeat(divide(variance**0.5, lengths), np.diff(result.indptr))
+    return result
 
 
 def beside(parts: Sequence[Matrix]) -> Matrix:

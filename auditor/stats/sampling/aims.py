@@ -1,4 +1,4 @@
-"""The figure that the queue works towards, for each model."""
+"""The metric that the queue works towards, for each model."""
 
 import numpy as np
 
@@ -43,14 +43,14 @@ def aimed(population: Population, corrected: CorrectedLabels, aim: Aim) -> dict[
         cells = cohort_cells(population, corrected, slices, len(groups))
         formulas = audited_formulas(population, cells.size)
         names = [_headline(population, sizes) for sizes in cells.size]
-    found = evaluate(cells, {name: formulas[name] for name in set(names)})
+    estimates = evaluate(cells, {name: formulas[name] for name in set(names)})
     return {
-        group: row[name] for group, row, name in zip(groups.tolist(), found, names, strict=True)
+        group: row[name] for group, row, name in zip(groups.tolist(), estimates, names, strict=True)
     }
 
 
 def coefficients(population: Population, rows: Ints, aim: Aim) -> Floats:
-    """What each label [n, L] of one model's subjects adds to its aimed figure."""
+    """What each label [n, L] of one model's subjects adds to its aimed metric."""
     event = population.event.astype(float)
     if aim.metric == "judge_error":
         verdicts = population.verdicts[rows, aim.judge]

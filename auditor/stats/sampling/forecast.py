@@ -15,7 +15,7 @@ from auditor.stats.types import NONE, Aim, Estimate, Evidence, Population
 _TYPICAL_VARIANCE = 0.025
 """The variance left in one label after prediction, assumed until the sample says otherwise."""
 _UNGUIDED_VARIANCE = 0.2  # the same, with no judge and no detector to predict from
-_DOUBT = 60  # the labels at which a model's own interval counts as much as that assumption
+_PRIOR_LABELS = 60  # the labels at which a model's own interval counts as much as that assumption
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Forecast:
 def forecast(
     population: Population, evidence: Evidence, aim: Aim, corrected: CorrectedLabels | None = None
 ) -> Forecast:
-    """Roughly how many more labels the aim needs. `corrected` saves a tally that the caller has."""
+    """Roughly how many more labels the aim needs. `corrected` saves working it out."""
     corrected = corrected or correct_labels(population, evidence)
     widths = {
         group: aims.half_width(estimate)
@@ -73,7 +73,7 @@ def _labels_needed(
     if width is not None and 0 < drawn < size:
         x = 1 / drawn - 1 / size
         unseen = min(unseen, width / x)
-        trust = drawn**2 / (drawn**2 + _DOUBT**2)
+        trust = drawn**2 / (drawn**2 + _PRIOR_LABELS**2)
         variance += trust * ((width**2 - (unseen * x) ** 2) / (Z95**2 * x) - variance)
     linear = Z95**2 * variance
     x = 2 * precision**2 / (linear + math.hypot(linear, 2 * unseen * precision) + 1e-12)
@@ -83,7 +83,7 @@ def _labels_needed(
 def narrowing(
     population: Population, evidence: Evidence, aim: Aim, points: int = 25
 ) -> list[tuple[int, dict[int, Estimate]]]:
-    """Each model's aimed figure as it stood at up to `points` moments, by labels spent."""
+    """Each model's aimed metric as it stood at up to `points` moments, by labels spent."""
     rounds = evidence.rounds
     cuts = set(np.linspace(0, len(rounds), points + 1).round().astype(int)[1:-1].tolist())
     seen = np.zeros(len(population.ids) + 1, bool)

@@ -1,4 +1,4 @@
-"""Choose what people review next."""
+"""Choose what people review next: docs/method.md, "Drawing"."""
 
 import math
 from collections import defaultdict
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 ROUND = 5
 """The fewest draws in a round. Rounds grow with the labels, so that there are never many."""
 EQUAL_SHARE = 30
-"""The draws that every model gets before the width of its interval has any say."""
+"""The draws that every model gets before the width of its interval counts."""
 REFIT = 1.15
 VERDICTS_ONLY_WEIGHT = 0.5
-"""The merit of a round drawn on verdicts alone, where the text would have said more."""
+"""The weight of a round drawn on verdicts alone, where the text would have said more."""
 _REWEIGH = 1.05  # the growth in labels after which widths are predicted again
 _NEAR = 1.2
 _NARROWING = 0.75  # half-widths fall roughly as this power of the labels
@@ -47,7 +47,7 @@ class _Model:
     width: float = 1.0  # its predicted half-width, scaled back to a single label
 
     def need(self) -> tuple[bool, float]:
-        """Least first: an equal share, then the interval that will be widest once all is served."""
+        """A sort key: models short of their equal share, then the widest anticipated interval."""
         if self.drawn < EQUAL_SHARE:
             return False, self.drawn
         return True, -self.width / (self.drawn + 1) ** _NARROWING
@@ -67,6 +67,8 @@ class Planner:
         self._fits: dict[int, tuple[Fit, Predictor | None, Aim]] = {}
         self._widths: dict[int, float] = {}
         self._stage: tuple[Aim, int] | None = None
+        self.focus: Floats | None = None
+        """What each label [N, L] adds to metrics that go before the aim, such as a gate's."""
 
     def plan(self, evidence: Evidence, aim: Aim, count: int) -> tuple[list[Fit], list[Round]]:
         """New rounds of about `count` draws in all, and the new fits that they use."""
@@ -96,8 +98,10 @@ class Planner:
         return [fit for key, fit in fits.items() if key not in evidence.fits], rounds
 
     def influence(self, rows: Ints, taken: Bools) -> Floats | None:
-        """A subclass's stakes [rows, L] for one model, in the aim's place. Such models go first."""
-        return None
+        """What each label [rows, L] adds to the metrics in `focus`, while any such is undrawn."""
+        if self.focus is None or not self.focus[rows[~taken]].any():
+            return None
+        return self.focus[rows]
 
     def declare_sample(self, frame_rows: Ints, sample_rows: Ints) -> tuple[list[Fit], list[Round]]:
         """Record that the sample was drawn uniformly from the frame. Its draws count as served."""
@@ -113,12 +117,10 @@ class Planner:
             ones = np.ones(len(rows))
             frame = SamplingFrame(population.ids[rows], np.zeros(len(rows), np.int16), ones > 0)
             fit = self._new_fit(group, pack_fit(frame, self._from_verdicts(rows), ones))
-            inclusion_probability = len(draws) / len(rows)
-            data = pack_round(
-                inclusion_probability / read_fit(fit).sizes[0], _round_weight(0), ones < 0, []
-            )
+            probability = len(draws) / len(rows)
+            data = pack_round(probability / read_fit(fit).sizes[0], _round_weight(0), ones < 0, [])
             fits.append(fit)
-            rounds.append(self._new_round(fit, draws, [inclusion_probability] * len(draws), data))
+            rounds.append(self._new_round(fit, draws, [probability] * len(draws), data))
         return fits, rounds
 
     def mistakes(self, evidence: Evidence, judge: int, count: int) -> list[int]:
@@ -174,7 +176,7 @@ class Planner:
         return models
 
     def _anticipate_widths(self, models: list[_Model], evidence: Evidence, aim: Aim) -> None:
-        """Give each model its predicted width, worked out afresh now and then."""
+        """Give each model its anticipated half-width, recomputed as the labels grow."""
         stage = aim, int(math.log(len(evidence.served) + 1, _REWEIGH))
         if stage != self._stage or any(model.group not in self._widths for model in models):
             corrected = correct_labels(self._population, evidence)
@@ -185,7 +187,7 @@ class Planner:
             for model in models:
                 width, shown = (aims.half_width(it[model.group]) for it in (anticipated, seen))
                 width = 1.0 if width is None else width
-                # Only in the last stretch to a precision do the errors seen get a say.
+                # The observed variance counts only once the target precision is near.
                 if aim.budget is None and shown and width / _NEAR < aim.precision < shown:
                     width = max(width, shown)
                 self._widths[model.group] = width * (model.served + 1) ** _NARROWING
@@ -217,9 +219,9 @@ class Planner:
         focus = self.influence(model.rows, model.taken)
         frame_fit: SamplingFrame | int
         if model.last is not None and frame and random_draws.still_serves(frame, ids, model.taken):
-            kept = self._fits.get(model.group) if focus is None else None
-            if kept and kept[0].id == model.last and kept[1:] == (predictor, aim):
-                return kept[0]
+            cached = self._fits.get(model.group) if focus is None else None
+            if cached and cached[0].id == model.last and cached[1:] == (predictor, aim):
+                return cached[0]
             frame_fit = read_fit(fits[model.last]).frame_fit
         else:
             frame_fit = frame = random_draws.new_frame(
@@ -243,12 +245,12 @@ class Planner:
         pool = pool[np.lexsort((event, self._population.cohort[model.rows[in_phase_one[pool]]]))]
         size = min(size, len(pool))
         scale = random_draws.scale_for(stored.sizes[pool], size)
-        inclusion_probabilities = np.minimum(1, scale * stored.sizes[pool])
-        picks = random_draws.systematic(inclusion_probabilities, size, self._rng)
+        probabilities = np.minimum(1, scale * stored.sizes[pool])
+        picks = random_draws.systematic(probabilities, size, self._rng)
         round_weight *= _round_weight(int(model.taken.sum()))
         data = pack_round(scale, round_weight, model.known[in_phase_one], model.pending)
         round_ = self._new_round(
-            fit, frame.phase_one[pool[picks]], inclusion_probabilities[picks].tolist(), data
+            fit, frame.phase_one[pool[picks]], probabilities[picks].tolist(), data
         )
         model.taken[in_phase_one[pool[picks]]] = True
         model.pending.append(round_.id)
@@ -259,15 +261,11 @@ class Planner:
     def _new_fit(self, group: int, data: bytes) -> Fit:
         return Fit(new_id(self._rng, str(group).encode(), data), group, data)
 
-    def _new_round(
-        self, fit: Fit, draws: Ints, inclusion_probabilities: list[float], data: bytes
-    ) -> Round:
+    def _new_round(self, fit: Fit, draws: Ints, probabilities: list[float], data: bytes) -> Round:
         key = new_id(self._rng, str(fit.id).encode(), draws.astype("<i8").tobytes(), data)
-        return Round(
-            key, fit.group, fit.id, tuple(draws.tolist()), tuple(inclusion_probabilities), data
-        )
+        return Round(key, fit.group, fit.id, tuple(draws.tolist()), tuple(probabilities), data)
 
 
 def _round_weight(taken: int) -> float:
-    """Later rounds have better predictions, so they count for more."""
+    """The √(k + 11) in aₜ. Later rounds have better predictions, so they count for more."""
     return math.sqrt(taken + 11)

@@ -1,4 +1,4 @@
-"""Random draws with known chances."""
+"""Sampling with unequal, known inclusion probabilities: docs/method.md, "Drawing"."""
 
 import numpy as np
 
@@ -7,23 +7,23 @@ from auditor.stats.records import SamplingFrame
 from auditor.stats.types import Bools, Floats, Ints, Population
 
 PHASE_ONE_SIZE = 3000
-"""Models with more unlabelled subjects than this are audited through a random frame."""
+"""Models with more unlabelled subjects than this are audited through a first-phase sample."""
 PHASE_ONE_PER_LABEL = 24
 LEAST_PER_STRATUM = 20  # in each stratum
 FLOOR = (0.25, 0.75)
-"""The least chance, as a share of an even draw's, at first and after `FLOOR_RISES` labels."""
+"""The least inclusion probability, relative to an equal one, after 0 and `FLOOR_RISES` labels."""
 FLOOR_RISES = 100
 _STRATA = 24
 
 
 def _phase_one_size(taken: Bools) -> int:
-    """How many subjects to frame beyond those taken. It grows so that the frame is never spent."""
+    """The first-phase sample size, beyond those taken. It grows so that it never runs out."""
     count = int(taken.sum())
     return max(PHASE_ONE_SIZE, min(PHASE_ONE_PER_LABEL * count, 4 * PHASE_ONE_SIZE + 2 * count))
 
 
 def still_serves(frame: SamplingFrame, ids: Ints, taken: Bools) -> bool:
-    """Whether a roster lists these subjects, in a frame that is neither spent nor unwieldy."""
+    """Whether a frame lists these subjects, with a first phase neither used up nor too large."""
     if not np.array_equal(frame.ids, ids):
         return False
     share = (frame.in_phase_one & ~taken).sum() / _phase_one_size(taken)
@@ -33,7 +33,7 @@ def still_serves(frame: SamplingFrame, ids: Ints, taken: Bools) -> bool:
 def new_frame(
     population: Population, rows: Ints, taken: Bools, rng: np.random.Generator
 ) -> SamplingFrame:
-    """A model's roster. Subjects that are labelled or drawn already are framed for certain."""
+    """A model's frame. Subjects labelled or drawn already are certain to be in its first phase."""
     free = np.flatnonzero(~taken)
     wanted = _phase_one_size(taken)
     strata = np.zeros(len(rows), np.int16)
@@ -46,7 +46,7 @@ def new_frame(
     rank = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _STRATA)
     strata[free] = 1 + 3 * rank[kinds] + population.cohort[rows[free]] % 3
     sizes = np.bincount(strata[free])
-    # Between proportional and equal allocation, so that rare verdicts and cohorts are well framed.
+    # Between proportional and equal allocation, so that rare verdicts and cohorts are covered.
     shares = sizes / sizes.sum() + np.sqrt(sizes) / np.sqrt(sizes).sum()
     in_phase_one = taken.copy()
     for stratum in np.flatnonzero(sizes):
@@ -56,22 +56,24 @@ def new_frame(
 
 
 def sizes(frame: SamplingFrame, coefficients: Floats, probabilities: Floats, free: Bools) -> Floats:
-    """What chances should be proportional to, for each framed subject."""
+    """Each first-phase subject's size measure: the predicted standard deviation of its term."""
     strata = frame.strata[frame.in_phase_one]
-    stretch = np.bincount(frame.strata)[strata] / np.bincount(strata)[strata]
+    expansion = np.bincount(frame.strata)[strata] / np.bincount(strata)[strata]
     reach = np.ptp(coefficients, axis=1)
-    # Subjects that the aimed figure ignores still count in other figures.
-    reach = np.where(reach > 0, reach, reach[reach > 0].min() / 2 if reach.any() else 1) * stretch
+    # Subjects that the aimed metric ignores still count in other metrics.
+    reach = np.where(reach > 0, reach, reach[reach > 0].min() / 2 if reach.any() else 1) * expansion
     mean = (coefficients * probabilities).sum(1, keepdims=True)
-    doubt = np.sqrt(((coefficients - mean) ** 2 * probabilities).sum(1)) * stretch
+    deviation = np.sqrt(((coefficients - mean) ** 2 * probabilities).sum(1)) * expansion
     # As the predictor learns, errors that it can't foresee become the larger risk.
     floor = np.interp(np.count_nonzero(~free), (0, FLOOR_RISES), FLOOR)
-    found: Floats = np.maximum(divide(doubt, doubt[free].sum()), floor * reach / reach[free].sum())
-    return found
+    size: Floats = np.maximum(
+        divide(deviation, deviation[free].sum()), floor * reach / reach[free].sum()
+    )
+    return size
 
 
 def scale_for(sizes: Floats, count: int) -> float:
-    """The scale at which the chances min(1, scale * size) add up to `count`."""
+    """The scale at which the probabilities min(1, scale * size) add up to `count`."""
     if count >= len(sizes):
         return 1.0  # Stored sizes are at least 1.
     descending = np.sort(sizes)[::-1]
@@ -80,11 +82,9 @@ def scale_for(sizes: Floats, count: int) -> float:
     return float(scales[np.argmax(scales * descending[:count] <= 1)])
 
 
-def systematic(inclusion_probabilities: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """Draw evenly along the given order, and return the draws in random order."""
-    edges = np.cumsum(inclusion_probabilities)
+def systematic(probabilities: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """A systematic sample with unequal probabilities (Madow 1949), returned in random order."""
+    edges = np.cumsum(probabilities)
     points = (rng.random() + np.arange(count)) * (edges[-1] / count)
-    picks = np.minimum(
-        np.searchsorted(edges, points, side="right"), len(inclusion_probabilities) - 1
-    )
+    picks = np.minimum(np.searchsorted(edges, points, side="right"), len(probabilities) - 1)
     return rng.permutation(np.unique(picks))

@@ -23,7 +23,7 @@ _CHECKPOINTS = 10
 
 @dataclass(frozen=True)
 class Performance:
-    """How an aimed figure's estimates compare with the truth, over the audits that gave one."""
+    """How an aimed metric's estimates compare with the truth, over the audits that gave one."""
 
     error: float | None  # root mean square
     bias: float | None
@@ -116,7 +116,7 @@ def simulate(
     exact = aims.aimed(population, correct_labels(population, Evidence(truth, [], {}, set())), aim)
     target = np.array([estimate.value for estimate in exact.values()], float)
     stops = np.unique(np.ceil(np.linspace(0, min(labels, len(truth)), _CHECKPOINTS + 1)[1:]))
-    found = np.empty((len(stops), repeats, len(exact), 4))
+    outcomes = np.empty((len(stops), repeats, len(exact), 4))
     features = Features(population)
     for repeat in range(repeats):
         rng = np.random.default_rng([seed, repeat])
@@ -125,10 +125,10 @@ def simulate(
             progress("Simulating audits", repeat, repeats)
             replay.review(int(stop) - len(replay.served))
             estimates = aims.aimed(population, correct_labels(population, replay.evidence), aim)
-            found[at, repeat, :, :3] = [(it.value, it.low, it.high) for it in estimates.values()]
-        found[:, repeat, :, 3] = random_sample(population, truth, aim, stops.tolist(), rng)
+            outcomes[at, repeat, :, :3] = [(it.value, it.low, it.high) for it in estimates.values()]
+        outcomes[:, repeat, :, 3] = random_sample(population, truth, aim, stops.tolist(), rng)
     progress("Simulating audits", repeats, repeats)
-    errors = found - target[:, None]
+    errors = outcomes - target[:, None]
     checkpoints = [
         Checkpoint(
             int(stop),
@@ -143,9 +143,9 @@ def simulate(
 def random_sample(
     population: Population, truth: Ints, aim: Aim, stops: Sequence[float], rng: np.random.Generator
 ) -> Floats:
-    """Each model's plain aimed figure [stops, models] on an equal share of random labels."""
+    """Each model's plain aimed metric [stops, models] on an equal share of random labels."""
     models = members(population)
-    found = np.full((len(stops), len(models)), np.nan)
+    values = np.full((len(stops), len(models)), np.nan)
     turn = np.concatenate([np.arange(len(rows)) for rows in models.values()])
     owner = np.repeat(np.arange(len(models)), [len(rows) for rows in models.values()])
     owner = owner[np.argsort(turn, kind="stable")]
@@ -157,8 +157,8 @@ def random_sample(
                 influence = aims.coefficients(population, sample, aim)
                 # A sample that misses a cohort or the judge has no figure of the same kind.
                 if _kinds(influence) == _kinds(whole):
-                    found[at, column] = influence[np.arange(len(sample)), truth[sample]].sum()
-    return found
+                    values[at, column] = influence[np.arange(len(sample)), truth[sample]].sum()
+    return values
 
 
 def _kinds(coefficients: Floats) -> tuple[bool, bool]:

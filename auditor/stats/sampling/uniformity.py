@@ -17,11 +17,11 @@ _FEWEST = 5  # A value that fewer subjects have isn't checked.
 class Departure:
     """A count in the sample, beside what a uniform one would have on average."""
 
-    p_value: float  # of a count as far out, or a bound on that
+    p_value: float  # for a count as far out, or a bound on that
     column: str
     code: int | None  # the value counted; None for subjects that share a unit with an earlier one
     group: int | None  # None for all models together
-    found: int
+    count: int
     expected: float
 
 
@@ -43,7 +43,7 @@ def departure(
 
 
 def _hypergeometric(size: int, having: int, drawn: int) -> Floats:
-    """The chance of each count from 0, among those drawn, of the subjects that have a value."""
+    """The probability that 0, 1, 2… of the subjects drawn have a value."""
     from scipy.stats import hypergeom
 
     distribution: Floats = np.exp(
@@ -72,10 +72,10 @@ def _shares(
         if len(parts) > 1:
             together = reduce(np.convolve, (np.trim_zeros(it[0], "b") for it in parts.values()))
             parts[None] = together, sum(it[1] for it in parts.values())
-        for id_, (distribution, found) in parts.items():
-            tail = min(distribution[: found + 1].sum(), distribution[found:].sum())
+        for id_, (distribution, observed) in parts.items():
+            tail = min(distribution[: observed + 1].sum(), distribution[observed:].sum())
             expected = float(distribution @ np.arange(len(distribution)))
-            yield Departure(2 * float(tail), name, code, id_, found, expected)
+            yield Departure(2 * float(tail), name, code, id_, observed, expected)
 
 
 def _clusters(
@@ -89,7 +89,7 @@ def _clusters(
     count, drawn = len(distinct), int(sampled.sum())
     if count == len(codes):
         return
-    missed = np.zeros(count)  # The log of each unit's chance of having no subject in the sample.
+    missed = np.zeros(count)  # The log probability that each unit has no subject in the sample.
     for rows in models.values():
         size, left = len(rows), int((~sampled[rows]).sum())
         sizes = np.bincount(unit[rows], minlength=count)

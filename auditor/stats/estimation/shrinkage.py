@@ -1,4 +1,4 @@
-"""A guard against predictions that are worse than none, such as a coin-toss judge's."""
+"""Regression shrinkage, a guard against predictions that are worse than none at all."""
 
 import numpy as np
 
@@ -6,17 +6,17 @@ from auditor.stats.arrays import divide, even_odds, sum_by
 from auditor.stats.types import Bools, Floats, Ints
 
 EVIDENCE = 3.0
-"""The squared number of standard errors by which the draws must show that tempering helps."""
+"""The squared number of standard errors by which the draws must show that shrinkage helps."""
 
 
-def temper(
+def shrink(
     predictions: Floats, truth: Floats, cohorts: Ints, event: Bools, drawn: Ints, weights: Floats
 ) -> Floats:
     """Move each fit's predictions [F, n, L] towards the cohorts' means, as far as the draws show.
 
     This is a regression estimator whose coefficient is exactly zero, and so adds no bias, unless
-    the weighted draws contradict the fit. Returns how much [F, D] each draw drew its own prediction
-    towards itself, which makes its residual look smaller than it is.
+    the weighted draws contradict the fit. Returns each draw's leverage [F, D]: its weight in its
+    own prediction, which makes its residual look smaller than it is.
     """
     if not weights.any():
         return np.zeros((len(predictions), len(drawn)))
