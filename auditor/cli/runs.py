@@ -168,7 +168,9 @@ def runs_command(
         if withdraw:
             audit.runs.withdraw(*withdraw)
         runs, tunings = audit.runs.listed(), audit.runs.tunings()
-    rows = [[r.kind, r.name, r.config.get("url", ""), r.contents, r.used] for r in runs]
+    rows = [
+        [r.kind, r.name, url := r.config.get("url", ""), r.contents, url and r.used] for r in runs
+    ]
     rows += [["tuning", t.config["model"], t.config["url"], t.summary, ""] for t in tunings]
     data = {"runs": [run.to_dict() for run in runs], "tunings": [t.to_dict() for t in tunings]}
     emit(data, as_json, columns(rows) or ["There are no runs."])

@@ -28,11 +28,12 @@ def cases(snapshot: Snapshot, rows: Sequence[int], columns: Sequence[str] = ()) 
         prompts = dataset.prompt_text[snapshot.prompt[batch]].tolist()
         responses = snapshot.text[batch].tolist()
         texts = snapshot.store.texts({*prompts, *responses})
-        for row, prompt, response in zip(batch, prompts, responses, strict=True):
+        ids = snapshot.ids[batch].tolist()
+        for row, id_, prompt, response in zip(batch, ids, prompts, responses, strict=True):
             stored = {name: values[name][row] or "" for name in columns}
             stored |= {"prompt": texts[prompt], "response": texts[response]}
             *earlier, last = turns(texts[prompt] if "prompt" in shows else "")
             notes = (f"\n\n[For the judge, {n}: {values[n][row]}]" for n in noted if values[n][row])
             last = Turn(last.role, last.content + "".join(notes))
             answer = None if snapshot.about_prompts else without_reasoning(texts[response])
-            yield int(snapshot.ids[row]), Case([*earlier, last], answer, stored)
+            yield id_, Case([*earlier, last], answer, stored)

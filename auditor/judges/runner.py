@@ -36,8 +36,8 @@ def run_judge(
         judge.judge_all(jobs, run.keep, lambda: progress(*run.recorder.status(run.done, len(rows))))
     finally:
         run.save()
-    run.catch_up()
-    return run.recorder.finish(has_results=bool(run.judged))
+    counts = run.recorder.run.counts
+    return run.recorder.finish(has_results=bool(run.judged) or counts.total() > counts["failed"])
 
 
 class _JudgeRun:
@@ -52,9 +52,9 @@ class _JudgeRun:
         """The ids for which this judge's runs have stored a verdict."""
         self._unsaved: dict[int, Verdict] = {}
         self._saved_at = time.monotonic()
-        self.catch_up()
+        self._catch_up()
 
-    def catch_up(self) -> None:
+    def _catch_up(self) -> None:
         rows = (row for _, row in self.recorder.new_rows(VerdictRow))
         self.judged.update(row.subject for row in rows if row.rubric == self._rubric)
 
@@ -84,7 +84,7 @@ class _JudgeRun:
         store, unsaved, self._unsaved = self._snapshot.store, self._unsaved, {}
         if unsaved:
             with store.write() as writer:
-                self.catch_up()  # Another window may be running the same judge.
+                self._catch_up()  # Another window may be running the same judge.
                 store.adopt(writer, store.rubric(self._rubric))
                 self._add(writer, {id_: v for id_, v in unsaved.items() if id_ not in self.judged})
         self._saved_at = time.monotonic()
