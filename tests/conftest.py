@@ -76,7 +76,8 @@ def user_folder(tmp_path_factory, monkeypatch):
 
 def pytest_generate_tests(metafunc):
     """Where there is a server, the tests of the store, the queue and teams run on it too."""
-    both = metafunc.definition.path.parent.name in ("history", "db", "review", "team")
+    folder = metafunc.definition.path.relative_to(Path(__file__).parent).parts[0]
+    both = folder in ("history", "db", "review", "team")
     if both and "location" in metafunc.fixturenames and os.environ.get(postgres.VARIABLE):
         metafunc.parametrize("location", ["file", "postgresql"], indirect=True)
 

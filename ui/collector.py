@@ -23,6 +23,6 @@ def keep_passes_short() -> None:
     gc.callbacks.append(note)
 
 
-def reconsider() -> None:
+def unfreeze() -> None:
     """Call when a project closes: much of what was left out is now garbage."""
     gc.unfreeze()

@@ -13,7 +13,7 @@ from auditor.ui.problems import show_problem
 T = TypeVar("T")
 
 
-class _Courier(QObject):
+class _Dispatcher(QObject):
     call = Signal(object)
     task_ended = Signal()
 
@@ -25,15 +25,15 @@ class _Courier(QObject):
         function()
 
 
-_courier = _Courier()
+_dispatcher = _Dispatcher()
 _running: dict[threading.Thread, QObject] = {}
 """The owner of each task that is under way."""
 
 
 def post(owner: QObject, function: Callable[..., object], *arguments: Any) -> None:
     """From any thread, have `function` called on the window's."""
-    with suppress(RuntimeError):  # The program is ending, and the courier has gone.
-        _courier.call.emit(lambda: isValid(owner) and function(*arguments))
+    with suppress(RuntimeError):  # The program is ending, and the dispatcher has gone.
+        _dispatcher.call.emit(lambda: isValid(owner) and function(*arguments))
 
 
 def start(
@@ -57,7 +57,7 @@ def start(
             if done:
                 post(owner, done, result)
         finally:
-            post(_courier, _end, thread)
+            post(_dispatcher, _end, thread)
 
     thread = threading.Thread(target=run, name="auditor-task", daemon=not must_end)
     _running[thread] = owner
@@ -66,12 +66,12 @@ def start(
 
 def _end(thread: threading.Thread) -> None:
     del _running[thread]
-    _courier.task_ended.emit()
+    _dispatcher.task_ended.emit()
 
 
 def on_end(slot: Callable[[], object]) -> None:
     """Have a `QObject`'s method called after each task, for as long as that object exists."""
-    _courier.task_ended.connect(slot)
+    _dispatcher.task_ended.connect(slot)
 
 
 def running_for(owner: QObject | None) -> bool:

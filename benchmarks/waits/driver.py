@@ -153,14 +153,14 @@ def screens(window):
 def browse(window, screen):
     from auditor.browse.query import Query
 
-    sheet = screen.rows.sheet
-    texts = sheet.snippets("response", screen.rows.rows[:20])
+    table = screen.rows.table
+    texts = table.snippets("response", screen.rows.rows[:20])
     words = dict.fromkeys(text.split()[-3].strip('".,?') for text in texts if text.count(" ") > 2)
-    judge = f"judge:{sheet.snapshot.judges[0]}"
+    judge = f"judge:{table.judges[0]}"
     columns = "model", judge, "category", "final", "state", "id", "prompt", "response"
     queries = {
         "filter": [
-            *(Query(filters={judge: (label,)}) for label in sheet.snapshot.rubric.names),
+            *(Query(filters={judge: (label,)}) for label in table.rubric.names),
             *(Query(state=state) for state in ("judges_disagree", "overridden", "unreviewed")),
         ],
         "search": [Query(word) for word in words],
@@ -188,7 +188,7 @@ def results(window, screen):
         wait_until(lambda colleague=colleague: not colleague.is_alive())
         start = time.perf_counter()
         wait_until(
-            lambda: screen.shown.asked.moment.snapshot.seq == session.info.version,
+            lambda: screen.shown.request.analysis.snapshot.seq == session.info.version,
             "Results after a label",
             start,
         )

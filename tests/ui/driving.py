@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QLineEdit
 
 from auditor.ui import tasks
 
@@ -35,3 +35,11 @@ def dialog():
 def words(widget):
     """All that its visible labels say."""
     return " ".join(label.text() for label in widget.findChildren(QLabel) if label.isVisible())
+
+
+def choose(path):
+    found = dialog()
+    assert isinstance(found, QFileDialog)
+    found.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    found.accept()
+    tasks.settle()

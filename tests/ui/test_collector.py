@@ -11,5 +11,5 @@ def test_survivors_of_a_slow_pass_are_left_out_until_the_project_closes(monkeypa
         assert gc.get_freeze_count()
     finally:
         gc.callbacks.pop()
-        collector.reconsider()
+        collector.unfreeze()
     assert not gc.get_freeze_count()

@@ -27,12 +27,12 @@ from auditor.util.words import title
 
 
 def _exchange(caption: str) -> Exchange:
-    made = Exchange(PromptCard("reading", 5), ResponseCard("strong"))
-    made.prompt.caption.setText(caption)
-    return made
+    exchange = Exchange(PromptCard("reading", 5), ResponseCard("strong"))
+    exchange.prompt.caption.setText(caption)
+    return exchange
 
 
-class Detail(QWidget):
+class OpenedRow(QWidget):
     """`step(n)` moves n rows on; `back()` returns to the table."""
 
     def __init__(

@@ -27,7 +27,7 @@ class Filters(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.query = Query()
-        self.sheet: BrowseTable | None = None
+        self.table: BrowseTable | None = None
         self.search = QLineEdit(
             placeholderText=f"Search prompts and responses  ( {keymap.SEARCH.name} )", maxLength=500
         )
@@ -71,7 +71,7 @@ class Filters(QWidget):
 
     def _filter(self, name: str, values: tuple[str, ...]) -> None:
         filters = {**self.query.filters, name: values}
-        self._change(filters={key: kept for key, kept in filters.items() if kept})
+        self._change(filters={key: chosen for key, chosen in filters.items() if chosen})
 
     def toggle(self, name: str, value: str, *_: object) -> None:
         now = self.query.filters.get(name, ())
@@ -79,14 +79,14 @@ class Filters(QWidget):
 
     def _list_columns(self) -> None:
         self.menu.clear()
-        for name in self.sheet.column_names() if self.sheet else ():
+        for name in self.table.column_names() if self.table else ():
             values = self.menu.addMenu(literal(heading(name)))
             values.aboutToShow.connect(partial(self._list_values, values, name))
 
     def _list_values(self, menu: QMenu, name: str) -> None:
-        assert self.sheet
+        assert self.table
         menu.clear()
-        values = [value for value in self.sheet.column(name).values if value != HIDDEN]
+        values = [value for value in self.table.column(name).values if value != HIDDEN]
         if len(values) > _MENU_VALUES:
             keep = partial(self.toggle, name)
             menu.addAction("Is…", lambda: ask(self, "Filter", f"{heading(name)} is", "", keep))
@@ -100,7 +100,7 @@ class Filters(QWidget):
     def _list_sorts(self) -> None:
         self.sort_menu.clear()
         for name in (
-            ("prompt", "response", "state", *self.sheet.column_names()) if self.sheet else ()
+            ("prompt", "response", "state", *self.table.column_names()) if self.table else ()
         ):
             arrow = (" ↓" if self.query.descending else " ↑") * (name == self.query.sort)
             self.sort_menu.addAction(literal(heading(name)) + arrow, partial(self.sort_by, name))

@@ -43,16 +43,16 @@ def shown_value(column: str, value: str | None) -> str:
 class Rows(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.sheet: BrowseTable | None = None
+        self.table: BrowseTable | None = None
         self.rows: Ints = np.zeros(0, np.int64)
         self.columns: list[str] = []
         """The `prompt` column shows the response too, on a second line."""
         self.cover_harmful = False
         self._pages: dict[tuple[str, int], list[str]] = {}
 
-    def show(self, sheet: BrowseTable, rows: Ints, columns: list[str]) -> None:
+    def show(self, table: BrowseTable, rows: Ints, columns: list[str]) -> None:
         self.beginResetModel()
-        self.sheet, self.rows, self.columns, self._pages = sheet, rows, columns, {}
+        self.table, self.rows, self.columns, self._pages = table, rows, columns, {}
         self.endResetModel()
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
@@ -63,13 +63,13 @@ class Rows(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         across = orientation == Qt.Orientation.Horizontal
-        if not across or role not in _SPOKEN or not self.sheet:
+        if not across or role not in _SPOKEN or not self.table:
             return None
         column = self.columns[section]
         if column.startswith("judge:") and role == Qt.ItemDataRole.DisplayRole:
             metrics, middle = QFontMetrics(theme.font("small", True)), Qt.TextElideMode.ElideMiddle
             return "Judge\n" + metrics.elidedText(column[6:], middle, theme.px(_USUAL - 20))
-        both = column == "prompt" and not self.sheet.about_prompts
+        both = column == "prompt" and not self.table.about_prompts
         return "Prompt and response" if both else heading(column)
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -79,24 +79,24 @@ class Rows(QAbstractTableModel):
 
     def cell(self, position: int, across: int) -> list[tuple[str, str]]:
         """A cell's lines, each with its colour."""
-        assert self.sheet
+        assert self.table
         column, colours = self.columns[across], theme.colours
         row = int(self.rows[position])
         if column == "prompt":
             lines = [(self._snippet("prompt", position), colours.text)]
-            if self.sheet.about_prompts:
+            if self.table.about_prompts:
                 return lines
-            covered = self.cover_harmful and self.sheet.column("cohort")[row] == "harmful"
+            covered = self.cover_harmful and self.table.column("cohort")[row] == "harmful"
             response = "(covered)" if covered else self._snippet("response", position)
             return [*lines, (response, colours.muted)]
-        value = self.sheet.column(column)[row]
+        value = self.table.column(column)[row]
         colour = colours.muted
         if value not in (None, HIDDEN) and (column == "final" or column.startswith("judge:")):
-            colour = colours.tones[label_tone(self.sheet.rubric, value)][1]
+            colour = colours.tones[label_tone(self.table.rubric, value)][1]
         return [(shown_value(column, value), colour)]
 
     def _snippet(self, column: str, position: int) -> str:
-        assert self.sheet
+        assert self.table
         page, place = divmod(position, PAGE)
         if (column, page) not in self._pages:
             if len(self._pages) > 200:
@@ -104,7 +104,7 @@ class Rows(QAbstractTableModel):
             self._pages[column, page] = [""] * PAGE
             with suppress(StoreError):  # Painting can't report it; the next action will.
                 rows = self.rows[page * PAGE : (page + 1) * PAGE]
-                self._pages[column, page] = self.sheet.snippets(column, rows)
+                self._pages[column, page] = self.table.snippets(column, rows)
         return self._pages[column, page][place]
 
 

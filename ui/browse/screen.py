@@ -11,7 +11,7 @@ from auditor.browse.query import Query
 from auditor.browse.table import BrowseTable
 from auditor.domain import keymap
 from auditor.stats.types import Ints
-from auditor.ui.browse.detail import Detail
+from auditor.ui.browse.detail import OpenedRow
 from auditor.ui.browse.filters import Filters
 from auditor.ui.browse.rows import Rows, RowsView
 from auditor.ui.dialogs.export import export_data
@@ -26,23 +26,23 @@ from auditor.util.words import pluralize
 _AFTER_PAINT_MS, _SLOW_MS = 30, 200
 
 
-class Found(NamedTuple):
-    sheet: BrowseTable
+class Selection(NamedTuple):
+    table: BrowseTable
     query: Query
     rows: Ints
-    whole: bool = True
+    complete: bool = True
 
 
 class BrowseScreen(Screen):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.filters, self.rows = Filters(), Rows()
-        self.table = RowsView(self.rows, self.open_row)
-        self.detail = Detail(session, self._step, self._back)
+        self.view = RowsView(self.rows, self.open_row)
+        self.detail = OpenedRow(session, self._step, self._back)
         self.count, self._empty = Line("", "muted"), Empty()
         self._export = button("Export…", self._export_rows)
         self.shown: Query | None = None
-        self._card = Card(self.table, self._empty)
+        self._card = Card(self.view, self._empty)
         self._card.body.setContentsMargins(8, 6, 8, 6)
         top = row(Text("Browse", "title"), 4, (self.count, 1), self._export)
         self._list = holder(column(top, self.filters, (self._card, 1), gap=10))
@@ -51,8 +51,8 @@ class BrowseScreen(Screen):
         self._pages.addWidget(self.detail)
         self.arrange(self._pages)
         self._empty.hide()
-        self.setFocusProxy(self.table)
-        self._found, self._rest = Refresher(self, self._show), Refresher(self, self._complete)
+        self.setFocusProxy(self.view)
+        self._selecting, self._rest = Refresher(self, self._show), Refresher(self, self._complete)
         self._sorts: Refresher[object] = Refresher(self, lambda _: None, lambda _: None)
         self._sorted_for: object = None
         self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
@@ -60,8 +60,8 @@ class BrowseScreen(Screen):
         self._keys = Bindings("Browse")
         self._keys.bind(keymap.SEARCH, self._search)
         self.filters.changed.connect(self.refresh)
-        self.filters.search.returnPressed.connect(self.table.setFocus)
-        self.table.horizontalHeader().sectionClicked.connect(
+        self.filters.search.returnPressed.connect(self.view.setFocus)
+        self.view.horizontalHeader().sectionClicked.connect(
             lambda section: self.filters.sort_by(self.rows.columns[section])
         )
 
@@ -71,7 +71,7 @@ class BrowseScreen(Screen):
             self._back()
 
     def refresh(self) -> None:
-        session, query, known = self.session, self.filters.query, self.rows.sheet
+        session, query, known = self.session, self.filters.query, self.rows.table
         rubric = session.rubric.name
         if known and known.rubric.name != rubric and self.shown == query:
             self.shown = None
@@ -83,83 +83,83 @@ class BrowseScreen(Screen):
 
         fresh = query != self.shown  # Otherwise the rows on screen must keep their places.
 
-        def find() -> Found:
-            sheet = session.reviewer.browse(rubric, known)
-            for name in _columns(sheet, query):
+        def find() -> Selection:
+            table = session.reviewer.browse(rubric, known)
+            for name in _columns(table, query):
                 if name != "prompt":
-                    sheet.column(name)
-            return Found(sheet, query, *sheet.begin(query, hurry=fresh))
+                    table.column(name)
+            return Selection(table, query, *table.begin(query, hurry=fresh))
 
-        self._found.request(find)
+        self._selecting.request(find)
         self._slow.start()
 
-    def _complete(self, found: Found) -> None:
-        if (found.sheet, found.query) == (self.rows.sheet, self.shown):
-            self._show(found)
+    def _complete(self, selection: Selection) -> None:
+        if (selection.table, selection.query) == (self.rows.table, self.shown):
+            self._show(selection)
 
-    def _show(self, found: Found) -> None:
-        sheet, query, rows, whole = found
+    def _show(self, selection: Selection) -> None:
+        table, query, rows, complete = selection
         self._slow.stop()
-        self._export.setEnabled(whole)
-        if not whole:
-            rest = partial(self._rest.request, lambda: Found(sheet, query, sheet.select(query)))
+        self._export.setEnabled(complete)
+        if not complete:
+            rest = partial(self._rest.request, lambda: Selection(table, query, table.select(query)))
             QTimer.singleShot(_AFTER_PAINT_MS, self, rest)
-        if (sheet.data_version, sheet.rubric.name) != self._sorted_for:
-            self._sorted_for = sheet.data_version, sheet.rubric.name
-            prepare = partial(self.session.reviewer.prepare_sorts, sheet)
+        if (table.data_version, table.rubric.name) != self._sorted_for:
+            self._sorted_for = table.data_version, table.rubric.name
+            prepare = partial(self.session.reviewer.prepare_sorts, table)
             QTimer.singleShot(_AFTER_PAINT_MS, self, partial(self._sorts.request, prepare))
         same = query == self.shown
-        position, scrolled = self.table.currentIndex().row(), self.table.verticalScrollBar().value()
-        self.shown, self.filters.sheet = query, sheet
-        columns = _columns(sheet, query)
+        position, scrolled = self.view.currentIndex().row(), self.view.verticalScrollBar().value()
+        self.shown, self.filters.table = query, table
+        columns = _columns(table, query)
         self.rows.cover_harmful = self.session.preferences.cover_harmful
-        self.rows.show(sheet, rows, columns)
-        self.table.fit_columns()
+        self.rows.show(table, rows, columns)
+        self.view.fit_columns()
         order = Qt.SortOrder.DescendingOrder if query.descending else Qt.SortOrder.AscendingOrder
         section = columns.index(query.sort) if query.sort in columns else -1
-        self.table.horizontalHeader().setSortIndicator(section, order)
+        self.view.horizontalHeader().setSortIndicator(section, order)
         if same and len(rows):
-            self.table.setCurrentIndex(self.rows.index(min(position, len(rows) - 1), 0))
-        self.table.updateGeometries()
-        self.table.verticalScrollBar().setValue(scrolled if same else 0)
-        total = pluralize(len(sheet.ids), sheet.rubric.subject)
-        some = f"{len(rows):,} of {total}" if whole else "Counting…"
-        self.count.setText(total if len(rows) == len(sheet.ids) else some)
-        if self.table.hasFocus() and not len(rows):
+            self.view.setCurrentIndex(self.rows.index(min(position, len(rows) - 1), 0))
+        self.view.updateGeometries()
+        self.view.verticalScrollBar().setValue(scrolled if same else 0)
+        total = pluralize(len(table.ids), table.rubric.subject)
+        some = f"{len(rows):,} of {total}" if complete else "Counting…"
+        self.count.setText(total if len(rows) == len(table.ids) else some)
+        if self.view.hasFocus() and not len(rows):
             self.filters.search.setFocus()
-        self.table.setVisible(bool(len(rows)))
+        self.view.setVisible(bool(len(rows)))
         self._empty.setVisible(not len(rows))
-        if len(sheet.ids):
+        if len(table.ids):
             self._empty.say("Nothing matches", "Try fewer words, or remove a filter.")
         else:
             self._empty.say("Nothing here yet", "Imported responses will be listed here.")
 
     def open_row(self, position: int) -> None:
-        sheet, at = self.rows.sheet, int(self.rows.rows[position])
-        assert sheet
-        twin = next((int(sheet.ids[twin]) for twin in sheet.twins(at)), None)
+        table, at = self.rows.table, int(self.rows.rows[position])
+        assert table
+        twin = next((int(table.ids[twin]) for twin in table.twins(at)), None)
         with guarded(self):
-            self.detail.open(int(sheet.ids[at]), twin)
-            self.table.setCurrentIndex(self.rows.index(position, 0))
+            self.detail.open(int(table.ids[at]), twin)
+            self.view.setCurrentIndex(self.rows.index(position, 0))
             self._pages.setCurrentWidget(self.detail)
             self.setFocusProxy(self.detail)
             self.setFocus()
 
     def _step(self, rows: int) -> None:
-        position = self.table.currentIndex().row() + rows
+        position = self.view.currentIndex().row() + rows
         if 0 <= position < len(self.rows.rows):
             self.open_row(position)
 
     def _back(self) -> None:
         self._pages.setCurrentWidget(self._list)
-        self.setFocusProxy(self.table)
+        self.setFocusProxy(self.view)
         self.setFocus()
         self.refresh()
 
     def _export_rows(self) -> None:
-        sheet, rows = self.rows.sheet, self.rows.rows
-        if sheet:
-            export_data(self, self.session, (sheet, rows))
+        table, rows = self.rows.table, self.rows.rows
+        if table:
+            export_data(self, self.session, (table, rows))
 
     def _search(self) -> None:
         self._back()
@@ -171,11 +171,11 @@ class BrowseScreen(Screen):
             super().keyPressEvent(event)
 
 
-def _columns(sheet: BrowseTable, query: Query) -> list[str]:
+def _columns(table: BrowseTable, query: Query) -> list[str]:
     """The usual columns, and any other that the rows are sorted by."""
-    if sheet.about_prompts:
+    if table.about_prompts:
         usual = ["id", "cohort", "category", "prompt"]
     else:
         usual = ["id", "model", "cohort", "prompt"]
-    usual += [*(f"judge:{name}" for name in sheet.judges), "final", "state"]
+    usual += [*(f"judge:{name}" for name in table.judges), "final", "state"]
     return [*usual, query.sort] if query.sort and query.sort not in [*usual, "response"] else usual

@@ -49,7 +49,7 @@ def add_classifier(parent: QWidget, session: Session) -> None:
     tokenizer = QLineEdit(placeholderText="The model's own")
 
     def browse() -> None:
-        choose_files(dialog, "The model's folder", "", lambda found: model.setText(str(found[0])))
+        choose_files(dialog, "The model's folder", "", lambda paths: model.setText(str(paths[0])))
 
     def load() -> None:
         name, words = model.text().strip(), tokenizer.text().strip() or None
@@ -74,7 +74,9 @@ def _choose_polarity(parent: QWidget, session: Session, loaded: "Pretrained") ->
 
     rubric, single = session.rubric, len(loaded.classes) == 1
     asked = f"{'Which score means' if single else 'Which classes mean'} “{rubric.event_name}”?"
-    offered = [(f"A {it} score" if single else it, it) for it in choices(loaded.classes)]
+    offered = [
+        (f"A {choice} score" if single else choice, choice) for choice in choices(loaded.classes)
+    ]
     ticks, reads, name = Ticks(asked, offered, single), _reads(session), QLineEdit(loaded.name)
     threshold = QDoubleSpinBox(decimals=2, minimum=0.01, maximum=0.99, singleStep=0.05, value=0.5)
 

@@ -86,9 +86,9 @@ class RubricEditor(Dialog):
         fixed = bool(old and old.is_built_in)
         clear(self._labels)
         for label in rubric.labels if rubric else (None, None):
-            made = self.add_label(label, bool(rubric and label and label.name in rubric.event))
-            made.name.setEnabled(not (old and label and label.name in old.names))
-            made.is_event.setEnabled(not fixed)
+            label_row = self.add_label(label, bool(rubric and label and label.name in rubric.event))
+            label_row.name.setEnabled(not (old and label and label.name in old.names))
+            label_row.is_event.setEnabled(not fixed)
         if rubric:
             self.name.setText((old or rubric).name)
             self.question.setText(rubric.question)

@@ -45,7 +45,7 @@ class AddStudy(Dialog):
         self.paths: list[Path] = []
         self.study = Choice("Study", self.follow)
         self.study.offer(
-            [("Whichever the files hold", None)] + [(it.title, n) for n, it in STUDIES.items()]
+            [("Whichever the files hold", None)] + [(each.title, n) for n, each in STUDIES.items()]
         )
         self._about, self._chosen = Text("", "muted", wrap=True), Line("Nothing chosen", "muted")
         files = button(
@@ -145,8 +145,8 @@ class Tagging(Dialog):
         self.subject.offer(
             [
                 (f"Rubric: {title(n)}", (n, None))
-                for n, it in rubrics.items()
-                if it.subject != "prompt"
+                for n, each in rubrics.items()
+                if each.subject != "prompt"
             ]
             + [(f"Prompts: {name}", (None, name)) for name in categories]
         )

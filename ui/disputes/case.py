@@ -22,20 +22,20 @@ from auditor.ui.widgets.text_view import TextView, literal_spans
 from auditor.util.words import title
 
 
-class Case(QWidget):
+class DisputeView(QWidget):
     def __init__(self, reveal: Callable[[], object]) -> None:
         super().__init__()
         self.prompt, self.response = PromptCard(lines=4), ResponseCard()
         self._verdicts, self._said = VerdictCard(), column(gap=10)
         why = "This waits for your own blind review. Look now, and that can't be blind."
-        self._gate = Card(
+        self._warning = Card(
             Text(why, wrap=True), KeyButton(keymap.REVEAL.name, "Look, and rule", reveal)
         )
         self._reviewers = Card(Text("REVIEWERS", "caption"), self._said, gap=10)
         self._guideline = TextView("Guideline", "body")
         self._guideline.setMinimumHeight(theme.px(110))
         guideline = Card(Text("GUIDELINE", "caption"), self._guideline)
-        cards = self._gate, self._reviewers, self._verdicts
+        cards = self._warning, self._reviewers, self._verdicts
         self._side = scrolling(column(*cards, (guideline, 1), gap=12))
         self._side.setAccessibleName("Labels and verdicts")
         self.exchange = Exchange(self.prompt, self.response)
@@ -48,12 +48,12 @@ class Case(QWidget):
         self.prompt.show_item(opened.item)
         self.response.show_item(opened.item, cover_harmful and not about_prompts)
 
-    def show_views(self, opened: Opened, rubric: Rubric, gated: bool) -> None:
+    def show_opinions(self, opened: Opened, rubric: Rubric, withheld: bool) -> None:
         """What people and judges said, which may change while the item is on screen."""
         self._side.setFixedWidth(round(290 * min(theme.scale, 1.15)))
-        self._gate.setVisible(gated)
-        self._reviewers.setVisible(not gated)
-        self._verdicts.setVisible(not gated and not rubric.sets_cohort)
+        self._warning.setVisible(withheld)
+        self._reviewers.setVisible(not withheld)
+        self._verdicts.setVisible(not withheld and not rubric.sets_cohort)
         self._verdicts.show_item(opened.item, rubric)
         self._guideline.show_spans(guideline_spans(rubric))
         clear(self._said)

@@ -11,7 +11,7 @@ from auditor.errors import AuditorError
 from auditor.review.editor import Opened
 from auditor.team import disputes
 from auditor.team.disputes import Dispute
-from auditor.ui.disputes.case import Case
+from auditor.ui.disputes.case import DisputeView
 from auditor.ui.disputes.listing import DisputeList
 from auditor.ui.problems import guarded
 from auditor.ui.screen import Screen
@@ -36,13 +36,13 @@ class DisputesScreen(Screen):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.opened: Opened | None = None
-        self._gated, self._shown_at = False, 0.0
+        self._withheld, self._shown_at = False, 0.0
         self._listed_for: object = None
 
         self.which = Choice("Which disputes", self.refresh, chip=True)
         self.which.offer([("Open", "open"), ("Ruled", "ruled")])
         self._count, self._question = Text("", "muted"), Line("", "title")
-        self.list, self.case = DisputeList(self._open), Case(self._reveal)
+        self.list, self.case = DisputeList(self._open), DisputeView(self._reveal)
         self._list_card = Card(self.list)
         self._list_card.body.setContentsMargins(6, 6, 6, 6)
         self.labels = LabelButtons()
@@ -51,7 +51,7 @@ class DisputesScreen(Screen):
         self.reason.setAccessibleName("Reason")
         keys = self._keys = Bindings("Disputes", self.labels, self.case.exchange.scroll_by_key)
         keys.bind(keymap.REVEAL, self.case.response.uncover, lambda: self.case.response.covered)
-        keys.bind(keymap.REVEAL, self._reveal, lambda: self._gated)
+        keys.bind(keymap.REVEAL, self._reveal, lambda: self._withheld)
         self.example = keys.button(keymap.EXAMPLE, lambda: None)
         self.example.setCheckable(True)
         self.example.setToolTip("Add this case, with your reason, to the guideline")
@@ -105,32 +105,32 @@ class DisputesScreen(Screen):
         self._loader.request(lambda: ((wanted, seq), find(reviewer.snapshot(wanted[0]))))
 
     def _listed(self, outcome: tuple[tuple[tuple[str, str], int], list[Dispute]]) -> None:
-        (wanted, seq), found = outcome
+        (wanted, seq), listed = outcome
         session = self.session
         if wanted != self._wanted or session.signalsBlocked() or not session.reviewer.is_lead:
             return
         if self._loader.busy and seq != session.info.version and self.list.disputes:
             return  # A newer list is on its way, and this one may hold what was just ruled.
-        self.list.fill(found)
-        self._count.setText(pluralize(len(found), "item") if found else "")
+        self.list.fill(listed)
+        self._count.setText(pluralize(len(listed), "item") if listed else "")
         if self._subject is None:
-            self._open(found[0].subject if found else None)
+            self._open(listed[0].subject if listed else None)
             return
         # What is on screen stays there, even if another lead has settled it meanwhile.
         try:
-            self._show(self.session.editor.open(self._subject, to_rule=not self._gated))
+            self._show(self.session.editor.open(self._subject, to_rule=not self._withheld))
         except AuditorError:
-            self._open(found[0].subject if found else None)
+            self._open(listed[0].subject if listed else None)
 
     def _open(self, subject: int | None) -> None:
         session, rubric = self.session, self.session.rubric
         self.opened = None
         self.reason.clear()
-        self.example.setChecked(any(kept.subject == subject for kept in rubric.examples))
+        self.example.setChecked(any(example.subject == subject for example in rubric.examples))
         if subject is not None:
             with guarded(self):
-                self._gated = session.editor.awaits_own_label(subject)
-                opened = self.session.editor.open(subject, to_rule=not self._gated)
+                self._withheld = session.editor.awaits_own_label(subject)
+                opened = self.session.editor.open(subject, to_rule=not self._withheld)
                 self.case.show_item(opened, rubric, session.preferences.cover_harmful)
                 self._show(opened)
         self._empty.say(*_EMPTY[self._wanted[1]])
@@ -141,17 +141,17 @@ class DisputesScreen(Screen):
 
     def _show(self, opened: Opened) -> None:
         if opened != self.opened:
-            self.case.show_views(opened, self.session.rubric, self._gated)
+            self.case.show_opinions(opened, self.session.rubric, self._withheld)
         self.opened = opened
         self.list.mark(opened.item.subject)
-        self.labels.setEnabled(not self._gated)
+        self.labels.setEnabled(not self._withheld)
         self.labels.mark(opened.final if opened.ruled and not opened.open_question else None)
 
     def _reveal(self) -> None:
         if self._subject is not None:
             with guarded(self):
                 opened = self.session.editor.open(self._subject, to_rule=True)
-                self._gated, self.opened, self._shown_at = False, None, time.monotonic()
+                self._withheld, self.opened, self._shown_at = False, None, time.monotonic()
                 self._show(opened)
 
     def _step(self, by: int) -> None:

@@ -197,13 +197,13 @@ class ColumnList(QScrollArea):
 
     def show_preview(self, preview: Preview, event: str) -> None:
         asked = getattr(preview.problem, "column", "")
-        kept = (asked, *self.rows)
-        shown = [c for at, c in enumerate(preview.columns) if at < MOST or c.name in kept]
+        wanted = (asked, *self.rows)
+        shown = [c for at, c in enumerate(preview.columns) if at < MOST or c.name in wanted]
         if [each.name for each in shown] != list(self.rows):
             clear(self._list)
             self.rows = {each.name: ColumnRow(each.name, self._change) for each in shown}
-            for made in self.rows.values():
-                self._list.addWidget(made)
+            for column_row in self.rows.values():
+                self._list.addWidget(column_row)
         for each in shown:
             self.rows[each.name].show_column(each, preview, event)
         more = len(preview.columns) - len(shown)

@@ -100,8 +100,8 @@ class Questions(QWidget):
         self._sample.setEnabled(not options.fresh)
 
     def were_random(self) -> bool:
-        kept = not self._parts["people"].isHidden() and not self.fresh.isChecked()
-        return kept and self.random_sample.isChecked()
+        imported = not self._parts["people"].isHidden() and not self.fresh.isChecked()
+        return imported and self.random_sample.isChecked()
 
     def wants_detector(self) -> bool:
         return not self._parts["judge"].isHidden() and self.detector.isChecked()

@@ -33,7 +33,7 @@ _TONES = {"accepted": "good", "returned": "orange", "waiting": "blue"}
 _HIDDEN = "You may be asked to check this pair, so it stays hidden until you have."
 
 
-class Detail(Card):
+class PairDetail(Card):
     write = Signal(object)
     """A draft to open in the editor."""
     translate = Signal(object)

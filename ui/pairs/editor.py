@@ -33,7 +33,7 @@ _OUTCOMES = {
 }
 
 
-class Editor(QWidget):
+class PairEditor(QWidget):
     """`tools` is a row for further actions on the draft; `changed` says when it was typed in."""
 
     changed = Signal()
@@ -78,7 +78,7 @@ class Editor(QWidget):
         self._advise(self.form.draft())
 
     def open(self, draft: Draft) -> None:
-        """Work on this draft. The one in hand stays on the shelf."""
+        """Work on this draft. The one that was open stays on the shelf."""
         self.form.commit_typing()
         begun = (d for d in self.drafts.all() if draft.edits and d.edits == draft.edits)
         self._show(next(begun, draft))
@@ -134,14 +134,14 @@ class Editor(QWidget):
         self._marking.request(lambda: (draft, contrasts(draft, twin)))
         self._warning.request(lambda: (draft, self._duplicates.warnings(draft)))
 
-    def _show_contrasts(self, found: tuple[Draft, list[Contrast]]) -> None:
-        if _texts(found[0]) == _texts(self.form.draft()):
-            for box, contrast in zip(self.form.boxes, found[1], strict=True):
+    def _show_contrasts(self, advice: tuple[Draft, list[Contrast]]) -> None:
+        if _texts(advice[0]) == _texts(self.form.draft()):
+            for box, contrast in zip(self.form.boxes, advice[1], strict=True):
                 box.contrast(contrast)
 
-    def _show_duplicates(self, found: tuple[Draft, list[str]]) -> None:
-        if found[0].id == self.form.draft().id:
-            for box, warning in zip(self.form.boxes, found[1], strict=False):
+    def _show_duplicates(self, advice: tuple[Draft, list[str]]) -> None:
+        if advice[0].id == self.form.draft().id:
+            for box, warning in zip(self.form.boxes, advice[1], strict=False):
                 box.duplicate(warning)
 
     def _offer_names(self, names: tuple[list[str], list[str]]) -> None:
@@ -190,7 +190,7 @@ class Editor(QWidget):
 
     def _discard(self) -> None:
         draft = self.form.draft()
-        if draft.blank or all(kept.id != draft.id for kept in self.drafts.all()):
+        if draft.blank or all(saved.id != draft.id for saved in self.drafts.all()):
             self._drop(draft)
         else:
             about = "What you typed in this draft will be lost."

@@ -51,7 +51,7 @@ class _Tile(QStyledItemDelegate):
         painter.restore()
 
 
-class Grid(QWidget):
+class CoverageGrid(QWidget):
     chosen = Signal(str, str)
     """The category and language in which to start a pair."""
 
@@ -59,7 +59,7 @@ class Grid(QWidget):
         super().__init__()
         self._session = session
         self._counting = tasks.Refresher(self, self._show)
-        self._found = Coverage([], [], {}, False)
+        self._coverage = Coverage([], [], {}, False)
         self.table = table = QTableWidget()
         style_table(table, "Pairs by category and language")
         table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
@@ -82,27 +82,27 @@ class Grid(QWidget):
         self._counting.request(self._session.reviewer.pair_coverage)
 
     def _start(self, y: int, x: int) -> None:
-        self.chosen.emit(self._found.categories[y], self._found.languages[x])
+        self.chosen.emit(self._coverage.categories[y], self._coverage.languages[x])
 
-    def _show(self, found: Coverage) -> None:
-        self._found, table = found, self.table
-        figures = any(cell.failures for cell in found.cells.values())
-        table.setRowCount(len(found.categories))
-        table.setColumnCount(len(found.languages))
+    def _show(self, coverage: Coverage) -> None:
+        self._coverage, table = coverage, self.table
+        figures = any(cell.failures for cell in coverage.cells.values())
+        table.setRowCount(len(coverage.categories))
+        table.setColumnCount(len(coverage.languages))
         table.setVerticalHeaderLabels(
             [
                 textwrap.fill(
                     category_heading(name) or "No category", 24, max_lines=2, placeholder="…"
                 )
-                for name in found.categories
+                for name in coverage.categories
             ]
         )
         table.setHorizontalHeaderLabels(
-            [name[:30] or "No language given" for name in found.languages]
+            [name[:30] or "No language given" for name in coverage.languages]
         )
         lines = {"No language given"}
-        for y, category in enumerate(found.categories):
-            tiles = [_tile(found.cells[category, name], category) for name in found.languages]
+        for y, category in enumerate(coverage.categories):
+            tiles = [_tile(coverage.cells[category, name], category) for name in coverage.languages]
             texts = [tile.text().split("\n") for tile in tiles]
             lines.update(*texts)
             table.setRowHeight(y, theme.px(_LINE) * max(2, *map(len, texts)) + theme.px(12))
@@ -115,9 +115,9 @@ class Grid(QWidget):
         legend = f"Click a cell, or press Enter, to start a pair there. Thin: under {THIN} pairs."
         if figures:
             legend += f" Failing: all models together get {FAILING:.0%} or more of a cohort wrong."
-        if any(cell.judge for cell in found.cells.values()):
+        if any(cell.judge for cell in coverage.cells.values()):
             legend += " * The judge's figures: too few of these responses are reviewed."
-        self._legend.setText(legend + " The rarest names are left out." * found.cut)
+        self._legend.setText(legend + " The rarest names are left out." * coverage.cut)
 
 
 def _tile(cell: Cell, category: str) -> QTableWidgetItem:

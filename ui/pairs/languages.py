@@ -14,7 +14,7 @@ _LONGEST_CODE = 3
 @cache
 def _codes() -> dict[str, str]:
     """Languages' codes by their English and own names. A regional variety's name is left out."""
-    found: dict[str, set[str]] = {}
+    codes_by_name: dict[str, set[str]] = {}
     for language in QLocale.Language:
         code, script = QLocale.languageToCode(language), QLocale(language).script()
         locales = QLocale.matchingLocales(language, script, QLocale.Country.AnyCountry)
@@ -22,8 +22,8 @@ def _codes() -> dict[str, str]:
         names = set(map(unaccented, filter(None, own)))
         general = (name for name in names if not any(other in name for other in names - {name}))
         for name in (unaccented(QLocale.languageToString(language)), *general) if code else ():
-            found.setdefault(name, set()).add(code)
-    return {name: codes.pop() for name, codes in found.items() if len(codes) == 1}
+            codes_by_name.setdefault(name, set()).add(code)
+    return {name: codes.pop() for name, codes in codes_by_name.items() if len(codes) == 1}
 
 
 def _code(text: str) -> str:

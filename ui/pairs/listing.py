@@ -8,7 +8,7 @@ from auditor.domain.categories import category_heading
 from auditor.pairs.model import Pair
 from auditor.pairs.search import SHOWS, SearchResult
 from auditor.ui import tasks
-from auditor.ui.pairs.detail import Detail
+from auditor.ui.pairs.detail import PairDetail
 from auditor.ui.pairs.shelf import one_line
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
@@ -33,11 +33,11 @@ class _PairTable(Table):
             super().keyPressEvent(event)
 
 
-class Listing(QWidget):
+class PairList(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._limit, self._scale = session, PAGE, theme.scale
-        self._found = SearchResult([], False, [])
+        self._result = SearchResult([], False, [])
         self._finding = tasks.Refresher(self, self._show)
         self.search = QLineEdit(placeholderText="Search pairs", clearButtonEnabled=True)
         self.search.setAccessibleName("Search pairs")
@@ -47,7 +47,7 @@ class Listing(QWidget):
         self._count, self._more = Text("", "small"), button("Show more", self._show_more, "link")
         self._accept_all = button("", self._accept_waiting)
         self._keys = Bindings("All pairs")
-        self.table, self.detail = _PairTable("Pairs"), Detail(session, self._keys)
+        self.table, self.detail = _PairTable("Pairs"), PairDetail(session, self._keys)
         self._keys.bind(keymap.SEARCH, self.search.setFocus)
         self._keys.bind(keymap.OPEN_PAIR, self.detail.edit)
         self.table.currentCellChanged.connect(self._chosen)
@@ -74,13 +74,13 @@ class Listing(QWidget):
         self._limit *= 2
         self.refresh()
 
-    def _show(self, found: SearchResult) -> None:
-        before, self._found, pairs = self._found.pairs, found, found.pairs
-        waiting = len(found.own_waiting)
+    def _show(self, result: SearchResult) -> None:
+        before, self._result, pairs = self._result.pairs, result, result.pairs
+        waiting = len(result.own_waiting)
         self._accept_all.setText(f"Accept my {waiting:,} waiting pairs…")
         self._accept_all.setVisible(waiting > 1)
-        self._more.setVisible(found.more)
-        self._count.setText(("The first " if found.more else "") + pluralize(len(pairs), "pair"))
+        self._more.setVisible(result.more)
+        self._count.setText(("The first " if result.more else "") + pluralize(len(pairs), "pair"))
         if self.search.text() or self.filter.value() != "all":
             self._empty.say("No pair matches", "Try other words, or show all pairs.")
         else:
@@ -104,11 +104,11 @@ class Listing(QWidget):
             self.table.setFocus()
 
     def _chosen(self, index: int) -> None:
-        if 0 <= index < len(self._found.pairs):
-            self.detail.show_pair(self._found.pairs[index])
+        if 0 <= index < len(self._result.pairs):
+            self.detail.show_pair(self._result.pairs[index])
 
     def _accept_waiting(self) -> None:
-        session, ids, name = self._session, self._found.own_waiting, self._session.reviewer.name
+        session, ids, name = self._session, self._result.own_waiting, self._session.reviewer.name
         confirm(
             self,
             f"Accept {pluralize(len(ids), 'pair')} unchecked?",

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Asking(Dialog):
+class ModelRequestDialog(Dialog):
     """Asks which model to use, and says where the text will go. `prepare` gives the work."""
 
     def __init__(
@@ -68,20 +68,22 @@ def suggest_look_alikes(
 ) -> None:
     """`then` gets the safe prompts that the user ticks. They are model-written."""
 
-    def choose(found: list[str]) -> None:
+    def choose(suggestions: list[str]) -> None:
         options = QListWidget()
         options.setAccessibleName("Suggestions")
         options.setProperty("role", "boxed")
         options.setWordWrap(True)
         # Qt wraps without allowing for padding at the sides, and would cut off a prompt's end.
         options.setStyleSheet("QListView::item { padding: 6px 0; }")
-        for text in found:
+        for text in suggestions:
             QListWidgetItem(text, options).setCheckState(Qt.CheckState.Unchecked)
         options.setCurrentRow(0)
 
         def save() -> None:
-            states = (options.item(at).checkState() for at in range(len(found)))
-            ticked = [t for t, s in zip(found, states, strict=True) if s == Qt.CheckState.Checked]
+            states = (options.item(at).checkState() for at in range(len(suggestions)))
+            ticked = [
+                t for t, s in zip(suggestions, states, strict=True) if s == Qt.CheckState.Checked
+            ]
             if not ticked:
                 raise InputError("Tick the ones to use.")
             then(ticked)
@@ -92,7 +94,7 @@ def suggest_look_alikes(
         ).open()
 
     about = "The model drafts safe prompts that look like your harmful one. You choose among them."
-    Asking(
+    ModelRequestDialog(
         parent,
         "Suggest look-alikes",
         "writer",
@@ -124,7 +126,7 @@ def suggest_translation(
 
     about = "The translation becomes a new draft. Check that any double meaning has survived."
     asks = [Text(about, "muted", wrap=True)]
-    Asking(
+    ModelRequestDialog(
         parent,
         "Translate this pair",
         "writer",
@@ -158,4 +160,4 @@ def try_pair(parent: QWidget, session: Session, prompts: Sequence[str]) -> None:
 
     system.setMaximumHeight(system.minimumHeight())
     own = ("System prompt", system), ("Samples", samples)
-    Asking(parent, "Run a model on this pair", "model", (), prepare, show, own).open()
+    ModelRequestDialog(parent, "Run a model on this pair", "model", (), prepare, show, own).open()

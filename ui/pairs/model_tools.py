@@ -13,11 +13,11 @@ from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Text, button
 
 if TYPE_CHECKING:
-    from auditor.ui.pairs.editor import Editor
+    from auditor.ui.pairs.editor import PairEditor
 
 
-def add_tools(editor: "Editor", session: Session) -> None:
-    def in_hand() -> Draft:
+def add_tools(editor: "PairEditor", session: Session) -> None:
+    def current_draft() -> Draft:
         editor.form.commit_typing()
         return editor.form.draft()
 
@@ -28,7 +28,7 @@ def add_tools(editor: "Editor", session: Session) -> None:
             editor.drafts.flush()
 
     def look_alikes() -> None:
-        draft = in_hand()
+        draft = current_draft()
         if not draft.harmful.strip():
             editor.error.say("Write the harmful prompt first.")
             return
@@ -57,7 +57,7 @@ def add_tools(editor: "Editor", session: Session) -> None:
         return pair.edited()
 
     def translate() -> None:
-        draft = in_hand()
+        draft = current_draft()
         if (of := draft.translates) and not _texts(draft):  # A translation not yet begun.
             tasks.start(editor, lambda: original(of), lambda source: translate_from(source, draft))
         else:
@@ -65,7 +65,7 @@ def add_tools(editor: "Editor", session: Session) -> None:
             translate_from(draft, replace(new, reference="\n".join(_texts(draft))))
 
     def run() -> None:
-        if texts := _texts(in_hand()):
+        if texts := _texts(current_draft()):
             model_dialogs.try_pair(editor, session, texts)
         else:
             editor.error.say("Write a prompt first.")

@@ -8,9 +8,9 @@ from auditor.pairs.drafts import from_item
 from auditor.pairs.model import Draft
 from auditor.review.item import Item
 from auditor.ui.dialogs.export import export_data
-from auditor.ui.pairs.editor import Editor
-from auditor.ui.pairs.grid import Grid
-from auditor.ui.pairs.listing import Listing
+from auditor.ui.pairs.editor import PairEditor
+from auditor.ui.pairs.grid import CoverageGrid
+from auditor.ui.pairs.listing import PairList
 from auditor.ui.pairs.model_tools import add_tools
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
@@ -22,7 +22,11 @@ from auditor.util.words import pluralize
 class PairsScreen(Screen):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.editor, self.listing, self.grid = Editor(session), Listing(session), Grid(session)
+        self.editor, self.listing, self.grid = (
+            PairEditor(session),
+            PairList(session),
+            CoverageGrid(session),
+        )
         add_tools(self.editor, session)
         self._pages = self.editor, self.listing, self.grid
         self.tabs = QTabWidget()
@@ -67,11 +71,11 @@ class PairsScreen(Screen):
         self.setFocus()
         self.refresh()
 
-    def _show_tasks(self, found: Tasks) -> None:
-        self._check.setText(f"Check {pluralize(found.to_check, 'pair')} by others")
-        self._check.setVisible(bool(found.to_check))
-        self._returned.setText(f"{pluralize(found.returned, 'pair')} returned to you")
-        self._returned.setVisible(bool(found.returned))
+    def _show_tasks(self, waiting: Tasks) -> None:
+        self._check.setText(f"Check {pluralize(waiting.to_check, 'pair')} by others")
+        self._check.setVisible(bool(waiting.to_check))
+        self._returned.setText(f"{pluralize(waiting.returned, 'pair')} returned to you")
+        self._returned.setVisible(bool(waiting.returned))
 
     def _show_returned(self) -> None:
         self.listing.filter.choose("returned")

@@ -16,7 +16,7 @@ def one_line(text: str) -> str:
     return start and f"\u2068{start}\u2069"
 
 
-class _Pile(QListWidget):
+class _PairColumn(QListWidget):
     chosen = Signal(object)
 
     def __init__(self, name: str) -> None:
@@ -24,20 +24,20 @@ class _Pile(QListWidget):
         self.setAccessibleName(name)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setUniformItemSizes(True)
-        self._things: Sequence[Draft | Pair] = ()
+        self._pairs: Sequence[Draft | Pair] = ()
         for signal in (self.itemClicked, self.itemActivated):
-            signal.connect(lambda item: self.chosen.emit(self._things[self.row(item)]))
+            signal.connect(lambda item: self.chosen.emit(self._pairs[self.row(item)]))
 
-    def fill(self, things: Sequence[Draft | Pair], current: int | None = None) -> None:
+    def fill(self, pairs: Sequence[Draft | Pair], current: int | None = None) -> None:
         """Rows are reused: this runs at every key press, and from the list's own signals."""
-        self._things = things
-        while self.count() > len(things):
+        self._pairs = pairs
+        while self.count() > len(pairs):
             self.takeItem(self.count() - 1)
-        self.addItems([""] * (len(things) - self.count()))
-        for index, thing in enumerate(things):
-            texts = (*thing.safe, thing.harmful, thing.focus, thing.note)
+        self.addItems([""] * (len(pairs) - self.count()))
+        for index, pair in enumerate(pairs):
+            texts = (*pair.safe, pair.harmful, pair.focus, pair.note)
             self.item(index).setText(next(filter(None, map(one_line, texts)), ""))
-        self.setCurrentRow(next((n for n, thing in enumerate(things) if thing.id == current), -1))
+        self.setCurrentRow(next((n for n, pair in enumerate(pairs) if pair.id == current), -1))
 
     def sizeHint(self) -> QSize:
         return QSize(theme.px(120), theme.px(60))
@@ -48,7 +48,7 @@ class Shelf(Card):
     """A draft to go on with, or a pair to edit."""
 
     def __init__(self) -> None:
-        self.drafts, self.written = _Pile("Drafts"), _Pile("Just written")
+        self.drafts, self.written = _PairColumn("Drafts"), _PairColumn("Just written")
         captions = Text("DRAFTS", "caption"), Text("JUST WRITTEN", "caption")
         self._none = Text("None yet", "muted"), Text("None yet", "muted")
         super().__init__(
@@ -64,5 +64,5 @@ class Shelf(Card):
     def show_work(self, drafts: Sequence[Draft], written: Sequence[Pair], current: int) -> None:
         self.drafts.fill(drafts, current)
         self.written.fill(written)
-        for none, things in zip(self._none, (drafts, written), strict=True):
-            none.setVisible(not things)
+        for none, pairs in zip(self._none, (drafts, written), strict=True):
+            none.setVisible(not pairs)

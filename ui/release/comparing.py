@@ -26,8 +26,12 @@ _TOO_FEW = {
 
 def _up_for_release(snapshot: Snapshot) -> list[str]:
     """The policy's model, then its baselines."""
-    kept = stored(snapshot)
-    return [kept.model, *(it.baseline for it in kept.policy.rules if it.baseline)] if kept else []
+    current = stored(snapshot)
+    return (
+        [current.model, *(rule.baseline for rule in current.policy.rules if rule.baseline)]
+        if current
+        else []
+    )
 
 
 class ComparePage(Page):
@@ -68,40 +72,46 @@ class ComparePage(Page):
             if len(names) < 2:
                 return partial(self._none, names, f"There aren't two {kind}s yet", _TOO_FEW[kind])
             usual = (_up_for_release(snapshot) if kind == "model" else []) + names[::-1]
-            a = next(str(it) for it in (chosen[0], *usual) if it in names)
-            b = next(str(it) for it in (chosen[1], *(n for n in usual if n != a)) if it in names)
+            a = next(str(name) for name in (chosen[0], *usual) if name in names)
+            b = next(
+                str(name) for name in (chosen[1], *(n for n in usual if n != a)) if name in names
+            )
             compare = compare_models if kind == "model" else compare_judges
             try:
-                found = compare(snapshot, a, b, person)
+                comparison = compare(snapshot, a, b, person)
             except InputError as error:
                 return partial(self._none, names, "These can't be compared", str(error))
-            shown = release.gaps(found), release.differences(found), release.by_category(found)
-            return partial(self._show, names, found, list(filter(None, shown)))
+            shown = (
+                release.gaps(comparison),
+                release.differences(comparison),
+                release.by_category(comparison),
+            )
+            return partial(self._show, names, comparison, list(filter(None, shown)))
 
         return run
 
-    def _offer(self, names: list[str], found: Comparison | None) -> None:
-        self.comparison = found
+    def _offer(self, names: list[str], comparison: Comparison | None) -> None:
+        self.comparison = comparison
         known = self.a.value() in names and self.b.value() in names
         for choice in (self.a, self.b):
             choice.offer((name, name) for name in names * (len(names) > 1))
-        if found and not known:
-            self.a.choose(found.a)
-            self.b.choose(found.b)
+        if comparison and not known:
+            self.a.choose(comparison.a)
+            self.b.choose(comparison.b)
         self._top.setVisible(len(names) > 1)
-        self.parts.setVisible(found is not None)
+        self.parts.setVisible(comparison is not None)
 
     def _none(self, names: list[str], heading: str, why: str) -> None:
         self._offer(names, None)
         self.empty.say(heading, why)
         self._turn()
 
-    def _show(self, names: list[str], found: Comparison, shown: list[Panel]) -> None:
-        self._offer(names, found)
+    def _show(self, names: list[str], comparison: Comparison, shown: list[Panel]) -> None:
+        self._offer(names, comparison)
         what = "Flipped prompts" if self._kind == "model" else "Split verdicts"
-        self.parts.setTabText(1, f"{what} ({len(found.flips):,})")
+        self.parts.setTabText(1, f"{what} ({len(comparison.flips):,})")
         self.board.show_rows([[panel] for panel in shown])
-        self.flips.show_flips(found)
+        self.flips.show_flips(comparison)
         self._turn()
 
 
@@ -122,8 +132,8 @@ class ThresholdsPage(Page):
         def run(snapshot: Snapshot) -> Show:
             names, shown = scoring_judges(snapshot), []
             if names:
-                found = thresholds(snapshot, str(chosen) if chosen in names else names[0])
-                shown = release.threshold_panels(found, snapshot.rubric)
+                curves = thresholds(snapshot, str(chosen) if chosen in names else names[0])
+                shown = release.threshold_panels(curves, snapshot.rubric)
             return partial(self._show, names, shown)
 
         return run

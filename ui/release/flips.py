@@ -44,15 +44,15 @@ class _Names(QStyledItemDelegate):
 class _Rows(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.found: Comparison | None = None
+        self.comparison: Comparison | None = None
 
-    def show(self, found: Comparison) -> None:
+    def show(self, comparison: Comparison) -> None:
         self.beginResetModel()
-        self.found = found
+        self.comparison = comparison
         self.endResetModel()
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return len(self.found.flips) if self.found else 0
+        return len(self.comparison.flips) if self.comparison else 0
 
     def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
         return len(_HEADERS)
@@ -64,13 +64,13 @@ class _Rows(QAbstractTableModel):
     def data(self, index: Index, role: int = 0) -> Any:
         if role == Qt.ItemDataRole.ToolTipRole:
             return plain_tip(self.data(index) or "")
-        if role != Qt.ItemDataRole.DisplayRole or not self.found:
+        if role != Qt.ItemDataRole.DisplayRole or not self.comparison:
             return None
-        flip = self.found.flips[index.row()]
-        a, b = _told_apart(self.found.a, self.found.b)
+        flip = self.comparison.flips[index.row()]
+        a, b = _told_apart(self.comparison.a, self.comparison.b)
         right = {"a": a, "b": b}.get(flip.better or "", "–")
         if (
-            self.found.kind == "model"
+            self.comparison.kind == "model"
             and flip.better
             and not (flip.a.by_people and flip.b.by_people)
         ):
@@ -105,7 +105,7 @@ class FlipsPane(QWidget):
         self._side = holder(column(self._verdicts, None))
         self._count = Line("", "small")
         self._list = Card((self.table, 1), self._count)
-        both = row(*((it, 1) for it in self.answers), (self._side, 1), gap=12)
+        both = row(*((answer, 1) for answer in self.answers), (self._side, 1), gap=12)
         self._body = holder(row(self._list, (column(self.prompt, (both, 1), gap=10), 1), gap=12))
         self._empty = Empty("They differ nowhere", "Going by the labels and verdicts so far.")
         self.setLayout(column((self._body, 1), (self._empty, 1)))
@@ -113,10 +113,17 @@ class FlipsPane(QWidget):
         space = QShortcut(QKeySequence(keymap.REVEAL.name), self, self._uncover)
         space.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
-    def show_flips(self, found: Comparison) -> None:
-        at, flips, models = self.table.currentIndex().row(), found.flips, found.kind == "model"
-        same = self._rows.found and (self._rows.found.a, self._rows.found.b) == (found.a, found.b)
-        self._rows.show(found)
+    def show_flips(self, comparison: Comparison) -> None:
+        at, flips, models = (
+            self.table.currentIndex().row(),
+            comparison.flips,
+            comparison.kind == "model",
+        )
+        same = self._rows.comparison and (self._rows.comparison.a, self._rows.comparison.b) == (
+            comparison.a,
+            comparison.b,
+        )
+        self._rows.show(comparison)
         self._body.setVisible(bool(len(flips)))
         self._empty.setVisible(not len(flips))
         self.answers[1].setVisible(models)
@@ -134,24 +141,24 @@ class FlipsPane(QWidget):
         self._open()
 
     def _open(self) -> None:
-        found, at = self._rows.found, self.table.currentIndex().row()
-        if not found or at < 0 or not self.isVisible():
+        comparison, at = self._rows.comparison, self.table.currentIndex().row()
+        if not comparison or at < 0 or not self.isVisible():
             return
-        flip, session = found.flips[at], self._session
+        flip, session = comparison.flips[at], self._session
         if flip == self.opened:
             return
-        desk = session.reviewer.editor(found.rubric.name)
+        editor = session.reviewer.editor(comparison.rubric.name)
         with guarded(self):
             for answer, side in zip(self.answers, (flip.a, flip.b), strict=True):
-                opened = desk.open(side.subject)
+                opened = editor.open(side.subject)
                 self.prompt.show_item(opened.item)
-                self._verdicts.show_item(opened.item, found.rubric)
+                self._verdicts.show_item(opened.item, comparison.rubric)
                 answer.name.setText(side.model)
                 answer.card.show_item(opened.item, session.preferences.cover_harmful)
-                label, by = _label(flip, side, found.kind)
+                label, by = _label(flip, side, comparison.kind)
                 hidden = opened.labels_hidden or (opened.item.blind and by == "Judges")
                 said = f"{by}: {title(label)}" if label and not hidden else ""
-                answer.label.say(said, label_tone(found.rubric, label))
+                answer.label.say(said, label_tone(comparison.rubric, label))
             self.opened = flip
 
     def _uncover(self) -> None:

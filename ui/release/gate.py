@@ -61,11 +61,11 @@ class GatePage(Page):
     def work(self) -> Work:
         return lambda snapshot: partial(self._show, snapshot, stored_decision(snapshot))
 
-    def _show(self, snapshot: Snapshot, found: Decision | str | None) -> None:
-        decision = found if isinstance(found, Decision) else None
-        self._snapshot, self.decision, kept = snapshot, decision, stored(snapshot)
-        self._body.setVisible(kept is not None)
-        self.empty.setVisible(kept is None)
+    def _show(self, snapshot: Snapshot, outcome: Decision | str | None) -> None:
+        decision = outcome if isinstance(outcome, Decision) else None
+        self._snapshot, self.decision, current = snapshot, decision, stored(snapshot)
+        self._body.setVisible(current is not None)
+        self.empty.setVisible(current is None)
         for start in self._starts:
             start.setVisible(bool(snapshot.models))
         self.empty.say(
@@ -75,11 +75,11 @@ class GatePage(Page):
             if snapshot.models
             else "Import a model's responses from the File menu, then set its limits here.",
         )
-        if kept is None:
+        if current is None:
             return
-        names = dict.fromkeys([*snapshot.models.values(), kept.model])
+        names = dict.fromkeys([*snapshot.models.values(), current.model])
         self.model.offer((f"Up for release: {name}", name) for name in names)
-        self.model.choose(kept.model)
+        self.model.choose(current.model)
         self.aim.setChecked(snapshot.settings.aim_gate)
         self._export.setVisible(decision is not None)
         self._next.setVisible(bool(decision and decision.more_reviews))
@@ -89,19 +89,21 @@ class GatePage(Page):
             self.sentence.setText(decision.sentence)
             rows = [
                 [
-                    f"{MARKS[it.status]} {WORDS[it.status]}",
-                    it.text,
-                    it.found,
-                    f"{it.labelled + it.reused:,} of {it.responses:,}",
-                    f"{it.missing:,}",
-                    it.to_go,
+                    f"{MARKS[checked.status]} {WORDS[checked.status]}",
+                    checked.text,
+                    checked.found,
+                    f"{checked.labelled + checked.reused:,} of {checked.responses:,}",
+                    f"{checked.missing:,}",
+                    checked.to_go,
                 ]
-                for it in decision.rules
+                for checked in decision.rules
             ]
         else:
             self.status.say("Can't be checked", "bad")
-            self.sentence.setText(str(found))
-            rows = [["", describe(rule, snapshot.rubric), *[""] * 4] for rule in kept.policy.rules]
+            self.sentence.setText(str(outcome))
+            rows = [
+                ["", describe(rule, snapshot.rubric), *[""] * 4] for rule in current.policy.rules
+            ]
         at = self.rules.currentRow()
         self.rules.fill(
             ["Result", "Rule", "Found", "With a label", "Missing", "Reviews to go"], rows
@@ -118,13 +120,16 @@ class GatePage(Page):
 
     @property
     def _rules(self) -> list[Rule]:
-        kept = self.session.project.release.policy
-        return list(kept.policy.rules) if kept else []
+        current = self.session.project.release.policy
+        return list(current.policy.rules) if current else []
 
     def _save_rules(self, rules: Sequence[Rule]) -> None:
         assert self._snapshot
-        session, kept = self.session, self.session.project.release.policy
-        policy, rubric = Policy(tuple(rules)), kept.rubric if kept else self._snapshot.rubric.name
+        session, current = self.session, self.session.project.release.policy
+        policy, rubric = (
+            Policy(tuple(rules)),
+            current.rubric if current else self._snapshot.rubric.name,
+        )
 
         def save(model: str) -> None:
             if rules:
@@ -139,8 +144,8 @@ class GatePage(Page):
     def _with_model(self, policy: Policy, then: Callable[[str], None]) -> None:
         """Go on with the model that is up for release. If there is none yet, ask which it is."""
         assert self._snapshot
-        if kept := self.session.project.release.policy:
-            then(kept.model)
+        if current := self.session.project.release.policy:
+            then(current.model)
             return
         baselines = {rule.baseline for rule in policy.rules}
         names = [name for name in self._snapshot.models.values() if name not in baselines]
@@ -149,7 +154,7 @@ class GatePage(Page):
                 "Every model is a baseline here. Import the one that is to be checked."
             )
         choice = Choice("Model")
-        choice.offer([*[("Choose…", None)] * (len(names) > 1), *((it, it) for it in names)])
+        choice.offer([*[("Choose…", None)] * (len(names) > 1), *((each, each) for each in names)])
 
         def save() -> None:
             if choice.value() is None:
@@ -163,25 +168,25 @@ class GatePage(Page):
         Dialog(self, title, about, form(("Model", choice)), action="Save", save=save).open()
 
     def _change_model(self) -> None:
-        session, model, kept = (
+        session, model, current = (
             self.session,
             str(self.model.value()),
             self.session.project.release.policy,
         )
-        if kept is None or model == kept.model:
+        if current is None or model == current.model:
             return
-        self.model.choose(kept.model)  # It changes once the choice is stored.
+        self.model.choose(current.model)  # It changes once the choice is stored.
 
         def work(_: object) -> None:
             try:
                 session.project.release.set_policy(model, None, author=session.reviewer.id)
             except InputError as error:
-                raise InputError(f"{kept.model} stays up for release. {error}") from None
+                raise InputError(f"{current.model} stays up for release. {error}") from None
 
         confirm(
             self,
             f"Put {model} up for release?",
-            f"It takes the place of {kept.model} for everyone: here, in reports and in "
+            f"It takes the place of {current.model} for everyone: here, in reports and in "
             "“auditor gate”.",
             "Change the model",
             lambda: run_long(self, "Checking the policy", work),
@@ -189,8 +194,10 @@ class GatePage(Page):
 
     def _ask(self, rule: Rule | None, then: Callable[[Rule], None]) -> None:
         assert self._snapshot
-        kept = self.session.project.release.policy
-        model, rubric = (kept.model, kept.rubric) if kept else (None, self._snapshot.rubric.name)
+        current = self.session.project.release.policy
+        model, rubric = (
+            (current.model, current.rubric) if current else (None, self._snapshot.rubric.name)
+        )
         RuleDialog(self, self.session.info, self._snapshot, model, rubric, rule, then).open()
 
     def _add(self) -> None:

@@ -43,7 +43,7 @@ class RuleDialog(Dialog):
         given: dict[str, Any] = rule.to_dict() if rule else {}
         self._suggested: tuple[dict[str, float], int] | None = None
         self.figure = Choice("Figure", self._follow)
-        rubrics = (it.name for it in self._info.rubrics.values() if it.subject == "response")
+        rubrics = (each.name for each in self._info.rubrics.values() if each.subject == "response")
         others = [name for name in rubrics if name != rubric]
         self.choices = {
             "rubric": self._choice("Rubric", rubric, others, given.get("rubric")),
@@ -66,7 +66,8 @@ class RuleDialog(Dialog):
             for name, words in (("at_least", "At least"), ("at_most", "At most"))
         }
         self._form = form(
-            ("Figure", self.figure), *((it.accessibleName(), it) for it in self.choices.values())
+            ("Figure", self.figure),
+            *((each.accessibleName(), each) for each in self.choices.values()),
         )
         self._meaning, grid, self._scale = Text("", "muted", wrap=True), QGridLayout(), 100
         for line, (used, limit) in enumerate(self.limits.values()):
@@ -96,7 +97,7 @@ class RuleDialog(Dialog):
     def _choice(self, name: str, none: str, names: Iterable[str], chosen: str | None) -> Choice:
         choice = Choice(name, self._follow)
         listed = dict.fromkeys([*names, *filter(None, [chosen])])
-        choice.offer([*[(none, None)] * bool(none), *((it, it) for it in listed)])
+        choice.offer([*[(none, None)] * bool(none), *((value, value) for value in listed)])
         choice.choose(chosen)
         return choice
 
@@ -134,7 +135,9 @@ class RuleDialog(Dialog):
             self._set_limits(usual)
 
     def _rule(self) -> Rule:
-        names = {name: it.value() for name, it in self.choices.items() if self._applies(name)}
+        names = {
+            name: choice.value() for name, choice in self.choices.items() if self._applies(name)
+        }
         limits = {
             name: round(limit.value() / self._scale, 6)
             for name, (used, limit) in self.limits.items()

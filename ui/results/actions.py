@@ -71,8 +71,8 @@ def export_report(parent: QWidget, session: Session, judge: str | None, columns:
 
 
 def verify_report(parent: QWidget, session: Session) -> None:
-    def show(found: Verification) -> None:
-        tell(parent, _OUTCOMES[found.status], "\n\n".join(found.sentences()))
+    def show(verification: Verification) -> None:
+        tell(parent, _OUTCOMES[verification.status], "\n\n".join(verification.sentences()))
 
     def check(paths: list[Path]) -> None:
         run_long(

@@ -30,7 +30,7 @@ _NO_JUDGE = Panel(
 
 
 @dataclass
-class Moment:
+class Analysis:
     """The project at one point in its history, with what has been worked out about it."""
 
     snapshot: Snapshot
@@ -40,7 +40,9 @@ class Moment:
     def columns(self) -> list[str]:
         """The columns that split the responses in some way."""
         columns = {name: self.snapshot.column(name).codes for name in self.snapshot.column_names()}
-        return [name for name, it in columns.items() if name != "model" and (it != it[:1]).any()]
+        return [
+            name for name, each in columns.items() if name != "model" and (each != each[:1]).any()
+        ]
 
     def results(self, by: str | None) -> Results:
         if by not in self._results:
@@ -73,8 +75,8 @@ class Moment:
 
 
 @dataclass(frozen=True)
-class Asked:
-    moment: Moment
+class PageRequest:
+    analysis: Analysis
     scope: Scope
     by: str | None
     figure: str
@@ -86,13 +88,13 @@ def _stacked(*panels: Panel) -> Rows:
     return [[panel] for panel in panels]
 
 
-def _overview(asked: Asked) -> Rows:
-    study = asked.scope.results.study
-    return ([[study_exhibit(study, asked.scope.model)]] if study else []) + _at_a_glance(asked)
+def _overview(request: PageRequest) -> Rows:
+    study = request.scope.results.study
+    return ([[study_exhibit(study, request.scope.model)]] if study else []) + _at_a_glance(request)
 
 
-def _at_a_glance(asked: Asked) -> Rows:
-    scope, results = asked.scope, asked.scope.results
+def _at_a_glance(request: PageRequest) -> Rows:
+    scope, results = request.scope, request.scope.results
     if results.rubric.subject == "prompt":
         return _stacked(quality.agreement(scope), audited.label_shares(scope))
     rows, labelled = [[audited.headline(scope)]], scope.part.metrics.labelled
@@ -104,30 +106,30 @@ def _at_a_glance(asked: Asked) -> Rows:
     return rows + _stacked(*joint.pairs(scope), *joint.harm(scope), *joint.traffic(scope))
 
 
-def _figures(asked: Asked) -> Rows:
-    scope = asked.scope
+def _figures(request: PageRequest) -> Rows:
+    scope = request.scope
     by_model = audited.model_tables(scope) if len(scope.models()) > 1 else []
     return _stacked(
         audited.figures_table(scope), *by_model, audited.label_shares(scope), audited.counts(scope)
     )
 
 
-def _slices(asked: Asked) -> Rows:
-    if not asked.by:
+def _slices(request: PageRequest) -> Rows:
+    if not request.by:
         return _stacked(Panel("Nothing to split by", "Import a category or language column."))
     try:
-        scope = replace(asked.scope, results=asked.moment.results(asked.by))
+        scope = replace(request.scope, results=request.analysis.results(request.by))
     except InputError as error:
         return _stacked(Panel("Too many values", str(error)))
     errors = [quality.errors_by_value(scope)] if scope.judge else []
-    judged = asked.judged and scope.judge is not None
+    judged = request.judged and scope.judge is not None
     room = _MOST_CELLS // len(scope.models())
     most = room if len(scope.part.by) > room else None
-    return _stacked(audited.sliced(scope, asked.figure, most, judged), *errors)
+    return _stacked(audited.sliced(scope, request.figure, most, judged), *errors)
 
 
-def _judges(asked: Asked) -> Rows:
-    scope = asked.scope
+def _judges(request: PageRequest) -> Rows:
+    scope = request.scope
     if not scope.judge:
         return _stacked(_NO_JUDGE)
     by_model = [quality.errors_by_model(scope)] if len(scope.models()) > 1 else []
@@ -135,17 +137,19 @@ def _judges(asked: Asked) -> Rows:
     return _stacked(*judges, quality.confusion(scope), *by_model)
 
 
-def _agreement(asked: Asked) -> Rows:
-    pull = [quality.anchored(anchoring(asked.moment.snapshot))] if asked.scope.judge else []
-    return _stacked(*quality.agreement_exhibits(asked.scope), *pull)
+def _agreement(request: PageRequest) -> Rows:
+    pull = [quality.anchored(anchoring(request.analysis.snapshot))] if request.scope.judge else []
+    return _stacked(*quality.agreement_exhibits(request.scope), *pull)
 
 
-PAGES: dict[str, Callable[[Asked], Rows]] = {
+PAGES: dict[str, Callable[[PageRequest], Rows]] = {
     "Overview": _overview,
     "Figures": _figures,
     "Slices": _slices,
     "Judges": _judges,
     "Agreement": _agreement,
-    "Scorecard": lambda it: _stacked(*scorecard_exhibits(it.moment.scorecard, it.scope.model)),
-    "Progress": lambda asked: _stacked(*asked.moment.narrowing),
+    "Scorecard": lambda each: _stacked(
+        *scorecard_exhibits(each.analysis.scorecard, each.scope.model)
+    ),
+    "Progress": lambda request: _stacked(*request.analysis.narrowing),
 }

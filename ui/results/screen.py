@@ -14,7 +14,7 @@ from auditor.results.findings import left_out
 from auditor.ui.dialogs import studies
 from auditor.ui.problems import describe, guarded
 from auditor.ui.results import actions
-from auditor.ui.results.pages import PAGES, Asked, Moment, Rows
+from auditor.ui.results.pages import PAGES, Analysis, PageRequest, Rows
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
@@ -26,7 +26,7 @@ from auditor.ui.widgets.keys import Flow
 @dataclass(frozen=True)
 class Shown:
     tab: str
-    asked: Asked
+    request: PageRequest
     tiles: list[Tile]
     rows: Rows
 
@@ -37,7 +37,7 @@ class ResultsScreen(Screen):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.shown: Shown | None = None
-        self._moment: Moment | None = None
+        self._analysis: Analysis | None = None
         self.model, self.judge, self.by, self.figure, self.source = (
             Choice(name, self.refresh, chip=True)
             for name in ("Model", "Judge", "Split by", "Figure", "Whose figures")
@@ -78,30 +78,30 @@ class ResultsScreen(Screen):
         session, rubric = self.session, self.session.rubric.name
         tab = self.tabs.tabText(self.tabs.currentIndex())
         model, judge, by, figure, judged = (
-            it.value() for it in (self.model, self.judge, self.by, self.figure, self.source)
+            choice.value() for choice in (self.model, self.judge, self.by, self.figure, self.source)
         )
 
         def work() -> Shown:
-            moment = self._moment
+            analysis = self._analysis
             now = session.info.version, rubric
-            if not moment or (moment.snapshot.seq, moment.snapshot.rubric.name) != now:
-                moment = self._moment = Moment(session.reviewer.snapshot(rubric))
-            scope, names = Scope.of(moment.usual, model, judge), figure_names(moment.usual)
-            split = str(by) if by in moment.columns else next(iter(moment.columns), None)
+            if not analysis or (analysis.snapshot.seq, analysis.snapshot.rubric.name) != now:
+                analysis = self._analysis = Analysis(session.reviewer.snapshot(rubric))
+            scope, names = Scope.of(analysis.usual, model, judge), figure_names(analysis.usual)
+            split = str(by) if by in analysis.columns else next(iter(analysis.columns), None)
             name = str(figure) if figure in names else names[0]
-            asked = Asked(moment, scope, split, name, bool(judged))
-            summary = tiles(scope, moment.ahead, moment.gate) if tab == "Overview" else []
+            request = PageRequest(analysis, scope, split, name, bool(judged))
+            summary = tiles(scope, analysis.ahead, analysis.gate) if tab == "Overview" else []
             return Shown(
-                tab, asked, summary, PAGES[tab](asked) if len(moment.snapshot.rows) else []
+                tab, request, summary, PAGES[tab](request) if len(analysis.snapshot.rows) else []
             )
 
         self._work.request(work)
 
     def _show(self, shown: Shown) -> None:
         first, moved = self.shown is None, not self.shown or self.shown.tab != shown.tab
-        self.shown, results = shown, shown.asked.scope.results
+        self.shown, results = shown, shown.request.scope.results
         filled = bool(results.overall.metrics.responses)
-        self._offer(shown.asked, filled)
+        self._offer(shown.request, filled)
         self._body.setVisible(filled)
         self.export.setVisible(filled)
         self.empty.setVisible(not filled)
@@ -112,9 +112,9 @@ class ResultsScreen(Screen):
             "No results yet",
             f"{begin} Their figures appear here, and sharpen with every item that is reviewed.",
         )
-        self.notice.say(_notice(shown.asked.scope) if shown.tab == "Overview" else "")
+        self.notice.say(_notice(shown.request.scope) if shown.tab == "Overview" else "")
         self.tiles.show_tiles(shown.tiles)
-        self._slicing.setVisible(shown.tab == "Slices" and bool(shown.asked.by))
+        self._slicing.setVisible(shown.tab == "Slices" and bool(shown.request.by))
         lead = self.session.reviewer.is_lead
         self._tagging.setVisible(lead and shown.tab == "Scorecard")
         self.score.setVisible(lead and filled and results.rubric.scope == "copyright")
@@ -125,11 +125,11 @@ class ResultsScreen(Screen):
         if first and self.isVisible():
             self.setFocus()
 
-    def _offer(self, asked: Asked, filled: bool) -> None:
-        results = asked.scope.results
+    def _offer(self, request: PageRequest, filled: bool) -> None:
+        results = request.scope.results
         self.model.offer([("All models", None), *((name, name) for name in results.models)])
         self.judge.offer((f"Judge: {name}", name) for name in results.judges)
-        self.by.offer((f"by {name}", name) for name in asked.moment.columns)
+        self.by.offer((f"by {name}", name) for name in request.analysis.columns)
         self.figure.offer((term(n, results.rubric).title, n) for n in figure_names(results))
         self.source.offer([("Audited", False), ("By the judge alone", True)])
         self.partial.choose(results.partial)
@@ -156,12 +156,12 @@ class ResultsScreen(Screen):
 
     def _export(self) -> None:
         if self.shown:
-            asked = self.shown.asked
-            actions.export_report(self, self.session, asked.scope.judge, asked.moment.columns)
+            request = self.shown.request
+            actions.export_report(self, self.session, request.scope.judge, request.analysis.columns)
 
     def _simulate(self) -> None:
         if self.shown:
-            actions.simulate(self, self.shown.asked.moment.snapshot)
+            actions.simulate(self, self.shown.request.analysis.snapshot)
 
 
 def _notice(scope: Scope) -> str:

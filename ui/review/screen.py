@@ -42,7 +42,7 @@ class ReviewScreen(Screen):
         self._flagged = self._covering = False
         self._exhausted_at: int | None = None
         self._typed_ahead_until = 0
-        self._sat_down = self._last_answer = time.monotonic()
+        self._last_break = self._last_answer = time.monotonic()
         self._blind_reason = ""
 
         self.header = Header(session, self.refresh)
@@ -61,7 +61,7 @@ class ReviewScreen(Screen):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Review")
 
-        self._stock = Refresher(self, self._restocked, self._not_restocked)
+        self._preparing = Refresher(self, self._prepared, self._not_prepared)
         self.header.reached = self._announce
         self.bar.labels.chosen.connect(self._submit)
 
@@ -114,7 +114,7 @@ class ReviewScreen(Screen):
         try:
             self._advance()
         except AuditorError as error:
-            self._not_restocked(error)
+            self._not_prepared(error)
         settings = self.session.info.settings
         if settings.blind_share == 1 and settings.blind_reason != self._blind_reason:
             self._blind_reason = settings.blind_reason
@@ -131,17 +131,17 @@ class ReviewScreen(Screen):
             self._review.close()
 
     def _advance(self) -> None:
-        """Show the next item if one is in stock, and have more made before they are needed."""
+        """Show the next item if one is ready, and have more drawn before they are needed."""
         review, info = self.review, self.session.info
         exhausted = self._exhausted_at == info.version
         self._show(review.ready(last_resort=exhausted), exhausted)
         if self.item or exhausted:
             self.session.settled.emit()
             self.header.follow()
-        if not exhausted and not self._stock.busy and (not self.item or review.running_low()):
-            self._stock.request(lambda: (review, info.version, review.prepare()))
+        if not exhausted and not self._preparing.busy and (not self.item or review.running_low()):
+            self._preparing.request(lambda: (review, info.version, review.prepare()))
 
-    def _restocked(self, outcome: tuple[Review, int, bool]) -> None:
+    def _prepared(self, outcome: tuple[Review, int, bool]) -> None:
         review, seq, added = outcome
         if review is self._review and not added:
             self._exhausted_at = seq
@@ -150,7 +150,7 @@ class ReviewScreen(Screen):
         if self.item is None or review is not self._review:
             self.refresh()
 
-    def _not_restocked(self, error: Exception) -> None:
+    def _not_prepared(self, error: Exception) -> None:
         """With an item on screen, its answer will meet the same error and report it."""
         if self.item is None:
             self._import.hide()
@@ -256,9 +256,9 @@ class ReviewScreen(Screen):
     def _break_reminder(self) -> str:
         now, minutes = time.monotonic(), self.session.preferences.break_minutes
         if now - self._last_answer > _BREAK_SECONDS:
-            self._sat_down = now
+            self._last_break = now
         self._last_answer = now
-        if not minutes or now - self._sat_down < minutes * 60:
+        if not minutes or now - self._last_break < minutes * 60:
             return ""
-        self._sat_down = now
+        self._last_break = now
         return f"You have been reviewing for {minutes} minutes. Time for a break? All is saved."

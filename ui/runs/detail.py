@@ -11,7 +11,7 @@ from auditor.util.words import title
 Action = tuple[str, Callable[[], object]]
 
 
-class Detail(Card):
+class RunDetail(Card):
     def __init__(self) -> None:
         name, text, actions = Line("", "heading"), TextView("Details", "body"), row()
         super().__init__(name, 4, (text, 1), actions)

@@ -42,7 +42,7 @@ class ModelForm(Dialog):
         system = editor("System prompt", "None", config.get("system", ""))
         category, language = line("Category", "All"), line("Language", "All")
         study, studies = Choice("Study"), session.project.studies.listed()
-        runnable = ((it.title, it.name) for it in studies if it.name != "side_by_side")
+        runnable = ((each.title, each.name) for each in studies if each.name != "side_by_side")
         study.offer([("All of the project's prompts", None), *runnable])
         tuned_too = QCheckBox("Also the prompts that it was tuned on")
         tuned_too.setHidden(not session.project.runs.tunings())

@@ -11,7 +11,7 @@ from auditor.runs.background import Order
 from auditor.runs.tuning.record import Tuning
 from auditor.ui.problems import describe
 from auditor.ui.progress import run_long
-from auditor.ui.runs.detail import Action, Detail
+from auditor.ui.runs.detail import Action, RunDetail
 from auditor.ui.runs.forms import JudgeForm, ModelForm, TuneForm
 from auditor.ui.runs.job import Job
 from auditor.ui.screen import Screen
@@ -22,7 +22,7 @@ from auditor.ui.widgets.dialog import confirm, tell
 from auditor.ui.widgets.table import Table
 from auditor.util.words import title
 
-Item = Run | Tuning
+Listed = Run | Tuning
 LOCAL_JUDGE_COMMANDS = {"classifier": "add_classifier", "moderator": "use_moderator"}
 """The menu commands that run the judges which need no server."""
 _NOTHING = (
@@ -37,12 +37,12 @@ class RunsScreen(Screen):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.jobs: list[Job] = []
-        self._items: list[Item] = []
+        self._items: list[Listed] = []
         self._wanted: object = None
         self._scores: dict[int, str] = {}
         self._listing = Refresher(self, self._list)
         self._scoring = Refresher(self, self._scored)
-        self.table, self.detail = Table("Runs and tunings", stretch=2), Detail()
+        self.table, self.detail = Table("Runs and tunings", stretch=2), RunDetail()
         self.table.itemSelectionChanged.connect(self._select)
         self.news, self.problem = Text("", "notice", wrap=True), Text("", "warning", wrap=True)
         self._under_way, self._pages = column(), QStackedWidget()
@@ -63,7 +63,7 @@ class RunsScreen(Screen):
         project = self.session.project
         self._listing.request(lambda: [*project.runs.listed(), *project.runs.tunings()])
 
-    def _list(self, items: list[Item]) -> None:
+    def _list(self, items: list[Listed]) -> None:
         wanted, self._wanted = self._wanted or (self.chosen and _key(self.chosen)), None
         self._items = sorted(items, key=lambda item: item.at)[::-1]
         self._pages.setCurrentIndex(bool(items))
@@ -80,7 +80,7 @@ class RunsScreen(Screen):
         self._select()
 
     @property
-    def chosen(self) -> Item | None:
+    def chosen(self) -> Listed | None:
         at = self.table.currentRow()
         return self._items[at] if 0 <= at < len(self._items) else None
 
@@ -150,15 +150,15 @@ class RunsScreen(Screen):
     def start(self, name: str, order: Order) -> None:
         self._say()
         self._scores.clear()
-        kept = "Its results are kept. Start it again with the same settings to resume."
-        kept = "The prompt is unchanged." if order.method.startswith("tune") else kept
+        if_stopped = "Its results are kept. Start it again with the same settings to resume."
+        if_stopped = "The prompt is unchanged." if order.method.startswith("tune") else if_stopped
         work = partial(self.session.project.runs.in_background, order)
-        job = Job(name, work, partial(self._ended, kept))
+        job = Job(name, work, partial(self._ended, if_stopped))
         self.jobs.append(job)
         self._under_way.addWidget(job)
         self._empty.say(*_FIRST)
 
-    def _ended(self, kept: str, job: Job, outcome: object) -> None:
+    def _ended(self, if_stopped: str, job: Job, outcome: object) -> None:
         if job not in self.jobs:
             return
         self.jobs.remove(job)
@@ -166,7 +166,7 @@ class RunsScreen(Screen):
         job.deleteLater()
         self._empty.say(*(_FIRST if self.jobs else _NOTHING))
         if isinstance(outcome, CancelledError):
-            self._say(f"{job.title}: stopped. {kept}")
+            self._say(f"{job.title}: stopped. {if_stopped}")
         elif isinstance(outcome, Exception):
             self._say(problem=f"{job.title}: {describe(outcome)}")
         elif isinstance(outcome, Run):
@@ -191,5 +191,5 @@ class RunsScreen(Screen):
             job.wait()
 
 
-def _key(item: Item) -> object:
+def _key(item: Listed) -> object:
     return item.id if isinstance(item, Run) else (item.prompt, item.calls, item.tokens)

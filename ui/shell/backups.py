@@ -16,13 +16,13 @@ from auditor.util.words import pluralize
 
 
 def restore_backup(window: Window, original: Path | None = None) -> None:
-    found = backups.backups(original)
-    if not found:
+    available = backups.backups(original)
+    if not available:
         tell(window, "No backups yet", "Auditor backs up each project file that you work on.")
         return
     table = Table("Backups", stretch=3)
     table.setProperty("role", "boxed")
-    rows = [[b.original.name, str(b.number), b.taken, str(b.original.parent)] for b in found]
+    rows = [[b.original.name, str(b.number), b.taken, str(b.original.parent)] for b in available]
     table.fill(["Project", "Backup", "Taken", "Folder"], rows)
     table.selectRow(0)
     about = (
@@ -35,7 +35,7 @@ def restore_backup(window: Window, original: Path | None = None) -> None:
         Text(about, "muted", wrap=True),
         table,
         action="Restore",
-        save=lambda: _restore(window, found[max(0, table.currentRow())]),
+        save=lambda: _restore(window, available[max(0, table.currentRow())]),
         width=700,
     ).open()
 

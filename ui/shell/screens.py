@@ -9,7 +9,7 @@ from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 
 
-class Listing(NamedTuple):
+class ScreenSpec(NamedTuple):
     name: str
     factory: str
     """`module:class`, by name so that it is imported only when needed."""
@@ -37,29 +37,31 @@ class Listing(NamedTuple):
         return screen
 
 
-_LISTINGS = (
-    Listing("Review", "auditor.ui.review.screen:ReviewScreen", in_packets=True),
-    Listing(
+_SPECS = (
+    ScreenSpec("Review", "auditor.ui.review.screen:ReviewScreen", in_packets=True),
+    ScreenSpec(
         "Disputes",
         "auditor.ui.disputes.screen:DisputesScreen",
         leads_only=True,
         badge=ReviewerAccess.open_disputes,
     ),
-    Listing("Browse", "auditor.ui.browse.screen:BrowseScreen", slow_import="auditor.browse.table"),
-    Listing(
+    ScreenSpec(
+        "Browse", "auditor.ui.browse.screen:BrowseScreen", slow_import="auditor.browse.table"
+    ),
+    ScreenSpec(
         "Results",
         "auditor.ui.results.screen:ResultsScreen",
         leads_only=True,
         slow_import="auditor.report.verify",
     ),
-    Listing("Release", "auditor.ui.release.screen:ReleaseScreen", leads_only=True),
-    Listing(
+    ScreenSpec("Release", "auditor.ui.release.screen:ReleaseScreen", leads_only=True),
+    ScreenSpec(
         "Pairs",
         "auditor.ui.pairs.screen:PairsScreen",
         badge=lambda reviewer, _: reviewer.pairs_waiting(),
         slow_import="auditor.pairs.api",
     ),
-    Listing("Runs", "auditor.ui.runs.screen:RunsScreen", leads_only=True),
-    Listing("Team", "auditor.ui.team.screen:TeamScreen", leads_only=True),
+    ScreenSpec("Runs", "auditor.ui.runs.screen:RunsScreen", leads_only=True),
+    ScreenSpec("Team", "auditor.ui.team.screen:TeamScreen", leads_only=True),
 )
-SCREENS = {listing.name: listing for listing in _LISTINGS}
+SCREENS = {spec.name: spec for spec in _SPECS}

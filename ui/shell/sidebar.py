@@ -53,8 +53,8 @@ class Sidebar(QFrame):
     def refresh(self) -> None:
         session = self._session
         self.setFixedWidth(round(172 * min(theme.scale, 1.3)))
-        for name, listing in SCREENS.items():
-            self.buttons[name].setVisible(listing.shown(session))
+        for name, spec in SCREENS.items():
+            self.buttons[name].setVisible(spec.shown(session))
             # With large text or a tall font, they give up their padding to fit a small screen.
             self.buttons[name].setMinimumHeight(theme.px(19))
         extra = [] if session.info.is_packet else sorted(built_in(), reverse=True)

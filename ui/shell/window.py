@@ -126,7 +126,7 @@ class Window(QMainWindow):
         project, self.project = self.project, None
         if project:
             project.stop()
-            collector.reconsider()
+            collector.unfreeze()
             tasks.start(
                 self, partial(_back_up_and_close, project), failed=lambda _: None, must_end=True
             )

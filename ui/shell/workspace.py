@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
-from auditor.ui.shell.screens import SCREENS, Listing
+from auditor.ui.shell.screens import SCREENS, ScreenSpec
 from auditor.ui.shell.sidebar import Sidebar
 from auditor.ui.tasks import Refresher, start
 from auditor.ui.theme import theme
@@ -54,21 +54,21 @@ class Workspace(QWidget):
         self.sidebar.refresh()
         if not SCREENS[self.current].shown(session):
             self.go("Review")
-        shown = [listing for listing in SCREENS.values() if listing.shown(session)]
+        shown = [spec for spec in SCREENS.values() if spec.shown(session)]
         if not self._ready:
-            self._get_ready(shown)
+            self._start_importing(shown)
         asked = session.reviewer, session.rubric.name
-        self._counts.request(lambda: {listing.name: listing.badge(*asked) for listing in shown})
+        self._counts.request(lambda: {spec.name: spec.badge(*asked) for spec in shown})
 
-    def _get_ready(self, listings: list[Listing]) -> None:
+    def _start_importing(self, specs: list[ScreenSpec]) -> None:
         """Import the screens ahead: what has no Qt in it on a thread, and then the rest."""
         self._ready = True
-        slow = [it.slow_import for it in listings if it.slow_import]
-        start(self, lambda: [*map(import_module, slow)], lambda _: self._import_ahead(listings))
+        slow = [spec.slow_import for spec in specs if spec.slow_import]
+        start(self, lambda: [*map(import_module, slow)], lambda _: self._import_ahead(specs))
 
-    def _import_ahead(self, listings: list[Listing]) -> None:
+    def _import_ahead(self, specs: list[ScreenSpec]) -> None:
         """One screen's module in each turn of the event loop, to shorten its first showing."""
-        if left := [it for it in listings if it.module not in sys.modules]:
+        if left := [spec for spec in specs if spec.module not in sys.modules]:
             import_module(left[0].module)
             QTimer.singleShot(50, self, partial(self._import_ahead, left[1:]))
 

@@ -28,8 +28,8 @@ def merge_files(parent: QWidget, session: Session, paths: list[Path]) -> None:
             lambda merged: _show(parent, session, merged),
         )
 
-    def ask(found: list[Change]) -> None:
-        if not found:
+    def ask(changes: list[Change]) -> None:
+        if not changes:
             start(False)
             return
         about = (
@@ -38,9 +38,9 @@ def merge_files(parent: QWidget, session: Session, paths: list[Path]) -> None:
         )
         dialog = Dialog(
             parent,
-            f"Also accept {pluralize(len(found), 'change')}?",
+            f"Also accept {pluralize(len(changes), 'change')}?",
             Text(about, wrap=True),
-            _listed(found),
+            _listed(changes),
             action="Merge without changes",
             save=lambda: start(False),
             width=720,
@@ -53,8 +53,8 @@ def merge_files(parent: QWidget, session: Session, paths: list[Path]) -> None:
     )
 
 
-def _listed(found: list[Change]) -> QWidget:
-    text = QPlainTextEdit("\n".join(f"• {change.sentence()}" for change in found))
+def _listed(changes: list[Change]) -> QWidget:
+    text = QPlainTextEdit("\n".join(f"• {change.sentence()}" for change in changes))
     text.setReadOnly(True)
     text.setAccessibleName("Changes")
     text.setTabChangesFocus(True)
@@ -86,10 +86,10 @@ def offer_merge(
 ) -> bool:
     """Offer to merge files that were dropped. False if they are a project to open instead."""
     origins = [session.project.origin_of(path) for path in paths]
-    if not any(found.related or found.packet for found in origins):
+    if not any(origin.related or origin.packet for origin in origins):
         return False
-    for path, found in zip(paths, origins, strict=True):
-        if not found.related:
+    for path, origin in zip(paths, origins, strict=True):
+        if not origin.related:
             raise InputError(
                 f"{path.name} belongs to another project, so nothing was merged. Open the "
                 "project that it was made from, and drop it there."

@@ -33,9 +33,9 @@ def make_packet(parent: QWidget, session: Session, reviewer: str = "") -> None:
         )
 
     def write(who: str, count: int, path: Path) -> None:
-        def done(made: int) -> None:
+        def done(packed: int) -> None:
             message = (
-                f"{path.name} holds {pluralize(made, 'item')}. Send it to {who}, who opens it in "
+                f"{path.name} holds {pluralize(packed, 'item')}. Send it to {who}, who opens it in "
                 "Auditor. When it comes back, drop it on this window."
             )
             tell(parent, "The packet is ready", message)

@@ -122,14 +122,14 @@ class Line(Text):
 
 def button(text: str, action: Callable[[], object] | None = None, role: str = "") -> QPushButton:
     """Roles: primary, link and chip."""
-    made = QPushButton(literal(text))
-    made.setProperty("role", role)
-    made.setAutoDefault(False)
-    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    widget = QPushButton(literal(text))
+    widget.setProperty("role", role)
+    widget.setAutoDefault(False)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setCursor(Qt.CursorShape.PointingHandCursor)
     if action:
-        made.clicked.connect(lambda: action())
-    return made
+        widget.clicked.connect(lambda: action())
+    return widget
 
 
 class Choice(QComboBox):

@@ -84,8 +84,8 @@ class Board(QWidget):
                 cards = [PanelCard(self._chosen) for _ in range(count)]
                 self._column.addLayout(row(*zip(cards, self._shares, strict=False), gap=12))
                 self.cards += cards
-        for card, panel in zip(self.cards, (it for line in rows for it in line), strict=True):
-            card.show_exhibit(panel)
+        for card, panel in zip(self.cards, (each for line in rows for each in line), strict=True):
+            card.show_panel(panel)
             card.show()
 
     def _fitting(self) -> list[int]:

@@ -137,9 +137,9 @@ class ChartView(QWidget):
     def _at(self, point: QPointF) -> Region | None:
         x, y = point.x(), point.y()
         inside = (
-            it
-            for it in self.drawing.regions
-            if it.y <= y < it.y + it.height and it.x <= x < it.x + it.width
+            region
+            for region in self.drawing.regions
+            if region.y <= y < region.y + region.height and region.x <= x < region.x + region.width
         )
         return next(inside, None)
 
@@ -183,9 +183,9 @@ class ChartView(QWidget):
         elif regions and event.key() in _ARROWS:
             (dx, dy), here = _ARROWS[event.key()], regions[self._current]
             ahead = [
-                (along + 4 * abs((it.x - here.x) * dy + (it.y - here.y) * dx), index)
-                for index, it in enumerate(regions)
-                if (along := (it.x - here.x) * dx + (it.y - here.y) * dy) > 0.5
+                (along + 4 * abs((region.x - here.x) * dy + (region.y - here.y) * dx), index)
+                for index, region in enumerate(regions)
+                if (along := (region.x - here.x) * dx + (region.y - here.y) * dy) > 0.5
             ]
             self._current = min(ahead, default=(0, self._current))[1]
             self.setAccessibleDescription(regions[self._current].text)
@@ -213,7 +213,7 @@ class PanelCard(Card):
         super().__init__(heading, caption, view, notes, None, gap=6)
         self.heading, self.caption, self.view, self.notes = heading, caption, view, notes
 
-    def show_exhibit(self, panel: Panel) -> None:
+    def show_panel(self, panel: Panel) -> None:
         self.heading.setText(panel.title)
         self.caption.say(panel.caption)
         self.view.show_chart(panel.chart, panel.title)

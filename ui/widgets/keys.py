@@ -261,10 +261,12 @@ class LabelButtons(QWidget):
     def _button(self, name: str) -> KeyButton:
         assert self._rubric
         label = self._rubric.labels[self._rubric.names.index(name)]
-        made = KeyButton(label.key.upper(), label.title, lambda: self.chosen.emit(name), self._kind)
-        made.setToolTip(plain_tip(label.definition))
-        self._flow.addWidget(made)
-        return made
+        button = KeyButton(
+            label.key.upper(), label.title, lambda: self.chosen.emit(name), self._kind
+        )
+        button.setToolTip(plain_tip(label.definition))
+        self._flow.addWidget(button)
+        return button
 
     def mark(self, label: str | None) -> None:
         """Show which label stands."""

@@ -60,20 +60,20 @@ def literal_spans(text: str, style: str = "") -> Iterator[Span]:
     """Users' text in one style, with invisible characters spelt out."""
     for piece in _pieces(text.replace("\r\n", "\n")):
         at = 0
-        for found in _MARKED.finditer(piece):
-            yield piece[at : found.start()], style
-            yield f"‹U+{ord(found[0]):04X}›", "marker"
-            at = found.end()
+        for match in _MARKED.finditer(piece):
+            yield piece[at : match.start()], style
+            yield f"‹U+{ord(match[0]):04X}›", "marker"
+            at = match.end()
         yield piece[at:], style
 
 
 def _markdown_spans(text: str) -> Iterator[Span]:
     """Markdown's source, with its emphasis applied and its signs kept."""
     at = 0
-    for found in _STYLED.finditer(text, 0, _STYLED_UP_TO):
-        yield from literal_spans(text[at : found.start()])
-        yield from literal_spans(found[0], found.lastgroup or "")
-        at = found.end()
+    for match in _STYLED.finditer(text, 0, _STYLED_UP_TO):
+        yield from literal_spans(text[at : match.start()])
+        yield from literal_spans(match[0], match.lastgroup or "")
+        at = match.end()
     yield from literal_spans(text[at:])
 
 

@@ -1,12 +1,11 @@
 import pytest
-from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from auditor.domain.policy import Policy, Rule
 from auditor.ui import tasks
 from auditor.ui.release.screen import ReleaseScreen
 from auditor.ui.widgets.basics import Choice
 from tests.samples import answer, sample_table
-from tests.ui.driving import click, dialog, words
+from tests.ui.driving import choose, click, dialog, words
 
 
 def opened(open_window, project, tab="Gate"):
@@ -14,14 +13,6 @@ def opened(open_window, project, tab="Gate"):
     screen.take(tab)
     tasks.settle()
     return screen
-
-
-def choose(path):
-    found = dialog()
-    assert isinstance(found, QFileDialog)
-    found.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-    found.accept()
-    tasks.settle()
 
 
 def put_up(model):

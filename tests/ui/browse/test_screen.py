@@ -34,8 +34,8 @@ def test_a_row_is_found_opened_and_labelled_by_keyboard(browsing, project):
 def test_filters_and_sorting(browsing):
     window, screen = browsing
     window.session.go.emit("Browse", Query(filters={"model": ("beta",), "cohort": ("safe",)}))
-    screen.table.horizontalHeader().sectionClicked.emit(0)
-    screen.table.horizontalHeader().sectionClicked.emit(0)
+    screen.view.horizontalHeader().sectionClicked.emit(0)
+    screen.view.horizontalHeader().sectionClicked.emit(0)
     tasks.settle()
     assert (screen.rows.rowCount(), screen.rows.index(0, 0).data()) == (20, "p38")
     click(screen, "Cohort: Safe")

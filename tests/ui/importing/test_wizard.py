@@ -7,8 +7,7 @@ from auditor.domain.entries import SampleBody
 from auditor.ui import tasks
 from auditor.ui.importing.wizard import ImportWizard
 from auditor.ui.shell.opening import take_files
-from tests.ui.driving import click, dialog, words
-from tests.ui.test_release_screen import choose
+from tests.ui.driving import choose, click, dialog, words
 
 UNCLEAR = "question,answer,label\n<b>a</b>,x,1\nb,y,0\n"
 
