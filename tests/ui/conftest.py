@@ -2,6 +2,7 @@ from contextlib import closing
 from itertools import count
 
 import pytest
+from PySide6.QtCore import QCoreApplication, QEvent
 
 from auditor.history import worker
 from auditor.ui import tasks
@@ -57,3 +58,5 @@ def open_window(qtbot):
         window.close()
         tasks.settle()
         window.deleteLater()
+    # Otherwise a dialog left open would be the next test's modal one.
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

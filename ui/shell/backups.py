@@ -1,7 +1,10 @@
 """Restoring a backup, and offering to when a project's file is damaged or gone."""
 
+import time
+from contextlib import suppress
 from pathlib import Path
 
+from auditor.errors import StoreError
 from auditor.history import backups
 from auditor.project import Project
 from auditor.ui import tasks
@@ -13,6 +16,8 @@ from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog, tell
 from auditor.ui.widgets.table import Table
 from auditor.util.words import pluralize
+
+_RESCUE_TRIES, _RESCUE_PAUSE_SECONDS = 20, 0.1
 
 
 def restore_backup(window: Window, original: Path | None = None) -> None:
@@ -61,6 +66,15 @@ def cannot_open(window: Window, path: Path, error: Exception) -> None:
     dialog.open()
 
 
+def _back_up_vanished(project: Project) -> None:
+    """No new connection can be made to the file, so wait for one that another thread is using."""
+    for _ in range(_RESCUE_TRIES):
+        with suppress(StoreError):
+            return project.back_up()
+        time.sleep(_RESCUE_PAUSE_SECONDS)
+    return project.back_up()
+
+
 def rescue(window: Window, project: Project, path: Path) -> None:
     """Back up a file that has gone, through the connection that still holds it, and say so."""
     title = f"{path.name} was moved or deleted"
@@ -81,4 +95,4 @@ def rescue(window: Window, project: Project, path: Path) -> None:
         advice = "Put the file back, or open it from its new place. Auditor couldn't back it up:"
         tell(window, title, f"{advice} {describe(error)}")
 
-    tasks.start(window, project.back_up, saved, failed, must_end=True)
+    tasks.start(window, lambda: _back_up_vanished(project), saved, failed, must_end=True)

@@ -1,7 +1,8 @@
 import threading
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PySide6.QtWidgets import QWidget
 
 from auditor.domain.entries import SampleBody
 from auditor.ui import tasks
@@ -14,18 +15,20 @@ UNCLEAR = "question,answer,label\n<b>a</b>,x,1\nb,y,0\n"
 
 @pytest.fixture
 def drop(qapp, project, tmp_path):
-    results = []
+    results, parent = [], QWidget()
 
     def drop_(text, name="run.csv"):
         (tmp_path / name).write_text(text)
-        wizard = ImportWizard(None, project, [tmp_path / name])
+        wizard = ImportWizard(parent, project, [tmp_path / name])
         wizard.finished.connect(results.append)
         wizard.open()
         tasks.settle()
         return wizard
 
     drop_.results = results
-    return drop_
+    yield drop_
+    parent.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 def pick(choice, value):

@@ -1,6 +1,7 @@
 """Each fault, met in the window, ends with every label in hand and a way to go on."""
 
 import os
+from contextlib import ExitStack
 
 import pytest
 
@@ -57,6 +58,17 @@ def test_a_deleted_file_is_restored_with_every_label(window, location, qtbot):
     dialog().accept()
     press(window, "1")
     assert (window.project.store.db.path, labelled(window)) == (location, 4)
+
+
+@posix
+def test_a_deleted_file_is_backed_up_once_a_busy_connection_is_free(window, location, qtbot):
+    with ExitStack() as busy:
+        for _ in range(5):  # As many as the pool keeps.
+            busy.enter_context(window.project.store.db.read())
+        location.unlink()
+        qtbot.wait(150)
+    qtbot.waitUntil(lambda: dialog() is not None)
+    assert "has just backed it up" in words(dialog())
 
 
 @posix
