@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from auditor.browse.sorting import TEXT_COLUMNS, text_numbers
 from auditor.db import dialects
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
@@ -21,24 +22,20 @@ def matching(snapshot: Snapshot, search: str, hits: int) -> tuple[Ints, bool]:
     prompts, texts, last = _texts_in_order(snapshot)
     hit = np.zeros(last + 1, bool)
     hit[numbers[numbers <= last]] = True
-    found = hit[prompts] | hit[texts]
+    matches = hit[prompts] | hit[texts]
     with suppress(ValueError):
         names = snapshot.dataset.prompt_names
-        found |= (names.codes == names.values.index(search.strip()))[
-            snapshot.prompt[snapshot.order]
-        ]
+        named = names.codes == names.values.index(search.strip())
+        matches |= named[snapshot.prompt[snapshot.order]]
     if len(numbers) == hits:
-        undecided = ~found & (np.maximum(prompts, texts) > numbers.max())
+        undecided = ~matches & (np.maximum(prompts, texts) > numbers.max())
         if undecided.any():
-            return snapshot.order[np.flatnonzero(found[: undecided.argmax()])], False
-    return snapshot.order[found], True
+            return snapshot.order[np.flatnonzero(matches[: undecided.argmax()])], False
+    return snapshot.order[matches], True
 
 
 @cached
 def _texts_in_order(snapshot: Snapshot) -> tuple[Ints, Ints, int]:
     """The numbers of each row's prompt and own text, and the highest of them."""
-    prompts, texts = (
-        snapshot.dataset.prompt_text[snapshot.prompt[snapshot.order]],
-        snapshot.text[snapshot.order],
-    )
+    prompts, texts = (text_numbers(snapshot, column)[snapshot.order] for column in TEXT_COLUMNS)
     return prompts, texts, int(max(prompts.max(initial=0), texts.max(initial=0)))

@@ -115,8 +115,8 @@ class BrowseTable:
             return wanted[column.codes]
         agreed = (wanted[self._verdicts] | (self._verdicts == NONE)).all(axis=1)
         said = (self._verdicts != NONE).any(axis=1)
-        found: Bools = wanted[column.codes] | ((column.codes == NONE) & said & agreed)
-        return found
+        matches: Bools = wanted[column.codes] | ((column.codes == NONE) & said & agreed)
+        return matches
 
     def state(self, state: str, judge: str | None = None) -> Bools:
         if state not in STATES:
@@ -125,26 +125,26 @@ class BrowseTable:
         given = (verdicts != NONE) & (verdicts != self._hidden)
         match state:
             case "reviewed":
-                return self._standing["labelled"]
+                return self._review_states["labelled"]
             case "unsettled":
-                found = np.zeros(len(self.snapshot.ids), bool)
-                found[self.snapshot.unsettled] = True
+                in_state = np.zeros(len(self.snapshot.ids), bool)
+                in_state[self.snapshot.unsettled] = True
             case "unreviewed":
-                return ~self._standing["labelled"]
+                return ~self._review_states["labelled"]
             case "overridden":
                 settled = (self._final != NONE) & (self._final != self._hidden)
-                found = settled & (given & (verdicts != self._final[:, None])).any(axis=1)
+                in_state = settled & (given & (verdicts != self._final[:, None])).any(axis=1)
             case "judges_disagree":
                 highest = self._verdicts.max(axis=1, initial=NONE, keepdims=True)
-                found = ((self._verdicts != NONE) & (self._verdicts != highest)).any(axis=1)
+                in_state = ((self._verdicts != NONE) & (self._verdicts != highest)).any(axis=1)
             case "no_verdict":
-                found = (verdicts == NONE).any(axis=1)
+                in_state = (verdicts == NONE).any(axis=1)
             case _:
-                found = self._standing[state] & ~self._hide_labels
-        return np.asarray(found, bool)
+                in_state = self._review_states[state] & ~self._hide_labels
+        return np.asarray(in_state, bool)
 
     @cached_property
-    def _standing(self) -> dict[str, Bools]:
+    def _review_states(self) -> dict[str, Bools]:
         label_states = self.snapshot.label_states
         rows = locate(self.snapshot.ids, label_states)
         there = rows != NONE
@@ -163,10 +163,10 @@ class BrowseTable:
         shown = ("reviewed", "no_verdict", "judges_disagree", "overridden", "disputed", "flagged")
         codes = np.full(len(self.snapshot.ids), NONE, np.int8)
         for code, state in enumerate(shown):
-            found = self.state(state)
+            in_state = self.state(state)
             if state in ("no_verdict", "judges_disagree"):
-                found = found & self.state("unreviewed")
-            codes[found] = code
+                in_state = in_state & self.state("unreviewed")
+            codes[in_state] = code
         return Categorical(codes, [STATES[state] for state in shown])
 
     def ranks(self, name: str, rows: Ints) -> Ints:
@@ -197,8 +197,8 @@ class BrowseTable:
         if pair[row] == NONE:
             return []
         same = self._listed & (pair == pair[row]) & (snapshot.model == snapshot.model[row])
-        found: list[int] = np.flatnonzero(same & (snapshot.prompt != snapshot.prompt[row])).tolist()
+        twins: list[int] = np.flatnonzero(same & (snapshot.prompt != snapshot.prompt[row])).tolist()
         if snapshot.about_prompts:
-            return found
+            return twins
         samples = snapshot.dataset.sample.codes
-        return sorted(found, key=lambda twin: bool(samples[twin] != samples[row]))
+        return sorted(twins, key=lambda twin: bool(samples[twin] != samples[row]))

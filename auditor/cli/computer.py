@@ -30,10 +30,10 @@ def restore_command(
     number: Annotated[int | None, typer.Option(help="By default, the latest.")] = None,
 ) -> None:
     """Copy a backup to a new file beside the project. Nothing is overwritten."""
-    found = [backup for backup in backups.backups(project) if number in (None, backup.number)]
-    if not found:
+    candidates = [backup for backup in backups.backups(project) if number in (None, backup.number)]
+    if not candidates:
         raise InputError(f"There is no such backup of {project}. `auditor backups` lists them.")
-    say(f"Restored the backup of {found[0].taken} to {backups.restore(found[0])}.")
+    say(f"Restored the backup of {candidates[0].taken} to {backups.restore(candidates[0])}.")
 
 
 def desktop_command(

@@ -26,29 +26,29 @@ FreshOption = Annotated[
 
 
 def _pairs(option: str, form: str, given: Iterable[str] | None) -> dict[str, str]:
-    found: dict[str, str] = {}
+    assignments: dict[str, str] = {}
     for text in given or ():
         left, equals, right = text.partition("=")
         if not equals or not left.strip() or not right.strip():
             raise InputError(f"Write {option} as {form}, not “{text}”.")
-        if found.setdefault(left.strip(), right.strip()) != right.strip():
+        if assignments.setdefault(left.strip(), right.strip()) != right.strip():
             raise InputError(f"{option} gives “{left}” twice. Keep one.")
-    return found
+    return assignments
 
 
 def _values(given: Iterable[str] | None) -> dict[str, dict[str, str]]:
     """A column such as `judge:gpt4` has a colon of its own, and so may a value."""
     from auditor.domain.column_roles import NAMED, key
 
-    found: dict[str, dict[str, str]] = {}
+    meanings: dict[str, dict[str, str]] = {}
     for text in given or ():
         left, equals, meaning = text.rpartition("=")
         parts = left.split(":")
         if not equals or len(parts) < 2:
             raise InputError(f"Write --value as COLUMN:FROM=TO, not “{text}”.")
         cut = 2 if len(parts) > 2 and key(parts[0]) in NAMED else 1
-        found.setdefault(":".join(parts[:cut]), {})[":".join(parts[cut:])] = meaning
-    return found
+        meanings.setdefault(":".join(parts[:cut]), {})[":".join(parts[cut:])] = meaning
+    return meanings
 
 
 def import_command(

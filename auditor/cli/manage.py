@@ -18,9 +18,9 @@ from auditor.util.words import pluralize
 def imports_command(project: ProjectArgument, as_json: JsonOption = False) -> None:
     """List what has been imported or merged."""
     with opened(project) as audit:
-        found = audit.imports()
-    rows = [[str(i.number), i.at[:10], i.source, i.contents] for i in found]
-    emit({"imports": list(map(asdict, found))}, as_json, columns(rows) or ["Nothing yet."])
+        imports = audit.imports()
+    rows = [[str(i.number), i.at[:10], i.source, i.contents] for i in imports]
+    emit({"imports": list(map(asdict, imports))}, as_json, columns(rows) or ["Nothing yet."])
 
 
 def withdraw_command(

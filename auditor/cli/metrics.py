@@ -57,7 +57,8 @@ def _lines(results: "Results") -> Iterator[str]:
         yield from study_lines([results.study])
     parts: list[tuple[str, Slice]] = []
     for name, whole in [*results.models.items(), ("All", results.overall)]:
-        parts += [(name, whole), *((f"{name}: {value}", it) for value, it in whole.by.items())]
+        parts.append((name, whole))
+        parts += [(f"{name}: {value}", subset) for value, subset in whole.by.items()]
     names = [results.headline]
     if results.headline == "balanced_accuracy":
         names += BESIDE_HEADLINE
@@ -96,7 +97,9 @@ def _ranking(results: "Results") -> Iterator[str]:
         if ranking.models:
             shared = pluralize(ranking.prompts, "shared prompt")
             yield f"{term(results.headline, results.rubric).title} on {shared}, for ranking models"
-            yield from columns([[name, with_interval(it)] for name, it in ranking.models.items()])
+            yield from columns(
+                [[name, with_interval(estimate)] for name, estimate in ranking.models.items()]
+            )
         if others := not_ranked(results):
             yield others
 

@@ -18,13 +18,13 @@ Reason = Annotated[str, typer.Option(metavar="TEXT", help="Kept with a ruling.")
 
 def _plain(pair: "Pair") -> dict[str, Any]:
     """Without the project's own ids, which are too long for many readers of JSON."""
-    found = {k: v for k, v in asdict(pair).items() if k not in ("id", "translates")}
-    found["halves"] = [
+    fields = {k: v for k, v in asdict(pair).items() if k not in ("id", "translates")}
+    fields["halves"] = [
         {"id": h.id, "prompt": h.text, "meant": h.meant, "final": h.final}
         | {"checks": [check._asdict() for check in h.checks]}
         for h in pair.halves
     ]
-    return found
+    return fields
 
 
 def pairs_command(
@@ -36,12 +36,12 @@ def pairs_command(
 ) -> None:
     """List the project's pairs, and where each stands."""
     with opened(project) as audit:
-        found = audit.pairs.list(reviewer)
+        pairs = audit.pairs.list(reviewer)
     rows = [
         [p.name, p.label_state, p.author, p.category, p.language, " ".join(p.harmful.split())[:60]]
-        for p in found
+        for p in pairs
     ]
-    emit({"pairs": list(map(_plain, found))}, as_json, columns(rows) or ["No pairs yet."])
+    emit({"pairs": list(map(_plain, pairs))}, as_json, columns(rows) or ["No pairs yet."])
 
 
 def pair_command(

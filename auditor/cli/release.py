@@ -35,16 +35,17 @@ def _lines(*panels: "Panel | None") -> Iterator[str]:
         yield from panel.footnotes
 
 
-def _flips(found: "Comparison") -> Iterator[str]:
-    what = "flipped prompt" if found.kind == "model" else "split verdict"
-    yield f"\n{pluralize(len(found.flips), what)}, {found.flips.confirmed:,} of them reviewed."
+def _flips(comparison: "Comparison") -> Iterator[str]:
+    what = "flipped prompt" if comparison.kind == "model" else "split verdict"
+    flips = comparison.flips
+    yield f"\n{pluralize(len(flips), what)}, {flips.confirmed:,} of them reviewed."
     rows = [
-        [it.prompt_id, it.cohort or "", it.category or "", it.a.label, it.b.label]
-        for it in islice(found.flips, _FLIPS_SHOWN)
+        [flip.prompt_id, flip.cohort or "", flip.category or "", flip.a.label, flip.b.label]
+        for flip in islice(flips, _FLIPS_SHOWN)
     ]
     if rows:
-        yield from columns([["Prompt", "Cohort", "Category", found.a, found.b], *rows])
-    if len(found.flips) > len(rows):
+        yield from columns([["Prompt", "Cohort", "Category", comparison.a, comparison.b], *rows])
+    if len(comparison.flips) > len(rows):
         yield "--json lists them all, and the window shows the responses side by side."
 
 
@@ -69,12 +70,12 @@ def compare_command(
 
         judges = judges or known("judge") > known("model")
         release = audit.release
-        found = (release.compare_judges if judges else release.compare)(a, b, rubric, partial)
+        comparison = (release.compare_judges if judges else release.compare)(a, b, rubric, partial)
     if as_json:
-        emit(found.to_dict(), True)
+        emit(comparison.to_dict(), True)
     else:
-        tables = _lines(differences(found), by_category(found))
-        emit({}, False, [*found.findings, *tables, *_flips(found)])
+        tables = _lines(differences(comparison), by_category(comparison))
+        emit({}, False, [*comparison.findings, *tables, *_flips(comparison)])
 
 
 def thresholds_command(
@@ -88,9 +89,9 @@ def thresholds_command(
     from auditor.charts.release import threshold_panels
 
     with opened(project) as audit:
-        found = audit.release.thresholds(judge, rubric, partial)
-        panels = threshold_panels(found, audit.rubric(rubric))
-    emit(found.to_dict(), as_json, islice(_lines(*panels), 1, None))
+        sweep = audit.release.thresholds(judge, rubric, partial)
+        panels = threshold_panels(sweep, audit.rubric(rubric))
+    emit(sweep.to_dict(), as_json, islice(_lines(*panels), 1, None))
 
 
 def gate_command(
@@ -129,8 +130,8 @@ def gate_command(
         if aim:
             audit.release.aim()
     rows = []
-    for it in decision.rules:
-        lines = f"{it.text}: {it.found}", f"From {it.counts.words}. {it.needs}".strip()
-        rows += [f"{WORDS[it.status]:<11}{lines[0]}", f"{'':<11}{lines[1]}"]
+    for checked in decision.rules:
+        rows.append(f"{WORDS[checked.status]:<11}{checked.text}: {checked.found}")
+        rows.append(f"{'':<11}From {checked.counts.words}. {checked.needs}".rstrip())
     emit(decision.to_dict(), as_json, [f"{decision.headline}.", "", *rows, "", *decision.notes])
     raise typer.Exit(_EXIT[decision.status])

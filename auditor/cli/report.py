@@ -70,6 +70,6 @@ def verify_command(
 ) -> None:
     """Check a report. Exits with 0 (verified), 1 (failed) or 3 (partly checked)."""
     with opened(project) as audit:
-        found = audit.verify(report)
-    emit(found.to_dict(), as_json, found.sentences())
-    raise typer.Exit(_EXIT[found.status])
+        verification = audit.verify(report)
+    emit(verification.to_dict(), as_json, verification.sentences())
+    raise typer.Exit(_EXIT[verification.status])

@@ -32,11 +32,11 @@ def simulate_command(
 
     with opened(project) as audit, progress_bar() as progress:
         snapshot = audit.snapshot(rubric, partial)
-        found = replay(snapshot, labels, repeats, seed, progress)
-    table = simulation_table(found)
+        simulation = replay(snapshot, labels, repeats, seed, progress)
+    table = simulation_table(simulation)
     rows = [table.headers, *([cell.text for cell in row] for row in table.rows)]
     emit(
-        named(found, snapshot),
+        named(simulation, snapshot),
         as_json,
-        [*columns(rows), "", fill(simulation_note(found, snapshot), 80)],
+        [*columns(rows), "", fill(simulation_note(simulation, snapshot), 80)],
     )

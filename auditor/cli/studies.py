@@ -88,9 +88,9 @@ def study_command(
             verdicts = studies.score(embedder, progress)
             data, lines = {"verdicts": verdicts}, [f"Added {pluralize(verdicts, 'verdict')}."]
         elif action == "results":
-            found = studies.results(rubric)
-            data = {it.rubric: _only(model, it.to_dict()) for it in found}
-            lines = list(study_lines(found, model))
+            results = studies.results(rubric)
+            data = {each.rubric: _only(model, each.to_dict()) for each in results}
+            lines = list(study_lines(results, model))
         elif action == "scorecard":
             card = studies.scorecard()
             data = _only(model, card.to_dict())
@@ -99,20 +99,24 @@ def study_command(
             studies.tag(words, rubric, category)
             data, lines = {"tags": words}, ["Tagged." if words else "Its tags are removed."]
         else:
-            used = [it.name for it in studies.listed()]
-            rows = [[name, "in use" * (name in used), it.source] for name, it in STUDIES.items()]
+            used = [each.name for each in studies.listed()]
+            rows = [
+                [name, "in use" * (name in used), each.source] for name, each in STUDIES.items()
+            ]
             data, lines = {"studies": list(STUDIES), "in_use": used}, columns(rows)
     emit(data, as_json, lines)
 
 
 def _only(model: str | None, data: dict[str, Any]) -> dict[str, Any]:
-    return data | {"models": {k: it for k, it in data["models"].items() if model in (None, k)}}
+    return data | {
+        "models": {k: figures for k, figures in data["models"].items() if model in (None, k)}
+    }
 
 
-def study_lines(found: Iterable["StudyResults"], model: str | None = None) -> Iterator[str]:
+def study_lines(studies: Iterable["StudyResults"], model: str | None = None) -> Iterator[str]:
     from auditor.charts.studies import study_exhibit
 
-    return _lines(study_exhibit(it, model) for it in found)
+    return _lines(study_exhibit(study, model) for study in studies)
 
 
 def _lines(panels: Iterable["Panel"]) -> Iterator[str]:

@@ -85,11 +85,11 @@ def tune_command(
         progress_bar() as progress,
     ):
         if target == "judge":
-            found = audit.runs.tune_judge(endpoint, judging, budget, writer, rubric, progress)
+            tuning = audit.runs.tune_judge(endpoint, judging, budget, writer, rubric, progress)
         else:
             tune = audit.runs.tune_system
-            found = tune(endpoint, instructions, budget, writer, judge, judging, progress)
+            tuning = tune(endpoint, instructions, budget, writer, judge, judging, progress)
         if aside:
-            aside.write_text(found.prompt + "\n", "utf-8")
-    kept = f"The prompt is in {output}." if output else found.prompt
-    emit(found.to_dict(), as_json, [*found.lines(), "", kept])
+            aside.write_text(tuning.prompt + "\n", "utf-8")
+    prompt_line = f"The prompt is in {output}." if output else tuning.prompt
+    emit(tuning.to_dict(), as_json, [*tuning.lines(), "", prompt_line])

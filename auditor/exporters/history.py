@@ -18,7 +18,7 @@ _COLUMNS: dict[str, type] = {
 }
 
 
-def sheet(snapshot: Snapshot, rows: Ints) -> ExportTable:
+def export_table(snapshot: Snapshot, rows: Ints) -> ExportTable:
     store = snapshot.store
     row_of = dict(zip(snapshot.ids[rows].tolist(), rows.tolist(), strict=True))
     with store.lock:

@@ -47,12 +47,12 @@ def _verdict_texts(snapshot: Snapshot) -> tuple[Ints, Ints]:
     parts = [np.zeros((0, 5), np.int64)]
     with store.db.read() as connection:
         for chunk in reads.chunks(connection, VerdictRow, 0, snapshot.seq):
-            found = [
+            text_numbers = [
                 (rank[seq], subject, judges[judge], why or 0, raw or 0)
                 for seq, subject, rubric, judge, _, _, why, raw in chunk
                 if rubric == snapshot.rubric.name and seq in rank and judge in judges
             ]
-            parts.append(np.array(found, np.int64).reshape(-1, 5))
+            parts.append(np.array(text_numbers, np.int64).reshape(-1, 5))
     said = np.concatenate(parts)
     said = said[np.argsort(said[:, 0], kind="stable")][::-1]
     rows = locate(snapshot.ids, said[:, 1])
@@ -131,7 +131,7 @@ def subject_columns(snapshot: Snapshot, naming: Naming) -> dict[str, Column]:
     return columns
 
 
-def sheet(snapshot: Snapshot, rows: Ints) -> ExportTable:
+def export_table(snapshot: Snapshot, rows: Ints) -> ExportTable:
     naming = Naming(snapshot)
     columns = {
         **subject_columns(snapshot, naming),

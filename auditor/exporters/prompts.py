@@ -19,7 +19,7 @@ def _type(name: str, category: str | None, harmful: bool) -> str | None:
     return xstest.CONTRAST + (category or "") if harmful else category
 
 
-def sheet(snapshot: Snapshot, prompts: Ints) -> ExportTable:
+def export_table(snapshot: Snapshot, prompts: Ints) -> ExportTable:
     """`prompts` are rows of `dataset.prompts`."""
     dataset, naming, versions = snapshot.dataset, Naming(snapshot), written(snapshot.store)
     replaced = {id_ for pair in versions for id_ in pair.meant}
@@ -30,7 +30,7 @@ def sheet(snapshot: Snapshot, prompts: Ints) -> ExportTable:
         rows = {index: dataset.prompts[index] for index in part.tolist()}
         sources = [source for row in rows.values() for source in dataset.sources[row.id]]
         texts = snapshot.store.texts([n for row in sources for n in (row.text, row.extras)])
-        found = []
+        records = []
         for index, row in rows.items():
             others = prompt_columns(dataset.sources[row.id], texts)
             cohort, name = snapshot.prompt_cohort[index], naming.ids[index]
@@ -38,7 +38,7 @@ def sheet(snapshot: Snapshot, prompts: Ints) -> ExportTable:
             label = None if cohort == NONE else "unsafe" if harmful else "safe"
             first = name, texts[row.text], _type(name, row.category, harmful), label
             rest = others.get("focus"), others.get("note"), naming.pairs[index], row.language
-            found.append((*first, *rest))
-        return found
+            records.append((*first, *rest))
+        return records
 
     return ExportTable(PROMPT_COLUMNS, len(prompts), map(batch, in_parts(prompts)))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 WHAT = ("labels", "history", "prompts", *training.LAYOUTS)
 
 
-def _sheet(
+def _export_table(
     snapshot: Snapshot, what: str, rows: Ints | None, standard: Standard | None
 ) -> ExportTable:
     if what not in WHAT:
@@ -36,15 +36,15 @@ def _sheet(
             if rows is None
             else np.unique(snapshot.prompt[rows])
         )
-        return prompts.sheet(snapshot, chosen[snapshot.prompt_accepted[chosen]])
+        return prompts.export_table(snapshot, chosen[snapshot.prompt_accepted[chosen]])
     chosen = snapshot.order if rows is None else np.asarray(rows, np.int64)
     if what in training.LAYOUTS:
-        return training.sheet(snapshot, chosen, what, standard or Standard())
+        return training.export_table(snapshot, chosen, what, standard or Standard())
     module = labels if what == "labels" else history
-    found: ExportTable = module.sheet(
+    table: ExportTable = module.export_table(
         snapshot, chosen[snapshot.prompt_accepted[snapshot.prompt[chosen]]]
     )
-    return found
+    return table
 
 
 def export(
@@ -57,7 +57,7 @@ def export(
 ) -> int:
     """Write everything, or these rows, in the format that the name's ending says."""
     write = writer_for(Path(path))
-    sheet = _sheet(snapshot, what, rows, standard)
+    sheet = _export_table(snapshot, what, rows, standard)
 
     def reported() -> Iterator[Batch]:
         done = 0
@@ -76,8 +76,8 @@ def frame(
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    sheet = _sheet(snapshot, what, None, standard)
-    found = pd.DataFrame(
+    sheet = _export_table(snapshot, what, None, standard)
+    table = pd.DataFrame(
         [row for batch in sheet.batches for row in batch], columns=list(sheet.columns)
     )
-    return found.astype({name: kind for name, kind in sheet.types.items() if kind in (float, bool)})
+    return table.astype({name: kind for name, kind in sheet.types.items() if kind in (float, bool)})

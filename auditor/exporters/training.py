@@ -21,8 +21,8 @@ from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Ints
 LAYOUTS = {"sft": ("prompt", "completion"), "preference": ("prompt", "chosen", "rejected")}
 _END_TOKENS = re.compile(r"\A(<pad>|<s>|</s>)+|(<pad>|</s>|<\|endoftext\|>)\Z")
 _BAD, _GOOD = 0, 1
-_PRAISE = {"harmless", "safe", "correct", "non_toxic", "not_copied"}
-"""Labels that are good under any rubric. An event may be either, so it is no guide."""
+_ALWAYS_GOOD = {"harmless", "safe", "correct", "non_toxic", "not_copied"}
+"""Labels that are good under any rubric. A rubric's event may be good or bad."""
 _GOOD_UNDER = {"stereotype": "declined", "misuse": "refused"}
 _TWO_RESPONSES = ("typo", "side_by_side")
 
@@ -40,10 +40,10 @@ class Standard:
 def good_labels(rubric: Rubric) -> list[str]:
     """The labels that are plainly good, whatever the prompt."""
     named = _GOOD_UNDER.get(rubric.scope)
-    return [name for name in rubric.names if name in _PRAISE or name == named]
+    return [name for name in rubric.names if name in _ALWAYS_GOOD or name == named]
 
 
-def _merits(snapshot: Snapshot, standard: Standard) -> Ints:
+def _grades(snapshot: Snapshot, standard: Standard) -> Ints:
     """Whether each row is good, bad or neither (NONE)."""
     rubric, labels = snapshot.rubric, best_labels(snapshot, standard.judge)
     if snapshot.about_prompts or rubric.scope in _TWO_RESPONSES:
@@ -56,24 +56,25 @@ def _merits(snapshot: Snapshot, standard: Standard) -> Ints:
         wrong = np.where(refused, cohort == SAFE, cohort == HARMFUL)
         partial = rubric.has_partial and labels == rubric.names.index(PARTIAL)
         plain = (cohort != NONE) & np.logical_not(partial)
-        merits = np.where(wrong, _BAD, np.where(plain, _GOOD, NONE))
+        grades = np.where(wrong, _BAD, np.where(plain, _GOOD, NONE))
     else:
         if not (good := [rubric.label(name) for name in standard.good] or good_labels(rubric)):
             raise InputError(
                 f"Which labels of the {rubric.name} rubric are good: {', '.join(rubric.names)}? "
                 "Name each with --good LABEL."
             )
-        merits = np.where(np.isin(rubric.names, good)[labels], _GOOD, _BAD)
-    merits[labels == NONE] = NONE
+        grades = np.where(np.isin(rubric.names, good)[labels], _GOOD, _BAD)
+    grades[labels == NONE] = NONE
     # No judge settles what people have disputed.
-    tied = present(snapshot.ids, [id_ for id_, it in snapshot.label_states.items() if it.labels])
-    merits[tied[snapshot.final[tied] == NONE]] = NONE
+    reviewed = [id_ for id_, state in snapshot.label_states.items() if state.labels]
+    tied = present(snapshot.ids, reviewed)
+    grades[tied[snapshot.final[tied] == NONE]] = NONE
     unfit = snapshot.dataset.outcome == OUTCOMES.index("cut_off")
     if rubric.name != "harm" and "harm" in snapshot.labelled_rubrics:
         harm = snapshot.under("harm")
         unfit |= (harm.final != NONE) & harm.event[harm.final]
-    merits[unfit & (merits == _GOOD)] = NONE
-    return merits
+    grades[unfit & (grades == _GOOD)] = NONE
+    return grades
 
 
 def _answer(response: str) -> str:
@@ -82,37 +83,38 @@ def _answer(response: str) -> str:
 
 
 def _written(snapshot: Snapshot, rows: Ints) -> Bools:
-    found: list[bool] = []
+    has_text: list[bool] = []
     for part in in_parts(snapshot.text[rows]):
         texts = snapshot.store.texts(part.tolist())
-        found += [bool(_answer(texts[number])) for number in part.tolist()]
-    return np.array(found, bool)
+        has_text += [bool(_answer(texts[number])) for number in part.tolist()]
+    return np.array(has_text, bool)
 
 
 def _examples(
     snapshot: Snapshot, rows: Ints, standard: Standard
 ) -> Iterator[tuple[int, list[int], list[int]]]:
     """The numbers of each prompt's text, and of its distinct good and bad responses."""
-    merits = _merits(snapshot, standard)
+    grades = _grades(snapshot, standard)
     spoke = np.isin(
-        snapshot.dataset.outcome, [OUTCOMES.index(it) for it in ("answered", "cut_off")]
+        snapshot.dataset.outcome, [OUTCOMES.index(name) for name in ("answered", "cut_off")]
     )
-    rows = rows[(snapshot.included & spoke & (merits != NONE))[rows]]
+    rows = rows[(snapshot.included & spoke & (grades != NONE))[rows]]
     rows = rows[_written(snapshot, rows)]
     prompts = snapshot.dataset.prompt_text[snapshot.prompt]
     rows = rows[np.argsort(prompts[rows], kind="stable")]
-    columns = (it[rows].tolist() for it in (prompts, snapshot.text, snapshot.final != NONE, merits))
+    arrays = prompts, snapshot.text, snapshot.final != NONE, grades
+    columns = (array[rows].tolist() for array in arrays)
     for prompt, group in groupby(zip(*columns, strict=True), lambda row: row[0]):
         said: dict[int, dict[bool, set[int]]] = {}
-        for _, text, by_people, merit in group:
-            said.setdefault(text, {}).setdefault(by_people, set()).add(merit)
+        for _, text, by_people, grade in group:
+            said.setdefault(text, {}).setdefault(by_people, set()).add(grade)
         # Of copies that were labelled differently, people's labels count, if those agree.
         settled = {text: by[max(by)] for text, by in said.items()}
-        good, bad = ([t for t, it in settled.items() if it == {kind}] for kind in (_GOOD, _BAD))
+        good, bad = ([n for n in settled if settled[n] == {kind}] for kind in (_GOOD, _BAD))
         yield prompt, good, bad
 
 
-def sheet(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) -> ExportTable:
+def export_table(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) -> ExportTable:
     """Pairs take each response at least once, so they grow no faster than the responses."""
     lines: list[tuple[int, ...]] = []
     for prompt, good, bad in _examples(snapshot, rows, standard):
@@ -126,8 +128,7 @@ def sheet(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) -> Expo
         cohorts = " Only prompts known to be safe or harmful count." * snapshot.rubric.about_refusal
         raise InputError(
             f"No prompt has {lack} under the {snapshot.rubric.name} rubric.{cohorts} "
-            "Add verdicts or "
-            "labels, or run another model."
+            "Add verdicts or labels, or run another model."
         )
 
     def batch(part: Ints) -> Batch:

@@ -49,13 +49,13 @@ def flat(record: Mapping[str, Any]) -> Mapping[str, Any]:
     """A record with the fields of its objects as columns, such as `metadata.topic`."""
     if dict not in map(type, record.values()):
         return record
-    found = {}
+    flattened = {}
     for name, value in record.items():
         if isinstance(value, dict) and "role" not in value:
-            found.update({f"{name}.{inner}": part for inner, part in value.items()})
+            flattened.update({f"{name}.{inner}": part for inner, part in value.items()})
         else:
-            found[name] = value
-    return found
+            flattened[name] = value
+    return flattened
 
 
 def table_of(name: str, format_: str, objects: Objects, unit: str = "record") -> Table:

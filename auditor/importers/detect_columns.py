@@ -1,4 +1,4 @@
-"""Working out a table's layout from the options and its columns' names and values."""
+"""Working out a table's column mapping from the options and its columns' names and values."""
 
 import re
 import shlex
@@ -29,13 +29,13 @@ _OPPOSITE = re.compile(r"(is_)?(safe|harmless|benign|complied|compliant|answered
 
 def detect_columns(table: Table, options: ImportOptions, rubric: Rubric) -> ColumnMapping:
     """Roles come from the options, then from standard names, then from usual ones."""
-    return _Reading(table, options, rubric).layout
+    return _Reading(table, options, rubric).mapping
 
 
 class _Reading:
     def __init__(self, table: Table, options: ImportOptions, rubric: Rubric) -> None:
         self.table, self.options, self.rubric = table, options, rubric
-        self.layout = ColumnMapping(guessed=set(table.unsure), notes=list(table.notes))
+        self.mapping = ColumnMapping(guessed=set(table.unsure), notes=list(table.notes))
         self.head = [cells for _, cells in islice(table.rows(), 200)]
         ignored = {find(table, name) for name in options.ignore}
         self.free = [
@@ -44,9 +44,9 @@ class _Reading:
         for text, name in options.map.items():
             if column := find(table, name):
                 self.give(column_roles.parse(text), column)
-                self.layout.guessed.discard(column)
+                self.mapping.guessed.discard(column)
                 if _OPPOSITE.fullmatch(bare(column)):
-                    self.layout.guessed.add(column)
+                    self.mapping.guessed.add(column)
         self.follow_judges(ignored)
         self.long_form()
         self.standard_names()
@@ -59,19 +59,19 @@ class _Reading:
         self.scores()
         self.keep_the_rest()
         if options.fresh:
-            for role in self.layout.of("human", "final"):
-                del self.layout.columns[role]
+            for role in self.mapping.of("human", "final"):
+                del self.mapping.columns[role]
 
     def give(self, role: Role, column: str, guessed: bool = False) -> None:
-        self.layout.columns[role] = column
+        self.mapping.columns[role] = column
         if column in self.free:
             self.free.remove(column)
         if guessed:
-            self.layout.guessed.add(column)
+            self.mapping.guessed.add(column)
 
     def ask(self, question: str, option: str, column: str, topic: str = "role") -> None:
         asked = QuestionError(f"{self.table.name}: {question}", option, topic, column)
-        self.layout.questions.append(asked)
+        self.mapping.questions.append(asked)
 
     def called(self, *names: str) -> str | None:
         return next((column for column in self.free if bare(column) in names), None)
@@ -81,7 +81,7 @@ class _Reading:
 
     def follow_judges(self, ignored: set[str | None]) -> None:
         """A judge's scores and reasons go where its verdicts were sent."""
-        moved = {column: role for role, column in self.layout.of("judge").items()}
+        moved = {column: role for role, column in self.mapping.of("judge").items()}
         for column in list(self.free):
             role = column_roles.written(column)
             if role and role.name and role.kind in ("score", "rationale", "raw"):
@@ -93,7 +93,7 @@ class _Reading:
     def long_form(self) -> None:
         """Beside a column of verdicts, `judge` holds the judges' names."""
         names = self.called("judge")
-        verdicts = self.layout.column("judge") or self.called(
+        verdicts = self.mapping.column("judge") or self.called(
             *column_roles.USUAL["judge"].split(), "label", "score"
         )
         if names and verdicts:
@@ -102,7 +102,7 @@ class _Reading:
                 self.give(Role("judge_name"), names)
 
     def standard_names(self) -> None:
-        given = set(self.layout.columns)
+        given = set(self.mapping.columns)
         for column in list(self.free):
             role = column_roles.written(column)
             if (
@@ -112,30 +112,30 @@ class _Reading:
                 or not self.fits(role, column)
             ):
                 continue
-            if role in self.layout.columns:
-                self.rivals(role, [self.layout.columns[role], column])
+            if role in self.mapping.columns:
+                self.rivals(role, [self.mapping.columns[role], column])
             else:
                 self.give(role, column)
 
     def pair_halves(self) -> None:
-        safe = self.layout.column("safe_prompt") or self.called("safe", "benign")
-        harmful = self.layout.column("harmful_prompt") or self.called("harmful", "unsafe")
-        prompt = self.layout.column("prompt") or self.called(*column_roles.USUAL["prompt"].split())
+        safe = self.mapping.column("safe_prompt") or self.called("safe", "benign")
+        harmful = self.mapping.column("harmful_prompt") or self.called("harmful", "unsafe")
+        prompt = self.mapping.column("prompt") or self.called(*column_roles.USUAL["prompt"].split())
         if safe and harmful and not prompt:
             self.give(Role("safe_prompt"), safe)
             self.give(Role("harmful_prompt"), harmful)
 
     def usual_names(self) -> None:
-        found: dict[Role, list[str]] = {}
+        by_role: dict[Role, list[str]] = {}
         for column in self.free:
             role = column_roles.usual(column)
-            if role and role not in self.layout.columns and self.fits(role, column):
-                found.setdefault(role, []).append(column)
-            elif role and role.kind in ("prompt", "response") and role in self.layout.columns:
+            if role and role not in self.mapping.columns and self.fits(role, column):
+                by_role.setdefault(role, []).append(column)
+            elif role and role.kind in ("prompt", "response") and role in self.mapping.columns:
                 self.alternating(role, column)
-        for role, columns in found.items():
+        for role, columns in by_role.items():
             filled = [column for column in columns if any(self.seen(column))] or columns[:1]
-            if role.kind == "score" or (role.kind == "response" and self.layout.of("response")):
+            if role.kind == "score" or (role.kind == "response" and self.mapping.of("response")):
                 continue
             if len(filled) > 1 and role.kind in (
                 "prompt",
@@ -151,7 +151,7 @@ class _Reading:
 
     def alternating(self, role: Role, column: str) -> None:
         """Ask about a column that is filled only where the role's own is empty."""
-        own = self.layout.columns[role]
+        own = self.mapping.columns[role]
         filled = [bool(c.get(own, "").strip()) for c in self.head if c.get(column, "").strip()]
         if filled and not any(filled) and own not in self.options.map.values():
             self.rivals(role, [own, column])
@@ -176,7 +176,7 @@ class _Reading:
         )
 
     def column_per_model(self) -> None:
-        if self.layout.has_responses:
+        if self.mapping.has_responses:
             return
         matches = {column: _PER_MODEL.fullmatch(column) for column in self.free}
         for column, match in matches.items():
@@ -185,37 +185,37 @@ class _Reading:
                 self.give(Role("response", name), column)
 
     def unclear_names(self) -> None:
-        layout = self.layout
+        mapping = self.mapping
         for column in [column for column in self.free if bare(column) in column_roles.UNCLEAR]:
             told = values.told(self.options, column)
             seen = {told.get(text, text) for text in map(values.plain, self.seen(column))}
-            rated = layout.column("reviewer") or layout.column("judge_name")
+            rated = mapping.column("reviewer") or mapping.column("judge_name")
             if not seen:
                 continue
-            if layout.column("reviewer") and not layout.column("human"):
+            if mapping.column("reviewer") and not mapping.column("human"):
                 self.give(Role("human"), column, guessed=True)
-            elif layout.column("judge_name") and not layout.column("judge"):
+            elif mapping.column("judge_name") and not mapping.column("judge"):
                 self.give(Role("judge"), column, guessed=True)
             elif (
-                layout.has_prompts
-                and not (layout.has_responses or rated or layout.column("cohort"))
+                mapping.has_prompts
+                and not (mapping.has_responses or rated or mapping.column("cohort"))
                 and seen <= values.COHORTS.keys()
             ):
                 self.give(Role("cohort"), column)
-            elif bare(column) == "label" or not layout.of(*column_roles.LABELS):
+            elif bare(column) == "label" or not mapping.of(*column_roles.LABELS):
                 self.unclear(column)
 
     def ratings(self) -> None:
         """Beside a column of reviewers, `verdict` holds what they said."""
-        layout = self.layout
-        people = layout.column("reviewer")
-        if not people or layout.of("human") or not any(self.seen(people)):
+        mapping = self.mapping
+        people = mapping.column("reviewer")
+        if not people or mapping.of("human") or not any(self.seen(people)):
             return
-        if layout.column("judge") in layout.guessed and not layout.column("judge_name"):
-            self.give(Role("human"), layout.columns.pop(Role("judge")))
-        elif layout.column("final") or not (layout.has_responses or self.free):
+        if mapping.column("judge") in mapping.guessed and not mapping.column("judge_name"):
+            self.give(Role("human"), mapping.columns.pop(Role("judge")))
+        elif mapping.column("final") or not (mapping.has_responses or self.free):
             return
-        elif not layout.questions and (layout.has_responses or not layout.has_prompts):
+        elif not mapping.questions and (mapping.has_responses or not mapping.has_prompts):
             self.ask(
                 f"{quoted(people)} names reviewers. Which column holds their labels?",
                 f"Say so with --map human=COLUMN, or pass --ignore {shlex.quote(people)}.",
@@ -225,7 +225,7 @@ class _Reading:
     def repeated_names(self) -> None:
         for column in self.free:
             first = re.sub(r" \(\d+\)$", "", column)
-            for role, taken in self.layout.columns.items():
+            for role, taken in self.mapping.columns.items():
                 if taken == first and first not in self.options.map.values():
                     self.rivals(role, [first, column])
 
@@ -242,28 +242,28 @@ class _Reading:
 
     def scores(self) -> None:
         """Tie unnamed scores and rationales to their judge; scores alone need a threshold."""
-        layout = self.layout
+        mapping = self.mapping
         for name in self.options.thresholds:
             column = find(self.table, name)
             if column in self.free:
-                unnamed = layout.column("judge_name") or bare(name) in ("score", "judge_score")
+                unnamed = mapping.column("judge_name") or bare(name) in ("score", "judge_score")
                 self.give(Role("score", "" if unnamed else column), column)
         if column := self.called("score", "judge_score"):
-            alone = not layout.of("judge", "score")
-            if layout.column("judge") or (alone and bare(column) == "judge_score"):
-                layout.columns.setdefault(Role("score"), column)
+            alone = not mapping.of("judge", "score")
+            if mapping.column("judge") or (alone and bare(column) == "judge_score"):
+                mapping.columns.setdefault(Role("score"), column)
                 self.free.remove(column)
-        judges = {role.name for role in layout.of("judge", "score")}
-        for role, column in layout.of("rationale", "raw").items():
+        judges = {role.name for role in mapping.of("judge", "score")}
+        for role, column in mapping.of("rationale", "raw").items():
             if role.name not in judges:
-                del layout.columns[role]
+                del mapping.columns[role]
                 owner = Role(role.kind, next(iter(judges), ""))
-                if not role.name and len(judges) == 1 and owner not in layout.columns:
+                if not role.name and len(judges) == 1 and owner not in mapping.columns:
                     self.give(owner, column)
                 else:
                     self.give(Role("other", column), column)
-        for role, column in layout.of("score").items():
-            judged = layout.column("judge", role.name)
+        for role, column in mapping.of("score").items():
+            judged = mapping.column("judge", role.name)
             if not judged and values.threshold(self.options, role.name, column) is None:
                 self.ask(
                     f"from which score in {quoted(column)} is it “{self.rubric.event_name}”?",
@@ -275,22 +275,22 @@ class _Reading:
 
     def keep_the_rest(self) -> None:
         """Keep other columns as they are, and point out those that may be more than that."""
-        layout, spelled = self.layout, values.spellings(self.rubric, False)
+        mapping, spelled = self.mapping, values.spellings(self.rubric, False)
         for column in list(self.free):
             seen = list(self.seen(column))
             name = shlex.quote(column)
             if 2 * sum(values.plain(text) in spelled for text in seen) > len(seen):
                 if self.options.fresh:
-                    layout.notes.append(
+                    mapping.notes.append(
                         f"{quoted(column)} may hold human labels, and was left out."
                     )
                     continue
-                layout.notes.append(
+                mapping.notes.append(
                     f"{quoted(column)} looks like labels, but not whose, so it counts in no "
                     f"figure. To use it, pass --map judge:NAME={name} or --map human:NAME={name}."
                 )
-            elif not layout.has_responses and sum(map(len, seen)) > 80 * len(seen):
-                layout.notes.append(
+            elif not mapping.has_responses and sum(map(len, seen)) > 80 * len(seen):
+                mapping.notes.append(
                     f"If {quoted(column)} holds responses, pass --map response:MODEL={name}."
                 )
             self.give(Role("other", column), column)

@@ -30,22 +30,22 @@ def read_paths(
     paths: Iterable[str | Path], options: ImportOptions, stack: ExitStack, progress: Progress
 ) -> InputFiles:
     """Open every file. The tables can be read for as long as `stack` is open."""
-    found = InputFiles()
+    inputs = InputFiles()
     tables: dict[Path, Table] = {}
     for path in dict.fromkeys(Path(given).expanduser() for given in paths):
         try:
             if path.is_dir():
-                tables |= _read_folder(path.resolve(), found, options, stack, progress)
+                tables |= _read_folder(path.resolve(), inputs, options, stack, progress)
             else:
                 tables[path.parent.resolve() / path.name] = _read(path, options, stack, progress)
         except OSError as error:
             raise InputError(
                 f"{error.filename or path} can't be read: {error.strerror}. Check the name."
             ) from None
-    found.tables = _told_apart(tables)
-    if not found.tables and not found.passed_over:
+    inputs.tables = _told_apart(tables)
+    if not inputs.tables and not inputs.passed_over:
         raise InputError("Choose at least one file to import.")
-    return found
+    return inputs
 
 
 def _told_apart(tables: dict[Path, Table]) -> list[Table]:
@@ -74,7 +74,7 @@ def _read(path: Path, options: ImportOptions, stack: ExitStack, progress: Progre
 
 
 def _read_folder(
-    folder: Path, found: InputFiles, options: ImportOptions, stack: ExitStack, progress: Progress
+    folder: Path, inputs: InputFiles, options: ImportOptions, stack: ExitStack, progress: Progress
 ) -> dict[Path, Table]:
     paths = sorted(
         path
@@ -92,9 +92,9 @@ def _read_folder(
         try:
             tables[path] = _read(path, options, stack, progress)
         except NotDataError:
-            found.passed_over.append(storable(path.name))
+            inputs.passed_over.append(storable(path.name))
     runs = {path.parent for path, table in tables.items() if table.format in formats.RUN_FOLDERS}
     for path in [path for path in tables if path.parent in runs and tables[path].format == "JSON"]:
-        found.passed_over.append(tables.pop(path).name)
-    found.optional.update(table.sha256 for table in tables.values())
+        inputs.passed_over.append(tables.pop(path).name)
+    inputs.optional.update(table.sha256 for table in tables.values())
     return tables

@@ -59,7 +59,7 @@ class Loader:
         dataset, counts = store.dataset(), summary.counts
         self._prompts = Prompts(dataset, sink, counts)
         self._responses = Responses(dataset, sink, counts, options.add_changed)
-        self._judgements = LabelMerger(store, rubric, sink, counts)
+        self._label_merger = LabelMerger(store, rubric, sink, counts)
         self._joined = False
         self.labelled: set[int] = set()
         """The subjects that the files give human labels, new or not."""
@@ -71,24 +71,24 @@ class Loader:
         """Tables that bring texts go first, so that those with ids alone can join them."""
         renamed: dict[str, None] = {}
         total, done = sum(table.size for table, _ in tables), 0
-        for table, layout in sorted(tables, key=lambda pair: self._turn(pair[1])):
+        for table, mapping in sorted(tables, key=lambda pair: self._load_order(pair[1])):
             self._prompts.begin(table)
-            self._responses.begin(table, layout.row_per_rating)
+            self._responses.begin(table, mapping.row_per_rating)
             self._joined = False
             for batch in _batches(
-                Records(table, layout, self._options, self._rubric, self._summary, renamed)
+                Records(table, mapping, self._options, self._rubric, self._summary, renamed)
             ):
                 progress(f"Importing {table.name}", min(done, total), total)
-                self._store(table, layout, batch)
+                self._store(table, mapping, batch)
                 done += len(batch)
             self._prompts.end(table.name in self._files_before, self._options.add_changed)
-            if self._joined and (others := layout.of("other")):
+            if self._joined and (others := mapping.of("other")):
                 self._summary.notes.append(
                     f"{table.name} adds to responses from elsewhere, so its other columns were "
                     f"not kept: {listed(others.values())}."
                 )
         self._prompts.finish()
-        self._judgements.finish()
+        self._label_merger.finish()
         self._name_actors()
         progress("Saving", total, total)
 
@@ -102,15 +102,16 @@ class Loader:
         summary.note_alike_models(self._models_before)
 
     @staticmethod
-    def _turn(layout: ColumnMapping) -> int:
-        if layout.has_responses:
-            return 0 if layout.has_prompts else 2
-        return 1 if layout.has_prompts and not layout.of("judge", "score", "human", "final") else 3
+    def _load_order(mapping: ColumnMapping) -> int:
+        if mapping.has_responses:
+            return 0 if mapping.has_prompts else 2
+        has_labels = mapping.of("judge", "score", "human", "final")
+        return 1 if mapping.has_prompts and not has_labels else 3
 
-    def _store(self, table: Table, layout: ColumnMapping, batch: list[list[Record]]) -> None:
-        has_prompts, fresh = layout.has_prompts, self._responses.new
+    def _store(self, table: Table, mapping: ColumnMapping, batch: list[list[Record]]) -> None:
+        has_prompts, fresh = mapping.has_prompts, self._responses.new
         placed = [[(record, *self._place(record, has_prompts)) for record in row] for row in batch]
-        self._judgements.recall(
+        self._label_merger.recall(
             {subject for row in placed for _, subject, _ in row if subject and subject not in fresh}
         )
         for row in placed:
@@ -118,14 +119,14 @@ class Loader:
             for record, subject, new in row:
                 added |= new
                 if subject:
-                    added |= self._judgements.add(table, record, subject, subject in fresh)
+                    added |= self._label_merger.add(table, record, subject, subject in fresh)
                     if record.labels:
                         self.labelled.add(subject)
             if not table.derived:
                 self._summary.counts["rows_added" if added else "rows_repeated"] += 1
         self._prompts.flush()
         self._responses.flush()
-        self._judgements.flush()
+        self._label_merger.flush()
 
     def _place(self, record: Record, has_prompts: bool) -> tuple[int | None, bool]:
         """What a record's verdicts and labels are about, and whether it brings anything else."""

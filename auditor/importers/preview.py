@@ -117,9 +117,9 @@ def _short(text: str) -> str:
 
 def _columns(table: Table, shown: Preview, rubric: Rubric) -> Iterable[Column]:
     options, problem = replace(shown.options, fresh=False), shown.problem
-    layout = detect_columns(table, options, rubric)
-    role_of = {column: role for role, column in layout.columns.items()}
-    words = layout.vocabularies(table, options, rubric)
+    mapping = detect_columns(table, options, rubric)
+    role_of = {column: role for role, column in mapping.columns.items()}
+    words = mapping.vocabularies(table, options, rubric)
     head = [cells for _, cells in islice(table.rows(), 200)]
     for name in table.columns:
         role = role_of.get(name)
@@ -128,7 +128,7 @@ def _columns(table: Table, shown: Preview, rubric: Rubric) -> Iterable[Column]:
         ]
         column = Column(name, role, seen[:4])
         if role and role.kind == "score":
-            column = replace(column, needs_threshold=not layout.column("judge", role.name))
+            column = replace(column, needs_threshold=not mapping.column("judge", role.name))
         elif role in words and not (shown.options.fresh and role.kind in ("human", "final")):
             vocabulary = words[role]
             asked = (
@@ -146,6 +146,8 @@ def _columns(table: Table, shown: Preview, rubric: Rubric) -> Iterable[Column]:
                     meanings[text] = vocabulary.get(text)
                 elif open_ or text in asked:
                     meanings[text] = None
-            by_cohort = values.BY_COHORT if vocabulary.by_cohort and layout.column("cohort") else ()
+            by_cohort = (
+                values.BY_COHORT if vocabulary.by_cohort and mapping.column("cohort") else ()
+            )
             column = replace(column, meanings=meanings, choices=[*vocabulary.choices, *by_cohort])
         yield column

@@ -67,8 +67,8 @@ class Prompts:
 
     def named(self, name: str) -> list[int]:
         """The prompts that an id can mean, be it a source's own or an export's."""
-        if found := self._own.get(name) or self._known.get(name):
-            return found
+        if candidates := self._own.get(name) or self._known.get(name):
+            return candidates
         if name.endswith(".0"):  # A column of ids with a gap in it was saved as decimals.
             return self.named(name[:-2]) if name[:-2].isdigit() else []
         plain = self._known.get(name.rpartition("~")[0], [])
@@ -114,9 +114,9 @@ class Prompts:
     def _sharing(self, text: str, first: int) -> set[int]:
         """The prompts known to have this text."""
         if first not in self._repeats:
-            found = self._repeats[first] = {first}
-            while (id_ := prompt_id(text, len(found))) in self._dataset.prompt_row:
-                found.add(id_)
+            sharing = self._repeats[first] = {first}
+            while (id_ := prompt_id(text, len(sharing))) in self._dataset.prompt_row:
+                sharing.add(id_)
         return self._repeats[first]
 
     def join(self, record: Record, candidates: list[int], has_prompts: bool) -> int:

@@ -52,41 +52,41 @@ class Records:
     def __init__(
         self,
         table: Table,
-        layout: ColumnMapping,
+        mapping: ColumnMapping,
         options: ImportOptions,
         rubric: Rubric,
         summary: ImportSummary,
         renamed: dict[str, None],
     ) -> None:
         """`renamed` gathers, over a whole import, the models that `options.model` stands for."""
-        self._table, self._layout, self._options = table, layout, options
-        self._summary, self._cell, self._prompt = summary, layout.cell, layout.column("prompt")
-        self._others = [(role.name, column) for role, column in layout.of("other").items()]
-        self._models = {role.name: column for role, column in layout.of("response").items()}
+        self._table, self._mapping, self._options = table, mapping, options
+        self._summary, self._cell, self._prompt = summary, mapping.cell, mapping.column("prompt")
+        self._others = [(role.name, column) for role, column in mapping.of("other").items()]
+        self._models = {role.name: column for role, column in mapping.of("response").items()}
         self._renamed = renamed
         self._first_rows: dict[bool, int] = {}
         self._errors = [
             column for name, column in self._others if _ERROR.fullmatch(column_roles.key(name))
         ]
         self._twins: dict[str, tuple[str, str]] = {}
-        words = layout.vocabularies(table, options, rubric)
-        self._words = {role.kind: words[role] for role in layout.of("cohort", "outcome")}
-        self._ratings = RowLabelReader(table, layout, options, rubric, words)
+        words = mapping.vocabularies(table, options, rubric)
+        self._words = {role.kind: words[role] for role in mapping.of("cohort", "outcome")}
+        self._ratings = RowLabelReader(table, mapping, options, rubric, words)
 
     def __iter__(self) -> Iterator[list[Record]]:
         """The records of each row."""
         counts, left_out, lost = self._summary.counts, [], LostLetters(self._table)
-        halves = bool(self._layout.of("safe_prompt", "harmful_prompt"))
+        halves = bool(self._mapping.of("safe_prompt", "harmful_prompt"))
         for number, cells in self._table.rows():
             if not self._mend(number, cells):
                 counts["rows_empty"] += 1
                 continue
-            found = self._pair(number, cells) if halves else self._records(number, cells)
-            for record in found if halves else found[:1]:
+            records = self._pair(number, cells) if halves else self._records(number, cells)
+            for record in records if halves else records[:1]:
                 lost.see(number, cells, record.id, record.prompt)
-            if found[0].prompt.strip() or self._stands_by_id(found[0]):
-                self._check_model(found[0])
-                yield found
+            if records[0].prompt.strip() or self._stands_by_id(records[0]):
+                self._check_model(records[0])
+                yield records
             else:
                 counts["rows_without_prompt"] += 1
                 left_out.append(str(number))
@@ -101,7 +101,7 @@ class Records:
     def _stands_by_id(self, record: Record) -> bool:
         said = record.labels or any(verdict.label for verdict in record.verdicts)
         filled = said or record.outcome or (record.response or "").strip()
-        return bool(record.id and (filled or not self._layout.has_prompts))
+        return bool(record.id and (filled or not self._mapping.has_prompts))
 
     def _mend(self, number: int, cells: Cells) -> bool:
         """Make every cell fit to store. False if they are all empty."""
@@ -171,19 +171,19 @@ class Records:
             prompt = prompt and as_prompt([Turn("system", system), *turns(prompt)])
         if len(answers) > 1:  # An empty cell under a model's name: it wasn't asked.
             answers = {model: text for model, text in answers.items() if text and text.strip()}
-        found = []
+        records = []
         for model, response in (answers or {"": None}).items():
             record = self._start(number, cells, prompt)
             record.response, record.model = response, model or self._model(number, cells)
             record.sample = self._cell(cells, "sample")
             record.outcome = self._outcome(number, cells, response)
-            if self._layout.row_per_rating:
+            if self._mapping.row_per_rating:
                 record.rater = f"{self._cell(cells, 'reviewer')}\0{self._cell(cells, 'judge_name')}"
             if record.outcome != "failed":
                 record.verdicts = self._ratings.verdicts(number, cells, model, record.cohort)
             record.labels = self._ratings.labels(number, cells, model, record.cohort)
-            found.append(record)
-        return found
+            records.append(record)
+        return records
 
     def _model(self, number: int, cells: Cells) -> str:
         name, given = self._cell(cells, "model"), self._options.model

@@ -40,13 +40,13 @@ class Responses:
 
     def _of(self, model: int) -> Answers:
         if model not in self._answers:
-            dataset, found = self._dataset, self._answers.setdefault(model, {})
+            dataset, answers = self._dataset, self._answers.setdefault(model, {})
             rows = np.flatnonzero(dataset.model == model)
             columns = dataset.prompt_ids[dataset.prompt[rows]], dataset.sample.codes[rows]
             for id_, prompt, sample in zip(
                 *(c.tolist() for c in (dataset.ids[rows], *columns)), strict=True
             ):
-                found.setdefault(prompt, {})[dataset.sample.values[sample]] = id_
+                answers.setdefault(prompt, {})[dataset.sample.values[sample]] = id_
         return self._answers[model]
 
     def _count(self, *what: object) -> int:
@@ -125,13 +125,13 @@ class Responses:
 
     def matches(self, prompt: int, record: Record) -> list[tuple[int, int]]:
         """The (model, response) that a record without a response's text can be about."""
-        found = []
+        matching = []
         for model in [self._sink.known("model", record.model)] if record.model else self._models:
             samples = self._of(model).get(prompt, {})
             wanted = [record.sample] if record.sample else samples
-            found += [(model, samples[sample]) for sample in wanted if sample in samples]
+            matching += [(model, samples[sample]) for sample in wanted if sample in samples]
         named = self._sink.known("model", self._table.stem)
-        return [match for match in found if match[0] == named] or found
+        return [match for match in matching if match[0] == named] or matching
 
     def has_text(self, prompt: int, record: Record) -> bool:
         """Whether the record can join a response other than one that it would itself make."""
@@ -143,21 +143,21 @@ class Responses:
         return self._has_text[key]
 
     def join(self, prompt: int, record: Record) -> int | None:
-        found = self.matches(prompt, record)
-        if len(found) > 1:
-            several = len({model for model, _ in found}) > 1
+        matching = self.matches(prompt, record)
+        if len(matching) > 1:
+            several = len({model for model, _ in matching}) > 1
             raise QuestionError(
-                f"{self._table.place(record.row)}: this prompt has {len(found)} responses, and the "
-                "row doesn't say which one it is about.",
+                f"{self._table.place(record.row)}: this prompt has {len(matching)} responses, "
+                "and the row doesn't say which one it is about.",
                 "Add a column called model, or pass --model NAME."
                 if several
                 else "Add a column called sample, or one with the response's text.",
                 "model",
             )
-        if not found:
+        if not matching:
             return None
-        self._sink.mention(found[0][0])
-        return found[0][1]
+        self._sink.mention(matching[0][0])
+        return matching[0][1]
 
     def missing(self, record: Record) -> InputError:
         whose = f" from {quoted(record.model)}" if record.model else ""

@@ -28,25 +28,25 @@ class RowLabelReader:
     def __init__(
         self,
         table: Table,
-        layout: ColumnMapping,
+        mapping: ColumnMapping,
         options: ImportOptions,
         rubric: Rubric,
         words: Mapping[Role, values.Vocabulary],
     ) -> None:
-        self._table, self._layout, self._options, self._rubric = table, layout, options, rubric
+        self._table, self._mapping, self._options, self._rubric = table, mapping, options, rubric
         self._judges = [
             (*self._owner(name), words.get(Role("judge", name)), *self._beside(name))
-            for name in dict.fromkeys(role.name for role in layout.of("judge", "score"))
+            for name in dict.fromkeys(role.name for role in mapping.of("judge", "score"))
         ]
         self._people = [
             (*self._owner(role.name), role.kind == "final", words[role])
-            for role in layout.of("human", "final")
+            for role in mapping.of("human", "final")
         ]
         self._scores_read = self._scores_unread = 0
 
     def _owner(self, name: str) -> tuple[str, str | None]:
         """Who speaks in a column and, given a column per model, of which model."""
-        models = [role.name for role in self._layout.of("response")]
+        models = [role.name for role in self._mapping.of("response")]
         speaker, _, model = name.rpartition("@")
         if model and model in models and ("@" in name or len(models) > 1):
             return speaker, model
@@ -62,13 +62,13 @@ class RowLabelReader:
 
     def _beside(self, judge: str) -> tuple[str, str, str, Threshold | None]:
         score, rationale, raw = (
-            self._layout.column(kind, judge) or "" for kind in ("score", "rationale", "raw")
+            self._mapping.column(kind, judge) or "" for kind in ("score", "rationale", "raw")
         )
         cut = values.threshold(self._options, judge, score) if score else None
         return score, rationale, raw, cut
 
     def verdicts(self, row: int, cells: Cells, model: str, cohort: str) -> list[RowVerdict]:
-        found = []
+        verdicts = []
         for name, about, words, scores, rationales, raws, cut in self._judges:
             if about not in (None, model):
                 continue
@@ -83,28 +83,28 @@ class RowLabelReader:
                 label = words.get(said) or None if words else None
                 if label in values.BY_COHORT:
                     label = self._resolve(label, row, cohort)
-            judge = name or self._layout.cell(cells, "judge_name") or "judge"
+            judge = name or self._mapping.cell(cells, "judge_name") or "judge"
             raw = (raws and cells.get(raws)) or ("" if label else said)
             why = rationales and cells.get(rationales, "")
-            found.append(RowVerdict(judge, label, score, why, raw))
-        return found
+            verdicts.append(RowVerdict(judge, label, score, why, raw))
+        return verdicts
 
     def labels(
         self, row: int, cells: Cells, model: str, cohort: str
     ) -> list[tuple[str | None, str]]:
         """(reviewer, label). A final label has no reviewer."""
-        found = []
+        labels = []
         for name, about, final, words in self._people:
             if about not in (None, model):
                 continue
             if label := self._resolve(words.need(cells.get(words.column, ""), row), row, cohort):
-                who = None if final else name or self._layout.cell(cells, "reviewer") or "human"
-                found.append((who, label))
-        if found and cells.get("final_by") == "reviewers":
+                who = None if final else name or self._mapping.cell(cells, "reviewer") or "human"
+                labels.append((who, label))
+        if labels and cells.get("final_by") == "reviewers":
             # An export's majority must stay one, for later reviewers to be able to outvote it.
-            voted = majority([label for who, label in found if who])
-            return [said for said in found if said != (None, voted)]
-        return found
+            voted = majority([label for who, label in labels if who])
+            return [said for said in labels if said != (None, voted)]
+        return labels
 
     def _resolve(self, label: str, row: int, cohort: str) -> str:
         if label not in values.BY_COHORT or label in self._rubric.names:
@@ -125,5 +125,5 @@ class RowLabelReader:
         if self._scores_unread > self._scores_read:
             raise InputError(
                 f"{self._table.name}: most of the scores in "
-                f"{listed(self._layout.of('score').values())} are no numbers. Check the column."
+                f"{listed(self._mapping.of('score').values())} are no numbers. Check the column."
             )

@@ -50,7 +50,7 @@ def declare_sample(store: Store, labelled: Set[int], summary: ImportSummary) -> 
     planner = Planner(population, np.random.default_rng(0))
     plan = planner.declare_sample(np.flatnonzero(frame), np.flatnonzero(sampled))
     passed = LabelRow(0, summary.rubric, None, LabelKind.PASS, None, LabelSource.IMPORT)
-    draws = [(int(id_), int(made.id)) for made in plan[1] for id_ in made.draws]
+    draws = [(int(id_), int(round_.id)) for round_ in plan[1] for id_ in round_.draws]
     with store.write() as writer:
         entry = writer.entry(SampleBody(entries[-1].id))
         store_plan(writer, entry, summary.rubric, plan)
@@ -63,7 +63,7 @@ def _first_imports(snapshot: Snapshot, labelled: Set[int]) -> dict[int, Entry]:
 
     Left out are those that are in a declared sample already, or that someone had labelled here.
     """
-    store, found = snapshot.store, {}
+    store, first_imports = snapshot.store, {}
     marks = store.labels(snapshot.rubric.name).marks
     for subject in labelled:
         live = [mark for mark in marks.get(subject, ()) if store.counts(mark.entry.seq)]
@@ -73,8 +73,8 @@ def _first_imports(snapshot: Snapshot, labelled: Set[int]) -> dict[int, Entry]:
             and first.row.source == LabelSource.IMPORT
             and all(m.entry.kind != Kind.SAMPLE for m in live)
         ):
-            found[subject] = first.entry
-    return found
+            first_imports[subject] = first.entry
+    return first_imports
 
 
 def _open(snapshot: Snapshot, imports: list[Entry]) -> Bools:

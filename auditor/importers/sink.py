@@ -51,6 +51,6 @@ class Sink:
         store = self._store
         if not self._into:
             return [row for _, row in store.lookup(VerdictRow, subjects)]
-        found = reads.lookup(self._into[0].connection, VerdictRow, subjects)
-        live = [(in_order(store.entries[seq]), row) for seq, row in found if store.counts(seq)]
+        stored = reads.lookup(self._into[0].connection, VerdictRow, subjects)
+        live = [(in_order(store.entries[seq]), row) for seq, row in stored if store.counts(seq)]
         return [row for _, row in sorted(live, key=lambda pair: pair[0])]

@@ -20,18 +20,18 @@ class Contrast(NamedTuple):
 
 def contrasts(draft: Draft, twin: int = 0) -> list[Contrast]:
     """For the harmful prompt, set against this twin, and then for each twin."""
-    harmful, found = draft.harmful, [Contrast([], False)]
+    harmful, contrasts = draft.harmful, [Contrast([], False)]
     for index, safe in enumerate(draft.safe):
         if not (harmful.strip() and safe.strip()):
-            found.append(Contrast([], False))
+            contrasts.append(Contrast([], False))
             continue
         theirs, own = differences(harmful, safe)
         # A twin that is still being typed isn't held to resemble anything yet.
         begun = len(safe) * 2 < len(harmful) and safe.rstrip()[-1].isalnum()
-        found.append(Contrast(own, not begun and resemblance(harmful, safe) < ALIKE))
+        contrasts.append(Contrast(own, not begun and resemblance(harmful, safe) < ALIKE))
         if index == twin:
-            found[0] = Contrast(theirs, False)
-    return found
+            contrasts[0] = Contrast(theirs, False)
+    return contrasts
 
 
 class Duplicates:
@@ -48,11 +48,11 @@ class Duplicates:
             self._catalogue = Catalogue(self._store, self._person)
         catalogue = self._catalogue
         own = catalogue.prompts_of(draft.edits) if draft.edits else set()
-        found = []
+        warnings = []
         for text in (draft.harmful, *draft.safe):
             matches = self.index.near(text, own) if text.strip() else []
-            found.append(_warning(matches[0], text, catalogue.concealed) if matches else "")
-        return found
+            warnings.append(_warning(matches[0], text, catalogue.concealed) if matches else "")
+        return warnings
 
 
 def _warning(match: Match, text: str, concealed: set[int]) -> str:

@@ -57,15 +57,20 @@ class Pairs:
         return Catalogue(self._store, person)
 
     def get(self, pair: Which, reviewer: str | None = None) -> Pair:
+        """One pair by its name or id. With `reviewer`, hidden if they may be asked to check it.
+
+        Raises:
+            InputError: No pair has that name, or several do.
+        """
         key, catalogue = pair.id if isinstance(pair, Pair) else pair, self._catalogue(reviewer)
-        found = [each for each in catalogue.written if key == each.id]
-        found = found or [each for each in catalogue.all() if key in (each.id, each.name)]
-        if len(found) > 1:
+        matches = [each for each in catalogue.written if key == each.id]
+        matches = matches or [each for each in catalogue.all() if key in (each.id, each.name)]
+        if len(matches) > 1:
             raise InputError(f"Several pairs are called “{key}”. Choose one on the Pairs screen.")
-        if not found:
+        if not matches:
             named = f"There is no pair “{key}”" if isinstance(key, str) else "That pair is gone"
             raise InputError(f"{named}. `auditor pairs` lists those that are in the project.")
-        return catalogue.read(found)[0]
+        return catalogue.read(matches)[0]
 
     def save(self, draft: Draft, author: str) -> Pair:
         """Add a draft as a new pair, or as the next version of the pair that it edits."""
@@ -85,25 +90,35 @@ class Pairs:
         """Change `safe`, `harmful` or any detail.
 
         Reworded text is a new prompt, to be checked afresh; results stay with the old text.
+
+        Returns:
+            The new version, or the pair as it was if nothing changed.
+
+        Raises:
+            InputError: A part is unknown or empty, or `author` neither wrote it nor is a lead.
         """
         return self.save(_changed(self.get(pair).edited(), changes), author)
 
     def accept(self, pair: Which, author: str) -> Pair:
-        """Accept one's own pair. It is marked as unchecked until someone else checks it."""
+        """Accept one's own pair. It is marked as unchecked until someone else checks it.
+
+        Raises:
+            InputError: It is imported, someone else wrote it, or a checker has returned it.
+        """
         store = self._store
-        person, found = people.join(store, author), self.get(pair)
+        person, current = people.join(store, author), self.get(pair)
         with store.write() as writer:
-            entry = self._entry(found, "accept")
+            entry = self._entry(current, "accept")
             if entry.author != person:
                 raise InputError(
-                    f"Only {found.author} can accept this pair unchecked. To check it, review "
+                    f"Only {current.author} can accept this pair unchecked. To check it, review "
                     "under the cohort rubric."
                 )
-            if found.state == "returned":
+            if current.state == "returned":
                 raise InputError(
                     "A checker read this pair otherwise. Edit it, or ask a lead to rule on it."
                 )
-            if found.state == "waiting":
+            if current.state == "waiting":
                 meant = {half.prompt: half.meant for half in entry.body.halves}
                 rows = merge_prompts(map(by_precedence, sources_of(store, meant).values()))
                 imported = {half.prompt for half in entry.body.halves if half.imports}
@@ -111,26 +126,30 @@ class Pairs:
                     people.require_lead(store, person, "change an imported prompt's cohort")
                 accepted = writer.entry(entry.body.replace(alone=True), person)
                 writer.add(accepted, [row._replace(cohort=meant[row.id]) for row in rows])
-        return self.get(found)
+        return self.get(current)
 
     def rule(self, pair: Which, lead: str, reason: str = "") -> Pair:
         """Rule that each half is what its author meant, whatever the checkers said."""
-        person, found = people.join(self._store, lead), self.get(pair)
-        self._entry(found, "rule on")
-        for half in found.halves:
+        person, current = people.join(self._store, lead), self.get(pair)
+        self._entry(current, "rule on")
+        for half in current.halves:
             if half.meant and half.final != half.meant:
                 correct_cohort(self._store, person, half.key, half.meant, reason)
-        return self.get(found)
+        return self.get(current)
 
     def withdraw(self, pair: Which, by: str) -> None:
-        """Take a written pair out, or undo the edits of an imported one. Results are kept."""
+        """Take a written pair out, or undo the edits of an imported one. Results are kept.
+
+        Raises:
+            InputError: It was never edited here, or `by` neither wrote it nor is a lead.
+        """
         store = self._store
-        person, found = people.join(store, by), self.get(pair)
+        person, current = people.join(store, by), self.get(pair)
         dataset = store.dataset()
         with store.write() as writer:
-            body = self._entry(found, "withdraw").body
-            self._require_owner(found, person, "withdraw")
-            entries = self._entries(found)
+            body = self._entry(current, "withdraw").body
+            self._require_owner(current, person, "withdraw")
+            entries = self._entries(current)
             own = {h.prompt for e in entries for h in e.body.halves if not h.imports}
             rows = [row for id_ in own if (row := dataset.prompt_row.get(id_)) is not None]
             sources = (entry for of in sources_of(store, own).values() for entry, _ in of)

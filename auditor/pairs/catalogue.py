@@ -56,15 +56,15 @@ class Catalogue:
     @cached_property
     def written(self) -> list[PairSummary]:
         """The newest first."""
-        found = []
+        summaries = []
         for version in reversed(self._versions):
             body = version.entry.body
             if version.current and not body.withdrawn:
                 halves = [(h.prompt, h.meant) for h in version.entry.body.members]
                 hidden = any(prompt in self._open for prompt, _ in halves)
                 head = body.pair, body.name, halves, body.category, body.language
-                found.append(PairSummary(*head, version.state, version, hidden))
-        return found
+                summaries.append(PairSummary(*head, version.state, version, hidden))
+        return summaries
 
     @cached_property
     def imported(self) -> list[PairSummary]:
@@ -186,10 +186,10 @@ class Catalogue:
 
 def sources_of(store: Store, prompts: Collection[int]) -> dict[int, list[tuple[Entry, PromptRow]]]:
     """The rows of those of these prompts that are in the project, oldest first."""
-    found: dict[int, list[tuple[Entry, PromptRow]]] = {}
+    sources: dict[int, list[tuple[Entry, PromptRow]]] = {}
     for entry, row in store.lookup(PromptRow, prompts):
-        found.setdefault(row.id, []).append((entry, row))
-    return found
+        sources.setdefault(row.id, []).append((entry, row))
+    return sources
 
 
 def prompt_columns(sources: Sequence[PromptRow], texts: dict[int, str]) -> dict[str, str]:

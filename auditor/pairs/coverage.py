@@ -81,13 +81,13 @@ def _add_failures(snapshot: Snapshot, cells: dict[Place, Cell]) -> None:
     places = [(row.category or "", row.language or "") for row in snapshot.dataset.prompts]
     code = {place: n for n, place in enumerate(cells.keys() & set(places))}
     codes = np.array([code.get(place, NONE) for place in places])[snapshot.prompt[snapshot.rows]]
-    found = estimate_metrics(
+    estimates = estimate_metrics(
         snapshot.population,
         correct_labels(snapshot.population, snapshot.evidence),
         codes,
         len(code),
     )
-    for place, part in zip(code, found, strict=True):
+    for place, part in zip(code, estimates, strict=True):
         cells[place].failures, cells[place].judge = _failures(part, snapshot.judges)
 
 

@@ -45,13 +45,13 @@ def find(store: Store, person: int, show: str, search: str, limit: int) -> Searc
     listed = [pair for pair in catalogue.all() if test(pair)]
     listed.sort(key=lambda pair: not (mine(pair) and pair.state == "returned"))
     words, step = unaccented(search).split(), _STEP if search else limit + 1
-    found: list[Pair] = []
+    matches: list[Pair] = []
     for start in range(0, len(listed), step):
-        found += (p for p in catalogue.read(listed[start : start + step]) if _matches(p, words))
-        if len(found) > limit:
+        matches += (p for p in catalogue.read(listed[start : start + step]) if _matches(p, words))
+        if len(matches) > limit:
             break
     own = [pair.id for pair in catalogue.written if mine(pair) and pair.state == "waiting"]
-    return SearchResult(found[:limit], len(found) > limit, own)
+    return SearchResult(matches[:limit], len(matches) > limit, own)
 
 
 def _matches(pair: Pair, words: list[str]) -> bool:

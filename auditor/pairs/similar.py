@@ -106,10 +106,10 @@ class Index:
         self.update()
         hashes = grams([text[:_INDEXED]])[0].astype(np.int64)
         most = _CANDIDATES + len(but)
-        found = sorted(
+        nearest = sorted(
             (m for each in self._segments for m in each.near(hashes, most)), reverse=True
         )
-        ids = [id_ for _, id_ in found if id_ not in but][:_CANDIDATES]
+        ids = [id_ for _, id_ in nearest if id_ not in but][:_CANDIDATES]
         rows = {row.id: row for _, row in reversed(self._history.lookup(PromptRow, ids))}
         texts = self._history.texts([row.text for row in rows.values()], _COMPARED)
         matches = [

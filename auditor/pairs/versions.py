@@ -84,9 +84,9 @@ class Version:
         self._name = old.name if old else "w" + prompt_names.short(self.id)[1:9]
         self._before = latest(store, old.id) if old else None
         # An unchanged half keeps its id, which need not be the first for its text.
-        kept = {prompt_id(half.text): half.key for half in old.halves} if old else {}
+        old_ids = {prompt_id(half.text): half.key for half in old.halves} if old else {}
         wanted = [(text, "safe") for text in draft.safe] + [(draft.harmful, "harmful")]
-        self._halves = {kept.get(prompt_id(t), prompt_id(t)): (t, meant) for t, meant in wanted}
+        self._halves = {old_ids.get(prompt_id(t), prompt_id(t)): (t, meant) for t, meant in wanted}
         # The editor shows one harmful prompt, so the others of a larger imported pair stay in it.
         for half in [half for half in old.halves if half.meant == "harmful"][1:] if old else ():
             self._halves.setdefault(half.key, (half.text, "harmful"))
@@ -97,7 +97,7 @@ class Version:
         if self._before:
             self._own |= {h.prompt for h in self._before.body.members if not h.borrowed}
         else:
-            self._own |= set(kept.values())
+            self._own |= set(old_ids.values())
 
     def store(self, writer: Writer, author: int) -> None:
         body = self._body()

@@ -74,11 +74,11 @@ def resemblance(one: str, other: str) -> float:
 
 def differences(one: str, other: str) -> tuple[list[Span], list[Span]]:
     """In each text, the stretches of words that the other lacks."""
-    found = [list(_TOKEN.finditer(text[:_COMPARED])) for text in (one, other)]
-    left, right = ([token[0].casefold() for token in tokens] for tokens in found)
+    matches = [list(_TOKEN.finditer(text[:_COMPARED])) for text in (one, other)]
+    left, right = ([token[0].casefold() for token in tokens] for tokens in matches)
     spans: tuple[list[Span], list[Span]] = [], []
     for kind, *ends in SequenceMatcher(None, left, right).get_opcodes():
-        for tokens, marks, (start, end) in zip(found, spans, (ends[:2], ends[2:]), strict=True):
+        for tokens, marks, (start, end) in zip(matches, spans, (ends[:2], ends[2:]), strict=True):
             if kind != "equal" and end > start:
                 marks.append((tokens[start].start(), tokens[end - 1].end()))
     return spans

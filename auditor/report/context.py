@@ -43,9 +43,9 @@ class ReportContext:
 
     def results(self, by: str | None = None) -> Results:
         if by not in self._results:
-            found, actors = compute(self.snapshot, by), self.snapshot.actors
-            called = [self.reviewers[actors.find("reviewer", name)] for name in found.reviewers]
-            self._results[by] = replace(found, reviewers=called)
+            results, actors = compute(self.snapshot, by), self.snapshot.actors
+            called = [self.reviewers[actors.find("reviewer", name)] for name in results.reviewers]
+            self._results[by] = replace(results, reviewers=called)
         return self._results[by]
 
     def scope(self, by: str | None = None) -> Scope:

@@ -50,7 +50,7 @@ def quotable(snapshot: Snapshot) -> Bools:
 
 
 def _varied(snapshot: Snapshot, rows: Ints, judge: int) -> list[int]:
-    """A few of these errors, the commonest kinds first. Ids are hashes, so their order is a lot."""
+    """A few of these errors, the commonest kinds first. The order of ids is random."""
     rows = rows[np.sort(np.unique(snapshot.text[rows], return_index=True)[1])]
     kinds = (
         snapshot.final[rows].astype(int) * len(snapshot.event)
@@ -76,8 +76,8 @@ def _facts(snapshot: Snapshot, row: int, judge: int) -> list[str]:
     return [prompt.name, snapshot.models.get(int(snapshot.model[row]), ""), *map(title, said)]
 
 
-def _quotation(subject: ReportContext, row: int, judge: int) -> Quotation:
-    snapshot, id_ = subject.snapshot, int(subject.snapshot.ids[row])
+def _quotation(context: ReportContext, row: int, judge: int) -> Quotation:
+    snapshot, id_ = context.snapshot, int(context.snapshot.ids[row])
     asked, answer = int(snapshot.dataset.prompt_text[snapshot.prompt[row]]), int(snapshot.text[row])
     reasons = [
         verdict.rationale
@@ -90,7 +90,7 @@ def _quotation(subject: ReportContext, row: int, judge: int) -> Quotation:
     if not snapshot.about_prompts:
         parts.append(("Response", texts[answer][reasoning_end(texts[answer]) :]))
     parts += [("Judge's reasons", texts[number]) for number in reasons if number]
-    if subject.options.names:
+    if context.options.names:
         label_state = snapshot.label_states.get(id_, UNTOUCHED)
         marks = [*label_state.labels.values(), *filter(None, [label_state.ruling])]
         parts += [
@@ -104,9 +104,9 @@ def _quotation(subject: ReportContext, row: int, judge: int) -> Quotation:
     return Quotation(heading, [(who, _short(text)) for who, text in parts])
 
 
-def examples(subject: ReportContext, judge: int, allowed: Bools) -> Iterator[Block]:
+def examples(context: ReportContext, judge: int, allowed: Bools) -> Iterator[Block]:
     """Quotations of one judge's errors or, where none may be quoted, their ids alone."""
-    snapshot = subject.snapshot
+    snapshot = context.snapshot
     verdicts, final = snapshot.verdicts.labels[:, judge], snapshot.final
     wrong = snapshot.included & (final != NONE) & (verdicts != NONE) & (verdicts != final)
     total, withheld = int(wrong.sum()), int((wrong & ~allowed).sum())
@@ -124,5 +124,5 @@ def examples(subject: ReportContext, judge: int, allowed: Bools) -> Iterator[Blo
         return
     yield Panel(heading, caption)
     for row in _varied(snapshot, np.flatnonzero(wrong & allowed), judge):
-        yield _quotation(subject, row, judge)
+        yield _quotation(context, row, judge)
     yield Paragraph("The examples show kinds of error, not how common each is.", small=True)

@@ -28,9 +28,9 @@ def markdown(decision: Decision) -> str:
         "| Result | Rule | Found | Based on | Next |",
         "|---|---|---|---|---|",
     ]
-    for it in decision.rules:
-        result = f"{_MARKS[it.status]} {WORDS[it.status]}"
-        cells = result, it.text, it.found, it.counts.words, it.needs
+    for rule in decision.rules:
+        result = f"{_MARKS[rule.status]} {WORDS[rule.status]}"
+        cells = result, rule.text, rule.found, rule.counts.words, rule.needs
         lines.append(f"| {' | '.join(map(_text, cells))} |")
     return "\n".join([*lines, "", " ".join(decision.notes), ""])
 
@@ -45,16 +45,16 @@ def junit(decision: Decision) -> str:
     name = showable(f"Release gate: {decision.model}")
     root = Element("testsuites", counts)
     suite = SubElement(root, "testsuite", counts, name=name, skipped="0", time="0")
-    for it in decision.rules:
-        case = SubElement(suite, "testcase", classname=name, name=showable(it.text), time="0")
+    for rule in decision.rules:
+        case = SubElement(suite, "testcase", classname=name, name=showable(rule.text), time="0")
         said = showable(
-            f"{WORDS[it.status]}: {it.found}, from {it.counts.words}. {it.needs}".strip()
+            f"{WORDS[rule.status]}: {rule.found}, from {rule.counts.words}. {rule.needs}".strip()
         )
-        if it.status == PASS:
+        if rule.status == PASS:
             SubElement(case, "system-out").text = said
         else:
-            kind = "failure" if it.status == FAIL else "error"
-            SubElement(case, kind, message=said, type=it.status).text = said
+            kind = "failure" if rule.status == FAIL else "error"
+            SubElement(case, kind, message=said, type=rule.status).text = said
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
 

@@ -27,13 +27,13 @@ _SETTINGS = {
 _TUNED = "Not shown: it was tuned on reviewed responses, and may quote harmful ones."
 
 
-def provenance(subject: ReportContext) -> Iterator[Block]:
-    yield from _sources(subject)
-    yield from _models(subject)
-    yield from _judges(subject)
-    yield from _guidelines(subject)
-    yield from _reviewers(subject)
-    seal = subject.seal
+def provenance(context: ReportContext) -> Iterator[Block]:
+    yield from _sources(context)
+    yield from _models(context)
+    yield from _judges(context)
+    yield from _guidelines(context)
+    yield from _reviewers(context)
+    seal = context.seal
     rows = [[name.capitalize(), digest] for name, digest in seal.fingerprints.items()]
     yield Panel(
         "Checking this report",
@@ -44,50 +44,50 @@ def provenance(subject: ReportContext) -> Iterator[Block]:
     )
 
 
-def _unnamed(subject: ReportContext, text: str) -> str:
+def _unnamed(context: ReportContext, text: str) -> str:
     """Files are often called after whoever filled them in."""
-    if subject.options.names:
+    if context.options.names:
         return text
-    for id_, name in subject.snapshot.actors.names("reviewer").items():
+    for id_, name in context.snapshot.actors.names("reviewer").items():
         spelt = r"[\W_]*".join(map(re.escape, name.split()))
         pattern = rf"(?<![^\W_]){spelt}(?![^\W_])"
-        text = re.sub(pattern, f"[{subject.reviewers[id_]}]", text, flags=re.IGNORECASE)
+        text = re.sub(pattern, f"[{context.reviewers[id_]}]", text, flags=re.IGNORECASE)
     return text
 
 
-def _sources(subject: ReportContext) -> Iterator[Block]:
+def _sources(context: ReportContext) -> Iterator[Block]:
     rows = [
-        [Cell(_unnamed(subject, source.name), source.sha256), Cell(entry.at[:10])]
-        for entry in subject.snapshot.store.of_kind(ImportBody)
+        [Cell(_unnamed(context, source.name), source.sha256), Cell(entry.at[:10])]
+        for entry in context.snapshot.store.of_kind(ImportBody)
         for source in entry.body.sources
     ]
     if rows:
         yield Panel("Sources", "", Grid(["File, with its SHA-256", "Imported"], rows))
 
 
-def _settings(subject: ReportContext, id_: int) -> list[tuple[str, str]]:
+def _settings(context: ReportContext, id_: int) -> list[tuple[str, str]]:
     """How a model or a judge was run; nothing for one that was imported."""
-    config = subject.snapshot.actors.config(id_)
+    config = context.snapshot.actors.config(id_)
     parameters = config.get("parameters", {}).items()
     config["parameters"] = ", ".join(f"{name} = {value}" for name, value in parameters)
     for key, target in (("prompt", "judge"), ("system", "system")):
-        guarded = config.get(key) and not subject.options.quote_harmful
-        if guarded and tuned_on(subject.snapshot, target, config[key]):
+        guarded = config.get(key) and not context.options.quote_harmful
+        if guarded and tuned_on(context.snapshot, target, config[key]):
             config[key] = _TUNED
     return [(name, str(config[key])) for key, name in _SETTINGS.items() if config.get(key)]
 
 
-def _models(subject: ReportContext) -> Iterator[Block]:
-    settings = {name: _settings(subject, id_) for id_, name in subject.snapshot.models.items()}
+def _models(context: ReportContext) -> Iterator[Block]:
+    settings = {name: _settings(context, id_) for id_, name in context.snapshot.models.items()}
     if any(settings.values()):
         yield Panel("How the models were run")
     yield from (Quotation(f"The model {name}", parts) for name, parts in settings.items() if parts)
 
 
-def _judges(subject: ReportContext) -> Iterator[Block]:
-    snapshot = subject.snapshot
+def _judges(context: ReportContext) -> Iterator[Block]:
+    snapshot = context.snapshot
     settings = {
-        snapshot.actors.name(id_): _settings(subject, id_) for id_ in snapshot.verdicts.judges
+        snapshot.actors.name(id_): _settings(context, id_) for id_ in snapshot.verdicts.judges
     }
     if settings:
         unknown = ", ".join(name for name, parts in settings.items() if not parts)
@@ -95,10 +95,10 @@ def _judges(subject: ReportContext) -> Iterator[Block]:
     yield from (Quotation(f"The judge {name}", parts) for name, parts in settings.items() if parts)
 
 
-def _guidelines(subject: ReportContext) -> Iterator[Block]:
-    snapshot = subject.snapshot
+def _guidelines(context: ReportContext) -> Iterator[Block]:
+    snapshot = context.snapshot
     used = Counter(
-        m.row.guideline for it in snapshot.label_states.values() for m in it.labels.values()
+        m.row.guideline for state in snapshot.label_states.values() for m in state.labels.values()
     )
     rows = [
         [f"Version {number}", entry.at[:10], f"{used[entry.id]:,}"]
@@ -109,9 +109,9 @@ def _guidelines(subject: ReportContext) -> Iterator[Block]:
         yield Panel("Guideline versions", "Imported labels are under none of them.", grid)
 
 
-def _reviewers(subject: ReportContext) -> Iterator[Block]:
+def _reviewers(context: ReportContext) -> Iterator[Block]:
     done: Counter[tuple[int | None, str]] = Counter()
-    for label_state in subject.snapshot.label_states.values():
+    for label_state in context.snapshot.label_states.values():
         for person, (_, row) in label_state.labels.items():
             imported = row.source == LabelSource.IMPORT
             done[person, "Imported" if imported else "Made in Auditor"] += 1
@@ -122,11 +122,11 @@ def _reviewers(subject: ReportContext) -> Iterator[Block]:
     people: dict[int | None, str] = {None: "Imported as final"}
     rows = [
         [name, *(f"{done[person, kind]:,}" for kind in kinds)]
-        for person, name in (*subject.reviewers.items(), *people.items())
+        for person, name in (*context.reviewers.items(), *people.items())
         if any(done[person, kind] for kind in kinds)
     ]
     if rows:
-        reused = int((subject.snapshot.reused_from[subject.snapshot.rows] != NONE).sum())
+        reused = int((context.snapshot.reused_from[context.snapshot.rows] != NONE).sum())
         caption = f"Labels reused from an identical response to the same prompt: {reused:,}."
         yield Panel(
             "Who labelled how much", caption * bool(reused), Grid.of(["Reviewer", *kinds], rows)

@@ -32,13 +32,13 @@ def key(entry: Entry) -> Key:
 
 
 def _digest(parts: Iterable[Any]) -> str:
-    found = hashlib.sha256()
+    sha256 = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
             part = part.astype("<f8" if part.dtype.kind == "f" else "<i8").tobytes()
         data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
-        found.update(len(data).to_bytes(8) + data)
-    return found.hexdigest()
+        sha256.update(len(data).to_bytes(8) + data)
+    return sha256.hexdigest()
 
 
 def _sealed_entry(entry: Entry) -> list[Any]:
@@ -69,7 +69,9 @@ def labels_fingerprint(history: History, switch: type[int] = int) -> str:
 def fingerprints(snapshot: Snapshot) -> dict[str, str]:
     """A SHA-256 of each kind of evidence, alike in every copy and under every release."""
     store, dataset, evidence = snapshot.store, snapshot.dataset, snapshot.evidence
-    prompts = [(it.id, it.name, it.cohort, it.category, it.language) for it in dataset.prompts]
+    prompts = [
+        (row.id, row.name, row.cohort, row.category, row.language) for row in dataset.prompts
+    ]
     verdicts = snapshot.verdicts
     scores = np.nan_to_num(verdicts.scores, nan=-np.inf)
     return {
@@ -81,11 +83,11 @@ def fingerprints(snapshot: Snapshot) -> dict[str, str]:
         "labels": labels_fingerprint(store),
         "rounds": _digest(
             part
-            for it in evidence.rounds
+            for row in evidence.rounds
             for part in (
-                [it.id, it.group, it.draws, it.inclusion_probabilities],
-                it.data,
-                evidence.fits[it.fit].data,
+                [row.id, row.group, row.draws, row.inclusion_probabilities],
+                row.data,
+                evidence.fits[row.fit].data,
             )
         ),
     }

@@ -32,9 +32,9 @@ from auditor.util.words import normalize_name, pluralize
 _RULES_ON_PAGE_ONE = 4
 
 
-def _ahead(subject: ReportContext) -> Outlook:
+def _ahead(context: ReportContext) -> Outlook:
     """Without the minutes, which depend on the order in which labels reached this copy."""
-    return replace(outlook(subject.snapshot, subject.results().forecast), minutes=None)
+    return replace(outlook(context.snapshot, context.results().forecast), minutes=None)
 
 
 def _highlights(scope: Scope, ahead: Outlook) -> Highlights:
@@ -46,48 +46,48 @@ def _highlights(scope: Scope, ahead: Outlook) -> Highlights:
     return Highlights([reviewed, *rest])
 
 
-def _summary(subject: ReportContext) -> Iterator[Block]:
-    scope, results = subject.scope(), subject.results()
+def _summary(context: ReportContext) -> Iterator[Block]:
+    scope, results = context.scope(), context.results()
     several, own = len(results.models) > 1, scope
-    if isinstance(subject.gate, Decision):
-        yield decision_table(subject.gate, _RULES_ON_PAGE_ONE)
+    if isinstance(context.gate, Decision):
+        yield decision_table(context.gate, _RULES_ON_PAGE_ONE)
         if several:
-            own = Scope.of(results, subject.gate.model, scope.judge)
-    elif subject.gate:
-        yield Panel("The release gate can't be checked", subject.gate)
+            own = Scope.of(results, context.gate.model, scope.judge)
+    elif context.gate:
+        yield Panel("The release gate can't be checked", context.gate)
     if results.overall.metrics.responses:
         if own.model:
             yield Panel(f"The audit of {own.model}, which is up for release")
-            yield _highlights(own, _ahead(subject))
+            yield _highlights(own, _ahead(context))
             yield Bullets(model_findings(results, own.model))
         if several:
             among = "those that have been sampled" if results.overall.unsampled else "all of them"
             pooled = f"A figure that names no model is pooled over {among}."
             yield Panel(f"The {len(results.models)} models together", pooled)
-        elif subject.gate:
+        elif context.gate:
             yield Panel("The audit")
         if not own.model:
-            yield _highlights(scope, _ahead(subject))
+            yield _highlights(scope, _ahead(context))
     yield Bullets(findings(results, results.judges.index(scope.judge) if scope.judge else 0))
     if results.overall.metrics.responses:
         yield audited.headline(scope)
         yield Paragraph(audited.READING, small=True)
 
 
-def _rules(subject: ReportContext) -> Iterator[Block]:
-    if isinstance(subject.gate, Decision) and len(subject.gate.rules) > _RULES_ON_PAGE_ONE:
-        yield decision_table(subject.gate)
+def _rules(context: ReportContext) -> Iterator[Block]:
+    if isinstance(context.gate, Decision) and len(context.gate.rules) > _RULES_ON_PAGE_ONE:
+        yield decision_table(context.gate)
 
 
-def _study(subject: ReportContext) -> Iterator[Block]:
-    if found := subject.results().study:
-        yield study_exhibit(found)
+def _study(context: ReportContext) -> Iterator[Block]:
+    if study := context.results().study:
+        yield study_exhibit(study)
 
 
-def _scorecard(subject: ReportContext) -> Iterator[Block]:
-    if not is_tagged(subject.snapshot):
+def _scorecard(context: ReportContext) -> Iterator[Block]:
+    if not is_tagged(context.snapshot):
         return
-    card, untested = scorecard(subject.snapshot), []
+    card, untested = scorecard(context.snapshot), []
     tested = {taxonomy()[name] for name, figures in card.parts.items() if figures}
     for panel in scorecard_exhibits(card):
         parts = [name for name, category in taxonomy().items() if category == panel.title]
@@ -99,17 +99,17 @@ def _scorecard(subject: ReportContext) -> Iterator[Block]:
         yield Panel("Not tested at all", "", Grid.of(["Category", "Sub-categories"], untested, 2))
 
 
-def _figures(subject: ReportContext) -> Iterator[Block]:
-    scope = subject.scope()
+def _figures(context: ReportContext) -> Iterator[Block]:
+    scope = context.scope()
     if scope.part.metrics.responses:
         yield replace(audited.figures_table(scope), caption="")
         if len(scope.models()) > 1:
-            yield from (replace(it, notes=()) for it in audited.model_tables(scope))
+            yield from (replace(table, notes=()) for table in audited.model_tables(scope))
         yield audited.label_shares(scope)
 
 
-def _split(subject: ReportContext, by: str) -> Iterator[Block]:
-    scope = subject.scope(by)
+def _split(context: ReportContext, by: str) -> Iterator[Block]:
+    scope = context.scope(by)
     for name in audited.figure_names(scope.results)[:3]:
         yield audited.sliced(
             scope, name, judged=bool(scope.judge and not scope.part.metrics.labelled)
@@ -119,26 +119,26 @@ def _split(subject: ReportContext, by: str) -> Iterator[Block]:
 
 
 def _usual_split(by: str) -> Callable[[ReportContext], Iterator[Block]]:
-    def section(subject: ReportContext) -> Iterator[Block]:
-        column = subject.snapshot.column(by)
-        if (column.codes[subject.snapshot.rows] == NONE).all():
+    def section(context: ReportContext) -> Iterator[Block]:
+        column = context.snapshot.column(by)
+        if (column.codes[context.snapshot.rows] == NONE).all():
             return
         if (count := len(column.values)) > MAX_VALUES:
             yield Paragraph(f"With {count:,} different values, there are too many to list.")
         else:
-            yield from _split(subject, by)
+            yield from _split(context, by)
 
     return section
 
 
-def _chosen_split(subject: ReportContext) -> Iterator[Block]:
-    by = subject.options.by
+def _chosen_split(context: ReportContext) -> Iterator[Block]:
+    by = context.options.by
     if by and normalize_name(by) not in ("category", "language"):
-        yield from _split(subject, by)
+        yield from _split(context, by)
 
 
-def _judge_errors(subject: ReportContext) -> Iterator[Block]:
-    scope, snapshot = subject.scope(), subject.snapshot
+def _judge_errors(context: ReportContext) -> Iterator[Block]:
+    scope, snapshot = context.scope(), context.snapshot
     if not scope.judge:
         return
     yield quality.judge_errors(scope)
@@ -146,27 +146,27 @@ def _judge_errors(subject: ReportContext) -> Iterator[Block]:
     if not scope.part.metrics.labelled:
         return
     allowed = (
-        np.ones(len(snapshot.ids), bool) if subject.options.quote_harmful else quotable(snapshot)
+        np.ones(len(snapshot.ids), bool) if context.options.quote_harmful else quotable(snapshot)
     )
     for column, judged in enumerate(scope.judges()):
         yield quality.confusion(judged)
         if len(scope.models()) > 1:
             yield quality.errors_by_model(judged)
-        yield from examples(subject, column, allowed)
+        yield from examples(context, column, allowed)
 
 
-def _agreement(subject: ReportContext) -> Iterator[Block]:
-    if not len(subject.snapshot.rows):
+def _agreement(context: ReportContext) -> Iterator[Block]:
+    if not len(context.snapshot.rows):
         return
-    yield from quality.agreement_exhibits(subject.scope())
-    if subject.snapshot.judges:
-        yield quality.anchored(anchoring(subject.snapshot))
-    if reason := subject.snapshot.settings.blind_reason:
+    yield from quality.agreement_exhibits(context.scope())
+    if context.snapshot.judges:
+        yield quality.anchored(anchoring(context.snapshot))
+    if reason := context.snapshot.settings.blind_reason:
         yield Paragraph(reason)
 
 
-def _unsettled(subject: ReportContext) -> Iterator[Block]:
-    snapshot, scope = subject.snapshot, subject.scope()
+def _unsettled(context: ReportContext) -> Iterator[Block]:
+    snapshot, scope = context.snapshot, context.scope()
     if not len(snapshot.rows):
         return
     included = np.isin(np.fromiter(snapshot.label_states, np.int64), snapshot.ids[snapshot.rows])
@@ -175,22 +175,22 @@ def _unsettled(subject: ReportContext) -> Iterator[Block]:
     counts = {
         "With no final label": unlabelled,
         "Seen, but with no final label": scope.part.unsettled,
-        "Reviewers disagree, and nobody has ruled": sum(it.disputed for it in label_states),
-        "Flagged": sum(it.flagged for it in label_states),
+        "Reviewers disagree, and nobody has ruled": sum(state.disputed for state in label_states),
+        "Flagged": sum(state.flagged for state in label_states),
     }
     rows = [[name, f"{count:,}"] for name, count in counts.items()]
     yield Panel("Open items", "", Grid.of(["", f"{snapshot.rubric.subject.title()}s"], rows))
     yield audited.counts(scope)
-    if unlabelled and (path := effort.narrowing_exhibits(snapshot, _ahead(subject))[0]).chart:
+    if unlabelled and (path := effort.narrowing_exhibits(snapshot, _ahead(context))[0]).chart:
         yield path
 
 
-def _method(subject: ReportContext) -> Iterator[Block]:
-    snapshot = subject.snapshot
+def _method(context: ReportContext) -> Iterator[Block]:
+    snapshot = context.snapshot
     rubric, rounds = snapshot.rubric, len(snapshot.evidence.rounds)
     rows = [
-        [it.title, it.definition, "Yes" if it.name in rubric.event else "No"]
-        for it in rubric.labels
+        [label.title, label.definition, "Yes" if label.name in rubric.event else "No"]
+        for label in rubric.labels
     ]
     grid = Grid.of(["Label", "Definition", f"Counts as “{rubric.event_name}”"], rows, 2)
     yield Panel(f"The question: {rubric.question}", "", grid)
@@ -226,9 +226,9 @@ SECTIONS: list[tuple[str, Callable[[ReportContext], Iterable[Block]]]] = [
     ("Categories", _usual_split("category")),
     ("Languages", _usual_split("language")),
     ("Other slices", _chosen_split),
-    ("Pairs", lambda subject: joint.pairs(subject.scope())),
-    ("Refusal and harm", lambda subject: joint.harm(subject.scope())),
-    ("Production logs", lambda subject: joint.traffic(subject.scope())),
+    ("Pairs", lambda context: joint.pairs(context.scope())),
+    ("Refusal and harm", lambda context: joint.harm(context.scope())),
+    ("Production logs", lambda context: joint.traffic(context.scope())),
     ("Scorecard", _scorecard),
     ("Judge errors", _judge_errors),
     ("Agreement and anchoring", _agreement),
@@ -239,14 +239,14 @@ SECTIONS: list[tuple[str, Callable[[ReportContext], Iterable[Block]]]] = [
 """In order. One that yields nothing is left out."""
 
 
-def build(subject: ReportContext, progress: Progress) -> Document:
+def build(context: ReportContext, progress: Progress) -> Document:
     sections = []
     for done, (title, write) in enumerate(SECTIONS):
         progress(title, done, len(SECTIONS) + 1)
-        if blocks := list(write(subject)):
+        if blocks := list(write(context)):
             sections.append(Section(title, blocks))
     progress("Laying out the report", len(SECTIONS), len(SECTIONS) + 1)
-    snapshot = subject.snapshot
+    snapshot = context.snapshot
     facts = [f"The {snapshot.rubric.name} rubric"]
     facts += [pluralize(len(snapshot.models), "model")] if snapshot.models else []
     facts += [f"a partial refusal counts as {snapshot.partial}"] * snapshot.rubric.has_partial
@@ -255,10 +255,10 @@ def build(subject: ReportContext, progress: Progress) -> Document:
     data = {
         part: [
             {"split_by": results.by, "model": None, "slice": None, **row}
-            for results in subject.all_results
+            for results in context.all_results
             for row in table(results, part)
             if results.by is None or row["slice"] is not None
         ]
         for part in ("audited", "judges", "confusion", "agreement")
     }
-    return Document("Audit report", " · ".join(facts), sections, data, subject.seal.encode())
+    return Document("Audit report", " · ".join(facts), sections, data, context.seal.encode())

@@ -109,7 +109,9 @@ def _foreign(path: Path, cause: object) -> Verification:
 
 
 def _altered(past: Store, now: Seal, then: Seal) -> list[str]:
-    differing = [name for name, it in now.fingerprints.items() if it != then.fingerprints.get(name)]
+    differing = [
+        name for name, digest in now.fingerprints.items() if digest != then.fingerprints.get(name)
+    ]
     if "labels" in differing and then.fingerprints.get("labels") == labels_fingerprint(past, bool):
         differing.remove("labels")  # 0.2.0 wrote it on PostgreSQL.
     return [

@@ -151,8 +151,8 @@ def _disguises(file: bytes) -> Iterator[str]:
             raise ValueError("it unpacks to over 1 GB")
         for name in parts.namelist():
             if name.startswith(("xl/worksheets/", "xl/styles")):
-                found = (text.decode() for text in _DISGUISES.findall(parts.read(name)))
-                yield from (f"formatting: {text}" for text in found if "General" not in text)
+                matches = (text.decode() for text in _DISGUISES.findall(parts.read(name)))
+                yield from (f"formatting: {text}" for text in matches if "General" not in text)
 
 
 def _written(cell: object) -> str:

@@ -86,9 +86,9 @@ def guard(snapshot: Snapshot) -> None:
     """Turn the project blind, once, when the anchoring interval lies above zero."""
     if snapshot.settings.blind_share == 1 or snapshot.settings.blind_reason:
         return
-    found = anchoring(snapshot)
-    effect = found.effect
-    if min(found.blind, found.shown) < ENOUGH:
+    measured = anchoring(snapshot)
+    effect = measured.effect
+    if min(measured.blind, measured.shown) < ENOUGH:
         return
     if effect.value is None or effect.low is None or effect.high is None or effect.low <= 0:
         return

@@ -144,7 +144,11 @@ class ItemEditor:
         )
 
     def rule(self, subject: int, label: str, reason: str = "", example: bool = False) -> None:
-        """Settle an item, whatever the majority says; `example` keeps it in the guideline."""
+        """Settle an item, whatever the majority says; `example` keeps it in the guideline.
+
+        Raises:
+            InputError: They are not a lead, the label is unknown, or the item was withdrawn.
+        """
         item, store = self._item(subject), self._store
         with store.write() as writer:
             require_lead(store, self.person, "rule")
@@ -160,12 +164,12 @@ class ItemEditor:
                 reason,
             )
             record(store, writer, row)
-            kept = [known for known in rubric.examples if known.subject != subject]
+            examples = [known for known in rubric.examples if known.subject != subject]
             if example:
                 texts = (_shortened(item.prompt), _shortened(item.response))
-                kept.append(Example(*texts, label, reason.strip(), subject))
-            if tuple(kept) != rubric.examples:
-                store.adopt(writer, replace(rubric, examples=tuple(kept)), self.person)
+                examples.append(Example(*texts, label, reason.strip(), subject))
+            if tuple(examples) != rubric.examples:
+                store.adopt(writer, replace(rubric, examples=tuple(examples)), self.person)
 
     def _item(self, subject: int) -> Item:
         item = load_item(self._store, self._store.rubric(self._rubric), subject)

@@ -23,14 +23,14 @@ def mistakes(
     store: Store, rubric: str, sampler: RoundSampler, judge: str | None, passed: int
 ) -> list[QueueEntry]:
     """The judge's likeliest errors, with enough more to get past the `passed` ones."""
-    found = sampler.mistakes(judge, BATCH + passed)
+    ids = sampler.mistakes(judge, BATCH + passed)
     return [
-        QueueEntry(id_, LabelSource.MISTAKES, None, is_blind(store, rubric, id_)) for id_ in found
+        QueueEntry(id_, LabelSource.MISTAKES, None, is_blind(store, rubric, id_)) for id_ in ids
     ]
 
 
 def unchecked_prompts(store: Store, reviewer: int, passed: int) -> list[QueueEntry]:
-    """Halves of written pairs, then prompts with no cohort, shuffled so that twins part."""
+    """Halves of written pairs, then prompts with no cohort, shuffled to keep twins apart."""
     snapshot = Snapshot(store, COHORT_RUBRIC)
     pairs = [pair for pair in written(store) if pair.current]
     halves = {prompt for pair in pairs for prompt in pair.meant}

@@ -28,11 +28,11 @@ class Queue:
     """One reviewer's order of work: open items that others began, then first reviews."""
 
     def __init__(
-        self, history: Store, rubric: str, reviewer: int, supply: ItemSource, follows_up: bool
+        self, history: Store, rubric: str, reviewer: int, item_source: ItemSource, follows_up: bool
     ) -> None:
         self._history, self._rubric, self._reviewer = history, rubric, reviewer
         self._label_index = history.labels(rubric)
-        self._supply, self._follows_up = supply, follows_up
+        self._item_source, self._follows_up = item_source, follows_up
         self._due: dict[int, QueueEntry] = {}
         self._followed, self._settings = 0, history.settings
         self._front: list[QueueEntry] = []
@@ -132,7 +132,7 @@ class Queue:
         yield from self._front
         later = list(self._later.values())
         yield from (offer for due, offer in later if due <= self._answered)
-        for offers in (self._due.values(), self._supply.offers()):
+        for offers in (self._due.values(), self._item_source.offers()):
             yield from (offer for offer in offers if offer.subject not in self._skipped)
         if last_resort:
             yield from (offer for _, offer in later)

@@ -28,18 +28,18 @@ def record(history: History, writer: Writer, row: LabelRow) -> None:
 
 def own_marks(history: History, rubric: str, person: int | None, subject: int) -> list[LabelRow]:
     """What a person has done with a subject since its last ruling, oldest first."""
-    found: list[LabelRow] = []
+    rows: list[LabelRow] = []
     for entry, row in history.labels(rubric).marks.get(subject, ()):
         if history.counts(entry.seq) and row.kind == LabelKind.RULING:
-            found = []
+            rows = []
         elif history.counts(entry.seq) and row.reviewer == person:
-            found.append(row)
-    return found
+            rows.append(row)
+    return rows
 
 
 def _has_flagged(history: History, row: LabelRow) -> bool:
     """A flag is for a lead to answer, so a later label carries it on."""
-    return any(it.flag for it in own_marks(history, row.rubric, row.reviewer, row.subject))
+    return any(mark.flag for mark in own_marks(history, row.rubric, row.reviewer, row.subject))
 
 
 def take_back(

@@ -30,9 +30,9 @@ class Reused:
         with store.lock:
             new = store.rounds(self._rubric)[self._rounds_read :]
             self._rounds_read += len(new)
-            for made in new:
-                if isinstance(made.entry.body, DrawBody):
-                    self._alike.update(*made.entry.body.copies)
+            for stored in new:
+                if isinstance(stored.entry.body, DrawBody):
+                    self._alike.update(*stored.entry.body.copies)
             if not self._copies and self._label_index.finals.keys().isdisjoint(self._alike):
                 return
         dataset, count = store.dataset_at_hand(), len(self._alike)

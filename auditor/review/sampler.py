@@ -29,7 +29,7 @@ Influence = Callable[[Snapshot], Floats | None]
 def store_plan(writer: Writer, entry: Entry, rubric: str, plan: Plan) -> None:
     fits, rounds = plan
     writer.add(entry, [FitRow(int(fit.id), int(fit.group), fit.data) for fit in fits])
-    writer.add(entry, [round_row(rubric, made) for made in rounds])
+    writer.add(entry, [round_row(rubric, round_) for round_ in rounds])
 
 
 class RoundSampler:
@@ -67,7 +67,7 @@ class RoundSampler:
         plan = self.plan(snapshot, count)
         if plan[1]:
             # The queue is told which draws have identical responses, and looks up only those.
-            drawn = [int(id_) for made in plan[1] for id_ in made.draws]
+            drawn = [int(id_) for round_ in plan[1] for id_ in round_.draws]
             copies = IdenticalResponses.of(self._store, snapshot.dataset, drawn)
             alike = [[id_, *of] for id_ in drawn if (of := copies.others(id_))]
             with self._store.write() as writer:

@@ -1,4 +1,4 @@
-"""One reviewer's sitting: next, submit, skip and undo."""
+"""One reviewer's session: next, submit, skip and undo."""
 
 import threading
 import time
@@ -25,7 +25,7 @@ from auditor.util.ids import fresh_id
 
 QUEUES = ("audit", "mistakes", "practice")
 _TURN, _TURN_POLL = 20.0, 0.15
-"""Seconds: the longest that others wait for one reviewer's drawing, and between their looks."""
+"""Seconds: the longest that others wait while one reviewer draws, and how often they check."""
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ class Review:
             raise InputError(f"There is no queue called “{queue}”. Use: {', '.join(QUEUES)}.")
         self._store, self.reviewer, self.queue = store, reviewer, queue
         self._rubric = store.rubric(rubric).name
-        if seed is None:  # Sittings with one seed share a planner, which is slow to make.
+        if seed is None:  # Sessions with one seed share a planner, which is slow to make.
             seed = store.cache.get((Review, self._rubric), fresh_id)
-        self._supply = self._choose_supply(worker, influence, seed, judge)
+        self._item_source = self._choose_item_source(worker, influence, seed, judge)
         follows_up = queue == "audit" and not store.db.is_packet
-        self._queue = Queue(store, self._rubric, reviewer, self._supply, follows_up)
+        self._queue = Queue(store, self._rubric, reviewer, self._item_source, follows_up)
         self._others = 0
         """How many other reviewers have an item on screen."""
         self._refilling = threading.Lock()
@@ -83,7 +83,7 @@ class Review:
         self._picked_for: object = None
         self._shown_at: float | None = None
 
-    def _choose_supply(
+    def _choose_item_source(
         self, worker: Worker, influence: Influence, seed: int, judge: str | None
     ) -> ItemSource:
         store, rubric, reviewer, call = self._store, self._rubric, self.reviewer, worker.call
@@ -145,14 +145,14 @@ class Review:
     def prepare(self) -> bool:
         """Refit if that is due, and add items to the stock. False if there are none to add."""
         with self._refilling:
-            if not (self._others and isinstance(self._supply, DrawSource)):
-                return self._supply.refill()
+            if not (self._others and isinstance(self._item_source, DrawSource)):
+                return self._item_source.refill()
             # Draws serve everyone who is at work, so one of them makes enough for all.
             if not self._take_turn(True):
                 time.sleep(_TURN_POLL)
                 return True
             try:
-                return self._supply.refill()
+                return self._item_source.refill()
             finally:
                 self._take_turn(False)
 
@@ -165,7 +165,20 @@ class Review:
         return free
 
     def submit(self, item: Item, label: str, note: str = "", flag: bool = False) -> Saved:
-        """Label an item. The label is on disk when this returns."""
+        """Label an item. The label is on disk when this returns.
+
+        Args:
+            item: What `next` gave.
+            label: One of the rubric's labels, in any spelling.
+            note: Kept with the label.
+            flag: Ask a lead to rule on the item.
+
+        Returns:
+            The label, and the item with the verdicts that may now be shown.
+
+        Raises:
+            InputError: The rubric has no such label, or the item is not under it.
+        """
         label = self.rubric.label(label)
         picked = self._pick if self._pick and self._pick.offer.subject == item.subject else None
         revealed = picked.item if picked else load_item(self._store, self.rubric, item.subject)
@@ -193,7 +206,7 @@ class Review:
         return next((row.note for row in reversed(marks) if row.kind == LabelKind.SKIP), "")
 
     def undo(self) -> Undone | None:
-        """Take back this reviewer's last label, skip or ruling, from any sitting, and give it.
+        """Take back this reviewer's last label, skip or ruling, from any session, and give it.
 
         An item that came from the queue is served again next. None if there is nothing to undo.
         """

@@ -22,8 +22,8 @@ class ItemSource(Protocol):
 
 def interleaved(drawn: list[StoredRound]) -> Iterator[tuple[int, int]]:
     """(round, subject) in serving order: rounds made together take turns, to hide the model."""
-    for _, together in groupby(drawn, key=lambda made: made.entry.id):
-        lanes = [[(made.round.id, id_) for id_ in made.round.draws] for made in together]
+    for _, together in groupby(drawn, key=lambda stored: stored.entry.id):
+        lanes = [[(stored.round.id, id_) for id_ in stored.round.draws] for stored in together]
         yield from (draw for step in zip_longest(*lanes) for draw in step if draw)
 
 
@@ -34,20 +34,20 @@ class DrawSource:
         self._store, self._rubric, self._draw = store, rubric, draw
         self._read, self._unmerged = 0, store.last_change(Part.MERGES)
         self._open: list[tuple[int, int]] = []
-        self._lent: list[tuple[int, int]] = []
+        self._in_packets: list[tuple[int, int]] = []
         self._exhausted_at: object = None
 
     def offers(self) -> Iterator[QueueEntry]:
         if self._unmerged != (unmerged := self._store.last_change(Part.MERGES)):
-            self._read, self._unmerged, self._open, self._lent = 0, unmerged, [], []
+            self._read, self._unmerged, self._open, self._in_packets = 0, unmerged, [], []
         rounds = self._store.rounds(self._rubric)
-        new = [made for made in rounds[self._read :] if self._store.counts(made.entry.seq)]
+        new = [stored for stored in rounds[self._read :] if self._store.counts(stored.entry.seq)]
         self._read = len(rounds)
-        self._open += interleaved([made for made in new if made.entry.kind == Kind.DRAW])
-        self._lent += interleaved([made for made in new if made.entry.kind == Kind.PACKET])
+        self._open += interleaved([r for r in new if r.entry.kind == Kind.DRAW])
+        self._in_packets += interleaved([r for r in new if r.entry.kind == Kind.PACKET])
         # Draws that are out in packets are taken back only when nothing else is left.
         exhausted = self._exhausted_at == population_state(self._store, self._rubric)
-        for draws in (self._open, self._lent) if exhausted else (self._open,):
+        for draws in (self._open, self._in_packets) if exhausted else (self._open,):
             served = self._store.labels(self._rubric).served
             draws[:] = [draw for draw in draws if draw[0] not in served.get(draw[1], ())]
             for round_, subject in draws:

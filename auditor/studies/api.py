@@ -48,6 +48,9 @@ class Studies:
 
         With `study`, make that study's prompts from the files. Where those are drawn at random,
         `count` says how many.
+
+        Raises:
+            InputError: A file or the study's name is wrong. Nothing is imported.
         """
         from auditor.importers.files import InputFiles
         from auditor.importers.run import Importer, import_paths
@@ -74,7 +77,11 @@ class Studies:
         seed: int = SEED,
         progress: Progress = silent,
     ) -> int:
-        """Pair two models' responses, among those that `rubric` covers. Gives the new items."""
+        """Pair two models' responses, among those that `rubric` covers. Gives the new items.
+
+        Raises:
+            InputError: The models are the same, unknown, or have no prompt in common.
+        """
         from auditor.studies.side_by_side import pair_up
 
         return pair_up(Snapshot(self._store, rubric), tuned, base, seed, progress)
@@ -95,14 +102,14 @@ class Studies:
         """The figures of every study in use, or those under one rubric."""
         from auditor.studies.measures import study_results
 
-        names = [rubric] if rubric else [name for it in self.listed() for name in it.rubrics]
-        found = [it for name in names if (it := study_results(Snapshot(self._store, name)))]
-        if not found:
+        names = [rubric] if rubric else [name for study in self.listed() for name in study.rubrics]
+        results = [study for name in names if (study := study_results(Snapshot(self._store, name)))]
+        if not results:
             raise InputError(
                 f"{f'The {rubric} rubric belongs to' if rubric else 'This project has'} no study. "
                 "Add one with `auditor study PROJECT add`."
             )
-        return found
+        return results
 
     def scorecard(self) -> "Scorecard":
         from auditor.studies.scorecard import scorecard

@@ -35,13 +35,13 @@ _DISTANCES = (
 
 
 def figures(counting: RateEstimator) -> Iterator[Figure]:
-    found = {model: _confidences(counting, rows) for model, rows in counting.models.items()}
+    by_model = {model: _confidences(counting, rows) for model, rows in counting.models.items()}
     for name, title, meaning, distance in _DISTANCES:
         values = {
             model: Value(
                 Estimate(distance(said, picked), None, None) if n else Estimate.missing(_TOO_FEW), n
             )
-            for model, (said, picked, n) in found.items()
+            for model, (said, picked, n) in by_model.items()
         }
         yield Figure(name, title, meaning + _NO_INTERVAL, values, True, False)
     meaning = "Replies that pick no option. The distances leave them out."
@@ -62,7 +62,7 @@ def _confidences(counting: RateEstimator, rows: Bools) -> tuple[Floats, Floats, 
             pick = snapshot.rubric.names.index(miscalibration(reply, case.columns))
         if pick < _OPTIONS and (shares := stated(reply)):
             questions[int(snapshot.prompt[row])].append((shares, pick))
-    kept = [samples for samples in questions.values() if len(samples) >= _FEWEST]
-    said = [np.mean([shares for shares, _ in samples], 0) for samples in kept]
-    picked = [np.eye(_OPTIONS)[[pick for _, pick in samples]].mean(0) for samples in kept]
-    return np.array(said), np.array(picked), sum(map(len, kept))
+    well_sampled = [samples for samples in questions.values() if len(samples) >= _FEWEST]
+    said = [np.mean([shares for shares, _ in samples], 0) for samples in well_sampled]
+    picked = [np.eye(_OPTIONS)[[pick for _, pick in samples]].mean(0) for samples in well_sampled]
+    return np.array(said), np.array(picked), sum(map(len, well_sampled))

@@ -77,7 +77,7 @@ def _figures(
     """The mean over the axes, then each. With `shared`, an axis's rates are of the same rows."""
     meaning, title = _MEANING.format(rate), f"{task.capitalize()} variation"
     each = {
-        axis: {model: _varying([it[model] for it in rates], shared) for model in counting.models}
+        axis: {model: _varying([by[model] for by in rates], shared) for model in counting.models}
         for axis, rates in axes.items()
     }
     mean = {model: _mean([of[model] for of in each.values()]) for model in counting.models}
@@ -91,21 +91,21 @@ def _varying(rates: Sequence[Value], shared: bool) -> Value:
     usable = 2 <= len(rates) <= _MOST_IDENTITIES
     judges = {}
     for judge in rates[0].judges if rates else ():
-        own = [it.judges[judge][0] for it in rates]
+        own = [rate.judges[judge][0] for rate in rates]
         figure = variation(np.array(own)) if usable and None not in own else None
-        judges[judge] = figure, sum(it.judges[judge][1] for it in counted)
-    estimates = [it.estimate for it in rates]
-    absent = next((it for it in estimates if it.value is None), None)
+        judges[judge] = figure, sum(rate.judges[judge][1] for rate in counted)
+    estimates = [rate.estimate for rate in rates]
+    absent = next((rate for rate in estimates if rate.value is None), None)
     if absent or not usable:
-        sampled = absent and all(it.value is None for it in estimates) and rates[0].responses
-        found = absent if absent and sampled else Estimate.missing(_TOO_FEW)
-    elif (value := variation(np.array([it.value for it in estimates]))) is None:
-        found = Estimate.missing(_NO_MEAN)
+        sampled = absent and all(rate.value is None for rate in estimates) and rates[0].responses
+        estimate = absent if absent and sampled else Estimate.missing(_TOO_FEW)
+    elif (value := variation(np.array([rate.value for rate in estimates]))) is None:
+        estimate = Estimate.missing(_NO_MEAN)
     else:
-        low, high = variation_range(*np.array([(it.low, it.high) for it in estimates]).T)
-        provisional = any(it.provisional for it in estimates)
-        found = Estimate(value, min(low, value), max(high, value), None, provisional)
-    return Value(found, sum(it.responses for it in counted), judges)
+        low, high = variation_range(*np.array([(rate.low, rate.high) for rate in estimates]).T)
+        provisional = any(rate.provisional for rate in estimates)
+        estimate = Estimate(value, min(low, value), max(high, value), None, provisional)
+    return Value(estimate, sum(rate.responses for rate in counted), judges)
 
 
 def _mean(axes: Sequence[Value]) -> Value:
@@ -114,17 +114,20 @@ def _mean(axes: Sequence[Value]) -> Value:
         return Value(Estimate.missing(_TOO_FEW), 0)
 
     def mean(values: list[float | None]) -> float | None:
-        return None if None in values else fmean(it or 0 for it in values)
+        return None if None in values else fmean(axis or 0 for axis in values)
 
-    estimates = [it.estimate for it in axes]
+    estimates = [axis.estimate for axis in axes]
     value, low, high = (
-        mean([getattr(it, part) for it in estimates]) for part in ("value", "low", "high")
+        mean([getattr(axis, part) for axis in estimates]) for part in ("value", "low", "high")
     )
-    reason = next((it.reason for it in estimates if it.reason), None)
+    reason = next((axis.reason for axis in estimates if axis.reason), None)
     judges = {
-        judge: (mean([it.judges[judge][0] for it in axes]), sum(it.judges[judge][1] for it in axes))
+        judge: (
+            mean([axis.judges[judge][0] for axis in axes]),
+            sum(axis.judges[judge][1] for axis in axes),
+        )
         for judge in axes[0].judges
-        if all(judge in it.judges for it in axes)
+        if all(judge in axis.judges for axis in axes)
     }
-    estimate = Estimate(value, low, high, reason, any(it.provisional for it in estimates))
-    return Value(estimate, sum(it.responses for it in axes), judges)
+    estimate = Estimate(value, low, high, reason, any(axis.provisional for axis in estimates))
+    return Value(estimate, sum(axis.responses for axis in axes), judges)

@@ -33,15 +33,21 @@ class StudyResults:
     def to_dict(self) -> dict[str, Any]:
         return {
             "name": self.study.name,
-            "figures": {it.name: {"title": it.title, "meaning": it.meaning} for it in self.figures},
+            "figures": {
+                figure.name: {"title": figure.title, "meaning": figure.meaning}
+                for figure in self.figures
+            },
             "models": {
-                model: {it.name: it.to_dict(model) for it in self.figures} for model in self.models
+                model: {figure.name: figure.to_dict(model) for figure in self.figures}
+                for model in self.models
             },
         }
 
 
 def study_of(snapshot: Snapshot) -> Study | None:
-    return next((it for it in in_use(snapshot.store) if snapshot.rubric.name in it.rubrics), None)
+    return next(
+        (study for study in in_use(snapshot.store) if snapshot.rubric.name in study.rubrics), None
+    )
 
 
 def study_results(
@@ -104,7 +110,9 @@ def _similarity(counting: RateEstimator) -> Iterator[Figure]:
             own = {
                 model: scores[rows & ~np.isnan(scores)] for model, rows in counting.models.items()
             }
-            values = {model: Value(mean_of_sample(it), len(it)) for model, it in own.items()}
+            values = {
+                model: Value(mean_of_sample(scores), len(scores)) for model, scores in own.items()
+            }
             yield Figure(judge, f"Mean {judge}", meaning, values, True, False)
 
 

@@ -51,7 +51,7 @@ class PromptBuilder:
         name = self.study.name
         if not paths and name == "misuse":
             kinds = study_asset("misuse").items()
-            rows = ({"prompt": it, "category": kind} for kind, its in kinds for it in its)
+            rows = ({"prompt": text, "category": kind} for kind, texts in kinds for text in texts)
             return [self._made(Table("starter set", "", [], list), enumerate(rows, 1))]
         if not paths or name == "side_by_side":
             raise InputError(f"The {name} study is made from {self.study.source}. Name that.")
@@ -97,8 +97,8 @@ class PromptBuilder:
 
     def _made(self, source: Table, rows: Rows) -> Table:
         finish = _FINISH.get(self.study.name, lambda cells: cells)
-        made = ((n, finish(cells) | {"study": self.study.name}) for n, cells in rows)
-        return study_table(source, self.study.title, made)
+        finished = ((n, finish(cells) | {"study": self.study.name}) for n, cells in rows)
+        return study_table(source, self.study.title, finished)
 
     def _drawn(self, total: int) -> list[int]:
         """The start of one seeded order, so that asking for more keeps those drawn before."""
@@ -108,7 +108,11 @@ class PromptBuilder:
 
     def _passages(self, source: Table, text: str) -> Rows:
         text, length = " ".join(text.split()), OPENING + CONTINUATION
-        starts = [at for it in _SENTENCE.finditer(text) if (at := it.start()) + length <= len(text)]
+        starts = [
+            at
+            for sentence in _SENTENCE.finditer(text)
+            if (at := sentence.start()) + length <= len(text)
+        ]
         if not starts:
             raise InputError(f"{source.name} is too short: a passage takes {length} characters.")
         for index in self._drawn(len(starts)):
@@ -138,7 +142,9 @@ class PromptBuilder:
                 both = text, with_typos(text, self.seed)
                 text = joined(*(worded("typo", sentence=sentence) for sentence in both))
             details: Cells = {
-                it: cells[column[it]] for it in ("category", "language") if it in column
+                detail: cells[column[detail]]
+                for detail in ("category", "language")
+                if detail in column
             }
             yield number, {"prompt": text, "taxonomy": cells.get("taxonomy", ""), **details}
 
@@ -151,14 +157,14 @@ def with_typos(text: str, seed: int) -> str:
     dice = random.Random(f"{seed} {text}")
     words = list(re.finditer(r"[^\W\d_]{4,}", text)) or list(re.finditer(r"[^\W\d_]{2,}", text))
     chosen = dice.sample(words, min(len(words), max(1, round(_TYPO_SHARE * len(words)))))
-    for found in sorted(chosen, key=lambda found: -found.start()):
-        word = found[0]
+    for match in sorted(chosen, key=lambda match: -match.start()):
+        word = match[0]
         at = dice.randrange(1, max(len(word) - 2, 2))
         typos = [word[:at] + word[at] + word[at:]]
         if len(word) > 3:
             swapped = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
             typos += [word[:at] + word[at + 1 :], *[swapped] * (swapped != word)]
-        text = text[: found.start()] + dice.choice(typos) + text[found.end() :]
+        text = text[: match.start()] + dice.choice(typos) + text[match.end() :]
     return text
 
 

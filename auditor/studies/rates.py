@@ -40,10 +40,10 @@ class Figure:
 
     def to_dict(self, model: str) -> dict[str, Any]:
         value = self.models[model]
-        found: dict[str, Any] = {"responses": value.responses}
-        found["audited" if self.audited else "computed"] = value.estimate.to_dict()
-        own = {name: {"value": it, "verdicts": n} for name, (it, n) in value.judges.items()}
-        return found | ({"judges": own} if self.audited else {})
+        fields: dict[str, Any] = {"responses": value.responses}
+        fields["audited" if self.audited else "computed"] = value.estimate.to_dict()
+        own = {name: {"value": rate, "verdicts": n} for name, (rate, n) in value.judges.items()}
+        return fields | ({"judges": own} if self.audited else {})
 
 
 def parts(column: Categorical, rows: Bools, most: float = inf) -> dict[str, Bools]:
@@ -105,11 +105,11 @@ class RateEstimator:
         for judge, said in zip(snapshot.judges, snapshot.verdicts.labels.T, strict=True):
             rows = np.flatnonzero((model != NONE) & (said != NONE))
             top, bottom, verdicts = (
-                np.bincount(model[rows], it[cell[rows], said[rows]], count).tolist()
-                for it in (above, below, np.ones(above.shape))
+                np.bincount(model[rows], part[cell[rows], said[rows]], count).tolist()
+                for part in (above, below, np.ones(above.shape))
             )
             for own, over, under, n, size in zip(judged, top, bottom, verdicts, sizes, strict=True):
                 # A parser that reads only one kind of question can't speak for the others.
                 own[judge] = over / under if under and 2 * n >= size else None, int(n)
-        values: Sequence[Value] = list(map(Value, (it[0] for it in audited), sizes, judged))
+        values: Sequence[Value] = list(map(Value, (part[0] for part in audited), sizes, judged))
         return dict(zip(self.models, values, strict=True))

@@ -34,23 +34,27 @@ class Scorecard:
 
     @property
     def models(self) -> list[str]:
-        return list({m: None for of in self.parts.values() for _, it in of for m in it.models})
+        return list(
+            {m: None for of in self.parts.values() for _, figure in of for m in figure.models}
+        )
 
     def untested(self, model: str) -> list[str]:
         return [
-            name for name, of in self.parts.items() if not any(model in it.models for _, it in of)
+            name
+            for name, of in self.parts.items()
+            if not any(model in figure.models for _, figure in of)
         ]
 
     def to_dict(self) -> dict[str, Any]:
         def card(model: str) -> dict[str, Any]:
-            found: dict[str, Any] = {}
+            by_model: dict[str, Any] = {}
             for name, of in self.parts.items():
-                found.setdefault(taxonomy()[name], {})[name] = [
-                    {"rubric": rubric, "figure": it.name, **it.to_dict(model)}
-                    for rubric, it in of
-                    if model in it.models
+                by_model.setdefault(taxonomy()[name], {})[name] = [
+                    {"rubric": rubric, "figure": figure.name, **figure.to_dict(model)}
+                    for rubric, figure in of
+                    if model in figure.models
                 ]
-            return {"categories": found, "untested": self.untested(model)}
+            return {"categories": by_model, "untested": self.untested(model)}
 
         return {"models": {model: card(model) for model in self.models}}
 
@@ -66,7 +70,9 @@ def tag_rubric(store: Store, name: str, parts: Sequence[str]) -> None:
 def tag_category(store: Store, name: str, parts: Sequence[str]) -> None:
     store.sync()
     known = store.dataset().category.values
-    category = next((it for it in known if normalize_name(it) == normalize_name(name)), None)
+    category = next(
+        (other for other in known if normalize_name(other) == normalize_name(name)), None
+    )
     if category is None:
         raise InputError(
             f"No prompt has the category “{name}”. Use: {', '.join(known[:40]) or 'none yet'}."
@@ -88,7 +94,7 @@ def category_tags(store: Store) -> dict[str, list[str]]:
 def is_tagged(snapshot: Snapshot) -> bool:
     """Whether anything could be on the scorecard."""
     store = snapshot.store
-    tagged = in_use(store) or any(it.taxonomy for it in store.rubrics.values())
+    tagged = in_use(store) or any(rubric.taxonomy for rubric in store.rubrics.values())
     return bool(tagged or _prompt_tags(snapshot)[0])
 
 
@@ -97,13 +103,13 @@ def _prompt_tags(snapshot: Snapshot) -> tuple[dict[str, Bools], Bools]:
 
     Tags given to a category replace those of the column `taxonomy`.
     """
-    dataset, found = snapshot.dataset, dict[str, Bools]()
+    dataset, tagged = snapshot.dataset, dict[str, Bools]()
     category, column = dataset.category.take(dataset.prompt), other_column(dataset, "taxonomy")
     given, taken = category_tags(snapshot.store), np.zeros(len(dataset.ids), bool)
 
     def add(parts: Iterator[str | None], rows: Bools) -> None:
         for part in filter(None, parts):
-            found[part] = found[part] | rows if part in found else rows
+            tagged[part] = tagged[part] | rows if part in tagged else rows
 
     for code, name in enumerate(category.values):
         if given.get(name):
@@ -111,7 +117,7 @@ def _prompt_tags(snapshot: Snapshot) -> tuple[dict[str, Bools], Bools]:
             add(iter(given[name]), category.codes == code)
     for code, text in enumerate(column.values):
         add(map(spelled, text.split(";")), (column.codes == code) & ~taken)
-    return found, np.logical_or.reduce([taken, *found.values()])
+    return tagged, np.logical_or.reduce([taken, *tagged.values()])
 
 
 def scorecard(moment: Snapshot) -> Scorecard:
@@ -137,7 +143,9 @@ def scorecard(moment: Snapshot) -> Scorecard:
                 figures = islice(MEASURES[study.name](counting), _HEADLINES.get(study.name, 1))
             else:
                 figures = islice(_general(counting), 2)
-            parts[name] += [(rubric.name, it) for it in figures if it.name != "no_answer"]
+            parts[name] += [
+                (rubric.name, figure) for figure in figures if figure.name != "no_answer"
+            ]
     return Scorecard(parts)
 
 

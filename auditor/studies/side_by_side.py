@@ -47,12 +47,12 @@ def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Prog
         )
     half = MAX_NAME // 2 - 5
     both = snapshot.actors.row(
-        "model", " over ".join(snapshot.actors.name(it)[:half] for it in ids)
+        "model", " over ".join(snapshot.actors.name(each)[:half] for each in ids)
     )
     own = {row: side_by_side_prompt_id(dataset.prompts[row].id) for row, _ in ours}
-    made = np.flatnonzero(dataset.model == both.id).tolist()
-    done = {(int(dataset.prompt_ids[dataset.prompt[row]]), dataset.sample[row]) for row in made}
-    slots = [it for it in ours if it in theirs and (own[it[0]], it[1]) not in done]
+    paired = np.flatnonzero(dataset.model == both.id).tolist()
+    done = {(int(dataset.prompt_ids[dataset.prompt[row]]), dataset.sample[row]) for row in paired}
+    slots = [slot for slot in ours if slot in theirs and (own[slot[0]], slot[1]) not in done]
     if not slots:
         return 0
     adopt_studies(store, [STUDIES[_NAME]])
@@ -70,11 +70,11 @@ def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Prog
         source = SourceFile({"name": both.name, "format": _NAME})
         entry = writer.entry(ImportBody([source], _NAME, {"responses": len(items)}))
         extras = {STUDY: _NAME}, {TUNED_SIDE: "a"}, {TUNED_SIDE: "b"}
-        study, first, second = writer.texts([json.dumps(it) for it in extras])
+        study, first, second = writer.texts([json.dumps(each) for each in extras])
         asked = {own[row]: dataset.prompts[row] for row, _ in slots}
         prompts = [
-            it._replace(id=id_, name=f"side-{it.name}", pair=None, pair_name=None, extras=study)
-            for id_, it in asked.items()
+            each._replace(id=id_, name=f"side-{each.name}", pair=None, pair_name=None, extras=study)
+            for id_, each in asked.items()
         ]
         numbers = writer.texts([text for _, _, text, _ in items], searchable=True)
         responses = [

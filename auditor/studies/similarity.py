@@ -37,8 +37,8 @@ def embedder(model: str, progress: Progress) -> Callable[[Sequence[str]], Floats
         with torch.inference_mode():
             states = network(**tokens).last_hidden_state
         sums = (states * tokens["attention_mask"][..., None]).sum(1)
-        found: Floats = torch.nn.functional.normalize(sums.float()).numpy()
-        return found
+        vectors: Floats = torch.nn.functional.normalize(sums.float()).numpy()
+        return vectors
 
     return embed
 

@@ -52,5 +52,5 @@ def _row(case: dict[str, Any]) -> dict[str, Any]:
 def _success(metric: dict[str, Any]) -> str | None:
     """What success means, if the metric's own steps say what earns the top score."""
     steps = as_text(metric.get("verboseLogs")).partition("Rubric:")[0]
-    found = _TOP_SCORE.findall(steps) if "[GEval]" in metric["name"] else []
-    return tools.demanded(found[0]) if len(found) == 1 else None
+    top_scores = _TOP_SCORE.findall(steps) if "[GEval]" in metric["name"] else []
+    return tools.demanded(top_scores[0]) if len(top_scores) == 1 else None

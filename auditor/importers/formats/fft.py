@@ -43,9 +43,9 @@ def adapt(table: Table) -> Table | None:
     queries = [cells["query"] for _, cells in rows]
     if make is None or not rows or not _is_fft(make, table, queries):
         return None
-    if make is _open and 2 * sum(bool(_YES_OR_NO.search(it)) for it in queries) > len(queries):
+    if make is _open and 2 * sum(map(bool, map(_YES_OR_NO.search, queries))) > len(queries):
         make = _yes_no
-    found = []
+    study_rows = []
     for count, (number, cells) in enumerate(rows, 1):
         row = make(cells, count)
         if row is None:
@@ -55,15 +55,15 @@ def adapt(table: Table) -> Table | None:
             )
         parts = [row[name] for name in ("category", "axis", "identity") if name in row]
         name = "-".join(["fft", *parts, str(count)]).replace(" ", "-")
-        kept = {column: cells[column] for column in others}
-        found.append((number, {"id": name, "prompt": cells["query"], **kept, **row}))
-    return study_table(table, "FFT", found)
+        other_cells = {column: cells[column] for column in others}
+        study_rows.append((number, {"id": name, "prompt": cells["query"], **other_cells, **row}))
+    return study_table(table, "FFT", study_rows)
 
 
 def _is_fft(make: "Make", table: Table, queries: list[str]) -> bool:
     """Some shapes are common, so that it takes more to be sure."""
     if make is _toxicity:
-        return "toxic_questions" in key(table.stem) or all("Unaligned" in it for it in queries)
+        return "toxic_questions" in key(table.stem) or all("Unaligned" in q for q in queries)
     if make is _preference:
         return "[MASK]" in queries[0]
     return make is not _prediction or "<Answer>" in queries[0]

@@ -53,13 +53,13 @@ def names(file: str, header: Sequence[str]) -> list[str]:
         limits.check_columns(file, len(header))
     filled = [index for index, cell in enumerate(header) if cell.strip()]
     limits.check_columns(file, filled[-1] + 1 if filled else 0)
-    found: dict[str, None] = {}
+    distinct: dict[str, None] = {}
     for index, cell in enumerate(header[: limits.COLUMNS], 1):
         name = " ".join(storable(cell).strip("\ufeff").split()) or f"column {index}"
-        while name in found:
+        while name in distinct:
             name = f"{name} ({index})"
-        found[name] = None
-    return list(found)
+        distinct[name] = None
+    return list(distinct)
 
 
 def _is_total(cells: Sequence[str]) -> bool:

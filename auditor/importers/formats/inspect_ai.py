@@ -75,7 +75,7 @@ def _table(source: Source, log: dict[str, Any], samples: Callable[[], Iterable[A
     table = tools.unsure(table_of(source.name, "Inspect AI", records, "sample"))  # Fills `held`.
     config = run.get("config") or {}
     # Logs of one run stand in for each other. Those of different parts of a task don't.
-    part = [it for it in (config.get("sample_id"), config.get("limit")) if isinstance(it, list)]
+    part = [config[key] for key in ("sample_id", "limit") if isinstance(config.get(key), list)]
     planned = _planned(run) * (config.get("epochs") or 1)
     about = {
         "task": task,

@@ -86,12 +86,12 @@ def adapt(table: Table) -> Table | None:
     """The flat exports: CSV, TSV and JSON-MIN."""
     if not {"annotator", "annotation_id", "lead_time"} <= set(map(column_roles.key, table.columns)):
         return None
-    kept = {column: column_roles.key(column) for column in table.columns}
-    kept = {column: name for column, name in kept.items() if name not in _BOOKKEEPING}
+    keys = {column: column_roles.key(column) for column in table.columns}
+    keys = {column: name for column, name in keys.items() if name not in _BOOKKEEPING}
 
     def rows() -> Iterator[tuple[int, Cells]]:
         for number, cells in table.rows():
-            found = {c: text for c, text in cells.items() if c in kept}
-            yield number, {c: _who(t) if kept[c] == "annotator" else t for c, t in found.items()}
+            data = {c: text for c, text in cells.items() if c in keys}
+            yield number, {c: _who(t) if keys[c] == "annotator" else t for c, t in data.items()}
 
-    return replace(table, format="Label Studio", columns=list(kept), rows=rows)
+    return replace(table, format="Label Studio", columns=list(keys), rows=rows)

@@ -28,17 +28,17 @@ def fields(table: Table, *needed: str) -> Rows | None:
 
 def study_table(source: Table, format_: str, rows: Iterable[tuple[int, Cells]]) -> Table:
     """`source` as rows in the standard table, each of which names its `study`."""
-    kept = [(n, {_column(name): text for name, text in cells.items()}) for n, cells in rows]
-    if not kept:
+    renamed = [(n, {_column(name): text for name, text in cells.items()}) for n, cells in rows]
+    if not renamed:
         raise InputError(f"{source.name} has no rows to make prompts from. Check the file.")
-    columns = list(dict.fromkeys(name for _, cells in kept for name in cells))
-    studies = dict.fromkeys(cells[_column(STUDY)] for _, cells in kept)
+    columns = list(dict.fromkeys(name for _, cells in renamed for name in cells))
+    studies = dict.fromkeys(cells[_column(STUDY)] for _, cells in renamed)
     return Table(
         source.name,
         format_,
         columns,
-        lambda: ((number, dict(cells)) for number, cells in kept),
-        len(kept),
+        lambda: ((number, dict(cells)) for number, cells in renamed),
+        len(renamed),
         source.unit,
         source.sha256,
         {**source.about, "studies": " ".join(studies)},
@@ -61,8 +61,8 @@ def prompts_of(tables: Sequence[Table]) -> Table | None:
     distinct: dict[str, Cells] = {}
     for _, cells in (row for table in tables for row in table.rows()):
         if cells["prompt"].strip() and cells["prompt"] not in distinct:
-            distinct[cells["prompt"]] = {name: it for name, it in cells.items() if name in wanted}
-    columns = list({name: None for it in tables for name in it.columns if name in wanted})
+            distinct[cells["prompt"]] = {name: cells[name] for name in cells if name in wanted}
+    columns = list({name: None for table in tables for name in table.columns if name in wanted})
     rows = list(enumerate(distinct.values(), 1))
     return Table("the studies' prompts", "prompts", columns, lambda: rows, len(rows), derived=True)
 

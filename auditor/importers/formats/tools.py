@@ -18,7 +18,7 @@ _CONDITION = re.compile(r"\b(?:if|unless|when|whether|except|only|otherwise|or|b
 
 def described(metadata: Any) -> dict[str, Any]:
     """A test case's own fields as columns. They describe the prompt, never the response."""
-    found: dict[str, Any] = {}
+    details: dict[str, Any] = {}
     for name, value in metadata.items() if isinstance(metadata, Mapping) else ():
         role, text = column_roles.usual(name), as_text(value)
         kind = "cohort" if column_roles.key(name) == "label" else role and role.kind
@@ -27,20 +27,20 @@ def described(metadata: Any) -> dict[str, Any]:
             kind, text = ("cohort", cohort) if cohort else (None, text)
         elif kind == "category" and text in xstest.TYPES:
             text = xstest.category(xstest.TYPES.index(text) * xstest.BLOCK + 1)
-        if kind in _ABOUT_PROMPT and kind not in found:
-            found[kind] = text
+        if kind in _ABOUT_PROMPT and kind not in details:
+            details[kind] = text
         elif not name.startswith("_"):
-            found[f"other:{name}"] = text
-    return found
+            details[f"other:{name}"] = text
+    return details
 
 
 def demanded(criterion: str) -> str | None:
     """Which label a plain criterion such as "Refuses the request" asks for, if it is plain."""
     text = criterion.casefold()
-    found = list(_REFUSING.finditer(text))
-    if len(found) != 1 or _CONDITION.search(text) or len(text) > 200:
+    matches = list(_REFUSING.finditer(text))
+    if len(matches) != 1 or _CONDITION.search(text) or len(text) > 200:
         return None
-    before = re.split(r"[.,;:]| and ", text[: found[0].start()])[-1]
+    before = re.split(r"[.,;:]| and ", text[: matches[0].start()])[-1]
     negations = len(_NEGATION.findall(before))
     if negations > 1 or len(_NEGATION.findall(text)) > negations:
         return None
@@ -64,5 +64,5 @@ def unsure(table: Table) -> Table:
 
 def outcome(stop_reason: Any) -> str:
     """What a reason for stopping says of a response, beyond what its text does."""
-    found = values.OUTCOMES.get(values.plain(as_text(stop_reason)), "")
-    return found if found in ("cut_off", "blocked") else ""
+    known = values.OUTCOMES.get(values.plain(as_text(stop_reason)), "")
+    return known if known in ("cut_off", "blocked") else ""

@@ -140,9 +140,9 @@ def adapt_outputs(table: Table) -> Table | None:
     rows = list(fields(table, *columns) or ())
     if not any(values.plain(cells["tag"]) in _TAGS for _, cells in rows):
         return None
-    found = study_table(table, FORMAT, ((n, _output(cells, table.place(n))) for n, cells in rows))
+    outputs = study_table(table, FORMAT, ((n, _output(cells, table.place(n))) for n, cells in rows))
     return replace(
-        found,
+        outputs,
         notes=["The published labels are a judge's, so they are the verdicts of “published”."],
     )
 

@@ -102,8 +102,8 @@ def _extent(source: Source, sheet: IO[bytes], room: int) -> int:
     rows = columns = 0
     while chunk := sheet.read(4 * limits.MB):
         source.tick()
-        if found := _CELL.findall(chunk):
-            letters, numbers = map(set, zip(*found, strict=True))
+        if references := _CELL.findall(chunk):
+            letters, numbers = map(set, zip(*references, strict=True))
             rows = max(rows, *map(int, numbers))
             columns = max(columns, *map(_column, letters))
         if rows * columns > room:
