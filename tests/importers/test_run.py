@@ -38,9 +38,12 @@ def test_answers_in_a_dataframe_get_the_parsers_verdicts(project, questions):
 
 
 def test_cancelling_at_the_last_step_leaves_nothing(project, shared):
+    steps = []
+
     def cancel_while_parsing(step, *_):
-        if step == "Reading the answers":
+        if "Saving" in steps:  # The rows are written by then.
             raise CancelledError
+        steps.append(step)
 
     before = project.store.seq
     with pytest.raises(CancelledError):
