@@ -22,7 +22,7 @@ def text_ranks(snapshot: Snapshot, column: str, rows: Ints) -> Ints:
     numbers = text_numbers(snapshot, column)
     if len(rows) < _FEW:
         return _ranks(snapshot.store, numbers[rows])
-    return snapshot.cache.get((_ranks, column), lambda: _ranks(snapshot.store, numbers))[rows]
+    return snapshot.cache.get((text_ranks, column), lambda: _ranks(snapshot.store, numbers))[rows]
 
 
 def read_ahead(snapshot: Snapshot, worker: Worker) -> None:
@@ -30,7 +30,7 @@ def read_ahead(snapshot: Snapshot, worker: Worker) -> None:
     for column in TEXT_COLUMNS if len(snapshot.ids) >= _FEW else ():
         data_seq, ranks = worker.call(_all_ranks, snapshot.rubric.name, column)
         if data_seq == snapshot.dataset.data_seq:
-            snapshot.cache.get((_ranks, column), ranks.copy)
+            snapshot.cache.get((text_ranks, column), ranks.copy)
 
 
 def _all_ranks(store: Store, rubric: str, column: str) -> tuple[int, Ints]:
