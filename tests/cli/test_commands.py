@@ -19,8 +19,9 @@ def test_looking_after_a_project(auditor, project, truth, location):
     settings = json.loads(auditor("settings", location, "--json").out)
     assert (settings["budget"], settings["aim_judge"]) == (50, "r2")
     assert "80 verdicts" in auditor("detect", location, "--kind", "string-match").out
-    assert auditor("withdraw", location, 2).status == 0
-    assert auditor("imports", location).out.splitlines()[1].endswith("withdrawn")
+    assert "no runs" in auditor("runs", location, "--withdraw", "judge", "string-match").out
+    assert auditor("withdraw", location, 1).status == 0
+    assert auditor("imports", location).out.splitlines()[0].endswith("withdrawn")
 
 
 def test_a_rubric_comes_from_toml(auditor, tmp_path, location):
