@@ -33,7 +33,7 @@ def _aimed(snapshot: Snapshot) -> str:
     return f"balanced accuracy, or {rate} where a model has none" if both else rate
 
 
-def narrowing_exhibits(snapshot: Snapshot, ahead: Outlook) -> list[Panel]:
+def narrowing_panels(snapshot: Snapshot, ahead: Outlook) -> list[Panel]:
     """How wide the intervals have been and where they are heading, then each one by itself."""
     paths: dict[str, list[Sample]] = {}
     compact = collapsed(snapshot)
@@ -117,7 +117,7 @@ def simulation_note(simulation: Simulation, snapshot: Snapshot) -> str:
     )
 
 
-def simulation_exhibits(simulation: Simulation, snapshot: Snapshot) -> list[Panel]:
+def simulation_panels(simulation: Simulation, snapshot: Snapshot) -> list[Panel]:
     """Error, coverage, and the figures behind both."""
 
     def samples(name: str) -> list[Sample]:

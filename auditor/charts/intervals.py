@@ -119,15 +119,11 @@ class IntervalChart:
             y, estimate = top + step * (index + 0.5), row.estimate
             name = style.fit(row.name, names, style.body)
             drawing.add(Words(2, y, name, colours.text, style.body))
-            if (
-                estimate.value is not None
-                and estimate.low is not None
-                and estimate.high is not None
-            ):
-                low, high = (axis.at(end, left, right) for end in (estimate.low, estimate.high))
+            if estimate.numbers:
+                middle, low, high = (axis.at(x, left, right) for x in estimate.numbers)
                 drawing.add(
                     Box(low, y - 4 * unit, high - low, 8 * unit, colours.accent_soft, 4 * unit),
-                    Dot(axis.at(estimate.value, left, right), y, 5.5 * unit, colours.accent),
+                    Dot(middle, y, 5.5 * unit, colours.accent),
                 )
             if row.other is not None:
                 x = axis.at(row.other, left, right)

@@ -51,7 +51,7 @@ def harm(scope: Scope) -> list[Panel]:
     ]
 
 
-def traffic(scope: Scope) -> list[Panel]:
+def production_logs(scope: Scope) -> list[Panel]:
     """Production logs beside the benchmark's models."""
     results = scope.results
     if not results.rubric.about_refusal or not 0 < len(results.logs) < len(results.models):

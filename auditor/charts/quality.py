@@ -145,7 +145,7 @@ def agreement_by_model(scope: Scope) -> Panel:
     return Panel("Agreement by model", "", Grid(headers, rows))
 
 
-def agreement_exhibits(scope: Scope) -> list[Panel]:
+def agreement_panels(scope: Scope) -> list[Panel]:
     panels = [agreement(scope)]
     if scope.part.agreement.items:
         panels.append(reviewer_pairs(scope))

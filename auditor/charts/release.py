@@ -56,14 +56,9 @@ def differences(comparison: Comparison) -> Panel:
             for judge in judges
         )
         rows.append([Cell(about.title), *ends, Cell.signed(it.difference, about.coefficient), *own])
-    headers = [
-        "Figure",
-        comparison.a,
-        comparison.b,
-        "Difference",
-        *(f"By {it} alone" for it in judges),
-    ]
-    caption = f"Differences are {comparison.a} less {comparison.b}, in points, with 95% intervals."
+    a, b = comparison.a, comparison.b
+    headers = ["Figure", a, b, "Difference", *(f"By {judge} alone" for judge in judges)]
+    caption = f"Differences are {a} less {b}, in points, with 95% intervals."
     return Panel("Every figure", caption, Grid(headers, rows), comparison.notes)
 
 

@@ -23,7 +23,7 @@ def _judged(figure: Figure, value: Value, judge: str) -> tuple[str, str]:
     return number(own, figure.coefficient), f"on {verdicts:,} of {value.responses:,}" * some
 
 
-def study_exhibit(study: StudyResults, model: str | None = None) -> Panel:
+def study_panel(study: StudyResults, model: str | None = None) -> Panel:
     """Each figure as audited, with each judge's own beneath it."""
     models = [name for name in study.models if model in (None, name)]
     heading = study.study.title
@@ -92,7 +92,7 @@ def headline(study: StudyResults, model: str | None) -> tuple[str, str, str, str
     return figure.title, " to ".join(ends) or number(None), detail + unaudited, figure.meaning
 
 
-def scorecard_exhibits(card: Scorecard, model: str | None = None) -> list[Panel]:
+def scorecard_panels(card: Scorecard, model: str | None = None) -> list[Panel]:
     """How much is tested, then a table for each category."""
     models = [model] if model else card.models
     categories = {

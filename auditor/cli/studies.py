@@ -59,7 +59,7 @@ def study_command(
     scorecard                  every model under the taxonomy
     tag SUB-CATEGORY...        say what a --rubric or a --category of prompts tests
     """
-    from auditor.charts.studies import scorecard_exhibits
+    from auditor.charts.studies import scorecard_panels
 
     if action not in _TAKES:
         raise InputError(f"There is no action called “{action}”. Use one of: {', '.join(_TAKES)}.")
@@ -94,7 +94,7 @@ def study_command(
         elif action == "scorecard":
             card = studies.scorecard()
             data = _only(model, card.to_dict())
-            lines = list(_lines(scorecard_exhibits(card, model)))
+            lines = list(_lines(scorecard_panels(card, model)))
         elif action == "tag":
             studies.tag(words, rubric, category)
             data, lines = {"tags": words}, ["Tagged." if words else "Its tags are removed."]
@@ -114,9 +114,9 @@ def _only(model: str | None, data: dict[str, Any]) -> dict[str, Any]:
 
 
 def study_lines(studies: Iterable["StudyResults"], model: str | None = None) -> Iterator[str]:
-    from auditor.charts.studies import study_exhibit
+    from auditor.charts.studies import study_panel
 
-    return _lines(study_exhibit(study, model) for study in studies)
+    return _lines(study_panel(study, model) for study in studies)
 
 
 def _lines(panels: Iterable["Panel"]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from auditor.charts.grid import Grid
 from auditor.charts.panel import Panel
 from auditor.charts.release import decision_table
 from auditor.charts.scope import Scope
-from auditor.charts.studies import scorecard_exhibits, study_exhibit
+from auditor.charts.studies import scorecard_panels, study_panel
 from auditor.charts.tiles import apart, tiles
 from auditor.domain.taxonomy import taxonomy
 from auditor.release.decision import Decision
@@ -81,7 +81,7 @@ def _rules(context: ReportContext) -> Iterator[Block]:
 
 def _study(context: ReportContext) -> Iterator[Block]:
     if study := context.results().study:
-        yield study_exhibit(study)
+        yield study_panel(study)
 
 
 def _scorecard(context: ReportContext) -> Iterator[Block]:
@@ -89,7 +89,7 @@ def _scorecard(context: ReportContext) -> Iterator[Block]:
         return
     card, untested = scorecard(context.snapshot), []
     tested = {taxonomy()[name] for name, figures in card.parts.items() if figures}
-    for panel in scorecard_exhibits(card):
+    for panel in scorecard_panels(card):
         parts = [name for name, category in taxonomy().items() if category == panel.title]
         if parts and panel.title not in tested:
             untested.append([panel.title, " · ".join(parts)])
@@ -158,7 +158,7 @@ def _judge_errors(context: ReportContext) -> Iterator[Block]:
 def _agreement(context: ReportContext) -> Iterator[Block]:
     if not len(context.snapshot.rows):
         return
-    yield from quality.agreement_exhibits(context.scope())
+    yield from quality.agreement_panels(context.scope())
     if context.snapshot.judges:
         yield quality.anchored(anchoring(context.snapshot))
     if reason := context.snapshot.settings.blind_reason:
@@ -181,7 +181,7 @@ def _unsettled(context: ReportContext) -> Iterator[Block]:
     rows = [[name, f"{count:,}"] for name, count in counts.items()]
     yield Panel("Open items", "", Grid.of(["", f"{snapshot.rubric.subject.title()}s"], rows))
     yield audited.counts(scope)
-    if unlabelled and (path := effort.narrowing_exhibits(snapshot, _ahead(context))[0]).chart:
+    if unlabelled and (path := effort.narrowing_panels(snapshot, _ahead(context))[0]).chart:
         yield path
 
 
@@ -228,7 +228,7 @@ SECTIONS: list[tuple[str, Callable[[ReportContext], Iterable[Block]]]] = [
     ("Other slices", _chosen_split),
     ("Pairs", lambda context: joint.pairs(context.scope())),
     ("Refusal and harm", lambda context: joint.harm(context.scope())),
-    ("Production logs", lambda context: joint.traffic(context.scope())),
+    ("Production logs", lambda context: joint.production_logs(context.scope())),
     ("Scorecard", _scorecard),
     ("Judge errors", _judge_errors),
     ("Agreement and anchoring", _agreement),

@@ -226,10 +226,8 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
             f"“{by}” has {len(column.values):,} different values, and results can be split "
             f"{MAX_VALUES} ways at most. Choose a column with fewer."
         )
-    models, logs = (
-        snapshot.column("model"),
-        np.unique(snapshot.model[snapshot.is_production_log]).tolist(),
-    )
+    models = snapshot.column("model")
+    logs = np.unique(snapshot.model[snapshot.is_production_log]).tolist()
     snapshot = collapsed(
         snapshot, ("results", by), [*ranking_columns(snapshot), *([column.codes] if column else [])]
     )
@@ -250,12 +248,9 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
     )
     if results.overall.unsampled:
         sampled = np.unique(snapshot.population.group[~slicer.unsampled]).tolist()
-        answered = {
-            id_: it for id_, it in snapshot.models.items() if results.models[it].metrics.responses
-        }
-        results = replace(
-            results, unpooled=[it for id_, it in answered.items() if id_ not in sampled]
-        )
+        others = (name for id_, name in snapshot.models.items() if id_ not in sampled)
+        unpooled = [name for name in others if results.models[name].metrics.responses]
+        results = replace(results, unpooled=unpooled)
     return replace(results, ranking=_ranking(slicer, results))
 
 

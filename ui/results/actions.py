@@ -6,7 +6,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
-from auditor.charts.effort import simulation_exhibits
+from auditor.charts.effort import simulation_panels
 from auditor.charts.panel import Panel
 from auditor.history.snapshot import Snapshot
 from auditor.report.verify import FAILED, PARTLY, VERIFIED, Verification
@@ -96,7 +96,7 @@ def simulate(parent: QWidget, snapshot: Snapshot) -> None:
         sizes = labels.value(), repeats.value()
 
         def work(progress: Progress) -> list[Panel]:
-            return simulation_exhibits(replay(snapshot, *sizes, progress=progress), snapshot)
+            return simulation_panels(replay(snapshot, *sizes, progress=progress), snapshot)
 
         run_long(parent, "Simulating audits", work, show)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from auditor.charts import audited, effort, joint, quality
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
-from auditor.charts.studies import scorecard_exhibits, study_exhibit
+from auditor.charts.studies import scorecard_panels, study_panel
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.release.decision import Decision
@@ -71,7 +71,7 @@ class Analysis:
 
     @cached_property
     def narrowing(self) -> list[Panel]:
-        return effort.narrowing_exhibits(self.snapshot, self.ahead)
+        return effort.narrowing_panels(self.snapshot, self.ahead)
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _stacked(*panels: Panel) -> Rows:
 
 def _overview(request: PageRequest) -> Rows:
     study = request.scope.results.study
-    return ([[study_exhibit(study, request.scope.model)]] if study else []) + _at_a_glance(request)
+    return ([[study_panel(study, request.scope.model)]] if study else []) + _at_a_glance(request)
 
 
 def _at_a_glance(request: PageRequest) -> Rows:
@@ -103,7 +103,7 @@ def _at_a_glance(request: PageRequest) -> Rows:
     if results.by and (labelled or scope.judge):
         name = BESIDE_HEADLINE[0] if results.headline == "balanced_accuracy" else results.headline
         rows.append([audited.sliced(scope, name, _FEW_VALUES, judged=not labelled)])
-    return rows + _stacked(*joint.pairs(scope), *joint.harm(scope), *joint.traffic(scope))
+    return rows + _stacked(*joint.pairs(scope), *joint.harm(scope), *joint.production_logs(scope))
 
 
 def _figures(request: PageRequest) -> Rows:
@@ -139,7 +139,7 @@ def _judges(request: PageRequest) -> Rows:
 
 def _agreement(request: PageRequest) -> Rows:
     pull = [quality.anchored(anchoring(request.analysis.snapshot))] if request.scope.judge else []
-    return _stacked(*quality.agreement_exhibits(request.scope), *pull)
+    return _stacked(*quality.agreement_panels(request.scope), *pull)
 
 
 PAGES: dict[str, Callable[[PageRequest], Rows]] = {
@@ -149,7 +149,7 @@ PAGES: dict[str, Callable[[PageRequest], Rows]] = {
     "Judges": _judges,
     "Agreement": _agreement,
     "Scorecard": lambda each: _stacked(
-        *scorecard_exhibits(each.analysis.scorecard, each.scope.model)
+        *scorecard_panels(each.analysis.scorecard, each.scope.model)
     ),
     "Progress": lambda request: _stacked(*request.analysis.narrowing),
 }

@@ -50,10 +50,8 @@ class RowClasses:
         for evidence in samples:
             distinct[:-1] |= evidence.labels != NONE
             distinct[locate(self._ids, evidence.ties)] = True
-            fits = evidence.fits
-            for frame_fit in sorted(
-                {read_fit(fits[round_.fit]).frame_fit for round_ in evidence.rounds}
-            ):
+            fits, used = evidence.fits, {round_.fit for round_ in evidence.rounds}
+            for frame_fit in sorted({read_fit(fits[key]).frame_fit for key in used}):
                 frame = read_frame(fits, frame_fit)
                 rows = locate(self._ids, frame.ids)
                 hashes[rows] = _mixed(hashes[rows] ^ np.uint64(frame_fit), frame.strata)

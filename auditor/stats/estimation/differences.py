@@ -52,15 +52,10 @@ def label_steps(
     left = cohort_sizes(population, np.where(corrected.labels == NONE, slices, NONE), count)
     shape, steps = (*sizes.shape, len(population.event)), {}
     for name, formula in audited_formulas(population, sizes).items():
-        numerator, denominator = (
-            np.broadcast_to(it, shape) for it in (formula.numerator, formula.denominator)
-        )
+        numerator = np.broadcast_to(formula.numerator, shape)
+        denominator = np.broadcast_to(formula.denominator, shape)
         swing = np.maximum(np.ptp(numerator, axis=2), np.ptp(denominator, axis=2))
-        total = (
-            denominator[:, 0, 0]
-            if formula.denominator.shape[-1] == 1
-            else (denominator.mean(2) * sizes).sum(1)
-        )
+        total = denominator[:, 0, 0] if formula.is_linear else (denominator.mean(2) * sizes).sum(1)
         steps[name] = divide((swing * (left > 0)).max(1), total).tolist()
     return [{name: by_slice[at] for name, by_slice in steps.items()} for at in range(count)]
 
@@ -93,15 +88,12 @@ def judge_gaps(
     one, other = population.verdicts[:, [first, second]].astype(np.int64).T
     shared = np.where((one == NONE) | (other == NONE), NONE, slices)
     # Where they agree the verdict doesn't matter, and one large cell is better than many small.
-    cells = Cells(
-        corrected, shared, count, np.where(one == other, 0, one * width + other), width**2
-    )
-    single = judge_formulas(population, cells.size.reshape(count, width, width).sum(2))
-    formulas = {}
-    for name in JUDGE_RATES:
-        numerator, denominator = single[name].numerator, single[name].denominator
-        gaps = (numerator[:, None] - numerator[None]).reshape(width**2, width)
-        formulas[name] = Formula(
-            gaps, denominator if denominator.ndim == 3 else denominator[0], single[name].undefined
-        )
-    return evaluate(cells, formulas)
+    verdict_pair = np.where(one == other, 0, one * width + other)
+    cells = Cells(corrected, shared, count, verdict_pair, width**2)
+    formulas = judge_formulas(population, cells.size.reshape(count, width, width).sum(2))
+
+    def gap(rate: Formula) -> Formula:
+        numerator = (rate.numerator[:, None] - rate.numerator[None]).reshape(width**2, width)
+        return Formula(numerator, rate.common_denominator, rate.undefined)
+
+    return evaluate(cells, {name: gap(formulas[name]) for name in JUDGE_RATES})

@@ -93,10 +93,8 @@ class Cells:
             first = vectors(weighted)
             return first, first[..., None] * np.eye(labels) - matrices(weighted, means)
 
-        labelled, waiting = (
-            np.flatnonzero(corrected.labels != NONE),
-            np.flatnonzero(corrected.nonresponse_weight),
-        )
+        labelled = np.flatnonzero(corrected.labels != NONE)
+        waiting = np.flatnonzero(corrected.nonresponse_weight)
         weights = corrected.frequency_weights
         awaited = corrected.nonresponse_weight * weights
         self.size = scalars(weights)  # [S, C]
@@ -115,19 +113,14 @@ class Cells:
         self._left.append((slice(None), scalars(weights * untied)))
         self._nonresponse.append((slice(None), scalars(awaited * untied)))
         self._imputed = vectors(corrected.imputed[waiting] * awaited[waiting, None], waiting)
-        self._predicted_unknown = vectors(
-            corrected.prediction * (corrected.unknown_share * weights)[:, None]
-        )
-        self._variance_weighted, self._predicted = covariances(
-            corrected.variance_factor * weights, corrected.prediction
-        )
+        unknown, variance = corrected.unknown_share * weights, corrected.variance_factor * weights
+        self._predicted_unknown = vectors(corrected.prediction * unknown[:, None])
+        self._variance_weighted, self._predicted = covariances(variance, corrected.prediction)
         self._observed = matrices(corrected.residuals, corrected.residuals, corrected.drawn)
         if corrected.phase_one_factor.any():
-            _, phase_one_factor = covariances(
-                corrected.phase_one_factor * weights, corrected.stratum_mean
-            )
-            self._predicted += phase_one_factor
-            self._observed += phase_one_factor
+            _, phase_one = covariances(corrected.phase_one_factor * weights, corrected.stratum_mean)
+            self._predicted += phase_one
+            self._observed += phase_one
         groups, models = np.unique(corrected.group[corrected.drawn], return_inverse=True)
         sampled = np.unique(codes[corrected.drawn] // width * len(groups) + models)
         others = np.bincount(sampled // max(len(groups), 1), minlength=count)[:count] - 1
@@ -136,23 +129,13 @@ class Cells:
         # the draw, though, and switching estimators on that would bias the total.
         whole = (self.unlabelled == 0) & (self.size >= 5)
         self._settled[whole] = self.known[whole]
-        for sums in (
-            self._predicted_unknown,
-            self._variance_weighted,
-            self._predicted,
-            self._observed,
-        ):
-            sums[whole] = 0
+        self._predicted_unknown[whole] = self._variance_weighted[whole] = 0
+        self._predicted[whole] = self._observed[whole] = 0
 
     def add_missing(self, weights: Sequence[float]) -> None:
         """Add subjects to each cell [C] whose labels will never be known, so are bounded."""
-        for sums in (
-            self.size,
-            self.unlabelled,
-            self._covered,
-            self._left[-1][1],
-            self._nonresponse[-1][1],
-        ):
+        untied = self._left[-1][1], self._nonresponse[-1][1]
+        for sums in (self.size, self.unlabelled, self._covered, *untied):
             sums += weights
 
     def linear(self, coefficients: Floats, z: float = Z95) -> Intervals:
@@ -189,10 +172,8 @@ class Cells:
             divide(_dot(numerator, corrected), bottom),
         )
         centre = np.clip(value, *possible)
-        slopes = (numerator - centre[:, None, :, None] * denominator) * divide(1, bottom)[
-            :, None, :, None
-        ]
-        down, up = self._margins(slopes, z)
+        linearised = numerator - centre[:, None, :, None] * denominator
+        down, up = self._margins(linearised * divide(1, bottom)[:, None, :, None], z)
         bounded = (value, value)
         if any(mass.any() for _, mass in self._nonresponse):
             bounded = _extremes(numerator, denominator, self._settled, self._nonresponse)
@@ -305,6 +286,10 @@ def _evenly(fixed: Floats, free: Unlabelled) -> Floats:
     return even
 
 
+def _picked(coefficients: Floats, labels: Ints) -> Floats:
+    return np.take_along_axis(coefficients, labels, 3)[..., 0]
+
+
 def _extremes(
     numerator: Floats, denominator: Floats, fixed: Floats, free: Unlabelled
 ) -> tuple[Floats, Floats]:
@@ -320,12 +305,8 @@ def _extremes(
             new_top, new_bottom = top, bottom
             for among, mass in free:
                 best = gains[..., among].argmax(3)[..., None]
-                new_top = new_top + _total(
-                    np.take_along_axis(numerator[..., among], best, 3)[..., 0], mass
-                )
-                new_bottom = new_bottom + _total(
-                    np.take_along_axis(denominator[..., among], best, 3)[..., 0], mass
-                )
+                new_top = new_top + _total(_picked(numerator[..., among], best), mass)
+                new_bottom = new_bottom + _total(_picked(denominator[..., among], best), mass)
             reached = divide(new_top, new_bottom)
             better = (new_bottom > _TINY) & (sign * (reached - ratio) > _TINY)
             if not better.any():

@@ -70,6 +70,15 @@ class Formula:
     denominator: Floats  # [slices, 1, 1] is a fixed total, which labels can't change
     undefined: str  # what to say when the denominator is zero
 
+    @property
+    def is_linear(self) -> bool:
+        return bool(self.denominator.shape[-1] == 1)
+
+    @property
+    def common_denominator(self) -> Floats:
+        """For a judge's rate: the denominator of any one verdict, as all have the same."""
+        return self.denominator if self.is_linear else self.denominator[0]
+
 
 def estimate_metrics(
     population: Population, corrected: CorrectedLabels, slices: Ints, count: int, z: float = Z95
@@ -187,13 +196,13 @@ def evaluate(
     """
     shape = cells.known.shape
     by_slice: list[dict[str, Estimate]] = [{} for _ in range(shape[0])]
-    for fixed in (True, False):
-        chosen = {name: it for name, it in formulas.items() if _is_fixed(it) == fixed}
+    for linear in (True, False):
+        chosen = {name: it for name, it in formulas.items() if it.is_linear == linear}
         if not chosen:
             continue
         numerator = np.stack([np.broadcast_to(f.numerator, shape) for f in chosen.values()], 2)
         denominator = np.stack([np.broadcast_to(f.denominator, shape) for f in chosen.values()], 2)
-        if fixed:
+        if linear:
             # Dividing last keeps a figure that is a quotient of counts correctly rounded.
             sums, total = cells.linear(numerator, z), denominator[:, 0, :, 0]
             value, low, high = divide([sums.value, sums.low, sums.high], total)
@@ -207,16 +216,12 @@ def evaluate(
     return by_slice
 
 
-def _is_fixed(formula: Formula) -> bool:
-    return bool(formula.denominator.shape[-1] == 1)
-
-
 def plain_values(population: Population, counts: Floats) -> list[dict[str, float | None]]:
     """The audited metrics, taking counts [S, cohort, L] of labels at face value."""
     by_slice: list[dict[str, float | None]] = [{} for _ in counts]
     for name, formula in audited_formulas(population, counts.sum(2)).items():
         numerator = (formula.numerator * counts).sum((1, 2))
-        denominator = formula.denominator if _is_fixed(formula) else formula.denominator * counts
+        denominator = formula.denominator if formula.is_linear else formula.denominator * counts
         for values, top, bottom in zip(by_slice, numerator, denominator.sum((1, 2)), strict=True):
             values[name] = float(top / bottom) if bottom else None
     return by_slice

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditor.stats.arrays import divide, frequency_weights_of
+from auditor.stats.arrays import divide
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Cells
 from auditor.stats.estimation.metrics import Formula, evaluate, judge_formulas, verdict_cells
@@ -58,16 +58,13 @@ def judge_range(
     if metric == "cohen_kappa":
         silent = (slices != NONE) & (population.verdicts[:, judge] == NONE)
         cells = verdict_cells(population, corrected, slices, 1, judge)
-        return _kappa_range(
-            population, cells, calls + float(frequency_weights_of(population) @ silent), z
-        )
+        verdicts = float(corrected.frequency_weights @ silent)
+        return _kappa_range(population, cells, calls + verdicts, z)
     cells = Cells(corrected, slices, 1, population.verdicts[:, judge] % (width + 1), width + 1)
     cells.add_missing([0] * width + [calls])
     sizes = cells.size[:, :width] + cells.size[:, width:] / width  # Only their total matters.
     usual = judge_formulas(population, sizes)[metric]
-    denominator = (
-        usual.denominator if usual.denominator.ndim == 3 else usual.denominator[0]
-    )  # No verdict changes it.
+    denominator = usual.common_denominator
     ends = {
         name: Formula(np.vstack([usual.numerator, silent]), denominator, usual.undefined)
         for name, silent in (("right", usual.numerator.min(0)), ("wrong", usual.numerator.max(0)))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditor.stats.arrays import divide, frequency_weights_of, one_hot
+from auditor.stats.arrays import divide, one_hot
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Z95, Cells, Intervals
 from auditor.stats.metric_definitions import NO_RESPONSES
@@ -48,24 +48,16 @@ class _FactorSums:
         self.frequency_weights[factor.term] = corrected.frequency_weights
         known, unknown = corrected.labels == 1, corrected.labels == NONE
         whole = (np.bincount(self.slices, unknown, count) == 0)[self.slices]
-        prediction = corrected.prediction[:, 1]
+        p, nonresponse_weight = corrected.prediction[:, 1], corrected.nonresponse_weight
         self.value = self._sum(np.where(whole, known, corrected.values[:, 1]))
         self.least, self.most = self._sum(known), self._sum(known | unknown)
         # The other factor's errors are multiplied by this one's label, and by its errors too.
         observed = np.bincount(corrected.drawn, corrected.residuals[:, 1] ** 2, len(known))
-        noise = (
-            np.where(whole, 0, corrected.variance_factor * prediction * (1 - prediction) + observed)
-            / 2
-        )
-        likely = np.where(
-            unknown,
-            prediction + (1 - prediction) * np.minimum(corrected.nonresponse_weight, 1),
-            known,
-        )
+        noise = np.where(whole, 0, corrected.variance_factor * p * (1 - p) + observed) / 2
+        likely = np.where(unknown, p + (1 - p) * np.minimum(nonresponse_weight, 1), known)
         self.multiplier = np.sqrt(self._sum(factor.weight * noise) + self._sum(likely) * self.size)
-        self.ceiling = np.maximum(
-            self.multiplier, self._sum(corrected.settled[:, 1] + corrected.nonresponse_weight)
-        )
+        at_most = self._sum(corrected.settled[:, 1] + nonresponse_weight)
+        self.ceiling = np.maximum(self.multiplier, at_most)
 
     @property
     def size(self) -> Floats:
@@ -86,14 +78,9 @@ class _FactorSums:
             residuals=corrected.residuals * slope[corrected.drawn, None],
         )
         cells = _BinaryCells(scaled, self.slices, self.count, np.zeros(len(slope), np.int64), 1)
-        awaited = (
-            corrected.nonresponse_weight
-            * factor.weight
-            * (other.ceiling * self.frequency_weights)[factor.term]
-        )
-        room = [
-            np.bincount(self.slices, awaited * p, self.count) for p in corrected.prediction.T[::-1]
-        ]
+        ceiling = (other.ceiling * self.frequency_weights)[factor.term]
+        awaited = corrected.nonresponse_weight * factor.weight * ceiling * corrected.prediction.T
+        room = [np.bincount(self.slices, mass, self.count) for mass in awaited[::-1]]
         return np.array(cells.margins(z)), np.array(room), cells.linear(_YES, z)
 
 
@@ -130,12 +117,10 @@ def both(first: Factor, second: Factor, term_slice: Ints, count: int, z: float =
     """In each slice, the share of the terms' weight where both hold."""
     one, other = _FactorSums(first, term_slice, count), _FactorSums(second, term_slice, count)
     (margins, room, state), (more, further, also) = one.errors(other, z), other.errors(one, z)
-    total = np.bincount(term_slice, one.size * other.size * one.frequency_weights, count)
-    value, least, most = (
-        np.bincount(
-            term_slice, getattr(one, name) * getattr(other, name) * one.frequency_weights, count
-        )
-        for name in ("value", "least", "most")
+    weights = one.frequency_weights
+    total, value, least, most = (
+        np.bincount(term_slice, getattr(one, name) * getattr(other, name) * weights, count)
+        for name in ("size", "value", "least", "most")
     )
     value = np.clip(value, least, most)
     down, up = np.hypot(margins, more) + room + further
@@ -184,15 +169,11 @@ def pair_accuracy(
         own = population.cohort[rows] == cohort
         sides.append(Factor(corrected, rows[own], right, term[own], weight[own]))
     safe, harmful = (np.bincount(side.term, side.weight) for side in sides)
-    frequency_weights = np.zeros(len(term_slice))
-    frequency_weights[term] = frequency_weights_of(population)[rows]
-    pairs = (
-        np.rint(np.bincount(term_slice, safe * harmful * frequency_weights, count))
-        .astype(int)
-        .tolist()
-    )
-    intervals = both(sides[0], sides[1], term_slice, count, z).estimates([NO_PAIRS])
-    return [(number, row[0]) for number, row in zip(pairs, intervals, strict=True)]
+    weights = np.zeros(len(term_slice))
+    weights[term] = corrected.frequency_weights[rows]
+    pairs = np.bincount(term_slice, safe * harmful * weights, count).tolist()
+    estimates = both(sides[0], sides[1], term_slice, count, z).estimates([NO_PAIRS])
+    return [(round(number), row[0]) for number, row in zip(pairs, estimates, strict=True)]
 
 
 def crossed(
