@@ -18,8 +18,8 @@ def faults(connection: Connection) -> Iterator[str]:
     """Where a value has the wrong type, is out of range, or points at nothing."""
     for table in (schema.entries, schema.texts, *schema.HISTORY_TABLES):
         tests = [(column, wrong) for column in table.c for wrong in _wrong(column)]
-        found = select(*(wrong for _, wrong in tests)).where(or_(*(wrong for _, wrong in tests)))
-        if row := connection.execute(found.limit(1)).first():
+        query = select(*(wrong for _, wrong in tests)).where(or_(*(wrong for _, wrong in tests)))
+        if row := connection.execute(query.limit(1)).first():
             column = next(column for (column, _), failed in zip(tests, row, strict=True) if failed)
             yield f"`{column.name}` in its {table.name} holds a value that can't be right"
         elif table in schema.HISTORY_TABLES and _out_of_order(connection, table):
@@ -52,7 +52,7 @@ def _out_of_order(connection: Connection, table: Table) -> bool:
     return connection.scalar(select(steps.c.step).where(steps.c.step < 0).limit(1)) is not None
 
 
-def tally(connection: Connection, kind: type[Row], *fields: str) -> Sequence[Any]:
+def count_by(connection: Connection, kind: type[Row], *fields: str) -> Sequence[Any]:
     """(entry's seq, *values, number of rows) for each different value of these fields."""
     table = reads.table_of(kind)
     columns = [table.c[name] for name in ("entry", *fields)]

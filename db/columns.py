@@ -85,5 +85,5 @@ def scores(connection: Connection, until: int, rubric: str) -> tuple[Array, Arra
     for span in reads.spans(connection, VerdictRow, 0, until):
         with connection.execute(query, span) as result:
             parts.append(np.array(result.cursor.fetchall(), np.float64).reshape(-1, 2))
-    found = np.concatenate(parts)
-    return found[:, 0].astype(np.int64), found[:, 1]
+    scored = np.concatenate(parts)
+    return scored[:, 0].astype(np.int64), scored[:, 1]

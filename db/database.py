@@ -207,8 +207,8 @@ class Database:
             # The lock is granted only once the lost transaction has ended, one way or the other.
             with suppress(StoreError), self.read() as connection:
                 dialects.begin_write(connection)
-                found = select(schema.entries.c.seq).where(schema.entries.c.id == entry)
-                return connection.scalar(found) is not None
+                query = select(schema.entries.c.seq).where(schema.entries.c.id == entry)
+                return connection.scalar(query) is not None
             if time.monotonic() > deadline:
                 raise StoreError(
                     f"The connection to {self.name} dropped just as this was being saved, so it "

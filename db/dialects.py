@@ -163,8 +163,8 @@ def room_to_write(connection: Connection) -> Iterator[None]:
 
 def receipt(connection: Connection) -> int | None:
     """The id of an entry added since `begin_write`, by which the commit can be checked later."""
-    found: int | None = connection.info["receipt"]
-    return found
+    entry: int | None = connection.info["receipt"]
+    return entry
 
 
 def owns_tables(connection: Connection) -> bool:
@@ -274,17 +274,20 @@ def search(connection: Connection, query: str, most: int) -> NDArray[np.int64]:
             " AND (SELECT instr(lower(replace(body, '’', '''')), lower(?))"
             " FROM texts WHERE n = words.rowid)"
         ) * len(exact)
-        found = connection.exec_driver_sql(
+        numbers = connection.exec_driver_sql(
             "SELECT group_concat(rowid) FROM"
             f" (SELECT rowid FROM words WHERE words MATCH ?{check} ORDER BY rowid LIMIT ?)",
             (match, *(term.replace("’", "'") for term in exact), most),
         ).scalar()
-        return np.fromstring(found or "", np.int64, sep=",")
+        return np.fromstring(numbers or "", np.int64, sep=",")
     texts = schema.texts.c
     holds = [texts.body.icontains(term, autoescape=True) for term in terms]
     if words:
         whole = [re.sub("['’]", "['’]", re.escape(term)) for term in exact]
-        holds = [texts.body.regexp_match(it, flags="i") for it in (*map(_bounded, words), *whole)]
+        holds = [
+            texts.body.regexp_match(pattern, flags="i")
+            for pattern in (*map(_bounded, words), *whole)
+        ]
     scan = select(texts.n).where(texts.searchable, *holds).order_by(texts.n).limit(most)
     return np.fromiter(connection.scalars(scan), np.int64)
 

@@ -121,5 +121,5 @@ def texts(
 
 def intact_texts(connection: Connection, numbers: Collection[int]) -> dict[int, str]:
     """Texts by `n`, less any that no longer gives the id that it was stored under."""
-    found = in_batches(connection, _TEXTS_WITH_IDS, numbers)
-    return {n: body for n, body, id_, searchable in found if id_ == text_id(body, searchable)}
+    stored = in_batches(connection, _TEXTS_WITH_IDS, numbers)
+    return {n: body for n, body, id_, searchable in stored if id_ == text_id(body, searchable)}

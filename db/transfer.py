@@ -40,11 +40,11 @@ def transfer(
         names = [column.name for column in table.c if column.name != "n"]
         query = select(*(table.c[name] for name in names)).order_by(table.c.n)
         with source.read() as connection:
-            found = connection.execute(query.where(table.c.n.between(span["first"], span["last"])))
-            kept = [[seqs[row[0]], *row[1:]] for row in found if row[0] in seqs]
+            result = connection.execute(query.where(table.c.n.between(span["first"], span["last"])))
+            wanted = [[seqs[row[0]], *row[1:]] for row in result if row[0] in seqs]
         at = [index for index, name in enumerate(names) if name in schema.TEXT_COLUMNS]
-        _carry_texts(source, target, kept, at)
-        dialects.insert_many(target, table, names, list(map(tuple, kept)))
+        _carry_texts(source, target, wanted, at)
+        dialects.insert_many(target, table, names, list(map(tuple, wanted)))
 
 
 def _carry_texts(
@@ -55,12 +55,12 @@ def _carry_texts(
     if not wanted:
         return
     with source.read() as connection:
-        found = list(reads.in_batches(connection, _TEXTS, wanted))
-    if len(found) < len(wanted):
+        texts = list(reads.in_batches(connection, _TEXTS, wanted))
+    if len(texts) < len(wanted):
         raise StoreError(f"{source.name} is damaged: texts are missing. Use an earlier copy.")
     numbers: dict[int | None, int | None] = {None: None}
     for searchable in (True, False):
-        alike = {n: body for n, kind, body in found if kind == searchable}
+        alike = {n: body for n, kind, body in texts if kind == searchable}
         stored = Writer(target).texts(list(alike.values()), searchable)
         numbers.update(zip(alike, stored, strict=True))
     for row in rows:

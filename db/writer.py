@@ -58,8 +58,8 @@ class Writer:
     def texts(self, bodies: Sequence[str], searchable: bool = False) -> list[int]:
         """Store each text once, however often it comes, and give back each one's `n`."""
         ids = [text_id(body, searchable) for body in bodies]
-        found = in_batches(self.connection, _KNOWN_TEXTS, set(ids))
-        known: dict[int, int] = {row[0]: row[1] for row in found}
+        stored = in_batches(self.connection, _KNOWN_TEXTS, set(ids))
+        known: dict[int, int] = {row[0]: row[1] for row in stored}
         last = self.connection.scalar(select(func.max(_texts.c.n))) or 0
         new: list[tuple[int, int, bool, str]] = []
         for id_, body in zip(ids, bodies, strict=True):

@@ -53,8 +53,8 @@ class Actors:
         return self._rows[id_].name if id_ in self._rows else ""
 
     def config(self, id_: int) -> dict[str, Any]:
-        found: dict[str, Any] = json.loads(self._rows[id_].config or "{}")
-        return found
+        config: dict[str, Any] = json.loads(self._rows[id_].config or "{}")
+        return config
 
     def named(self, kind: str, name: str) -> int | None:
         return self._ids.get((kind, _key(kind, name)))

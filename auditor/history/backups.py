@@ -71,19 +71,21 @@ def backups(original: Path | None = None) -> list[Backup]:
     if original:
         return _kept_in(_folder(original.expanduser().resolve()))
     projects = filter(None, map(_kept_in, (user_folder() / "backups").glob("*")))
-    latest_first = sorted(projects, key=lambda kept: max(b.at for b in kept), reverse=True)
-    return [backup for kept in latest_first for backup in kept]
+    latest_first = sorted(
+        projects, key=lambda of_project: max(b.at for b in of_project), reverse=True
+    )
+    return [backup for of_project in latest_first for backup in of_project]
 
 
 def _kept_in(folder: Path) -> list[Backup]:
-    found = []
+    listed = []
     for path in folder.glob("*.audit"):
         with suppress(OSError, ValueError):
             number, mark = path.stem.split("-")
             source = Path((folder / "original.txt").read_text("utf-8"))
             at = datetime.fromtimestamp(path.stat().st_mtime)
-            found.append(Backup(path, source, int(number), mark, at))
-    return sorted(found, key=lambda backup: backup.number, reverse=True)
+            listed.append(Backup(path, source, int(number), mark, at))
+    return sorted(listed, key=lambda backup: backup.number, reverse=True)
 
 
 def keep(db: Database, mark: str) -> None:

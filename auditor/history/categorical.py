@@ -28,11 +28,13 @@ class Categorical:
     @classmethod
     def used(cls, codes: Ints, values: list[str]) -> "Categorical":
         """Only the values that occur, in the order in which they first do. An empty one is none."""
-        kept = codes[np.sort(firsts(codes))]
-        kept = kept[[code != NONE and values[code] != "" for code in kept.tolist()]]
+        used_codes = codes[np.sort(firsts(codes))]
+        used_codes = used_codes[
+            [code != NONE and values[code] != "" for code in used_codes.tolist()]
+        ]
         recoded = np.full(len(values) + 1, NONE, np.int32)
-        recoded[kept] = np.arange(len(kept))
-        return cls(recoded[codes], [values[code] for code in kept.tolist()])
+        recoded[used_codes] = np.arange(len(used_codes))
+        return cls(recoded[codes], [values[code] for code in used_codes.tolist()])
 
     def take(self, rows: Ints) -> "Categorical":
         return Categorical(self.codes[rows], self.values)

@@ -86,7 +86,7 @@ def withdraw(history: History, number: int) -> Import:
     Labels made here on its responses are kept, and return if they do.
     """
     with history.write() as writer:
-        live = {found.number: found for found in imports(history) if not found.withdrawn}
+        live = {listed.number: listed for listed in imports(history) if not listed.withdrawn}
         if number not in live:
             raise InputError(
                 f"There is no import {number} to withdraw, and no such merge. `auditor imports` "
@@ -106,12 +106,16 @@ def withdraw(history: History, number: int) -> Import:
 
 def still_held(history: History, merge: Import) -> list[int]:
     """The numbers of the other merges that brought some of what this one did, and so keep it."""
-    label_state = {
-        it.id: it.number for it in imports(history) if not it.withdrawn and it.id != merge.id
+    numbers = {
+        other.id: other.number
+        for other in imports(history)
+        if not other.withdrawn and other.id != merge.id
     }
     own = brought(record for record in history.merges if record.id == merge.id)
     return [
-        label_state[it.id] for it in history.merges if it.id in label_state and own & brought([it])
+        numbers[other.id]
+        for other in history.merges
+        if other.id in numbers and own & brought([other])
     ]
 
 

@@ -38,9 +38,9 @@ class Verdicts:
 
 def _rows_among(ids: Ints, wanted: Ints) -> Ints:
     """The rows of many `wanted` among ascending `ids`, or NONE. Sorting them first is quicker."""
-    order, found = np.argsort(wanted), np.empty(len(wanted), np.int32)
-    found[order] = locate(ids, wanted[order])
-    return found
+    order, rows = np.argsort(wanted), np.empty(len(wanted), np.int32)
+    rows[order] = locate(ids, wanted[order])
+    return rows
 
 
 class Dataset:
@@ -72,13 +72,13 @@ class Dataset:
     ) -> dict[str, Ints]:
         """Columns of the rows that count, oldest first."""
         with self._history.db.read() as connection:
-            found = columns.read(
+            table = columns.read(
                 connection, kind, self._seq, ["n", "entry", *numbers], words, rubric
             )
-        rank = self._rank[found["entry"]]
-        keep = np.argsort((rank.astype(np.int64) << 32) + found["n"], kind="stable")
+        rank = self._rank[table["entry"]]
+        keep = np.argsort((rank.astype(np.int64) << 32) + table["n"], kind="stable")
         keep = keep[np.count_nonzero(rank == NONE) :]
-        return {name: found.pop(name)[keep] for name in list(found)}
+        return {name: table.pop(name)[keep] for name in list(table)}
 
     def _read_prompts(self) -> None:
         categories: dict[str, int] = {}
@@ -88,20 +88,20 @@ class Dataset:
             "category": categories,
             "language": languages,
         }
-        found = self._read(PromptRow, ["id", "text", "pair"], words)
-        self.prompt_ids: Ints = found["id"][np.sort(firsts(found["id"]))]
+        table = self._read(PromptRow, ["id", "text", "pair"], words)
+        self.prompt_ids: Ints = table["id"][np.sort(firsts(table["id"]))]
         self._by_id = np.argsort(self.prompt_ids).astype(np.int32)
-        order, rows = self._precedence(found["entry"]), self._prompt_rows(found["id"])
-        source = np.where(np.isin(found["entry"], self._edits), 0, found["entry"])
+        order, rows = self._precedence(table["entry"]), self._prompt_rows(table["id"])
+        source = np.where(np.isin(table["entry"], self._edits), 0, table["entry"])
         by_source = np.argsort(source, kind="stable")
         parts = np.split(rows[by_source], np.flatnonzero(np.diff(source[by_source])) + 1)
         self.prompt_sets: list[Ints] = [np.unique(part).astype(np.int32) for part in parts]
         """The prompts that each import holds, and those of all written pairs as one more set."""
 
         def merged(name: str, empty: int = NONE) -> Ints:
-            given = order[deciding_rows(rows[order], found[name][order] != empty)]
-            column = np.full(len(self.prompt_ids), empty, found[name].dtype)
-            column[rows[given]] = found[name][given]
+            given = order[deciding_rows(rows[order], table[name][order] != empty)]
+            column = np.full(len(self.prompt_ids), empty, table[name].dtype)
+            column[rows[given]] = table[name][given]
             return column
 
         self.prompt_text = merged("text")
@@ -122,27 +122,27 @@ class Dataset:
     def _read_responses(self) -> None:
         samples: dict[str, int] = {}
         words: dict[str, columns.Vocabulary] = {"sample": samples, "outcome": OUTCOMES}
-        found = self._read(ResponseRow, ["id", "model", "prompt", "text", "extras"], words)
-        found["prompt"] = self._prompt_rows(found["prompt"])
-        whole = np.flatnonzero(found["prompt"] != NONE)
-        first = whole[firsts(found["id"][whole])]
+        table = self._read(ResponseRow, ["id", "model", "prompt", "text", "extras"], words)
+        table["prompt"] = self._prompt_rows(table["prompt"])
+        whole = np.flatnonzero(table["prompt"] != NONE)
+        first = whole[firsts(table["id"][whole])]
         self.ids, self.model, self.prompt, self.outcome, self.text, self.extras = (
-            found.pop(name)[first]
+            table.pop(name)[first]
             for name in ("id", "model", "prompt", "outcome", "text", "extras")
         )
-        self.origin = found["entry"][first]
+        self.origin = table["entry"][first]
         """The `seq` of the entry that first brought each response."""
-        self.sample = Categorical(found["sample"][first], list(samples))
+        self.sample = Categorical(table["sample"][first], list(samples))
         self.order: Ints = np.argsort(first).astype(np.int32)
 
     @cached_property
     def sources(self) -> dict[int, list[PromptRow]]:
         """Each prompt's rows, one from every entry that holds it. Slower than the columns."""
         with self._history.db.read() as connection:
-            found = list(reads.rows(connection, PromptRow, 0, self._seq))
+            stored = list(reads.rows(connection, PromptRow, 0, self._seq))
         rank = self._rank.tolist()
         held: dict[int, list[tuple[Entry, PromptRow]]] = {}
-        for seq, row in sorted(found, key=lambda pair: rank[pair[0]]):
+        for seq, row in sorted(stored, key=lambda pair: rank[pair[0]]):
             if rank[seq] != NONE:
                 held.setdefault(row.id, []).append((self._history.stored[seq], row))
         return {id_: by_precedence(rows) for id_, rows in held.items()}
@@ -160,8 +160,8 @@ class Dataset:
     def prompt_names(self) -> Categorical:
         """The ids that the prompts were imported with."""
         names: dict[str, int] = {}
-        found = self._read(PromptRow, ["id"], {"name": names})
-        return Categorical(found["name"][np.sort(firsts(found["id"]))], list(names))
+        table = self._read(PromptRow, ["id"], {"name": names})
+        return Categorical(table["name"][np.sort(firsts(table["id"]))], list(names))
 
     def subjects(self, rubric: Rubric) -> Ints:
         """The ascending ids of everything that the rubric can be asked about."""
@@ -174,12 +174,12 @@ class Dataset:
 
     def _read_verdicts(self, rubric: Rubric) -> Verdicts:
         ids = self.subjects(rubric)
-        found = self._read(VerdictRow, ["subject", "judge"], {"label": rubric.names}, rubric.name)
+        table = self._read(VerdictRow, ["subject", "judge"], {"label": rubric.names}, rubric.name)
         with self._history.db.read() as connection:
             scored, score = columns.scores(connection, self._seq, rubric.name)
-        rows = _rows_among(ids, found["subject"])
+        rows = _rows_among(ids, table["subject"])
         judges = self._history.actors.names("judge")
-        spoke = {id_: np.flatnonzero((found["judge"] == id_) & (rows != NONE)) for id_ in judges}
+        spoke = {id_: np.flatnonzero((table["judge"] == id_) & (rows != NONE)) for id_ in judges}
         spoke = {id_: own[::-1] for id_, own in spoke.items() if len(own)}
         labels = np.full((len(ids), len(spoke)), NONE, np.int8)
         # Most judges give no scores, which then take no room.
@@ -187,9 +187,9 @@ class Dataset:
         scores = blank.copy() if len(score) else blank
         for column, own in enumerate(spoke.values()):
             latest = own[firsts(rows[own])]
-            labels[rows[latest], column] = found["label"][latest]
+            labels[rows[latest], column] = table["label"][latest]
             if len(score):
-                at = locate(scored, found["n"][latest])
+                at = locate(scored, table["n"][latest])
                 scores[rows[latest], column] = np.where(at == NONE, np.nan, score[at])
         return Verdicts(list(spoke), labels, scores)
 

@@ -15,7 +15,7 @@ class LabelRecord(NamedTuple):
 
 
 class LabelState(NamedTuple):
-    """Where one subject stands. Retracted marks have no part in it."""
+    """Where one subject stands. Retracted records have no part in it."""
 
     labels: dict[int, LabelRecord]
     """Each reviewer's current label."""
@@ -30,7 +30,7 @@ class LabelState(NamedTuple):
     @property
     def split(self) -> bool:
         """Reviewers disagree, whether or not a majority or a ruling settles it."""
-        return len({mark.row.label for mark in self.labels.values()}) > 1
+        return len({record.row.label for record in self.labels.values()}) > 1
 
     @property
     def disputed(self) -> bool:
@@ -41,37 +41,38 @@ class LabelState(NamedTuple):
         """The labels that share the most votes, where that leaves no final label."""
         if self.final is not None:
             return []
-        votes = Counter(mark.row.label for mark in self.labels.values())
+        votes = Counter(record.row.label for record in self.labels.values())
         return [label for label, count in votes.items() if count == max(votes.values())]
 
 
+_ANSWERS = (LabelKind.LABEL, LabelKind.RULING, LabelKind.SKIP)
 UNTOUCHED = LabelState({}, {}, None, None, False, frozenset())
 
 
-def _standing(marks: list[LabelRecord]) -> LabelState:
+def _label_state(records: list[LabelRecord]) -> LabelState:
     labels: dict[int, LabelRecord] = {}
     independent: dict[int, LabelRecord] = {}
     flags: dict[int, bool] = {}
     skipped: set[int] = set()
     ruling = None
     imported: set[object] = set()
-    for mark in marks:
-        row = mark.row
+    for record in records:
+        row = record.row
         if row.source == LabelSource.IMPORT:
             if row.answer in imported:  # Another copy's import of a file undoes no later change.
                 continue
             imported.add(row.answer)
         if row.kind == LabelKind.RULING:
-            ruling, flags = mark, {}
+            ruling, flags = record, {}
         elif row.reviewer is not None and row.kind == LabelKind.LABEL:
-            labels[row.reviewer], flags[row.reviewer] = mark, row.flag
+            labels[row.reviewer], flags[row.reviewer] = record, row.flag
             if not row.saw_others:
-                independent[row.reviewer] = mark
+                independent[row.reviewer] = record
         elif row.reviewer is not None and row.kind == LabelKind.SKIP:
             skipped.add(row.reviewer)
             flags[row.reviewer] = row.flag or flags.get(row.reviewer, False)
     final = ruling.row.label if ruling else majority([m.row.label for m in labels.values()])
-    # A project may hold a great many standings, so they share what they can.
+    # A project may hold a great many states, so equal parts are shared to save memory.
     independent = labels if independent == labels else independent
     skipped_by = frozenset(skipped) if skipped else UNTOUCHED.skipped_by
     return LabelState(labels, independent, ruling, final, any(flags.values()), skipped_by)
@@ -86,7 +87,7 @@ def majority(given: Sequence[str | None]) -> str | None:
 
 
 class LabelIndex:
-    """Every mark under one rubric. `History` keeps it current."""
+    """Every label record under one rubric. `History` keeps it current."""
 
     def __init__(self, retracted: set[int]) -> None:
         self._retracted = retracted
@@ -96,41 +97,40 @@ class LabelIndex:
         self.label_states: dict[int, LabelState] = {}
         self.finals: dict[int, str] = {}
         self.served: dict[int, set[int]] = {}
-        """The rounds through which each subject reached someone. An undo doesn't unsee a draw."""
+        """The rounds through which each subject reached someone, even if the label was undone."""
         self.made_by: dict[int, list[LabelRecord]] = {}
         """Each person's labels, rulings and skips made in Auditor, retracted ones included."""
         self.changes: list[int] = []
-        """Subjects, as they changed. A follower keeps its place in this list."""
+        """Subjects in the order in which they changed, so a reader can take only the new ones."""
 
     def label_state(self, subject: int) -> LabelState:
         return self.label_states.get(subject, UNTOUCHED)
 
-    def add(self, marks: list[LabelRecord]) -> None:
-        for mark in marks:
-            row = mark.row
-            self.marks.setdefault(row.subject, []).append(mark)
-            self._subjects_of.setdefault(mark.entry.id, []).append(row.subject)
+    def add(self, records: list[LabelRecord]) -> None:
+        for record in records:
+            row = record.row
+            self.marks.setdefault(row.subject, []).append(record)
+            self._subjects_of.setdefault(record.entry.id, []).append(row.subject)
             if row.round is not None:
                 self.served.setdefault(row.subject, set()).add(row.round)
-            acted = (
-                row.kind in (LabelKind.LABEL, LabelKind.RULING, LabelKind.SKIP)
-                and row.source != LabelSource.IMPORT
-            )
+            acted = row.kind in _ANSWERS and row.source != LabelSource.IMPORT
             if acted and row.reviewer is not None:
-                self.made_by.setdefault(row.reviewer, []).append(mark)
-        self._derive([mark.row.subject for mark in marks])
+                self.made_by.setdefault(row.reviewer, []).append(record)
+        self._derive([record.row.subject for record in records])
 
     def remove(self, entry_ids: Set[int]) -> list[LabelRecord]:
-        """Forget these entries' marks, as if they had never come, and give them."""
+        """Forget these entries' records, as if they had never come, and give them."""
         subjects = list({id_ for entry in entry_ids for id_ in self._subjects_of.pop(entry, ())})
         removed = []
         for subject in subjects:
-            removed += [mark for mark in self.marks[subject] if mark.entry.id in entry_ids]
-            kept = [mark for mark in self.marks[subject] if mark.entry.id not in entry_ids]
-            self.marks[subject] = kept
-            self.served[subject] = {m.row.round for m in kept if m.row.round is not None}
-        for person, made in list(self.made_by.items()):
-            self.made_by[person] = [mark for mark in made if mark.entry.id not in entry_ids]
+            removed += [record for record in self.marks[subject] if record.entry.id in entry_ids]
+            remaining = [
+                record for record in self.marks[subject] if record.entry.id not in entry_ids
+            ]
+            self.marks[subject] = remaining
+            self.served[subject] = {m.row.round for m in remaining if m.row.round is not None}
+        for person, own in list(self.made_by.items()):
+            self.made_by[person] = [record for record in own if record.entry.id not in entry_ids]
             if not self.made_by[person]:
                 del self.made_by[person]
         self._derive(subjects)
@@ -139,20 +139,20 @@ class LabelIndex:
                 del self.served[subject]
             if not self.marks[subject]:
                 del self.marks[subject], self.label_states[subject]
-        return sorted(removed, key=lambda mark: mark.entry.seq)
+        return sorted(removed, key=lambda record: record.entry.seq)
 
     def retract(self, entry_id: int) -> None:
         self._derive(self._subjects_of.get(entry_id, []))
 
     def _derive(self, subjects: list[int]) -> None:
         for subject in dict.fromkeys(subjects):
-            marks = self.marks[subject]
-            if len(marks) > 1:
-                marks = self.marks[subject] = sorted(
-                    marks, key=lambda m: (m.entry.clock, m.entry.id)
+            records = self.marks[subject]
+            if len(records) > 1:
+                records = self.marks[subject] = sorted(
+                    records, key=lambda m: (m.entry.clock, m.entry.id)
                 )
-            label_state = _standing(
-                [mark for mark in marks if mark.entry.id not in self._retracted]
+            label_state = _label_state(
+                [record for record in records if record.entry.id not in self._retracted]
             )
             self.label_states[subject] = label_state
             if label_state.final is None:

@@ -15,6 +15,7 @@ from auditor.domain.entries import (
     BODIES,
     ImportBody,
     Kind,
+    LabelBody,
     MergeBody,
     Part,
     PersonBody,
@@ -45,7 +46,7 @@ def having(body: type[B], entries: Iterable[Entry[Any]]) -> Iterator[Entry[B]]:
 
 
 class NewEntries(NamedTuple):
-    """Entries by `seq`, and the rows of theirs that a history keeps, each with that `seq`."""
+    """Entries by `seq`, with their label, round and actor rows, each under its entry's `seq`."""
 
     entries: dict[int, Entry]
     labels: list[tuple[int, LabelRow]]
@@ -53,9 +54,9 @@ class NewEntries(NamedTuple):
     actors: list[tuple[int, ActorRow]]
 
     def keeping(self, wanted: Callable[[Entry], bool]) -> "NewEntries":
-        kept = {seq: entry for seq, entry in self.entries.items() if wanted(entry)}
+        entries = {seq: entry for seq, entry in self.entries.items() if wanted(entry)}
         return NewEntries._make(
-            [kept, *([it for it in rows if it[0] in kept] for rows in self[1:])]
+            [entries, *([pair for pair in rows if pair[0] in entries] for rows in self[1:])]
         )
 
 
@@ -82,7 +83,7 @@ class History:
         self.merges: list[Entry[MergeBody]] = []
         """That record, in the order of writing."""
         self._aside: dict[int, list[LabelRecord]] = {}
-        """The entries that have left, by `seq`, each with its marks."""
+        """The entries that have left, by `seq`, each with its label records."""
         self.retracted: set[int] = set()
         """The ids of undone and withdrawn entries."""
         self._by_id: dict[int, Entry] = {}
@@ -95,7 +96,7 @@ class History:
         self.actors = Actors(())
         self.settings = Settings()
         self.rubrics: dict[str, Rubric] = {}
-        """Those in use, first one first."""
+        """Those in use, oldest first."""
         self.guidelines: dict[str, list[Entry[RubricBody]]] = {}
         """Each rubric's versions, oldest first."""
         self.people: dict[int, PersonBody] = {}
@@ -150,8 +151,8 @@ class History:
         """The rows that count, oldest first, with these ids or (for verdicts) these subjects."""
         with self.db.read() as connection:
             rows = reads.lookup(connection, kind, keys)
-        found = [(self.entries[seq], row) for seq, row in rows if self.counts(seq)]
-        return sorted(found, key=lambda pair: in_order(pair[0]))
+        live = [(self.entries[seq], row) for seq, row in rows if self.counts(seq)]
+        return sorted(live, key=lambda pair: in_order(pair[0]))
 
     def texts(self, numbers: Collection[int | None], length: int | None = None) -> dict[int, str]:
         with self.db.read() as connection:
@@ -215,25 +216,29 @@ class History:
     def _apply(self, news: NewEntries) -> None:
         new, labels, rounds, actors = news
         self.stored.update(new)
-        self.entries.update((seq, entry) for seq, entry in new.items() if entry.kind != Kind.MERGE)
+        records = list(having(MergeBody, new.values()))
+        self.entries.update(
+            {seq: new[seq] for seq in new if new[seq].kind != MergeBody.kind} if records else new
+        )
         self._by_id.update((entry.id, entry) for entry in new.values())
         self._actor_rows += [(new[seq], row) for seq, row in actors]
-        marks: dict[str, list[LabelRecord]] = {}
+        by_rubric: dict[str, list[LabelRecord]] = {}
         for seq, label in labels:
-            marks.setdefault(label.rubric, []).append(LabelRecord(new[seq], label))
-        for rubric, added in marks.items():
+            by_rubric.setdefault(label.rubric, []).append(LabelRecord(new[seq], label))
+        for rubric, added in by_rubric.items():
             self.labels(rubric).add(added)
+        if labels:
+            self._last_change[Part.REVIEWS] = labels[-1][0]
         for seq, row in rounds:
             self.rounds(row.rubric).append(StoredRound(new[seq], round_from(row)))
-        notable = [
-            entry for entry in new.values() if entry.kind != Kind.MERGE and self._take(entry)
-        ]
+        # Most entries are labels, which `_take` has nothing to do for.
+        rest = (e for e in new.values() if e.kind not in (LabelBody.kind, MergeBody.kind))
+        notable = [entry for entry in rest if self._take(entry)]
         for entry in notable:
             insort(self.notable, entry, key=in_order)
             insort(self._by_kind.setdefault(entry.kind, []), entry, key=in_order)
         # A run adds entries all the time, and only its first brings anything to derive.
         runs_on = all(entry.kind == Kind.RUN for entry in notable)
-        records = list(having(MergeBody, new.values()))
         self.merges += records
         moved = bool(records) and self._follow_merges(records[-1].seq)
         if moved or not runs_on or not all(self.actors.name(row.id) for _, row in actors):
@@ -245,19 +250,19 @@ class History:
         aside = {self._by_id[id_].seq for id_ in gone if id_ in self._by_id}
         if aside == self._aside.keys():
             return False
-        back = [mark for n in sorted(self._aside.keys() - aside) for mark in self._aside.pop(n)]
+        back = [record for n in sorted(self._aside.keys() - aside) for record in self._aside.pop(n)]
         self._aside = {n: self._aside.get(n, []) for n in aside}
         self.entries = {
             n: e for n, e in self.stored.items() if e.kind != Kind.MERGE and n not in aside
         }
         targets = {entry.target for entry in self.entries.values() if entry.target is not None}
-        turned = targets ^ self.retracted
-        self.retracted ^= turned  # In place, since the books share it.
+        toggled = targets ^ self.retracted
+        self.retracted ^= toggled  # In place, since the label indexes share it.
         for rubric, label_index in self._label_indexes.items():
-            for mark in label_index.remove(gone):
-                self._aside[mark.entry.seq].append(mark)
-            label_index.add([mark for mark in back if mark.row.rubric == rubric])
-            for id_ in turned:
+            for record in label_index.remove(gone):
+                self._aside[record.entry.seq].append(record)
+            label_index.add([record for record in back if record.row.rubric == rubric])
+            for id_ in toggled:
                 label_index.retract(id_)
         notable = (entry for entry in self.entries.values() if self.part(entry) != Part.REVIEWS)
         self.notable, self._by_kind = sorted(notable, key=in_order), {}
@@ -274,7 +279,8 @@ class History:
             for label_index in self._label_indexes.values():
                 label_index.retract(entry.target)
         withdraws_a_run = part == Part.RUNS and entry.target is not None
-        self._last_change[Part.DATA if withdraws_a_run else part] = entry.seq
+        changed = Part.DATA if withdraws_a_run else part
+        self._last_change[changed] = max(self._last_change[changed], entry.seq)
         return part != Part.REVIEWS
 
     def _derive(self) -> None:

@@ -32,10 +32,6 @@ class Calls:
     def missing(self) -> Ints:
         return self.failed + self.absent
 
-    @property
-    def total_missing(self) -> int:
-        return int(self.missing.sum()) + self.unidentified
-
 
 @cached
 def calls_of(snapshot: Snapshot, model: int) -> Calls:

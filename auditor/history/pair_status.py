@@ -52,16 +52,16 @@ def written(history: History) -> list[PairVersion]:
         label_index = history.cohort_labels
         latest = {entry.body.pair: entry for entry in entries}
         in_use = {half.prompt for entry in latest.values() for half in entry.body.members}
-        found = []
+        versions = []
         for entry in entries:
             current = latest[entry.body.pair] is entry
             replaces = entry.body.replaces if current else ()
             if gone := {prompt: cohort for prompt, cohort in replaces if prompt not in in_use}:
-                found.append(PairVersion(entry, gone, "accepted", False))
+                versions.append(PairVersion(entry, gone, "accepted", False))
             halves = (h for h in entry.body.halves if current or not _imported(history, h))
             meant = {half.prompt: half.meant for half in halves}
-            found.append(PairVersion(entry, meant, _state(label_index, entry), current))
-        return found
+            versions.append(PairVersion(entry, meant, _state(label_index, entry), current))
+        return versions
 
 
 def held_back(history: History) -> set[int]:
@@ -85,11 +85,11 @@ def replaced(history: History) -> set[int]:
 
 def writers(history: History) -> dict[int, list[int | None]]:
     """Who has put each prompt up for checking, its author first. None is asked to check it."""
-    found: dict[int, list[int | None]] = {}
+    authors: dict[int, list[int | None]] = {}
     for entry in history.of_kind(PairBody):
         for half in entry.body.halves:
-            found.setdefault(half.prompt, []).append(entry.author)
-    return found
+            authors.setdefault(half.prompt, []).append(entry.author)
+    return authors
 
 
 def still_open(history: History, person: int, prompt: int) -> bool:

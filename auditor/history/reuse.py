@@ -80,7 +80,7 @@ class IdenticalResponses:
     def lenders(self, label_states: Mapping[int, LabelState]) -> dict[int, int]:
         """The same, for each of these responses that reuses a label."""
         loans = (self._loans(alike, label_states) for alike in self._members.values())
-        return {taker: reused_from for found in loans for taker, reused_from in found.items()}
+        return {taker: reused_from for of_group in loans for taker, reused_from in of_group.items()}
 
     def _alike(self, subject: int) -> list[int]:
         return self._members.get(self._group.get(subject, NONE), [])

@@ -18,7 +18,7 @@ class QueueEntry(NamedTuple):
 
     subject: int
     source: str
-    """audit, second, tiebreak, mistakes, check, practice or browse."""
+    """A `LabelSource`."""
     round: int | None = None
     blind: bool = True
 
@@ -32,7 +32,7 @@ def is_blind(history: History, rubric: str, subject: int) -> bool:
 
 
 def seen(label_index: LabelIndex, reviewer: int, subject: int) -> Seen:
-    """What a reviewer has been shown of a subject. An undo doesn't make them forget."""
+    """What a reviewer has been shown of a subject. Undone labels count as seen."""
     own = [row for _, row in label_index.marks.get(subject, ()) if row.reviewer == reviewer]
     # The verdict is revealed as soon as a label is in.
     verdict = any(
@@ -42,7 +42,7 @@ def seen(label_index: LabelIndex, reviewer: int, subject: int) -> Seen:
 
 
 def follow_up(history: History, rubric: str, reviewer: int, subject: int) -> QueueEntry | None:
-    """The offer to make this reviewer of a subject that someone has already dealt with."""
+    """Why this reviewer should get a subject that someone has already dealt with, if at all."""
     label_index = history.labels(rubric)
     label_state = label_index.label_state(subject)
     if label_state.ruling or reviewer in label_state.labels:
@@ -56,7 +56,7 @@ def follow_up(history: History, rubric: str, reviewer: int, subject: int) -> Que
     settings = history.settings
     if (
         len(label_state.independent) < settings.reviews
-        and any(mark.row.source != LabelSource.IMPORT for mark in label_state.labels.values())
+        and any(record.row.source != LabelSource.IMPORT for record in label_state.labels.values())
         and stable_uniform("second", rubric, subject) < settings.second_share
     ):
         return QueueEntry(subject, LabelSource.SECOND)

@@ -3,8 +3,8 @@
 import json
 from typing import NamedTuple
 
-from auditor.db.rows import Entry, RoundRow
-from auditor.stats.types import Round
+from auditor.db.rows import Entry, FitRow, RoundRow
+from auditor.stats.types import Fit, Round
 
 
 class StoredRound(NamedTuple):
@@ -20,9 +20,15 @@ def round_from(row: RoundRow) -> Round:
     return Round(row.id, row.model, row.fit, subjects, chances, bytes(row.data))
 
 
-def round_row(rubric: str, made: Round) -> RoundRow:
+def round_row(rubric: str, round_: Round) -> RoundRow:
     draws = [
         [int(id_), float(p)]
-        for id_, p in zip(made.draws, made.inclusion_probabilities, strict=True)
+        for id_, p in zip(round_.draws, round_.inclusion_probabilities, strict=True)
     ]
-    return RoundRow(int(made.id), rubric, int(made.group), made.fit, json.dumps(draws), made.data)
+    return RoundRow(
+        int(round_.id), rubric, int(round_.group), round_.fit, json.dumps(draws), round_.data
+    )
+
+
+def fit_from(row: FitRow) -> Fit:
+    return Fit(row.id, row.model, bytes(row.data))

@@ -31,7 +31,7 @@ class RubricScope:
     def of(cls, history: History, rubric: Rubric) -> "RubricScope":
         if rubric.subject == "prompt" or history.db.is_packet:
             return cls()  # A packet holds its rubric's items and no others.
-        claimed = {it.scope for it in history.rubrics.values() if it.scope}
+        claimed = {other.scope for other in history.rubrics.values() if other.scope}
         studies = [entry.body for entry in history.of_kind(StudyBody)]
         claimed |= {body.study for body in studies}
         claimed -= {body.study for body in studies if rubric.name in body.rubrics}

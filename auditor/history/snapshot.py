@@ -18,11 +18,12 @@ from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.log import in_order
 from auditor.history.pair_status import held_back
 from auditor.history.reuse import IdenticalResponses, shared_with
+from auditor.history.rounds import fit_from
 from auditor.history.scope import TUNED_SIDE, RubricScope
 from auditor.history.store import Store
 from auditor.stats.arrays import locate, present
 from auditor.stats.records import frame_fit_of
-from auditor.stats.types import NONE, Aim, Bools, Evidence, Fit, Floats, Ints, Population
+from auditor.stats.types import NONE, Aim, Bools, Evidence, Floats, Ints, Population
 from auditor.util.cache import Cache, cached
 from auditor.util.words import normalize_name
 
@@ -216,12 +217,12 @@ class Snapshot:
     @cached_property
     def reused_from(self) -> Ints:
         """The row whose label each row reuses, or NONE. One that people are tied on reuses none."""
-        found = np.full(len(self.ids), NONE)
+        sources = np.full(len(self.ids), NONE)
         if not self.about_prompts:
             rows = shared_with(self.dataset, self._own_final != NONE)
             loans = IdenticalResponses(self.store, self.dataset, rows).lenders(self.label_states)
-            found[locate(self.ids, loans)] = locate(self.ids, loans.values())
-        return found
+            sources[locate(self.ids, loans)] = locate(self.ids, loans.values())
+        return sources
 
     @cached_property
     def _own_final(self) -> Ints:
@@ -256,8 +257,8 @@ class Snapshot:
 
         def texts(wanted: Ints) -> list[str]:
             keys: list[int] = numbers[wanted].tolist()
-            found = store.texts(keys, _PREDICTOR_READS)
-            return [answer_or_all(found[key]) for key in keys]
+            by_number = store.texts(keys, _PREDICTOR_READS)
+            return [answer_or_all(by_number[key]) for key in keys]
 
         return Population(
             ids=self.ids[rows],
@@ -280,11 +281,11 @@ class Snapshot:
         ordered = sorted(self.drawn, key=lambda drawn: in_order(drawn.entry))
         rounds = list({drawn.round.id: drawn.round for drawn in ordered}.values())
         fits = self.store.fits
-        missing = {made.fit for made in rounds} - fits.keys()
+        missing = {round_.fit for round_ in rounds} - fits.keys()
         while missing:  # A fit's frame may be held by one whose rounds left with an undone merge.
-            found = self.store.lookup(FitRow, missing)
-            fits.update((row.id, Fit(row.id, row.model, bytes(row.data))) for _, row in found)
-            missing = {frame_fit_of(fits[row.id]) for _, row in found} - fits.keys()
+            fit_rows = self.store.lookup(FitRow, missing)
+            fits.update((row.id, fit_from(row)) for _, row in fit_rows)
+            missing = {frame_fit_of(fits[row.id]) for _, row in fit_rows} - fits.keys()
         code: dict[str | None, int] = {name: at for at, name in enumerate(self.rubric.names)}
         tied = {id_: self.label_states[id_].tied for id_ in self.label_states.keys() - self._finals}
         ties = {

@@ -53,7 +53,7 @@ class Store(History):
             return self._dataset
 
     def dataset_at_hand(self) -> Dataset:
-        """One that may lack a run's latest answers, which come faster than it can be read anew."""
+        """The loaded dataset, even if it lacks a run's latest answers, which arrive too fast."""
         loaded = self._dataset
         return (
             loaded if loaded and loaded.data_seq >= self.last_change(Part.DATA) else self.dataset()

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from auditor.db import reads
+from auditor.db.reads import R
 from auditor.db.rows import PromptRow, ResponseRow, VerdictRow
 from auditor.domain.entries import PacketBody
 from auditor.history.store import Store
@@ -31,25 +32,25 @@ def altered_texts(store: Store, progress: Progress) -> list[str]:
     ]
 
 
-def _chunks(store: Store, kind: type[Any], progress: Progress) -> Iterator[list[Any]]:
-    """Plain (entry, *fields) tuples of the store's entries, withdrawn ones included."""
+def _chunks(store: Store, kind: type[R], progress: Progress) -> Iterator[list[R]]:
+    """The rows of the store's entries, withdrawn ones included."""
+    make: Any = kind._make
     with store.db.read() as connection:
         for chunk in reads.chunks(connection, kind, 0, max(store.entries, default=0)):
             progress(_STEP, 0, 0)
-            yield [row for row in chunk if row[0] in store.entries]
+            yield [make(row[1:]) for row in chunk if row[0] in store.entries]
 
 
 def _intact(store: Store, numbers: set[int | None]) -> dict[int, str] | None:
     """These texts by number, or None if one is missing or doesn't match its own id."""
     wanted = {n for n in numbers if n}
     with store.db.read() as connection:
-        found = reads.intact_texts(connection, wanted)
-    return found if len(found) == len(wanted) else None
+        intact = reads.intact_texts(connection, wanted)
+    return intact if len(intact) == len(wanted) else None
 
 
 def _responses_hold(store: Store, progress: Progress) -> bool:
-    for chunk in _chunks(store, ResponseRow, progress):
-        rows = [ResponseRow._make(row[1:]) for row in chunk]
+    for rows in _chunks(store, ResponseRow, progress):
         texts = _intact(store, {n for row in rows for n in (row.text, row.extras)})
         if texts is None or not all(_gives_id(row, texts) for row in rows):
             return False
@@ -64,8 +65,7 @@ def _prompts_hold(store: Store, progress: Progress) -> bool:
     # The ids that share a text are told apart by a count, so they are checked together.
     sharing: dict[int, tuple[int, set[int]]] = {}
     by_name: set[int] = set()
-    for chunk in _chunks(store, PromptRow, progress):
-        rows = [PromptRow._make(row[1:]) for row in chunk]
+    for rows in _chunks(store, PromptRow, progress):
         if (texts := _intact(store, {n for row in rows for n in (row.text, row.extras)})) is None:
             return False
         for row in rows:
@@ -86,8 +86,7 @@ def _prompts_hold(store: Store, progress: Progress) -> bool:
 
 
 def _replies_hold(store: Store, progress: Progress) -> bool:
-    reason, raw = (1 + VerdictRow._fields.index(name) for name in ("rationale", "raw"))
     return all(
-        _intact(store, {row[at] for row in chunk for at in (reason, raw)}) is not None
-        for chunk in _chunks(store, VerdictRow, progress)
+        _intact(store, {n for row in rows for n in (row.rationale, row.raw)}) is not None
+        for rows in _chunks(store, VerdictRow, progress)
     )

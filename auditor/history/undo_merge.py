@@ -9,8 +9,8 @@ from auditor.domain.entries import DrawBody, Kind, MergeBody, PersonBody, Rubric
 from auditor.domain.rubrics import Rubric, built_in
 from auditor.history.log import History, having
 from auditor.history.merges import taken_out
+from auditor.history.rounds import fit_from
 from auditor.stats.records import frame_fit_of, read_fit
-from auditor.stats.types import Fit
 
 
 def undo_merge(history: History, writer: Writer, record: int) -> None:
@@ -34,7 +34,7 @@ def _rubrics(history: History, writer: Writer, left: dict[int, Entry]) -> Iterat
     """The rubrics that remaining work would otherwise lack, or lack a label of."""
     needed: dict[str, int] = {}
     for kind in (LabelRow, VerdictRow):
-        for seq, name, label, _ in checks.tally(writer.connection, kind, "rubric", "label"):
+        for seq, name, label, _ in checks.count_by(writer.connection, kind, "rubric", "label"):
             if seq in left and name in history.rubrics:
                 names = history.rubrics[name].names
                 place = names.index(label) + 1 if label in names else 1
@@ -42,14 +42,14 @@ def _rubrics(history: History, writer: Writer, left: dict[int, Entry]) -> Iterat
     for name, rubric in history.rubrics.items():
         versions = [entry for entry in history.guidelines[name] if entry.seq in left]
         if versions:
-            kept = len(versions[-1].body.rubric.labels)
+            labels_left = len(versions[-1].body.rubric.labels)
         else:
-            kept = len(rubric.names) if name in built_in() else 0
-        if kept < len(rubric.names):
-            used = {made.round.fit for made in history.rounds(name) if made.entry.seq in left}
+            labels_left = len(rubric.names) if name in built_in() else 0
+        if labels_left < len(rubric.names):
+            used = {stored.round.fit for stored in history.rounds(name) if stored.entry.seq in left}
             rows = reads.lookup(writer.connection, FitRow, used)
-            widths = (len(read_fit(_fit(row)).shares) for _, row in rows)
-            if max([needed.get(name, 0), *widths]) > kept:
+            widths = (len(read_fit(fit_from(row)).shares) for _, row in rows)
+            if max([needed.get(name, 0), *widths]) > labels_left:
                 yield rubric
 
 
@@ -66,13 +66,9 @@ def _actors(history: History, writer: Writer, left: dict[int, Entry]) -> list[Ac
 
 def _fits(history: History, writer: Writer, left: dict[int, Entry]) -> list[FitRow]:
     """The merged predictions that later draws were made with."""
-    used = checks.tally(writer.connection, RoundRow, "fit")
-    found = reads.lookup(writer.connection, FitRow, {fit for seq, fit, _ in used if seq in left})
-    holders = {frame_fit_of(_fit(row)) for _, row in found}
-    found += reads.lookup(writer.connection, FitRow, holders)
-    staying = {row.id for seq, row in found if seq in left}
-    return list({row.id: row for _, row in found if row.id not in staying}.values())
-
-
-def _fit(row: FitRow) -> Fit:
-    return Fit(row.id, row.model, bytes(row.data))
+    used = checks.count_by(writer.connection, RoundRow, "fit")
+    fits = reads.lookup(writer.connection, FitRow, {fit for seq, fit, _ in used if seq in left})
+    holders = {frame_fit_of(fit_from(row)) for _, row in fits}
+    fits += reads.lookup(writer.connection, FitRow, holders)
+    staying = {row.id for seq, row in fits if seq in left}
+    return list({row.id: row for _, row in fits if row.id not in staying}.values())

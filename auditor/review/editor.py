@@ -114,7 +114,7 @@ class ItemEditor:
         store = self._store
         with store.write() as writer:
             for entry, row in reversed(self._label_index.made_by.get(self.person, [])):
-                if row.kind == "ruling" and store.counts(entry.seq):
+                if row.kind == LabelKind.RULING and store.counts(entry.seq):
                     writer.entry(UndoBody(), author=self.person, target=entry.id)
                     rubric, ruled = store.rubric(self._rubric), (row.subject, row.label)
                     examples = tuple(e for e in rubric.examples if (e.subject, e.label) != ruled)
@@ -198,7 +198,7 @@ class ItemEditor:
         )
 
 
-_SHOWN = ("label", "ruling", "skip")
+_SHOWN = (LabelKind.LABEL, LabelKind.RULING, LabelKind.SKIP)
 
 
 def _shortened(text: str) -> str:

@@ -21,7 +21,7 @@ from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
 from auditor.util.words import pluralize
 
-Said = tuple[str, str, str]
+Wording = tuple[str, str, str]
 DEFAULTS = {**asdict(Settings()), "lead": False, "avoid": [], "parts": []}
 """What holds until an entry says otherwise."""
 
@@ -36,7 +36,7 @@ def _shown(value: Any) -> str:
     return f"“{value}”" if isinstance(value, str) else str(value)
 
 
-def field(kind: str, key: Any, name: str, before: Any, after: Any, named: Namer) -> Said:
+def field(kind: str, key: Any, name: str, before: Any, after: Any, named: Namer) -> Wording:
     """A change to a setting, to what is said of a person, or to a category's tags."""
     what = f"The setting {name}"
     if kind == Kind.PERSON and name == "lead":
@@ -51,7 +51,7 @@ def field(kind: str, key: Any, name: str, before: Any, after: Any, named: Namer)
     return what, _shown(before), _shown(after)
 
 
-def policy(before: PolicyBody, after: PolicyBody, named: Namer) -> Iterator[Said]:
+def policy(before: PolicyBody, after: PolicyBody, named: Namer) -> Iterator[Wording]:
     def words(rule: StoredRule) -> str:
         given = rule.to_dict(named).items()
         parts = (f"{k.replace('_', ' ')} {v}" for k, v in given if k != "metric")
@@ -67,7 +67,7 @@ def policy(before: PolicyBody, after: PolicyBody, named: Namer) -> Iterator[Said
         yield "A rule of the policy", old, new
 
 
-def rubric(before: Rubric, after: Rubric) -> Iterator[Said]:
+def rubric(before: Rubric, after: Rubric) -> Iterator[Wording]:
     whose = f"The {before.name} rubric's"
     for part in fields(Rubric):
         old, new = getattr(before, part.name), getattr(after, part.name)

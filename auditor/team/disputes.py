@@ -31,7 +31,7 @@ def why(label_state: LabelState) -> str | None:
 def waiting(store: Store, rubric: str) -> int:
     """How many disputes are open."""
     with store.lock:
-        subjects = [id_ for id_, now in store.labels(rubric).label_states.items() if why(now)]
+        subjects = [id_ for id_, state in store.labels(rubric).label_states.items() if why(state)]
     if not subjects:
         return 0
     return len(present(store.dataset().subjects(store.rubric(rubric)), subjects))
@@ -39,29 +39,31 @@ def waiting(store: Store, rubric: str) -> int:
 
 def disputes(snapshot: Snapshot) -> list[Dispute]:
     """Ties first, since they widen the intervals; then flags, then splits with a majority."""
-    found = [(id_, reason) for id_, now in snapshot.label_states.items() if (reason := why(now))]
-    found.sort(key=lambda pair: (("tie", "flagged", "split").index(pair[1]), pair[0]))
-    return _listed(snapshot, found)
+    reasons = [
+        (id_, reason) for id_, state in snapshot.label_states.items() if (reason := why(state))
+    ]
+    reasons.sort(key=lambda pair: (("tie", "flagged", "split").index(pair[1]), pair[0]))
+    return _listed(snapshot, reasons)
 
 
 def ruled(snapshot: Snapshot) -> list[Dispute]:
     """What leads have ruled on, latest first."""
-    marks = [
-        now.ruling
-        for now in snapshot.label_states.values()
-        if now.ruling and now.ruling.row.reviewer
+    rulings = [
+        state.ruling
+        for state in snapshot.label_states.values()
+        if state.ruling and state.ruling.row.reviewer
     ]
-    marks.sort(key=lambda mark: in_order(mark.entry), reverse=True)
-    return _listed(snapshot, [(mark.row.subject, "ruled") for mark in marks])
+    rulings.sort(key=lambda ruling: in_order(ruling.entry), reverse=True)
+    return _listed(snapshot, [(ruling.row.subject, "ruled") for ruling in rulings])
 
 
-def _listed(snapshot: Snapshot, found: list[tuple[int, str]]) -> list[Dispute]:
-    rows = locate(snapshot.ids, (subject for subject, _ in found))
+def _listed(snapshot: Snapshot, reasons: list[tuple[int, str]]) -> list[Dispute]:
+    rows = locate(snapshot.ids, (subject for subject, _ in reasons))
     there = rows != NONE
     numbers: list[int] = snapshot.dataset.prompt_text[snapshot.prompt[rows[there]]].tolist()
     texts = snapshot.store.texts(numbers, _HEADLINE)
-    kept = (pair for pair, listed in zip(found, there, strict=True) if listed)
+    existing = (pair for pair, listed in zip(reasons, there, strict=True) if listed)
     return [
         Dispute(*pair, " ".join(texts[number].split()))
-        for pair, number in zip(kept, numbers, strict=True)
+        for pair, number in zip(existing, numbers, strict=True)
     ]

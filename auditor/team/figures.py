@@ -130,11 +130,11 @@ class Team:
 def team(snapshot: Snapshot) -> Team:
     store, rubric, name = snapshot.store, snapshot.rubric.name, snapshot.actors.name
     leads = people.leads(store)
-    found = {
+    named = {
         id_: Reviewer(who, id_ in leads) for id_, who in snapshot.actors.names("reviewer").items()
     }
     # Someone whose name went with a withdrawn import still has their labels counted for others.
-    reviewers = defaultdict(lambda: Reviewer("", False), found)
+    reviewers = defaultdict(lambda: Reviewer("", False), named)
     rows = locate(snapshot.ids, snapshot.label_states)
     there = rows != NONE
     there[there] = snapshot.included[rows[there]]
@@ -142,9 +142,9 @@ def team(snapshot: Snapshot) -> Team:
     for label_state in label_states.values():
         _count(label_state, reviewers)
     with store.lock:
-        marks = store.labels(rubric).marks
+        records = store.labels(rubric).marks
         tries = [
-            row for id_ in label_states for _, row in marks[id_] if row.kind == LabelKind.PRACTICE
+            row for id_ in label_states for _, row in records[id_] if row.kind == LabelKind.PRACTICE
         ]
     for row in tries:
         reviewer = reviewers[row.reviewer or 0]
@@ -159,7 +159,7 @@ def team(snapshot: Snapshot) -> Team:
     ]
     return Team(
         rubric,
-        sorted(found.values(), key=lambda reviewer: reviewer.name.casefold()),
+        sorted(named.values(), key=lambda reviewer: reviewer.name.casefold()),
         anchoring(snapshot),
         snapshot.settings.blind_reason if snapshot.settings.blind_share == 1 else "",
         disputes.waiting(store, rubric),
@@ -170,18 +170,18 @@ def team(snapshot: Snapshot) -> Team:
 def _count(label_state: LabelState, reviewers: dict[int, Reviewer]) -> None:
     for id_ in label_state.skipped_by - label_state.labels.keys():
         reviewers[id_].skipped += 1
-    for id_, mark in label_state.labels.items():
+    for id_, record in label_state.labels.items():
         reviewers[id_].labels += 1
-        if mark.row.seconds is not None:
-            reviewers[id_].seconds.append(mark.row.seconds)
+        if record.row.seconds is not None:
+            reviewers[id_].seconds.append(record.row.seconds)
     # As in the agreement figures, a tie-break is no part of it: only splits get one.
     given = {
         id_: m.row.label
         for id_, m in label_state.independent.items()
         if m.row.source != LabelSource.TIEBREAK
     }
-    for id_, mark in label_state.independent.items():
-        reviewer, own, right = reviewers[id_], mark.row.label, None
+    for id_, record in label_state.independent.items():
+        reviewer, own, right = reviewers[id_], record.row.label, None
         others = [label for other, label in given.items() if other != id_]
         if others and id_ in given:
             reviewer.shared += 1

@@ -32,11 +32,12 @@ from auditor.errors import InputError, StoreError
 from auditor.history.actors import tidy
 from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.log import History
+from auditor.history.rounds import fit_from
 from auditor.history.store import Store
 from auditor.history.text_check import altered_texts
 from auditor.stats import records
 from auditor.stats.arrays import locate
-from auditor.stats.types import NONE, Fit
+from auditor.stats.types import NONE
 from auditor.util.progress import Progress
 
 _UNREADABLE = (
@@ -109,11 +110,11 @@ def _entry_faults(db: Database) -> Iterator[str]:
 
 def _row_faults(history: History) -> Iterator[str]:
     with history.db.read() as connection:
-        actors = checks.tally(connection, ActorRow, "kind", "name", "config")
-        prompts = checks.tally(connection, PromptRow, "cohort")
-        responses = checks.tally(connection, ResponseRow, "outcome")
-        verdicts = checks.tally(connection, VerdictRow, "rubric", "label")
-        labels = checks.tally(connection, LabelRow, "rubric", "kind", "label")
+        actors = checks.count_by(connection, ActorRow, "kind", "name", "config")
+        prompts = checks.count_by(connection, PromptRow, "cohort")
+        responses = checks.count_by(connection, ResponseRow, "outcome")
+        verdicts = checks.count_by(connection, VerdictRow, "rubric", "label")
+        labels = checks.count_by(connection, LabelRow, "rubric", "kind", "label")
         extras = all(isinstance(json.loads(text), dict) for text in checks.extras(connection))
     if not extras:
         yield "a source's other columns can't be read"
@@ -146,7 +147,7 @@ def _row_faults(history: History) -> Iterator[str]:
 def _draw_faults(history: History) -> Iterator[str]:
     with history.db.read() as connection:
         stored = reads.rows(connection, FitRow, 0, history.seq)
-        known = {row.id: Fit(row.id, row.model, bytes(row.data)) for _, row in stored}
+        known = {row.id: fit_from(row) for _, row in stored}
         rounds = list(reads.rows(connection, RoundRow, 0, history.seq))
     for seq, row in rounds:
         if seq not in history.entries:

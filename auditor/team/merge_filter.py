@@ -65,32 +65,32 @@ class MergeFilter:
             for entry in source.work:
                 if entry.id not in known:
                     self.new.setdefault(entry.id, Arrival(entry, source))
-        self._ordered = sorted(self.new.values(), key=lambda it: in_order(it.entry))
+        self._ordered = sorted(self.new.values(), key=lambda arrival: in_order(arrival.entry))
         self.changes: list[Change] = []
         self.held: set[int] = set()
         self.waiting: set[int] = set()
         """Among those held: work that makes sense only with a rubric's added labels."""
-        self._sift_values()
-        self._sift_withdrawals()
+        self._filter_values()
+        self._filter_withdrawals()
 
     def name(self, id_: int | None) -> str:
         histories = (self._store, *(source.history for source in self._sources))
         return next(filter(None, (history.actors.name(id_) for history in histories)), "")
 
     def _list(
-        self, kind: str, said: change_wording.Said, by: Arrival, outranked: bool = False
+        self, kind: str, wording: change_wording.Wording, by: Arrival, outranked: bool = False
     ) -> None:
         author = self.name(by.entry.author) or None
-        self.changes.append(Change(kind, *said, author, by.source.name, outranked))
+        self.changes.append(Change(kind, *wording, author, by.source.name, outranked))
 
     # Values that a later entry replaces
 
-    def _sift_values(self) -> None:
+    def _filter_values(self) -> None:
         """Entries on one topic are held together: some of them alone might change it."""
         topics: dict[tuple[str, Any], list[Arrival]] = defaultdict(list)
-        for it in self._ordered:
-            if topic := self._topic(it):
-                topics[topic].append(it)
+        for arrival in self._ordered:
+            if topic := self._topic(arrival):
+                topics[topic].append(arrival)
         for (kind, key), arrivals in topics.items():
             count, last = len(self.changes), arrivals[-1]
             match last.entry.body:
@@ -103,12 +103,12 @@ class MergeFilter:
                 case _:
                     self._compare_fields(kind, key, arrivals)
             if len(self.changes) > count:
-                self.held.update(it.entry.id for it in arrivals)
+                self.held.update(arrival.entry.id for arrival in arrivals)
                 if kind == Kind.RUBRIC:
                     self._hold_work_under(key)
 
-    def _topic(self, it: Arrival) -> tuple[str, Any] | None:
-        entry = it.entry
+    def _topic(self, arrival: Arrival) -> tuple[str, Any] | None:
+        entry = arrival.entry
         match entry.body:
             case SettingBody() | PolicyBody():
                 return entry.kind, None
@@ -117,7 +117,7 @@ class MergeFilter:
             case TagsBody(category):
                 return entry.kind, category
             case RenameBody():
-                return entry.kind, tuple(row.id for row in it.source.actors[entry.seq])
+                return entry.kind, tuple(row.id for row in arrival.source.actors[entry.seq])
             case PersonBody(person, lead, avoid):
                 if lead is not None or (avoid is not None and entry.author != person):
                     return entry.kind, person
@@ -126,44 +126,51 @@ class MergeFilter:
     def _compare_fields(self, kind: str, key: Any, arrivals: list[Arrival]) -> None:
         ours = [(entry, *_stated(entry.body)) for entry in self._store.of_kind(BODIES[kind])]
         latest = {
-            field: (it, value)
-            for it in arrivals
-            for field, value in _stated(it.entry.body)[1].items()
+            field: (arrival, value)
+            for arrival in arrivals
+            for field, value in _stated(arrival.entry.body)[1].items()
         }
-        for field, (it, after) in latest.items():
+        for field, (arrival, after) in latest.items():
             own = [
                 (e, values[field]) for e, about, values in ours if about == key and field in values
             ]
             before = own[-1][1] if own else change_wording.DEFAULTS.get(field)
             if before != after:
-                said = change_wording.field(kind, key, field, before, after, self.name)
-                outranked = _outrank((entry for entry, _ in own), it)
-                self._list("role" if kind == Kind.PERSON else "setting", said, it, outranked)
+                wording = change_wording.field(kind, key, field, before, after, self.name)
+                outranked = _outrank((entry for entry, _ in own), arrival)
+                self._list(
+                    "role" if kind == Kind.PERSON else "setting", wording, arrival, outranked
+                )
 
-    def _compare_policy(self, theirs: PolicyBody, it: Arrival) -> None:
+    def _compare_policy(self, theirs: PolicyBody, arrival: Arrival) -> None:
         own = self._store.of_kind(PolicyBody)
         ours = own[-1].body if own else PolicyBody(rules=[])
-        for said in change_wording.policy(ours, theirs, self.name):
-            self._list("policy", said, it, _outrank(own, it))
+        for wording in change_wording.policy(ours, theirs, self.name):
+            self._list("policy", wording, arrival, _outrank(own, arrival))
 
-    def _compare_name(self, it: Arrival) -> None:
-        for row in it.source.actors[it.entry.seq]:
+    def _compare_name(self, arrival: Arrival) -> None:
+        for row in arrival.source.actors[arrival.entry.seq]:
             if (now := self._store.actors.name(row.id)) not in ("", row.name):
                 own = [e for e in self._store.of_kind(RenameBody) if e.body.new == now]
-                said = f"The {row.kind}'s name", f"“{now}”", f"“{row.name}”"
-                self._list("name", said, it, _outrank(own, it))
+                wording = f"The {row.kind}'s name", f"“{now}”", f"“{row.name}”"
+                self._list("name", wording, arrival, _outrank(own, arrival))
 
     def _rubric(self, name: str) -> Rubric | None:
         return self._store.rubrics.get(name) or built_in().get(name) or of_studies().get(name)
 
-    def _compare_rubric(self, theirs: Rubric, it: Arrival) -> None:
+    def _compare_rubric(self, theirs: Rubric, arrival: Arrival) -> None:
         name = theirs.name
         if ours := self._rubric(name):
-            for said in change_wording.rubric(ours, theirs):
-                self._list("rubric", said, it, _outrank(self._store.guidelines.get(name, []), it))
+            for wording in change_wording.rubric(ours, theirs):
+                self._list(
+                    "rubric",
+                    wording,
+                    arrival,
+                    _outrank(self._store.guidelines.get(name, []), arrival),
+                )
         elif not any(name in _rubrics_of(other) for other in self._ordered):
             labels = f"a new one, with the labels {', '.join(theirs.names)}"
-            self._list("rubric", (f"The {name} rubric", "none", labels), it)
+            self._list("rubric", (f"The {name} rubric", "none", labels), arrival)
 
     def _hold_work_under(self, name: str) -> None:
         """Hold what needs labels that the project's version of a rubric doesn't have.
@@ -174,8 +181,8 @@ class MergeFilter:
         if not (ours := self._rubric(name)):
             return
 
-        def gives_another(it: Arrival) -> bool:
-            uses = it.source.uses[it.entry.seq]
+        def gives_another(arrival: Arrival) -> bool:
+            uses = arrival.source.uses[arrival.entry.seq]
             return any(
                 rubric == name and label not in (None, *ours.names) for rubric, label in uses
             )
@@ -188,46 +195,46 @@ class MergeFilter:
         }
         if not any(map(gives_another, self._ordered)):
             wider = set()
-        for it in self._ordered:
-            entry, source = it
-            offered = any(row.guideline in wider for row in source.marks[entry.seq])
-            fits = (made.fit for made in source.rounds[entry.seq] if made.rubric == name)
+        for arrival in self._ordered:
+            entry, source = arrival
+            offered = any(row.guideline in wider for row in source.labels[entry.seq])
+            fits = (round_.fit for round_ in source.rounds[entry.seq] if round_.rubric == name)
             drawn = any(source.predicted[fit] > len(ours.names) for fit in fits)
-            if offered or drawn or gives_another(it):
+            if offered or drawn or gives_another(arrival):
                 self.waiting.add(entry.id)
         self.held |= self.waiting
 
     # Withdrawals
 
-    def _sift_withdrawals(self) -> None:
+    def _filter_withdrawals(self) -> None:
         histories = (self._store, *(source.history for source in self._sources))
         standing = {e.id for h in histories for e in h.entries.values() if h.counts(e.seq)}
         pairs = {entry.body.pair for entry in self._store.of_kind(PairBody)}
         listed: dict[tuple[str, int | None, str], Arrival] = {}
         labels: Counter[tuple[str, int | None, str]] = Counter()
-        for it in self._ordered:
-            entry, source = it
+        for arrival in self._ordered:
+            entry, source = arrival
             target = source.by_id.get(entry.target or 0)
             if entry.target is None:
                 body = entry.body
                 if not (isinstance(body, PairBody) and body.withdrawn and body.pair in pairs):
                     continue
                 target = entry
-            elif target and self._is_routine(it, target, standing):
+            elif target and self._is_routine(arrival, target, standing):
                 if target.id in self.held:
                     self.held.add(entry.id)
                 continue
             self.held.add(entry.id)
             what = change_wording.withdrawn(target, self.name)
-            listed[key := (what, entry.author, source.name)] = it
+            listed[key := (what, entry.author, source.name)] = arrival
             labels[key] += bool(target and target.kind == Kind.LABEL)
-        for key, it in listed.items():
+        for key, arrival in listed.items():
             what = f"{pluralize(labels[key], 'answer')} {key[0]}" if labels[key] else key[0]
-            self._list("withdrawal", (what, "counted", "withdrawn"), it)
+            self._list("withdrawal", (what, "counted", "withdrawn"), arrival)
 
-    def _is_routine(self, it: Arrival, target: Entry, standing: set[int]) -> bool:
+    def _is_routine(self, arrival: Arrival, target: Entry, standing: set[int]) -> bool:
         """Whether a retraction takes nothing away from anybody else."""
-        entry, source = it
+        entry, source = arrival
         if target.id in self._store.retracted:
             return True
         if target.kind == Kind.LABEL:
@@ -253,9 +260,9 @@ def _outrank(ours: Iterable[Entry], theirs: Arrival) -> bool:
     return any(in_order(entry) > in_order(theirs.entry) for entry in ours)
 
 
-def _rubrics_of(it: Arrival) -> Iterator[str]:
+def _rubrics_of(arrival: Arrival) -> Iterator[str]:
     """The rubrics that an entry can't do without."""
-    entry, source = it
+    entry, source = arrival
     yield from (rubric for rubric, _ in source.uses[entry.seq])
     if isinstance(entry.body, ImportBody | RunBody | PacketBody):
         yield entry.body.rubric or ""

@@ -19,14 +19,14 @@ from auditor.db.rows import (
 )
 from auditor.domain.entries import ImportBody, Kind, LabelBody, PacketBody, PersonBody
 from auditor.history.log import having
+from auditor.history.rounds import fit_from
 from auditor.review import lists
 from auditor.stats.records import read_fit
-from auditor.stats.types import Fit
 from auditor.team.merge_checks import checked, damaged
 from auditor.util.ids import stable_id
 from auditor.util.progress import Progress
 
-_PACKET_MARKS = (LabelKind.LABEL, LabelKind.SKIP, LabelKind.SIGHT)
+_PACKET_KINDS = (LabelKind.LABEL, LabelKind.SKIP, LabelKind.SIGHT)
 _BULK = {"prompts": PromptRow, "responses": ResponseRow, "verdicts": VerdictRow}
 
 
@@ -38,7 +38,7 @@ class MergeSource:
         self.history = history = checked(db, progress)
         self.reviewer = db.packet_reviewer
         self.by_id = {entry.id: entry for entry in history.stored.values()}
-        self.marks: dict[int, list[LabelRow]] = defaultdict(list)
+        self.labels: dict[int, list[LabelRow]] = defaultdict(list)
         self.actors: dict[int, list[ActorRow]] = defaultdict(list)
         self.rounds: dict[int, list[RoundRow]] = defaultdict(list)
         self.sizes: dict[int, Counter[str]] = defaultdict(Counter)
@@ -62,18 +62,18 @@ class MergeSource:
     def _read(self) -> None:
         span = 0, self.history.seq
         with self.history.db.read() as connection:
-            for seq, mark in reads.rows(connection, LabelRow, *span):
-                self.marks[seq].append(mark)
-                self.uses[seq].add((mark.rubric, mark.label))
+            for seq, label_row in reads.rows(connection, LabelRow, *span):
+                self.labels[seq].append(label_row)
+                self.uses[seq].add((label_row.rubric, label_row.label))
             for seq, actor in reads.rows(connection, ActorRow, *span):
                 self.actors[seq].append(actor)
-            for seq, made in reads.rows(connection, RoundRow, *span):
-                self.rounds[seq].append(made)
-                self.uses[seq].add((made.rubric, None))
+            for seq, round_ in reads.rows(connection, RoundRow, *span):
+                self.rounds[seq].append(round_)
+                self.uses[seq].add((round_.rubric, None))
             for name, kind in _BULK.items():
-                for seq, count in checks.tally(connection, kind):
+                for seq, count in checks.count_by(connection, kind):
                     self.sizes[seq][name] = count
-            for seq, rubric, label, _ in checks.tally(connection, VerdictRow, "rubric", "label"):
+            for seq, rubric, label, _ in checks.count_by(connection, VerdictRow, "rubric", "label"):
                 self.uses[seq].add((rubric, label))
 
     @cached_property
@@ -81,14 +81,14 @@ class MergeSource:
         """How many labels each fit predicts."""
         with self.history.db.read() as connection:
             rows = reads.rows(connection, FitRow, 0, self.history.seq)
-            fits = [Fit(row.id, row.model, bytes(row.data)) for _, row in rows]
+            fits = [fit_from(row) for _, row in rows]
         return {fit.id: len(read_fit(fit).shares) for fit in fits}
 
     def labelled(self) -> int:
         """How many of a packet's items have a label."""
-        kept = (entry for entry in self.work if self.history.counts(entry.seq))
+        live = (entry for entry in self.work if self.history.counts(entry.seq))
         rows = (
-            row for entry in kept for row in self.marks[entry.seq] if row.kind == LabelKind.LABEL
+            row for entry in live for row in self.labels[entry.seq] if row.kind == LabelKind.LABEL
         )
         return len(self.items & {(row.rubric, row.subject) for row in rows})
 
@@ -98,15 +98,15 @@ class MergeSource:
             return 0
         entries, taken = self.history.entries.values(), {entry.seq for entry in self.work}
         # Making a packet ends with its items, in imports that name no file.
-        made = max((e.seq for e in having(ImportBody, entries) if not e.body.sources), default=0)
-        return sum(entry.seq > made and entry.seq not in taken for entry in entries)
+        set_up = max((e.seq for e in having(ImportBody, entries) if not e.body.sources), default=0)
+        return sum(entry.seq > set_up and entry.seq not in taken for entry in entries)
 
     def _own_work(self) -> Iterator[Entry]:
         taken: set[int | None] = set()
         for entry in self.history.entries.values():
             if entry.author != self.reviewer:
                 continue
-            rows = self.marks[entry.seq]
+            rows = self.labels[entry.seq]
             if entry.kind == Kind.LABEL:
                 if not all(map(self._is_own, rows)):
                     raise damaged(self.history.db, "it has a label that isn't its reviewer's")
@@ -117,17 +117,17 @@ class MergeSource:
                 yield entry
 
     def _is_choice(self, entry: Entry) -> bool:
-        """Whether this is the reviewer's word on themselves, such as what they avoid."""
+        """Whether this is one of the reviewer's own choices, such as what they avoid."""
         body = entry.body
         return isinstance(body, PersonBody) and body.id == self.reviewer and body.lead is None
 
     def _is_own(self, row: LabelRow) -> bool:
         if row.kind == LabelKind.PASS:
             return row.reviewer is None
-        return row.reviewer == self.reviewer and row.kind in _PACKET_MARKS
+        return row.reviewer == self.reviewer and row.kind in _PACKET_KINDS
 
     def _passes(self) -> Iterator[tuple[Entry, LabelRow]]:
-        """Marks for the withheld draws that the reviewer has got past, alike in every copy."""
+        """Passes for the withheld draws that the reviewer has got past, alike in every copy."""
         for packet in self.history.of_kind(PacketBody):
             rubric = packet.body.rubric
             served = self.history.labels(rubric).served

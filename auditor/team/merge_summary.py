@@ -57,7 +57,7 @@ class Merged:
     left_out: list[dict[str, Any]] = field(default_factory=list)
     """The packets in which more was done than review: each one's `file` and `entries`."""
 
-    def count(self, sifting: MergeFilter, taken: list[Arrival], rounds: set[int]) -> None:
+    def count(self, filtered: MergeFilter, taken: list[Arrival], rounds: set[int]) -> None:
         """`rounds` are those that the project has after the merge."""
         runs, pairs, studies = set(), set(), set()
         for entry, source in taken:
@@ -66,7 +66,7 @@ class Merged:
             self.imports += entry.kind == Kind.IMPORT
             self.packets += entry.kind == Kind.PACKET
             self.tunings += entry.kind == Kind.TUNING
-            self.undos += entry.kind == Kind.UNDO and entry.id not in sifting.held
+            self.undos += entry.kind == Kind.UNDO and entry.id not in filtered.held
             match entry.body:
                 case RunBody(of=actor):
                     runs.add(actor)
@@ -76,21 +76,21 @@ class Merged:
                     studies.add(study)
             for name, size in source.sizes[entry.seq].items():
                 setattr(self, name, getattr(self, name) + size)
-            for row in source.marks[entry.seq]:
+            for row in source.labels[entry.seq]:
                 if entry.kind != Kind.LABEL:
                     self.imported_labels += row.label is not None
                 elif row.kind == LabelKind.LABEL:
                     self.labels += 1
-                    self.reviewers[sifting.name(row.reviewer)] += 1
+                    self.reviewers[filtered.name(row.reviewer)] += 1
                     self.without_draws += row.round is not None and row.round not in rounds
                 else:
                     self.rulings += row.kind == LabelKind.RULING
                     self.skips += row.kind == LabelKind.SKIP
         self.runs, self.pairs = len(runs), len(pairs)
         self.studies = sorted(studies)
-        for entry, source in (sifting.new[id_] for id_ in sifting.waiting if not self.accepted):
+        for entry, source in (filtered.new[id_] for id_ in filtered.waiting if not self.accepted):
             if source.history.counts(entry.seq):
-                labels = sum(row.label is not None for row in source.marks[entry.seq])
+                labels = sum(row.label is not None for row in source.labels[entry.seq])
                 self.waiting += labels + source.sizes[entry.seq]["verdicts"]
 
     def to_dict(self) -> dict[str, Any]:
@@ -106,13 +106,14 @@ class Merged:
 
     def notes(self) -> list[str]:
         short = (
-            "{file} has {labels:,} of {items:,} labels.".format(**it) for it in self.unfinished
+            "{file} has {labels:,} of {items:,} labels.".format(**packet)
+            for packet in self.unfinished
         )
         said = [" ".join([self._taken(), *short])]
         said += [
-            f"Left out {pluralize(it['entries'], 'other change')} in {it['file']}: a packet brings "
+            f"Left out {pluralize(out['entries'], 'other change')} in {out['file']}: a packet brings "
             "only its reviewer's work on its items."
-            for it in self.left_out
+            for out in self.left_out
         ]
         if self.without_draws:
             said.append(

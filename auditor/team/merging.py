@@ -53,10 +53,12 @@ def merge(
     """Take what people added in these files, all or nothing, and list what they changed."""
     with _sources(store, paths, progress) as sources, store.write() as writer:
         _check_rubrics(store, sources, accept_changes)
-        sifting = MergeFilter(store, sources)
-        held = set() if accept_changes else sifting.held
-        taken = [it for id_, it in sifting.new.items() if id_ not in held]
-        made = {entry.id: (entry, rows) for entry, rows in _made(store, sources, sifting, held)}
+        filtered = MergeFilter(store, sources)
+        held = set() if accept_changes else filtered.held
+        taken = [arrival for id_, arrival in filtered.new.items() if id_ not in held]
+        derived = {
+            entry.id: (entry, rows) for entry, rows in _derived(store, sources, filtered, held)
+        }
 
         # What an undone merge brought is still stored, and counts again once it is listed.
         stored = {entry.id for entry in store.stored.values()}
@@ -65,17 +67,17 @@ def merge(
             transfer(source.history.db, new, writer.connection, progress)
             stored.update(entry.id for entry in new)
         writer = Writer(writer.connection)
-        for entry, rows in made.values():
+        for entry, rows in derived.values():
             if entry.id not in stored:
                 writer.add(writer.copy(entry), rows)
 
         known = {entry.id for entry in store.entries.values()}
-        added = {it.entry.id for it in taken} | (made.keys() - known)
-        merged = _summary(store, sources, sifting, taken, accept_changes)
+        added = {arrival.entry.id for arrival in taken} | (derived.keys() - known)
+        merged = _summary(store, sources, filtered, taken, accept_changes)
         merged.entries = len(added)
         if added:
-            # It shares the credit for what earlier merges brought, so undoing those leaves that.
-            offered = {entry.id for source in sources for entry in source.work} | made.keys()
+            # It also lists what it shares with earlier merges, which then stays if they are undone.
+            offered = {entry.id for source in sources for entry in source.work} | derived.keys()
             shared = offered & known & brought(store.merges)
             accepted = [pluralize(len(merged.changes), "accepted change")]
             files = [SourceFile({"name": source.name}) for source in sources]
@@ -110,14 +112,14 @@ def _sources(
         yield sources
 
 
-def _made(
-    store: History, sources: list[MergeSource], sifting: MergeFilter, held: set[int]
+def _derived(
+    store: History, sources: list[MergeSource], filtered: MergeFilter, held: set[int]
 ) -> Iterator[tuple[Entry, Sequence[Row]]]:
-    """Entries that no file holds but that follow from them, alike in every copy."""
+    """Entries that follow from the files without being in them. Every copy derives the same."""
     for source in sources:
         yield from ((entry, [row]) for entry, row in source.passes)
-    working = {entry.author for entry, _ in sifting.new.values()}
-    for entry, source in (sifting.new[id_] for id_ in sorted(held)):
+    working = {entry.author for entry, _ in filtered.new.values()}
+    for entry, source in (filtered.new[id_] for id_ in sorted(held)):
         if isinstance(entry.body, PersonBody) and entry.body.id in working - store.people.keys():
             joined = entry.with_body(PersonBody(entry.body.id))._replace(
                 id=stable_id("joined", entry.id)
@@ -128,15 +130,17 @@ def _made(
 def _summary(
     store: History,
     sources: list[MergeSource],
-    sifting: MergeFilter,
+    filtered: MergeFilter,
     taken: list[Arrival],
     accepted: bool,
 ) -> Merged:
-    merged = Merged(len(sources), changes=sifting.changes, accepted=accepted)
-    rounds = {made.id for entry, source in taken for made in source.rounds[entry.seq]}
+    merged = Merged(len(sources), changes=filtered.changes, accepted=accepted)
+    rounds = {drawn.id for entry, source in taken for drawn in source.rounds[entry.seq]}
     for name in {*store.rubrics, *(name for s in sources for name in s.history.rubrics)}:
-        rounds.update(made.round.id for made in store.rounds(name) if store.counts(made.entry.seq))
-    merged.count(sifting, taken, rounds)
+        rounds.update(
+            drawn.round.id for drawn in store.rounds(name) if store.counts(drawn.entry.seq)
+        )
+    merged.count(filtered, taken, rounds)
     rubrics = {entry.body.rubric.name for entry, _ in taken if isinstance(entry.body, RubricBody)}
     merged.rubrics = sorted(rubrics - store.rubrics.keys())
     for source in sources:

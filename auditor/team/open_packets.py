@@ -1,10 +1,9 @@
 """Which packets have been handed out, and what is still to come back from each."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auditor.db.rows import Entry, LabelKind
-from auditor.domain.entries import PacketBody, Withheld
+from auditor.domain.entries import PacketBody
 from auditor.errors import InputError
 from auditor.history.log import History
 from auditor.history.review_rules import QueueEntry
@@ -25,20 +24,16 @@ class Packet:
     def out(self) -> bool:
         return bool(self.waiting) and not self.recalled
 
-    @property
-    def withheld(self) -> Sequence[Withheld]:
-        return self.entry.body.withheld
-
 
 def packets(history: History, rubric: str | None = None) -> list[Packet]:
     """Every packet made, oldest first."""
     with history.lock:
         entries = history.of_kind(PacketBody)
         recalled = {entry.body.recalls for entry in entries}
-        made = ((e, e.body.reviewer) for e in entries if e.body.reviewer is not None)
+        handed_out = ((e, e.body.reviewer) for e in entries if e.body.reviewer is not None)
         return [
             _packet(history, number, entry, reviewer, entry.id in recalled)
-            for number, (entry, reviewer) in enumerate(made, 1)
+            for number, (entry, reviewer) in enumerate(handed_out, 1)
             if rubric in (None, entry.body.rubric)
         ]
 
@@ -50,10 +45,10 @@ def _packet(
 
     def back(offer: QueueEntry) -> bool:
         return any(
-            mark.entry.author == reviewer
-            and mark.entry.clock > entry.clock
-            and mark.row.kind != LabelKind.SIGHT
-            for mark in label_index.marks.get(offer.subject, ())
+            record.entry.author == reviewer
+            and record.entry.clock > entry.clock
+            and record.row.kind != LabelKind.SIGHT
+            for record in label_index.marks.get(offer.subject, ())
         )
 
     items = [QueueEntry(*item) for item in entry.body.items]

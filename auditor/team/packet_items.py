@@ -77,8 +77,8 @@ class PacketPlanner:
         rows = locate(self._snapshot.ids, ids)
         there = rows != NONE
         there[there] = self._snapshot.included[rows[there]]
-        found: list[int] = ids[there].tolist()
-        return found
+        remaining: list[int] = ids[there].tolist()
+        return remaining
 
     def _free(self, subject: int) -> bool:
         return not any(subject in s for s in (self.offers, self._barred, self._theirs, self._held))
@@ -112,14 +112,14 @@ class PacketPlanner:
     def _overlap(self) -> None:
         """Second reviews of items that are out in others' packets, whose labels aren't in yet.
 
-        The lot that picks second reviews picks these. It reaches a little further, to make up
-        for this packet's own items, which nobody may be sent afterwards.
+        The same random number picks these as picks any second review. A few more are taken, to
+        make up for this packet's own items, which may never be sent to anybody else.
         """
         settings, label_index = self._snapshot.settings, self._label_index
         reviewed = {
             subject
-            for subject, now in label_index.label_states.items()
-            if any(mark.row.source != LabelSource.IMPORT for mark in now.labels.values())
+            for subject, state in label_index.label_states.items()
+            if any(record.row.source != LabelSource.IMPORT for record in state.labels.values())
         }
         handed = reviewed | self._promised.keys()
         doubled = sum(self._reviews(subject) > 1 for subject in handed)
@@ -127,17 +127,17 @@ class PacketPlanner:
         firsts = (
             subject for subject in self._promised if not label_index.label_state(subject).labels
         )
-        for luck, subject in sorted(
+        for uniform, subject in sorted(
             (stable_uniform("second", self._rubric, subject), subject)
             for subject in self._present(firsts)
         ):
-            now, reviews = label_index.label_state(subject), self._reviews(subject)
-            if now.ruling or self._reviewer in now.skipped_by or not self._free(subject):
+            state, reviews = label_index.label_state(subject), self._reviews(subject)
+            if state.ruling or self._reviewer in state.skipped_by or not self._free(subject):
                 continue
             if not self._room or seen(label_index, self._reviewer, subject).others:
                 continue
             short = doubled + 0.5 < settings.second_share * (len(handed) + min(self._room, fresh))
-            if reviews < (settings.reviews if luck < settings.second_share else 1 + short):
+            if reviews < (settings.reviews if uniform < settings.second_share else 1 + short):
                 self._add([QueueEntry(subject, LabelSource.SECOND)])
                 doubled += reviews == 1
 
@@ -147,10 +147,12 @@ class PacketPlanner:
         self._add(offer for offer in unchecked if not self._promised[offer.subject])
 
     def _draws(self) -> None:
-        """Draws that earlier packets left over, then new ones, then the local queue's stock."""
+        """Draws that earlier packets left over, then new ones, then the local queue's."""
         snapshot = self._snapshot
         self._serve(
-            self._unserved([made for made in snapshot.drawn if made.entry.kind == Kind.PACKET])
+            self._unserved(
+                [stored for stored in snapshot.drawn if stored.entry.kind == Kind.PACKET]
+            )
         )
         evidence, planner = snapshot.evidence, self._sampler.planner(snapshot)
         allowed = 1 - len(self._barred) / max(len(snapshot.ids), 1)
@@ -170,12 +172,12 @@ class PacketPlanner:
                 rounds=[*evidence.rounds, *rounds],
                 fits={**evidence.fits, **{fit.id: fit for fit in fits}},
             )
-            lanes = [[(made.id, subject) for subject in made.draws] for made in rounds]
+            lanes = [[(stored.id, subject) for subject in stored.draws] for stored in rounds]
             self._serve([draw for step in zip_longest(*lanes) for draw in step if draw])
 
     def _unserved(self, drawn: list[StoredRound]) -> list[tuple[int, int]]:
         """(round, subject) of the draws that nobody has been served, sent or shown."""
-        spoken_for = {draw.subject for packet in self._out for draw in packet.withheld}
+        spoken_for = {draw.subject for packet in self._out for draw in packet.entry.body.withheld}
         spoken_for |= self._promised.keys() | self._held
         return [
             (round_, subject)
@@ -191,8 +193,8 @@ class PacketPlanner:
                 return
             if subject not in present:
                 continue
-            now = self._label_index.label_state(subject)
-            if now.labels or now.ruling or not self._free(subject):
+            state = self._label_index.label_state(subject)
+            if state.labels or state.ruling or not self._free(subject):
                 reason = LabelSource.OPT_OUT if subject in self._barred else LabelSource.KNOWN
                 self._passed.append((subject, int(round_), reason))
             else:

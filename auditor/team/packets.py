@@ -51,26 +51,28 @@ def write_packet(
         anchoring.guard(Snapshot(store, rubric))
         snapshot = Snapshot(store, rubric)
         person, name = snapshot.actors.row("reviewer", reviewer), snapshot.rubric.name
-        packing = PacketPlanner(snapshot, person.id, items, influence)
-        offers = list(packing.offers.values())
+        planner = PacketPlanner(snapshot, person.id, items, influence)
+        offers = list(planner.offers.values())
         if not offers:
             raise InputError(
                 f"Nothing is left for {person.name} under the {name} rubric, so no packet was "
                 "made. Import more, or raise the share of second reviews."
             )
         contents = _Contents.of(snapshot, offers)
-        body = PacketBody(name, offers, packing.withheld)
+        body = PacketBody(name, offers, planner.withheld)
         with store.write() as writer:
             guideline = _guideline(store, writer, name)
             joined = writer.entry(PersonBody(person.id), person.id)
             writer.add(joined, [person])
-            lent = writer.entry(body.replace(reviewer=person.id))
-            store_plan(writer, lent, name, (packing.fits, packing.rounds))
+            handed_out = writer.entry(body.replace(reviewer=person.id))
+            store_plan(writer, handed_out, name, (planner.fits, planner.rounds))
 
             def fill(packet: Writer) -> None:
                 packet.copy(guideline)
                 packet.add(packet.copy(joined), [person])
-                packet.copy(lent.with_body(body))  # Without its rounds, which hold predictions.
+                packet.copy(
+                    handed_out.with_body(body)
+                )  # Without its rounds, which hold predictions.
                 _add_reviewer(store, packet, person.id, name, offers)
                 contents.write(packet)
 
@@ -116,8 +118,8 @@ class _Contents:
 
     @classmethod
     def of(cls, snapshot: Snapshot, offers: Sequence[QueueEntry]) -> "_Contents":
-        found = snapshot.store.lookup(ResponseRow, [offer.subject for offer in offers])
-        source = {row.id: entry.id for entry, row in reversed(found)}
+        stored = snapshot.store.lookup(ResponseRow, [offer.subject for offer in offers])
+        source = {row.id: entry.id for entry, row in reversed(stored)}
         grouped = defaultdict(list)
         for offer in offers:
             item = load_item(snapshot.store, snapshot.rubric, offer.subject)
@@ -126,7 +128,7 @@ class _Contents:
             # The category is for opting out; the queue hides it where it would be a hint.
             shown = replace(item.as_offered(offer), category=item.category)
             grouped[source.get(offer.subject)].append(shown)
-        return cls(snapshot, list(grouped.values()), {row.id: row for _, row in reversed(found)})
+        return cls(snapshot, list(grouped.values()), {row.id: row for _, row in reversed(stored)})
 
     def write(self, packet: Writer) -> None:
         everything = [item for items in self.by_source for item in items]
@@ -169,11 +171,11 @@ class _Contents:
 def _prompts(packet: Writer, items: list[Item]) -> list[PromptRow]:
     distinct = list({item.prompt_key: item for item in items}.values())
     texts = packet.texts([item.prompt for item in distinct])
-    given = {it.prompt_key: json.dumps(it.given) for it in distinct if it.given}
+    given = {first.prompt_key: json.dumps(first.given) for first in distinct if first.given}
     extras = dict(zip(given, packet.texts(list(given.values())), strict=True))
     return [
-        PromptRow(it.prompt_key, it.prompt_id, text, it.cohort, it.category, it.language)._replace(
-            extras=extras.get(it.prompt_key)
-        )
-        for it, text in zip(distinct, texts, strict=True)
+        PromptRow(
+            first.prompt_key, first.prompt_id, text, first.cohort, first.category, first.language
+        )._replace(extras=extras.get(first.prompt_key))
+        for first, text in zip(distinct, texts, strict=True)
     ]

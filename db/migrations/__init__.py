@@ -18,8 +18,8 @@ def revisions() -> list[str]:
 
 
 def revision(connection: Connection) -> str | None:
-    found: str | None = connection.scalar(select(_version.c.version_num))
-    return found
+    current: str | None = connection.scalar(select(_version.c.version_num))
+    return current
 
 
 def create(connection: Connection) -> None:
