@@ -107,11 +107,10 @@ class SourceFile(dict[str, str]):
     """An imported or merged file. Besides these, a format records whatever facts it likes."""
 
     def __init__(self, facts: Mapping[str, str]) -> None:
-        super().__init__(msgspec.convert(facts, dict[str, str]))
-        self.name, self.format = self["name"], self.get("format", "")
-        self.sha256 = self.get("sha256", "")
-        self.run = self.get("run", "")
-        """For an evaluation log: a key that the logs of one run share."""
+        super().__init__(facts)
+        texts = self["name"], *(self.get(key, "") for key in ("format", "sha256", "run"))
+        self.name, self.format, self.sha256, self.run = msgspec.convert(texts, list[str])
+        """For an evaluation log, `run` is a key that the logs of one run share."""
         self.model = int(self["run_model_id"]) if "run_model_id" in self else None
         self.planned, self.held = (int(self.get(key, 0)) for key in ("run_planned", "run_holds"))
         """How many calls the run was to make, and how many this log has."""

@@ -111,8 +111,8 @@ class Merged:
         )
         said = [" ".join([self._taken(), *short])]
         said += [
-            f"Left out {pluralize(out['entries'], 'other change')} in {out['file']}: a packet brings "
-            "only its reviewer's work on its items."
+            f"Left out {pluralize(out['entries'], 'other change')} in {out['file']}: a packet "
+            "brings only its reviewer's work on its items."
             for out in self.left_out
         ]
         if self.without_draws:

@@ -91,7 +91,8 @@ def test_avoided_draws_go_to_someone_else_once_the_reviewer_is_past_them(project
     people.avoid(project.store, project.store.actors.row("reviewer", "ben").id, ["homonyms"])
     project.configure(second_share=0)
     path = send("ben", 10)
-    withheld = {draw.subject for draw in open_packets.packets(project.store)[0].withheld}
+    handed_out = open_packets.packets(project.store)[0].entry.body
+    withheld = {draw.subject for draw in handed_out.withheld}
     assert withheld and not project.store.labels("refusal").served
     assert [item.category for item in work(path)] == ["definitions"] * 10
     project.merge(path)

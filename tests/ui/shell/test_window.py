@@ -147,10 +147,12 @@ def test_a_rubric_is_written_in_the_window_and_bad_input_loses_nothing(open_wind
     editor.accept()
     assert "count as the event" in editor.error.text()
     editor.labels[1].is_event.setChecked(True)
+    editor.about_refusal.setChecked(True)
     editor.accept()
     tasks.settle()
     press(window, "2")
     assert list(project.store.labels("tone").finals.values()) == ["rude"]
+    assert project.rubric("tone").about_refusal
 
 
 def test_the_aim_is_chosen_in_the_window(open_window, project, truth):
