@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from auditor.browse.query import Query
 from auditor.browse.table import BrowseTable
@@ -19,7 +18,7 @@ from auditor.ui.problems import guarded
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
-from auditor.ui.widgets.basics import Card, Empty, Line, Text, button, column, holder, row
+from auditor.ui.widgets.basics import Card, Empty, Line, Text, button, column, holder, row, stack
 from auditor.ui.widgets.bindings import Bindings
 from auditor.util.words import pluralize
 
@@ -46,9 +45,7 @@ class BrowseScreen(Screen):
         self._card.body.setContentsMargins(8, 6, 8, 6)
         top = row(Text("Browse", "title"), 4, (self.count, 1), self._export)
         self._list = holder(column(top, self.filters, (self._card, 1), gap=10))
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self._list)
-        self._pages.addWidget(self.detail)
+        self._pages = stack(self._list, self.detail)
         self.arrange(self._pages)
         self._empty.hide()
         self.setFocusProxy(self.view)

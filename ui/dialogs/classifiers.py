@@ -11,6 +11,7 @@ from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, button, holder, row
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form, tell
+from auditor.ui.widgets.fields import line
 from auditor.ui.widgets.ticks import Ticks
 from auditor.util.progress import Progress
 
@@ -44,8 +45,7 @@ def _reads(session: Session) -> Choice:
 
 
 def add_classifier(parent: QWidget, session: Session) -> None:
-    model = QLineEdit(placeholderText="Its name on Hugging Face, or a folder")
-    model.setAccessibleName("Model")
+    model = line("Model", "Its name on Hugging Face, or a folder")
     tokenizer = QLineEdit(placeholderText="The model's own")
 
     def browse() -> None:

@@ -13,7 +13,7 @@ from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Text, button, clear, column, row, scrolling
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form
-from auditor.ui.widgets.fields import editor
+from auditor.ui.widgets.fields import editor, line
 from auditor.util.atomic_files import replacing
 from auditor.util.words import pluralize
 
@@ -21,8 +21,7 @@ _TOML = "Rubrics (*.toml)"
 
 
 def _field(name: str, text: str, width: int = 0) -> QLineEdit:
-    field = QLineEdit(text, placeholderText=name)
-    field.setAccessibleName(name)
+    field = line(name, name, text)
     field.setCursorPosition(0)
     if width:
         field.setFixedWidth(theme.px(width))

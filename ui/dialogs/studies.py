@@ -33,10 +33,7 @@ _PUBLISHED = "the published files or folders of Trustworthy LLMs or FFT, as they
 
 
 def _whole_number(value: int, least: int) -> QSpinBox:
-    box = QSpinBox()
-    box.setRange(least, 1_000_000)
-    box.setValue(value)
-    return box
+    return QSpinBox(minimum=least, maximum=1_000_000, value=value)
 
 
 class AddStudy(Dialog):
@@ -159,8 +156,7 @@ class Tagging(Dialog):
             own = (self.boxes[name] for name, of in taxonomy().items() if of == category)
             grid.addLayout(column(Text(category, "strong"), *own, None, gap=4), *divmod(index, 4))
         about = "Tick what it tests. A category's tags outrank those of the rubric."
-        area = scrolling(grid)
-        area.setAccessibleName("Sub-categories")
+        area = scrolling(grid, "Sub-categories")
         area.setMinimumHeight(min(grid.sizeHint().height() + 24, 440))
         parts = form(("Tag", self.subject)), Text(about, "muted", wrap=True), (area, 1)
         super().__init__(

@@ -36,8 +36,7 @@ class DisputeView(QWidget):
         self._guideline.setMinimumHeight(theme.px(110))
         guideline = Card(Text("GUIDELINE", "caption"), self._guideline)
         cards = self._warning, self._reviewers, self._verdicts
-        self._side = scrolling(column(*cards, (guideline, 1), gap=12))
-        self._side.setAccessibleName("Labels and verdicts")
+        self._side = scrolling(column(*cards, (guideline, 1), gap=12), "Labels and verdicts")
         self.exchange = Exchange(self.prompt, self.response)
         self.setLayout(row((self.exchange, 1), self._side, gap=12))
 

@@ -4,7 +4,6 @@ import time
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from auditor.domain import keymap
 from auditor.errors import AuditorError
@@ -18,7 +17,7 @@ from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.theme import theme
-from auditor.ui.widgets.basics import Card, Choice, Empty, Line, Text, column, holder, row
+from auditor.ui.widgets.basics import Card, Choice, Empty, Line, Text, column, holder, row, stack
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.item_cards import READ_FIRST
 from auditor.ui.widgets.keys import LabelButtons, NoteField
@@ -67,9 +66,7 @@ class DisputesScreen(Screen):
             row(Text("Rule", "strong"), 4, (self.labels, 1)),
             gap=10,
         )
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self._empty)
-        self._pages.addWidget(holder(work))
+        self._pages = stack(self._empty, holder(work))
         undo = keys.button(keymap.UNDO, self._undo)
         self.arrange(
             row((self._question, 1), self._count, self.which),

@@ -13,6 +13,7 @@ from auditor.importers.table import QuestionError
 from auditor.importers.values import number
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Line, Text, clear, column, holder, row
+from auditor.ui.widgets.fields import line
 from auditor.util.words import quoted, title
 
 MOST = 200
@@ -83,9 +84,7 @@ class ColumnRow(QWidget):
         self.meanings: dict[str, Choice] = {}
         self._meaning_rows = column(gap=4)
         self.side = Choice(f"Which scores in {name} are the event", self._threshold_given)
-        self.threshold = QLineEdit()
-        self.threshold.setAccessibleName(f"Threshold for {name}")
-        self.threshold.setPlaceholderText("such as 0.5")
+        self.threshold = line(f"Threshold for {name}", "such as 0.5")
         self.threshold.setFixedWidth(theme.px(135))
         self.threshold.editingFinished.connect(self._threshold_given)
         self.side.setFixedWidth(theme.px(205))

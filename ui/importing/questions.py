@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from auditor.access.info import ProjectInfo
 from auditor.domain.rubrics import Rubric, built_in, of_studies
@@ -11,6 +11,7 @@ from auditor.importers.preview import Preview
 from auditor.importers.table import QuestionError
 from auditor.ui.importing.columns import Change
 from auditor.ui.widgets.basics import Choice, Text, column, holder
+from auditor.ui.widgets.fields import line
 from auditor.util.words import title
 
 ENCODINGS = {
@@ -45,8 +46,7 @@ class Questions(QWidget):
         self.rubric = Choice("Rubric", self._rubric_picked)
         rubrics = {**info.rubrics, **built_in(), **of_studies()}
         self.rubric.offer((title(name), name) for name in rubrics)
-        self.model = QLineEdit(placeholderText="As the file says, or else its name")
-        self.model.setAccessibleName("Model")
+        self.model = line("Model", "As the file says, or else its name")
         self.model.editingFinished.connect(self._answered)
         self.sheet = Choice("Sheet", self._answered)
         self.encoding = Choice("Encoding", self._answered)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from auditor.errors import CancelledError, InputError
 from auditor.importers import remembered
@@ -23,7 +23,17 @@ from auditor.ui.importing.questions import Questions
 from auditor.ui.problems import describe
 from auditor.ui.progress import ProgressLine
 from auditor.ui.theme import theme
-from auditor.ui.widgets.basics import Card, Line, Text, button, column, holder, row, scrolling
+from auditor.ui.widgets.basics import (
+    Card,
+    Line,
+    Text,
+    button,
+    column,
+    holder,
+    row,
+    scrolling,
+    stack,
+)
 from auditor.ui.widgets.dialog import choose_destination, tell
 from auditor.ui.widgets.table import Table
 from auditor.util.progress import Progress
@@ -95,9 +105,7 @@ class ImportWizard(QDialog):
         for text in (self.problem, self.counts, self.outcome):
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._form = holder(row((self._table, 2), (side, 1), gap=20))
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self._form)
-        self._pages.addWidget(scrolling(column(Card(self.outcome), None)))
+        self._pages = stack(self._form, scrolling(column(Card(self.outcome), None)))
         self._progress = ProgressLine()
         self.cancel_button = button("Cancel", self.reject)
         self.main_button = button("Import", self._proceed, "primary")

@@ -52,8 +52,7 @@ class PairDetail(Card):
                 (keymap.WITHDRAW_PAIR, self._withdraw),
             )
         }
-        body = scrolling(self._parts)
-        body.setAccessibleName("The chosen pair")
+        body = scrolling(self._parts, "The chosen pair")
         actions = holder(Flow(*self.buttons.values(), gap=2))
         super().__init__(row((self._name, 1), self._state), (body, 1), actions)
         self._session = session

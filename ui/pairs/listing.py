@@ -1,7 +1,7 @@
 """All of the project's pairs."""
 
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QWidget
 
 from auditor.domain import keymap
 from auditor.domain.categories import category_heading
@@ -12,7 +12,7 @@ from auditor.ui.pairs.detail import PairDetail
 from auditor.ui.pairs.shelf import one_line
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
-from auditor.ui.widgets.basics import Card, Choice, Empty, Text, button, column, holder, row
+from auditor.ui.widgets.basics import Card, Choice, Empty, Text, button, column, holder, row, stack
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import confirm
 from auditor.ui.widgets.keys import typed
@@ -54,9 +54,8 @@ class PairList(QWidget):
         self.table.doubleClicked.connect(lambda: self.detail.edit())
         self.search.returnPressed.connect(self.table.setFocus)
         rows = Card((self.table, 1), row(self._count, self._more, None), gap=4)
-        self._empty, self._pages = Empty(), QStackedWidget()
-        self._pages.addWidget(self._empty)
-        self._pages.addWidget(holder(row((rows, 3), (self.detail, 2), gap=12)))
+        self._empty = Empty()
+        self._pages = stack(self._empty, holder(row((rows, 3), (self.detail, 2), gap=12)))
         bar = row((self.search, 1), self.filter, None, self._accept_all)
         self.setLayout(column(bar, (self._pages, 1), gap=12))
         self.setFocusProxy(self.table)

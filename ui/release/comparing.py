@@ -48,8 +48,7 @@ class ComparePage(Page):
         self.parts.addTab("Figures")
         self.parts.addTab("")
         self.parts.currentChanged.connect(self._turn)
-        figures = scrolling(column(self.board, None))
-        figures.setAccessibleName("Figures")
+        figures = scrolling(column(self.board, None), "Figures")
         for widget in (figures, self.flips, self.empty):
             self._stack.addWidget(widget)
         self._top = holder(row(self.a, Text("against", "muted"), self.b, None, self.parts))
@@ -119,8 +118,7 @@ class ThresholdsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.judge, self.board = Choice("Judge", self.asked.emit, chip=True), Board()
-        page = scrolling(column(self.board, None))
-        page.setAccessibleName("Thresholds")
+        page = scrolling(column(self.board, None), "Thresholds")
         self._body = holder(column(row(self.judge, None), (page, 1), gap=10))
         self.empty = Empty("Working out the thresholds…")
         self.setLayout(column((self._body, 1), (self.empty, 1)))

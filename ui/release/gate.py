@@ -262,6 +262,5 @@ class GatePage(Page):
     def _export_decision(self) -> None:
         if self.decision:
             kinds = "Markdown (*.md);;JUnit (*.xml);;JSON (*.json)"
-            self._write(
-                "Export the decision", "gate.md", kinds, partial(gate_files.write, self.decision)
-            )
+            write = partial(gate_files.write, self.decision)
+            self._write("Export the decision", "gate.md", kinds, write)

@@ -60,8 +60,7 @@ class ResultsScreen(Screen):
         self.study = button("Add a study…", lambda: studies.AddStudy(self, session).open())
         self._tagging = holder(row(self.tag, None))
         parts = self.notice, self.tiles, self._slicing, self._tagging, self.board
-        self._page = scrolling(column(*parts, None, gap=12))
-        self._page.setAccessibleName("Results")
+        self._page = scrolling(column(*parts, None, gap=12), "Results")
         bar = row(self.tabs, None, self.simulate, verify)
         self._body = holder(column(bar, (self._page, 1), gap=12))
         self.empty = Empty("Working out the results…")

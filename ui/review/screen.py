@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from auditor.access.info import Changed
 from auditor.domain import keymap
@@ -20,7 +19,7 @@ from auditor.ui.review.panes import ItemPanes
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
-from auditor.ui.widgets.basics import Empty, Text, button
+from auditor.ui.widgets.basics import Empty, Text, button, stack
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.item_cards import READ_FIRST
 from auditor.ui.widgets.keys import LabelButtons
@@ -53,9 +52,8 @@ class ReviewScreen(Screen):
             "Import files…", lambda: session.command.emit("import_files"), "primary"
         )
         self._results = button("See the results", lambda: session.go.emit("Results", None))
-        self._empty, self._pages = Empty("", "", self._import, self._results), QStackedWidget()
-        self._pages.addWidget(self._empty)
-        self._pages.addWidget(self.panes)
+        self._empty = Empty("", "", self._import, self._results)
+        self._pages = stack(self._empty, self.panes)
         self.arrange(self.header, self.banner, (self._pages, 1), self.bar)
         self.banner.hide()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

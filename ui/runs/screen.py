@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget
-
 from auditor.browse.query import Query
 from auditor.errors import CancelledError
 from auditor.history.runs import Run
@@ -17,7 +15,7 @@ from auditor.ui.runs.job import Job
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
-from auditor.ui.widgets.basics import Card, Empty, Text, button, column, holder, row
+from auditor.ui.widgets.basics import Card, Empty, Text, button, column, holder, row, stack
 from auditor.ui.widgets.dialog import confirm, tell
 from auditor.ui.widgets.table import Table
 from auditor.util.words import title
@@ -45,10 +43,11 @@ class RunsScreen(Screen):
         self.table, self.detail = Table("Runs and tunings", stretch=2), RunDetail()
         self.table.itemSelectionChanged.connect(self._select)
         self.news, self.problem = Text("", "notice", wrap=True), Text("", "warning", wrap=True)
-        self._under_way, self._pages = column(), QStackedWidget()
+        self._under_way = column()
         self._empty = Empty(*_NOTHING)
-        self._pages.addWidget(self._empty)
-        self._pages.addWidget(holder(row((Card(self.table), 5), (self.detail, 4), gap=12)))
+        self._pages = stack(
+            self._empty, holder(row((Card(self.table), 5), (self.detail, 4), gap=12))
+        )
         start = self.start
         buttons = (
             button("Tune a prompt…", lambda: TuneForm(self, session, start, {}).open()),

@@ -37,10 +37,9 @@ def show_keys(window: Window) -> None:
         if command.key
     ]
     parts = [*KEYMAP.items(), ("Anywhere", anywhere)]
-    starts = (0, 2, 5) if theme.scale <= 1 else (0, 4)
+    starts = (0, 2, 5) if window.screen().availableSize().width() >= theme.px(1100) else (0, 4)
     columns = row(*(_sections(parts[a:b]) for a, b in pairwise((*starts, len(parts)))), gap=30)
-    area = scrolling(columns)
-    area.setAccessibleName("Keys")
+    area = scrolling(columns, "Keys")
     dialog = Dialog(window, "Keys", area)
     dialog.ensurePolished()
     area.setMinimumSize((columns.sizeHint() + QSize(14, 0)).boundedTo(QSize(1200, 520)))

@@ -80,11 +80,12 @@ def import_folder(window: Window) -> None:
 def take_files(window: Window, paths: list[Path]) -> None:
     """Do what was meant by giving the window these files: open, merge or import them."""
     from auditor.ui.importing.wizard import ImportWizard
+    from auditor.ui.team.merging import offer_merge
 
     lead = window.workspace is not None and window.session.reviewer.is_lead
     with guarded(window):
         if all(path.suffix.lower() in (".audit", ".packet") for path in paths):
-            if not (lead and _offer_merge(window, paths)):
+            if not (lead and offer_merge(window, window.session, paths, window.open)):
                 window.open(paths[0])
         elif window.project is None:
             name = _TIMESTAMP.sub("", paths[0].with_suffix(".audit").name)
@@ -93,12 +94,6 @@ def take_files(window: Window, paths: list[Path]) -> None:
             ImportWizard(window, window.project, paths).open()
         else:
             raise InputError("Only a lead can import here. Close this project to start your own.")
-
-
-def _offer_merge(window: Window, paths: list[Path]) -> bool:
-    from auditor.ui.team.merging import offer_merge
-
-    return offer_merge(window, window.session, paths, window.open)
 
 
 def _start_project(

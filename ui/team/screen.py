@@ -72,8 +72,7 @@ class TeamScreen(Screen):
         make = button("Make a packet…", self._make_packet, "primary")
         self._abreast = row((anchoring, 1), (self.rules, 1), gap=12)
         page = column(reviewers, self._abreast, packets, None, gap=12)
-        area = scrolling(page)
-        area.setAccessibleName("Team")
+        area = scrolling(page, "Team")
         self.arrange(row(Text("Team", "title"), None, *actions, make), (area, 1))
         for part in (self._turned, self._role, self._recall, self.packets):
             part.hide()

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -56,14 +57,22 @@ def holder(layout: QLayout) -> QWidget:
     return widget
 
 
-def scrolling(layout: QLayout) -> QScrollArea:
+def scrolling(layout: QLayout, name: str = "") -> QScrollArea:
     page = holder(layout)
     page.setProperty("role", "page")
-    area = QScrollArea()
-    area.setWidgetResizable(True)
+    area = QScrollArea(widgetResizable=True)
+    area.setAccessibleName(name)
     area.setWidget(page)
     area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return area
+
+
+def stack(*pages: QWidget) -> QStackedWidget:
+    """Shows one page at a time, the first to begin with."""
+    widget = QStackedWidget()
+    for page in pages:
+        widget.addWidget(page)
+    return widget
 
 
 def clear(layout: QLayout) -> None:

@@ -244,9 +244,8 @@ class LabelButtons(QWidget):
 
     chosen = Signal(str)
 
-    def __init__(self, kind: str = "plain") -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._kind = kind
         self._flow = Flow()
         self.setLayout(self._flow)
         self._rubric: Rubric | None = None
@@ -261,9 +260,7 @@ class LabelButtons(QWidget):
     def _button(self, name: str) -> KeyButton:
         assert self._rubric
         label = self._rubric.labels[self._rubric.names.index(name)]
-        button = KeyButton(
-            label.key.upper(), label.title, lambda: self.chosen.emit(name), self._kind
-        )
+        button = KeyButton(label.key.upper(), label.title, lambda: self.chosen.emit(name))
         button.setToolTip(plain_tip(label.definition))
         self._flow.addWidget(button)
         return button

@@ -28,8 +28,7 @@ class Ticks(QWidget):
             box.setChecked(value in ticked)
         listed, heading = column(*self.boxes.values(), gap=6), Text(question, "strong", wrap=True)
         if len(options) > _IN_SIGHT:
-            area = scrolling(listed)
-            area.setAccessibleName(question)
+            area = scrolling(listed, question)
             area.setFixedHeight(theme.px(24 * _IN_SIGHT))
             self.setLayout(column(heading, area))
         else:
