@@ -182,15 +182,20 @@ def results(window, screen):
 
     session = window.session
     queue = window.project.review("Ben")
-    for _ in range(7):
+    written = []
+
+    def label():
         # A colleague's label: choosing their item is no wait of this window's.
-        (colleague := Thread(target=lambda: queue.submit(queue.next(), "refusal"))).start()
+        queue.submit(queue.next(), "refusal")
+        written.append(time.perf_counter())
+
+    for _ in range(7):
+        (colleague := Thread(target=label)).start()
         wait_until(lambda colleague=colleague: not colleague.is_alive())
-        start = time.perf_counter()
         wait_until(
             lambda: screen.shown.request.analysis.snapshot.seq == session.info.version,
             "Results after a label",
-            start,
+            written[-1],
         )
 
 
