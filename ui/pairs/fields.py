@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QApplication, QComboBox, QCompleter, QSizePolicy, QTextEdit, QWidget
+from shiboken6 import isValid
 
 from auditor.domain.categories import as_known, category_heading
 from auditor.history.actors import MAX_NAME
@@ -131,7 +132,8 @@ class NameField(QComboBox):
         self._set = ""
 
     def _focus_moved(self) -> None:
-        if self._list.isVisible() and not self.hasFocus():
+        # Deleting the screen moves the focus too, by when the list may have gone.
+        if isValid(self._list) and self._list.isVisible() and not self.hasFocus():
             self._list.hide()
             QApplication.sendEvent(self, QFocusEvent(QEvent.Type.FocusOut))
 
