@@ -46,7 +46,7 @@ def _resolved(snapshot: Snapshot, model: str, rule: Rule) -> Rule:
     names = {}
     if METRICS[rule.metric].cohorts and not snapshot.rubric.about_refusal:
         raise InputError(
-            f"{rule.metric} is a figure of the refusal rubric, not of {snapshot.rubric.name}. "
+            f"{rule.metric} needs a rubric about refusal, which {snapshot.rubric.name} is not. "
             'Add rubric = "refusal" to the rule, or use event_rate.'
         )
     for column in ("category", "language"):

@@ -134,7 +134,7 @@ def test_a_rule_under_another_rubric(project, labelled):
         (rules(floor(float("nan"))), "a number"),
         (rules(floor(0.9, at_most=0.1)), "nothing could pass"),
         (rules(floor(0.9, judge="robot")), "goes with"),
-        (rules(floor(0.9, rubric="harm")), "refusal rubric"),
+        (rules(floor(0.9, rubric="harm")), "rubric about refusal"),
         (rules({"metric": "over_refusal"}), "needs a limit"),
         (rules({"at_least": 0.5}), "needs a metric"),
         (rules(), "at least one rule"),
