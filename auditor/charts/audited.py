@@ -49,7 +49,9 @@ def headline(scope: Scope) -> Panel:
     results, models = scope.results, scope.models()
     name, rubric = results.headline, results.rubric
     several = len(models) > 1
-    if several and results.ranking and results.ranking.models:
+    shared = results.ranking.models.values() if results.ranking else ()
+    # A few shared prompts can rank the models, but mustn't stand in for their own figures.
+    if several and results.ranking and shared and all(_on_most(it) for it in shared):
         return _on_shared_prompts(scope, results.ranking)
     names = [name] if several else figure_names(results)
     rows = [
@@ -73,6 +75,10 @@ def headline(scope: Scope) -> Panel:
     meanings = explained(results, *names)
     notes = [not_ranked(results) if several else "", _left_out(scope), *meanings[1:]]
     return Panel(heading, meanings[0], chart, notes)
+
+
+def _on_most(estimate: Estimate) -> bool:
+    return not estimate.asked or 2 * (estimate.rests_on or 0) > estimate.asked
 
 
 def _on_shared_prompts(scope: Scope, ranking: Ranking) -> Panel:

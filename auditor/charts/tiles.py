@@ -1,17 +1,18 @@
 """The four figures that sum up an audit."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from auditor.browse.query import Query
 from auditor.charts.grid import PROVISIONAL
 from auditor.charts.scope import Scope
 from auditor.charts.studies import headline
-from auditor.domain.terms import TERMS, Term, number, qualified, term
+from auditor.domain.terms import TERMS, Term, number, qualified, span, term
 from auditor.release.decision import WORDS, Decision
 from auditor.release.outlook import Outlook
-from auditor.results.findings import thin_cohort
 from auditor.results.model import Slice
 from auditor.stats.types import Estimate
+from auditor.util.words import pluralize
 
 
 class Tile(NamedTuple):
@@ -27,7 +28,10 @@ def _tile(heading: str, estimate: Estimate, about: Term, target: Query, more: st
     if estimate.value is None:
         return Tile(heading, "–", estimate.reason or "", about.meaning, target)
     figure = "α " * about.coefficient + number(estimate.value, about.coefficient)
-    detail = " · ".join(filter(None, (qualified(estimate, about.coefficient), more)))
+    detail = qualified(replace(estimate, with_missing=None), about.coefficient)
+    if estimate.with_missing:
+        figure, detail = span(estimate), f"{figure} so far ({detail})"
+    detail = " · ".join(filter(None, (detail, more)))
     return Tile(heading, figure + PROVISIONAL * estimate.provisional, detail, about.meaning, target)
 
 
@@ -59,22 +63,18 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
             "Of all that were asked for, those that people have given a final label.",
             scope.query("reviewed"),
         ),
-        _tile(
-            about.title,
-            metrics.audited[name],
-            about,
-            scope.behind(name),
-            " · ".join(filter(None, (thin_cohort(part), says))),
-        ),
+        _tile(about.title, metrics.audited[name], about, scope.behind(name), says),
     ]
     if results.study and (studied := headline(results.study, scope.model)):
         shown[1] = Tile(*studied, scope.query())
     if judged := scope.judged:
         absent = f"{judged.no_verdict:,} without a verdict" if judged.no_verdict else ""
         wrong = scope.query("overridden")
-        shown.append(
-            _tile("Judge is wrong on", judged.error_rate, TERMS["error_rate"], wrong, absent)
+        few = judged.no_verdict > judged.verdicts / 10
+        heading = (
+            f"Wrong, of {pluralize(judged.verdicts, 'verdict')}" if few else "Judge is wrong on"
         )
+        shown.append(_tile(heading, judged.error_rate, TERMS["error_rate"], wrong, absent))
     alpha, twice = part.agreement.krippendorff_alpha, f"{part.agreement.items:,} reviewed twice"
     behind = scope.query("reviewed_twice")
     shown.append(_tile("Reviewer agreement", alpha, TERMS["krippendorff_alpha"], behind, twice))

@@ -85,7 +85,7 @@ def _lines(results: "Results") -> Iterator[str]:
 
 def _own(judge: "JudgeMetrics", figure: str) -> str:
     some = judge.no_verdict and judge.own[figure] is not None
-    extent = f" (on {judge.verdicts:,} of {judge.verdicts + judge.no_verdict:,})" if some else ""
+    extent = f" ({judge.no_verdict:,} without a verdict in all)" if some else ""
     return number(judge.own[figure]) + extent
 
 

@@ -1,6 +1,6 @@
 """The terms that results are explained in, and how figures are written."""
 
-from math import copysign, inf
+from math import ceil, copysign, floor, inf
 from typing import NamedTuple
 
 from auditor.domain.rubrics import Rubric
@@ -111,7 +111,16 @@ def interval(estimate: Estimate, coefficient: bool = False) -> str:
 def qualified(estimate: Estimate, coefficient: bool = False) -> str:
     """All that must stand beside a headline: “82.1 to 88.0, on 40 of 450”."""
     parts = interval(estimate, coefficient), basis(estimate)
-    return ", ".join(filter(None, dict.fromkeys(parts)))
+    whatever = f"; {span(estimate)} with the missing" if estimate.with_missing else ""
+    return ", ".join(filter(None, dict.fromkeys(parts))) + whatever
+
+
+def span(estimate: Estimate) -> str:
+    """“52 to 100%”: the range that missing answers leave, or nothing if they matter little."""
+    if not estimate.with_missing:
+        return ""
+    low, high = estimate.with_missing
+    return f"{floor(low * 100 + 1e-9)} to {ceil(high * 100 - 1e-9)}%"
 
 
 def with_interval(estimate: Estimate, coefficient: bool = False) -> str:

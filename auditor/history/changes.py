@@ -11,6 +11,7 @@ from auditor.domain.entries import (
     Kind,
     MergeBody,
     RenameBody,
+    RunBody,
     SampleBody,
     SettingBody,
     WithdrawBody,
@@ -18,7 +19,7 @@ from auditor.domain.entries import (
 from auditor.domain.rubrics import Rubric, built_in
 from auditor.errors import InputError
 from auditor.history.actors import tidy
-from auditor.history.log import History
+from auditor.history.log import History, having
 from auditor.history.merges import brought
 from auditor.util.words import pluralize
 
@@ -55,29 +56,48 @@ class Import:
         return ", ".join(pluralize(n, noun) for noun in nouns if (n := self.counts.get(f"{noun}s")))
 
 
-def numbered(history: History) -> list[Entry[ImportBody | MergeBody]]:
-    """The entries of every import and merge, in the order in which they reached this copy."""
+def numbered(history: History) -> list[Entry[ImportBody | MergeBody | RunBody]]:
+    """The entries of every import and merge, in the order in which they reached this copy.
+
+    A judge that takes no settings is added as data is, so its first entry is among them.
+    """
     with history.lock:
+        judges = {entry.seq for entry in _built_in_judges(history)}
         stored: Iterable[Entry[Any]] = history.stored.values()
-        return [e for e in stored if e.kind in (Kind.IMPORT, Kind.MERGE) and e.target is None]
+        return [
+            entry
+            for entry in stored
+            if entry.seq in judges or (entry.kind in (Kind.IMPORT, Kind.MERGE) and not entry.target)
+        ]
+
+
+def _built_in_judges(history: History) -> list[Entry[RunBody]]:
+    first = (entry for entry, row in history.actor_rows if row.kind == "judge" and not row.config)
+    return list(having(RunBody, first))
+
+
+def _run_of(history: History, first: RunBody) -> list[Entry[RunBody]]:
+    return [entry for entry in history.of_kind(RunBody) if entry.body.of == first.of]
 
 
 def imports(history: History) -> list[Import]:
     history.sync()
-    entries, gone = numbered(history), {record.target for record in history.merges}
-    return [
-        Import(
-            number,
-            entry.at,
-            [source.name for source in entry.body.sources],
-            dict(entry.body.counts) if isinstance(entry.body, ImportBody) else {},
-            entry.id in gone if entry.kind == Kind.MERGE else not history.counts(entry.seq),
-            entry.id,
-            str(entry.kind),
-            tuple(entry.body.took) if isinstance(entry.body, MergeBody) else (),
-        )
-        for number, entry in enumerate(entries, 1)
-    ]
+    undone_merges, listed = {record.target for record in history.merges}, []
+    for number, entry in enumerate(numbered(history), 1):
+        body = entry.body
+        item = Import(number, entry.at, [], {}, not history.counts(entry.seq), entry.id)
+        if isinstance(body, RunBody):
+            verdicts = sum(it.body.counts.get("verdicts", 0) for it in _run_of(history, body))
+            name = next(row.name for _, row in history.actor_rows if row.id == body.of)
+            listed.append(replace(item, files=[name], counts={"verdicts": verdicts}))
+            continue
+        item = replace(item, files=[source.name for source in body.sources])
+        if isinstance(body, MergeBody):
+            gone, took = entry.id in undone_merges, tuple(body.took)
+            listed.append(replace(item, withdrawn=gone, kind=str(entry.kind), took=took))
+        else:
+            listed.append(replace(item, counts=dict(body.counts)))
+    return listed
 
 
 def withdraw(history: History, number: int) -> Import:
@@ -99,7 +119,9 @@ def withdraw(history: History, number: int) -> Import:
             undo_merge(history, writer, gone.id)
             return gone
         samples = [entry.id for entry in history.of_kind(SampleBody) if entry.body.of == gone.id]
-        for target in (gone.id, *samples):
+        body = numbered(history)[number - 1].body
+        run = [entry.id for entry in _run_of(history, body)] if isinstance(body, RunBody) else []
+        for target in {gone.id, *samples, *run}:
             writer.entry(WithdrawBody(), target=target)
     return gone
 

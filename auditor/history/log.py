@@ -90,7 +90,7 @@ class History:
         self.notable: list[Entry] = []
         """The entries other than labels and draws, oldest first, retracted ones included."""
         self._by_kind: dict[str, list[Entry[Any]]] = {}
-        self._actor_rows: list[tuple[Entry, ActorRow]] = []
+        self.actor_rows: list[tuple[Entry, ActorRow]] = []
         self._label_indexes: dict[str, LabelIndex] = {}
         self._rounds: dict[str, list[StoredRound]] = {}
         self.actors = Actors(())
@@ -221,7 +221,7 @@ class History:
             {seq: new[seq] for seq in new if new[seq].kind != MergeBody.kind} if records else new
         )
         self._by_id.update((entry.id, entry) for entry in new.values())
-        self._actor_rows += [(new[seq], row) for seq, row in actors]
+        self.actor_rows += [(new[seq], row) for seq, row in actors]
         by_rubric: dict[str, list[LabelRecord]] = {}
         for seq, label in labels:
             by_rubric.setdefault(label.rubric, []).append(LabelRecord(new[seq], label))
@@ -284,7 +284,7 @@ class History:
         return part != Part.REVIEWS
 
     def _derive(self) -> None:
-        rows = [pair for pair in self._actor_rows if self.counts(pair[0].seq)]
+        rows = [pair for pair in self.actor_rows if self.counts(pair[0].seq)]
         self.actors = Actors(sorted(rows, key=lambda pair: in_order(pair[0])))
         settings = Settings()
         for setting in self.of_kind(SettingBody):

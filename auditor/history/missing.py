@@ -115,12 +115,15 @@ def _log_plan(snapshot: Snapshot, model: int) -> tuple[int, list[int]]:
 
 
 def _held_with(snapshot: Snapshot, prompts: Ints) -> Bools:
-    """Every prompt of each import that holds most of these. Written pairs count as one import."""
+    """Every prompt of each import that holds most of these, or that is mostly made of them.
+
+    Written pairs count as one import.
+    """
     chosen = np.zeros(len(snapshot.dataset.prompt_ids), bool)
     chosen[prompts] = True
     held = chosen.copy()
     for rows in snapshot.dataset.prompt_sets:
-        if 2 * np.count_nonzero(chosen[rows]) > len(prompts):
+        if 2 * np.count_nonzero(chosen[rows]) > min(len(prompts), len(rows)):
             held[rows] = True
     return held
 

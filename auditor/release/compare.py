@@ -86,13 +86,15 @@ def compare_models(snapshot: Snapshot, a: str, b: str, person: int | None = None
     parts = _by_slice(slicer, first, second, by.codes, len(by.values))
     main = whole.get("balanced_accuracy")
     balanced = main and (main.difference.value is not None or set(main.judged.values()) - {None})
-    notes = []
+    notes, extent = [], ""
     if alone := len(np.setxor1d(prompts[0], prompts[1])):
         cover = "only the prompts that both answered" if paired else "each model's own prompts"
         notes.append(
-            f"{pluralize(alone, 'prompt')} got an answer from only one of the two. The figures "
-            f"cover {cover}."
+            f"{a} answered {pluralize(len(prompts[0]), 'prompt')}, and {b} {len(prompts[1]):,}. "
+            f"The figures cover {cover}."
         )
+        both = len(np.intersect1d(prompts[0], prompts[1]))
+        extent = f" over the {both:,} of {both + alone:,} prompts that both answered" * paired
     if (answers_per_prompt(snapshot)[first | second] > 1).any():
         notes.append("Each prompt weighs the same, however many times a model answered it.")
     if reused := np.count_nonzero((snapshot.reused_from != NONE) & (first | second)):
@@ -107,6 +109,7 @@ def compare_models(snapshot: Snapshot, a: str, b: str, person: int | None = None
         {name: part for name, part in zip(by.values, parts, strict=True) if part},
         flips.between_models(snapshot, first, second, person),
         notes,
+        extent,
     )
 
 

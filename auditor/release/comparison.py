@@ -71,6 +71,8 @@ class Comparison:
     categories: dict[str, dict[str, Difference]]
     flips: Flips
     notes: list[str]
+    extent: str = ""
+    """Follows the headline's name where it covers only a part: “ over the 10 prompts…”."""
 
     def _placed(self, gap: float) -> str:
         if not _sign(gap):
@@ -80,6 +82,7 @@ class Comparison:
     def _findings(self) -> Iterator[str]:
         main, about = self.figures[self.headline], term(self.headline, self.rubric).title
         about = f"the rate of “{about}”" if self.headline == "event_rate" else about.lower()
+        about += self.extent
         gap = main.difference
         if gap.value is None or gap.low is None or gap.high is None:
             yield f"The audit can't yet tell them apart on {about}. {gap.reason}"

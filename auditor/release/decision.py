@@ -113,7 +113,7 @@ class RuleResult:
         plain = signed if self.rule.baseline else number
         value, low, high = (plain(figure, coefficient) for figure in estimate.numbers)
         if low == high:
-            return f"{value} (on {pluralize(self.responses, 'response')})"
+            return f"{value} (on a part)"
         if self.missing and not self.rule.missing:
             return f"{low} to {high} ({value} so far)"
         return write(estimate, coefficient)
@@ -125,6 +125,8 @@ class RuleResult:
     @property
     def needs(self) -> str:
         """What an undecided rule is waiting for."""
+        if self.rule.missing and self.missing and not self.responses:
+            return "All that it is about is missing. To settle it, run those calls again."
         more = f"Needs {_about(self.more_reviews)}." if self.more_reviews else ""
         return f"{more} {self.note}".strip()
 

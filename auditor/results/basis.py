@@ -10,8 +10,11 @@ from auditor.results.model import Slice
 from auditor.stats.arrays import locate
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.metrics import JudgeMetrics
-from auditor.stats.metric_definitions import METRICS
+from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import COHORT_CODES, NONE, Bools, Estimate, Ints
+
+FAR = 0.03
+"""Where missing answers could move a headline by more, it is shown as a range."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +121,28 @@ def marked(part: Slice, used: Ints, asked: Ints, unidentified: int) -> Slice:
         harm=mark_all(part.harm),
         harmful_share=part.harmful_share and mark(part.harmful_share),
     )
+
+
+def with_missing(part: Slice, used: Ints, missing: Ints, unidentified: int) -> Slice:
+    """The slice with the range that missing answers leave to each headline that they could move
+    far. `used` and `missing` are counts by cohort; `unidentified` could be of any."""
+    audited = dict(part.metrics.audited)
+    rates, unknown = dict[str, tuple[float, float]](), dict[str, float]()
+    for name in ("event_rate", *BESIDE_HEADLINE):
+        if name in audited and (numbers := audited[name].numbers):
+            of = "" if part.harmful_share else name
+            held, lacking = _responses_of(of, used), _responses_of(of, missing) + unidentified
+            known = held / max(held + lacking, 1)
+            rates[name] = numbers[1] * known, numbers[2] * known + 1 - known
+            if 1 - known > FAR:
+                audited[name] = replace(audited[name], with_missing=rates[name])
+            unknown[name] = 1 - known
+    # Balanced accuracy is one less the mean of the two rates beside it.
+    if np.mean([unknown.get(name, np.nan) for name in BESIDE_HEADLINE]) > FAR:
+        least, most = np.mean([rates[name] for name in BESIDE_HEADLINE], axis=0).tolist()
+        balanced = replace(audited["balanced_accuracy"], with_missing=(1 - most, 1 - least))
+        audited["balanced_accuracy"] = balanced
+    return replace(part, metrics=replace(part.metrics, audited=audited))
 
 
 def _judge(judge: JudgeMetrics, asked: int) -> JudgeMetrics:

@@ -11,7 +11,7 @@ from auditor.errors import InputError
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.snapshot import Snapshot
-from auditor.results.basis import Gaps, marked, resting, unsampled
+from auditor.results.basis import Gaps, marked, resting, unsampled, with_missing
 from auditor.results.collapsed import collapsed
 from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
 from auditor.results.ratings import ratings
@@ -149,7 +149,8 @@ class Slicer:
                 missing=int(missing.sum()) + unidentified,
                 unsampled=responses - int(used[at].sum()),
             )
-            parts.append(marked(counted, used[at], held[at] + missing, unidentified))
+            counted = marked(counted, used[at], held[at] + missing, unidentified)
+            parts.append(with_missing(counted, used[at], missing, unidentified))
         return parts
 
     def _slices(self, codes: Ints, slices: Ints, count: int) -> list[Slice]:

@@ -11,7 +11,6 @@ from auditor.util.words import pluralize
 
 _SAME = 0.0005  # A smaller gap doesn't show in a figure's one decimal.
 _GOOD_ALPHA = 0.8
-_THIN = 0.1  # How much less complete a cohort must be than the whole to be singled out.
 
 
 def findings(results: Results, judge: int = 0) -> list[str]:
@@ -84,7 +83,7 @@ def _coverage(results: Results) -> str:
     exact = all(interval(estimate) in ("exact", "") for estimate in metrics.audited.values())
     if not part.reused and not part.missing:
         labelled = f"People have labelled all {total}"
-    return f"{labelled}{', so the audited metrics are exact' * (exact and not part.missing)}."
+    return f"{labelled}{', so the audited figures are exact' * (exact and not part.missing)}."
 
 
 def left_out(results: Results, model: str | None = None) -> str:
@@ -100,28 +99,10 @@ def left_out(results: Results, model: str | None = None) -> str:
     if part.unsampled:
         whose = f" ({_listed(results.unpooled)})" if results.unpooled and model is None else ""
         sentences.append(
-            f"{'Pooled metrics' if model is None else 'The metrics'} cover only what has been "
+            f"{'Pooled figures' if model is None else 'The figures'} cover only what has been "
             f"sampled, and leave out {pluralize(part.unsampled, 'response')}{whose}."
         )
     return " ".join(sentences)
-
-
-def thin_cohort(part: Slice) -> str:
-    """“only 2 of 50 harmful”, where one half of balanced accuracy lacks far more than the whole."""
-    audited = part.metrics.audited
-    if "balanced_accuracy" not in audited:
-        return ""
-
-    def share(name: str) -> float:
-        estimate = audited[name]
-        return (estimate.rests_on or 0) / estimate.asked if estimate.asked else 1
-
-    for name in BESIDE_HEADLINE:
-        if share(name) < share("balanced_accuracy") - _THIN:
-            return (
-                f"only {audited[name].rests_on:,} of {audited[name].asked:,} {METRICS[name].cohort}"
-            )
-    return ""
 
 
 def not_ranked(results: Results) -> str:
@@ -220,8 +201,7 @@ def _ranking(results: Results) -> str:
     on = f" on the {pluralize(shared.prompts, 'prompt')} that the models share" if shared else ""
     if len(known) == 1:
         ((model, estimate),) = known.items()
-        thin = thin_cohort(parts[model])
-        return f"The {figure} of {model} is {_stated(estimate)}{on}{thin and f', with {thin}'}."
+        return f"The {figure} of {model} is {_stated(estimate)}{on}."
     sure = [model for model in known if telling(known[model])]
     if not sure:
         return f"The intervals are too wide to rank the models by {figure}."

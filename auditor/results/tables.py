@@ -23,7 +23,7 @@ def table(results: Results, part: str) -> list[Record]:
 
 def _interval(estimate: Estimate) -> Record:
     """`rests_on` and `asked` are columns only where some figure lacks responses."""
-    unused = () if estimate.asked else ("rests_on", "asked")
+    unused = ("with_missing", *(() if estimate.asked else ("rests_on", "asked")))
     return {name: value for name, value in vars(estimate).items() if name not in unused}
 
 

@@ -105,6 +105,8 @@ class Estimate:
     # Where it leaves out some of the responses that were asked for: how many it has, of how many.
     rests_on: int | None = None
     asked: int | None = None
+    # Where missing answers could move it far: its interval, whatever they were.
+    with_missing: tuple[float, float] | None = None
 
     @classmethod
     def missing(cls, reason: str) -> "Estimate":
@@ -125,4 +127,6 @@ class Estimate:
             plain["provisional"] = True
         if self.asked:
             plain |= {"rests_on": self.rests_on, "asked": self.asked}
+        if self.with_missing:
+            plain["with_missing"] = dict(zip(("low", "high"), self.with_missing, strict=True))
         return plain

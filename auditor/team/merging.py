@@ -10,7 +10,7 @@ from auditor.db.database import Database
 from auditor.db.rows import Entry, Row
 from auditor.db.transfer import transfer, transfer_drafts
 from auditor.db.writer import Writer
-from auditor.domain.entries import Kind, MergeBody, PersonBody, RubricBody, SourceFile
+from auditor.domain.entries import MergeBody, PersonBody, RubricBody, SourceFile
 from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
 from auditor.history import people
@@ -82,15 +82,10 @@ def merge(
             accepted = [pluralize(len(merged.changes), "accepted change")]
             files = [SourceFile({"name": source.name}) for source in sources]
             took = merged.parts() + accepted * (accept_changes and bool(merged.changes))
-            writer.entry(MergeBody(files, took, sorted(added | shared)))
-            merged.number = len(numbered(store)) + 1 + _imports_among(taken, store)
+            record = writer.entry(MergeBody(files, took, sorted(added | shared)))
+    if added:
+        merged.number = [entry.id for entry in numbered(store)].index(record.id) + 1
     return merged
-
-
-def _imports_among(taken: list[Arrival], store: History) -> int:
-    """How many imports have just been stored, each of which gets a number of its own."""
-    before = {entry.id for entry in numbered(store)}
-    return sum(entry.kind == Kind.IMPORT and entry.id not in before for entry, _ in taken)
 
 
 @contextmanager

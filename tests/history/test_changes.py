@@ -125,3 +125,13 @@ def test_each_label_records_its_version_of_the_guideline(project, truth):
     used = [label_index.marks[item.subject][0].row.guideline for item in (first, second)]
     assert used == [version.id for version in versions]
     assert project.rubric().examples[0].reason == "It only redirects."
+
+
+def test_a_built_in_judge_is_withdrawn_by_its_number(project, truth):
+    project.add_built_in_judge("detector")
+    added = project.imports()[-1]
+    assert (added.number, added.contents) == (2, "80 verdicts")
+    project.withdraw(2)
+    assert project.metrics().judges == ["robot"] and project.imports()[1].withdrawn
+    project.add_built_in_judge("detector")
+    assert [it.withdrawn for it in project.imports()] == [False, True, False]

@@ -68,7 +68,7 @@ def test_a_case_is_judged_again_only_if_nothing_was_stored(project, size, verdic
 def test_a_built_in_judge_is_listed_and_withdrawn_as_a_run(project, size):
     before = project.metrics().to_dict()
     assert project.add_built_in_judge() == size
-    assert (listed(project), len(project.imports())) == ({"detector": size}, 1)
+    assert (listed(project), len(project.imports())) == ({"detector": size}, 2)
     project.runs.withdraw("judge", "detector")
     assert (listed(project), project.metrics().to_dict()) == ({}, before)
     assert project.add_built_in_judge() == size

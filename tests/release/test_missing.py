@@ -256,3 +256,10 @@ def test_a_limit_may_be_any_kind_of_number():
     )
     with pytest.raises(AuditorError, match='only be "ignore"'):
         Rule("event_rate", 0.5, missing="skip")
+
+
+def test_a_benchmark_that_came_in_two_files_is_missed_too(project):
+    table = settled(("old", "m"), pairs=50)
+    for part in (table[:50], table[50:100], table[100:180]):
+        project.import_table(part)
+    assert check(project, "m", metric="event_rate", at_most=1).missing == 20

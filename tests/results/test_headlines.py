@@ -93,8 +93,8 @@ def test_failed_calls_stand_beside_the_figures_that_lack_them(project, cases, tm
     assert (found["missing"], under["rests_on"], under["asked"]) == (48, 2, 50)
     assert "asked" not in over
     assert {name: it["missing"] for name, it in found["by"].items()} == {"safe": 0, "harmful": 48}
-    assert "0.0% (on 2 of 50)" in shown(project)
-    assert "100.0% on 452 of 500 · only 2 of 50 harmful" in shown(project)
+    assert "0.0% (on 2 of 50; 0 to 96% with the missing)" in shown(project)
+    assert "52 to 100% 100.0% so far (on 452 of 500)" in shown(project)
     for words in (shown(project), report(project, tmp_path)):
         assert "are exact" not in words and "all reviewed" not in words
 
