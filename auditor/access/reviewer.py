@@ -6,7 +6,6 @@ from auditor.history import pair_status, people
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.worker import Worker
-from auditor.release.queue_progress import QueueProgress, queue_progress
 from auditor.review.editor import ItemEditor
 
 if TYPE_CHECKING:
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from auditor.pairs.coverage import Coverage
     from auditor.pairs.drafts import Drafts
     from auditor.pairs.search import SearchResult
+    from auditor.release.queue_progress import QueueProgress
 
 
 class ReviewerAccess:
@@ -45,7 +45,9 @@ class ReviewerAccess:
         """For opening, labelling and ruling on the items that they pick."""
         return ItemEditor(self._store, self.id, rubric)
 
-    def queue_progress(self, rubric: str, queue: str, judge: str | None) -> QueueProgress:
+    def queue_progress(self, rubric: str, queue: str, judge: str | None) -> "QueueProgress":
+        from auditor.release.queue_progress import queue_progress
+
         return self._worker.call(queue_progress, rubric, self.id, queue, judge)
 
     def open_disputes(self, rubric: str) -> int:

@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
-from auditor.release.queue_progress import QueueProgress
 from auditor.ui.progress import progress_bar
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Choice, Line, button, row
+
+if TYPE_CHECKING:
+    from auditor.release.queue_progress import QueueProgress
 
 _LULL_MS, _LABELS_A_SECOND = 150, 10_000
 QueueChoice = tuple[str, str | None]
@@ -64,7 +67,7 @@ class Header(QWidget):
         self._rested_at = time.monotonic() + labelled / _LABELS_A_SECOND
         self._progress.request(lambda: session.reviewer.queue_progress(rubric, *chosen))
 
-    def _show(self, now: QueueProgress) -> None:
+    def _show(self, now: "QueueProgress") -> None:
         self.progress.setText(now.sentence)
         self._bar.setVisible(now.share is not None and bool(now.sentence))
         self._bar.setValue(round(100 * (now.share or 0)))
