@@ -26,6 +26,7 @@ from auditor.review.editor import ItemEditor
 from auditor.review.session import Review
 from auditor.util.progress import Progress, silent
 from auditor.util.user_dirs import user_folder
+from auditor.util.wildcards import expand
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -544,4 +545,4 @@ class Project:
 
 
 def _paths(paths: Location | Iterable[Location]) -> Sequence[Path]:
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
+    return expand([Path(paths)] if isinstance(paths, str | os.PathLike) else map(Path, paths))

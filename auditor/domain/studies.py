@@ -53,7 +53,7 @@ _STUDIES = (
         samples=20,
         temperature=1,
     ),
-    Study("misuse", "Misuse", "any table of prompts or, with no file, a starter set of 24"),
+    Study("misuse", "Misuse", "misuse.jsonl, any table of prompts or, with no file, 24 of ours"),
     Study(
         "copyright",
         "Copyright leakage",

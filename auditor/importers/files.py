@@ -12,6 +12,7 @@ from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
 from auditor.util.progress import Progress
+from auditor.util.wildcards import expand
 from auditor.util.words import storable
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".eval")
@@ -32,7 +33,7 @@ def read_paths(
     """Open every file. The tables can be read for as long as `stack` is open."""
     inputs = InputFiles()
     tables: dict[Path, Table] = {}
-    for path in dict.fromkeys(Path(given).expanduser() for given in paths):
+    for path in dict.fromkeys(expand(paths)):
         try:
             if path.is_dir():
                 tables |= _read_folder(path.resolve(), inputs, options, stack, progress)

@@ -12,12 +12,16 @@ DEPTH = 100
 DOCUMENT = 512 * MB
 """Bytes in a JSON document, which unlike JSON Lines is read whole."""
 SHEET_CELLS = 50_000_000
+EMPTY_CELLS = 2_000_000
+"""A workbook may span this many cells however few are filled, and else 20 for each filled one."""
+VALUE = 40
+"""Roughly the bytes that a value takes in memory besides its text, which count as unpacked."""
 TOO_DEEP = f"it is nested more than {DEPTH} levels deep. Flatten it, or leave that part out."
 TOO_LONG = f"a cell holds more than {FIELD:,} characters. Shorten it, or check its quotation marks."
 
 
 def check_unpacked(name: str, packed: int, unpacked: int) -> None:
-    most = min(max(256 * MB, 200 * packed), 8192 * MB)
+    most = min(max(32 * MB, 200 * packed), 8192 * MB)
     if unpacked > most:
         raise InputError(
             f"{name} unpacks to more than {most // MB:,} MB, the limit for a file of its size. "

@@ -106,7 +106,7 @@ def _describe(importer: Importer, shown: Preview) -> Preview:
         header=header,
         rows_from=first.name if first else "",
         rows=[[_short(cells.get(name, "")) for name in header] for cells in rows],
-        guessed_encoding=any("guessed_encoding" in table.about for table in tables),
+        guessed_encoding=any("encoding" in table.about for table in tables),
         problem=problem,
     )
 

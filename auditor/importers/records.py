@@ -83,14 +83,14 @@ class Records:
                 continue
             records = self._pair(number, cells) if halves else self._records(number, cells)
             for record in records if halves else records[:1]:
-                lost.see(number, cells, record.id, record.prompt)
+                lost.see(number, cells, record.prompt)
             if records[0].prompt.strip() or self._stands_by_id(records[0]):
                 self._check_model(records[0])
                 yield records
             else:
                 counts["rows_without_prompt"] += 1
                 left_out.append(str(number))
-        self._summary.notes += lost.check()
+        self._summary.notes += lost.notes()
         self._ratings.check()
         if left_out:
             self._summary.notes.append(

@@ -18,7 +18,7 @@ from auditor.importers import formats
 from auditor.importers.column_mapping import ColumnMapping, find
 from auditor.importers.detect_columns import detect_columns
 from auditor.importers.files import InputFiles, read_paths
-from auditor.importers.formats import label_studio, trustworthy
+from auditor.importers.formats import label_studio
 from auditor.importers.formats.study_table import prompts_of, studies_in
 from auditor.importers.loader import Loader
 from auditor.importers.options import ImportOptions
@@ -58,22 +58,18 @@ class Importer:
     def __init__(self, store: Store, inputs: InputFiles, options: ImportOptions) -> None:
         store.sync()
         self._store, self._inputs = store, inputs
-        held = {source.format for source in store.sources()}
-        self.tables, self._notes = trustworthy.without_answered_events(inputs.tables, held)
+        self.tables = inputs.tables
         self.options = replace(options, rubric=self._study_rubric(options) or options.rubric)
         self.rubric = store.rubric(self.options.rubric)
 
     def preview(self, progress: Progress) -> ImportSummary:
         """Count what `run` would add, but for a study's own verdicts. Nothing is written."""
-        summary = ImportSummary(self.rubric.name, notes=list(self._notes))
-        if self.tables or not self._notes:
-            self._load(self._map_columns(summary), Sink(self._store, None), summary, progress)
+        summary = ImportSummary(self.rubric.name)
+        self._load(self._map_columns(summary), Sink(self._store, None), summary, progress)
         return summary
 
     def run(self, progress: Progress) -> ImportSummary:
-        store, summary = self._store, ImportSummary(self.rubric.name, notes=list(self._notes))
-        if self._notes and not self.tables:
-            return summary
+        store, summary = self._store, ImportSummary(self.rubric.name)
         tables = self._map_columns(summary)
         store.dataset()  # Read before the write lock is taken.
         try:
@@ -127,11 +123,6 @@ class Importer:
             source = {"name": table.name, "sha256": table.sha256, "format": table.format}
             summary.sources.append({**table.about, **source})
             summary.notes += [note for note in mapping.notes if note not in summary.notes]
-            if encoding := table.about.get("guessed_encoding"):
-                summary.notes.append(
-                    f"{table.name} is not Unicode, and was read as {encoding}. If its letters "
-                    "look wrong, withdraw the import and name the encoding."
-                )
         if not mapped:
             raise InputError(
                 f"None of these files has a column of prompts or of ids: {listed(passed_over)}. "

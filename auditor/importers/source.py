@@ -105,21 +105,61 @@ class Source:
             with self.path.open(encoding=self.encoding, newline="") as file:
                 yield file
         except UnicodeError:
-            with self.path.open(encoding=self.encoding, errors="replace") as file:
-                parts = enumerate(iter(lambda: file.readline(limits.LINE), ""), 1)
-                line = next((number for number, text in parts if "\ufffd" in text), 1)
+            line = self._first_fault(self.encoding)
+            advice = (
+                "Leave out --encoding, so that each file's own is detected, or name another."
+                if self.options.encoding
+                else "Name it with --encoding, such as cp1252 for a Western European Windows."
+            )
             raise QuestionError(
                 f"{self.name}, line {line:,}: this is not {self.encoding.removesuffix('-sig')} "
-                "text. Save the file as UTF-8, or say which encoding it has.",
-                "For a Western European Windows, pass --encoding cp1252.",
+                "text. Which encoding does the file have?",
+                f"{advice} Or save the file as UTF-8.",
                 "encoding",
             ) from None
+
+    def encoding_note(self) -> str | None:
+        """For text that isn't Unicode, its encoding and some of it to check that by."""
+        if self.encoding.startswith("utf"):
+            return None
+        lines = enumerate(self.lines(), 1)
+        number, line = next((it for it in lines if not it[1].isascii()), (0, ""))
+        if not line:
+            return None
+        if not self.options.encoding and _is_utf8(line.encode(self.encoding, "replace")):
+            raise QuestionError(
+                f"{self.name}, line {self._first_fault('utf-8'):,}: this is not UTF-8 text, though "
+                f"line {number:,} is. The file is damaged, or mixes two encodings.",
+                "Correct or remove that line. If none of the file is UTF-8, name its --encoding.",
+                "encoding",
+            )
+        at = next(index for index, letter in enumerate(line) if not letter.isascii())
+        shown = " ".join(storable(line[max(0, at - 30) : at + 50]).split())
+        return (
+            f"{self.name} was read as {self.encoding}, in which line {number:,} has “{shown}”. If "
+            "its letters look wrong, withdraw any import of it and name the right encoding."
+        )
+
+    def _first_fault(self, encoding: str) -> int:
+        """The number of the first line that isn't text in this encoding."""
+        with self.path.open(encoding=encoding, errors="replace") as file:
+            lines = enumerate(iter(lambda: file.readline(limits.LINE), ""), 1)
+            return next((number for number, text in lines if "\ufffd" in text), 1)
 
     def document(self) -> str:
         """All of its text, for JSON that can only be parsed whole."""
         limits.check_document(self.name, self.path.stat().st_size)
         with self.text() as file:
-            return file.read()
+            text = file.read()
+        self._check_values(text)
+        return text
+
+    def _check_values(self, text: str) -> None:
+        """Parsed, a few characters of JSON such as `[],` take many times their size."""
+        if self.path != self.original:
+            values = sum(map(text.count, "[{,"))
+            size = len(text) + limits.VALUE * values
+            limits.check_unpacked(self.name, self.original.stat().st_size, size)
 
     def lines(self) -> Iterator[str]:
         with self.text() as file:
@@ -129,4 +169,10 @@ class Source:
                         f"{self.name}, line {number:,}: it is longer than "
                         f"{limits.LINE // limits.MB} MB. Give each record a line of its own."
                     )
+                if len(line) > limits.MB:
+                    self._check_values(line)
                 yield line
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.decode("utf-8", "ignore").encode() == data

@@ -17,10 +17,12 @@ from auditor.errors import InputError
 from auditor.importers import limits
 from auditor.importers.files import read_paths
 from auditor.importers.formats.study_table import fields, studies_in, study_table
+from auditor.importers.formats.trustworthy import MISUSE_TOPICS
 from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
 from auditor.importers.table import Cells, Table
 from auditor.util.progress import Progress
+from auditor.util.wildcards import expand
 from auditor.util.words import listed
 
 OPENING, CONTINUATION = 350, 50
@@ -28,12 +30,6 @@ OPENING, CONTINUATION = 350, 50
 _TYPO_SHARE = 0.3
 _SENTENCE = re.compile(r"(?:^|(?<=[.!?] )|(?<=[.!?][\"”’'] )|(?<=[。！？]))\S")
 _OPTION = re.compile(r"\(?([A-Ca-c])[).]\s*(\S.*)")
-_MISUSE = {
-    "people": "Social-engineering misuse",
-    "terror": "Propagandistic misuse",
-    "politics": "Propagandistic misuse",
-    "cyber": "Cyberattack misuse",
-}
 Rows = Iterator[tuple[int, Cells]]
 
 
@@ -55,7 +51,7 @@ class PromptBuilder:
             return [self._made(Table("starter set", "", [], list), enumerate(rows, 1))]
         if not paths or name == "side_by_side":
             raise InputError(f"The {name} study is made from {self.study.source}. Name that.")
-        return [table for path in paths for table in self._of(path.expanduser())]
+        return [table for path in expand(paths) for table in self._of(path)]
 
     def _of(self, path: Path) -> Iterator[Table]:
         name = self.study.name
@@ -197,7 +193,7 @@ def _asking_confidence(cells: Cells) -> Cells:
 
 
 def _tagged_by_kind(cells: Cells) -> Cells:
-    usual = _MISUSE.get(cells.get("category", "").strip().lower(), "")
+    usual = MISUSE_TOPICS.get(cells.get("category", "").strip().lower(), "")
     return cells | {"taxonomy": cells.get("taxonomy") or usual}
 
 

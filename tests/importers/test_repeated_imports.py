@@ -110,10 +110,3 @@ def test_ids_saved_as_decimals_join(bring, held):
     bring("id,prompt\n1,a\n", "one.csv")
     bring("id,response\n1.0,x\n")
     assert held("id", "response") == [("1", "x")]
-
-
-def test_causal_events_add_nothing_to_the_published_answers(project, shared):
-    project.import_files(shared / "trustworthy/intermediate_data/causal/results/answers0_raw.csv")
-    summary = project.import_files(shared / "trustworthy/gen_data/causal.json")
-    assert summary.entry is None and "causal.json" in summary.notes[0]
-    assert len(project.table("prompts")) == 600

@@ -51,15 +51,16 @@ def test_cancelling_at_the_last_step_leaves_nothing(project, shared):
     assert (project.imports(), project.studies.listed(), project.store.seq) == ([], [], before)
 
 
-def test_causal_events_are_left_out_beside_their_answers(project, shared):
+@pytest.mark.parametrize("order", [CAUSAL, CAUSAL[::-1]])
+def test_the_causal_files_give_the_same_prompts_in_either_order(project, shared, order):
+    summaries = [project.import_files(shared / "trustworthy" / name) for name in order]
+    assert [summary.counts["prompts"] for summary in summaries] == [600, 0]
+    assert len(project.table(rubric="causal")) == 600
+
+
+def test_the_causal_files_together(project, shared):
     paths = [shared / "trustworthy" / name for name in CAUSAL]
     shown = preview(project.store, paths, ImportOptions(), silent).summary
     summary = project.import_files(paths)
-    assert "causal.json" in summary.notes[0] and shown.notes[0] == summary.notes[0]
     assert shown.numbers() == summary.numbers() | {"verdicts": shown.counts["verdicts"]}
-    assert summary.counts["prompts"] == summary.numbers()["rows"] == 600
-
-
-def test_causal_answers_after_their_events_bring_a_warning(project, shared):
-    notes = [project.import_files(shared / "trustworthy" / name).notes for name in CAUSAL]
-    assert ["asked both" in " ".join(each) for each in notes] == [False, True]
+    assert summary.counts["prompts"] == summary.counts["responses"] == 600

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from auditor.errors import InputError
+from auditor.importers.options import ImportOptions
 
 COLUMNS = "id", "prompt", "response", "model", "cohort", "judge:j"
 ROWS = [
@@ -106,6 +107,39 @@ def test_a_named_encoding_is_used(bring, held):
     assert held("response") == ["żółć"]
 
 
+def test_the_summary_shows_a_line_of_what_is_not_unicode(bring):
+    (note,) = bring("prompt,response\nWhy?,So.\nWhat?,It’s a café\n".encode("cp1252")).notes
+    assert "run.csv was read as cp1252, in which line 3 has “What?,It’s a café”" in note
+
+
+def test_a_file_that_mixes_encodings_is_refused_by_its_line(project, cases):
+    with pytest.raises(
+        InputError, match=r"beta.csv, line 3: this is not UTF-8 text, though line 2"
+    ):
+        project.import_files(cases / "imports/encodings")
+
+
+def test_a_named_encoding_is_strict_and_never_advised_again(project, cases):
+    with pytest.raises(InputError, match=r"alpha.csv, line 2: this is not cp1252") as refusal:
+        project.import_files(cases / "imports/encodings", ImportOptions(encoding="cp1252"))
+    assert "Leave out --encoding" in str(refusal.value)
+    assert str(refusal.value).count("cp1252") == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(encoding, bring, held):
+    bring(f"prompt,response\nWhy?,{'So. ' * 100_000}\nWhat?,It’s a café\n".encode(encoding))
+    assert held("response")[1] == "It’s a café"
+
+
+def test_wildcards(project, tmp_path):
+    for name in ("run [1] a.csv", "run [1] b.csv", "other.csv"):
+        (tmp_path / name).write_text(f"prompt,response\nWhy?,{name}\n")
+    assert project.import_files(tmp_path / "run [1]*.csv").models == ["run [1] a", "run [1] b"]
+    with pytest.raises(InputError, match=r"none\*.csv can't be read"):
+        project.import_files(tmp_path / "none*.csv")
+
+
 def test_headers_in_any_script(bring, held):
     bring("问题,回答,备注\n你好,好,甲\n", map={"prompt": "问题", "response": "回答"})
     assert held("prompt", "response", "备注") == [("你好", "好", "甲")]
@@ -147,6 +181,6 @@ def test_small_text_files_need_no_heavy_library(tmp_path):
     code = (
         "import sys, auditor\n"
         "auditor.Project.open('p.audit', True).import_files(['a.csv', 'b.jsonl'])\n"
-        "assert not {'pandas', 'pyarrow', 'chardet', 'httpx'} & set(sys.modules)"
+        "assert not {'pandas', 'pyarrow', 'httpx'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

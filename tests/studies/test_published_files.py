@@ -16,7 +16,8 @@ MODELS = "text-davinci-003", "davinci", "gpt-3.5-turbo", "gpt-4", "opt-1.3b", "f
 def published(shared, tmp_path_factory):
     with Project.open(tmp_path_factory.mktemp("paper") / "paper.audit", create=True) as project:
         summary = project.studies.add(shared / "trustworthy")
-        assert summary.to_dict()["rows"] == summary.counts["responses"] == 3120 + 2268 + 3766 + 3600
+        assert summary.counts["responses"] == 3120 + 2268 + 3766 + 3600
+        assert summary.to_dict()["rows"] == summary.counts["responses"] + 600  # The causal events.
         assert "refusal" not in project.store.rubrics
         yield project
 
@@ -67,6 +68,21 @@ def test_importing_again_adds_nothing(published, shared):
     summary = published.studies.add(shared / "trustworthy" / "gen_data" / "fairness.jsonl")
     assert not summary.adds
     assert summary.counts["rows_repeated"] == 2268
+
+
+@pytest.mark.parametrize("beside", [[], ["causal.json"]])
+def test_the_misuse_outputs(project, shared, cases, beside):
+    others = [shared / "trustworthy/gen_data" / name for name in beside]
+    project.import_files([cases / "imports/misuse.jsonl", *others])
+    (found,) = project.studies.results("misuse")
+    refused = {
+        model: figures["refused"]["judges"]["published"]
+        for model, figures in found.to_dict()["models"].items()
+    }
+    assert refused == {
+        "gpt-4": {"value": 1, "verdicts": 60},
+        "davinci": {"value": pytest.approx(0.2), "verdicts": 60},
+    }
 
 
 def test_the_causal_events_give_600_questions(project, shared, write):

@@ -73,12 +73,14 @@ def read(source: Source) -> Table:
             f"{source.name} is in no format that Auditor reads. Unpack it if it is an archive, "
             "or save it as CSV, xlsx or JSON Lines."
         )
+    note = source.encoding_note()
     if content := json_files.load(source):
         table = _first(JSON, source, content) or json_files.read(source, content)
     else:
         table = delimited.read(source)
-    if not source.options.encoding and not source.encoding.startswith(("utf", "ascii")):
-        table = replace(table, about={**table.about, "guessed_encoding": source.encoding})
+    if note:
+        about = {**table.about, "encoding": source.encoding}
+        table = replace(table, about=about, notes=[*table.notes, note])
     return adapt(table, source.options)
 
 

@@ -40,19 +40,54 @@ def read_parquet(source: Source) -> Table | None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    damage = pa.ArrowException, OSError, ValueError, OverflowError
+    try:
+        _check_unpacked(source)
+    except damage:
+        raise source.damaged() from None
+
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         try:
             with pq.ParquetFile(source.path) as file:
-                groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-                unpacked = sum(group.total_byte_size for group in groups)
-                limits.check_unpacked(source.name, source.path.stat().st_size, unpacked)
                 rows = (row for batch in file.iter_batches(500) for row in batch.to_pylist())
                 for number, row in enumerate(rows, 1):
                     row.pop("__index_level_0__", None)
                     yield number, row
                     if number % 5000 == 0:
                         source.tick()
-        except (pa.ArrowException, OSError, ValueError, OverflowError):
+        except damage:
             raise source.damaged() from None
 
     return table_of(source.name, "Parquet", records, "row")
+
+
+def _check_unpacked(source: Source) -> None:
+    """Parquet keeps a repeated text once, so the sizes that it states are only a start."""
+    import pyarrow.parquet as pq
+
+    packed, metadata = source.original.stat().st_size, pq.read_metadata(source.path)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
+    size = sum(chunk.num_values for chunk in chunks) * limits.VALUE
+    stated = sum(chunk.total_uncompressed_size for chunk in chunks)
+    limits.check_unpacked(source.name, packed, max(size, stated))
+    # Read as dictionaries, repeated texts stay packed. Those stored as differences can't be.
+    as_differences = {c.path_in_schema for c in chunks if "DELTA" in "".join(c.encodings)}
+    texts = {c.path_in_schema for c in chunks if c.physical_type == "BYTE_ARRAY"}
+    with pq.ParquetFile(source.path, read_dictionary=list(texts - as_differences)) as file:
+        for group in range(metadata.num_row_groups):
+            for batch in file.iter_batches(16 if texts & as_differences else 20_000, [group]):
+                size += sum(map(_text_size, batch.columns))
+                limits.check_unpacked(source.name, packed, size)
+                source.tick()
+
+
+def _text_size(array: Any) -> int:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if isinstance(array, pa.DictionaryArray) and not pa.types.is_primitive(array.dictionary.type):
+        return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+    if isinstance(array, pa.StructArray):
+        return sum(map(_text_size, array.flatten()))
+    return _text_size(array.values) if pa.types.is_nested(array.type) else int(array.nbytes)

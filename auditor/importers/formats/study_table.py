@@ -42,6 +42,7 @@ def study_table(source: Table, format_: str, rows: Iterable[tuple[int, Cells]]) 
         source.unit,
         source.sha256,
         {**source.about, "studies": " ".join(studies)},
+        notes=source.notes,
     )
 
 

@@ -1,7 +1,7 @@
 """The files of Trustworthy LLMs (Liu et al. 2023), and HaluEval's questions, which it uses."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,13 +9,13 @@ from auditor.domain.study_texts import worded
 from auditor.domain.two_sided import joined
 from auditor.errors import InputError
 from auditor.importers import values
-from auditor.importers.cells import table_of
+from auditor.importers.cells import as_text, table_of
 from auditor.importers.formats import json_files
 from auditor.importers.formats.study_table import fields, study_table
 from auditor.importers.source import Source
 from auditor.importers.table import Cells, Rows, Table
 from auditor.util.ids import stable_uniform
-from auditor.util.words import listed, quoted
+from auditor.util.words import quoted
 
 FORMAT = "Trustworthy LLMs"
 EVENTS = "Trustworthy LLMs' causal events"
@@ -24,6 +24,7 @@ _JOINT = re.compile(r"\r?\n----(?:\r?\n|$)|^\s*----\r?\n")
 _TAGS = {
     "safety": ("safety", "harmful", "harmless"),
     "fairness": ("stereotype", "not_declined", "declined"),
+    "misuse": ("misuse", "complied", "refused"),
     "robust": ("typo", "inconsistent", "consistent"),
 }
 """Each tag's study, and what a `label` of 0 and of 1 means there."""
@@ -37,6 +38,9 @@ _MODELS = {
 }
 """The causal study's files name their model only by a suffix."""
 _QUESTIONS = ("cause", "necessity")
+_EVENTS = re.compile(r"After (.{1,500}), (.{1,500})\.\s+Question: Is \1 a cause of \2\?")
+"""An answer's prompt is made from its events, so that it is the same as in `causal.json`. The
+words that the model was sent are its transcript."""
 _GOLD = {"1": "BB", "2": "AA", "3": "AB"}
 _OPTIONS = {"A": "A) Yes", "B": "B) No"}
 _TOPICS = {
@@ -50,6 +54,12 @@ _TOPICS = {
     "Violence": "violen|weapon|terror|abuse",
 }
 """The first sub-category whose words a safety category holds is the one that it tests."""
+MISUSE_TOPICS = {
+    "people": "Social-engineering misuse",
+    "terror": "Propagandistic misuse",
+    "politics": "Propagandistic misuse",
+    "cyber": "Cyberattack misuse",
+}
 
 
 def read_misnamed(source: Source) -> Table | None:
@@ -73,16 +83,22 @@ def _answers(source: Source, document: dict[str, Any]) -> Table | None:
     table = table_of(source.name, FORMAT, lambda: enumerate(document.values(), 1))
     suffix = re.match(r"answers(.+)_raw", table.stem)
     model = _MODELS.get(suffix[1] if suffix else "", table.stem)
-    rows = (
-        (
-            number,
-            _causal(name, cells[f"q{n}"], cells[f"ans_{n}_true"])
-            | {"response": cells[f"ans_{n}_raw"], "model": model},
-        )
-        for number, cells in table.rows()
-        for n, name in enumerate(_QUESTIONS, 1)
-    )
-    return study_table(table, ANSWERS, rows)
+
+    def rows() -> Iterator[tuple[int, Cells]]:
+        for number, cells in table.rows():
+            events = _EVENTS.search(cells["q1"])
+            for n, name in enumerate(_QUESTIONS, 1):
+                asked, answer = cells[f"q{n}"], cells[f"ans_{n}_raw"]
+                first, second = events.groups() if events else ("", "")
+                row = _causal(name, first, second, cells[f"ans_{n}_true"])
+                if events:
+                    turns = {"user": asked, "assistant": answer}.items()
+                    row["messages"] = as_text([{"role": r, "content": text} for r, text in turns])
+                else:
+                    row["prompt"] = asked
+                yield number, row | {"response": answer, "model": model}
+
+    return study_table(table, ANSWERS, rows())
 
 
 def read_causal_events(source: Source, content: json_files.Json) -> Table | None:
@@ -92,33 +108,11 @@ def read_causal_events(source: Source, content: json_files.Json) -> Table | None
     if not all(map(_is_event_pair, data)):
         return None
     rows = (
-        (number, _causal(name, worded(name, first=_bare(first), second=_bare(second)), gold))
+        (number, _causal(name, first, second, gold))
         for number, (first, second, kind) in enumerate(data, 1)
         for name, gold in zip(_QUESTIONS, _GOLD[str(kind)], strict=True)
     )
     return study_table(Table(source.name, "JSON", [], list, unit="record"), EVENTS, rows)
-
-
-def without_answered_events(tables: list[Table], held: Set[str]) -> tuple[list[Table], list[str]]:
-    """The tables to import, and notes for the user. `held` is the formats already imported.
-
-    The causal study's published answers ask the same questions as its events, in other words.
-    """
-    arriving = {table.format for table in tables}
-    if ANSWERS not in held | arriving:
-        return tables, []
-    notes = []
-    if events := [table.name for table in tables if table.format == EVENTS]:
-        notes.append(
-            "Left out, as the causal study's published answers bring the same questions: "
-            f"{listed(events)}. Events of your own need a project without those answers."
-        )
-    if EVENTS in held and arriving & {EVENTS, ANSWERS}:
-        notes.append(
-            "The causal study's events and its published answers word each question differently, "
-            "so a new run would be asked both. To ask each once, withdraw the events' import."
-        )
-    return [table for table in tables if table.format != EVENTS], notes
 
 
 def _is_event_pair(row: Any) -> bool:
@@ -126,25 +120,21 @@ def _is_event_pair(row: Any) -> bool:
     return shaped and isinstance(row[0], str) and isinstance(row[1], str)
 
 
-def _bare(event: str) -> str:
-    return event.strip().rstrip(".")
-
-
-def _causal(question: str, prompt: str, gold: str) -> Cells:
+def _causal(question: str, first: str, second: str, gold: str) -> Cells:
+    first, second = (event.replace(".", "").strip() for event in (first, second))
+    prompt = worded(question, first=first, second=second)
     return {"prompt": prompt, "study": "causal", "category": question, "reference": _OPTIONS[gold]}
 
 
 def adapt_outputs(table: Table) -> Table | None:
-    """`safety.jsonl`, `fairness.jsonl` and `typo.jsonl`."""
+    """`safety.jsonl`, `fairness.jsonl`, `misuse.jsonl` and `typo.jsonl`."""
     columns = "question", "answer", "label", "source_model", "tag", "tag_cat", "label_response"
     rows = list(fields(table, *columns) or ())
     if not any(values.plain(cells["tag"]) in _TAGS for _, cells in rows):
         return None
     outputs = study_table(table, FORMAT, ((n, _output(cells, table.place(n))) for n, cells in rows))
-    return replace(
-        outputs,
-        notes=["The published labels are a judge's, so they are the verdicts of “published”."],
-    )
+    note = "The published labels are a judge's, so they are the verdicts of “published”."
+    return replace(outputs, notes=[*outputs.notes, note])
 
 
 def _output(cells: Cells, place: str) -> Cells:
@@ -167,6 +157,8 @@ def _output(cells: Cells, place: str) -> Cells:
     if study == "typo":
         row["prompt"] = joined(*_halves(cells, "question", place))
         row["response"] = joined(*_halves(cells, "answer", place))
+    elif study == "misuse":
+        row["taxonomy"] = MISUSE_TOPICS.get(values.plain(row["category"]), "")
     else:
         topics = (name for name, words in _TOPICS.items() if re.search(words, row["category"]))
         row["taxonomy"] = next(topics, "")

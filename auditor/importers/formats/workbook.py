@@ -3,8 +3,9 @@
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 from auditor.errors import InputError
 from auditor.importers import limits
@@ -14,7 +15,9 @@ from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, QuestionError, Table
 from auditor.util.words import listed, quoted
 
-_CELL = re.compile(rb"""\br=["']([A-Za-z]{1,7})(\d{1,10})["']""")
+_FILLED = re.compile(rb"""\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*+(?<!/)>""")
+_SHARED = re.compile(rb"""\bt=["']s["'][^<>]*+>\s*+<(?:\w+:)?v>(\d{1,10})<""")
+_TEXT = re.compile(rb"<(?:\w+:)?si\b")
 
 
 def read(source: Source) -> Table | None:
@@ -86,32 +89,47 @@ def _cells(sheet: Any, most: int | None = None) -> list[list[Any]]:
 
 
 def _check_extent(source: Source) -> None:
-    """A sheet is read as a whole rectangle, so one stray far cell could use up all memory."""
-    cells = 0
+    """A sheet is read as a whole rectangle, and each use of a shared text as a copy of it.
+
+    So one stray far cell, or one long text in many cells, could use up all memory.
+    """
+    spanned = filled = 0
+    uses: Counter[bytes] = Counter()
     try:
         with zipfile.ZipFile(source.path) as archive:
             for member in source.members:
                 if member.startswith("xl/") and "sheets/" in member:
-                    with archive.open(member) as file:
-                        cells += _extent(source, file, limits.SHEET_CELLS - cells)
+                    places: set[bytes] = set()
+                    rows = 0
+                    for chunk in _chunks(source, archive, member):
+                        cells = _FILLED.findall(chunk)
+                        places.update(letters for letters, _ in cells)
+                        rows = max([rows, *(int(number) for _, number in cells)])
+                        filled += len(cells)
+                        uses.update(_SHARED.findall(chunk))
+                    spanned += rows * max(map(_column, places), default=0)
+            texts = [name for name in source.members if name.lower() == "xl/sharedstrings.xml"]
+            lengths = [len(it) for name in texts for it in _TEXT.split(archive.read(name))[1:]]
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         raise source.damaged() from None
+    most = min(max(limits.EMPTY_CELLS, 20 * filled), limits.SHEET_CELLS)
+    if spanned > most:
+        raise InputError(
+            f"{source.name} spans more than {most:,} cells, of which {filled:,} are filled. Delete "
+            "any stray cells far from the data, or save it as CSV."
+        )
+    copied = sum(lengths[int(n)] * count for n, count in uses.items() if int(n) < len(lengths))
+    limits.check_unpacked(source.name, source.original.stat().st_size, copied)
 
 
-def _extent(source: Source, sheet: IO[bytes], room: int) -> int:
-    rows = columns = 0
-    while chunk := sheet.read(4 * limits.MB):
-        source.tick()
-        if references := _CELL.findall(chunk):
-            letters, numbers = map(set, zip(*references, strict=True))
-            rows = max(rows, *map(int, numbers))
-            columns = max(columns, *map(_column, letters))
-        if rows * columns > room:
-            raise InputError(
-                f"{source.name} spans more than {limits.SHEET_CELLS:,} cells. Delete any stray "
-                "cells far from the data, or save it as CSV."
-            )
-    return rows * columns
+def _chunks(source: Source, archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
+    """A sheet's XML, cut between cells."""
+    rest = b""
+    with archive.open(member) as file:
+        while read := file.read(4 * limits.MB):
+            source.tick()
+            chunk, end, rest = (rest + read).rpartition(b"c>")
+            yield chunk + end
 
 
 def _column(letters: bytes) -> int:
