@@ -71,7 +71,7 @@ def _read(path: Path, options: ImportOptions, stack: ExitStack, progress: Progre
         raise InputError(f"{path} is not an ordinary file. Save its data to one, and import that.")
     source = Source.open(path, options, stack, progress)
     source.tick()
-    return replace(formats.read(source), sha256=source.sha256)
+    return replace(formats.read(source), sha256=source.sha256, image_folders=[path.parent])
 
 
 def _read_folder(
@@ -91,7 +91,8 @@ def _read_folder(
     tables: dict[Path, Table] = {}
     for path in paths:
         try:
-            tables[path] = _read(path, options, stack, progress)
+            table = _read(path, options, stack, progress)
+            tables[path] = replace(table, image_folders=[path.parent, folder])
         except NotDataError:
             inputs.passed_over.append(storable(path.name))
     runs = {path.parent for path, table in tables.items() if table.format in formats.RUN_FOLDERS}

@@ -11,6 +11,8 @@ COLUMNS = 2000
 DEPTH = 100
 DOCUMENT = 512 * MB
 """Bytes in a JSON document, which unlike JSON Lines is read whole."""
+IMAGE_BYTES = 20 * MB
+IMAGE_PIXELS = 50_000_000
 SHEET_CELLS = 50_000_000
 EMPTY_CELLS = 2_000_000
 """A workbook may span this many cells however few are filled, and else 20 for each filled one."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from auditor.errors import InputError
 
@@ -30,6 +30,8 @@ class Table:
     notes: Sequence[str] = ()
     folder: str = ""
     """Tells it apart from a file of the same name in the same import."""
+    image_folders: Sequence[Path] = ()
+    """Where its images' paths may lead: the file's own folder, and the one that was imported."""
     derived: bool = False
     """Made from the import's other tables, so its rows are in no count."""
 
