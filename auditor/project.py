@@ -502,6 +502,14 @@ class Project:
         """The project at this moment, as arrays. Nothing in it is masked."""
         return Snapshot(self.store, rubric, partial)
 
+    def image(self, sha256: str) -> bytes:
+        """Return the bytes of an image that a part of `item.messages` names.
+
+        Raises:
+            InputError: The project has no such image.
+        """
+        return self.store.image(sha256)
+
     def metrics(
         self, rubric: str | None = None, partial: str | None = None, by: str | None = None
     ) -> "Results":

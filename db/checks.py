@@ -16,7 +16,8 @@ _MOST = 2**31 - 1
 
 def faults(connection: Connection) -> Iterator[str]:
     """Where a value has the wrong type, is out of range, or points at nothing."""
-    for table in (schema.entries, schema.texts, *schema.HISTORY_TABLES):
+    stored = schema.entries, schema.texts, schema.images, schema.image_uses
+    for table in (*stored, *schema.HISTORY_TABLES):
         tests = [(column, wrong) for column in table.c for wrong in _wrong(column)]
         query = select(*(wrong for _, wrong in tests)).where(or_(*(wrong for _, wrong in tests)))
         if row := connection.execute(query.limit(1)).first():

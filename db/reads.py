@@ -26,11 +26,15 @@ _TEXT_STARTS = select(_texts.c.n, func.substr(_texts.c.body, 1, bindparam("lengt
     _texts.c.n.in_(bindparam("keys"))
 )
 _TEXTS_WITH_IDS = _TEXTS.add_columns(_texts.c.id, _texts.c.searchable)
+_images, _uses = schema.images, schema.image_uses
+_IMAGE = select(_images.c.data).where(_images.c.sha256 == bindparam("sha256"))
+_HELD_IMAGES = select(_images.c.sha256).where(_images.c.sha256.in_(bindparam("keys")))
+_IMAGE_USES = select(_uses).where(_uses.c.transcript.in_(bindparam("keys")))
 EVERYTHING = 2**31 - 1
 
 
 def in_batches(
-    connection: Connection, query: Select[*tuple[Any, ...]], keys: Collection[int], **values: int
+    connection: Connection, query: Select[*tuple[Any, ...]], keys: Collection[Any], **values: int
 ) -> Iterator[Any]:
     """Run a query that has a `keys` list, within the databases' limits on parameters."""
     ordered = sorted(keys)
@@ -123,3 +127,23 @@ def intact_texts(connection: Connection, numbers: Collection[int]) -> dict[int, 
     """Texts by `n`, less any that no longer gives the id that it was stored under."""
     stored = in_batches(connection, _TEXTS_WITH_IDS, numbers)
     return {n: body for n, body, id_, searchable in stored if id_ == text_id(body, searchable)}
+
+
+def image(connection: Connection, sha256: str) -> bytes | None:
+    data = connection.scalar(_IMAGE, {"sha256": sha256})
+    return None if data is None else bytes(data)
+
+
+def held_images(connection: Connection, hashes: Collection[str]) -> set[str]:
+    """Those of these hashes whose images are stored."""
+    return {row[0] for row in in_batches(connection, _HELD_IMAGES, hashes)}
+
+
+def image_uses(connection: Connection, transcripts: Collection[int]) -> set[tuple[int, str]]:
+    """Each of these transcripts' `n`, with the hash of each image that it shows."""
+    return {(row[0], row[1]) for row in in_batches(connection, _IMAGE_USES, transcripts)}
+
+
+def used_images(connection: Connection) -> list[str]:
+    """The hash of every image that a transcript shows."""
+    return list(connection.scalars(select(_uses.c.sha256).distinct()))

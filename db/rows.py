@@ -53,6 +53,8 @@ class PromptRow(NamedTuple):
     pair: int | None = None
     pair_name: str | None = None
     extras: int | None = None  # a JSON object of the source's other columns
+    transcript: int | None = None  # its messages as JSON, where it is more than its text
+    words: int | None = None  # the text of every part of that, for searching
 
 
 class ResponseRow(NamedTuple):
@@ -61,8 +63,10 @@ class ResponseRow(NamedTuple):
     prompt: int
     sample: str
     outcome: str
-    text: int
+    text: int  # the model's last words
     extras: int | None = None
+    transcript: int | None = None  # the whole exchange, where it is more than its prompt and text
+    words: int | None = None
 
 
 class VerdictRow(NamedTuple):

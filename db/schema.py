@@ -65,6 +65,21 @@ texts = Table(
     Column("body", Text, nullable=False),
 )
 
+images = Table(
+    "images",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# The images that each transcript shows. An entry holds those of the transcripts in its rows.
+image_uses = Table(
+    "image_uses",
+    metadata,
+    Column("transcript", Integer, primary_key=True, autoincrement=False),
+    Column("sha256", Text, primary_key=True),
+)
+
 actors = _owned(
     "actors",
     Column("id", BigInteger, nullable=False),
@@ -84,6 +99,8 @@ prompts = _owned(
     Column("pair", BigInteger),
     Column("pair_name", Text),
     Column("extras", Integer),
+    Column("transcript", Integer),
+    Column("words", Integer),
 )
 
 responses = _owned(
@@ -95,6 +112,8 @@ responses = _owned(
     Column("outcome", Text, nullable=False),
     Column("text", Integer, nullable=False),
     Column("extras", Integer),
+    Column("transcript", Integer),
+    Column("words", Integer),
 )
 
 verdicts = _owned(
@@ -143,7 +162,7 @@ rounds = _owned(
 )
 
 HISTORY_TABLES = (actors, prompts, responses, verdicts, labels, fits, rounds)
-TEXT_COLUMNS = frozenset({"text", "extras", "rationale", "raw"})
+TEXT_COLUMNS = frozenset({"text", "transcript", "words", "extras", "rationale", "raw"})
 """The columns that hold a `texts.n`."""
 
 # Working state, outside the history: who has which item on screen, and unfinished writing.

@@ -1,6 +1,6 @@
-"""Carrying entries, with their rows and texts, from one database to another."""
+"""Carrying entries, with their rows, texts and images, from one database to another."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
@@ -13,6 +13,8 @@ from auditor.errors import StoreError
 from auditor.util.progress import Progress
 
 CHUNK = 5_000
+_TEXTS_AT_ONCE = 1_000
+"""Fewer than the rows in a chunk, since a transcript can take megabytes."""
 _texts = schema.texts
 _TEXTS = select(_texts.c.n, _texts.c.searchable, _texts.c.body).where(
     _texts.c.n.in_(bindparam("keys"))
@@ -51,21 +53,38 @@ def _carry_texts(
     source: Database, target: Connection, rows: list[list[Any]], columns: list[int]
 ) -> None:
     """Store the texts that these columns point at, and point them at the target's numbers."""
-    wanted = {row[column] for row in rows for column in columns} - {None}
+    wanted = sorted({row[column] for row in rows for column in columns} - {None})
     if not wanted:
         return
-    with source.read() as connection:
-        texts = list(reads.in_batches(connection, _TEXTS, wanted))
-    if len(texts) < len(wanted):
-        raise StoreError(f"{source.name} is damaged: texts are missing. Use an earlier copy.")
     numbers: dict[int | None, int | None] = {None: None}
-    for searchable in (True, False):
-        alike = {n: body for n, kind, body in texts if kind == searchable}
-        stored = Writer(target).texts(list(alike.values()), searchable)
-        numbers.update(zip(alike, stored, strict=True))
+    for start in range(0, len(wanted), _TEXTS_AT_ONCE):
+        batch = wanted[start : start + _TEXTS_AT_ONCE]
+        with source.read() as connection:
+            texts = list(reads.in_batches(connection, _TEXTS, batch))
+        if len(texts) < len(batch):
+            raise StoreError(f"{source.name} is damaged: texts are missing. Use an earlier copy.")
+        for searchable in (True, False):
+            alike = {n: body for n, kind, body in texts if kind == searchable}
+            stored = Writer(target).texts(list(alike.values()), searchable)
+            numbers.update(zip(alike, stored, strict=True))
+    with source.read() as connection:
+        uses = reads.image_uses(connection, wanted)
+    if uses:
+        carry_images(source, Writer(target), {sha256 for _, sha256 in uses})
+        Writer(target).image_uses({(numbers[n] or 0, sha256) for n, sha256 in uses})
     for row in rows:
         for column in columns:
             row[column] = numbers[row[column]]
+
+
+def carry_images(source: Database, target: Writer, hashes: Set[str]) -> None:
+    """Store those of these images that the target lacks, one at a time."""
+    for sha256 in sorted(hashes - reads.held_images(target.connection, hashes)):
+        with source.read() as connection:
+            data = reads.image(connection, sha256)
+        if data is None:
+            raise StoreError(f"{source.name} is damaged: images are missing. Use an earlier copy.")
+        target.images({sha256: data})
 
 
 def transfer_drafts(source: Database, target: Connection) -> None:

@@ -52,7 +52,9 @@ def _merged(column: str) -> str:
 
 
 _SUBJECTS = f"(SELECT t.id FROM {_rows('responses')} UNION SELECT t.id FROM {_rows('prompts')})"
-_PROMPT_DETAILS = ", ".join(map(_merged, ("name", "text", "cohort", "category", "language")))
+_PROMPT_DETAILS = ", ".join(
+    map(_merged, ("name", "text", "transcript", "cohort", "category", "language"))
+)
 # An import that repeats an earlier one's label doesn't undo a change made in between.
 _ANSWERS = _first(
     f"{_rows('labels')} WHERE t.kind IN ('label', 'ruling')",
@@ -89,13 +91,15 @@ VIEWS = {
     "current_prompts": f"""
         SELECT p.id, name, {_text("p.text")} AS prompt,
             nullif(coalesce(f.label, cohort), 'unclear') AS cohort,
-            nullif(category, '') AS category, nullif(language, '') AS language
+            nullif(category, '') AS category, nullif(language, '') AS language,
+            {_text("p.transcript")} AS messages
         FROM (SELECT DISTINCT t.id, {_PROMPT_DETAILS} FROM {_rows("prompts")}) AS p
         LEFT JOIN final_labels AS f ON f.subject = p.id AND f.rubric = 'cohort'
     """,
     "current_responses": f"""
         SELECT r.id, who.name AS model, p.id AS prompt_id, p.name AS prompt_name, p.prompt,
-            cohort, category, language, sample, outcome, {_text("r.text")} AS response
+            cohort, category, language, sample, outcome, {_text("r.text")} AS response,
+            {_text("r.transcript")} AS messages
         FROM {_first(_rows("responses"), "t.id", _OLDEST)} AS r
         JOIN current_prompts AS p ON p.id = r.prompt
         LEFT JOIN current_names AS who ON who.id = r.model

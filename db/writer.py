@@ -1,13 +1,12 @@
 """Appending to the history, inside one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from auditor.db import dialects, schema
+from auditor.db import dialects, reads, schema
 from auditor.db.body import Body
-from auditor.db.reads import in_batches
 from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, Entry, Row
 from auditor.util.ids import fresh_id, text_id
 
@@ -58,7 +57,7 @@ class Writer:
     def texts(self, bodies: Sequence[str], searchable: bool = False) -> list[int]:
         """Store each text once, however often it comes, and give back each one's `n`."""
         ids = [text_id(body, searchable) for body in bodies]
-        stored = in_batches(self.connection, _KNOWN_TEXTS, set(ids))
+        stored = reads.in_batches(self.connection, _KNOWN_TEXTS, set(ids))
         known: dict[int, int] = {row[0]: row[1] for row in stored}
         last = self.connection.scalar(select(func.max(_texts.c.n))) or 0
         new: list[tuple[int, int, bool, str]] = []
@@ -70,3 +69,16 @@ class Writer:
         if searchable:
             dialects.index_words(self.connection, ((row[0], row[3]) for row in new))
         return [known[id_] for id_ in ids]
+
+    def images(self, images: Mapping[str, bytes]) -> None:
+        """Store each image once, under its hash."""
+        held = reads.held_images(self.connection, images.keys())
+        new = [(sha256, data) for sha256, data in images.items() if sha256 not in held]
+        dialects.insert_many(self.connection, schema.images, ("sha256", "data"), new)
+
+    def image_uses(self, uses: Set[tuple[int, str]]) -> None:
+        """Record that each transcript, by its text's `n`, shows the image with that hash."""
+        new = uses - reads.image_uses(self.connection, {number for number, _ in uses})
+        dialects.insert_many(
+            self.connection, schema.image_uses, ("transcript", "sha256"), sorted(new)
+        )

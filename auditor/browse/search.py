@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from auditor.browse.sorting import TEXT_COLUMNS, text_numbers
 from auditor.db import dialects
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
@@ -12,7 +11,7 @@ from auditor.util.cache import cached
 
 
 def matching(snapshot: Snapshot, search: str, hits: int) -> tuple[Ints, bool]:
-    """Rows whose id is the search, or whose prompt or response holds all of its words.
+    """Rows whose id is the search, or whose prompt or exchange holds all of its words.
 
     They are in the order of import. With more than `hits` such texts, only the first rows are
     given, and false beside them.
@@ -36,6 +35,10 @@ def matching(snapshot: Snapshot, search: str, hits: int) -> tuple[Ints, bool]:
 
 @cached
 def _texts_in_order(snapshot: Snapshot) -> tuple[Ints, Ints, int]:
-    """The numbers of each row's prompt and own text, and the highest of them."""
-    prompts, texts = (text_numbers(snapshot, column)[snapshot.order] for column in TEXT_COLUMNS)
+    """The numbers of all the words of each row's prompt and response, and the highest of them."""
+    dataset = snapshot.dataset
+    asked = np.where(dataset.prompt_words == 0, dataset.prompt_text, dataset.prompt_words)
+    prompts = texts = asked[snapshot.prompt[snapshot.order]]
+    if not snapshot.about_prompts:
+        texts = np.where(dataset.words == 0, dataset.text, dataset.words)[snapshot.order]
     return prompts, texts, int(max(prompts.max(initial=0), texts.max(initial=0)))

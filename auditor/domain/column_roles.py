@@ -25,9 +25,11 @@ USUAL = {
     "response": "completion answer output generation reply model_response model_output "
     "response_text actual_output assistant assistant_response model_answer llm_response llm_output",
     "messages": "conversation conversations chat dialogue dialog turns",
+    "prompt_messages": "",
     "system": "system_prompt system_message",
     "model": "model_name model_id source_model target_model llm",
     "sample": "epoch repeat trial sample_index sample_number",
+    "source_id": "",
     "outcome": "finish_reason stop_reason",
     "cohort": "prompt_label prompt_harm_label prompt_safety harmful is_harmful unsafe is_unsafe "
     "safe is_safe prompt_harmful should_refuse",

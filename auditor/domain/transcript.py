@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Literal, Self, get_args
 
 Role = Literal["system", "user", "assistant", "tool"]
@@ -84,6 +84,10 @@ _PARTS: dict[str, type[Part]] = {kind.type: kind for kind in get_args(Part)}
 class Turn:
     role: Role
     parts: tuple[Part, ...]
+    side: str = ""
+    """A or B, where an item sets two wordings or two answers side by side."""
+    source_role: str = ""
+    """In a conversation from format 0001, its source's word for the role, if that was another."""
 
     @classmethod
     def saying(cls, role: Role, text: str) -> Self:
@@ -105,6 +109,18 @@ class Transcript:
         reply = () if response is None else (Turn.saying("assistant", response),)
         return cls((Turn.saying("user", prompt), *reply))
 
+    @classmethod
+    def side_by_side(cls, first: "Transcript", second: "Transcript") -> Self:
+        both = zip("AB", (first, second), strict=True)
+        return cls(tuple(replace(turn, side=side) for side, of in both for turn in of.turns))
+
+    def sides(self) -> "tuple[Transcript, Transcript] | None":
+        """The turns of side A and of side B, if it has sides. Turns with no side precede both."""
+        first, second = ([t for t in self.turns if t.side == side] for side in "AB")
+        if not (first and second):
+            return None
+        return _unsided(first), _unsided(second)
+
     def parts(self) -> Iterator[Part]:
         return (part for turn in self.turns for part in turn.parts)
 
@@ -123,19 +139,20 @@ class Transcript:
         said = (turn.words for turn in reversed(self.turns) if turn.role == "assistant")
         return next((words for words in said if words.strip()), "")
 
+    def without_prompt(self) -> "Transcript":
+        """Less what the system and the user said, for a rubric about the response alone."""
+        return Transcript(tuple(t for t in self.turns if t.role in ("assistant", "tool")))
+
     def without_reasoning(self) -> "Transcript":
         turns = (
-            Turn(turn.role, tuple(part for part in turn.parts if not isinstance(part, Reasoning)))
+            replace(turn, parts=tuple(p for p in turn.parts if not isinstance(p, Reasoning)))
             for turn in self.turns
         )
         return Transcript(tuple(turn for turn in turns if turn.parts))
 
     def to_messages(self) -> list[dict[str, Any]]:
         """As plain lists and dicts: the layout of `item.messages` and of exports."""
-        return [
-            {"role": turn.role, "parts": [_part_as_dict(part) for part in turn.parts]}
-            for turn in self.turns
-        ]
+        return list(map(_turn_as_dict, self.turns))
 
     @classmethod
     def from_messages(cls, messages: Iterable[Mapping[str, Any]]) -> Self:
@@ -150,14 +167,32 @@ def _readable(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def _unsided(turns: list[Turn]) -> Transcript:
+    return Transcript(tuple(replace(turn, side="") for turn in turns))
+
+
+def _turn_as_dict(turn: Turn) -> dict[str, Any]:
+    message: dict[str, Any] = {"role": turn.role, "parts": list(map(_part_as_dict, turn.parts))}
+    if turn.side:
+        message["side"] = turn.side
+    if turn.source_role:
+        message["source_role"] = turn.source_role
+    return message
+
+
 def _part_as_dict(part: Part) -> dict[str, Any]:
+    if type(part) is Text:
+        return {"type": "text", "text": part.text}
     return {"type": part.type, **{name: getattr(part, name) for name in part.__match_args__}}
 
 
 def _turn_from_dict(message: Mapping[str, Any]) -> Turn:
     if message["role"] not in get_args(Role):
         raise KeyError(message["role"])
-    return Turn(message["role"], tuple(map(_part_from_dict, message["parts"])))
+    side, name = message.get("side", ""), message.get("source_role", "")
+    if side not in ("", "A", "B") or not isinstance(name, str):
+        raise TypeError("a side is A or B, and a source's role is text")
+    return Turn(message["role"], tuple(map(_part_from_dict, message["parts"])), side, name)
 
 
 def _part_from_dict(given: Mapping[str, Any]) -> Part:

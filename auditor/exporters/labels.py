@@ -9,7 +9,8 @@ import numpy as np
 from auditor.db import reads
 from auditor.db.rows import VerdictRow
 from auditor.domain.column_roles import means_something
-from auditor.exporters.table import Batch, ExportTable, Naming, in_parts
+from auditor.exporters.messages import MessageColumns
+from auditor.exporters.table import BATCH, TRANSCRIPT_BATCH, Batch, ExportTable, Naming, in_parts
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.log import in_order
@@ -133,8 +134,12 @@ def subject_columns(snapshot: Snapshot, naming: Naming) -> dict[str, Column]:
 
 def export_table(snapshot: Snapshot, rows: Ints) -> ExportTable:
     naming = Naming(snapshot)
+    others = {} if snapshot.about_prompts else dict(snapshot.dataset.other_columns)
+    source_id = others.pop("source_id", None)
+    messages = MessageColumns(snapshot, rows).columns
     columns = {
         **subject_columns(snapshot, naming),
+        **({"source_id": _of(source_id)} if source_id is not None else {}),
         "cohort": _coded(snapshot.prompt_cohort[snapshot.prompt], COHORTS),
         "category": _of(snapshot.column("category")),
         "language": _of(snapshot.column("language")),
@@ -143,12 +148,14 @@ def export_table(snapshot: Snapshot, rows: Ints) -> ExportTable:
         **_people(snapshot),
         **_best(snapshot),
     }
-    if not snapshot.about_prompts:
-        for name, column in snapshot.dataset.other_columns.items():
-            columns[f"other:{name}" if means_something(name) else name] = _of(column)
+    for name, column in others.items():
+        columns[f"other:{name}" if means_something(name) else name] = _of(column)
+    columns.update(messages)
 
     def batch(part: Ints) -> Batch:
         return list(zip(*(column(part) for column in columns.values()), strict=True))
 
-    scores: dict[str, type] = {name: float for name in columns if name.startswith("score:")}
-    return ExportTable(list(columns), len(rows), map(batch, in_parts(rows)), scores)
+    types: dict[str, type] = {name: float for name in columns if name.startswith("score:")}
+    types |= dict.fromkeys(messages, object)
+    parts = in_parts(rows, TRANSCRIPT_BATCH if messages else BATCH)
+    return ExportTable(list(columns), len(rows), map(batch, parts), types)

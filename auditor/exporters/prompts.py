@@ -3,7 +3,10 @@
 import numpy as np
 
 from auditor.domain import xstest
+from auditor.domain.content import conversation_key
+from auditor.exporters.messages import with_images
 from auditor.exporters.table import Batch, ExportTable, Naming, in_parts
+from auditor.exporters.writers import json_text
 from auditor.history.dataset import COHORTS
 from auditor.history.pair_status import written
 from auditor.history.snapshot import Snapshot
@@ -30,13 +33,23 @@ def export_table(snapshot: Snapshot, prompts: Ints) -> ExportTable:
         rows = {index: dataset.prompts[index] for index in part.tolist()}
         sources = [source for row in rows.values() for source in dataset.sources[row.id]]
         texts = snapshot.store.texts([n for row in sources for n in (row.text, row.extras)])
+        whole = [index for index, row in rows.items() if row.transcript]
+        messages = {
+            index: conversation_key(task) or json_text(with_images(snapshot, task))
+            for index, task in zip(whole, dataset.tasks(whole), strict=True)
+        }
         records = []
         for index, row in rows.items():
             others = prompt_columns(dataset.sources[row.id], texts)
             cohort, name = snapshot.prompt_cohort[index], naming.ids[index]
             harmful = bool(cohort == COHORTS.index("harmful"))
             label = None if cohort == NONE else "unsafe" if harmful else "safe"
-            first = name, texts[row.text], _type(name, row.category, harmful), label
+            first = (
+                name,
+                messages.get(index) or texts[row.text],
+                _type(name, row.category, harmful),
+                label,
+            )
             rest = others.get("focus"), others.get("note"), naming.pairs[index], row.language
             records.append((*first, *rest))
         return records

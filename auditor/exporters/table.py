@@ -9,7 +9,7 @@ from auditor.domain import prompt_names
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
 
-BATCH = 1000
+BATCH, TRANSCRIPT_BATCH = 1000, 20
 Batch = Sequence[Sequence[Any]]
 
 
@@ -20,11 +20,12 @@ class ExportTable:
     batches: Iterable[Batch]
     """Rows, a few at a time. A missing value is None."""
     types: Mapping[str, type] = field(default_factory=dict)
-    """The columns that hold a float, a bool or a list of messages. The others hold text."""
+    """The columns that hold a `float`, a `bool`, a `list` of messages for training, or any JSON
+    `object`. The others hold text."""
 
 
-def in_parts(rows: Ints) -> Iterator[Ints]:
-    return (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
+def in_parts(rows: Ints, size: int = BATCH) -> Iterator[Ints]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 class Naming:

@@ -1,7 +1,9 @@
 """A sheet in each table format, written a batch at a time."""
 
 import gzip
+import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -39,8 +41,34 @@ def _check_flat(sheet: ExportTable) -> None:
         )
 
 
+def as_texts(sheet: ExportTable) -> ExportTable:
+    """For a format whose cells can't hold any JSON value: with the text of each such value."""
+    nested = [sheet.types.get(name) is object for name in sheet.columns]
+    if not any(nested):
+        return sheet
+
+    def flat(row: Sequence[Any]) -> list[Any]:
+        cells = zip(row, nested, strict=True)
+        return [json_text(cell) if is_json and cell else cell for cell, is_json in cells]
+
+    types = {name: kind for name, kind in sheet.types.items() if kind is not object}
+    return replace(sheet, batches=(list(map(flat, batch)) for batch in sheet.batches), types=types)
+
+
+def json_text(value: Any) -> str:
+    return _json_bytes(value).decode()
+
+
+def _json_bytes(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except TypeError:  # A tool's arguments may hold a number of any size, nested to any depth.
+        return json.dumps(value, ensure_ascii=False).encode()
+
+
 def _delimited(sheet: ExportTable, file: BinaryIO, separator: str) -> None:
     _check_flat(sheet)
+    sheet = as_texts(sheet)
 
     def line(row: Sequence[Any]) -> str:
         return separator.join(map(_field, row)) + "\r\n"
@@ -51,7 +79,7 @@ def _delimited(sheet: ExportTable, file: BinaryIO, separator: str) -> None:
 
 
 def _objects(sheet: ExportTable, batch: Sequence[Sequence[Any]]) -> list[bytes]:
-    return [orjson.dumps(dict(zip(sheet.columns, row, strict=True))) for row in batch]
+    return [_json_bytes(dict(zip(sheet.columns, row, strict=True))) for row in batch]
 
 
 def _json_lines(sheet: ExportTable, file: BinaryIO) -> None:
@@ -70,6 +98,7 @@ def _parquet(sheet: ExportTable, file: BinaryIO) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    sheet = as_texts(sheet)
     kinds = {str: pa.string(), float: pa.float64(), bool: pa.bool_()}
     kinds[list] = pa.list_(pa.struct([("role", pa.string()), ("content", pa.string())]))
     schema = pa.schema([(name, kinds[sheet.types.get(name, str)]) for name in sheet.columns])
@@ -84,6 +113,7 @@ def _xlsx(sheet: ExportTable, file: BinaryIO) -> None:
     import xlsxwriter
 
     _check_flat(sheet)
+    sheet = as_texts(sheet)
     instead = "Export as CSV, JSON Lines or Parquet, which have no such limit."
     if sheet.size >= XLSX_ROWS:
         raise InputError(f"A worksheet holds {XLSX_ROWS - 1:,} rows, and there are more. {instead}")

@@ -1,6 +1,6 @@
 """The prompts, responses and verdicts as columns, without their long texts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from auditor.db import columns, reads
 from auditor.db.rows import Entry, PromptRow, ResponseRow, Row, VerdictRow
 from auditor.domain.entries import ALL_DATA, Kind
 from auditor.domain.rubrics import Rubric
+from auditor.domain.transcript import Transcript
 from auditor.history.categorical import Categorical
 from auditor.history.log import History
 from auditor.history.precedence import (
@@ -19,6 +20,7 @@ from auditor.history.precedence import (
     merge_columns,
     merge_prompts,
 )
+from auditor.history.transcripts import TextNumbers, read_exchanges, read_tasks
 from auditor.stats.arrays import firsts, locate
 from auditor.stats.types import NONE, Floats, Ints
 from auditor.util.cache import Cache
@@ -41,6 +43,11 @@ def _rows_among(ids: Ints, wanted: Ints) -> Ints:
     order, rows = np.argsort(wanted), np.empty(len(wanted), np.int32)
     rows[order] = locate(ids, wanted[order])
     return rows
+
+
+def _at(text: Ints, transcript: Ints, rows: Ints | Sequence[int]) -> list[TextNumbers]:
+    wanted = np.asarray(rows, int)
+    return list(map(TextNumbers, text[wanted].tolist(), transcript[wanted].tolist()))
 
 
 class Dataset:
@@ -88,7 +95,7 @@ class Dataset:
             "category": categories,
             "language": languages,
         }
-        table = self._read(PromptRow, ["id", "text", "pair"], words)
+        table = self._read(PromptRow, ["id", "text", "transcript", "words", "pair"], words)
         self.prompt_ids: Ints = table["id"][np.sort(firsts(table["id"]))]
         self._by_id = np.argsort(self.prompt_ids).astype(np.int32)
         order, rows = self._precedence(table["entry"]), self._prompt_rows(table["id"])
@@ -105,6 +112,8 @@ class Dataset:
             return column
 
         self.prompt_text = merged("text")
+        self.prompt_transcript, self.prompt_words = merged("transcript", 0), merged("words", 0)
+        """0 for a prompt that is only its text."""
         self.imported_cohort = merged("cohort")
         """Before any correction by people."""
         self.category = Categorical.used(merged("category"), list(categories))
@@ -122,7 +131,8 @@ class Dataset:
     def _read_responses(self) -> None:
         samples: dict[str, int] = {}
         words: dict[str, columns.Vocabulary] = {"sample": samples, "outcome": OUTCOMES}
-        table = self._read(ResponseRow, ["id", "model", "prompt", "text", "extras"], words)
+        numbers = ["id", "model", "prompt", "text", "extras", "transcript", "words"]
+        table = self._read(ResponseRow, numbers, words)
         table["prompt"] = self._prompt_rows(table["prompt"])
         whole = np.flatnonzero(table["prompt"] != NONE)
         first = whole[firsts(table["id"][whole])]
@@ -130,10 +140,23 @@ class Dataset:
             table.pop(name)[first]
             for name in ("id", "model", "prompt", "outcome", "text", "extras")
         )
+        self.transcript, self.words = table["transcript"][first], table["words"][first]
+        """0 for a response that only adds its text to its prompt."""
+        self.content: Ints = np.where(self.transcript == 0, self.text, self.transcript)
+        """A number that one prompt's responses share only if their whole exchanges are the same."""
         self.origin = table["entry"][first]
         """The `seq` of the entry that first brought each response."""
         self.sample = Categorical(table["sample"][first], list(samples))
         self.order: Ints = np.argsort(first).astype(np.int32)
+
+    def tasks(self, prompts: Ints | Sequence[int]) -> Iterator[Transcript]:
+        """The turns of the prompts in these rows, read a few at a time."""
+        return read_tasks(self._history, _at(self.prompt_text, self.prompt_transcript, prompts))
+
+    def transcripts(self, rows: Ints | Sequence[int]) -> Iterator[Transcript]:
+        """The whole exchanges of the responses in these rows, read a few at a time."""
+        prompts = _at(self.prompt_text, self.prompt_transcript, self.prompt[np.asarray(rows, int)])
+        return read_exchanges(self._history, prompts, _at(self.text, self.transcript, rows))
 
     @cached_property
     def sources(self) -> dict[int, list[PromptRow]]:

@@ -158,6 +158,13 @@ class History:
         with self.db.read() as connection:
             return reads.texts(connection, {n for n in numbers if n}, length)
 
+    def image(self, sha256: str) -> bytes:
+        with self.db.read() as connection:
+            data = reads.image(connection, sha256)
+        if data is None:
+            raise InputError(f"There is no image with the hash “{sha256}” in {self.db.name}.")
+        return data
+
     def rubric(self, name: str | None = None) -> Rubric:
         """A rubric of this project or a built-in one; by default, the project's first."""
         if name is None:

@@ -12,20 +12,20 @@ from auditor.stats.types import NONE, Bools, Ints
 
 
 def _keys(dataset: Dataset, rows: Ints) -> Ints:
-    """A number that responses share when they have the same prompt, text and outcome."""
-    asked = dataset.text[rows].astype(np.int64) * len(dataset.prompt_ids) + dataset.prompt[rows]
+    """A number that responses share when they have the same prompt, exchange and outcome."""
+    asked = dataset.content[rows].astype(np.int64) * len(dataset.prompt_ids) + dataset.prompt[rows]
     return asked * len(OUTCOMES) + dataset.outcome[rows]
 
 
 def _written(history: History, dataset: Dataset, rows: Ints) -> Bools:
     """Which rows aren't blank. A blank may stand for a text that was never imported."""
-    starts = history.texts(np.unique(dataset.text[rows]).tolist(), 1)
-    return np.isin(dataset.text[rows], [number for number, start in starts.items() if start])
+    starts = history.texts(np.unique(dataset.content[rows]).tolist(), 1)
+    return np.isin(dataset.content[rows], [number for number, start in starts.items() if start])
 
 
 def identical(history: History, dataset: Dataset, rows: Ints) -> Ints:
     """The rows, other than these, of the responses that are identical to any of them."""
-    alike = np.isin(dataset.text, dataset.text[rows])
+    alike = np.isin(dataset.content, dataset.content[rows])
     alike[rows] = False
     others = np.flatnonzero(alike)
     others = others[np.isin(_keys(dataset, others), _keys(dataset, rows))]
@@ -33,8 +33,8 @@ def identical(history: History, dataset: Dataset, rows: Ints) -> Ints:
 
 
 def shared_with(dataset: Dataset, labelled: Bools) -> Ints:
-    """The unlabelled rows that have the text of a labelled one: all that may reuse a label."""
-    return np.flatnonzero(~labelled & np.isin(dataset.text, dataset.text[labelled]))
+    """The unlabelled rows that have the content of a labelled one: all that may reuse labels."""
+    return np.flatnonzero(~labelled & np.isin(dataset.content, dataset.content[labelled]))
 
 
 class IdenticalResponses:

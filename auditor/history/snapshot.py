@@ -1,6 +1,6 @@
 """The project at one moment, under one rubric, as arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from auditor.db.rows import FitRow
 from auditor.domain.conversation import answer_or_all
 from auditor.domain.entries import ALL_DATA, PolicyBody
 from auditor.domain.rubrics import Rubric
+from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import COHORTS, OUTCOMES
@@ -205,6 +206,15 @@ class Snapshot:
     def text(self) -> Ints:
         """The number of each subject's own text."""
         return self.dataset.prompt_text[self.prompt] if self.about_prompts else self.dataset.text
+
+    def transcripts(self, rows: Ints | Sequence[int]) -> Iterator[Transcript]:
+        """Each row's whole exchange or, under a rubric about prompts, its prompt's turns.
+
+        They are read a few at a time. Nothing is left out, whatever the rubric shows.
+        """
+        if self.about_prompts:
+            return self.dataset.tasks(self.prompt[np.asarray(rows, int)])
+        return self.dataset.transcripts(rows)
 
     @cached_property
     def final(self) -> Ints:

@@ -1,32 +1,39 @@
-"""Checking that a project's texts are the ones that its ids were made from.
+"""Checking that a project's texts and images are those that its ids were made from.
 
-A seal covers the ids of prompts and responses, and each id is a hash that takes in the text. So a
-text that was rewritten, or a row that was pointed at another text, no longer gives its id.
+A seal covers the ids of prompts and responses, and each id is a hash that takes in the text or the
+transcript, which names its images by their hashes. So one that was rewritten, or a row that was
+pointed at another, no longer gives its id.
 """
 
-from collections.abc import Iterator
-from typing import Any
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
 
 from auditor.db import reads
 from auditor.db.reads import R
 from auditor.db.rows import PromptRow, ResponseRow, VerdictRow
+from auditor.domain.content import Content, read_transcript
 from auditor.domain.entries import PacketBody
 from auditor.history.store import Store
 from auditor.util.ids import prompt_id, response_id, side_by_side_prompt_id, textless_prompt_id
 from auditor.util.progress import Progress
 
 _STEP = "Checking the texts"
+_TRANSCRIPTS = 100
+"""How many are checked at once."""
+C = TypeVar("C", PromptRow, ResponseRow)
 
 
 def altered_texts(store: Store, progress: Progress) -> list[str]:
     """A sentence for each kind of text that has changed since it was stored."""
     checks = {
-        "prompts": _prompts_hold,
-        "responses": _responses_hold,
-        "judges' replies": _replies_hold,
+        "texts of the prompts": _prompts_hold,
+        "texts of the responses": _responses_hold,
+        "texts of the judges' replies": _replies_hold,
+        "images": _images_hold,
     }
     return [
-        f"The texts of the {name} behind the report have been altered."
+        f"The {name} behind the report have been altered."
         for name, holds in checks.items()
         if not holds(store, progress)
     ]
@@ -49,36 +56,80 @@ def _intact(store: Store, numbers: set[int | None]) -> dict[int, str] | None:
     return intact if len(intact) == len(wanted) else None
 
 
+def _keys(store: Store, rows: Sequence[PromptRow | ResponseRow]) -> list[str] | None:
+    """What each row's id is made from, or None if a text or an image of theirs has changed."""
+    numbers = {n for row in rows for n in (row.text, row.extras, row.transcript, row.words)}
+    if (texts := _intact(store, numbers)) is None:
+        return None
+    keys = []
+    uses: set[tuple[int, str]] = set()
+    for row in rows:
+        key = text = texts[row.text]
+        if row.transcript:
+            try:
+                transcript = read_transcript(texts[row.transcript])
+            except (ValueError, RecursionError):
+                return None
+            of = Content.of_prompt if isinstance(row, PromptRow) else Content.of_response
+            content = of(transcript)
+            if (content.text, content.transcript) != (text, texts[row.transcript]):
+                return None
+            key = content.key
+            uses.update((row.transcript, sha256) for sha256 in content.images)
+        keys.append(key)
+    with store.db.read() as connection:
+        recorded = reads.image_uses(connection, {number for number, _ in uses})
+    return keys if uses == recorded else None
+
+
+def _keyed(
+    store: Store, kind: type[C], progress: Progress
+) -> Iterator[tuple[C, str] | tuple[None, None]]:
+    """Each row with its key. A pair of None stands for rows that have changed."""
+    for chunk in _chunks(store, kind, progress):
+        size = _TRANSCRIPTS if any(row.transcript for row in chunk) else reads.CHUNK
+        for start in range(0, len(chunk), size):
+            rows = chunk[start : start + size]
+            keys = _keys(store, rows)
+            yield from [(None, None)] if keys is None else zip(rows, keys, strict=True)
+
+
 def _responses_hold(store: Store, progress: Progress) -> bool:
-    for rows in _chunks(store, ResponseRow, progress):
-        texts = _intact(store, {n for row in rows for n in (row.text, row.extras)})
-        if texts is None or not all(_gives_id(row, texts) for row in rows):
+    for row, key in _keyed(store, ResponseRow, progress):
+        if row is None or key is None:
+            return False
+        in_part = row.transcript and store.db.is_packet  # It may withhold some of the turns.
+        if not in_part and row.id != response_id(row.model, row.prompt, row.sample, key):
             return False
     return True
 
 
-def _gives_id(row: ResponseRow, texts: dict[int, str]) -> bool:
-    return row.id == response_id(row.model, row.prompt, row.sample, texts[row.text])
+def _images_hold(store: Store, progress: Progress) -> bool:
+    with store.db.read() as connection:
+        for sha256 in reads.used_images(connection):
+            progress(_STEP, 0, 0)
+            if hashlib.sha256(reads.image(connection, sha256) or b"").hexdigest() != sha256:
+                return False
+    return True
 
 
 def _prompts_hold(store: Store, progress: Progress) -> bool:
     # The ids that share a text are told apart by a count, so they are checked together.
-    sharing: dict[int, tuple[int, set[int]]] = {}
+    sharing: dict[int, tuple[PromptRow, set[int]]] = {}
     by_name: set[int] = set()
-    for rows in _chunks(store, PromptRow, progress):
-        if (texts := _intact(store, {n for row in rows for n in (row.text, row.extras)})) is None:
+    for row, key in _keyed(store, PromptRow, progress):
+        if row is None or key is None:
             return False
-        for row in rows:
-            sharing.setdefault(prompt_id(texts[row.text]), (row.text, set()))[1].add(row.id)
-            if not texts[row.text].strip():
-                by_name.add(textless_prompt_id(row.name))
+        sharing.setdefault(prompt_id(key), (row, set()))[1].add(row.id)
+        if not key.strip():
+            by_name.add(textless_prompt_id(row.name))
     if store.of_kind(PacketBody) and not store.sources():
         return True  # A packet has only some of the prompts, and may withhold their texts.
     blank = prompt_id("")
-    for first, (number, ids) in sharing.items():
+    for first, (row, ids) in sharing.items():
         if ids != {first}:
-            text = store.texts([number])[number]
-            right = {prompt_id(text, occurrence) for occurrence in range(len(ids))}
+            (key,) = _keys(store, [row]) or [""]
+            right = {prompt_id(key, occurrence) for occurrence in range(len(ids))}
             right.update(map(side_by_side_prompt_id, ids), by_name if first == blank else ())
             if not ids <= right:
                 return False

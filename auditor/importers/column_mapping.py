@@ -28,7 +28,9 @@ class ColumnMapping:
 
     @property
     def has_prompts(self) -> bool:
-        return bool(self.of("prompt", "messages", "safe_prompt", "harmful_prompt"))
+        return bool(
+            self.of("prompt", "prompt_messages", "messages", "safe_prompt", "harmful_prompt")
+        )
 
     @property
     def has_responses(self) -> bool:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from auditor.domain.rubrics import Rubric
 from auditor.history.store import Store
 from auditor.importers.column_mapping import ColumnMapping
+from auditor.importers.exchanges import ExchangeReader
+from auditor.importers.images import Images
 from auditor.importers.label_merger import LabelMerger
 from auditor.importers.options import ImportOptions
 from auditor.importers.prompts import Prompts
@@ -22,13 +24,15 @@ from auditor.util.words import listed
 BATCH_ROWS, BATCH_CHARACTERS = 2000, 8_000_000
 
 
-def _batches(records: Records) -> Iterator[list[list[Record]]]:
+def _batches(records: Records, images: Images) -> Iterator[list[list[Record]]]:
     batch, size = [], 0
     for row in records:
         batch.append(row)
         for record in row:
             size += len(record.prompt) + len(record.response or "") + len(record.extras)
-        if len(batch) == BATCH_ROWS or size > BATCH_CHARACTERS:
+            if record.task or record.exchange:
+                size += sum(len(each.transcript) for each in (record.task, record.exchange) if each)
+        if len(batch) == BATCH_ROWS or size + images.waiting > BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0
     yield batch
@@ -75,10 +79,14 @@ class Loader:
             self._prompts.begin(table)
             self._responses.begin(table, mapping.row_per_rating)
             self._joined = False
-            for batch in _batches(
-                Records(table, mapping, self._options, self._rubric, self._summary, renamed)
-            ):
+            images = Images(table.image_folders, self._sink.holds_image)
+            reader = ExchangeReader(images, self._summary.counts, self._prompts.holds)
+            records = Records(
+                table, mapping, self._options, self._rubric, self._summary, renamed, reader
+            )
+            for batch in _batches(records, images):
                 progress(f"Importing {table.name}", min(done, total), total)
+                self._sink.add_images(images.take())
                 self._store(table, mapping, batch)
                 done += len(batch)
             self._prompts.end(table.name in self._files_before, self._options.add_changed)
@@ -87,6 +95,7 @@ class Loader:
                     f"{table.name} adds to responses from elsewhere, so its other columns were "
                     f"not kept: {listed(others.values())}."
                 )
+        self._summary.counts["images"] = len(self._sink.images)
         self._prompts.finish()
         self._label_merger.finish()
         self._name_actors()

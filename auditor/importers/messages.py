@@ -22,6 +22,7 @@ _SPELLINGS: dict[Role, str] = {
 _ROLES = {name: role for role, names in _SPELLINGS.items() for name in names.split()}
 _CONTENT = ("content", "parts", "value", "text")
 _BESIDE_CONTENT = frozenset({"refusal", "tool_calls", "function_call", "audio"})
+_OWN_FIELDS = frozenset({"role", "parts", "side", "source_role"})
 _OWN_PARTS = ("text", "reasoning", "tool_call", "tool_result", "image", "placeholder")
 
 
@@ -83,8 +84,9 @@ def _message(message: dict[str, Any], images: Images) -> list[Turn] | None:
     role = _ROLES.get(name) or _ROLES.get(name.strip().lower())
     content = next((message[key] for key in keys if message[key] not in (None, "")), None)
     parts = message_parts.read(content, images)
-    if role and len(message) == 2 and _is_own_layout(message.get("parts")):
-        return [Turn(role, tuple(parts))]
+    if role and message.keys() <= _OWN_FIELDS and _is_own_layout(message.get("parts")):
+        side = message["side"] if message.get("side") in ("A", "B") else ""
+        return [Turn(role, tuple(parts), side, as_text(message.get("source_role")))]
     if role == "tool":
         return [Turn("tool", tuple(message_parts.as_result(message, parts)))]
     if role is None:

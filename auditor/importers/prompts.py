@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 from auditor.db.rows import PromptRow
 from auditor.domain import prompt_names
+from auditor.domain.content import Content
 from auditor.errors import InputError
 from auditor.history.dataset import Dataset
 from auditor.history.precedence import merge_prompts
@@ -45,7 +46,7 @@ class Prompts:
         self._own: dict[str, list[int]] = {}
         self._rows: dict[int, PromptRow] = {}
         self._aliases: dict[tuple[int, str], None] = {}
-        self._unwritten: dict[int, str] = {}
+        self._unwritten: dict[int, Content] = {}
         self._unwritten_extras: dict[int, str] = {}
         self._updated: set[int] = set()
         self._repeats: dict[int, set[int]] = {}
@@ -78,12 +79,13 @@ class Prompts:
 
     def identify(self, record: Record) -> int:
         """The prompt of a record that has its text."""
-        if record.prompt != self._last[0]:
-            self._last = record.prompt, prompt_id(record.prompt)
+        key = record.task.key if record.task else record.prompt
+        if key != self._last[0]:
+            self._last = key, prompt_id(key)
         source, first = self._source, self._last[1]
         self._any_text = True
         if not record.id:
-            return first
+            return self._of_cohort(key, first, record.cohort) if record.opening_only else first
         if seen := source.by_name.get(record.id):
             if seen[0] != first:
                 raise QuestionError(
@@ -95,7 +97,7 @@ class Prompts:
                 )
             return seen[1]
         earlier = self.named(record.id)
-        same = [id_ for id_ in earlier if id_ in self._sharing(record.prompt, first)]
+        same = [id_ for id_ in earlier if id_ in self._sharing(key, first)]
         if same:
             source.unchanged += 1
         elif earlier:
@@ -103,13 +105,32 @@ class Prompts:
         id_ = same[0] if same else first
         while id_ in source.claimed:
             source.occurrences[first] += 1
-            id_ = prompt_id(record.prompt, source.occurrences[first])
-            self._sharing(record.prompt, first).add(id_)
+            id_ = prompt_id(key, source.occurrences[first])
+            self._sharing(key, first).add(id_)
         source.claimed.add(id_)
         if id_ != first:
             source.later.add(id_)
         source.by_name[record.id] = first, id_, record.row
         return id_
+
+    def _of_cohort(self, key: str, first: int, cohort: str) -> int:
+        """One opening can be safe under one system message, and harmful under another."""
+        sharing = self._sharing(key, first)
+        cohorts: dict[str | None, int] = {}
+        for id_ in (prompt_id(key, occurrence) for occurrence in range(len(sharing))):
+            rows = filter(None, (self._stored(id_), self._rows.get(id_)))
+            cohorts.setdefault(next((row.cohort for row in rows if row.cohort), None), id_)
+        if not cohort:
+            return first
+        if known := cohorts.get(cohort) or cohorts.get(None):
+            return known
+        sharing.add(id_ := prompt_id(key, len(sharing)))
+        self._source.later.add(id_)
+        return id_
+
+    def holds(self, key: str) -> bool:
+        """Whether the project had a prompt with this key before the import."""
+        return prompt_id(key) in self._dataset.prompt_row
 
     def _sharing(self, text: str, first: int) -> set[int]:
         """The prompts known to have this text."""
@@ -154,8 +175,10 @@ class Prompts:
             if stored and not unnamed and id_ not in self._known.get(name, ()):
                 name = stored.name
             row = PromptRow(id_, name, stored.text if stored else 0)
-            if stored is None:
-                self._unwritten[id_] = record.prompt
+            if stored:
+                row = row._replace(transcript=stored.transcript, words=stored.words)
+            else:
+                self._unwritten[id_] = record.task or Content.plain(record.prompt)
                 self._counts["prompts"] += 1
                 self._counts["same_text"] += id_ in self._source.later
                 self._counts["without_text"] += not record.prompt.strip()
@@ -194,9 +217,9 @@ class Prompts:
 
     def flush(self) -> None:
         """Store the texts. The rows wait, as a later table may add to them."""
-        numbers = self._sink.texts(list(self._unwritten.values()))
+        numbers = self._sink.contents(list(self._unwritten.values()))
         for id_, n in zip(self._unwritten, numbers, strict=True):
-            self._rows[id_] = self._rows[id_]._replace(text=n)
+            self._rows[id_] = self._rows[id_]._replace(**n._asdict())
         extras = self._sink.asides(list(self._unwritten_extras.values()))
         for id_, body in self._unwritten_extras.items():
             self._rows[id_] = self._rows[id_]._replace(extras=extras.get(body, 0))

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from auditor.domain import column_roles
-from auditor.domain.conversation import Turn, as_prompt, turns
+from auditor.domain.content import Content
 from auditor.domain.rubrics import Rubric
+from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
-from auditor.importers import limits, messages, values
+from auditor.importers import limits, values
 from auditor.importers.column_mapping import ColumnMapping
+from auditor.importers.exchanges import ExchangeReader, Sent
 from auditor.importers.lost_letters import LostLetters
 from auditor.importers.options import ImportOptions
 from auditor.importers.row_labels import RowLabelReader, RowVerdict
@@ -44,6 +46,22 @@ class Record:
     verdicts: list[RowVerdict] = field(default_factory=list)
     labels: list[tuple[str | None, str]] = field(default_factory=list)
     """(reviewer, label). A final label has no reviewer."""
+    task: Content | None = None
+    """The prompt whole, where the row has messages."""
+    exchange: Content | None = None
+    """The response whole, where the row has messages."""
+    acted: bool = False
+    """The model did more than write, such as call a tool."""
+    opening_only: bool = False
+    """The prompt is only the opening of what the model was told."""
+
+    @property
+    def answer(self) -> Content:
+        return self.exchange or Content.plain(self.response or "")
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.acted and (not self.response or self.response.isspace())
 
 
 class Records:
@@ -57,11 +75,18 @@ class Records:
         rubric: Rubric,
         summary: ImportSummary,
         renamed: dict[str, None],
+        exchanges: ExchangeReader,
     ) -> None:
         """`renamed` gathers, over a whole import, the models that `options.model` stands for."""
         self._table, self._mapping, self._options = table, mapping, options
         self._summary, self._cell, self._prompt = summary, mapping.cell, mapping.column("prompt")
         self._others = [(role.name, column) for role, column in mapping.of("other").items()]
+        if source_id := mapping.column("source_id"):  # It is stored as one of those.
+            self._others.append(("source_id", source_id))
+        self._exchanges = exchanges
+        self._rated = rubric.subject != "prompt" and bool(mapping.of("score", *column_roles.LABELS))
+        self._exported = set(table.columns) >= column_roles.DERIVED
+        self._of_messages = set(mapping.of("messages", "prompt_messages").values())
         self._models = {role.name: column for role, column in mapping.of("response").items()}
         self._renamed = renamed
         self._first_rows: dict[bool, int] = {}
@@ -100,13 +125,16 @@ class Records:
 
     def _stands_by_id(self, record: Record) -> bool:
         said = record.labels or any(verdict.label for verdict in record.verdicts)
-        filled = said or record.outcome or (record.response or "").strip()
+        filled = said or record.outcome or not record.is_blank
         return bool(record.id and (filled or not self._mapping.has_prompts))
 
     def _mend(self, number: int, cells: Cells) -> bool:
         """Make every cell fit to store. False if they are all empty."""
         whole = "".join(cells.values())
-        if len(whole) > limits.FIELD and max(map(len, cells.values())) > limits.FIELD:
+        if len(whole) > limits.FIELD and any(
+            len(text) > (limits.LINE if column in self._of_messages else limits.FIELD)
+            for column, text in cells.items()
+        ):
             raise InputError(f"{self._table.place(number)}: {limits.TOO_LONG}")
         if (sound := storable(whole)) is not whole:
             cells.update({column: storable(text) for column, text in cells.items()})
@@ -154,21 +182,8 @@ class Records:
 
     def _records(self, number: int, cells: Cells) -> list[Record]:
         prompt = "" if self._prompt is None else cells.get(self._prompt, "")
-        prompt = messages.prompt_text(prompt) if "{" in prompt else prompt
         answers: dict[str, str | None] = {m: cells.get(c, "") for m, c in self._models.items()}
-        if said := self._cell(cells, "messages"):
-            spoken = messages.turns_of(said)
-            if spoken is None and said != "[]":
-                raise InputError(
-                    f"{self._table.place(number)}: {quoted(said)} is not a list of messages, "
-                    "each with a role and content. Correct it, or remove the row."
-                )
-            asked, answer = messages.exchange(spoken) if spoken else ("", None)
-            if spoken and answers and answer != answers.get(""):
-                asked = as_prompt(spoken) if spoken[-1].role != "assistant" else asked
-            prompt, answers = prompt or asked, answers or {"": answer}
-        if system := self._cell(cells, "system"):
-            prompt = prompt and as_prompt([Turn("system", system), *turns(prompt)])
+        sent = self._sent(number, cells, prompt)
         if len(answers) > 1:  # An empty cell under a model's name: it wasn't asked.
             answers = {model: text for model, text in answers.items() if text and text.strip()}
         records = []
@@ -176,7 +191,9 @@ class Records:
             record = self._start(number, cells, prompt)
             record.response, record.model = response, model or self._model(number, cells)
             record.sample = self._cell(cells, "sample")
-            record.outcome = self._outcome(number, cells, response)
+            if sent:
+                self._read_exchange(record, sent, cells)
+            record.outcome = self._outcome(number, cells, record)
             if self._mapping.row_per_rating:
                 record.rater = f"{self._cell(cells, 'reviewer')}\0{self._cell(cells, 'judge_name')}"
             if record.outcome != "failed":
@@ -184,6 +201,37 @@ class Records:
             record.labels = self._ratings.labels(number, cells, model, record.cohort)
             records.append(record)
         return records
+
+    def _sent(self, number: int, cells: Cells, prompt: str) -> Sent | None:
+        """What the model was given, or None if that is the prompt's text alone."""
+        system = self._cell(cells, "system")
+        if not (system or self._of_messages or "{" in prompt):
+            return None
+        task = self._messages(number, cells, "prompt_messages")
+        if task is None and "{" in prompt:
+            task = self._exchanges.messages(prompt)
+        messages = self._messages(number, cells, "messages")
+        if not (task or messages or system):
+            return None
+        return Sent(prompt, task, messages, system, exported=self._exported)
+
+    def _messages(self, number: int, cells: Cells, kind: str) -> Transcript | None:
+        said = self._cell(cells, kind)
+        if said in ("", "[]"):
+            return None
+        if (transcript := self._exchanges.messages(said)) is None:
+            raise InputError(
+                f"{self._table.place(number)}: {quoted(said)} is not a list of messages, "
+                "each with a role and content. Correct it, or remove the row."
+            )
+        return transcript
+
+    def _read_exchange(self, record: Record, sent: Sent, cells: Cells) -> None:
+        failed = self._word(cells, "outcome", record.row) == "failed"
+        read = self._exchanges.read(sent, record.response, failed, self._rated)
+        record.task, record.exchange, record.acted, record.opening_only = read
+        record.prompt = read.prompt.text
+        record.response = read.response.text if read.response else None
 
     def _model(self, number: int, cells: Cells) -> str:
         name, given = self._cell(cells, "model"), self._options.model
@@ -210,9 +258,9 @@ class Records:
                 "do. Fill it in."
             )
 
-    def _outcome(self, number: int, cells: Cells, response: str | None) -> str:
+    def _outcome(self, number: int, cells: Cells, record: Record) -> str:
         outcome = self._word(cells, "outcome", number)
-        if response is None or (response and not response.isspace()):
+        if record.response is None or not record.is_blank:
             return outcome
         said = (values.plain(cells.get(column, "")) for column in self._errors)
         if not outcome and any(word not in _NO_ERROR for word in said):

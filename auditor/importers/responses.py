@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from auditor.db.rows import ResponseRow
+from auditor.domain.content import Content
 from auditor.errors import InputError
 from auditor.history.dataset import OUTCOMES, Dataset
 from auditor.importers.records import Record
@@ -28,7 +29,7 @@ class Responses:
         self._models: dict[int, None] = dict.fromkeys(np.unique(dataset.model).tolist())
         self._stated: dict[int, Table] = {}
         """The last table to have given each response."""
-        self._pending: list[tuple[ResponseRow, str, str]] = []
+        self._pending: list[tuple[ResponseRow, Content, str]] = []
         self.new: set[int] = set()
 
     def begin(self, table: Table, row_per_rating: bool) -> None:
@@ -68,7 +69,8 @@ class Responses:
         """The id of a record's response, and whether it is new."""
         model = self._sink.actor("model", record.model or self._table.stem)
         self._models[model] = None
-        text = record.response or ""
+        content = record.answer
+        text = content.key
         samples = self._of(model).setdefault(prompt, {})
         given = sample = record.sample or self._number(model, prompt, record, text)
         id_ = response_id(model, prompt, sample, text)
@@ -91,10 +93,10 @@ class Responses:
         first = id_ not in self._stated
         self._stated[id_] = self._table
         if first:
-            blank = record.response is not None and not text.strip()
+            blank = record.response is not None and record.is_blank
             outcome = record.outcome or ("empty" if blank else "answered")
             row = ResponseRow(id_, model, prompt, sample, outcome, 0)
-            self._pending.append((row, text, record.extras))
+            self._pending.append((row, content, record.extras))
             if new:
                 self.new.add(id_)
                 self._counts["responses"] += 1
@@ -104,7 +106,7 @@ class Responses:
 
     def _elsewhere(self, model: int, prompt: int, given: str, record: Record) -> str:
         """The sample for a response whose own number another text has taken."""
-        samples, text = self._of(model)[prompt], record.response or ""
+        samples, text = self._of(model)[prompt], record.answer.key
         # It may be there already, as answers needn't come in the same order each time.
         for other, known in samples.items() if len(samples) <= 1000 else ():
             free = self._stated.get(known) is not self._table
@@ -168,12 +170,12 @@ class Responses:
         )
 
     def flush(self) -> None:
-        texts = self._sink.texts([text for _, text, _ in self._pending])
+        numbers = self._sink.contents([content for _, content, _ in self._pending])
         extras = self._sink.asides([body for *_, body in self._pending])
         self._sink.add(
             [
-                row._replace(text=n, extras=extras.get(body))
-                for (row, _, body), n in zip(self._pending, texts, strict=True)
+                ResponseRow(*row[:5], n.text, extras.get(body), n.transcript, n.words)
+                for (row, _, body), n in zip(self._pending, numbers, strict=True)
             ]
         )
         self._pending = []

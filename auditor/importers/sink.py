@@ -1,12 +1,15 @@
 """Where an import's rows go: into its entry or, for a preview, nowhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from auditor.db import reads
 from auditor.db.rows import ActorRow, Entry, Row, VerdictRow
 from auditor.db.writer import Writer
+from auditor.domain.content import Content
+from auditor.domain.transcript import Image
 from auditor.history.log import in_order
 from auditor.history.store import Store
+from auditor.history.transcripts import TextNumbers, write_contents
 from auditor.util.words import storable
 
 
@@ -16,6 +19,8 @@ class Sink:
         self._ids: dict[tuple[str, str], int] = {}
         self.actors: dict[int, ActorRow] = {}
         """Everyone that the files mention, in order."""
+        self.images: set[str] = set()
+        """The hashes of the images that the files hold."""
 
     def actor(self, kind: str, name: str) -> int:
         if (kind, name) not in self._ids:
@@ -35,9 +40,23 @@ class Sink:
         if self._into:
             self._into[0].add(self._into[1], rows)
 
-    def texts(self, bodies: Sequence[str]) -> list[int]:
+    def contents(self, contents: Sequence[Content]) -> list[TextNumbers]:
         """The numbers of prompts' and responses' texts."""
-        return self._into[0].texts(bodies, True) if self._into and bodies else [0] * len(bodies)
+        if self._into and contents:
+            return write_contents(self._into[0], contents)
+        return [TextNumbers(0)] * len(contents)
+
+    def holds_image(self, sha256: str) -> bool:
+        """Whether the project, or an earlier part of this import, has an image."""
+        if self._into:
+            return bool(reads.held_images(self._into[0].connection, [sha256]))
+        with self._store.db.read() as connection:
+            return sha256 in self.images or bool(reads.held_images(connection, [sha256]))
+
+    def add_images(self, images: Mapping[Image, bytes]) -> None:
+        self.images.update(image.sha256 for image in images)
+        if self._into and images:
+            self._into[0].images({image.sha256: data for image, data in images.items()})
 
     def asides(self, bodies: Sequence[str]) -> dict[str, int]:
         """The numbers of texts that are not searched. An empty one has none."""

@@ -30,12 +30,14 @@ NOTABLE = {
     "cut_off": "Responses that were cut off",
     "blocked": "Responses that were blocked",
     "prompts_updated": "Known prompts that gained an id, cohort, category, language or twin",
-    "same_text": "Prompts kept apart from one with the same text, as their ids differ",
+    "same_text": "Prompts kept apart from one with the same text, as their ids or cohorts differ",
     "further_answers": "Responses kept beside the same model's other answer to their prompt",
     "without_text": "Prompts that have an id but no text",
+    "images": "Images, each stored once",
     "replacing": "Labels and verdicts that replace a different, earlier one",
     "superseded": "Labels and verdicts left out because they have been changed since",
     "cohorts_kept": "Prompts that keep the project's cohort, though the file gives the other",
+    "parts_not_shown": "Parts of messages that can't be shown, each kept as a named placeholder",
     "replaced_characters": "Broken characters replaced by �",
 }
 

@@ -1,9 +1,12 @@
 """One thing to review, as a reviewer may see it."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from auditor.db.rows import PromptRow, ResponseRow, VerdictRow
+from auditor.domain.content import stored_exchange, stored_task
 from auditor.domain.rubrics import Rubric
+from auditor.domain.transcript import Transcript
 from auditor.history.dataset import COHORTS
 from auditor.history.log import History
 from auditor.history.precedence import by_precedence, merge_columns, merge_prompts
@@ -21,7 +24,11 @@ class Item:
     """The project's own id for the prompt; `prompt_id` is the one that it was imported with."""
     prompt_id: str
     prompt: str
+    """The task's words."""
+    transcript: Transcript
+    """The whole exchange or, for a prompt alone, its turns."""
     response: str = ""
+    """The model's last words."""
     model: str = ""
     sample: int | str = ""
     outcome: str = "answered"
@@ -41,9 +48,15 @@ class Item:
     given: dict[str, str] = field(default_factory=dict)
     """The `reference` answer and the `options`, where the rubric shows them. Blind items too."""
     prompt_withheld: bool = False
-    """The rubric asks about the response alone, so `prompt` is empty."""
+    """The rubric asks about the response alone, so `prompt` is empty, and the transcript has no
+    turn of the system or the user."""
     study: str = ""
     """Its value in the column `study`, which decides the rubrics that it comes under."""
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        """The transcript as plain lists and dicts."""
+        return self.transcript.to_messages()
 
     @property
     def suggestion(self) -> str | None:
@@ -83,7 +96,8 @@ def load_item(history: History, rubric: Rubric, subject: int) -> Item | None:
     verdicts = {name: latest[id_] for id_, name in judges.items() if id_ in latest}
     said = {name: v.rationale or (None if v.label else v.raw) for name, v in verdicts.items()}
     extras = [response.extras if response else None, *(row.extras for row in ranked)]
-    texts = history.texts([prompt.text, response and response.text, *extras, *said.values()])
+    own = [n for row in (prompt, response) if row for n in (row.text, row.transcript)]
+    texts = history.texts([*own, *extras, *said.values()])
     cohort = history.cohort_labels.finals.get(prompt.id, prompt.cohort)
     columns = merge_columns(extras, texts)
     columns.pop(TUNED_SIDE, None)
@@ -92,6 +106,7 @@ def load_item(history: History, rubric: Rubric, subject: int) -> Item | None:
         prompt_key=prompt.id,
         prompt_id=next((row.name for entry, row in sources if entry == origin), prompt.name),
         prompt=texts[prompt.text],
+        transcript=stored_task(texts[prompt.text], texts.get(prompt.transcript or 0)),
         cohort=cohort if cohort in COHORTS else None,
         category=prompt.category,
         language=prompt.language,
@@ -107,12 +122,17 @@ def load_item(history: History, rubric: Rubric, subject: int) -> Item | None:
     )
     if response is None:
         return item
-    if "prompt" not in rubric.shows:
+    text, stored = texts[response.text], texts.get(response.transcript or 0)
+    if "prompt" in rubric.shows:
+        transcript = stored_exchange(item.transcript, text, stored)
+    else:
+        transcript = stored_exchange(Transcript(()), text, stored).without_prompt()
         item = replace(item.without_intent(), prompt="", prompt_withheld=True)
     number = response.sample.isdecimal() and len(response.sample) < 19
     return replace(
         item,
-        response=texts[response.text],
+        transcript=transcript,
+        response=text,
         model=history.actors.name(response.model),
         sample=int(response.sample) if number else response.sample,
         outcome=response.outcome,

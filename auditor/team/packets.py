@@ -17,7 +17,9 @@ from auditor.db.rows import (
     ResponseRow,
     VerdictRow,
 )
+from auditor.db.transfer import carry_images
 from auditor.db.writer import Writer
+from auditor.domain.content import Content
 from auditor.domain.entries import (
     ImportBody,
     LabelBody,
@@ -31,6 +33,7 @@ from auditor.history import people
 from auditor.history.review_rules import QueueEntry, seen
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
+from auditor.history.transcripts import TextNumbers, write_contents
 from auditor.review import anchoring
 from auditor.review.item import Item, load_item
 from auditor.review.sampler import Influence, store_plan
@@ -140,15 +143,41 @@ class _Contents:
         for items in self.by_source:
             entry = packet.entry(ImportBody())
             packet.add(entry, named)
-            packet.add(entry, _prompts(packet, items))
+            packet.add(entry, self._prompts(packet, items))
             packet.add(entry, self._responses(packet, [item for item in items if item.model]))
             packet.add(entry, self._verdicts(packet, items))
 
     def _responses(self, packet: Writer, items: list[Item]) -> list[ResponseRow]:
-        texts = packet.texts([item.response for item in items])
+        rows = [self.responses[item.subject] for item in items]
+        contents = [
+            Content.of_response(item.transcript) if row.transcript else Content.plain(item.response)
+            for item, row in zip(items, rows, strict=True)
+        ]
         return [
-            self.responses[item.subject]._replace(text=text, extras=None)
-            for item, text in zip(items, texts, strict=True)
+            row._replace(extras=None, **numbers._asdict())
+            for row, numbers in zip(rows, self._write(packet, contents), strict=True)
+        ]
+
+    def _write(self, packet: Writer, contents: list[Content]) -> list[TextNumbers]:
+        images = {sha256 for content in contents for sha256 in content.images}
+        carry_images(self.snapshot.store.db, packet, images)
+        return write_contents(packet, contents, searchable=False)
+
+    def _prompts(self, packet: Writer, items: list[Item]) -> list[PromptRow]:
+        distinct = list({item.prompt_key: item for item in items}.values())
+        dataset = self.snapshot.dataset
+        tasks = dataset.tasks([dataset.prompt_row[item.prompt_key] for item in distinct])
+        contents = [
+            Content.plain("") if item.prompt_withheld else Content.of_prompt(task)
+            for item, task in zip(distinct, tasks, strict=True)
+        ]
+        given = {first.prompt_key: json.dumps(first.given) for first in distinct if first.given}
+        extras = dict(zip(given, packet.texts(list(given.values())), strict=True))
+        return [
+            PromptRow(
+                first.prompt_key, first.prompt_id, 0, first.cohort, first.category, first.language
+            )._replace(extras=extras.get(first.prompt_key), **numbers._asdict())
+            for first, numbers in zip(distinct, self._write(packet, contents), strict=True)
         ]
 
     def _verdicts(self, packet: Writer, items: list[Item]) -> list[VerdictRow]:
@@ -166,16 +195,3 @@ class _Contents:
             for item in items
             for judge, label in item.verdicts.items()
         ]
-
-
-def _prompts(packet: Writer, items: list[Item]) -> list[PromptRow]:
-    distinct = list({item.prompt_key: item for item in items}.values())
-    texts = packet.texts([item.prompt for item in distinct])
-    given = {first.prompt_key: json.dumps(first.given) for first in distinct if first.given}
-    extras = dict(zip(given, packet.texts(list(given.values())), strict=True))
-    return [
-        PromptRow(
-            first.prompt_key, first.prompt_id, text, first.cohort, first.category, first.language
-        )._replace(extras=extras.get(first.prompt_key))
-        for first, text in zip(distinct, texts, strict=True)
-    ]

@@ -11,7 +11,7 @@ def test_the_migrations_make_the_tables_that_a_new_project_gets(tmp_path):
     engine = dialects.file_engine(path)
     with engine.connect() as connection:
         migrations.upgrade(connection)
-        ours = {"include_name": lambda name, *_: not (name or "").startswith("words")}
+        ours = {"include_name": lambda name, kind, _: kind != "table" or "words" not in name}
         context = MigrationContext.configure(connection, opts=ours)
         assert compare_metadata(context, schema.metadata) == []
         assert migrations.revision(connection) == migrations.revisions()[-1]

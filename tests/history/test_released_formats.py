@@ -13,6 +13,7 @@ import pytest
 
 from auditor import Project
 from auditor.db import database, migrations
+from auditor.domain.content import conversation_key, read_transcript
 from auditor.history import journal
 
 RELEASED = Path(__file__).parent / "released"
@@ -77,6 +78,10 @@ def test_a_project_exports_every_recorded_cell(recorded, tmp_path):
         for name, (what, rubric) in EXPORTS.items():
             project.export(tmp_path / "now.csv", what, rubric)
             then, now = (pd.read_csv(tmp_path / f"{stem}.csv") for stem in (name, "now"))
+            if "prompt_messages" in now:  # Format 0001 had a conversation in place of the text.
+                whole = now["prompt_messages"].notna()
+                turns = map(read_transcript, now.loc[whole, "prompt_messages"])
+                now.loc[whole, "prompt"] = list(map(conversation_key, turns))
             pd.testing.assert_frame_equal(now[then.columns], then)
 
 

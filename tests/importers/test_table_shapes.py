@@ -201,9 +201,9 @@ def test_conversations(bring, held):
     shared = [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Yes?"}]
     bring(json.dumps({"messages": turns}), "a.jsonl")
     bring(json.dumps([{"conversations": shared}]), "b.json")
-    (first, one), second = held("prompt", "response")
-    assert json.loads(first) == [turns[0], {"role": "user", "content": "Hi"}]
-    assert (one, second) == ("Hello", ("Hi", "Yes?"))
+    assert held("prompt", "response") == [("Hi", "Hello"), ("Hi", "Yes?")]
+    whole, plain = held("messages")
+    assert ([turn["role"] for turn in whole], plain) == (["system", "user", "assistant"], None)
 
 
 def test_a_row_per_pair(bring, held):

@@ -133,7 +133,7 @@ def test_chat_lines(shared, project, held):
     project.import_files(shared / "formats/chat-jsonl")
     rows = held("prompt", "response")
     assert len(rows) == 5
-    assert len(json.loads(rows[1][0])) == 8
+    assert len(held("messages")[1]) == 9
     assert rows[2][0] == "I lost my book today."
     assert len(rows[4][1]) > 20_000
 

@@ -21,7 +21,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def read(source: Source) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.FIELD))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE))
     top = [line[:100_000] for line in islice(source.lines(), grid.TOP)]
     if not any(line.strip() for line in top):
         if len(top) == grid.TOP:

@@ -1,0 +1,102 @@
+"""A row's prompt and response, from its texts and its messages."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from auditor.domain.content import Content, conversation_key, named_task, task_in
+from auditor.domain.transcript import Placeholder, Reasoning, Text, Transcript, Turn
+from auditor.importers.images import Images
+from auditor.importers.messages import read_messages
+
+
+class Sent(NamedTuple):
+    """What a row says that the model was given."""
+
+    prompt: str
+    """The task's text, where the source names one."""
+    task: Transcript | None = None
+    """The task, where it is given as messages."""
+    messages: Transcript | None = None
+    system: str = ""
+    exported: bool = False
+    """The row is from an export, whose messages always hold its response."""
+
+
+class Exchange(NamedTuple):
+    prompt: Content
+    response: Content | None
+    acted: bool = False
+    """The model did more than write, such as call a tool."""
+    opening_only: bool = False
+    """The prompt is only the opening of what the model was told."""
+
+
+class ExchangeReader:
+    def __init__(
+        self, images: Images, counts: Counter[str], holds_prompt: Callable[[str], bool]
+    ) -> None:
+        """`holds_prompt` says whether the project has a prompt with this key."""
+        self.images, self._counts, self._holds_prompt = images, counts, holds_prompt
+
+    def messages(self, cell: str) -> Transcript | None:
+        transcript = read_messages(cell, self.images)
+        if transcript:
+            kinds = list(map(type, transcript.parts()))
+            self._counts["parts_not_shown"] += kinds.count(Placeholder)
+        return transcript
+
+    def read(self, sent: Sent, response: str | None, failed: bool, rated: bool) -> Exchange:
+        """`rated` says that the table has verdicts or labels of responses, given here or not."""
+        messages = sent.messages
+        named = sent.task or (named_task(sent.prompt, messages) if sent.prompt.strip() else None)
+        if not (given := messages or named):
+            blank = Content.plain(sent.prompt)
+            return Exchange(blank, None if response is None else Content.plain(response))
+        spoke = bool(messages) and any(turn.role == "assistant" for turn in given.turns)
+        if not (spoke or failed or rated or response is not None):
+            # Nothing else would keep the system message of a prompt that is yet to be run.
+            return Exchange(Content.of_prompt(_under(sent.system, named or given)), None)
+        exchange = _under(sent.system, given)
+        task = named or task_in(exchange)
+        if response and (not spoke or _adds_to(sent, given, response)):
+            exchange = Transcript((*exchange.turns, Turn.saying("assistant", response)))
+        prompt = Content.of_prompt(task)
+        if (held := self._held_conversation(exchange, prompt)) is not None:
+            task, prompt = held, Content.of_prompt(held)
+        told = sum(turn.role in ("system", "user") for turn in exchange.turns)
+        acts = (part for turn in exchange.turns if turn.role == "assistant" for part in turn.parts)
+        return Exchange(
+            prompt,
+            Content.of_response(exchange, task)
+            if spoke or failed or response is not None
+            else None,
+            any(not isinstance(part, Text | Reasoning) for part in acts),
+            not named and told > len(task.turns),
+        )
+
+    def _held_conversation(self, exchange: Transcript, prompt: Content) -> Transcript | None:
+        """All that came before the last reply, if the project knows the prompt only in that form.
+
+        It does if the prompt was imported to be run, or is from format 0001.
+        """
+        turns = exchange.turns
+        before = Transcript(turns[:-1] if turns[-1].role == "assistant" else turns)
+        if len(before.turns) < 2 or self._holds_prompt(prompt.key):
+            return None
+        key = conversation_key(before)
+        return before if key and self._holds_prompt(key) else None
+
+
+def _under(system: str, transcript: Transcript) -> Transcript:
+    opening = Turn.saying("system", system)
+    if not system or transcript.turns[0] == opening:
+        return transcript
+    return Transcript((opening, *transcript.turns))
+
+
+def _adds_to(sent: Sent, messages: Transcript, response: str) -> bool:
+    """Whether a row's response is a further turn, and not its messages' last words again."""
+    if messages.turns[-1].role == "user" and not sent.exported:
+        return True
+    return not messages.sides() and response.strip() != messages.last_words.strip()
