@@ -93,9 +93,11 @@ def _header(data: bytes) -> tuple[str, int, int]:
     """A picture's media type, width and height, without decoding it. Zeros if it is none."""
     try:
         if data.startswith(b"\x89PNG\r\n\x1a\n"):
-            return "image/png", *struct.unpack_from(">II", data, 16)
+            width, height = struct.unpack_from(">II", data, 16)
+            return "image/png", width, height
         if data.startswith((b"GIF87a", b"GIF89a")):
-            return "image/gif", *struct.unpack_from("<HH", data, 6)
+            width, height = struct.unpack_from("<HH", data, 6)
+            return "image/gif", width, height
         if data.startswith(b"\xff\xd8"):
             return "image/jpeg", *_jpeg_size(data)
         if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
