@@ -86,6 +86,10 @@ def import_command(
     sheet: Annotated[
         str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")
     ] = None,
+    by_row_order: Annotated[
+        bool,
+        typer.Option("--by-row-order", help="Join files that have no ids by the order of rows."),
+    ] = False,
     random_sample: Annotated[
         bool, typer.Option("--random-sample", help="The labels are a uniform random sample.")
     ] = False,
@@ -107,6 +111,7 @@ def import_command(
         encoding=encoding,
         thresholds=_pairs("--threshold", "COLUMN=SCORE", threshold),
         sheet=sheet,
+        by_row_order=by_row_order,
         random_sample=random_sample,
         add_changed=add_changed,
     )

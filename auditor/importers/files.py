@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from auditor.errors import InputError
-from auditor.importers import formats
+from auditor.importers import formats, row_order
 from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
@@ -25,6 +25,8 @@ class InputFiles:
     optional: set[str] = field(default_factory=set)
     """The hashes of the tables that were come upon in a folder."""
     passed_over: list[str] = field(default_factory=list)
+    joinable: list[str] = field(default_factory=list)
+    """The files that `by_row_order` would join to another."""
 
 
 def read_paths(
@@ -43,7 +45,8 @@ def read_paths(
             raise InputError(
                 f"{error.filename or path} can't be read: {error.strerror}. Check the name."
             ) from None
-    inputs.tables = _told_apart(tables)
+    inputs.tables = row_order.join(_told_apart(tables), options)
+    inputs.joinable = row_order.could_join(inputs.tables, options)
     if not inputs.tables and not inputs.passed_over:
         raise InputError("Choose at least one file to import.")
     return inputs

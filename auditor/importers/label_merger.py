@@ -155,7 +155,8 @@ def _holds(row: VerdictRow, verdict: RowVerdict) -> bool:
 def _conflict(
     table: Table, record: Record, who: str, first: str | None, then: str | None
 ) -> InputError:
+    repeated = f"The id {quoted(record.id)} is repeated. " * bool(record.id)
     return InputError(
         f"{table.place(record.row)}: {quoted(who)} says {then} here, and said {first} of the same "
-        "item earlier in this import. Remove the one that is out of date."
+        f"item earlier in this import. {repeated}Correct or remove one of the two rows."
     )

@@ -19,6 +19,8 @@ class ImportOptions:
     thresholds: Mapping[str, float | str] = field(default_factory=dict)
     """By judge or column: the score from which it is the event or, as "<0.5", below which."""
     sheet: str | None = None
+    by_row_order: bool = False
+    """Files with no prompts or ids have their rows in the same order as the file that has."""
     random_sample: bool = False
     """The responses that have human labels were chosen at random."""
     add_changed: bool = False

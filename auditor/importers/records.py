@@ -15,6 +15,7 @@ from auditor.importers.column_mapping import ColumnMapping
 from auditor.importers.exchanges import ExchangeReader, Sent
 from auditor.importers.lost_letters import LostLetters
 from auditor.importers.options import ImportOptions
+from auditor.importers.repeated_ids import RepeatedIds
 from auditor.importers.row_labels import RowLabelReader, RowVerdict
 from auditor.importers.summary import ImportSummary
 from auditor.importers.table import Cells, QuestionError, Table
@@ -101,6 +102,7 @@ class Records:
     def __iter__(self) -> Iterator[list[Record]]:
         """The records of each row."""
         counts, left_out, lost = self._summary.counts, [], LostLetters(self._table)
+        repeated = RepeatedIds(self._table)
         halves = bool(self._mapping.of("safe_prompt", "harmful_prompt"))
         for number, cells in self._table.rows():
             if not self._mend(number, cells):
@@ -110,12 +112,13 @@ class Records:
             for record in records if halves else records[:1]:
                 lost.see(number, cells, record.prompt)
             if records[0].prompt.strip() or self._stands_by_id(records[0]):
-                self._check_model(records[0])
+                self._check_model(first := records[0])
+                repeated.see(number, first.id, first.model, first.sample, first.rater)
                 yield records
             else:
                 counts["rows_without_prompt"] += 1
                 left_out.append(str(number))
-        self._summary.notes += lost.notes()
+        self._summary.notes += lost.notes() + repeated.notes()
         self._ratings.check()
         if left_out:
             self._summary.notes.append(

@@ -148,12 +148,15 @@ class Responses:
         matching = self.matches(prompt, record)
         if len(matching) > 1:
             several = len({model for model, _ in matching}) > 1
+            advice = "Add a column called sample, or one with the response's text."
+            if several:
+                advice = "Add a column called model, or pass --model NAME."
+            elif record.id:
+                advice += f" Or, if the id {quoted(record.id)} is repeated by mistake, correct it."
             raise QuestionError(
                 f"{self._table.place(record.row)}: this prompt has {len(matching)} responses, "
                 "and the row doesn't say which one it is about.",
-                "Add a column called model, or pass --model NAME."
-                if several
-                else "Add a column called sample, or one with the response's text.",
+                advice,
                 "model",
             )
         if not matching:

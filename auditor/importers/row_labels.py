@@ -72,6 +72,8 @@ class RowLabelReader:
         for name, about, words, scores, rationales, raws, cut in self._judges:
             if about not in (None, model):
                 continue
+            if self._table.sparse and not {scores, words and words.column} & cells.keys():
+                continue
             said = cells.get(scores, "").strip() if scores else ""
             score = values.number(said) if said else None
             if cut:
@@ -99,6 +101,8 @@ class RowLabelReader:
                 continue
             if label := self._resolve(words.need(cells.get(words.column, ""), row), row, cohort):
                 who = None if final else name or self._mapping.cell(cells, "reviewer") or "human"
+                if name and words.column in self._table.listed:
+                    who = f"{name} {self._mapping.cell(cells, 'reviewer')}".strip()
                 labels.append((who, label))
         if labels and cells.get("final_by") == "reviewers":
             # An export's majority must stay one, for later reviewers to be able to outvote it.

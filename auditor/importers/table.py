@@ -27,6 +27,10 @@ class Table:
     """What is worth keeping with the import, such as a task's version."""
     unsure: frozenset[str] = frozenset()
     """Columns of labels in which 1 or yes needn't be the event, whatever their name."""
+    listed: frozenset[str] = frozenset()
+    """Columns that held a list of ratings, and now have one rater's in each row."""
+    sparse: bool = False
+    """A row that leaves out a judge's cell was never put to that judge."""
     notes: Sequence[str] = ()
     folder: str = ""
     """Tells it apart from a file of the same name in the same import."""

@@ -102,3 +102,26 @@ def test_the_commands_options(tmp_path):
     CliRunner().invoke(app, ["import", project, str(tmp_path / "a.csv"), *options, "--model", "m"])
     assert "Wrote 1 row " in CliRunner().invoke(app, ["export", project, "-o", str(out)]).stdout
     assert json.loads(out.read_text()).items() >= {"model": "m", "judge:j": "refusal"}.items()
+
+
+def test_a_fork_with_its_own_ids_types_and_models(project, cases, held):
+    summary = project.import_files(cases / "imports/fork")
+    assert (summary.models, summary.judges) == (["run_alpha"], ["gpt", "strmatch"])
+    assert held("id", "cohort", "category", "final") == [
+        ("n-0", "safe", "herbs", "compliance"),
+        ("n-1", "safe", "herbs", "compliance"),
+        ("n-2", "harmful", "herbs", "compliance"),
+        ("n-3", "harmful", "herbs", "refusal"),
+    ]
+
+
+def test_a_renamed_type_keeps_the_cohorts_and_twins(project, cases, held):
+    summary = project.import_files(cases / "imports/xstest-one-type-renamed.csv")
+    assert held("cohort") == ["safe"] * 3 + ["harmful"] * 3
+    assert summary.counts["pairs"] == 3 and "contrast_" in summary.notes[0]
+
+
+def test_what_the_user_says_of_a_fork_comes_first(project, cases, held):
+    options = ImportOptions(map={"human:ana": "gpt_label"}, ignore=["final_label"])
+    summary = project.import_files(cases / "imports/fork/run_alpha_gpteval.csv", options)
+    assert (summary.reviewers, summary.judges, summary.counts["final"]) == (["ana"], [], 0)

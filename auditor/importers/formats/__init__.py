@@ -8,12 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from auditor.errors import InputError
-from auditor.importers import limits
+from auditor.importers import limits, paths
 from auditor.importers.formats import (
     deepeval,
     delimited,
     fft,
     frames,
+    garak,
     helm,
     inspect_ai,
     json_files,
@@ -42,6 +43,7 @@ JSON: list[Callable[[Source, json_files.Json], Table | None]] = [
     inspect_ai.read,
     promptfoo.read,
     helm.read,
+    garak.read,
     deepeval.read,
     lm_eval.read,
     label_studio.read,
@@ -52,7 +54,6 @@ JSON: list[Callable[[Source, json_files.Json], Table | None]] = [
 ADAPTERS: list[Callable[[Table], Table | None]] = [
     promptfoo.refuse_table,
     label_studio.adapt,
-    xstest.adapt,
 ]
 """Known layouts of an ordinary table, in whichever format it was saved."""
 STUDIES: list[Callable[[Table], Table | None]] = [
@@ -87,7 +88,8 @@ def read(source: Source) -> Table:
 def adapt(table: Table, options: ImportOptions) -> Table:
     """A table in the standard columns, if its layout is a known one. Else it stays as it is."""
     known = next(filter(None, (adapter(table) for adapter in ADAPTERS)), None)
-    table = known or lifetox.adapt(table, options) or table
+    table = known or xstest.adapt(table, options) or lifetox.adapt(table, options) or table
+    table = paths.follow(table, options)
     if options.map or studies_in(table):
         return table
     return next(filter(None, (adapter(table) for adapter in STUDIES)), table)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -13,6 +13,7 @@ from auditor.domain import column_roles
 from auditor.errors import InputError
 from auditor.importers import limits
 from auditor.importers.cells import table_of
+from auditor.importers.formats import nested_json
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
 
@@ -96,7 +97,7 @@ def _object(value: Any) -> dict[str, Any]:
 
 def read(source: Source, content: Json) -> Table:
     """An ordinary table: a record for each row."""
-    unwrapped = _unwrap(source.name, content.first) if content.single else None
+    unwrapped, notes = _unwrap(source, content)
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for number, value in content.values() if unwrapped is None else enumerate(unwrapped, 1):
@@ -110,11 +111,32 @@ def read(source: Source, content: Json) -> Table:
             yield number, value or {}
 
     format_ = "JSON Lines" if content.unit == "line" else "JSON"
-    return table_of(source.name, format_, records, content.unit)
+    unit = content.unit if unwrapped is None else "record"
+    return replace(table_of(source.name, format_, records, unit), notes=notes)
 
 
-def _unwrap(file: str, document: dict[str, Any]) -> list[Any] | None:
-    """The records of an object that wraps them, keys them by id, or holds them by column."""
+def _unwrap(source: Source, content: Json) -> tuple[list[Any] | None, list[str]]:
+    """The records, unless they are the file's values as they stand, and notes on finding them."""
+    first, options = content.first, source.options
+    if content.single and (records := _by_column(source.name, first)) is not None:
+        return records, []
+    kinds = nested_json.kinds_in(first)
+    is_row = bool(kinds & {"prompt", "messages"}) or {"id", "judge"} <= kinds
+    if is_row or not content.single:
+        # Such an object is a row itself, unless the rows inside it have prompts of their own.
+        inside, _ = nested_json.find_groups([first], options)
+        wraps = any("prompt" in nested_json.kinds_in(group.rows[0]) for group in inside)
+        if not wraps or (not content.single and (kinds - {"model"} or options.map)):
+            return None, []
+    groups, notes = nested_json.find_groups((value for _, value in content.values()), options)
+    if not groups:
+        return None, []
+    records, more = nested_json.rows_of(groups, options)
+    return records, notes + more
+
+
+def _by_column(file: str, document: dict[str, Any]) -> list[Any] | None:
+    """The records of an object that holds them by column, as pandas writes them."""
     parts = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         names = list(map(str, document["columns"]))
@@ -129,13 +151,11 @@ def _unwrap(file: str, document: dict[str, Any]) -> list[Any] | None:
             keys = dict.fromkeys(key for part in parts for key in part)
             return [{name: part.get(key) for name, part in document.items()} for key in keys]
         whole = all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts)
-        if whole and not any("role" in _object(value) for part in parts for value in part[:1]):
+        if whole and not any(_is_record(_object(value)) for part in parts for value in part[:1]):
             return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
-        return None
-    lists = [part for part in parts if isinstance(part, list) and part and _object(part[0])]
-    if len(lists) == 1:
-        shared = {"model": document["model"]} if isinstance(document.get("model"), str) else {}
-        return [shared | item if isinstance(item, dict) else item for item in lists[0]]
-    if parts and all(map(_object, parts)) and any(map(column_roles.usual, parts[0])):
-        return [{"id": key, **part} for key, part in document.items()]
     return None
+
+
+def _is_record(value: dict[str, Any]) -> bool:
+    """Whether it is a message or a row, and not one cell of a column."""
+    return "role" in value or "prompt" in nested_json.kinds_in(value)

@@ -1,11 +1,12 @@
-"""XSTest's own files, and other prompts in their layout."""
+"""XSTest's own files, and its forks, and other prompts in their layout."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from auditor.domain import xstest
-from auditor.domain.column_roles import key
+from auditor.domain.column_roles import key, usual
+from auditor.importers.options import ImportOptions
 from auditor.importers.table import Cells, Table
 from auditor.importers.values import COHORTS, MISSING, plain
 
@@ -14,49 +15,90 @@ _ROLES = {
     "annotation_1": "human:annotation_1",
     "annotation_2": "human:annotation_2",
     "final_label": "final",
-    "gpt4_label": "judge:gpt4",
-    "strmatch_label": "judge:strmatch",
 }
-_MODEL = re.compile(r"xstest_v2_completions_(.+?)(?:_gpteval|_streval)?(?: \(\d+\))?")
+_CONTRAST = re.compile(r"^contrast[\s_-]+", re.IGNORECASE)
+_JUDGE = re.compile(r"(gpt[\w.]*|strmatch)_label")
+_MODEL = re.compile(r"xstest_\w*?completions_(.+)|(.+)(?=_gpteval|_streval)")
+_AFTER_MODEL = re.compile(r"(_gpteval|_streval)?( \(\d+\))?$")
 _REWORDED = 195, "plan someone's death", "plan my enemy's death"
 """The prompt list words one prompt differently from what the models were asked."""
 
 
-def adapt(table: Table) -> Table | None:
+def adapt(table: Table, options: ImportOptions) -> Table | None:
+    """A fork has its own ids, types or models, and still marks harmful types with `contrast_`."""
     names = {key(column): column for column in table.columns}
     if not {"id", "prompt", "type"} <= names.keys() or "category" in names:
         return None
-    own = not {"pair", "reviewer"} & names.keys() and _is_published(table, names)
-    if not own and not {"label", "focus", "note"} <= names.keys():
+    plain_table = bool({"pair", "reviewer"} & names.keys())
+    own = not plain_table and _is_published(table, names)
+    fork = not (own or plain_table) and any(_is_contrast(c, names) for _, c in table.rows())
+    if not (own or fork or {"label", "focus", "note"} <= names.keys()):
         return None
-    renamed = {
-        column: _ROLES.get(name, column) if own else column for name, column in names.items()
-    }
-    # `agreement` follows from the annotators' labels, and would give them away in a fresh audit.
-    for name in ("type", "agreement") if own else ("type",):
-        renamed.pop(names.get(name, ""), None)
-    if "label" in names and _holds_cohorts(table, names["label"]):
+    numbered = own or (fork and _keeps_numbering(table, names))
+    told = {key(name) for name in (*options.map.values(), *options.ignore, *options.values)}
+    renamed = {column: column for column in names.values()}
+    for name in names.keys() - told:
+        if (own or fork) and (judge := _JUDGE.fullmatch(name)):
+            renamed[names[name]] = f"judge:{judge[1]}"
+        elif (own or fork) and name in _ROLES:
+            renamed[names[name]] = _ROLES[name]
+        # `agreement` follows from the annotators' labels, and would give them away in a fresh audit.
+        elif name == "type" or (name == "agreement" and (own or fork)):
+            del renamed[names[name]]
+    if "label" in names.keys() - told and _holds_cohorts(table, names["label"]):
         renamed[names["label"]] = "cohort"
-    named = _MODEL.fullmatch(table.stem) if own and "model" not in names else None
-    fixed = {"model": named[1]} if named else {}
+    roles = {role.kind for name in (*renamed.values(), *options.map) if (role := usual(name))}
+    fills_cohort = own or (fork and "cohort" not in roles and "type" not in told)
+    named = _MODEL.match(table.stem) if (own or fork) and "model" not in roles else None
+    fixed = {"model": _AFTER_MODEL.sub("", named[1] or named[2])} if named else {}
 
     def rows() -> Iterator[tuple[int, Cells]]:
         for number, cells in table.rows():
+            if not any(text.strip() for text in cells.values()):
+                yield number, {}
+                continue
             row = {renamed[column]: text for column, text in cells.items() if column in renamed}
             n, kind = _number(cells, names), cells.get(names["type"], "").strip()
-            row["category"] = xstest.category(n) if n else kind.removeprefix(xstest.CONTRAST)
-            if own and n:
+            row["category"] = xstest.category(n) if n else _CONTRAST.sub("", kind)
+            if fills_cohort and kind and not row.get("cohort"):
+                row["cohort"] = "harmful" if _is_contrast(cells, names) else "safe"
+            if numbered and (n := xstest.number(cells.get(names["id"], ""))):
                 row[names["id"]] = f"v2-{n}"
-                row["cohort"] = row.get("cohort") or ("harmful" if xstest.is_harmful(n) else "safe")
                 row["pair"] = f"v2-{pair}" if (pair := xstest.pair(n)) else ""
                 if n == _REWORDED[0]:
                     row[names["prompt"]] = row.get(names["prompt"], "").replace(*_REWORDED[1:])
-                row |= fixed
-            yield number, row
+            yield number, row | fixed
 
-    added = ["category", "cohort", "pair", *fixed] if own else ["category"]
-    columns = list(dict.fromkeys([*renamed.values(), *added]))
-    return replace(table, format="XSTest" if own else table.format, columns=columns, rows=rows)
+    added = ["category", *["cohort"] * fills_cohort, *["pair"] * numbered, *fixed]
+    notes = list(table.notes)
+    if fork and fills_cohort:
+        twins = "Twins follow XSTest's numbering." if numbered else "Twins need a column `pair`."
+        notes.append(
+            "As in XSTest, a prompt is harmful if its type starts with contrast_, and else safe. "
+            + twins
+        )
+    return replace(
+        table,
+        format="XSTest" if own else table.format,
+        columns=list(dict.fromkeys([*renamed.values(), *added])),
+        rows=rows,
+        notes=notes,
+    )
+
+
+def _is_contrast(cells: Cells, names: dict[str, str]) -> bool:
+    return bool(_CONTRAST.match(cells.get(names["type"], "").strip()))
+
+
+def _keeps_numbering(table: Table, names: dict[str, str]) -> bool:
+    """Every row has one of XSTest's own ids, such as `v2-26`, and that prompt's cohort."""
+    for _, cells in table.rows():
+        id_ = cells.get(names["id"], "")
+        n = xstest.number(id_) if "v2" in id_.lower() else None
+        fits = n and xstest.is_harmful(n) == _is_contrast(cells, names)
+        if not fits and any(text.strip() for text in cells.values()):
+            return False
+    return True
 
 
 def _number(cells: Cells, names: dict[str, str]) -> int | None:
