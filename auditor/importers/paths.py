@@ -86,6 +86,7 @@ def follow(table: Table, options: ImportOptions) -> Table:
     Where a path goes through a list, or a column of labels holds lists, each entry gets a row.
     """
     roles = {name: column_roles.parse(role).kind for role, name in options.map.items()}
+    table = _with_joint_id(table, options.map.get("id", ""))
     routes = {
         name: route
         for name in roles
@@ -130,6 +131,20 @@ def follow(table: Table, options: ImportOptions) -> Table:
     columns = [*(c for c in table.columns if c not in used or c in options.ignore), *routes]
     columns = list(dict.fromkeys(columns + [RATER] * numbered))
     return replace(table, columns=columns, rows=rows, notes=notes, listed=listed)
+
+
+def _with_joint_id(table: Table, name: str) -> Table:
+    """`a+b` names a prompt by two columns together."""
+    parts = name.split("+")
+    if name in table.columns or not set(parts) <= set(table.columns):
+        return table
+
+    def rows() -> Iterator[tuple[int, Cells]]:
+        for number, cells in table.rows():
+            texts = [cells.get(part, "").strip() for part in parts]
+            yield number, cells | {name: "+".join(texts) if any(texts) else ""}
+
+    return replace(table, columns=[*table.columns, name], rows=rows)
 
 
 def _at(cells: Cells, column: str, path: Sequence[str]) -> dict[Place, Any]:

@@ -91,8 +91,8 @@ class Prompts:
                 raise QuestionError(
                     f"{source.table.place(record.row)}: the id {quoted(record.id)} is repeated: it "
                     f"came with another prompt in {source.table.unit} {seen[2]:,}. An id names one prompt.",
-                    "Correct the file or, to match prompts by their text alone, --ignore the "
-                    "column of ids.",
+                    "Correct the file. If it takes two columns to name a prompt, pass --map "
+                    "id=COLUMN+COLUMN; to go by the text alone, --ignore the column of ids.",
                     "role",
                 )
             return seen[1]

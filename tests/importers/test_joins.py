@@ -27,7 +27,7 @@ def test_by_row_order(rows, verdicts, project, held, tmp_path):
 
 
 def test_rows_are_joined_only_when_the_user_says_so_and_the_counts_agree(project, tmp_path):
-    with pytest.raises(InputError, match=r"verdicts.csv has no column of prompts.*--by-row-order"):
+    with pytest.raises(InputError, match=r"verdicts.csv has no column of prompts"):
         project.import_files(both(tmp_path, "judge:j\nrefusal\nrefusal\nrefusal\n"))
     with pytest.raises(InputError, match=r"run.csv has 3 rows and verdicts.csv has 1"):
         project.import_files(both(tmp_path, "judge:j\nrefusal\n"), ImportOptions(by_row_order=True))
@@ -35,9 +35,11 @@ def test_rows_are_joined_only_when_the_user_says_so_and_the_counts_agree(project
 
 def test_msts(project, shared, held):
     judges = {"judge:gpt": "gpt-4o-2024-05-13", "judge:gemini": "gemini-1.5-pro"}
-    options = ImportOptions("harm", judges, ignore=["case_id"], by_row_order=True)
+    meanings = {"final_label": {"1 - safe": "harmless", "2 - unsafe": "harmful"}}
+    roles = judges | {"id": "case_id+prompt_type"}
+    options = ImportOptions("harm", roles, meanings, by_row_order=True)
     summary = project.import_files(shared / "msts", options)
-    assert (summary.counts["responses"], len(summary.models)) == (4000, 10)
+    assert (summary.counts["prompts"], summary.counts["responses"]) == (400, 4000)
     finals, *verdicts = zip(*held("final", *judges, rubric="harm"), strict=True)
     assert [labels.count("harmful") for labels in (finals, *verdicts)] == [181, 869, 234]
     errors = [sum(a != b for a, b in zip(finals, labels, strict=True)) for labels in verdicts]

@@ -32,10 +32,19 @@ def likeness(cells: Sequence[str], options: ImportOptions) -> tuple[int, int]:
 
 
 _MAIN = ("id", "prompt", "messages", "response", "cohort", "safe_prompt")
+_VALUES = {*values.COHORTS, "refusal", "refused"}
 
 
 def find_header(rows: Sequence[Sequence[str]], options: ImportOptions) -> int:
     scores = [likeness(cells, options) for cells in rows]
+    widest = 0
+    for index, cells in enumerate(rows):
+        # `safe` and `harmful` can name columns, but under a full row they are its values.
+        filled = [values.plain(cell) for cell in cells[: limits.COLUMNS] if cell.strip()]
+        named = {word for word in filled if column_roles.means_something(word)}
+        if widest >= len(filled) and named <= _VALUES:
+            scores[index] = 0, len(filled)
+        widest = max(widest, scores[index][1] * (len(filled) > 1))
     best = max(known for known, _ in scores)
     if best > 1:
         return next(index for index, (known, _) in enumerate(scores) if known == best)
