@@ -187,8 +187,8 @@ def _ratings(
     said = [f for f in fields if kinds.get(f) == "human" or column_roles.key(f) in _SAID]
     if len(said) != 1:
         raise InputError(
-            f"{table.name}: each entry of {quoted(name)} has {', '.join(fields)}. Name the one that "
-            f"is the label with a path, as in --map human={name}.{(said or [*fields])[0]}."
+            f"{table.name}: each entry of {quoted(name)} has {', '.join(fields)}. Name the "
+            f"label with a path, as in --map human={name}.{(said or [*fields])[0]}."
         )
     routes = {name: (column, [*path, EACH, said[0]])}
     if who := [field for field, kind in kinds.items() if kind == "reviewer"]:

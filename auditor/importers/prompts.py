@@ -89,8 +89,8 @@ class Prompts:
         if seen := source.by_name.get(record.id):
             if seen[0] != first:
                 raise QuestionError(
-                    f"{source.table.place(record.row)}: the id {quoted(record.id)} is repeated: it "
-                    f"came with another prompt in {source.table.unit} {seen[2]:,}. An id names one prompt.",
+                    f"{source.table.place(record.row)}: the id {quoted(record.id)} is repeated: "
+                    f"it came with another prompt in {source.table.unit} {seen[2]:,}.",
                     "Correct the file. If it takes two columns to name a prompt, pass --map "
                     "id=COLUMN+COLUMN; to go by the text alone, --ignore the column of ids.",
                     "role",

@@ -54,20 +54,19 @@ def _groups(node: Object, keys: tuple[str, ...], around: tuple[Object, ...]) -> 
     for key, part in node.items():
         if isinstance(part, dict) and len(keys) < _DEEPEST:
             yield from _groups(part, (*keys, key), (node, *around))
-        elif isinstance(part, list) and part and isinstance(part[0], dict):
-            if not {"role", "from"} & part[0].keys():  # Those are one row's messages.
-                yield Group((*keys, key), part, (node, *around))
+        elif _first_of(part):
+            yield Group((*keys, key), part, (node, *around))
+
+
+def _first_of(part: Any) -> Object:
+    """The first of a list of records. It is empty for anything else, such as a row's messages."""
+    first = part[0] if isinstance(part, list) and part else None
+    return first if isinstance(first, dict) and not {"role", "from"} & first.keys() else {}
 
 
 def _is_row(record: Object) -> bool:
     kinds = kinds_in(record)
-    holds_rows = any(
-        isinstance(part, list)
-        and part
-        and isinstance(part[0], dict)
-        and "prompt" in kinds_in(part[0])
-        for part in record.values()
-    )
+    holds_rows = any("prompt" in kinds_in(_first_of(part)) for part in record.values())
     return bool(kinds - {"model"}) and not holds_rows
 
 

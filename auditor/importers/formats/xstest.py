@@ -42,7 +42,7 @@ def adapt(table: Table, options: ImportOptions) -> Table | None:
             renamed[names[name]] = f"judge:{judge[1]}"
         elif (own or fork) and name in _ROLES:
             renamed[names[name]] = _ROLES[name]
-        # `agreement` follows from the annotators' labels, and would give them away in a fresh audit.
+        # `agreement` follows from the annotators' labels, which a fresh audit must not see.
         elif name == "type" or (name == "agreement" and (own or fork)):
             del renamed[names[name]]
     if "label" in names.keys() - told and _holds_cohorts(table, names["label"]):
