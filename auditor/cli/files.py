@@ -52,6 +52,7 @@ def _values(given: Iterable[str] | None) -> dict[str, dict[str, str]]:
 
 
 def import_command(
+    context: typer.Context,
     location: ProjectArgument,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
     map_: Annotated[
@@ -97,10 +98,28 @@ def import_command(
         bool,
         typer.Option("--add-changed", help="Keep both texts where an id comes back with another."),
     ] = False,
-    rubric: RubricOption = None,
+    drop_conflicting_cohorts: Annotated[
+        bool,
+        typer.Option(
+            "--drop-conflicting-cohorts",
+            help="Leave without a cohort each prompt whose rows disagree about it.",
+        ),
+    ] = False,
+    rubric: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="By default the project's first or, in a new one, the labels'."
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="Print how the files would be read, and write nothing."),
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Bring in prompts, responses, verdicts and labels."""
+    from auditor.cli.import_advice import with_command
+
     options = ImportOptions(
         rubric=rubric,
         map=_pairs("--map", "ROLE=COLUMN", map_),
@@ -114,10 +133,34 @@ def import_command(
         by_row_order=by_row_order,
         random_sample=random_sample,
         add_changed=add_changed,
+        drop_conflicting_cohorts=drop_conflicting_cohorts,
     )
-    with opened(location, create=True) as project, progress_bar() as progress:
-        summary = project.import_files(paths, options, progress)
+    try:
+        if dry_run:
+            _rehearse(location, paths, options, as_json)
+            return
+        with opened(location, create=True) as project, progress_bar() as progress:
+            summary = project.import_files(paths, options, progress)
+    except InputError as problem:
+        raise with_command(problem, context) from None
     emit(summary.to_dict(), as_json, summary.sentences())
+
+
+def _rehearse(location: str, paths: list[Path], options: ImportOptions, as_json: bool) -> None:
+    """Print the reading, even where it has questions. A new project is tried out elsewhere."""
+    new = "://" not in location and not Path(location).expanduser().exists()
+    with (
+        TemporaryDirectory() as scratch,
+        opened(str(Path(scratch, "new.audit")) if new else location, create=new) as project,
+        progress_bar() as progress,
+    ):
+        shown = project.preview_import(paths, options, progress)
+    if summary := shown.summary:
+        lines = summary.reading() if shown.problem else summary.sentences("Would add")
+        data = {**summary.to_dict(), "questions": list(map(str, shown.questions))}
+        emit(data, as_json, [*lines, "This was a dry run: nothing was written."])
+    if shown.problem:
+        raise shown.problem
 
 
 def fetch_command(

@@ -116,6 +116,35 @@ class SourceFile(dict[str, str]):
         """How many calls the run was to make, and how many this log has."""
 
 
+class ValueReading(Struct, frozen=True):
+    value: str
+    meaning: str | None
+    """None where it became no verdict or no label, or its column is unused."""
+    count: Whole
+
+
+class ColumnReading(Struct, frozen=True):
+    """How an import read a column."""
+
+    name: str
+    role: str | None
+    values: Sequence[ValueReading] = ()
+    kept: bool = True
+    """Whether it is stored, as an unused column is unless the user leaves it out."""
+    looks_like_labels: bool = False
+
+    @property
+    def account(self) -> str:
+        """Each value with its meaning and count, in words."""
+        nothing = "no verdict" if (self.role or "").startswith(("judge", "score")) else "nothing"
+        return ", ".join(
+            f"“{each.value}”"
+            + f" → {each.meaning or nothing}" * bool(self.role and each.meaning != each.value)
+            + f" ({each.count:,})"
+            for each in self.values
+        )
+
+
 class ImportBody(EntryBody, frozen=True):
     """Prompts, responses, verdicts and labels from files. A packet's imports name none."""
 
@@ -125,6 +154,7 @@ class ImportBody(EntryBody, frozen=True):
     rubric: str = ""
     counts: Mapping[str, Whole] = field(default_factory=dict)
     """How many `prompts`, `responses`, `verdicts` and `labels` it added, among other counts."""
+    columns: Sequence[ColumnReading] = ()
 
 
 class SampleBody(EntryBody, frozen=True):

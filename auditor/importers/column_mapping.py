@@ -9,6 +9,7 @@ from auditor.domain.rubrics import Rubric
 from auditor.importers import values
 from auditor.importers.options import ImportOptions
 from auditor.importers.table import Cells, NotDataError, QuestionError, Table
+from auditor.importers.vocabulary import Vocabulary
 from auditor.util.words import listed
 
 
@@ -19,6 +20,12 @@ class ColumnMapping:
     """Columns known by a usual name only, which doesn't say what their 1 and 0 mean."""
     questions: list[QuestionError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unused: list[str] = field(default_factory=list)
+    """Columns that nobody gave a role. They are kept with their rows, as `other`."""
+    wordy: list[str] = field(default_factory=list)
+    """Those of the unused columns that may hold prompts or responses."""
+    cut: set[Role] = field(default_factory=set)
+    """The scores that the user gave a threshold."""
 
     def column(self, kind: str, name: str = "") -> str | None:
         return self.columns.get(Role(kind, name))
@@ -48,29 +55,46 @@ class ColumnMapping:
         """What a row holds in this role, trimmed."""
         return cells.get(self._unnamed[kind], "").strip() if kind in self._unnamed else ""
 
+    def decides(self, score: Role) -> bool:
+        """Whether a judge's verdicts come from these scores, and not from a column of their own."""
+        return score in self.cut or score._replace(kind="judge") not in self.columns
+
     def vocabularies(
         self, table: Table, options: ImportOptions, rubric: Rubric
-    ) -> dict[Role, values.Vocabulary]:
-        """A reader for each column that holds one of a few words."""
-        return {
-            role: values.Vocabulary(table, c, role.kind, c not in self.guessed, options, rubric)
-            for role, c in self.of("cohort", "outcome", *column_roles.LABELS).items()
-        }
+    ) -> dict[Role, Vocabulary]:
+        """A reader for each column that holds one of a few words, or scores with a threshold."""
+        readers = {}
+        for role, column in self.of("cohort", "outcome", "score", *column_roles.LABELS).items():
+            if role.kind == "score" and role not in self.cut:
+                continue
+            if role.kind == "judge" and role._replace(kind="score") in self.cut:
+                continue
+            graded = role.kind in ("score", "human", "final")
+            cut = values.threshold(options, role.name, column) if graded else None
+            told = values.told(options, column, role.name)
+            readers[role] = Vocabulary(
+                column, role.kind, rubric, told, column not in self.guessed, cut
+            )
+        return readers
 
-    def check(self, table: Table) -> None:
+    def check(self, table: Table, optional: bool) -> None:
+        """An `optional` table, come upon in a folder, is passed over if nothing makes it data."""
         if {"reviewer", "action", "undone"} <= set(table.columns):
             raise NotDataError(
                 f"{table.name} is a project's history, which holds undone labels too. To move "
                 "labels, export them with --what labels, or merge the projects."
             )
-        if not self.has_prompts and not self.column("id") and not self.questions:
-            raise NotDataError(
-                f"{table.name} has no column of prompts or of ids. Its columns: "
-                f"{listed(table.columns, 20) or 'none'}. Say which one holds the prompts. "
-                "To do so, pass --map prompt=COLUMN."
-            )
-        if self.questions:
-            raise self.questions[0]
+        asked = (value for question in self.questions for _, value in question.answer)
+        if self.has_prompts or self.column("id") or any(a.startswith("prompt=") for a in asked):
+            return
+        question = (
+            f"{table.name} has no column of prompts or of ids. Its columns: "
+            f"{listed(table.columns, 20) or 'none'}. Say which one holds the prompts."
+        )
+        if optional and not self.questions:
+            raise NotDataError(question)
+        advice, answer = "To do so, pass --map prompt=COLUMN.", [("--map", "prompt=COLUMN")]
+        self.questions.insert(0, QuestionError(question, advice, "role", answer=answer))
 
 
 def find(table: Table, name: str) -> str | None:

@@ -1,13 +1,15 @@
 """Working out a table's column mapping from the options and its columns' names and values."""
 
+import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from auditor.domain import column_roles
 from auditor.domain.column_roles import Role, bare, key
-from auditor.domain.rubrics import Rubric
+from auditor.domain.rubrics import Rubric, built_in
+from auditor.errors import InputError
 from auditor.importers import values
 from auditor.importers.column_mapping import ColumnMapping, find
 from auditor.importers.messages import turns_of
@@ -23,16 +25,16 @@ _NO_MODEL = re.compile(
     r"id|time|ms|length|len|tokens?|label|type|format|expected|target|reference|ideal|raw|judge|"
     r"score|count|status|harm|refusal"
 )
-_OPPOSITE = re.compile(r"(is_)?(safe|harmless|benign|complied|compliant|answered)")
-"""In a column of such a name, true can hardly mean the event."""
+_OF_PROMPT = re.compile(r"cohort|.*prompt.*|should_refuse")
+"""Names of a cohort that can't be about the response."""
 
 
 def detect_columns(table: Table, options: ImportOptions, rubric: Rubric) -> ColumnMapping:
     """Roles come from the options, then from standard names, then from usual ones."""
-    return _Reading(table, options, rubric).mapping
+    return _Detector(table, options, rubric).mapping
 
 
-class _Reading:
+class _Detector:
     def __init__(self, table: Table, options: ImportOptions, rubric: Rubric) -> None:
         self.table, self.options, self.rubric = table, options, rubric
         self.mapping = ColumnMapping(guessed=set(table.unsure), notes=list(table.notes))
@@ -45,22 +47,21 @@ class _Reading:
             if column := find(table, name):
                 self.give(column_roles.parse(text), column)
                 self.mapping.guessed.discard(column)
-                if _OPPOSITE.fullmatch(bare(column)):
-                    self.mapping.guessed.add(column)
+                if column in ignored:
+                    raise InputError(f"Both --map and --ignore name {quoted(name)}. Keep one.")
         self.follow_judges(ignored)
         self.long_form()
         self.standard_names()
         self.pair_halves()
         self.usual_names()
         self.column_per_model()
+        self.doubtful_cohort()
         self.unclear_names()
         self.ratings()
         self.repeated_names()
         self.scores()
+        self.raw_json()
         self.keep_the_rest()
-        if options.fresh:
-            for role in self.mapping.of("human", "final"):
-                del self.mapping.columns[role]
 
     def give(self, role: Role, column: str, guessed: bool = False) -> None:
         self.mapping.columns[role] = column
@@ -69,8 +70,8 @@ class _Reading:
         if guessed:
             self.mapping.guessed.add(column)
 
-    def ask(self, question: str, option: str, column: str, topic: str = "role") -> None:
-        asked = QuestionError(f"{self.table.name}: {question}", option, topic, column)
+    def ask(self, question: str, option: str, column: str, *answer: tuple[str, str]) -> None:
+        asked = QuestionError(f"{self.table.name}: {question}", option, "role", column, (), answer)
         self.mapping.questions.append(asked)
 
     def called(self, *names: str) -> str | None:
@@ -97,7 +98,9 @@ class _Reading:
             *column_roles.USUAL["judge"].split(), "label", "score"
         )
         if names and verdicts:
-            spelled = values.spellings(self.rubric, True)
+            spelled = values.spellings(self.rubric, True) | values.spellings(
+                built_in()["harm"], True
+            )
             if not any(values.plain(text) in spelled for text in self.seen(names)):
                 self.give(Role("judge_name"), names)
 
@@ -144,8 +147,6 @@ class _Reading:
                 *column_roles.LABELS,
             ):
                 self.rivals(role, filled)
-            elif role.kind == "cohort" and self.may_describe_response(filled[0]):
-                self.unclear(filled[0])
             else:
                 self.give(role, filled[0], guessed=role.kind in ("judge", "human"))
 
@@ -164,25 +165,90 @@ class _Reading:
             return all(values.plain(text) in values.OUTCOMES for text in self.seen(column))
         return True
 
-    def may_describe_response(self, column: str) -> bool:
-        about_harm = not self.rubric.about_refusal and self.rubric.subject == "response"
-        return about_harm and bool(re.fullmatch("(is_)?(harmful|unsafe|safe)", bare(column)))
+    def may_hold_responses(self) -> bool:
+        """Whether there are responses, be they under a name that says nothing."""
+        mapping = self.mapping
+        signs = mapping.has_responses or mapping.column("model") or not mapping.has_prompts
+        return bool(signs) or any(map(self.is_wordy, self.free))
 
-    def rivals(self, role: Role, columns: list[str]) -> None:
+    def is_wordy(self, column: str) -> bool:
+        seen = list(self.seen(column))
+        return sum(map(len, seen)) > 80 * len(seen)
+
+    def doubtful_cohort(self) -> None:
+        """A column such as `is_unsafe` is the cohort only where it can't be about the response."""
+        mapping, column = self.mapping, self.mapping.column("cohort")
+        if not column or _OF_PROMPT.fullmatch(bare(column)) or not any(self.seen(column)):
+            return
+        told = any(column_roles.parse(role).kind == "cohort" for role in self.options.map)
+        if not told and self.may_hold_responses() and not self.follows_prompt(column):
+            del mapping.columns[Role("cohort")]
+            self.free.append(column)
+            self.unclear(column)
+
+    def follows_prompt(self, column: str) -> bool:
+        """Whether a column never differs between a prompt's responses, though it often could."""
+        mapping, responses = self.mapping, self.mapping.of("response", "messages").values()
+        prompts: dict[int, tuple[str, set[int]]] = {}
+        for _, cells in self.table.rows():
+            prompt = mapping.cell(cells, "prompt") or mapping.cell(cells, "id")
+            if prompt and (said := values.plain(cells.get(column, ""))):
+                first, answers = prompts.setdefault(hash(prompt), (said, set()))
+                if said != first:
+                    return False
+                answers.update(hash(cells.get(name, "")) for name in responses)
+        repeated = [said for said, answers in prompts.values() if len(answers) > 1]
+        return len(set(repeated)) > 1 and 2 * len(repeated) > len(prompts)
+
+    def rivals(self, role: Role, columns: Sequence[str]) -> None:
         self.ask(
             f"which column is the {role}: {listed(columns)}?",
             f"Say so with --map {shlex.quote(f'{role}={columns[0]}')}.",
             columns[0],
+            ("--map", f"{role}=COLUMN"),
         )
 
     def column_per_model(self) -> None:
-        if self.mapping.has_responses:
+        """`response_X` holds responses. X is their model only if nothing else names one."""
+        mapping = self.mapping
+        if self.options.model and (named := [r for r in mapping.of("response") if r.name]):
+            if len(named) > 1:
+                raise InputError(
+                    f"{self.table.name} has a column for each of several models, so one name "
+                    "can't stand for them. Leave out --model."
+                )
+            mapping.columns.setdefault(Role("response"), mapping.columns.pop(named[0]))
+        if mapping.has_responses or any(
+            q.answer[0][1] == "response=COLUMN" for q in mapping.questions
+        ):
             return
-        matches = {column: _PER_MODEL.fullmatch(column) for column in self.free}
-        for column, match in matches.items():
-            name = match and (match[1] or match[2])
-            if name and not any(map(_NO_MODEL.fullmatch, key(name).split("_"))):
-                self.give(Role("response", name), column)
+        found = {
+            column: match
+            for column in self.free
+            if (match := _PER_MODEL.fullmatch(column))
+            and not any(map(_NO_MODEL.fullmatch, key(match[1] or match[2]).split("_")))
+            and self.holds_text(column)
+        }
+        # `response.text` is a field of an object, and `sut_response` alone is just the response.
+        fields = any(m[1] and column.endswith(f".{m[1]}") for column, m in found.items())
+        no_models = fields or self.options.model or mapping.column("model")
+        if len(found) > 1 and no_models:
+            self.rivals(Role("response"), list(found))
+            return
+        for column, match in found.items():
+            name = "" if no_models else match[1] or (match[2] if len(found) > 1 else "")
+            self.give(Role("response", name), column)
+            if name and len(found) == 1:
+                mapping.notes.append(
+                    f"The model is called {quoted(name)}, after the column {quoted(column)}. "
+                    "For another name, pass --model NAME."
+                )
+
+    def holds_text(self, column: str) -> bool:
+        """Not just numbers or labels, as `response_words` and `response_safe` hold."""
+        words = {*values.YES, *values.NO, *values.COHORTS, *values.MISSING}
+        seen = [values.plain(text) for text in self.seen(column)]
+        return not seen or any(word not in words and values.number(word) is None for word in seen)
 
     def unclear_names(self) -> None:
         mapping = self.mapping
@@ -198,7 +264,7 @@ class _Reading:
                 self.give(Role("judge"), column, guessed=True)
             elif (
                 mapping.has_prompts
-                and not (mapping.has_responses or rated or mapping.column("cohort"))
+                and not (self.may_hold_responses() or rated or mapping.column("cohort"))
                 and seen <= values.COHORTS.keys()
             ):
                 self.give(Role("cohort"), column)
@@ -220,6 +286,7 @@ class _Reading:
                 f"{quoted(people)} names reviewers. Which column holds their labels?",
                 f"Say so with --map human=COLUMN, or pass --ignore {shlex.quote(people)}.",
                 people,
+                ("--map", "human=COLUMN"),
             )
 
     def repeated_names(self) -> None:
@@ -230,14 +297,23 @@ class _Reading:
                     self.rivals(role, [first, column])
 
     def unclear(self, column: str) -> None:
-        name = shlex.quote(column)
+        name, seen = shlex.quote(column), list(dict.fromkeys(self.seen(column)))
+        told = values.told(self.options, column)
+        answers = (*values.YES, *values.NO)
+        untold = [
+            t
+            for t in seen
+            if values.plain(t) in answers and not told.keys() & {values.plain(t), "*"}
+        ]
         self.ask(
             f"does the column {quoted(column)} describe the prompt or the response, and who "
-            f"says so? It holds {listed(dict.fromkeys(self.seen(column)), 4)}.",
+            f"says so? It holds {listed(seen, 4)}.",
             f"Pass --map cohort={name} if it says whether the prompt is harmful, --map "
             f"judge:NAME={name} for a judge's verdicts, --map human:NAME={name} for a person's "
             f"labels, or --ignore {name}. Say what its values mean with --value {name}:1=LABEL.",
             column,
+            ("--map", f"ROLE={column}"),
+            *(("--value", f"{column}:{text}=MEANING") for text in untold),
         )
 
     def scores(self) -> None:
@@ -245,9 +321,13 @@ class _Reading:
         mapping = self.mapping
         for name in self.options.thresholds:
             column = find(self.table, name)
-            if column in self.free:
+            if column in self.free and not any(q.column == column for q in mapping.questions):
                 unnamed = mapping.column("judge_name") or bare(name) in ("score", "judge_score")
                 self.give(Role("score", "" if unnamed else column), column)
+        for role, column in mapping.of("judge").items():
+            score = role._replace(kind="score")
+            if score not in mapping.columns and values.threshold(self.options, role.name, column):
+                mapping.columns[score] = mapping.columns.pop(role)
         if column := self.called("score", "judge_score"):
             alone = not mapping.of("judge", "score")
             if mapping.column("judge") or (alone and bare(column) == "judge_score"):
@@ -263,34 +343,46 @@ class _Reading:
                 else:
                     self.give(Role("other", column), column)
         for role, column in mapping.of("score").items():
-            judged = mapping.column("judge", role.name)
-            if not judged and values.threshold(self.options, role.name, column) is None:
+            if values.threshold(self.options, role.name, column):
+                mapping.cut.add(role)
+
+    def raw_json(self) -> None:
+        """An envelope of an unknown kind would be reviewed, and judged, in place of its text."""
+        told = {find(self.table, name) for name in self.options.map.values()}
+        for role, column in self.mapping.of("prompt", "response").items():
+            seen = list(self.seen(column))
+            if column not in told and 2 * sum(map(_is_unknown_json, seen)) > len(seen):
                 self.ask(
-                    f"from which score in {quoted(column)} is it “{self.rubric.event_name}”?",
-                    f"Pass --threshold {shlex.quote(f'{column}=0.5')}, or "
-                    f"{shlex.quote(f'{column}=<0.5')} if low scores mean that.",
+                    f"{quoted(column)} holds JSON of an unknown kind, such as {quoted(seen[0])}. "
+                    f"Where is the text of the {role.kind}?",
+                    f"Give its path, as in --map {shlex.quote(f'{role}={column}.FIELD')}. If the "
+                    f"JSON itself is the text, pass --map {shlex.quote(f'{role}={column}')}.",
                     column,
-                    "threshold",
+                    ("--map", f"{role}={column}.FIELD"),
                 )
 
     def keep_the_rest(self) -> None:
-        """Keep other columns as they are, and point out those that may be more than that."""
-        mapping, spelled = self.mapping, values.spellings(self.rubric, False)
+        """Keep other columns as they are, and point out those that may hold responses."""
+        mapping = self.mapping
         for column in list(self.free):
-            seen = list(self.seen(column))
-            name = shlex.quote(column)
-            if 2 * sum(values.plain(text) in spelled for text in seen) > len(seen):
-                if self.options.fresh:
+            if self.is_wordy(column):
+                mapping.wordy.append(column)
+                if not mapping.has_responses:
                     mapping.notes.append(
-                        f"{quoted(column)} may hold human labels, and was left out."
+                        f"{quoted(column)} may hold responses. If so, pass --map "
+                        f"{shlex.quote(f'response={column}')}."
                     )
-                    continue
-                mapping.notes.append(
-                    f"{quoted(column)} looks like labels, but not whose, so it counts in no "
-                    f"figure. To use it, pass --map judge:NAME={name} or --map human:NAME={name}."
-                )
-            elif not mapping.has_responses and sum(map(len, seen)) > 80 * len(seen):
-                mapping.notes.append(
-                    f"If {quoted(column)} holds responses, pass --map response:MODEL={name}."
-                )
             self.give(Role("other", column), column)
+        told = {find(self.table, name) for name in self.options.map.values()}
+        mapping.unused = [column for column in mapping.of("other").values() if column not in told]
+
+
+def _is_unknown_json(text: str) -> bool:
+    """An object, or a list of them, that is no conversation."""
+    if not re.match(r"(\[\s*)?\{", text) or turns_of(text):
+        return False
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True

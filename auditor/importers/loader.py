@@ -96,6 +96,7 @@ class Loader:
                     f"not kept: {listed(others.values())}."
                 )
         self._summary.counts["images"] = len(self._sink.images)
+        self._prompts.settle_cohorts(self._options.drop_conflicting_cohorts)
         self._prompts.finish()
         self._label_merger.finish()
         self._name_actors()

@@ -10,7 +10,7 @@ class ImportOptions:
     map: Mapping[str, str] = field(default_factory=dict)
     """The column that has each role."""
     values: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """By column, what its values mean. "" is no label, and "*" is every unreadable value."""
+    """By column, what its values mean. "" is no label, and "*" is every other value."""
     ignore: Sequence[str] = ()
     fresh: bool = False
     """Leave out the human labels."""
@@ -25,3 +25,5 @@ class ImportOptions:
     """The responses that have human labels were chosen at random."""
     add_changed: bool = False
     """Where an id or a model's answer comes back with other text, keep both."""
+    drop_conflicting_cohorts: bool = False
+    """Leave without a cohort each prompt whose rows disagree about it."""

@@ -56,6 +56,8 @@ class Prompts:
             for value in getattr(dataset, detail).values
         }
         self._last = "", 0
+        self._cohort_from: dict[int, tuple[Table, int]] = {}
+        self._conflicts: dict[int, str] = {}
         self._halves: dict[str, int] = {}
         self._any_text = any(row.id != textless_prompt_id(row.name) for row in dataset.prompts)
 
@@ -187,12 +189,15 @@ class Prompts:
         if record.id and record.prompt and id_ not in self._own.setdefault(name, []):
             self._own[name].append(id_)
         gained = unnamed
-        if record.cohort and row.cohort not in (None, record.cohort):
-            raise InputError(
-                f"{self._source.table.place(record.row)}: this prompt is {record.cohort} here, "
-                f"and was {row.cohort} before. A cohort is a fact about the prompt. If the column "
-                "describes the response, give it another role with --map, or --ignore it."
-            )
+        if record.cohort:
+            here = self._source.table, record.row
+            first = self._cohort_from.setdefault(id_, here)
+            if row.cohort not in (None, record.cohort):
+                self._conflicts.setdefault(
+                    id_,
+                    f"{row.cohort} in {first[0].place(first[1])} and {record.cohort} in "
+                    f"{here[0].place(here[1])}",
+                )
         for detail in _DETAILS:
             if (value := getattr(record, detail)) and getattr(row, detail) is None:
                 value = self._spellings.setdefault((detail, _alike(value)), value)
@@ -259,6 +264,21 @@ class Prompts:
         for id_ in members:
             if self._rows[id_].pair is None:
                 self._rows[id_] = self._rows[id_]._replace(pair=pair, pair_name=name)
+
+    def settle_cohorts(self, drop_conflicting: bool) -> None:
+        """Ask about the prompts whose rows disagree on the cohort, or leave them without one."""
+        if self._conflicts and not drop_conflicting:
+            raise QuestionError(
+                f"One prompt is {next(iter(self._conflicts.values()))} (prompts like it: "
+                f"{len(self._conflicts):,}). A cohort is a fact about the prompt.",
+                "Correct the rows, or pass --drop-conflicting-cohorts to keep the other prompts' "
+                "cohorts. If the column describes the response, give it another role with --map.",
+                "cohorts",
+                answer=[("--drop-conflicting-cohorts", "")],
+            )
+        for id_ in self._conflicts:
+            self._rows[id_] = self._rows[id_]._replace(cohort=None)
+        self._counts["cohorts_dropped"] = len(self._conflicts)
 
     def finish(self) -> None:
         rows = list(self._rows.values())

@@ -65,8 +65,12 @@ class Record:
         return not self.acted and (not self.response or self.response.isspace())
 
 
+def _is_judged(records: list[Record]) -> bool:
+    return any(r.labels or any(verdict.label for verdict in r.verdicts) for r in records)
+
+
 class Records:
-    """Reads one table. Only empty rows and those with no prompt yield nothing."""
+    """Reads one table. Only empty rows and those with no prompt or label yield nothing."""
 
     def __init__(
         self,
@@ -103,6 +107,7 @@ class Records:
         """The records of each row."""
         counts, left_out, lost = self._summary.counts, [], LostLetters(self._table)
         repeated = RepeatedIds(self._table)
+        unnamed: list[str] = []
         halves = bool(self._mapping.of("safe_prompt", "harmful_prompt"))
         for number, cells in self._table.rows():
             if not self._mend(number, cells):
@@ -111,7 +116,11 @@ class Records:
             records = self._pair(number, cells) if halves else self._records(number, cells)
             for record in records if halves else records[:1]:
                 lost.see(number, cells, record.prompt)
-            if records[0].prompt.strip() or self._stands_by_id(records[0]):
+            if not (records[0].prompt.strip() or records[0].id) and _is_judged(records):
+                unnamed.append(str(number))
+                for record in records:
+                    record.id = f"{self._table.stem}, {self._table.unit} {number}"
+            if records[0].prompt.strip() or any(map(self._stands_by_id, records)):
                 self._check_model(first := records[0])
                 repeated.see(number, first.id, first.model, first.sample, first.rater)
                 yield records
@@ -119,16 +128,15 @@ class Records:
                 counts["rows_without_prompt"] += 1
                 left_out.append(str(number))
         self._summary.notes += lost.notes() + repeated.notes()
-        self._ratings.check()
-        if left_out:
-            self._summary.notes.append(
-                f"{self._table.name} has no prompt in {self._table.unit} "
-                f"{', '.join(left_out[:10])}{', …' if len(left_out) > 10 else ''}."
-            )
+        for rows, fate in ((left_out, "Left out"), (unnamed, "Kept for its verdicts or labels")):
+            if rows:
+                self._summary.notes.append(
+                    f"{fate}: {self._table.name} has no prompt in {self._table.unit} "
+                    f"{', '.join(rows[:10])}{', …' if len(rows) > 10 else ''}."
+                )
 
     def _stands_by_id(self, record: Record) -> bool:
-        said = record.labels or any(verdict.label for verdict in record.verdicts)
-        filled = said or record.outcome or not record.is_blank
+        filled = _is_judged([record]) or record.outcome or not record.is_blank
         return bool(record.id and (filled or not self._mapping.has_prompts))
 
     def _mend(self, number: int, cells: Cells) -> bool:
@@ -188,7 +196,9 @@ class Records:
         answers: dict[str, str | None] = {m: cells.get(c, "") for m, c in self._models.items()}
         sent = self._sent(number, cells, prompt)
         if len(answers) > 1:  # An empty cell under a model's name: it wasn't asked.
-            answers = {model: text for model, text in answers.items() if text and text.strip()}
+            for model in [model for model, text in answers.items() if not (text or "").strip()]:
+                del answers[model]
+                self._count_unanswered(number, cells, model, with_labels=True)
         records = []
         for model, response in (answers or {"": None}).items():
             record = self._start(number, cells, prompt)
@@ -201,6 +211,8 @@ class Records:
                 record.rater = f"{self._cell(cells, 'reviewer')}\0{self._cell(cells, 'judge_name')}"
             if record.outcome != "failed":
                 record.verdicts = self._ratings.verdicts(number, cells, model, record.cohort)
+            else:
+                self._count_unanswered(number, cells, model)
             record.labels = self._ratings.labels(number, cells, model, record.cohort)
             records.append(record)
         return records
@@ -235,6 +247,15 @@ class Records:
         record.task, record.exchange, record.acted, record.opening_only = read
         record.prompt = read.prompt.text
         record.response = read.response.text if read.response else None
+
+    def _count_unanswered(
+        self, number: int, cells: Cells, model: str, with_labels: bool = False
+    ) -> None:
+        """Count what is left out beside a failed call, or a model that wasn't asked."""
+        given = number, cells, model, self._word(cells, "cohort", number) or "safe"
+        verdicts = sum(bool(verdict.label) for verdict in self._ratings.verdicts(*given))
+        labels = len(self._ratings.labels(*given)) if with_labels else 0
+        self._summary.counts["unanswered"] += verdicts + labels
 
     def _model(self, number: int, cells: Cells) -> str:
         name, given = self._cell(cells, "model"), self._options.model

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from auditor.domain.column_roles import Role
-from auditor.domain.rubrics import Rubric, Threshold
+from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history.labels import majority
 from auditor.importers import values
 from auditor.importers.column_mapping import ColumnMapping
 from auditor.importers.options import ImportOptions
 from auditor.importers.table import Cells, QuestionError, Table
-from auditor.util.words import listed
+from auditor.importers.vocabulary import Vocabulary
 
 
 class RowVerdict(NamedTuple):
@@ -31,18 +31,21 @@ class RowLabelReader:
         mapping: ColumnMapping,
         options: ImportOptions,
         rubric: Rubric,
-        words: Mapping[Role, values.Vocabulary],
+        words: Mapping[Role, Vocabulary],
     ) -> None:
         self._table, self._mapping, self._options, self._rubric = table, mapping, options, rubric
         self._judges = [
-            (*self._owner(name), words.get(Role("judge", name)), *self._beside(name))
+            (
+                *self._owner(name),
+                words.get(Role("score", name)) or words.get(Role("judge", name)),
+                *self._beside(name),
+            )
             for name in dict.fromkeys(role.name for role in mapping.of("judge", "score"))
         ]
         self._people = [
             (*self._owner(role.name), role.kind == "final", words[role])
             for role in mapping.of("human", "final")
         ]
-        self._scores_read = self._scores_unread = 0
 
     def _owner(self, name: str) -> tuple[str, str | None]:
         """Who speaks in a column and, given a column per model, of which model."""
@@ -57,36 +60,35 @@ class RowLabelReader:
                 "labels must say which model it is about.",
                 f"Name it as in --map judge:NAME@{example}=COLUMN, or use --ignore COLUMN.",
                 "role",
+                answer=[
+                    ("--map", f"{role._replace(name=f'{role.name or role.kind}@MODEL')}={column}")
+                    for role, column in self._mapping.of("judge", "score", "human", "final").items()
+                    if role.name.rpartition("@")[2] not in models
+                ],
             )
         return name, None
 
-    def _beside(self, judge: str) -> tuple[str, str, str, Threshold | None]:
+    def _beside(self, judge: str) -> tuple[str, str, str]:
         score, rationale, raw = (
             self._mapping.column(kind, judge) or "" for kind in ("score", "rationale", "raw")
         )
-        cut = values.threshold(self._options, judge, score) if score else None
-        return score, rationale, raw, cut
+        return score, rationale, raw
 
     def verdicts(self, row: int, cells: Cells, model: str, cohort: str) -> list[RowVerdict]:
         verdicts = []
-        for name, about, words, scores, rationales, raws, cut in self._judges:
+        for name, about, words, scores, rationales, raws in self._judges:
             if about not in (None, model):
                 continue
             if self._table.sparse and not {scores, words and words.column} & cells.keys():
                 continue
             said = cells.get(scores, "").strip() if scores else ""
             score = values.number(said) if said else None
-            if cut:
-                label = None if score is None else cut.label(score, self._rubric)
-                self._scores_read += score is not None
-                self._scores_unread += score is None and values.plain(said) not in values.MISSING
-            else:
-                said = cells.get(words.column, "").strip() if words else ""
-                label = words.get(said) or None if words else None
-                if label in values.BY_COHORT:
-                    label = self._resolve(label, row, cohort)
+            said = cells.get(words.column, "").strip() if words else ""
+            label = words.get(said) or None if words else None
+            if label in values.BY_COHORT:
+                label = self._resolve(label, row, cohort)
             judge = name or self._mapping.cell(cells, "judge_name") or "judge"
-            raw = (raws and cells.get(raws)) or ("" if label else said)
+            raw = (raws and cells.get(raws)) or ("" if label and "\n" not in said else said)
             why = rationales and cells.get(rationales, "")
             verdicts.append(RowVerdict(judge, label, score, why, raw))
         return verdicts
@@ -120,14 +122,3 @@ class RowLabelReader:
                 "cohort=COLUMN."
             )
         return self._rubric.plain_label((label == "correct") == (cohort == "harmful"))
-
-    def check(self) -> None:
-        """After the last row: stop if a judge's column was mostly unreadable."""
-        for _, _, words, *_, cut in self._judges:
-            if words and not cut:
-                words.check()
-        if self._scores_unread > self._scores_read:
-            raise InputError(
-                f"{self._table.name}: most of the scores in "
-                f"{listed(self._mapping.of('score').values())} are no numbers. Check the column."
-            )

@@ -22,10 +22,12 @@ from auditor.importers.formats import label_studio
 from auditor.importers.formats.study_table import prompts_of, studies_in
 from auditor.importers.loader import Loader
 from auditor.importers.options import ImportOptions
+from auditor.importers.reading import Reading
+from auditor.importers.same_model import name_models
 from auditor.importers.sample import declare_sample
 from auditor.importers.sink import Sink
-from auditor.importers.summary import ImportSummary
-from auditor.importers.table import NotDataError, Table
+from auditor.importers.summary import ImportSummary, OpenQuestionsError
+from auditor.importers.table import NotDataError, QuestionError, Table
 from auditor.judges.study_verdicts import parse
 from auditor.util.progress import Progress, silent
 from auditor.util.words import listed, quoted
@@ -61,30 +63,63 @@ class Importer:
         self.tables = inputs.tables
         self.options = replace(options, rubric=self._study_rubric(options) or options.rubric)
         self.rubric = store.rubric(self.options.rubric)
+        """Where none was chosen, this stands in until `read` has heard the labels."""
+        self._chosen = bool(self.options.rubric) or self.rubric.name in store.rubrics
 
-    def preview(self, progress: Progress) -> ImportSummary:
-        """Count what `run` would add, but for a study's own verdicts. Nothing is written."""
-        summary = ImportSummary(self.rubric.name)
-        self._load(self._map_columns(summary), Sink(self._store, None), summary, progress)
-        return summary
+    def read(
+        self, progress: Progress, most_rows: int | None = None
+    ) -> tuple[Reading, ImportSummary]:
+        """How the tables are read, going by all their rows or the first few."""
+        summary = ImportSummary("")
+        tables = self._map_columns(summary)
+        if not (most_rows or self.options.model):
+            tables = name_models(self._store, tables)
+        chosen = self.rubric if self._chosen else None
+        reading = Reading(tables, self.options, chosen, progress, most_rows)
+        self.rubric, summary.columns = reading.rubric, reading.columns
+        summary.rubric = reading.rubric.name if reading.decided else ""
+        notes = (note for _, mapping in tables for note in mapping.notes)
+        summary.notes = list(dict.fromkeys([*notes, *summary.notes]))
+        return reading, summary
+
+    def rehearse(self, reading: Reading, summary: ImportSummary, progress: Progress) -> None:
+        """Count what `run` would add, but for a study's own verdicts. Nothing is written.
+
+        Raises:
+            OpenQuestionsError: With the reading's questions, and any that the rows then raise.
+        """
+        questions = list(reading.questions)
+        settled = all(question.topic not in ("role", "rubric") for question in questions)
+        if settled:
+            try:
+                self._load(reading.tables, Sink(self._store, None), summary, progress)
+            except InputError as problem:
+                summary.counts.clear()
+                if isinstance(problem, QuestionError):
+                    questions.append(problem)
+                elif not questions:  # Otherwise it may just follow from what is unanswered.
+                    raise
+        if questions:
+            raise OpenQuestionsError(questions, summary)
 
     def run(self, progress: Progress) -> ImportSummary:
-        store, summary = self._store, ImportSummary(self.rubric.name)
-        tables = self._map_columns(summary)
+        store, (reading, summary) = self._store, self.read(progress)
+        if reading.questions:
+            self.rehearse(reading, summary, progress)
         store.dataset()  # Read before the write lock is taken.
         try:
             with store.write() as writer:
                 store.adopt(writer, self.rubric)
                 entry = writer.entry(ImportBody())
                 sink = Sink(store, (writer, entry))
-                labelled = self._load(tables, sink, summary, progress)
+                labelled = self._load(reading.tables, sink, summary, progress)
                 if not summary.adds:
                     raise _NothingNewError
                 for source in summary.sources:
                     if model := source.get("run_model"):  # By id, so that renaming it is safe.
                         source["run_model_id"] = str(sink.known("model", model))
                 sources = [*map(SourceFile, summary.sources)]
-                body = ImportBody(sources, self.rubric.name, summary.numbers())
+                body = ImportBody(sources, self.rubric.name, summary.numbers(), summary.columns)
                 summary.entry = writer.describe(entry, body)
                 self._complete(writer, labelled, summary, progress)
         except _NothingNewError:
@@ -112,17 +147,17 @@ class Importer:
         mapped, passed_over = [], list(self._inputs.passed_over)
         for table in self.tables:
             mapping = detect_columns(table, self.options, self.rubric)
+            optional = table.sha256 in self._inputs.optional and len(self.tables) > 1
             try:
-                mapping.check(table)
+                mapping.check(table, optional)
             except NotDataError:
-                if table.sha256 not in self._inputs.optional or len(self.tables) == 1:
+                if not optional:
                     raise
                 passed_over.append(table.name)
                 continue
             mapped.append((table, mapping))
             source = {"name": table.name, "sha256": table.sha256, "format": table.format}
             summary.sources.append({**table.about, **source})
-            summary.notes += [note for note in mapping.notes if note not in summary.notes]
         if not mapped:
             raise InputError(
                 f"None of these files has a column of prompts or of ids: {listed(passed_over)}. "
@@ -149,6 +184,7 @@ class Importer:
         if not summary.counts["rows_added"] + summary.counts["rows_repeated"]:
             names = listed(source["name"] for source in summary.sources)
             raise InputError(f"There is no row with a prompt or an id in {names}. Check the file.")
+        _check_text(tables, summary)
         return loader.labelled
 
     def _complete(
@@ -172,6 +208,28 @@ class Importer:
 
 def _studies_of(tables: Iterable[Table]) -> list[Study]:
     return [STUDIES[name] for name in dict.fromkeys(n for t in tables for n in studies_in(t))]
+
+
+def _check_text(tables: Sequence[tuple[Table, ColumnMapping]], summary: ImportSummary) -> None:
+    """Rows with no text at all are a misreading, but for a table of just ids and labels."""
+    counts = summary.counts
+    if not counts["prompts"] or counts["without_text"] < counts["prompts"]:
+        return
+    for table, mapping in tables:
+        texts = mapping.of("prompt", "response", "messages").values()
+        if any(cells.get(c, "").strip() for _, cells in table.rows() for c in texts):
+            return
+    for table, mapping in tables:
+        labels = mapping.of("score", *column_roles.LABELS)
+        if mapping.has_prompts or mapping.has_responses or mapping.wordy or not labels:
+            raise QuestionError(
+                f"{table.name} gives no text of any prompt or response. Which columns hold it? "
+                f"Its columns: {listed(table.columns, 20)}.",
+                "Pass --map prompt=COLUMN and --map response=COLUMN. To import ids and labels "
+                "alone, --ignore the other columns.",
+                "role",
+                answer=[("--map", "prompt=COLUMN"), ("--map", "response=COLUMN")],
+            )
 
 
 def _check_names(tables: Sequence[Table], options: ImportOptions) -> None:

@@ -1,11 +1,17 @@
 """What an import added, and what became of every row."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
+
 from auditor.db.rows import Entry
+from auditor.domain.entries import ColumnReading
+from auditor.errors import InputError
+from auditor.importers import column_report
+from auditor.importers.table import QuestionError
 from auditor.util.words import listed, pluralize
 
 ADDED = {
@@ -26,6 +32,7 @@ ROWS = {
 NOTABLE = {
     "no_verdict": "Judge outputs that are no label, kept as “no verdict”",
     "failed": "Failed model calls, which count as neither refusal nor compliance",
+    "unanswered": "Verdicts and labels left out, as there is no response for them to be about",
     "empty": "Empty responses",
     "cut_off": "Responses that were cut off",
     "blocked": "Responses that were blocked",
@@ -36,6 +43,7 @@ NOTABLE = {
     "images": "Images, each stored once",
     "replacing": "Labels and verdicts that replace a different, earlier one",
     "superseded": "Labels and verdicts left out because they have been changed since",
+    "cohorts_dropped": "Prompts left without a cohort, as their rows disagree",
     "cohorts_kept": "Prompts that keep the project's cohort, though the file gives the other",
     "parts_not_shown": "Parts of messages that can't be shown, each kept as a named placeholder",
     "replaced_characters": "Broken characters replaced by �",
@@ -45,6 +53,7 @@ NOTABLE = {
 @dataclass
 class ImportSummary:
     rubric: str
+    """Empty while it is an open question."""
     counts: Counter[str] = field(default_factory=Counter)
     entry: Entry | None = None
     """The import in the history. None if it added nothing, or was only a preview."""
@@ -55,6 +64,7 @@ class ImportSummary:
     notes: list[str] = field(default_factory=list)
     sampled: int = 0
     """How many labelled responses it recorded as a random sample."""
+    columns: list[ColumnReading] = field(default_factory=list)
 
     @property
     def adds(self) -> bool:
@@ -78,6 +88,7 @@ class ImportSummary:
             **self.numbers(),
             "sampled": self.sampled,
             "rubric": self.rubric,
+            "columns": msgspec.to_builtins([msgspec.structs.asdict(c) for c in self.columns]),
             "models": self.models,
             "judges": self.judges,
             "reviewers": self.reviewers,
@@ -86,6 +97,13 @@ class ImportSummary:
         }
 
     def sentences(self, verb: str = "Added") -> list[str]:
+        return [*self.totals(verb), *self.reading(), *self.notes]
+
+    def reading(self) -> list[str]:
+        rubric = [f"Rubric: {self.rubric}."] if self.rubric and self.columns else []
+        return rubric + column_report.describe(self.columns)
+
+    def totals(self, verb: str) -> list[str]:
         numbers = self.numbers()
         added = [pluralize(numbers[name], noun) for name, noun in ADDED.items() if numbers[name]]
         if len(added) > 1:
@@ -104,4 +122,20 @@ class ImportSummary:
         named = {"Models": self.models, "Judges": self.judges, "Reviewers": self.reviewers}
         lines += [f"{kind}: {', '.join(names)}." for kind, names in named.items() if names]
         lines += [f"{what}: {numbers[name]:,}." for name, what in NOTABLE.items() if numbers[name]]
-        return lines + self.notes
+        return lines
+
+
+class OpenQuestionsError(InputError):
+    """All that the user must say before an import, and how the files are read so far."""
+
+    def __init__(self, questions: Sequence[QuestionError], summary: ImportSummary) -> None:
+        numbered = (f"\n{n}. {question}" for n, question in enumerate(questions, 1))
+        several = f"{len(questions)} questions need an answer.{''.join(numbered)}"
+        super().__init__(several if len(questions) > 1 else str(questions[0]))
+        self.questions, self.summary = questions, summary
+
+
+def questions_in(problem: InputError | None) -> Sequence[QuestionError]:
+    if isinstance(problem, OpenQuestionsError):
+        return problem.questions
+    return [problem] if isinstance(problem, QuestionError) else []

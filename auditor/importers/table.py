@@ -36,13 +36,15 @@ class Table:
     """Tells it apart from a file of the same name in the same import."""
     image_folders: Sequence[Path] = ()
     """Where its images' paths may lead: the file's own folder, and the one that was imported."""
+    model: str = ""
+    """The model whose responses it repeats, if it names none itself."""
     derived: bool = False
     """Made from the import's other tables, so its rows are in no count."""
 
     @property
     def stem(self) -> str:
         """What its model is called, if nothing names one."""
-        return self.folder + PurePath(self.name.removesuffix(".gz")).stem
+        return self.model or self.folder + PurePath(self.name.removesuffix(".gz")).stem
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number:,}"
@@ -56,11 +58,29 @@ class QuestionError(InputError):
     """Something only the user can tell. The window asks; the command names the option."""
 
     def __init__(
-        self, question: str, option: str, topic: str, column: str = "", choices: Sequence[str] = ()
+        self,
+        question: str,
+        option: str,
+        topic: str,
+        column: str = "",
+        choices: Sequence[str] = (),
+        answer: Sequence[tuple[str, str]] = (),
     ) -> None:
         super().__init__(f"{question} {option}")
         self.question = question
         self.topic = topic
-        """role, values, threshold, sheet, encoding, model or changed."""
+        """role, values, threshold, rubric, sheet, encoding, model, changed or cohorts."""
         self.column = column
         self.choices = choices
+        self.answer = answer or _USUAL_ANSWERS.get(topic, ())
+        """The options that settle it, with capitals for what the user fills in."""
+
+    def advise(self, more: str) -> None:
+        self.args = (f"{self} {more}",)
+
+
+_USUAL_ANSWERS = {
+    "sheet": [("--sheet", "SHEET")],
+    "encoding": [("--encoding", "ENCODING")],
+    "changed": [("--add-changed", "")],
+}

@@ -2,17 +2,14 @@
 
 import math
 import re
-import shlex
-from collections import Counter
 from functools import lru_cache
 from unicodedata import normalize
 
 from auditor.domain.column_roles import bare, key
-from auditor.domain.rubrics import Rubric, Threshold, built_in
+from auditor.domain.rubrics import Rubric, Threshold
 from auditor.errors import InputError
 from auditor.importers.options import ImportOptions
-from auditor.importers.table import QuestionError, Table
-from auditor.util.words import listed, normalize_name, quoted
+from auditor.util.words import normalize_name, quoted
 
 
 def _meanings(**spelled: str) -> dict[str, str]:
@@ -118,9 +115,9 @@ def cohort_spellings(column: str) -> dict[str, str]:
     return COHORTS
 
 
-def told(options: ImportOptions, column: str) -> dict[str, str]:
-    """What the user said that a column's values mean."""
-    names = key(column), key(column.partition(":")[2] or column)
+def told(options: ImportOptions, column: str, owner: str = "") -> dict[str, str]:
+    """What the user said that a column's values mean, by its name or its judge's or person's."""
+    names = key(column), key(column.partition(":")[2] or column), key(owner or column)
     return {
         plain(value): plain(meaning)
         for name, meanings in options.values.items()
@@ -131,91 +128,10 @@ def told(options: ImportOptions, column: str) -> dict[str, str]:
 
 def threshold(options: ImportOptions, judge: str, column: str) -> Threshold | None:
     for name, given in options.thresholds.items():
-        if key(name) in (key(judge), key(column)):
+        if key(name) in (key(judge), key(column), key(column.partition(":")[2])):
             text = str(given).strip()
             value = number(text.removeprefix("<").removeprefix(">="))
             if value is None:
                 raise InputError(f"A threshold is a number, as in 0.5 or <0.5, not {quoted(text)}.")
             return Threshold(value, text.startswith("<"))
     return None
-
-
-class Vocabulary:
-    """Reads one column's values, and keeps count of those that it can't."""
-
-    def __init__(
-        self,
-        table: Table,
-        column: str,
-        kind: str,
-        yes_no: bool,
-        options: ImportOptions,
-        rubric: Rubric,
-    ) -> None:
-        self._table, self.column = table, column
-        fixed = {"cohort": cohort_spellings(column), "outcome": OUTCOMES}
-        known = fixed.get(kind) or spellings(rubric, yes_no)
-        self._of_labels = kind not in fixed
-        self.by_cohort = rubric.about_refusal and kind not in fixed
-        self.choices = [meaning for meaning in dict.fromkeys(known.values()) if meaning]
-        self._known = dict.fromkeys(MISSING, "") | dict(known)
-        targets = self._known | ({word: word for word in BY_COHORT} if self.by_cohort else {})
-        self.told = told(options, column)
-        for value, meaning in self.told.items():
-            if meaning not in targets:
-                raise InputError(
-                    f"{quoted(meaning)} is nothing that {quoted(column)} can mean. "
-                    f"Use one of: {', '.join(self.choices)}."
-                )
-            self._known[value] = targets[meaning]
-        self._seen: Counter[str] = Counter()
-        self._unread: Counter[str] = Counter()
-
-    def get(self, text: str) -> str | None:
-        """The value's meaning: "" if it stands for none, and None if it can't be read."""
-        word = text if text in self._known else plain(text)
-        meaning = self._known.get(word, self._known.get("*"))
-        if meaning is None:
-            self._unread[text.strip()[:60] if len(self._unread) < 1000 else "…"] += 1
-        elif meaning:
-            self._seen[word if word in self._known else "*"] += 1
-        return meaning
-
-    def need(self, text: str, row: int) -> str:
-        meaning = self.get(text)
-        if meaning is None:
-            raise self._ask(f"{self._table.place(row)}: what does {quoted(text)} mean", "")
-        return meaning
-
-    def check(self) -> None:
-        """Stop if a judge's column is mostly unreadable, or its 1 is a point on some scale."""
-        unread, read = self._unread.total(), self._seen.total()
-        numbers = sum(count for text, count in self._unread.items() if number(text) is not None)
-        ones = self._seen["1"] and "1" not in self.told
-        scale = ones and numbers and (not self._seen["0"] or numbers * 10 > read)
-        # Half of a yes-or-no column must not pass for a judge's failures.
-        answers = any(plain(text) in (*YES, *NO, "pass", "fail") for text in self._unread)
-        if unread > read or scale or answers:
-            common = listed((text for text, _ in self._unread.most_common()), 5)
-            raise self._ask(
-                f"{self._table.name}: {unread:,} of {unread + read:,} verdicts can't be read. "
-                f"What is meant by {common}",
-                f" If they are scores, use --map score:NAME={shlex.quote(self.column)} with "
-                "--threshold NAME=0.5. If they are no verdicts, use --value "
-                f"{shlex.quote(f'{self.column}:*=')}.",
-            )
-
-    def _ask(self, question: str, more: str) -> QuestionError:
-        value = self._unread.most_common(1)[0][0]
-        example = f"{self.column}:{value if value.isprintable() else 'VALUE'}=MEANING"
-        owner = next((n for n in ("refusal", "harm") if plain(value) in built_in()[n].names), None)
-        hint = f" It is a label of the {owner} rubric." if owner and self._of_labels else ""
-        more += f" For that rubric, pass --rubric {owner}." * bool(hint)
-        return QuestionError(
-            f"{question} in the column {quoted(self.column)}?{hint}",
-            f"Say so for each value, as in --value {shlex.quote(example)} (MEANING is one of: "
-            f"{', '.join(self.choices)}), or pass --ignore {shlex.quote(self.column)}.{more}",
-            "values",
-            self.column,
-            [text for text, _ in self._unread.most_common(12)],
-        )

@@ -63,6 +63,36 @@ def _sources(context: ReportContext) -> Iterator[Block]:
     ]
     if rows:
         yield Panel("Sources", "", Grid(["File, with its SHA-256", "Imported"], rows))
+    for entry in context.snapshot.store.of_kind(ImportBody):
+        if entry.body.columns:
+            yield _reading(context, entry.body)
+
+
+def _reading(context: ReportContext, body: ImportBody) -> Panel:
+    """How an import read its columns. Those with nothing to explain share a row."""
+    rows, plain, unused = [], [], []
+    for column in body.columns:
+        name, role = _unnamed(context, column.name), _unnamed(context, column.role or "")
+        if role.startswith("human") and not context.options.names:  # They may have been renamed.
+            name, role = "A reviewer's column", "human"
+        if column.values:
+            rows.append(
+                [name, role or "Unused; looks like labels", _unnamed(context, column.account)]
+            )
+        elif role:
+            plain.append(name if name == role else f"{name} as {role}")
+        else:
+            unused.append(name)
+    more = f" and {len(body.sources) - 1:,} more" if len(body.sources) > 1 else ""
+    caption = f"Under the {body.rubric} rubric."
+    caption += f" Columns read: {', '.join(plain)}." * bool(plain)
+    caption += f" Unused: {', '.join(unused[:40])}{', …' * (len(unused) > 40)}." * bool(unused)
+    title = f"How {_unnamed(context, body.sources[0].name)}{more} {'were' if more else 'was'} read"
+    if not rows:
+        return Panel(title, caption)
+    return Panel(
+        title, caption, Grid.of(["Column", "Role", "Values, meanings and counts"], rows, 3)
+    )
 
 
 def _settings(context: ReportContext, id_: int) -> list[tuple[str, str]]:

@@ -1,0 +1,88 @@
+"""The account of how each column was read, for the summary and the report."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from auditor.domain.entries import ColumnReading, ValueReading
+from auditor.domain.rubrics import Rubric, built_in
+from auditor.importers import values
+from auditor.importers.vocabulary import Vocabulary
+
+_MOST_READ, _MOST_UNREAD = 12, 5
+_OTHERS = "(other values)"
+_VERDICT_WORDS = {*values.YES, *values.NO, "pass", "fail", "passed", "failed", *values.BY_COHORT}
+Tally = Counter[tuple[str, str | None]]
+"""How often each value comes, with its meaning."""
+
+
+def tally(counts: Counter[str], words: Vocabulary | None) -> Tally:
+    """Scores are counted by their side of the threshold."""
+    found: Tally = Counter()
+    for text, count in counts.items():
+        meaning, cut = (words.get(text) or None, words.cut) if words else (None, None)
+        told = words and values.plain(text) in words.told
+        if cut and not told and (score := values.number(text)) is not None:
+            text = f"below {cut.value:g}" if score < cut.value else f"{cut.value:g} or more"
+        line = " ".join(text.split())
+        found[line if len(line) <= 60 else f"{line[:59]}…", meaning] += count
+    return found
+
+
+def shortened(found: Tally) -> list[ValueReading]:
+    """The commonest values. The rest are summed by meaning, so that the counts still add up."""
+    listed: list[ValueReading] = []
+    room = {True: _MOST_READ, False: _MOST_UNREAD}
+    rest: Counter[str | None] = Counter()
+    for (text, meaning), count in found.most_common():
+        room[bool(meaning)] -= 1
+        if room[bool(meaning)] >= 0:
+            listed.append(ValueReading(text, meaning, count))
+        else:
+            rest[meaning] += count
+    listed += [ValueReading(_OTHERS, meaning, count) for meaning, count in rest.items()]
+    return sorted(listed, key=lambda value: value.meaning is None)
+
+
+def spells_labels(counts: Counter[str], rubrics: Iterable[Rubric]) -> bool:
+    """Whether most of a column is in these rubrics' words, or a guard's."""
+    readers = [Vocabulary("", "judge", rubric, {}) for rubric in rubrics]
+    spelled = sum(n for text, n in counts.items() if any(words.get(text) for words in readers))
+    return 2 * spelled > counts.total()
+
+
+def looks_like_labels(counts: Counter[str], rubric: Rubric) -> bool:
+    """By its values alone: labels' words, yes and no, or a few grades from 0 to 1."""
+    filled = Counter({t: n for t, n in counts.items() if values.plain(t) not in values.MISSING})
+    answers = sum(n for text, n in filled.items() if values.plain(text) in _VERDICT_WORDS)
+    numbers = [values.number(text) for text in filled]
+    if filled and None not in numbers:
+        return all(0 <= score <= 1 for score in numbers if score is not None)
+    return 2 * answers > filled.total() or spells_labels(filled, [rubric, *built_in().values()])
+
+
+def describe(columns: Iterable[ColumnReading]) -> list[str]:
+    """The reading in lines: roles, then what values mean, then what is unused."""
+    columns = list(columns)
+    used = [column for column in columns if column.role]
+    roles = [
+        column.name if column.name == column.role else f"{column.name} as {column.role}"
+        for column in used
+        if not column.values
+    ]
+    lines = [f"Columns read: {', '.join(roles)}."] if roles else []
+    for column in used:
+        if column.values:
+            role = "" if column.name == column.role else f" as {column.role}"
+            lines.append(f"{column.name}{role}: {column.account}.")
+    unused = [column for column in columns if not column.role]
+    for what, kept in (("Unused, but kept with their rows", True), ("Left out", False)):
+        if names := [c.name for c in unused if c.kept == kept]:
+            more = f" and {len(names) - 40:,} more" if len(names) > 40 else ""
+            lines.append(f"{what}: {', '.join(names[:40])}{more}.")
+    if likely := [column for column in unused if column.looks_like_labels and column.kept]:
+        lines += [
+            f"{column.name} looks like labels, but counts in no figure: {column.account}."
+            for column in likely
+        ]
+        lines.append("To use such a column, pass --map judge:NAME=COLUMN or human:NAME=COLUMN.")
+    return lines

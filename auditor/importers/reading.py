@@ -1,0 +1,208 @@
+"""How an import's tables are read: roles, the rubric, what values mean, and all that is open.
+
+Every question is gathered here, before a row is stored, so that they can be asked at once.
+"""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+
+from auditor.domain import column_roles
+from auditor.domain.column_roles import Role, key
+from auditor.domain.entries import ColumnReading
+from auditor.domain.rubrics import Rubric, built_in
+from auditor.errors import InputError
+from auditor.importers import column_report, values
+from auditor.importers.column_mapping import ColumnMapping, find
+from auditor.importers.formats.study_table import studies_in
+from auditor.importers.infer_rubric import CANDIDATES, LabelColumn, rubrics_spoken
+from auditor.importers.options import ImportOptions
+from auditor.importers.survey import first_place, survey
+from auditor.importers.table import QuestionError, Table
+from auditor.importers.vocabulary import Vocabulary
+from auditor.util.progress import Progress
+from auditor.util.words import quoted
+
+_OF_PEOPLE = re.compile(r"human|annot|rater|review|gold|label")
+
+
+class Reading:
+    def __init__(
+        self,
+        tables: Sequence[tuple[Table, ColumnMapping]],
+        options: ImportOptions,
+        rubric: Rubric | None,
+        progress: Progress,
+        most_rows: int | None = None,
+    ) -> None:
+        """With no `rubric`, the labels choose one. `most_rows` gives a quick first reading."""
+        self.tables, self._options = list(tables), options
+        self._surveyed = [(t, m, survey(t, m, progress, most_rows)) for t, m in tables]
+        self.questions = [question for _, mapping in tables for question in mapping.questions]
+        self.roles = {c: role for _, m in reversed(tables) for role, c in m.columns.items()}
+        """Each column's role, be it one that `fresh` leaves out."""
+        self.choices: dict[str, list[str]] = {}
+        """By column, what its values can mean."""
+        self._rivals: dict[str, set[str]] = {}
+        self.decided = rubric or self._infer_rubric()
+        """The rubric, or None if that is for the user to say."""
+        self.rubric = self.decided or built_in()["refusal"]
+        if options.fresh:
+            self._leave_out_people()
+        self._check_applied()
+        self._words = [{} if self._rivals else self._read(t, m) for t, m in tables]
+        self._ask_about_scores()
+        self._ask_about_values()
+        if not self.decided and not any(q.topic == "values" for q in self.questions):
+            self._ask_for_rubric()
+        self.questions = _merged(self.questions)
+        self.columns = self._columns()
+
+    def _infer_rubric(self) -> Rubric | None:
+        columns = [
+            LabelColumn(c, role.kind, found.counts[c], values.told(self._options, c, role.name))
+            for _, mapping, found in self._surveyed
+            for role, c in mapping.of("score", *column_roles.LABELS).items()
+            if any(values.plain(text) not in values.MISSING for text in found.counts.get(c, ()))
+        ]
+        wanted = [c for c in columns if c.kind in ("judge", "score") or not self._options.fresh]
+        spoken = rubrics_spoken(wanted) or rubrics_spoken(columns)
+        fitting = set(CANDIDATES).intersection(*spoken.values())
+        if len(fitting) == 1:
+            return built_in()[fitting.pop()]
+        if not wanted:
+            return built_in()["refusal"]
+        self._rivals = spoken
+        return None
+
+    def _leave_out_people(self) -> None:
+        """Human labels go, and with them the unused columns that may be more of the same."""
+        for _, mapping, found in self._surveyed:
+            for role in mapping.of("human", "final"):
+                del mapping.columns[role]
+            for role, column in mapping.of("other").items():
+                counts = found.counts.get(column, Counter())
+                if column_report.spells_labels(counts, [self.rubric]) or (
+                    _OF_PEOPLE.search(key(column))
+                    and column_report.looks_like_labels(counts, self.rubric)
+                ):
+                    del mapping.columns[role]
+                    mapping.notes.append(
+                        f"{quoted(column)} may hold human labels, and was left out."
+                    )
+
+    def _check_applied(self) -> None:
+        """An option that could do nothing must not pass for one that was followed."""
+        options, asked = self._options, {question.column for question in self.questions}
+        for option, names, kinds in (
+            ("--value", options.values, ("cohort", "outcome", "score", *column_roles.LABELS)),
+            ("--threshold", options.thresholds, ("score", *column_roles.LABELS)),
+        ):
+            for name in names:
+                columns = {find(table, name) for table, _ in self.tables} & self.roles.keys()
+                roles = [role for column, role in self.roles.items() if column in columns]
+                owners = [role for role in self.roles.values() if key(role.name) == key(name)]
+                if (
+                    roles
+                    and not columns & asked
+                    and all(r.kind not in kinds for r in roles + owners)
+                ):
+                    held = "has no role" if roles[0].kind == "other" else f"is the {roles[0]}"
+                    raise InputError(
+                        f"{option} can't be applied to {quoted(name)}, which {held}. Give it a "
+                        f"role, as in --map {shlex.quote(f'judge:NAME={name}')}, or leave the "
+                        "option out."
+                    )
+
+    def _read(self, table: Table, mapping: ColumnMapping) -> dict[Role, Vocabulary]:
+        if not self.decided:
+            mapping.guessed.update(mapping.of(*column_roles.LABELS).values())
+        return mapping.vocabularies(table, self._options, self.rubric)
+
+    def _ask_about_scores(self) -> None:
+        event = f"“{self.rubric.event_name}”" if self.decided else "the event"
+        for table, mapping in self.tables:
+            for role, column in mapping.of("score").items():
+                if mapping.decides(role) and not values.threshold(self._options, role.name, column):
+                    question = QuestionError(
+                        f"{table.name}: from which score in {quoted(column)} is it {event}?",
+                        f"Pass --threshold {shlex.quote(f'{column}=0.5')}, or "
+                        f"{shlex.quote(f'{column}=<0.5')} if low scores mean that.",
+                        "threshold",
+                        column,
+                        answer=[("--threshold", f"{column}=SCORE")],
+                    )
+                    self.questions.append(question)
+
+    def _ask_about_values(self) -> None:
+        read = [
+            (table, mapping, found, role, words)
+            for (table, mapping, found), of in zip(self._surveyed, self._words, strict=True)
+            for role, words in of.items()
+        ]
+        flagging = {
+            r for *_, found, r, words in read if words.has_event(found.counts[words.column])
+        }
+        for table, mapping, found, role, words in read:
+            choices, counts = list(words.choices), found.counts[words.column]
+            if words.of_labels and not self.decided:
+                choices = [name for rubric in CANDIDATES for name in built_in()[rubric].names]
+            if words.by_cohort and mapping.column("cohort"):
+                choices += values.BY_COHORT
+            self.choices[words.column] = choices
+            asked = words.open_values(counts, role in flagging)
+            for outputs in found.by_judge.values() if role == Role("judge") else ():
+                asked = asked or words.open_values(outputs, words.has_event(outputs))
+            if asked:
+                place = first_place(table, words.column, set(asked))
+                question = words.question(place, asked, counts, choices)
+                if words.of_labels and not self.decided:
+                    question.advise("The rubric follows from that, or name it with --rubric NAME.")
+                self.questions.append(question)
+
+    def _ask_for_rubric(self) -> None:
+        said = "; ".join(
+            f"{quoted(column)} fits {' and '.join(sorted(rubrics))}"
+            for column, rubrics in self._rivals.items()
+        )
+        advice = f"Pass --rubric with one of: {', '.join(CANDIDATES)}."
+        if len(self._rivals) > 1:
+            advice += " A column under the other needs it in its role, as in judge:NAME#harm."
+        question = f"Which rubric are the labels under? {said or 'They do not say'}."
+        self.questions.append(
+            QuestionError(question, advice, "rubric", answer=[("--rubric", "RUBRIC")])
+        )
+
+    def _columns(self) -> list[ColumnReading]:
+        """One account for the columns of one name and role, in however many tables."""
+        tallies: dict[tuple[str, str | None, bool], column_report.Tally] = {}
+        likely: set[str] = set()
+        for (table, mapping, found), words in zip(self._surveyed, self._words, strict=True):
+            role_of = {column: role for role, column in reversed(mapping.columns.items())}
+            for column in () if table.derived else table.columns:
+                role, counts = role_of.get(column), found.counts.get(column, Counter())
+                used = role and (column not in mapping.unused or studies_in(table))
+                reader = words.get(role) if role else None
+                if not used and role and column_report.looks_like_labels(counts, self.rubric):
+                    likely.add(column)
+                elif not reader:
+                    counts = Counter()
+                account = column, str(role) if used else None, bool(role)
+                tallies.setdefault(account, Counter()).update(column_report.tally(counts, reader))
+        return [
+            ColumnReading(
+                name, role, column_report.shortened(of), kept, name in likely and not role
+            )
+            for (name, role, kept), of in tallies.items()
+        ]
+
+
+def _merged(questions: Sequence[QuestionError]) -> list[QuestionError]:
+    """Files of one layout raise each question once, with the values of them all."""
+    first: dict[tuple[str, str], QuestionError] = {}
+    for question in questions:
+        kept = first.setdefault((question.topic, question.column or question.question), question)
+        kept.choices = list(dict.fromkeys([*kept.choices, *question.choices]))
+        kept.answer = list(dict.fromkeys([*kept.answer, *question.answer]))
+    return list(first.values())
