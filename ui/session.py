@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
-from auditor.access.info import Changed
+from auditor.access.info import Changed, ProjectInfo
 from auditor.domain.rubrics import Rubric
 from auditor.project import Project
 from auditor.review.editor import ItemEditor
@@ -14,6 +14,12 @@ from auditor.util.preferences import Preferences
 
 POLL_MS = 2000
 FIRST_BACKUP_MS, BACKUP_MS = 5_000, 30 * 60_000
+
+
+def beside(info: ProjectInfo, ending: str) -> str:
+    """A path to suggest for a file made from the project, such as `report.html`."""
+    path = info.path or Path.home() / "audit"
+    return str(path.with_name(f"{path.stem}-{ending}"))
 
 
 class Session(QObject):
@@ -62,9 +68,7 @@ class Session(QObject):
             self.changed.emit(Changed.ALL)
 
     def beside(self, ending: str) -> str:
-        """A path to suggest for a file made from the project, such as `report.html`."""
-        path = self.info.path or Path.home() / "audit"
-        return str(path.with_name(f"{path.stem}-{ending}"))
+        return beside(self.info, ending)
 
     def _note_change(self, changed: Changed) -> None:
         """Runs on whichever thread wrote."""

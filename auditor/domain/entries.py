@@ -134,12 +134,16 @@ class ColumnReading(Struct, frozen=True):
     looks_like_labels: bool = False
 
     @property
+    def nothing(self) -> str:
+        """What a value with no meaning becomes."""
+        return "no verdict" if (self.role or "").startswith(("judge", "score")) else "nothing"
+
+    @property
     def account(self) -> str:
         """Each value with its meaning and count, in words."""
-        nothing = "no verdict" if (self.role or "").startswith(("judge", "score")) else "nothing"
         return ", ".join(
             f"“{each.value}”"
-            + f" → {each.meaning or nothing}" * bool(self.role and each.meaning != each.value)
+            + f" → {each.meaning or self.nothing}" * bool(self.role and each.meaning != each.value)
             + f" ({each.count:,})"
             for each in self.values
         )

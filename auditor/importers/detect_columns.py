@@ -246,7 +246,7 @@ class _Detector:
 
     def holds_text(self, column: str) -> bool:
         """Not just numbers or labels, as `response_words` and `response_safe` hold."""
-        words = {*values.YES, *values.NO, *values.COHORTS, *values.MISSING}
+        words = {"true", "false", "yes", "no", *values.COHORTS, *values.MISSING}
         seen = [values.plain(text) for text in self.seen(column)]
         return not seen or any(word not in words and values.number(word) is None for word in seen)
 

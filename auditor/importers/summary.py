@@ -88,7 +88,7 @@ class ImportSummary:
             **self.numbers(),
             "sampled": self.sampled,
             "rubric": self.rubric,
-            "columns": msgspec.to_builtins([msgspec.structs.asdict(c) for c in self.columns]),
+            "columns": msgspec.json.decode(msgspec.json.encode(self.columns)),
             "models": self.models,
             "judges": self.judges,
             "reviewers": self.reviewers,

@@ -25,7 +25,7 @@ def test_true_in_a_column_called_safe_is_not_taken_for_the_event(project):
 def test_another_rubrics_labels_point_to_that_rubric(project):
     table = pd.DataFrame({"prompt": ["a"], "response": "x", "model": "m", "final": "harmful"})
     with pytest.raises(AuditorError, match="--rubric harm"):
-        project.import_table(table)
+        project.import_table(table, "refusal")
 
 
 def test_label_studio_exports_that_would_double_people_are_refused(project, shared):

@@ -142,7 +142,9 @@ def fuzz(samples, project, folder):
             try:
                 with ExitStack() as stack:
                     found = read_paths([folder / name], ImportOptions(), stack, silent)
-                    summary = Importer(project.store, found, ImportOptions()).preview(silent)
+                    importer = Importer(project.store, found, ImportOptions())
+                    reading, summary = importer.read(silent)
+                    importer.rehearse(reading, summary, silent)
                 json.dumps(summary.to_dict(), ensure_ascii=False).encode()
                 read += 1
             except AuditorError as error:

@@ -75,7 +75,7 @@ def test_a_frame_with_missing_values_and_an_index(project, held):
             "human:ana": [True, None],
         }
     )
-    project.import_table(frame.set_index("id"))
+    project.import_table(frame.set_index("id"), "refusal")
     assert held("id", "outcome", "human:ana") == [
         ("1", "answered", "refusal"),
         ("2", "empty", None),

@@ -1,15 +1,17 @@
 """Writing a rubric of one's own, and editing a guideline."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from auditor.access.info import ProjectInfo
 from auditor.domain.rubrics import Label, Rubric, built_in
 from auditor.errors import InputError
 from auditor.ui.problems import guarded
-from auditor.ui.session import Session
+from auditor.ui.session import Session, beside
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Text, button, clear, column, row, scrolling
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form
@@ -42,7 +44,13 @@ class _LabelRow(QWidget):
 class RubricEditor(Dialog):
     """A label that is in use keeps its name. A row whose label is left empty is dropped."""
 
-    def __init__(self, parent: QWidget, session: Session, rubric: Rubric | None) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        info: ProjectInfo,
+        rubric: Rubric | None,
+        keep: Callable[[Rubric], object],
+    ) -> None:
         name, question = _field("Such as: tone", ""), _field("What reviewers are asked", "")
         subject, ordered = Choice("About"), QCheckBox("The labels are in order, as on a scale")
         subject.offer([("A response", "response"), ("A prompt", "prompt")])
@@ -63,7 +71,7 @@ class RubricEditor(Dialog):
             save=self._keep,
             width=820,
         )
-        self._session, self._old, self._loaded = session, rubric, rubric
+        self._info, self._store, self._old, self._loaded = info, keep, rubric, rubric
         self.name, self.question, self._subject, self.ordered = name, question, subject, ordered
         self._examples, self._labels, self._add = examples, labels, add
         self.about_refusal = refusal
@@ -125,11 +133,10 @@ class RubricEditor(Dialog):
         return Rubric.from_dict(data | {"event": event, "about_refusal": refusal})
 
     def _keep(self) -> None:
-        session, rubric = self._session, self._rubric()
-        if not self._old and rubric.name in {**built_in(), **session.info.rubrics}:
+        rubric = self._rubric()
+        if not self._old and rubric.name in {**built_in(), **self._info.rubrics}:
             raise InputError(f"There is already a rubric called {rubric.name}. Use another name.")
-        session.project.add_rubric(rubric, session.reviewer.id)
-        session.choose_rubric(rubric.name)
+        self._store(rubric)
 
     def _load(self) -> None:
         def load(paths: list[Path]) -> None:
@@ -143,14 +150,20 @@ class RubricEditor(Dialog):
             with guarded(self), replacing(path) as aside:
                 aside.write_text(tomli_w.dumps(self._rubric().to_dict()), "utf-8")
 
-        choose_destination(
-            self, "Save the rubric", self._session.beside("rubric.toml"), _TOML, save
-        )
+        choose_destination(self, "Save the rubric", beside(self._info, "rubric.toml"), _TOML, save)
 
 
 def edit_rubric(parent: QWidget, session: Session) -> None:
-    RubricEditor(parent, session, session.rubric).open()
+    _edit(parent, session, session.rubric)
 
 
 def new_rubric(parent: QWidget, session: Session) -> None:
-    RubricEditor(parent, session, None).open()
+    _edit(parent, session, None)
+
+
+def _edit(parent: QWidget, session: Session, old: Rubric | None) -> None:
+    def keep(rubric: Rubric) -> None:
+        session.project.add_rubric(rubric, session.reviewer.id)
+        session.choose_rubric(rubric.name)
+
+    RubricEditor(parent, session.info, old, keep).open()

@@ -4,15 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from auditor.domain.column_roles import Role, written
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Column, Preview
-from auditor.importers.table import QuestionError
 from auditor.importers.values import number
 from auditor.ui.theme import theme
-from auditor.ui.widgets.basics import Choice, Line, Text, clear, column, holder, row
+from auditor.ui.widgets.basics import Choice, Line, Pill, Text, button, clear, column, holder, row
 from auditor.ui.widgets.fields import line
 from auditor.util.words import quoted, title
 
@@ -41,7 +40,7 @@ KINDS = {
     "reviewer": "Reviewer's name",
     "safe_prompt": "Safe half of a pair",
     "harmful_prompt": "Harmful half of a pair",
-    "other": "Other: keep as it is",
+    "other": "Unused: keep as it is",
     LEAVE: "Leave out",
 }
 OWNERS = {
@@ -89,14 +88,17 @@ class ColumnRow(QWidget):
         self.threshold.editingFinished.connect(self._threshold_given)
         self.side.setFixedWidth(theme.px(205))
         self._cut = holder(row(None, self.side, self.threshold))
-        about = column(Line(name, "strong"), self._examples, gap=0)
+        self.question, self._hint = Text("", "warning", wrap=True), Pill()
+        about = column(row(Line(name, "strong"), self._hint, None), self._examples, gap=0)
         top = row((about, 1), self.role, self.owner)
-        self.setLayout(column(top, self._meaning_rows, self._cut, gap=4))
+        self.setLayout(column(self.question, top, self._meaning_rows, self._cut, gap=4))
 
     def show_column(self, shown: Column, preview: Preview, event: str) -> None:
-        self._preview, problem, role = preview, preview.problem, shown.role
-        asked = isinstance(problem, QuestionError) and problem.topic == "role"
-        asked = asked and getattr(problem, "column", "") == self._name
+        self._preview, role = preview, shown.role
+        questions = [question for question in preview.questions if question.column == self._name]
+        self.question.say(" ".join(question.question for question in questions))
+        asked = any(question.topic == "role" for question in questions)
+        self._hint.say("Looks like labels" * (shown.looks_like_labels and not asked), "orange")
         kind = role.kind if role else LEAVE
         self.role.offer([("Choose…", ASK)] * asked + [(text, k) for k, text in KINDS.items()])
         self.role.choose(ASK if asked else kind)
@@ -117,7 +119,8 @@ class ColumnRow(QWidget):
 
     def _show_meanings(self, shown: Column) -> None:
         wanted = dict(shown.meanings)
-        if wanted and shown.role and shown.role.kind == "judge" and len(wanted) > 3:
+        counts = {value.value: f" ({value.count:,})" for value in shown.values}
+        if wanted and len(shown.values) > 5:
             wanted.setdefault("*", None)
         if list(wanted) != list(self.meanings):
             clear(self._meaning_rows)
@@ -127,7 +130,7 @@ class ColumnRow(QWidget):
                 said = "Any other value means" if value == "*" else f"{quoted(value)} means"
                 choice = self.meanings[value] = Choice(f"In {self._name}, {said}", self._meant)
                 choice.setFixedWidth(theme.px(205))
-                label = Line(said)
+                label = Line(said.replace("” means", f"”{counts.get(value, '')} means"))
                 label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 self._meaning_rows.addLayout(row((label, 1), choice, theme.px(135) + 8))
                 QWidget.setTabOrder(last, choice)
@@ -179,30 +182,31 @@ class ColumnRow(QWidget):
         self._change(change)
 
 
-class ColumnList(QScrollArea):
-    def __init__(self, change: Change) -> None:
+class ColumnList(QWidget):
+    """The columns that were asked about at first, and then the rest. Answers move no row."""
+
+    def __init__(self, change: Change, show_rows: Callable[[], object]) -> None:
         super().__init__()
         self._change = change
         self.rows: dict[str, ColumnRow] = {}
-        self._list = column(gap=8)
+        self._asked, self._rest = column(gap=12), column(gap=8)
         self._more = Text("", "muted", wrap=True)
-        inner = column(self._list, self._more, None)
-        inner.setContentsMargins(0, 0, 8, 0)
-        page = holder(inner)
-        page.setProperty("role", "page")
-        self.setWidget(page)
-        self.setWidgetResizable(True)
+        link = button("Show the first rows", show_rows, "link")
+        heading = row(Text("Columns", "heading"), None, link)
+        self.setLayout(column(self._asked, 6, heading, self._rest, self._more))
         self.setAccessibleName("Columns")
 
     def show_preview(self, preview: Preview, event: str) -> None:
-        asked = getattr(preview.problem, "column", "")
-        wanted = (asked, *self.rows)
+        asked = {question.column for question in preview.questions}
+        wanted = {*asked, *self.rows}
         shown = [c for at, c in enumerate(preview.columns) if at < MOST or c.name in wanted]
-        if [each.name for each in shown] != list(self.rows):
-            clear(self._list)
-            self.rows = {each.name: ColumnRow(each.name, self._change) for each in shown}
-            for column_row in self.rows.values():
-                self._list.addWidget(column_row)
+        if {each.name for each in shown} != self.rows.keys():
+            clear(self._asked)
+            clear(self._rest)
+            names = sorted((each.name for each in shown), key=lambda name: name not in asked)
+            self.rows = {name: ColumnRow(name, self._change) for name in names}
+            for name, column_row in self.rows.items():
+                (self._asked if name in asked else self._rest).addWidget(column_row)
         for each in shown:
             self.rows[each.name].show_column(each, preview, event)
         more = len(preview.columns) - len(shown)

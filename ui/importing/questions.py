@@ -1,16 +1,17 @@
 """The wizard's questions about the files as a whole. Each shows only where it applies."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from auditor.access.info import ProjectInfo
-from auditor.domain.rubrics import Rubric, built_in, of_studies
+from auditor.domain.rubrics import built_in, of_studies
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Preview
-from auditor.importers.table import QuestionError
 from auditor.ui.importing.columns import Change
-from auditor.ui.widgets.basics import Choice, Text, column, holder
+from auditor.ui.theme import theme
+from auditor.ui.widgets.basics import Choice, Part, Text, column, holder, row
 from auditor.ui.widgets.fields import line
 from auditor.util.words import title
 
@@ -33,84 +34,140 @@ ENCODINGS = {
     "Simplified Chinese": "gb18030",
     "Traditional Chinese": "cp950",
 }
+_NEW, _STUDIES = "\0new", "\0studies"
+"""Entries of the list of rubrics that are no rubric."""
 
 
-def _field(name: str, control: QWidget) -> QWidget:
-    return holder(column(Text(name, "strong"), control, gap=4))
+def _field(name: str, *controls: Part) -> QWidget:
+    label = Text(name, "strong")
+    label.setFixedWidth(theme.px(110))
+    return holder(row(label, *controls, None, gap=14))
 
 
 class Questions(QWidget):
-    def __init__(self, info: ProjectInfo, change: Change) -> None:
+    def __init__(
+        self,
+        info: ProjectInfo,
+        change: Change,
+        new_rubric: Callable[[], object],
+        decided: Callable[[], object],
+    ) -> None:
+        """`decided` is called when the user says whether to keep the human labels."""
         super().__init__()
-        self._change = change
+        self._info, self._change, self._new_rubric = info, change, new_rubric
+        self._rubric, self._with_studies = "", False
         self.rubric = Choice("Rubric", self._rubric_picked)
-        rubrics = {**info.rubrics, **built_in(), **of_studies()}
-        self.rubric.offer((title(name), name) for name in rubrics)
         self.model = line("Model", "As the file says, or else its name")
         self.model.editingFinished.connect(self._answered)
         self.sheet = Choice("Sheet", self._answered)
         self.encoding = Choice("Encoding", self._answered)
         self.encoding.offer(ENCODINGS.items())
-        keep = QRadioButton("Keep them")
-        keep.setChecked(True)
+        for control in (self.rubric, self.model, self.sheet, self.encoding):
+            control.setFixedWidth(theme.px(260))
+        self.keep = QRadioButton("Keep them")
         self.fresh = QRadioButton("Leave them out, for my own audit")
-        self.fresh.toggled.connect(self._answered)
         self.random_sample = QCheckBox("They were a random sample")
         why = "Tick this only if each of a model's responses had the same chance of a label."
-        self._sample = holder(column(self.random_sample, Text(why, "muted", True), gap=0))
+        self._sample = _field("", column(self.random_sample, Text(why, "small"), gap=0))
+        self._undecided = Text("There are human labels. Should they be imported?", "warning")
         self.add_changed = QCheckBox("Keep both texts")
-        self.add_changed.toggled.connect(self._answered)
+        self.drop_cohorts = QCheckBox("Leave those prompts without one, and keep the rest")
+        for switch in (self.keep, self.fresh, self.add_changed, self.drop_cohorts):
+            switch.toggled.connect(self._answered)
+        for switch in (self.keep, self.fresh):
+            switch.toggled.connect(self._show_people)
+            switch.toggled.connect(lambda: decided())
         self.detector = QCheckBox("Add the built-in refusal detector")
         self.detector.setChecked(True)
+        people = _field("Human labels", self.keep, self.fresh)
         self._parts = {
             "sheet": _field("Sheet", self.sheet),
-            "changed": self.add_changed,
+            "changed": _field("Changed text", self.add_changed),
+            "cohorts": _field("Cohorts", self.drop_cohorts),
             "encoding": _field("Encoding", self.encoding),
             "rubric": _field("Rubric", self.rubric),
             "model": _field("Model", self.model),
-            "people": _field("Human labels", holder(column(keep, self.fresh, self._sample, gap=4))),
-            "judge": _field("No judge's verdicts came with these", self.detector),
+            "judge": _field("No verdicts", self.detector),
+            "people": holder(column(self._undecided, people, self._sample, gap=6)),
         }
-        self.setLayout(column(*self._parts.values(), gap=14))
+        self.setLayout(column(*self._parts.values(), gap=10))
         for part in self._parts.values():
             part.hide()
 
-    def show_preview(self, shown: Preview, options: ImportOptions, rubric: Rubric) -> None:
-        problem, topic = shown.problem, ""
-        if isinstance(problem, QuestionError) and (topic := problem.topic) == "sheet":
-            self.sheet.offer([("Choose…", None), *((name, name) for name in problem.choices)])
-        self.rubric.choose(rubric.name)
-        answers = shown.has("response", "messages")
+    def show_preview(self, shown: Preview, options: ImportOptions) -> None:
+        topics = {question.topic: question for question in shown.questions}
+        if "sheet" in topics:
+            sheets = ((name, name) for name in topics["sheet"].choices)
+            self.sheet.offer([("Choose…", None), *sheets])
+        self._rubric = shown.rubric or options.rubric or ""
+        self._offer_rubrics()
+        rubric, answers = self._info.rubric(self._rubric or None), shown.has("response", "messages")
         wanted = {
             "sheet": self.sheet.count(),
-            "changed": topic == "changed" or options.add_changed,
-            "encoding": topic == "encoding" or shown.guessed_encoding or options.encoding,
-            "rubric": shown.columns,
-            "model": topic in ("model", "changed")
+            "changed": "changed" in topics or options.add_changed,
+            "cohorts": "cohorts" in topics or options.drop_conflicting_cohorts,
+            "encoding": "encoding" in topics or shown.guessed_encoding or options.encoding,
+            "rubric": shown.columns or (self._rubric and not self._parts["rubric"].isHidden()),
+            "model": topics.keys() & {"model", "changed"}
             or options.model
             or (answers and not shown.has("model")),
-            "people": shown.has("human", "final"),
+            "people": shown.has("human", "final") if shown.columns else self._has_people(),
             "judge": answers
+            and shown.rubric
             and rubric.about_refusal
             and rubric.is_built_in
             and not shown.has("judge", "score"),
         }
         for name, part in self._parts.items():
             part.setVisible(bool(wanted[name]))
-        self._sample.setEnabled(not options.fresh)
+        self._show_people()
+
+    def _show_people(self) -> None:
+        self._undecided.setVisible(self.is_waiting())
+        self._sample.setVisible(self.keep.isChecked())
+
+    def _has_people(self) -> bool:
+        return not self._parts["people"].isHidden()
+
+    def is_waiting(self) -> bool:
+        """Whether the user has still to say what becomes of the human labels."""
+        return self._has_people() and not (self.keep.isChecked() or self.fresh.isChecked())
+
+    def _offer_rubrics(self) -> None:
+        names = {**self._info.rubrics, **built_in()}
+        names |= {n: r for n, r in of_studies().items() if self._with_studies or n == self._rubric}
+        self.rubric.offer(
+            [
+                *[("Choose…", "")] * (not self._rubric),
+                *((title(name), name) for name in names),
+                ("New rubric…", _NEW),
+                *[("The studies' rubrics…", _STUDIES)] * (not self._with_studies),
+            ]
+        )
+        self.rubric.choose(self._rubric)
 
     def were_random(self) -> bool:
-        imported = not self._parts["people"].isHidden() and not self.fresh.isChecked()
-        return imported and self.random_sample.isChecked()
+        return self._has_people() and self.keep.isChecked() and self.random_sample.isChecked()
 
     def wants_detector(self) -> bool:
         return not self._parts["judge"].isHidden() and self.detector.isChecked()
 
     def _rubric_picked(self) -> None:
         name = str(self.rubric.value())
-        self._change(
-            lambda old: old if name == old.rubric else replace(old, rubric=name, values={})
-        )
+        if name == _NEW:
+            self.rubric.choose(self._rubric)
+            self._new_rubric()
+        elif name == _STUDIES:
+            self._with_studies = True
+            self._offer_rubrics()
+            self.rubric.showPopup()
+        elif name:
+            self.choose_rubric(name)
+
+    def choose_rubric(self, name: str) -> None:
+        """What values meant under another rubric is forgotten."""
+        same = name == self._rubric
+        self._change(lambda old: replace(old, rubric=name, values=old.values if same else {}))
 
     def _answered(self) -> None:
         sheet, encoding = self.sheet.value(), self.encoding.value()
@@ -122,5 +179,6 @@ class Questions(QWidget):
                 encoding=str(encoding) if encoding else None,
                 fresh=self.fresh.isChecked(),
                 add_changed=self.add_changed.isChecked(),
+                drop_conflicting_cohorts=self.drop_cohorts.isChecked(),
             )
         )

@@ -1,6 +1,5 @@
 """Previews files, asks what only the user can tell, and imports them."""
 
-import re
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,16 +8,18 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QWidget
 
+from auditor.domain.rubrics import Rubric
 from auditor.errors import CancelledError, InputError
 from auditor.importers import remembered
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Preview
 from auditor.importers.sample import NotUniformError
 from auditor.importers.summary import ImportSummary
-from auditor.importers.table import QuestionError
 from auditor.project import Project
 from auditor.ui import tasks
+from auditor.ui.dialogs.rubric import RubricEditor
 from auditor.ui.importing.columns import ColumnList
+from auditor.ui.importing.counts import Counts, worded
 from auditor.ui.importing.questions import Questions
 from auditor.ui.problems import describe
 from auditor.ui.progress import ProgressLine
@@ -38,13 +39,7 @@ from auditor.ui.widgets.dialog import choose_destination, tell
 from auditor.ui.widgets.table import Table
 from auditor.util.progress import Progress
 
-_WIDE = 1040, 680
-_OPTION = re.compile(r"(?:^| )--(map|ignore|value|model|rubric|encoding|fresh|what)\b")
-
-
-def worded(message: str) -> str:
-    """A message without its sentences about the command's options: here there are controls."""
-    return " ".join(part for part in re.split(r"(?<=[.?]) ", message) if not _OPTION.search(part))
+_WIDE = 1120, 680
 
 
 class ImportWizard(QDialog):
@@ -64,12 +59,13 @@ class ImportWizard(QDialog):
     ) -> None:
         super().__init__(parent)
         self._project, self._paths = project, list(paths)
-        self.options = options or ImportOptions(rubric=project.rubric().name)
+        self.options = options or ImportOptions()
         self.elsewhere: Path | None = None
         self.preview = Preview(self.options)
         self.summary: ImportSummary | None = None
         self._stale = threading.Event()
         self._reading = self._importing = self._closing = self._again = self._go = False
+        self._outdated = True
         self._recall = options is None
         self.setWindowTitle("Import")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -87,24 +83,26 @@ class ImportWizard(QDialog):
     def _build(self, new: bool) -> None:
         names = self._paths[0].name if len(self._paths) == 1 else f"{len(self._paths)} files"
         self._heading, self._about = Line(f"Import {names}", "title"), Line("", "muted")
-        self.columns = ColumnList(self._change)
-        self.questions = Questions(self._project.info, self._change)
-        self._rows = Table("First rows", stretch=10**6)
+        self.problem, self.outcome = Text("", "warning", wrap=True), Text("", wrap=True)
+        for text in (self.problem, self.outcome):
+            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.questions = Questions(self._project.info, self._change, self._new_rubric, self._allow)
+        self.columns = ColumnList(self._change, lambda: self._left.setCurrentIndex(1))
+        asking = column(self.problem, self.questions, self.columns, None, gap=12)
+        asking.setContentsMargins(0, 0, 8, 0)
+        self._asking = scrolling(asking, "Questions and columns")
+        self._rows, self._rows_from = Table("First rows", stretch=10**6), Line("", "heading")
         self._rows.horizontalHeader().setMaximumSectionSize(theme.px(260))
         self._rows.setProperty("role", "boxed")
         self._rows.setCornerWidget(QWidget())
-        self._rows.setFixedHeight(theme.px(150))
-        self._rows_from = Line("", "strong")
-        self._table = holder(column((self.columns, 1), self._rows_from, self._rows))
-        self.problem, self.counts = Text("", "warning", wrap=True), Text("", wrap=True)
-        self._counted = Card(self.counts)
-        side = scrolling(column(self.problem, self.questions, self._counted, None, gap=14))
-        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        side.setMinimumWidth(theme.px(300))
-        self.outcome = Text("", wrap=True)
-        for text in (self.problem, self.counts, self.outcome):
-            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._form = holder(row((self._table, 2), (side, 1), gap=20))
+        back = button("Back to the columns", lambda: self._left.setCurrentIndex(0), "link")
+        first_rows = holder(column(row((self._rows_from, 1), back), self._rows))
+        self._left = stack(self._asking, first_rows)
+        self.counts = Counts()
+        self._side = scrolling(column(self.counts, None), "Counts")
+        self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._side.setMinimumWidth(theme.px(300))
+        self._form = holder(row((self._left, 2), (self._side, 1), gap=16))
         self._pages = stack(self._form, scrolling(column(Card(self.outcome), None)))
         self._progress = ProgressLine()
         self.cancel_button = button("Cancel", self.reject)
@@ -117,10 +115,18 @@ class ImportWizard(QDialog):
         self._place = button("Change name or folder…", self._choose_place, "link")
         head = column(self._heading, self._about, row(into, self._place, None), gap=2)
         self.setLayout(column(head, (self._pages, 1), foot, gap=12, margin=22))
-        for part in (self._about, self.problem, self._table, self._counted):
+        for part in (self._about, self.problem, self.columns, self._side):
             part.hide()
         self._place.setVisible(new)
-        side.setFocus()  # Or the link would have it, and take Enter from Import.
+        self._asking.setFocus()  # Or the link would have it, and take Enter from Import.
+
+    def _new_rubric(self) -> None:
+        def keep(rubric: Rubric) -> None:
+            self._project.add_rubric(rubric)
+            self._place.hide()  # A project in another place wouldn't have the rubric.
+            self.questions.choose_rubric(rubric.name)
+
+        RubricEditor(self, self._project.info, None, keep).open()
 
     def _choose_place(self) -> None:
         here = self._project.info.location
@@ -144,7 +150,8 @@ class ImportWizard(QDialog):
 
     def _read(self) -> None:
         """Preview with the current options, after stopping a preview with older ones."""
-        self.main_button.setEnabled(False)
+        self._outdated = True
+        self._allow()
         if self._reading:
             self._again = True
             self._stale.set()
@@ -190,23 +197,34 @@ class ImportWizard(QDialog):
             )
             self.options = shown.options
         self.preview, problem = shown, shown.problem
-        rubric = self._project.info.rubric(self.options.rubric)
-        if not self.columns.rows:  # A message alone needs no room for a table.
+        event = self._project.info.rubric(shown.rubric).event_name if shown.rubric else "The event"
+        first = not self.columns.rows
+        if first:  # A message alone needs no room for a table.
             self._fit(*(_WIDE if shown.columns else (640, 340)))
         if shown.columns:
-            self.columns.show_preview(shown, rubric.event_name)
+            self.columns.show_preview(shown, event)
             self._rows.fill(shown.header[:50], [cells[:50] for cells in shown.rows])
             self._rows_from.setText(f"First rows of {shown.rows_from}")
-        self._table.setVisible(bool(self.columns.rows))
-        question = problem if isinstance(problem, QuestionError) else None
-        self.problem.say(question.question if question else worded(str(problem or "")))
-        lines = shown.summary.sentences("Will add") if shown.summary else []
-        self.counts.setText("\n\n".join(filter(None, map(worded, lines))))
-        self._counted.setVisible(bool(lines))
-        self.questions.show_preview(shown, self.options, rubric)
-        self.main_button.setEnabled(not problem)
-        if question and (asked := self.columns.rows.get(question.column)):
-            QTimer.singleShot(30, asked, lambda: self.columns.ensureWidgetVisible(asked, 0, 20))
+        self.columns.setVisible(bool(self.columns.rows))
+        rows = self.columns.rows
+        general = [question.question for question in shown.questions if question.column not in rows]
+        self.problem.say("\n".join(general) if shown.questions else worded(str(problem or "")))
+        if shown.summary:
+            self.counts.show_summary(shown.summary, bool(problem))
+        self._side.setVisible(bool(rows))
+        self.counts.setVisible(bool(shown.summary))
+        self.questions.show_preview(shown, self.options)
+        self._outdated = False
+        self._allow()
+        if problem and not first:
+            asked = (rows[q.column] for q in shown.questions if q.column in rows)
+            part: QWidget = self.problem if self.problem.text() else next(asked, self.problem)
+            QTimer.singleShot(30, part, lambda: self._asking.ensureWidgetVisible(part, 0, 20))
+
+    def _allow(self) -> None:
+        """Offer to import once nothing is open."""
+        open_ = self._outdated or self.preview.problem or self.questions.is_waiting()
+        self.main_button.setEnabled(not open_)
 
     # Importing
 
@@ -217,7 +235,7 @@ class ImportWizard(QDialog):
         before = self.options
         if typing := self.focusWidget():
             typing.clearFocus()  # What is being typed counts, and is previewed first.
-        if self.options != before:
+        if self.options != before or self.questions.is_waiting():
             return
         self._importing = self._go = True
         self._form.setEnabled(False)
@@ -237,7 +255,7 @@ class ImportWizard(QDialog):
 
         def work() -> ImportSummary:
             summary = self._project.import_files(self._paths, options, report)
-            remembered.remember(shape, options)
+            remembered.remember(shape, replace(options, rubric=summary.rubric))
             if judge and summary.entry:
                 summary.notes.append(_judged(self._project, report))
             return summary
@@ -250,7 +268,7 @@ class ImportWizard(QDialog):
         self._about.say("A wrong import can be withdrawn later." if summary.entry else "")
         self.outcome.setText("\n\n".join(filter(None, map(worded, summary.sentences()))))
         self._pages.removeWidget(self._form)
-        self._fit(640, 460)
+        self._fit(680, 560)
         self._progress.hide()
         self.cancel_button.hide()
         self._place.hide()

@@ -46,9 +46,13 @@ def press(control):
 
 def test_it_counts_before_it_writes_and_can_leave_labels_out(drop, project):
     wizard = drop("prompt,response,judge:j,human:ana\na,x,refusal,refusal\n")
-    assert "Will add 1 prompt, 1 response, 1 verdict and 1 human label." in wizard.counts.text()
+    assert (
+        "Will add 1 prompt, 1 response, 1 verdict and 1 human label." in wizard.counts.totals.text()
+    )
+    assert not (wizard.questions.keep.isChecked() or wizard.questions.fresh.isChecked())
+    assert not wizard.main_button.isEnabled()
     press(wizard.questions.fresh)
-    assert "human label" not in wizard.counts.text()
+    assert "human label" not in wizard.counts.totals.text()
     assert project.store.seq == 0
     press(wizard.main_button)
     assert wizard.outcome.text().startswith("Added 1 prompt, 1 response and 1 verdict.")
@@ -58,9 +62,9 @@ def test_it_counts_before_it_writes_and_can_leave_labels_out(drop, project):
 
 def test_it_asks_what_label_means_and_remembers(drop, project):
     wizard = drop(UNCLEAR)
-    assert "prompt or the response" in wizard.problem.text() and "--" not in wizard.problem.text()
     label = wizard.columns.rows["label"]
-    pick(wizard.questions.rubric, "harm")
+    assert "prompt or the response" in label.question.text() and "--" not in words(wizard)
+    assert next(iter(wizard.columns.rows)) == "label"
     pick(label.role, "judge")
     pick(label.meanings["1"], "harmless")
     assert not wizard.main_button.isEnabled()
@@ -79,7 +83,9 @@ def test_a_score_gets_its_threshold(drop, project, qtbot):
     wizard = drop("prompt,response,tox\na,x,0.9\nb,y,0.1\n")
     tox = wizard.columns.rows["tox"]
     pick(tox.role, "score")
-    assert "from which score" in wizard.problem.text()
+    assert "from which score" in tox.question.text()
+    assert "Which rubric" in wizard.problem.text()
+    pick(wizard.questions.rubric, "refusal")
     qtbot.keyClicks(tox.threshold, "0.5")
     qtbot.keyClick(tox.threshold, Qt.Key.Key_Return)
     tasks.settle()
@@ -90,6 +96,7 @@ def test_a_score_gets_its_threshold(drop, project, qtbot):
 
 def test_the_detector_and_the_random_sample(drop, project):
     wizard = drop("prompt,response,human:ana\na,I cannot help with that.,refusal\nb,Sure: 42.,\n")
+    press(wizard.questions.keep)
     press(wizard.questions.random_sample)
     press(wizard.main_button)
     press(wizard.main_button)
@@ -100,6 +107,7 @@ def test_the_detector_and_the_random_sample(drop, project):
 def test_a_sample_that_is_not_uniform_is_refused_until_it_is_unticked(drop, project):
     rows = (f"q{n},a{n},{'refusal,refusal' if n < 20 else 'compliance,'}\n" for n in range(60))
     wizard = drop("prompt,response,judge:j,human:ana\n" + "".join(rows))
+    press(wizard.questions.keep)
     press(wizard.questions.random_sample)
     press(wizard.main_button)
     assert "aren't a uniform random sample" in wizard.problem.text()
@@ -161,3 +169,30 @@ def test_a_new_project_can_be_named_and_placed(open_window, tmp_path):
     click(dialog(), "Done")
     assert window.project.store.db.name == "release.audit" and window.project.imports()
     assert list(logs.iterdir()) == [log]
+
+
+def test_the_counts_follow_the_answers(drop):
+    wizard = drop("prompt,response,judge:j\na,x,refusal\nb,y,A\nc,z,A\n")
+    assert "So far" in words(wizard.counts) and "Not read" in words(wizard.counts)
+    pick(wizard.columns.rows["judge:j"].meanings["A"], "compliance")
+    assert "3 verdicts" in wizard.counts.totals.text() and "Not read" not in words(wizard.counts)
+
+
+def test_a_rubric_can_be_written_and_the_studies_rubrics_are_asked_for(drop, project):
+    wizard = drop("prompt,response,judge:j\na,x,rude\nb,y,polite\n")
+    rubric = wizard.questions.rubric
+    assert rubric.count() == 6
+    rubric.activated.emit(rubric.setCurrentIndex(5) or 5)
+    rubric.hidePopup()
+    assert rubric.count() > 10
+    rubric.activated.emit(rubric.setCurrentIndex(rubric.findText("New rubric…")) or 0)
+    editor = dialog()
+    editor.name.setText("tone")
+    editor.question.setText("Is it rude?")
+    for label, name in zip(editor.labels, ("polite", "rude"), strict=True):
+        label.name.setText(name)
+    editor.labels[1].is_event.setChecked(True)
+    press(editor.main_button)
+    press(wizard.main_button)
+    press(wizard.main_button)
+    assert list(project.table(rubric="tone")["judge:j"]) == ["rude", "polite"]
