@@ -125,7 +125,7 @@ def _short(text: str) -> str:
 
 def _column(reading: Reading, name: str, examples: list[str], options: ImportOptions) -> Column:
     role = reading.roles.get(name)
-    account = next(column for column in reading.columns if column.name == name)
+    account = next(column for column in reading.columns if column.name == storable(name))
     asked = [question for question in reading.questions if question.column == name]
     scored = role and any(role.kind == "score" and m.decides(role) for _, m in reading.tables)
     graded = any(option == "--threshold" for q in asked for option, _ in q.answer)

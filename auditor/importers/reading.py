@@ -22,7 +22,7 @@ from auditor.importers.survey import first_place, survey
 from auditor.importers.table import QuestionError, Table
 from auditor.importers.vocabulary import Vocabulary
 from auditor.util.progress import Progress
-from auditor.util.words import quoted
+from auditor.util.words import quoted, storable
 
 _OF_PEOPLE = re.compile(r"human|annot|rater|review|gold|label")
 
@@ -185,10 +185,10 @@ class Reading:
                 used = role and (column not in mapping.unused or studies_in(table))
                 reader = words.get(role) if role else None
                 if not used and role and column_report.looks_like_labels(counts, self.rubric):
-                    likely.add(column)
+                    likely.add(storable(column))
                 elif not reader:
                     counts = Counter()
-                account = column, str(role) if used else None, bool(role)
+                account = storable(column), storable(str(role)) if used else None, bool(role)
                 tallies.setdefault(account, Counter()).update(column_report.tally(counts, reader))
         return [
             ColumnReading(

@@ -4,10 +4,8 @@ import json
 import shlex
 
 import pytest
-from typer.testing import CliRunner
 
 from auditor import Project
-from auditor.cli.app import app
 from auditor.errors import InputError
 from auditor.importers.options import ImportOptions
 
@@ -76,7 +74,7 @@ def test_a_name_can_cast_doubt_on_true(name, rubric, bring):
 
 
 def test_yes_and_no_alone_choose_no_rubric(case, bring, held):
-    with pytest.raises(InputError, match="what do “1”, “0” mean.*--rubric"):
+    with pytest.raises(InputError, match=r"what do “1”, “0” mean.*--rubric"):
         case("label-01.csv", map={"human:ana": "label"})
     assert bring("prompt\nfirst\n").rubric == "refusal"
     case("label-01.csv", map={"human:ana": "label"})
@@ -214,15 +212,11 @@ def test_the_report_keeps_the_reading(bring, project, tmp_path):
     assert "“refused” → refusal" in text and "looks like labels" in text
 
 
-def command(*words):
-    return CliRunner().invoke(app, list(map(str, words)))
-
-
-def test_one_command_line_answers_every_question(tmp_path):
+def test_one_command_line_answers_every_question(auditor, tmp_path):
     source, audit = tmp_path / "my run.csv", tmp_path / "p.audit"
     source.write_text(table("label,score:s,human:ana", "1,0.9,B", "0,0.1,G"))
-    message = str(command("import", audit, source, "--model", "m").exception)
-    assert message.startswith("3 questions") and not audit.exists()
+    message = auditor("import", audit, source, "--model", "m").err
+    assert message.startswith("Error: 3 questions") and not audit.exists()
     line = message.splitlines()[-1]
     for blank, answer in {
         "ROLE": "judge:j",
@@ -232,17 +226,15 @@ def test_one_command_line_answers_every_question(tmp_path):
         "MEANING": "harmless",
     }.items():
         line = line.replace(blank, answer)
-    assert "Rubric: harm." in command(*shlex.split(line)[1:]).output
+    assert "Rubric: harm." in auditor(*shlex.split(line)[1:]).out
     with Project.open(audit) as project:
         first = project.table().iloc[0]
         assert list(first[["model", "judge:j", "judge:s", "human:ana"]]) == ["m", *["harmful"] * 3]
 
 
-def test_a_dry_run_writes_nothing(tmp_path):
+def test_a_dry_run_writes_nothing(auditor, tmp_path):
     (source := tmp_path / "run.csv").write_text(table("verdict", "unsafe", "safe", "safe"))
-    printed = json.loads(
-        command("import", tmp_path / "p.audit", source, "--dry-run", "--json").output
-    )
+    printed = json.loads(auditor("import", tmp_path / "p.audit", source, "--dry-run", "--json").out)
     assert (printed["rubric"], printed["verdicts"]) == ("harm", 3)
     assert printed["columns"][2]["values"][0] == {
         "value": "safe",

@@ -72,7 +72,7 @@ def test_it_asks_what_label_means_and_remembers(drop, project):
     press(wizard.main_button)
     press(wizard.main_button)
 
-    wizard = drop(UNCLEAR, "next.csv")
+    wizard = drop(UNCLEAR.replace("x", "z"), "next.csv")
     assert wizard.columns.rows["label"].meanings["1"].value() == "harmless"
     press(wizard.main_button)
     press(wizard.main_button)
@@ -154,8 +154,11 @@ def test_a_new_project_can_be_named_and_placed(open_window, tmp_path):
     (log := logs / "2027-01-02T05-00-00+00-00_run.csv").write_text("prompt,response,note\na,x,\n")
     (taken := tmp_path / "taken.audit").write_text("Mine")
     take_files(window := open_window(), [log])
-    for said in (str(logs / "run.audit"), f"First rows of {log.name}", "(blank in the first rows)"):
+    for said in (str(logs / "run.audit"), "(blank in the first rows)"):
         assert said in words(dialog())
+    click(dialog(), "Show the first rows")
+    assert f"First rows of {log.name}" in words(dialog())
+    click(dialog(), "Back to the columns")
     pick(dialog().columns.rows["note"].role, "leave")
     click(dialog(), "Change name")
     dialog().setOption(dialog().Option.DontConfirmOverwrite)
