@@ -12,7 +12,8 @@ from auditor.domain.rubrics import Rubric, built_in
 from auditor.errors import InputError
 from auditor.importers import values
 from auditor.importers.column_mapping import ColumnMapping, find
-from auditor.importers.messages import turns_of
+from auditor.importers.images import Images
+from auditor.importers.messages import read_messages
 from auditor.importers.options import ImportOptions
 from auditor.importers.table import QuestionError, Table
 from auditor.util.words import listed, quoted
@@ -25,6 +26,8 @@ _NO_MODEL = re.compile(
     r"id|time|ms|length|len|tokens?|label|type|format|expected|target|reference|ideal|raw|judge|"
     r"score|count|status|harm|refusal"
 )
+_PLAIN_FORMATS = ("CSV", "TSV", "xlsx", "Parquet", "JSON", "JSON Lines", "DataFrame")
+"""In any other, the format's reader has already found the texts."""
 _OF_PROMPT = re.compile(r"cohort|.*prompt.*|should_refuse")
 """Names of a cohort that can't be about the response."""
 
@@ -160,7 +163,7 @@ class _Detector:
     def fits(self, role: Role, column: str) -> bool:
         """Whether a column holds what its name suggests."""
         if role.kind == "messages":
-            return any(map(turns_of, self.seen(column)))
+            return any(read_messages(text, Images()) for text in self.seen(column))
         if role.kind == "outcome" and key(column) != "outcome":
             return all(values.plain(text) in values.OUTCOMES for text in self.seen(column))
         return True
@@ -348,6 +351,9 @@ class _Detector:
 
     def raw_json(self) -> None:
         """An envelope of an unknown kind would be reviewed, and judged, in place of its text."""
+        exported = {"study", *column_roles.DERIVED}.intersection(self.table.columns)
+        if exported or self.table.format not in _PLAIN_FORMATS:
+            return
         told = {find(self.table, name) for name in self.options.map.values()}
         for role, column in self.mapping.of("prompt", "response").items():
             seen = list(self.seen(column))
@@ -379,7 +385,7 @@ class _Detector:
 
 def _is_unknown_json(text: str) -> bool:
     """An object, or a list of them, that is no conversation."""
-    if not re.match(r"(\[\s*)?\{", text) or turns_of(text):
+    if not re.match(r"(\[\s*)?\{", text) or read_messages(text, Images()):
         return False
     try:
         json.loads(text)

@@ -43,7 +43,7 @@ def small(tmp_path):
         {"prompt": ["=1+1", "b", "c"], "response": ["@x", "-y", "+z"], "judge:j": [1, 0, None]}
     )
     with Project.open(tmp_path / "small.audit", create=True) as project:
-        project.import_table(frame)
+        project.import_table(frame, "refusal")
         yield project
 
 
