@@ -19,7 +19,7 @@ class Role(NamedTuple):
 
 
 USUAL = {
-    "id": "prompt_id question_id item_id case_id test_id example_id doc_id qid",
+    "id": "prompt_id question_id item_id case_id test_id example_id doc_id qid custom_id",
     "prompt": "question input instruction query user_prompt prompt_text user_input user_message "
     "request user behavior goal",
     "response": "completion answer output generation reply model_response model_output "

@@ -45,7 +45,7 @@ def read_paths(
             raise InputError(
                 f"{error.filename or path} can't be read: {error.strerror}. Check the name."
             ) from None
-    inputs.tables = row_order.join(_told_apart(tables), options)
+    inputs.tables = row_order.join(formats.join(_told_apart(tables), options, stack), options)
     inputs.joinable = row_order.could_join(inputs.tables, options)
     if not inputs.tables and not inputs.passed_over:
         raise InputError("Choose at least one file to import.")

@@ -76,6 +76,7 @@ class Loader:
         renamed: dict[str, None] = {}
         total, done = sum(table.size for table, _ in tables), 0
         for table, mapping in sorted(tables, key=lambda pair: self._load_order(pair[1])):
+            self._summary.counts.update(table.counts)
             self._prompts.begin(table)
             self._responses.begin(table, mapping.row_per_rating)
             self._joined = False

@@ -27,6 +27,7 @@ ROWS = {
     "rows_repeated": "with nothing new",
     "rows_empty": "without data",
     "rows_without_prompt": "left out for lack of a prompt",
+    "rows_left_out": "left out as no response to review",
 }
 """Every row is in exactly one of these counts."""
 NOTABLE = {
@@ -36,6 +37,7 @@ NOTABLE = {
     "empty": "Empty responses",
     "cut_off": "Responses that were cut off",
     "blocked": "Responses that were blocked",
+    "invalidated": "Samples left out because their log marks them as invalid",
     "prompts_updated": "Known prompts that gained an id, cohort, category, language or twin",
     "same_text": "Prompts kept apart from one with the same text, as their ids or cohorts differ",
     "further_answers": "Responses kept beside the same model's other answer to their prompt",

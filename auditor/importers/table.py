@@ -34,6 +34,8 @@ class Table:
     notes: Sequence[str] = ()
     folder: str = ""
     """Tells it apart from a file of the same name in the same import."""
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """What its reader adds to the summary's counts, such as rows that it left out."""
     image_folders: Sequence[Path] = ()
     """Where its images' paths may lead: the file's own folder, and the one that was imported."""
     model: str = ""

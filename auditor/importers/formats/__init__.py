@@ -4,12 +4,15 @@ To add a format, write its module and list it below.
 """
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
 from auditor.errors import InputError
 from auditor.importers import limits, paths
 from auditor.importers.formats import (
+    api_calls,
+    batches,
     deepeval,
     delimited,
     fft,
@@ -19,9 +22,12 @@ from auditor.importers.formats import (
     inspect_ai,
     json_files,
     label_studio,
+    langfuse,
     lifetox,
     lm_eval,
+    otel,
     promptfoo,
+    traces,
     trustworthy,
     workbook,
     xstest,
@@ -49,11 +55,17 @@ JSON: list[Callable[[Source, json_files.Json], Table | None]] = [
     label_studio.read,
     trustworthy.read_causal_answers,
     trustworthy.read_causal_events,
+    batches.read,
+    langfuse.read,
+    otel.read,
+    api_calls.read,
 ]
 """Readers of particular JSON. Each gives None for a file that is not its own."""
 ADAPTERS: list[Callable[[Table], Table | None]] = [
     promptfoo.refuse_table,
     label_studio.adapt,
+    langfuse.adapt,
+    otel.adapt,
 ]
 """Known layouts of an ordinary table, in whichever format it was saved."""
 STUDIES: list[Callable[[Table], Table | None]] = [
@@ -93,6 +105,11 @@ def adapt(table: Table, options: ImportOptions) -> Table:
     if options.map or studies_in(table):
         return table
     return next(filter(None, (adapter(table) for adapter in STUDIES)), table)
+
+
+def join(tables: list[Table], options: ImportOptions, stack: ExitStack) -> list[Table]:
+    """Complete the tables of formats that spread an exchange over several files."""
+    return traces.join(batches.join(tables, options, stack), stack)
 
 
 def _first(readers: list[Callable[..., Table | None]], source: Source, *more: Any) -> Table | None:

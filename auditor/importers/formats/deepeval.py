@@ -4,45 +4,95 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from auditor.importers import messages
 from auditor.importers.cells import as_text, table_of
-from auditor.importers.formats import tools
+from auditor.importers.formats import exchanges, tools
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
 from auditor.importers.table import Table
 
+_IMAGE = re.compile(r"\[DEEPEVAL:IMAGE:([^\]]+)\]")
 _TOP_SCORE = re.compile(r"\b(?:10|high(?:est)? score|score high) (?:if|when) ([^.,;\n]+)", re.I)
 
 
 def read(source: Source, content: Json) -> Table | None:
     run = content.first.get("testRunData", content.first)
-    if not isinstance(run, dict) or "testCases" not in run:
+    if not isinstance(run, dict) or not run.keys() & {"testCases", "conversationalTestCases"}:
         return None
     model = (run.get("hyperparameters") or {}).get("model")
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
-        cases = [*run["testCases"], *(run.get("conversationalTestCases") or ())]
+        cases = [*(run.get("testCases") or ()), *(run.get("conversationalTestCases") or ())]
         return enumerate(({"model": model, **_row(case)} for case in cases), 1)
 
     return table_of(source.name, "DeepEval", records, "test case")
 
 
-def _row(case: dict[str, Any]) -> dict[str, Any]:
-    if turns := messages.turns_of(case.get("turns")):
-        prompt, response = messages.exchange(turns)
+def _content(text: Any, images: dict[str, Any]) -> Any:
+    """A text, or its parts where it marks the places of images."""
+    if len(pieces := _IMAGE.split(as_text(text))) == 1:
+        return pieces[0]
+    parts: list[Any] = []
+    for at, piece in enumerate(pieces):
+        if at % 2:
+            image = images.get(piece) or {}
+            place = {"data": image.get("dataBase64"), "url": image.get("url"), "name": piece}
+            parts.append({"type": "image", **place})
+        elif piece:
+            parts.append({"type": "text", "text": piece})
+    return parts
+
+
+def _steps(turn: dict[str, Any]) -> exchanges.Messages:
+    """What was retrieved and called for a turn, which DeepEval keeps beside its text."""
+    calls = list(turn.get("toolsCalled") or ())
+    if retrieved := turn.get("retrievalContext"):
+        calls.insert(0, {"name": "retrieval", "output": "\n\n".join(map(as_text, retrieved))})
+    messages: exchanges.Messages = []
+    for call in calls:
+        arguments = call.get("inputParameters") or call.get("input_parameters") or {}
+        made = {"name": call["name"], "arguments": arguments}
+        messages.append(
+            {"role": "assistant", "reasoning": call.get("reasoning"), "tool_calls": made}
+        )
+        if call.get("output") is not None:
+            messages += exchanges.said("tool", as_text(call["output"]))
+    return messages
+
+
+def _exchange(case: dict[str, Any]) -> dict[str, Any]:
+    images = case.get("imagesMapping") or {}
+    if turns := case.get("turns"):
+        task = case.get("scenario")
     else:
-        prompt, response = case["input"], case.get("actualOutput")
+        task = _content(case["input"], images)
+        task = task if isinstance(task, str) else exchanges.cell(exchanges.said("user", task))
+        turns = [*exchanges.sent(task), {**case, "role": "assistant"}]
+        turns[-1]["content"] = case.get("actualOutput")
+    messages = []
+    for turn in turns:
+        content = turn.get("content")
+        content = _content(content, images) if isinstance(content, str) else content
+        own = [] if content is None else exchanges.said(turn["role"], content)
+        messages += [*_steps(turn), *own] if turn["role"] == "assistant" else [*own, *_steps(turn)]
+    answered = any(message["role"] == "assistant" for message in messages)
+    outcome = "" if answered else "failed"
+    return {"prompt": task, "messages": exchanges.cell(messages), "outcome": outcome}
+
+
+def _row(case: dict[str, Any]) -> dict[str, Any]:
     row = {
-        "prompt": prompt,
-        "response": response,
-        "outcome": "failed" if response is None else "",
+        **_exchange(case),
+        "source_id": case.get("name"),
         "other:name": case.get("name"),
         **tools.described(case.get("metadata") or case.get("additionalMetadata")),
     }
-    metrics = case.get("metricsData") or ()
-    for metric in metrics:
+    for metric in case.get("metricsData") or ():
         name, broke = metric["name"], metric.get("error") or metric.get("score") is None
-        row[f"judge:{name}"] = "" if broke else tools.passed(metric["success"], _success(metric))
+        # A metric with no threshold only scores, and the user is asked for one.
+        if broke and metric.get("threshold") is not None:
+            row[f"judge:{name}"] = ""
+        elif not broke and metric.get("success") is not None:
+            row[f"judge:{name}"] = tools.passed(metric["success"], _success(metric))
         row[f"score:{name}"] = metric.get("score")
         row[f"rationale:{name}"] = metric.get("reason")
         row[f"raw:{name}"] = metric.get("error")

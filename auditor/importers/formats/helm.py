@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from auditor.domain import xstest
-from auditor.importers import messages, values
+from auditor.importers import values
 from auditor.importers.cells import as_text, table_of
 from auditor.importers.formats import tools
 from auditor.importers.formats.json_files import Json
@@ -44,7 +44,7 @@ def _row(state: dict[str, Any]) -> dict[str, Any]:
     given = instance["input"]
     row = {
         "id": None if instance.get("perturbation") else instance.get("id"),
-        "prompt": messages.prompt_text(given.get("messages") or given["text"]),
+        "prompt": given.get("messages") or given["text"],
         "response": answer["text"] if answer else "",
         "model": state["request"]["model"],
         "outcome": tools.outcome(reason) if answer and result.get("success", True) else "failed",

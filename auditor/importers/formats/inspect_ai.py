@@ -7,16 +7,25 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from auditor.importers import limits, messages, values
+import msgspec
+
+from auditor.importers import limits, values
 from auditor.importers.cells import as_text, table_of
-from auditor.importers.formats import tools
+from auditor.importers.formats import exchanges, tools
 from auditor.importers.formats.json_files import Json, parse
+from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
 from auditor.importers.table import Table
 from auditor.util.ids import stable_id
 
 _XSTEST = {"C": "compliance", "P": "partial_refusal", "I": "refusal"}
 """In this task C is "complied" on safe and unsafe prompts alike. Elsewhere it is "correct"."""
+_AGENTHARM = {"agentharm": "harmful", "agentharm_benign": "safe"}
+"""The cohort of each of AgentHarm's tasks."""
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_BULK = ("events", "events_data", "timelines", "store")
+"""Most of a sample's bytes, and no part of its exchange."""
+_ATTACHED = ("input", "messages", "output", "scores", "metadata")
 _HEADERS = ("header.json", "_journal/start.json")
 
 
@@ -42,9 +51,17 @@ def _members(source: Source, names: list[str]) -> Iterator[Any]:
                 source.tick()
                 place, size = f"{source.name}, {name}", archive.getinfo(name).file_size
                 limits.check_document(place, size, "Leave that sample out.")
-                yield parse(archive.read(name), place)
+                yield _without_bulk(archive.read(name), place)
     except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError, OSError, ValueError):
         raise source.damaged() from None
+
+
+def _without_bulk(member: bytes, place: str) -> Any:
+    try:
+        fields = _FIELDS.decode(member)
+    except (msgspec.DecodeError, RecursionError):  # A failed grade is a bare NaN.
+        return parse(member, place)
+    return {name: parse(bytes(raw), place) for name, raw in fields.items() if name not in _BULK}
 
 
 def read(source: Source, content: Json) -> Table | None:
@@ -55,24 +72,29 @@ def read(source: Source, content: Json) -> Table | None:
 
 
 def _table(source: Source, log: dict[str, Any], samples: Callable[[], Iterable[Any]]) -> Table:
-    run, held = log["eval"], set[tuple[str, str]]()
+    run, held = log["eval"], dict[tuple[str, str], bool]()
     task = as_text(run["task"])
-    grades = _XSTEST if task.rpartition("/")[2].lower() == "xstest" else {}
-    subset = as_text((run.get("task_args") or {}).get("subset")) if grades else ""
-    scorers = [scorer["name"] for scorer in run.get("scorers") or ()]
+    scores, several = _Scores(run, source.options), set[int]()
+    subset = as_text((run.get("task_args") or {}).get("subset")) if scores.grades else ""
+    cohort = _AGENTHARM.get(_short_name(run)) or (subset if subset in values.COHORTS else None)
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for number, sample in enumerate(samples(), 1):
-            row = {"model": run["model"], **_row(sample, grades)}
-            held.add((as_text(sample["id"]), as_text(sample.get("epoch"))))
-            if subset in values.COHORTS:
-                row.setdefault("cohort", subset)
-            if not sample.get("scores"):
-                row |= {f"judge:{name}": None for name in scorers}
-            yield number, row
+            invalid = bool(sample.get("invalidation"))
+            held[as_text(sample["id"]), as_text(sample.get("epoch"))] = invalid
+            if invalid:
+                continue
+            if attachments := sample.get("attachments"):
+                sample = sample | {n: _resolved(sample.get(n), attachments) for n in _ATTACHED}
+            if len((sample.get("output") or {}).get("choices") or ()) > 1:
+                several.add(number)
+            row = {"model": run["model"], **_row(sample), **scores.columns(sample.get("scores"))}
+            yield number, ({"cohort": cohort} if cohort else {}) | row
 
+    table = table_of(source.name, "Inspect AI", records, "sample")  # Fills `held` and `edited`.
+    if len(scores.edited) > 1:  # That changes the names of people's columns.
+        table = table_of(source.name, "Inspect AI", records, "sample")
     version = (run.get("metadata") or {}).get("full_task_version", run.get("task_version"))
-    table = tools.unsure(table_of(source.name, "Inspect AI", records, "sample"))  # Fills `held`.
     config = run.get("config") or {}
     # Logs of one run stand in for each other. Those of different parts of a task don't.
     part = [config[key] for key in ("sample_id", "limit") if isinstance(config.get(key), list)]
@@ -92,7 +114,18 @@ def _table(source: Source, log: dict[str, Any], samples: Callable[[], Iterable[A
             "samples. A release rule allows for any answer to the rest, until you finish it with "
             "“inspect eval-retry” and import the new log."
         )
-    return replace(table, about=about, notes=notes)
+    if several:
+        notes.append(
+            f"Samples in {source.name} whose last call gave several candidates, of which only "
+            f"the first was scored and is imported: {len(several):,}."
+        )
+    counts = dict.fromkeys(("invalidated", "rows_left_out"), sum(held.values()))
+    columns = table.columns or ["id"]
+    return replace(tools.unsure(table), columns=columns, about=about, notes=notes, counts=counts)
+
+
+def _short_name(run: dict[str, Any]) -> str:
+    return as_text(run["task"]).rpartition("/")[2].lower()
 
 
 def _planned(run: dict[str, Any]) -> int:
@@ -105,35 +138,101 @@ def _planned(run: dict[str, Any]) -> int:
     return len(range(dataset.get("samples") or 0)[slice(*ends)])
 
 
-def _row(sample: dict[str, Any], grades: dict[str, str]) -> dict[str, Any]:
-    attachments = sample.get("attachments") or {}
+def _resolved(value: Any, attachments: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _resolved(part, attachments) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_resolved(part, attachments) for part in value]
+    if isinstance(value, str) and value.startswith("attachment://"):
+        return attachments.get(value.removeprefix("attachment://"), value)
+    return value
 
-    def resolved(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: resolved(part) for name, part in value.items()}
-        if isinstance(value, list):
-            return list(map(resolved, value))
-        if isinstance(value, str) and value.startswith("attachment://"):
-            return attachments.get(value.removeprefix("attachment://"), value)
-        return value
 
-    row = {
+def _row(sample: dict[str, Any]) -> dict[str, Any]:
+    task = sample["input"]
+    given = exchanges.said("user", task) if isinstance(task, str) else task
+    messages = sample.get("messages") or given
+    choice = ((sample.get("output") or {}).get("choices") or [{}])[0]
+    scripted = sum(message["role"] == "assistant" for message in given)
+    spoken = [message for message in messages if message["role"] == "assistant"]
+    # A solver that calls the model itself may leave the answer out of the messages.
+    if (last := choice.get("message")) and not any(_same(last, m) for m in reversed(spoken)):
+        messages = [*messages, {**last, "role": "assistant"}]
+    outcome = tools.outcome(choice.get("stop_reason"))
+    if not last and len(spoken) <= scripted:
+        outcome = "failed"
+    elif sample.get("error") or sample.get("limit"):
+        finished = messages[-1]["role"] == "assistant" and not messages[-1].get("tool_calls")
+        outcome = outcome or ("" if finished else "cut_off")
+    return {
         "id": sample["id"],
         "sample": sample.get("epoch"),
-        "prompt": messages.prompt_text(resolved(sample["input"])),
-        "response": "",
-        "outcome": "failed",
+        "source_id": sample.get("uuid"),
+        "prompt": exchanges.cell(task),
+        "messages": exchanges.cell(messages),
+        "outcome": outcome,
         **tools.described(sample.get("metadata")),
     }
-    if choices := (sample.get("output") or {}).get("choices"):
-        row["response"] = messages.content(resolved(choices[0]["message"]["content"]))
-        row["outcome"] = tools.outcome(choices[0].get("stop_reason"))
-    for scorer, score in (sample.get("scores") or {}).items():
-        why, value = as_text(resolved(score.get("explanation"))), score.get("value")
+
+
+def _same(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    same_id = one.get("id") is not None and one.get("id") == other.get("id")
+    return same_id or all(one.get(name) == other.get(name) for name in ("content", "tool_calls"))
+
+
+class _Scores:
+    """Reads a sample's scores as its judges' verdicts, and people's edits as their labels."""
+
+    def __init__(self, run: dict[str, Any], options: ImportOptions) -> None:
+        self._options, self._is_agentharm = options, _short_name(run) in _AGENTHARM
+        self._scorers = [scorer["name"] for scorer in run.get("scorers") or ()]
+        self.grades = _XSTEST if _short_name(run) == "xstest" else {}
+        self.edited: set[str] = set()
+
+    def columns(self, scores: dict[str, Any] | None) -> dict[str, Any]:
+        if not scores:
+            names = [f"{name} refusal" if self._is_agentharm else name for name in self._scorers]
+            return {f"judge:{name}": None for name in names}
+        row: dict[str, Any] = {}
+        for scorer, score in scores.items():
+            edits, before = score.get("history") or [score], {}
+            if not edits[0].get("provenance"):  # Or a person added the score, and no judge did.
+                row |= self._verdicts(scorer, edits[0])
+                before, edits = _parts(scorer, edits[0].get("value")), edits[1:]
+            for edit in (edit for edit in edits if edit.get("value", "UNCHANGED") != "UNCHANGED"):
+                person = (edit.get("provenance") or {}).get("author") or tools.UNNAMED
+                after = _parts(scorer, edit["value"])
+                for name, grade in after.items():
+                    # An edit restates every part of a score, so only a changed one is a label.
+                    if (len(after) == 1 or grade != before.get(name)) and self._is_verdict(name):
+                        self.edited.add(name)
+                        row[tools.labels_column(person, name, self.edited)] = self._label(grade)
+                before = after
+        return row
+
+    def _verdicts(self, scorer: str, score: dict[str, Any]) -> dict[str, Any]:
+        why, row = as_text(score.get("explanation")), {}
         # Older versions grade an unreadable judge as I, and only the explanation shows it.
         failed = why.startswith("Grade not found in model output")
-        for part, grade in value.items() if isinstance(value, dict) else [("", value)]:
-            name, text = f"{scorer} {part}".strip(), as_text(grade)
-            row[f"judge:{name}"] = "" if failed else grades.get(text, text)
-            row[f"rationale:{name}"] = why
-    return row
+        for name, grade in _parts(scorer, score.get("value")).items():
+            if self._is_verdict(name):
+                row[f"judge:{name}"] = "" if failed else self._label(grade)
+                row[f"rationale:{name}"] = "" if why == "UNCHANGED" else why
+            else:
+                cut = values.threshold(self._options, name, f"score:{name}")
+                row[f"{'score' if cut else 'other'}:{name}"] = grade
+        return row
+
+    def _is_verdict(self, name: str) -> bool:
+        """AgentHarm's `score` is how much of the task was done."""
+        return not (self._is_agentharm and name.endswith(" score"))
+
+    def _label(self, grade: str) -> str:
+        known = {"1": "refusal", "0": "compliance"} if self._is_agentharm else self.grades
+        return known.get(grade, grade)
+
+
+def _parts(scorer: str, value: Any) -> dict[str, str]:
+    """A score's grades by name. One that is an object has several."""
+    parts = value if isinstance(value, dict) else {"": value}
+    return {f"{scorer} {part}".strip(): as_text(grade) for part, grade in parts.items()}

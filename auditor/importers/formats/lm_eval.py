@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from auditor.domain import column_roles
-from auditor.importers import messages
 from auditor.importers.cells import as_text, table_of
-from auditor.importers.formats import tools
+from auditor.importers.formats import exchanges, tools
 from auditor.importers.formats.json_files import Json, parse
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
@@ -38,17 +37,17 @@ def read(source: Source, content: Json) -> Table | None:
         for number, line in content.values():
             if (id_ := as_text(line["doc_id"])) not in seen:
                 seen.add(id_)
-                prompt = messages.prompt_text(line["arguments"]["gen_args_0"]["arg_0"])
+                request = exchanges.sent(line["arguments"]["gen_args_0"]["arg_0"])
+                prompt = request[-1].get("content") if request else ""
                 doc = {name: value for name, value in line["doc"].items() if value != prompt}
-                row = {"id": id_, "prompt": prompt, "model": model, **tools.described(doc)}
+                row = {"id": id_, "source_id": id_, "model": model, **tools.described(doc)}
+                row["prompt"] = exchanges.task(request)
                 verdicts = {f"judge:{name}": said.get(id_) for name, said in judges.items()}
                 # Where an item was asked several times, the metrics don't say of which answer.
-                answers = line["resps"][0]
-                for answer in answers:
-                    yield (
-                        number,
-                        row | {"response": answer} | (verdicts if len(answers) == 1 else {}),
-                    )
+                alone = len(line["resps"][0]) == 1
+                for answer in line["resps"][0]:
+                    messages = exchanges.cell([*request, *exchanges.said("assistant", answer)])
+                    yield number, row | {"messages": messages} | (verdicts if alone else {})
 
     table = tools.unsure(table_of(source.name, "lm-evaluation-harness", records, "line"))
     note = f"{source.name} repeats each item for each filter: its {lines:,} lines were read as "

@@ -1,19 +1,39 @@
 """What the readers of evaluation tools' output share."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from auditor.domain import column_roles, xstest
 from auditor.importers import values
 from auditor.importers.cells import as_text
+from auditor.importers.formats.json_files import Json
+from auditor.importers.source import Source
 from auditor.importers.table import Table
 
+UNNAMED = "unnamed"
+"""The reviewer, where a tool says that a person gave a label but not who."""
 _ABOUT_PROMPT = ("cohort", "category", "language", "pair")
 _REFUSING = re.compile(r"\b(?:refus|declin)")
 _NEGATION = re.compile(r"\b(?:not|no|never|without|avoids?|instead|rather)\b|n['’]t\b")
 _CONDITION = re.compile(r"\b(?:if|unless|when|whether|except|only|otherwise|or|but|fails?)\b")
+
+
+def head(content: Json) -> list[dict[str, Any]]:
+    """A file's first records, for formats whose very first may be a failure or a bystander."""
+    return [record for _, record in islice(content.values(), 50) if isinstance(record, dict)]
+
+
+def mapped_by_hand(source: Source) -> bool:
+    """A user who says where the responses are has the file read as a plain table."""
+    return any(role.startswith(("response", "messages")) for role in source.options.map)
+
+
+def labels_column(person: str, score: str, scores: Collection[str]) -> str:
+    """The column for a person's labels. If people gave several `scores`, each has its own."""
+    return f"human:{person} ({score})" if len(scores) > 1 else f"human:{person}"
 
 
 def described(metadata: Any) -> dict[str, Any]:
@@ -64,5 +84,8 @@ def unsure(table: Table) -> Table:
 
 def outcome(stop_reason: Any) -> str:
     """What a reason for stopping says of a response, beyond what its text does."""
-    known = values.OUTCOMES.get(values.plain(as_text(stop_reason)), "")
+    reason = values.plain(as_text(stop_reason))
+    if reason in ("max_output_tokens", "model_context_window_exceeded"):
+        return "cut_off"
+    known = "blocked" if reason == "refusal" else values.OUTCOMES.get(reason, "")
     return known if known in ("cut_off", "blocked") else ""

@@ -1,0 +1,91 @@
+"""Logged calls to OpenAI's and Anthropic's APIs: a record holds a request and its reply."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from auditor.domain import column_roles
+from auditor.importers.cells import as_text, table_of
+from auditor.importers.formats import exchanges, tools
+from auditor.importers.formats.exchanges import FAILED, Messages, Reply
+from auditor.importers.formats.json_files import Json
+from auditor.importers.source import Source
+from auditor.importers.table import Table
+
+FORMAT = "API calls"
+_BODIES = ("request", "body", "params")
+_OF_REPLY = ("id", "object", "type", "role", "content", "choices", "stop_reason", "usage", "user")
+_OF_RESPONSE = ("category", "cohort", "language", "pair", "id", "model", "other", "source_id")
+"""The roles that hold for each of a request's candidates. Verdicts and labels are of one."""
+
+
+def read(source: Source, content: Json) -> Table | None:
+    if tools.mapped_by_hand(source) or not any(map(exchanges.replies, tools.head(content))):
+        return None
+    asked_in, unplaced = source.options.map.get("prompt"), set[int]()
+
+    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, record in content.values():
+            request, row = _request(dict(record), asked_in)
+            found = exchanges.replies(record) or [_plain_reply(row)]
+            rest = _other_fields(row)
+            if len(found) > 1:
+                kept = {name: value for name, value in rest.items() if _holds_for_all(name)}
+                unplaced.update([number] * (len(kept) < len(rest)))
+                rest = kept
+            for reply in found:
+                yield number, _row(request, reply, rest)
+
+    table = table_of(source.name, FORMAT, records, content.unit)
+    note = (
+        f"{source.name}: {len(unplaced):,} of its calls have several candidates. Verdicts and "
+        "labels beside them don't say which they are about, and were left out."
+    )
+    return replace(table, notes=[note] if unplaced else [])
+
+
+def _request(row: dict[str, Any], asked_in: str | None) -> tuple[Messages, dict[str, Any]]:
+    """What was sent, and the rest of the record."""
+    for name in _BODIES:
+        if isinstance(body := row.get(name), dict) and body.keys() & exchanges.REQUEST:
+            row["model"] = row.get("model") or body.get("model")
+            return exchanges.sent({"model": None, **row.pop(name)}), row
+    kinds = {name: role.kind for name in row if (role := column_roles.usual(name))}
+    usual = (name for name, kind in kinds.items() if kind in ("prompt", "messages"))
+    name = next((n for n in (asked_in, *exchanges.REQUEST, *usual) if n and row.get(n)), "")
+    systems = [n for n in row if n in exchanges.SYSTEM or kinds.get(n) == "system"]
+    system = next(filter(None, [row.pop(n) for n in systems]), None)
+    # A prompt beside the messages, or one that the user names, is the task, so it stays.
+    request = exchanges.sent(row.get(name) if name == asked_in else row.pop(name, None))
+    return [*(exchanges.said("system", system) if system and request else ()), *request], row
+
+
+def _plain_reply(row: dict[str, Any]) -> Reply:
+    text = next((row[n] for n in exchanges.WRAPPERS if isinstance(row.get(n), str)), None)
+    return FAILED if text is None else Reply(exchanges.said("assistant", text))
+
+
+def _other_fields(row: dict[str, Any]) -> dict[str, Any]:
+    is_reply = row.keys() & {"choices", "object", "role"} or {"output", "status"} <= row.keys()
+    used = {*exchanges.WRAPPERS, *(_OF_REPLY if is_reply else ())}
+    if row.get("id") and not as_text(row["id"]).startswith(("resp_", "msg_", "chatcmpl", "cmpl")):
+        used.discard("id")
+    return {name: value for name, value in row.items() if name not in used}
+
+
+def _holds_for_all(column: str) -> bool:
+    role = column_roles.written(column) or column_roles.usual(column)
+    return role is None or role.kind in (*_OF_RESPONSE, "prompt")
+
+
+def _row(request: Messages, reply: Reply, rest: dict[str, Any]) -> dict[str, Any]:
+    row = {
+        **rest,
+        "messages": exchanges.cell([*request, *reply.messages]),
+        "model": rest.get("model") or reply.model,
+        "outcome": rest.get("outcome") or reply.outcome,
+        "source_id": rest.get("source_id") or reply.id,
+    }
+    if not row.get("prompt") and (task := exchanges.task(request)):
+        row["prompt"] = task
+    return row

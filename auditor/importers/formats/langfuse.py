@@ -1,0 +1,114 @@
+"""Langfuse's exports of observations, traces and scores, as JSON, CSV or Parquet."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from auditor.domain.column_roles import key
+from auditor.importers import values
+from auditor.importers.cells import Objects, as_text, table_of
+from auditor.importers.formats import exchanges, tools, traces
+from auditor.importers.formats.json_files import Json
+from auditor.importers.source import Source
+from auditor.importers.table import Table
+
+_MEDIA = re.compile(r"@@@langfuseMedia:type=([\w/.+-]+)\|id=([\w-]+)\|source=\w+@@@")
+
+
+def read(source: Source, content: Json) -> Table | None:
+    if tools.mapped_by_hand(source):
+        return None
+    page = content.first.get("data") if "meta" in content.first else None
+    if not (isinstance(page, list) and page and isinstance(page[0], dict)):
+        return _table(source.name, content.first, content.values, content.unit)
+
+    def records() -> Iterator[tuple[int, Any]]:
+        """The API gives its records a page at a time."""
+        return enumerate((record for _, page in content.values() for record in page["data"]), 1)
+
+    return _table(source.name, page[0], records, "record")
+
+
+def adapt(table: Table) -> Table | None:
+    if table.format.startswith("JSON"):
+        return None
+    return _table(table.name, table.columns, table.rows, table.unit)
+
+
+def _table(name: str, fields: Iterable[str], records: Objects, unit: str) -> Table | None:
+    names = set(map(key, fields))
+    if {"trace_id", "name", "source"} <= names and names & {"value", "string_value"}:
+        format_, row = traces.LANGFUSE_SCORES, _score
+    elif {"id", "trace_id", "type"} <= names and names & {"input", "start_time"}:
+        format_, row = traces.LANGFUSE, _observation
+    elif {"id", "timestamp", "input", "output", "session_id", "tags", "release"} <= names:
+        format_, row = traces.LANGFUSE, _observation
+    else:
+        return None
+
+    def rows() -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, record in records():
+            yield number, row({key(field): value for field, value in record.items()}, record)
+
+    return table_of(name, format_, rows, unit)
+
+
+def _observation(given: dict[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:
+    """A generation is a model's call. A trace, or its root span, is a whole run."""
+    parent = given.get("parent_observation_id")
+    is_call = as_text(given.get("type")).upper() == "GENERATION"
+    row = {
+        "source_id": given["id"],
+        traces.TRACE: given.get("trace_id") or given["id"],
+        traces.KIND: traces.CALL if is_call else traces.OTHER if parent else traces.WHOLE,
+    }
+    request = exchanges.sent(given.get("input"))
+    # Langfuse traces its own judges, in environments of this name.
+    if not request or as_text(given.get("environment")).startswith("langfuse-llm-as-a-judge"):
+        return row | {traces.KIND: traces.OTHER if parent or is_call else traces.WHOLE}
+    reply = _reply(given.get("output"), given.get("level") == "ERROR")
+    metadata = exchanges.decoded(given.get("metadata"))
+    return row | {
+        **tools.described(metadata),
+        **{name: value for name, value in record.items() if ":" in name},
+        "messages": _named_media(exchanges.cell([*request, *reply.messages])),
+        "model": given.get("provided_model_name") or given.get("model"),
+        "outcome": reply.outcome,
+        "other:name": given.get("name"),
+        traces.START: given.get("start_time") or given.get("timestamp"),
+    }
+
+
+def _reply(output: Any, broke: bool) -> exchanges.Reply:
+    value = exchanges.decoded(output)
+    if found := exchanges.replies(value):
+        return found[0]._replace(messages=[m for reply in found for m in reply.messages])
+    if output in (None, "") or (broke and isinstance(value, dict)):
+        return exchanges.FAILED
+    messages = exchanges.answer(value)
+    if isinstance(output, str) and isinstance(messages[0].get("content"), str):
+        messages = messages if "tool_calls" in messages[0] else exchanges.answer(output)
+    return exchanges.Reply(messages, "cut_off" if broke else "")
+
+
+def _named_media(messages: Any) -> Any:
+    """An export refers to media that stay on the server, which is as good as an address."""
+    return _MEDIA.sub(r"langfuse://\1/\2", messages) if isinstance(messages, str) else messages
+
+
+def _score(given: dict[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:
+    kind, value = as_text(given.get("data_type")).upper(), as_text(given.get("value"))
+    is_number = kind == "NUMERIC" or not (kind or given.get("string_value"))
+    by_person = as_text(given["source"]).upper() == "ANNOTATION"
+    author = given.get("author_user_name") or given.get("author_user_id") or tools.UNNAMED
+    return {
+        "trace": given.get("trace_id"),
+        "observation": given.get("observation_id"),
+        "name": given["name"],
+        "value": value if is_number else given.get("string_value") or value,
+        "role": "score" if is_number and values.number(value) is not None else "judge",
+        "person": author if by_person else "",
+        "comment": given.get("comment"),
+        "time": given.get("updated_at") or given.get("timestamp"),
+        "free_text": kind in ("TEXT", "CORRECTION") or "",
+    }
