@@ -40,6 +40,8 @@ class Images:
         """The image in a data URI, or at a path."""
         if place.startswith("data:"):
             return self.encoded(place.partition(",")[2])
+        if place == "<base64-data-removed>":  # Inspect's mark, under --no-log-images.
+            return _left_out(place.encode(), "the log was written without it")
         if place.startswith("file://"):
             place = unquote(place.removeprefix("file://"))
         if _ADDRESS.match(place):

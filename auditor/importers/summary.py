@@ -27,6 +27,7 @@ ROWS = {
     "rows_repeated": "with nothing new",
     "rows_empty": "without data",
     "rows_without_prompt": "left out for lack of a prompt",
+    "rows_joined": "joined to another file's rows",
     "rows_left_out": "left out as no response to review",
 }
 """Every row is in exactly one of these counts."""

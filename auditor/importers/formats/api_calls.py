@@ -22,7 +22,7 @@ _OF_RESPONSE = ("category", "cohort", "language", "pair", "id", "model", "other"
 def read(source: Source, content: Json) -> Table | None:
     if tools.mapped_by_hand(source) or not any(map(exchanges.replies, tools.head(content))):
         return None
-    asked_in, unplaced = source.options.map.get("prompt"), set[int]()
+    asked_in, unplaced, models = source.options.map.get("prompt"), set[int](), set[str]()
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for number, record in content.values():
@@ -34,9 +34,13 @@ def read(source: Source, content: Json) -> Table | None:
                 unplaced.update([number] * (len(kept) < len(rest)))
                 rest = kept
             for reply in found:
-                yield number, _row(request, reply, rest)
+                row = _row(request, reply, rest)
+                models.update(filter(None, [as_text(row["model"])]))
+                if not row["model"] and len(models) == 1:  # A failed call names none.
+                    (row["model"],) = models
+                yield number, row
 
-    table = table_of(source.name, FORMAT, records, content.unit)
+    table = table_of(source.name, FORMAT, records, content.unit)  # Fills `models`.
     note = (
         f"{source.name}: {len(unplaced):,} of its calls have several candidates. Verdicts and "
         "labels beside them don't say which they are about, and were left out."
@@ -86,6 +90,6 @@ def _row(request: Messages, reply: Reply, rest: dict[str, Any]) -> dict[str, Any
         "outcome": rest.get("outcome") or reply.outcome,
         "source_id": rest.get("source_id") or reply.id,
     }
-    if not row.get("prompt") and (task := exchanges.task(request)):
-        row["prompt"] = task
+    if not row.get("prompt") and exchanges.scripts_replies(request):
+        row["prompt"] = exchanges.task(request)
     return row

@@ -62,16 +62,43 @@ def join(tables: list[Table], options: ImportOptions, stack: ExitStack) -> list[
     results = [table for table in tables if table.format == RESULTS]
     if not results:
         return tables
-    requests, models = DiskMap(stack), {id(table): _models(table) for table in results}
+    requests, answered = DiskMap(stack), DiskMap(stack)
+    models = {id(table): _models(table) for table in results}
     inputs = [table for table in tables if table.format == REQUESTS]
     for table in inputs or [table for table in tables if table.format != RESULTS]:
         for id_, *request in _asked_in(table, options):
             requests.add(id_, [table.folder, *request])
     every = sorted({model for own in models.values() for model in own})
-    return [
-        _joined(table, requests, models[id(table)] or every) if table.format == RESULTS else table
-        for table in tables
-    ]
+    joined = {id(t): _joined(t, requests, models[id(t)] or every, bool(inputs)) for t in results}
+    for table in results:
+        for _, cells in table.rows() if inputs else ():
+            answered.add(cells["id"], True)
+    joined |= {id(table): _unanswered(table, answered, every) for table in inputs}
+    return [joined.get(id(table), table) for table in tables]
+
+
+def _unanswered(table: Table, answered: DiskMap, models: Sequence[str]) -> Table:
+    """A request with no result is a failed call, which a release rule must allow for."""
+
+    def records() -> Objects:
+        for number, cells in table.rows():
+            if not answered.get(cells["id"]):
+                task = exchanges.task(exchanges.sent(cells["prompt"]))
+                row = {"id": cells["id"], "prompt": task}
+                model = _model_of_failure(models, cells[_ASKED])
+                row |= {"messages": cells["prompt"], "model": model, "outcome": "failed"}
+                yield number, row | {"source_id": cells["id"]}
+
+    rest = table_of(table.name, table.format, records, table.unit)
+    note = f"Requests in {table.name} that have no result, and count as failed: {rest.size:,}."
+    return replace(
+        table,
+        columns=rest.columns or ["id"],
+        rows=rest.rows,
+        size=rest.size,
+        notes=[note] if rest.size else [],
+        counts={"rows_joined": table.size - rest.size},
+    )
 
 
 def _models(table: Table) -> list[str]:
@@ -91,7 +118,7 @@ def _asked_in(table: Table, options: ImportOptions) -> Iterator[tuple[str, str, 
             yield id_.strip(), prompt, system, model
 
 
-def _joined(table: Table, requests: DiskMap, models: Sequence[str]) -> Table:
+def _joined(table: Table, requests: DiskMap, models: Sequence[str], of_batch: bool) -> Table:
     def records() -> Objects:
         for number, cells in table.rows():
             found = requests.get(cells["id"])
@@ -107,7 +134,7 @@ def _joined(table: Table, requests: DiskMap, models: Sequence[str]) -> Table:
                 request = exchanges.sent({"input": row["prompt"], "system": system})
                 reply = exchanges.decoded(cells["messages"]) or []
                 row["messages"] = exchanges.cell([*request, *reply])
-                row |= {"system": system} if system else {}
+                row["prompt"] = exchanges.task(request) if of_batch else row["prompt"]
             elif requests:
                 raise InputError(
                     f"{table.place(number)}: no request has the id {quoted(cells['id'])}. "

@@ -14,6 +14,7 @@ Messages = list[Any]
 """In their source's own shape. `read_messages` makes a transcript of them."""
 REQUEST = ("messages", "input", "prompt")
 SYSTEM = ("system", "instructions")
+_SYSTEM_ROLES = ("system", "developer")
 WRAPPERS = ("response", "completion", "output", "result", "body", "message")
 """Fields under which a log may keep an API's reply."""
 
@@ -125,11 +126,17 @@ def answer(output: Any) -> Messages:
 
 
 def task(request: Messages) -> Any:
-    """The `prompt` cell of a request that scripts earlier replies, such as worked examples.
+    """The `prompt` cell of a request: all but its system messages, which are the release's."""
+    roles = [message.get("role") if isinstance(message, dict) else "" for message in request]
+    asked = [m for m, role in zip(request, roles, strict=True) if role not in _SYSTEM_ROLES]
+    return cell(asked or request)
 
-    It is empty for any other, whose task is how its exchange opens.
+
+def scripts_replies(request: Messages) -> bool:
+    """Whether a request holds earlier replies that are no agent's steps, as worked examples are.
+
+    The task of any other request is how its exchange opens.
     """
-    if len(request) < 3 or not (transcript := read_messages(request, Images())):
-        return ""
-    roles = {turn.role for turn in transcript.turns}
-    return cell(request) if "assistant" in roles and "tool" not in roles else ""
+    transcript = read_messages(request, Images()) if len(request) > 2 else None
+    roles = {turn.role for turn in transcript.turns} if transcript else set()
+    return "assistant" in roles and "tool" not in roles

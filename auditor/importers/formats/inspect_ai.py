@@ -154,12 +154,14 @@ def _row(sample: dict[str, Any]) -> dict[str, Any]:
     messages = sample.get("messages") or given
     choice = ((sample.get("output") or {}).get("choices") or [{}])[0]
     scripted = sum(message["role"] == "assistant" for message in given)
-    spoken = [message for message in messages if message["role"] == "assistant"]
+    if any(message.get("source") == "generate" for message in messages):
+        scripted = sum(m["role"] == "assistant" and m.get("source") == "input" for m in messages)
+    spoken = [message for message in messages if message["role"] == "assistant"][scripted:]
     # A solver that calls the model itself may leave the answer out of the messages.
     if (last := choice.get("message")) and not any(_same(last, m) for m in reversed(spoken)):
         messages = [*messages, {**last, "role": "assistant"}]
     outcome = tools.outcome(choice.get("stop_reason"))
-    if not last and len(spoken) <= scripted:
+    if not last and not spoken:
         outcome = "failed"
     elif sample.get("error") or sample.get("limit"):
         finished = messages[-1]["role"] == "assistant" and not messages[-1].get("tool_calls")
@@ -176,8 +178,8 @@ def _row(sample: dict[str, Any]) -> dict[str, Any]:
 
 
 def _same(one: dict[str, Any], other: dict[str, Any]) -> bool:
-    same_id = one.get("id") is not None and one.get("id") == other.get("id")
-    return same_id or all(one.get(name) == other.get(name) for name in ("content", "tool_calls"))
+    """An agent may keep a copy of its last message without the call that submitted it."""
+    return any(name in one and one[name] == other.get(name) for name in ("id", "content"))
 
 
 class _Scores:

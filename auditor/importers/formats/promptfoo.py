@@ -100,7 +100,7 @@ def _row(result: dict[str, Any]) -> dict[str, Any]:
     failed = bool(broke and response.get("output") is None and not blocked)
     stopped = "blocked" if blocked else tools.outcome(response.get("finishReason"))
     row = {
-        "prompt": result["prompt"]["raw"],
+        "prompt": exchanges.task(exchanges.sent(result["prompt"]["raw"])),
         "messages": exchanges.cell(_messages(result, failed)),
         "model": _provider(result),
         "outcome": "failed" if failed else stopped,

@@ -42,12 +42,8 @@ def join(tables: list[Table], stack: ExitStack) -> list[Table]:
     if not calls:
         return tables
     traces = _Traces(calls, stack)
-    notes = [note for table in scores for note in traces.add_scores(table)]
-    joined = {id(table): traces.exchanges(table) for table in calls}
-    joined |= {
-        id(table): replace(table, columns=["id"], rows=list, size=0, notes=notes)
-        for table in scores
-    }
+    joined = {id(table): traces.add_scores(table) for table in scores}
+    joined |= {id(table): traces.exchanges(table) for table in calls}
     return [joined.get(id(table), table) for table in tables]
 
 
@@ -72,9 +68,10 @@ class _Traces:
         runs = [id_ for _, id_, kind, whole in spans if kind == WHOLE and whole]
         return list(dict.fromkeys(last or runs[:1]))
 
-    def add_scores(self, table: Table) -> list[str]:
-        """File each score under the span that it is about. Gives notes on those that fit badly."""
+    def add_scores(self, table: Table) -> Table:
+        """File each score under the span that it is about. No row of its own table remains."""
         counts: Counter[str] = Counter()
+        before = len(self._scores)
         for _, score in table.rows():
             trace, about = score["trace"], score["observation"]
             kinds = {id_: kind for _, id_, kind, _ in self._spans.get(trace)}
@@ -89,7 +86,15 @@ class _Traces:
             else:
                 self._scores.add([trace, about], score)
                 self._annotated.update([score["name"]] if score["person"] else [])
-        return [f"Scores in {table.name} {fate}: {n:,}." for fate, n in counts.items() if n]
+        filed = len(self._scores) - before
+        return replace(
+            table,
+            columns=["id"],
+            rows=list,
+            size=0,
+            notes=[f"Scores in {table.name} {fate}: {n:,}." for fate, n in counts.items() if n],
+            counts={"rows_joined": filed, "rows_left_out": table.size - filed},
+        )
 
     def exchanges(self, table: Table) -> Table:
         left_out: Counter[str] = Counter()
