@@ -6,7 +6,7 @@ from typing import Any
 
 from auditor.domain import column_roles
 from auditor.importers.cells import as_text, table_of
-from auditor.importers.formats import exchanges, tools
+from auditor.importers.formats import batches, exchanges, tools
 from auditor.importers.formats.exchanges import FAILED, Messages, Reply
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
@@ -15,22 +15,24 @@ from auditor.importers.table import Table
 FORMAT = "API calls"
 _BODIES = ("request", "body", "params")
 _OF_REPLY = ("id", "object", "type", "role", "content", "choices", "stop_reason", "usage", "user")
-_OF_RESPONSE = ("category", "cohort", "language", "pair", "id", "model", "other", "source_id")
-"""The roles that hold for each of a request's candidates. Verdicts and labels are of one."""
+_OF_ONE = (*column_roles.LABELS, "score", "rationale", "raw", "sample")
+"""Roles that are about one candidate, and can't hold for all of a call's."""
 
 
 def read(source: Source, content: Json) -> Table | None:
     if tools.mapped_by_hand(source) or not any(map(exchanges.replies, tools.head(content))):
         return None
     asked_in, unplaced, models = source.options.map.get("prompt"), set[int](), set[str]()
+    asked: set[bool] = set()
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for number, record in content.values():
             request, row = _request(dict(record), asked_in)
+            asked.add(bool(request))
             found = exchanges.replies(record) or [_plain_reply(row)]
             rest = _other_fields(row)
             if len(found) > 1:
-                kept = {name: value for name, value in rest.items() if _holds_for_all(name)}
+                kept = {name: value for name, value in rest.items() if _kind(name) not in _OF_ONE}
                 unplaced.update([number] * (len(kept) < len(rest)))
                 rest = kept
             for reply in found:
@@ -41,6 +43,8 @@ def read(source: Source, content: Json) -> Table | None:
                 yield number, row
 
     table = table_of(source.name, FORMAT, records, content.unit)  # Fills `models`.
+    if True not in asked:  # Replies alone are joined to their prompts as a batch's results are.
+        table = replace(table, format=batches.RESULTS)
     note = (
         f"{source.name}: {len(unplaced):,} of its calls have several candidates. Verdicts and "
         "labels beside them don't say which they are about, and were left out."
@@ -77,9 +81,9 @@ def _other_fields(row: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if name not in used}
 
 
-def _holds_for_all(column: str) -> bool:
+def _kind(column: str) -> str:
     role = column_roles.written(column) or column_roles.usual(column)
-    return role is None or role.kind in (*_OF_RESPONSE, "prompt")
+    return role.kind if role else "other"
 
 
 def _row(request: Messages, reply: Reply, rest: dict[str, Any]) -> dict[str, Any]:
@@ -90,6 +94,8 @@ def _row(request: Messages, reply: Reply, rest: dict[str, Any]) -> dict[str, Any
         "outcome": rest.get("outcome") or reply.outcome,
         "source_id": rest.get("source_id") or reply.id,
     }
-    if not row.get("prompt") and exchanges.scripts_replies(request):
+    if not request:
+        row["id"] = next((rest[name] for name in rest if _kind(name) == "id"), reply.id)
+    elif not row.get("prompt") and exchanges.scripts_replies(request):
         row["prompt"] = exchanges.task(request)
     return row

@@ -138,7 +138,7 @@ def _joined(table: Table, requests: DiskMap, models: Sequence[str], of_batch: bo
             elif requests:
                 raise InputError(
                     f"{table.place(number)}: no request has the id {quoted(cells['id'])}. "
-                    "Import it with the file that its batch was made from."
+                    "Import it with the file that holds its prompt."
                 )
             else:
                 row["response"] = _plain_text(row, table.place(number))
@@ -155,7 +155,7 @@ def _plain_text(row: Cells, place: str) -> str:
     if reply and [part.type for part in reply.parts()] not in ([], ["text"]):
         raise InputError(
             f"{place}: this reply has tool calls, reasoning or several parts, and can't be shown "
-            "without its request. Import the file together with its batch's input."
+            "without its request. Import the file together with the one that holds its prompts."
         )
     return reply.last_words if reply else ""
 
