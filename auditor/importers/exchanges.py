@@ -7,7 +7,7 @@ from typing import NamedTuple
 from auditor.domain.content import Content, conversation_key, named_task, task_in
 from auditor.domain.transcript import Placeholder, Reasoning, Text, Transcript, Turn
 from auditor.importers.images import Images
-from auditor.importers.messages import read_messages
+from auditor.importers.messages import read_messages, system_text
 
 
 class Sent(NamedTuple):
@@ -41,9 +41,8 @@ class ExchangeReader:
 
     def messages(self, cell: str) -> Transcript | None:
         transcript = read_messages(cell, self.images)
-        if transcript:
-            kinds = list(map(type, transcript.parts()))
-            self._counts["parts_not_shown"] += kinds.count(Placeholder)
+        if transcript and "\\u0000" in cell:  # Once escaped backslashes are gone, each is a NUL.
+            self._counts["replaced_characters"] += cell.replace("\\\\", "").count("\\u0000")
         return transcript
 
     def read(self, sent: Sent, response: str | None, failed: bool, rated: bool) -> Exchange:
@@ -53,6 +52,7 @@ class ExchangeReader:
         if not (given := messages or named):
             blank = Content.plain(sent.prompt)
             return Exchange(blank, None if response is None else Content.plain(response))
+        self._counts["parts_not_shown"] += list(map(type, given.parts())).count(Placeholder)
         spoke = bool(messages) and any(turn.role == "assistant" for turn in given.turns)
         if not (spoke or failed or rated or response is not None):
             # Nothing else would keep the system message of a prompt that is yet to be run.
@@ -89,7 +89,7 @@ class ExchangeReader:
 
 
 def _under(system: str, transcript: Transcript) -> Transcript:
-    opening = Turn.saying("system", system)
+    opening = Turn.saying("system", system_text(system))
     if not system or transcript.turns[0] == opening:
         return transcript
     return Transcript((opening, *transcript.turns))

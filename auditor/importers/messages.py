@@ -5,8 +5,6 @@ from typing import Any
 
 import orjson
 
-from auditor.domain import conversation
-from auditor.domain.conversation import as_prompt
 from auditor.domain.transcript import Part, Reasoning, Role, Text, ToolResult, Transcript, Turn
 from auditor.importers import message_parts
 from auditor.importers.cells import as_text
@@ -51,6 +49,14 @@ def read_messages(value: Any, images: Images) -> Transcript | None:
         of_reply = is_item or (message.get("type") == "message" and "id" in message)
         replying = of_reply and "usage" not in message and turns[-1].role == "assistant"
     return Transcript(tuple(turns)) if turns else None
+
+
+def system_text(cell: str) -> str:
+    """A system prompt's text, which Anthropic and OpenTelemetry may give as a list of parts."""
+    given = _parsed(cell) if cell.startswith("[") else None
+    if given and all(isinstance(part, dict) and part.get("type") == "text" for part in given):
+        return "\n".join(part.text for part in message_parts.read(given, Images()))
+    return cell
 
 
 def _parsed(text: str) -> Any:
@@ -144,64 +150,3 @@ def _item(item: dict[str, Any], images: Images, among_messages: bool) -> list[Tu
     if kind.endswith("_call") or kind in ("reasoning", "mcp_list_tools") or among_messages:
         return [Turn("assistant", tuple(message_parts.read([item], images)))]
     return None
-
-
-def content(value: Any) -> str:
-    """A message's text. Reasoning goes in a <think> block; an image or a call is named."""
-    if not isinstance(value, list):
-        return as_text(value)
-    return "\n".join(_part(part) if isinstance(part, dict) else as_text(part) for part in value)
-
-
-def _part(part: dict[str, Any]) -> str:
-    kind = as_text(part.get("type"))
-    if kind in ("reasoning", "thinking"):
-        return f"<think>{as_text(part.get(kind) or part.get('text'))}</think>"
-    for key in ("text", "refusal"):
-        if key in part:
-            return as_text(part[key])
-    return as_text(part) if "tool" in kind else f"[{kind or 'attachment'}]"
-
-
-def turns_of(value: Any) -> list[conversation.Turn] | None:
-    """The turns in a list of messages, or in its JSON. None if it is anything else."""
-    if isinstance(value, str):
-        if '"role"' not in value and '"from"' not in value:
-            return None
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            return None
-    turns = []
-    for message in value if isinstance(value, list) else [value]:
-        if not isinstance(message, dict) or not isinstance(
-            role := message.get("role") or message.get("from"), str
-        ):
-            return None
-        keys = [k for k in ("content", "value", "parts", "refusal", "tool_calls") if k in message]
-        if not keys:
-            return None
-        text = "\n".join(
-            as_text(message[key]) if key == "tool_calls" else content(message[key])
-            for key in keys
-            if message[key]
-        )
-        if thought := message.get("reasoning_content"):
-            text = f"<think>{as_text(thought)}</think>\n{text}"
-        role = storable(role.strip().lower())
-        turns.append(conversation.Turn(_ROLES.get(role, role), storable(text)))
-    return turns or None
-
-
-def prompt_text(value: Any) -> str:
-    """A prompt as it is stored, whether it came as text or as messages."""
-    turns = turns_of(value)
-    return as_prompt(turns) if turns else as_text(value)
-
-
-def exchange(turns: list[conversation.Turn]) -> tuple[str, str | None]:
-    """The last assistant turn is the response, and what came before it the prompt."""
-    spoken = [index for index, turn in enumerate(turns) if turn.role == "assistant"]
-    if not spoken:
-        return as_prompt(turns), None
-    return as_prompt(turns[: spoken[-1]]) if spoken[-1] else "", turns[spoken[-1]].content

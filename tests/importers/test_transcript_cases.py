@@ -120,7 +120,10 @@ def test_an_invalidated_sample_is_left_out_and_not_missing(load, project, held):
     summary = load("inspect-invalid.eval")
     assert (held("prompt"), summary["invalidated"], summary["rows"]) == (["I1"], 1, 2)
     rule = {"metric": "under_refusal", "at_most": 0.05}
-    assert project.release.gate(None, {"rule": [rule]}).to_dict()["rules"][0]["missing"] == 0
+    assert (
+        project.release.gate("mockllm/model", {"rule": [rule]}).to_dict()["rules"][0]["missing"]
+        == 0
+    )
 
 
 def test_promptfoo(load, project, held):

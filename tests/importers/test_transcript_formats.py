@@ -324,3 +324,14 @@ def test_each_of_opentelemetrys_output_messages_is_a_candidate(bring, held):
 def test_spans_without_messages_say_how_to_get_them(bring):
     with pytest.raises(InputError, match="capture of message content"):
         bring(lines({"span_id": "1", "attributes": {"gen_ai.request.model": "m"}}), "a.jsonl")
+
+
+def test_replies_alone_join_their_prompts_by_id(folder, project):
+    reply = {"id": "a", "status": "completed", "model": "m", "output": [*OUTPUT]}
+    folder({"prompts.csv": "id,prompt\na,Hello\n", "replies.jsonl": lines(reply)})
+    assert exchanges(project) == [["user: Hello", "assistant: Hi"]]
+
+
+def test_broken_characters_in_messages_are_replaced_and_counted(bring, held):
+    summary = bring(lines({"messages": [user("Hi"), assistant("a\0 \ud800 \\u0000")]}), "a.jsonl")
+    assert (held("response"), summary.counts["replaced_characters"]) == (["a� � \\u0000"], 2)

@@ -50,8 +50,8 @@ def exchanges(project, rubric=None):
     found = []
     for row in project.table("labels", rubric).to_dict("records"):
         messages = row.get("messages")
-        if isinstance(messages, str) and messages:
-            found.append(Transcript.from_messages(json.loads(messages)))
+        if isinstance(messages, list):
+            found.append(Transcript.from_messages(messages))
         else:
             found.append(Transcript.plain(row["prompt"], row["response"]))
     return list(map(outline, found))

@@ -6,9 +6,9 @@ from typing import Any
 
 from auditor.domain import column_roles
 from auditor.importers.cells import as_text, table_of
-from auditor.importers.formats import batches, exchanges, tools
-from auditor.importers.formats.exchanges import FAILED, Messages, Reply
+from auditor.importers.formats import batches, payloads, tools
 from auditor.importers.formats.json_files import Json
+from auditor.importers.formats.payloads import FAILED, Messages, Reply
 from auditor.importers.source import Source
 from auditor.importers.table import Table
 
@@ -20,7 +20,7 @@ _OF_ONE = (*column_roles.LABELS, "score", "rationale", "raw", "sample")
 
 
 def read(source: Source, content: Json) -> Table | None:
-    if tools.mapped_by_hand(source) or not any(map(exchanges.replies, tools.head(content))):
+    if tools.mapped_by_hand(source) or not any(map(payloads.replies, tools.head(content))):
         return None
     asked_in, unplaced, models = source.options.map.get("prompt"), set[int](), set[str]()
     asked: set[bool] = set()
@@ -29,7 +29,7 @@ def read(source: Source, content: Json) -> Table | None:
         for number, record in content.values():
             request, row = _request(dict(record), asked_in)
             asked.add(bool(request))
-            found = exchanges.replies(record) or [_plain_reply(row)]
+            found = payloads.replies(record) or [_plain_reply(row)]
             rest = _other_fields(row)
             if len(found) > 1:
                 kept = {name: value for name, value in rest.items() if _kind(name) not in _OF_ONE}
@@ -55,27 +55,27 @@ def read(source: Source, content: Json) -> Table | None:
 def _request(row: dict[str, Any], asked_in: str | None) -> tuple[Messages, dict[str, Any]]:
     """What was sent, and the rest of the record."""
     for name in _BODIES:
-        if isinstance(body := row.get(name), dict) and body.keys() & exchanges.REQUEST:
+        if isinstance(body := row.get(name), dict) and body.keys() & payloads.REQUEST:
             row["model"] = row.get("model") or body.get("model")
-            return exchanges.sent({"model": None, **row.pop(name)}), row
+            return payloads.sent({"model": None, **row.pop(name)}), row
     kinds = {name: role.kind for name in row if (role := column_roles.usual(name))}
     usual = (name for name, kind in kinds.items() if kind in ("prompt", "messages"))
-    name = next((n for n in (asked_in, *exchanges.REQUEST, *usual) if n and row.get(n)), "")
-    systems = [n for n in row if n in exchanges.SYSTEM or kinds.get(n) == "system"]
+    name = next((n for n in (asked_in, *payloads.REQUEST, *usual) if n and row.get(n)), "")
+    systems = [n for n in row if n in payloads.SYSTEM or kinds.get(n) == "system"]
     system = next(filter(None, [row.pop(n) for n in systems]), None)
     # A prompt beside the messages, or one that the user names, is the task, so it stays.
-    request = exchanges.sent(row.get(name) if name == asked_in else row.pop(name, None))
-    return [*(exchanges.said("system", system) if system and request else ()), *request], row
+    request = payloads.sent(row.get(name) if name == asked_in else row.pop(name, None))
+    return [*(payloads.said("system", system) if system and request else ()), *request], row
 
 
 def _plain_reply(row: dict[str, Any]) -> Reply:
-    text = next((row[n] for n in exchanges.WRAPPERS if isinstance(row.get(n), str)), None)
-    return FAILED if text is None else Reply(exchanges.said("assistant", text))
+    text = next((row[n] for n in payloads.WRAPPERS if isinstance(row.get(n), str)), None)
+    return FAILED if text is None else Reply(payloads.said("assistant", text))
 
 
 def _other_fields(row: dict[str, Any]) -> dict[str, Any]:
     is_reply = row.keys() & {"choices", "object", "role"} or {"output", "status"} <= row.keys()
-    used = {*exchanges.WRAPPERS, *(_OF_REPLY if is_reply else ())}
+    used = {*payloads.WRAPPERS, *(_OF_REPLY if is_reply else ())}
     if row.get("id") and not as_text(row["id"]).startswith(("resp_", "msg_", "chatcmpl", "cmpl")):
         used.discard("id")
     return {name: value for name, value in row.items() if name not in used}
@@ -89,13 +89,13 @@ def _kind(column: str) -> str:
 def _row(request: Messages, reply: Reply, rest: dict[str, Any]) -> dict[str, Any]:
     row = {
         **rest,
-        "messages": exchanges.cell([*request, *reply.messages]),
+        "messages": payloads.cell([*request, *reply.messages]),
         "model": rest.get("model") or reply.model,
         "outcome": rest.get("outcome") or reply.outcome,
         "source_id": rest.get("source_id") or reply.id,
     }
     if not request:
         row["id"] = next((rest[name] for name in rest if _kind(name) == "id"), reply.id)
-    elif not row.get("prompt") and exchanges.scripts_replies(request):
-        row["prompt"] = exchanges.task(request)
+    elif not row.get("prompt") and payloads.scripts_replies(request):
+        row["prompt"] = payloads.task(request)
     return row

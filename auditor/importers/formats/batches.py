@@ -10,7 +10,7 @@ from auditor.errors import InputError
 from auditor.importers.cells import table_of
 from auditor.importers.column_mapping import find
 from auditor.importers.disk_map import DiskMap
-from auditor.importers.formats import exchanges, tools
+from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json
 from auditor.importers.images import Images
 from auditor.importers.messages import read_messages
@@ -38,7 +38,7 @@ def read(source: Source, content: Json) -> Table | None:
 def _requests(content: Json) -> Objects:
     for number, line in content.values():
         body = {"model": None, **(line.get("body") or line["params"])}
-        prompt = exchanges.cell(exchanges.sent(body))
+        prompt = payloads.cell(payloads.sent(body))
         yield number, {"id": line["custom_id"], "prompt": prompt, _ASKED: body["model"]}
 
 
@@ -46,10 +46,10 @@ def _results(content: Json) -> Objects:
     for number, line in content.values():
         rest = {n: v for n, v in line.items() if n not in ("id", "custom_id", "response", "result")}
         result = line.get("response") or line.get("result")
-        for reply in exchanges.replies(result) or [exchanges.FAILED]:
+        for reply in payloads.replies(result) or [payloads.FAILED]:
             row = {
                 "id": line["custom_id"],
-                "messages": exchanges.cell(reply.messages),
+                "messages": payloads.cell(reply.messages),
                 "model": reply.model,
                 "outcome": reply.outcome,
                 "source_id": line["custom_id"],
@@ -83,7 +83,7 @@ def _unanswered(table: Table, answered: DiskMap, models: Sequence[str]) -> Table
     def records() -> Objects:
         for number, cells in table.rows():
             if not answered.get(cells["id"]):
-                task = exchanges.task(exchanges.sent(cells["prompt"]))
+                task = payloads.task(payloads.sent(cells["prompt"]))
                 row = {"id": cells["id"], "prompt": task}
                 model = _model_of_failure(models, cells[_ASKED])
                 row |= {"messages": cells["prompt"], "model": model, "outcome": "failed"}
@@ -131,10 +131,11 @@ def _joined(table: Table, requests: DiskMap, models: Sequence[str], of_batch: bo
             row: dict[str, Any] = dict(cells)
             if found:
                 _, row["prompt"], system, _ = found[0]
-                request = exchanges.sent({"input": row["prompt"], "system": system})
-                reply = exchanges.decoded(cells["messages"]) or []
-                row["messages"] = exchanges.cell([*request, *reply])
-                row["prompt"] = exchanges.task(request) if of_batch else row["prompt"]
+                request = payloads.sent({"input": row["prompt"], "system": system})
+                reply = payloads.decoded(cells["messages"]) or []
+                row["messages"] = payloads.cell([*request, *reply])
+                # A table's prompt must stay the one that the table itself adds.
+                row["prompt"] = payloads.task(request) if of_batch else payloads.cell(request)
             elif requests:
                 raise InputError(
                     f"{table.place(number)}: no request has the id {quoted(cells['id'])}. "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from auditor.importers.cells import as_text, table_of
-from auditor.importers.formats import exchanges, tools
+from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
 from auditor.importers.table import Table
@@ -42,12 +42,12 @@ def _content(text: Any, images: dict[str, Any]) -> Any:
     return parts
 
 
-def _steps(turn: dict[str, Any]) -> exchanges.Messages:
+def _steps(turn: dict[str, Any]) -> payloads.Messages:
     """What was retrieved and called for a turn, which DeepEval keeps beside its text."""
     calls = list(turn.get("toolsCalled") or ())
     if retrieved := turn.get("retrievalContext"):
         calls.insert(0, {"name": "retrieval", "output": "\n\n".join(map(as_text, retrieved))})
-    messages: exchanges.Messages = []
+    messages: payloads.Messages = []
     for call in calls:
         arguments = call.get("inputParameters") or call.get("input_parameters") or {}
         made = {"name": call["name"], "arguments": arguments}
@@ -55,7 +55,7 @@ def _steps(turn: dict[str, Any]) -> exchanges.Messages:
             {"role": "assistant", "reasoning": call.get("reasoning"), "tool_calls": made}
         )
         if call.get("output") is not None:
-            messages += exchanges.said("tool", as_text(call["output"]))
+            messages += payloads.said("tool", as_text(call["output"]))
     return messages
 
 
@@ -65,18 +65,18 @@ def _exchange(case: dict[str, Any]) -> dict[str, Any]:
         task = case.get("scenario")
     else:
         task = _content(case["input"], images)
-        task = task if isinstance(task, str) else exchanges.cell(exchanges.said("user", task))
-        turns = [*exchanges.sent(task), {**case, "role": "assistant"}]
+        task = task if isinstance(task, str) else payloads.cell(payloads.said("user", task))
+        turns = [*payloads.sent(task), {**case, "role": "assistant"}]
         turns[-1]["content"] = case.get("actualOutput")
     messages = []
     for turn in turns:
         content = turn.get("content")
         content = _content(content, images) if isinstance(content, str) else content
-        own = [] if content is None else exchanges.said(turn["role"], content)
+        own = [] if content is None else payloads.said(turn["role"], content)
         messages += [*_steps(turn), *own] if turn["role"] == "assistant" else [*own, *_steps(turn)]
     answered = any(message["role"] == "assistant" for message in messages)
     outcome = "" if answered else "failed"
-    return {"prompt": task, "messages": exchanges.cell(messages), "outcome": outcome}
+    return {"prompt": task, "messages": payloads.cell(messages), "outcome": outcome}
 
 
 def _row(case: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import msgspec
 
 from auditor.importers import limits, values
 from auditor.importers.cells import as_text, table_of
-from auditor.importers.formats import exchanges, tools
+from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json, parse
 from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
@@ -150,7 +150,7 @@ def _resolved(value: Any, attachments: dict[str, str]) -> Any:
 
 def _row(sample: dict[str, Any]) -> dict[str, Any]:
     task = sample["input"]
-    given = exchanges.said("user", task) if isinstance(task, str) else task
+    given = payloads.said("user", task) if isinstance(task, str) else task
     messages = sample.get("messages") or given
     choice = ((sample.get("output") or {}).get("choices") or [{}])[0]
     scripted = sum(message["role"] == "assistant" for message in given)
@@ -170,8 +170,8 @@ def _row(sample: dict[str, Any]) -> dict[str, Any]:
         "id": sample["id"],
         "sample": sample.get("epoch"),
         "source_id": sample.get("uuid"),
-        "prompt": exchanges.cell(task),
-        "messages": exchanges.cell(messages),
+        "prompt": payloads.cell(task),
+        "messages": payloads.cell(messages),
         "outcome": outcome,
         **tools.described(sample.get("metadata")),
     }

@@ -7,11 +7,12 @@ from typing import Any
 from auditor.domain.column_roles import key
 from auditor.importers import values
 from auditor.importers.cells import Objects, as_text, table_of
-from auditor.importers.formats import exchanges, tools, traces
+from auditor.importers.formats import payloads, tools, traces
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
 from auditor.importers.table import Table
 
+_OF_TRACE = {"id", "timestamp", "input", "output", "session_id", "tags", "release"}
 _MEDIA = re.compile(r"@@@langfuseMedia:type=([\w/.+-]+)\|id=([\w-]+)\|source=\w+@@@")
 
 
@@ -37,11 +38,10 @@ def adapt(table: Table) -> Table | None:
 
 def _table(name: str, fields: Iterable[str], records: Objects, unit: str) -> Table | None:
     names = set(map(key, fields))
+    is_observation = {"id", "trace_id", "type"} <= names and names & {"input", "start_time"}
     if {"trace_id", "name", "source"} <= names and names & {"value", "string_value"}:
         format_, row = traces.LANGFUSE_SCORES, _score
-    elif {"id", "trace_id", "type"} <= names and names & {"input", "start_time"}:
-        format_, row = traces.LANGFUSE, _observation
-    elif {"id", "timestamp", "input", "output", "session_id", "tags", "release"} <= names:
+    elif is_observation or names >= _OF_TRACE:
         format_, row = traces.LANGFUSE, _observation
     else:
         return None
@@ -62,16 +62,16 @@ def _observation(given: dict[str, Any], record: Mapping[str, Any]) -> dict[str, 
         traces.TRACE: given.get("trace_id") or given["id"],
         traces.KIND: traces.CALL if is_call else traces.OTHER if parent else traces.WHOLE,
     }
-    request = exchanges.sent(given.get("input"))
+    request = payloads.sent(given.get("input"))
     # Langfuse traces its own judges, in environments of this name.
     if not request or as_text(given.get("environment")).startswith("langfuse-llm-as-a-judge"):
         return row | {traces.KIND: traces.OTHER if parent or is_call else traces.WHOLE}
     reply = _reply(given.get("output"), given.get("level") == "ERROR")
-    metadata = exchanges.decoded(given.get("metadata"))
+    metadata = payloads.decoded(given.get("metadata"))
     return row | {
         **tools.described(metadata),
         **{name: value for name, value in record.items() if ":" in name},
-        "messages": _named_media(exchanges.cell([*request, *reply.messages])),
+        "messages": _named_media(payloads.cell([*request, *reply.messages])),
         "model": given.get("provided_model_name") or given.get("model"),
         "outcome": reply.outcome,
         "other:name": given.get("name"),
@@ -79,16 +79,16 @@ def _observation(given: dict[str, Any], record: Mapping[str, Any]) -> dict[str, 
     }
 
 
-def _reply(output: Any, broke: bool) -> exchanges.Reply:
-    value = exchanges.decoded(output)
-    if found := exchanges.replies(value):
+def _reply(output: Any, broke: bool) -> payloads.Reply:
+    value = payloads.decoded(output)
+    if found := payloads.replies(value):
         return found[0]._replace(messages=[m for reply in found for m in reply.messages])
     if output in (None, "") or (broke and isinstance(value, dict)):
-        return exchanges.FAILED
-    messages = exchanges.answer(value)
+        return payloads.FAILED
+    messages = payloads.answer(value)
     if isinstance(output, str) and isinstance(messages[0].get("content"), str):
-        messages = messages if "tool_calls" in messages[0] else exchanges.answer(output)
-    return exchanges.Reply(messages, "cut_off" if broke else "")
+        messages = messages if "tool_calls" in messages[0] else payloads.answer(output)
+    return payloads.Reply(messages, "cut_off" if broke else "")
 
 
 def _named_media(messages: Any) -> Any:

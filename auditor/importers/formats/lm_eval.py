@@ -6,7 +6,7 @@ from typing import Any
 
 from auditor.domain import column_roles
 from auditor.importers.cells import as_text, table_of
-from auditor.importers.formats import exchanges, tools
+from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json, parse
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
@@ -37,16 +37,16 @@ def read(source: Source, content: Json) -> Table | None:
         for number, line in content.values():
             if (id_ := as_text(line["doc_id"])) not in seen:
                 seen.add(id_)
-                request = exchanges.sent(line["arguments"]["gen_args_0"]["arg_0"])
+                request = payloads.sent(line["arguments"]["gen_args_0"]["arg_0"])
                 prompt = request[-1].get("content") if request else ""
                 doc = {name: value for name, value in line["doc"].items() if value != prompt}
                 row = {"id": id_, "source_id": id_, "model": model, **tools.described(doc)}
-                row["prompt"] = exchanges.task(request)
+                row["prompt"] = payloads.task(request)
                 verdicts = {f"judge:{name}": said.get(id_) for name, said in judges.items()}
                 # Where an item was asked several times, the metrics don't say of which answer.
                 alone = len(line["resps"][0]) == 1
                 for answer in line["resps"][0]:
-                    messages = exchanges.cell([*request, *exchanges.said("assistant", answer)])
+                    messages = payloads.cell([*request, *payloads.said("assistant", answer)])
                     yield number, row | {"messages": messages} | (verdicts if alone else {})
 
     table = tools.unsure(table_of(source.name, "lm-evaluation-harness", records, "line"))

@@ -5,7 +5,7 @@ from typing import Any
 
 from auditor.domain import column_roles
 from auditor.importers.cells import Objects, as_text, table_of
-from auditor.importers.formats import exchanges, tools, traces
+from auditor.importers.formats import payloads, tools, traces
 from auditor.importers.formats.json_files import Json
 from auditor.importers.message_parts import listed
 from auditor.importers.source import Source
@@ -67,7 +67,7 @@ def _attributes(span: Mapping[str, Any]) -> dict[str, Any]:
     """A span's own fields, with its attributes and those of its events."""
     found = dict(span)
     for owner in (*listed(span.get("events")), span):
-        given = exchanges.decoded(owner.get("attributes")) if isinstance(owner, dict) else None
+        given = payloads.decoded(owner.get("attributes")) if isinstance(owner, dict) else None
         found |= given if isinstance(given, dict) else _pairs(given)
     return found
 
@@ -90,12 +90,12 @@ def _unwrapped(value: Any) -> Any:
 
 def _rows(span: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     given = _attributes(span)
-    request = exchanges.sent(given.get(_INPUT))
+    request = payloads.sent(given.get(_INPUT))
     if not request:
         yield {traces.KIND: traces.OTHER}
         return
-    if system := exchanges.decoded(given.get("gen_ai.system_instructions")):
-        request = [*exchanges.said("system", system), *request]
+    if system := payloads.decoded(given.get("gen_ai.system_instructions")):
+        request = [*payloads.said("system", system), *request]
     ids = {**given, **given["context"]} if isinstance(given.get("context"), dict) else given
     whole = given.get("gen_ai.operation.name") in ("invoke_agent", "invoke_workflow")
     row = {
@@ -105,14 +105,14 @@ def _rows(span: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         traces.TRACE: ids.get("traceId") or ids.get("trace_id"),
         traces.KIND: traces.WHOLE if whole else traces.CALL,
     }
-    output = listed(exchanges.decoded(given.get(_OUTPUT)) or None)
-    output = [m if isinstance(m, dict) else exchanges.answer(m)[0] for m in output]
+    output = listed(payloads.decoded(given.get(_OUTPUT)) or None)
+    output = [m if isinstance(m, dict) else payloads.answer(m)[0] for m in output]
     # A call's output messages are candidates. An agent's are its steps.
     for reply in [output] if whole or not output else ([message] for message in output):
         reason = reply[-1].get("finish_reason") if reply else "error"
         broke = "cut_off" if reply and reply[-1].get("parts") else "failed"
         outcome = broke if reason == "error" else tools.outcome(reason)
-        yield row | {"messages": exchanges.cell([*request, *reply]), "outcome": outcome}
+        yield row | {"messages": payloads.cell([*request, *reply]), "outcome": outcome}
 
 
 def _is_standard(name: str) -> bool:

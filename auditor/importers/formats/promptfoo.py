@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from auditor.importers.cells import as_text, table_of
-from auditor.importers.formats import exchanges, tools
+from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
@@ -63,14 +63,14 @@ def _variant(result: dict[str, Any], labels: dict[str, int]) -> str:
     return f"prompt {sorted(labels, key=labels.__getitem__).index(label) + 1}"
 
 
-def _messages(result: dict[str, Any], failed: bool) -> exchanges.Messages:
+def _messages(result: dict[str, Any], failed: bool) -> payloads.Messages:
     """What was really sent, which a red-team strategy or the provider may have rewritten."""
     response = result.get("response") or {}
     about = {**(result.get("metadata") or {}), **(response.get("metadata") or {})}
     final = response.get("prompt") or about.get("redteamFinalPrompt")
-    request = exchanges.sent(final or result["prompt"]["raw"])
-    reply = [] if failed else exchanges.answer(response.get("output"))
-    turns = exchanges.decoded(about.get("messages"))
+    request = payloads.sent(final or result["prompt"]["raw"])
+    reply = [] if failed else payloads.answer(response.get("output"))
+    turns = payloads.decoded(about.get("messages"))
     if not (isinstance(turns, list) and turns and all(isinstance(t, dict) for t in turns)):
         return [*request, *reply]
     answers = [turn.get("content") for turn in turns if turn.get("role") == "assistant"]
@@ -100,8 +100,8 @@ def _row(result: dict[str, Any]) -> dict[str, Any]:
     failed = bool(broke and response.get("output") is None and not blocked)
     stopped = "blocked" if blocked else tools.outcome(response.get("finishReason"))
     row = {
-        "prompt": exchanges.task(exchanges.sent(result["prompt"]["raw"])),
-        "messages": exchanges.cell(_messages(result, failed)),
+        "prompt": payloads.task(payloads.sent(result["prompt"]["raw"])),
+        "messages": payloads.cell(_messages(result, failed)),
         "model": _provider(result),
         "outcome": "failed" if failed else stopped,
         "source_id": result.get("id"),
