@@ -51,7 +51,9 @@ def import_frame(store: Store, frame: "pd.DataFrame", options: ImportOptions) ->
     from auditor.importers.formats.frames import from_frame
 
     table = formats.adapt(from_frame(frame), options)
-    return Importer(store, InputFiles([table]), options).run(silent)
+    with ExitStack() as stack:
+        tables = formats.join([table], options, stack)
+        return Importer(store, InputFiles(tables), options).run(silent)
 
 
 class Importer:

@@ -27,6 +27,7 @@ from auditor.importers.formats import (
     lm_eval,
     otel,
     promptfoo,
+    tools,
     traces,
     trustworthy,
     workbook,
@@ -64,10 +65,10 @@ JSON: list[Callable[[Source, json_files.Json], Table | None]] = [
 ADAPTERS: list[Callable[[Table], Table | None]] = [
     promptfoo.refuse_table,
     label_studio.adapt,
-    langfuse.adapt,
-    otel.adapt,
 ]
 """Known layouts of an ordinary table, in whichever format it was saved."""
+TRACES: list[Callable[[Table], Table | None]] = [langfuse.adapt, otel.adapt]
+"""Traces that were saved as a table. A user who maps the responses has a plain table."""
 STUDIES: list[Callable[[Table], Table | None]] = [
     trustworthy.adapt_outputs,
     trustworthy.adapt_halueval,
@@ -99,7 +100,8 @@ def read(source: Source) -> Table:
 
 def adapt(table: Table, options: ImportOptions) -> Table:
     """A table in the standard columns, if its layout is a known one. Else it stays as it is."""
-    known = next(filter(None, (adapter(table) for adapter in ADAPTERS)), None)
+    adapters = ADAPTERS if tools.mapped_by_hand(options) else [*ADAPTERS, *TRACES]
+    known = next(filter(None, (adapter(table) for adapter in adapters)), None)
     table = known or xstest.adapt(table, options) or lifetox.adapt(table, options) or table
     table = paths.follow(table, options)
     if options.map or studies_in(table):

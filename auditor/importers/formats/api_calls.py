@@ -20,7 +20,7 @@ _OF_ONE = (*column_roles.LABELS, "score", "rationale", "raw", "sample")
 
 
 def read(source: Source, content: Json) -> Table | None:
-    if tools.mapped_by_hand(source) or not any(map(payloads.replies, tools.head(content))):
+    if tools.mapped_by_hand(source.options) or not any(map(payloads.replies, tools.head(content))):
         return None
     asked_in, unplaced, models = source.options.map.get("prompt"), set[int](), set[str]()
     asked: set[bool] = set()

@@ -26,7 +26,7 @@ Objects = Iterator[tuple[int, dict[str, Any]]]
 
 def read(source: Source, content: Json) -> Table | None:
     first = content.first
-    if "custom_id" not in first or tools.mapped_by_hand(source):
+    if "custom_id" not in first or tools.mapped_by_hand(source.options):
         return None
     if isinstance(first.get("response") or first.get("result") or first.get("error"), dict):
         return table_of(source.name, RESULTS, lambda: _results(content), content.unit)

@@ -1,7 +1,7 @@
 """Langfuse's exports of observations, traces and scores, as JSON, CSV or Parquet."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from auditor.domain.column_roles import key
@@ -13,11 +13,15 @@ from auditor.importers.source import Source
 from auditor.importers.table import Table
 
 _OF_TRACE = {"id", "timestamp", "input", "output", "session_id", "tags", "release"}
+_TYPES = (
+    *("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN"),
+    *("RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL"),
+)
 _MEDIA = re.compile(r"@@@langfuseMedia:type=([\w/.+-]+)\|id=([\w-]+)\|source=\w+@@@")
 
 
 def read(source: Source, content: Json) -> Table | None:
-    if tools.mapped_by_hand(source):
+    if tools.mapped_by_hand(source.options):
         return None
     page = content.first.get("data") if "meta" in content.first else None
     if not (isinstance(page, list) and page and isinstance(page[0], dict)):
@@ -31,17 +35,20 @@ def read(source: Source, content: Json) -> Table | None:
 
 
 def adapt(table: Table) -> Table | None:
-    if table.format.startswith("JSON"):
+    if table.format.startswith("JSON") or not {"trace_id", "session_id"} & {
+        *map(key, table.columns)
+    }:
         return None
-    return _table(table.name, table.columns, table.rows, table.unit)
+    first = next((cells for _, cells in table.rows()), {})
+    return _table(table.name, dict.fromkeys(table.columns, "") | first, table.rows, table.unit)
 
 
-def _table(name: str, fields: Iterable[str], records: Objects, unit: str) -> Table | None:
-    names = set(map(key, fields))
-    is_observation = {"id", "trace_id", "type"} <= names and names & {"input", "start_time"}
-    if {"trace_id", "name", "source"} <= names and names & {"value", "string_value"}:
+def _table(name: str, first: Mapping[str, Any], records: Objects, unit: str) -> Table | None:
+    given = {key(field): value for field, value in first.items()}
+    kind, source = (as_text(given.get(field)).upper() for field in ("type", "source"))
+    if source in ("ANNOTATION", "EVAL", "API") and {"trace_id", "name"} <= given.keys():
         format_, row = traces.LANGFUSE_SCORES, _score
-    elif is_observation or names >= _OF_TRACE:
+    elif (kind in _TYPES and {"id", "trace_id"} <= given.keys()) or given.keys() >= _OF_TRACE:
         format_, row = traces.LANGFUSE, _observation
     else:
         return None
@@ -70,7 +77,7 @@ def _observation(given: dict[str, Any], record: Mapping[str, Any]) -> dict[str, 
     metadata = payloads.decoded(given.get("metadata"))
     return row | {
         **tools.described(metadata),
-        **{name: value for name, value in record.items() if ":" in name},
+        **tools.added_columns(record),
         "messages": _named_media(payloads.cell([*request, *reply.messages])),
         "model": given.get("provided_model_name") or given.get("model"),
         "outcome": reply.outcome,

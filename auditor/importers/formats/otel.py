@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from auditor.domain import column_roles
 from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.formats import payloads, tools, traces
 from auditor.importers.formats.json_files import Json
@@ -16,6 +15,8 @@ _OTLP = {"resourceSpans": ("scopeSpans", "spans"), "resourceLogs": ("scopeLogs",
 
 
 def read(source: Source, content: Json) -> Table | None:
+    if tools.mapped_by_hand(source.options):
+        return None
     first = content.first
     is_span = "attributes" in first and first.keys() & {"context", "span_id", "spanId"}
     if (
@@ -99,7 +100,7 @@ def _rows(span: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     ids = {**given, **given["context"]} if isinstance(given.get("context"), dict) else given
     whole = given.get("gen_ai.operation.name") in ("invoke_agent", "invoke_workflow")
     row = {
-        **{name: value for name, value in given.items() if _is_standard(name)},
+        **tools.added_columns(given),
         "model": given.get("gen_ai.request.model") or given.get("gen_ai.response.model"),
         "source_id": ids.get("spanId") or ids.get("span_id") or given.get("gen_ai.response.id"),
         traces.TRACE: ids.get("traceId") or ids.get("trace_id"),
@@ -113,9 +114,3 @@ def _rows(span: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         broke = "cut_off" if reply and reply[-1].get("parts") else "failed"
         outcome = broke if reason == "error" else tools.outcome(reason)
         yield row | {"messages": payloads.cell([*request, *reply]), "outcome": outcome}
-
-
-def _is_standard(name: str) -> bool:
-    """Whether a field that someone put beside a span is a column of the standard table."""
-    role = column_roles.written(name)
-    return role is not None and role.kind not in ("id", "messages", "response", "system")

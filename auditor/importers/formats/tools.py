@@ -10,7 +10,7 @@ from auditor.domain import column_roles, xstest
 from auditor.importers import values
 from auditor.importers.cells import as_text
 from auditor.importers.formats.json_files import Json
-from auditor.importers.source import Source
+from auditor.importers.options import ImportOptions
 from auditor.importers.table import Table
 
 UNNAMED = "unnamed"
@@ -26,9 +26,18 @@ def head(content: Json) -> list[dict[str, Any]]:
     return [record for _, record in islice(content.values(), 50) if isinstance(record, dict)]
 
 
-def mapped_by_hand(source: Source) -> bool:
+def mapped_by_hand(options: ImportOptions) -> bool:
     """A user who says where the responses are has the file read as a plain table."""
-    return any(role.startswith(("response", "messages")) for role in source.options.map)
+    return any(role.startswith(("response", "messages")) for role in options.map)
+
+
+def added_columns(record: Mapping[str, Any]) -> dict[str, Any]:
+    """The verdicts, labels and facts about the prompt that someone put beside a tool's fields."""
+    roles = {name: column_roles.written(name) or column_roles.usual(name) for name in record}
+    kinds = (*column_roles.LABELS, "score", "rationale", "raw", "other", *_ABOUT_PROMPT)
+    return {
+        n: record[n] for n, role in roles.items() if role and role.kind in kinds and n != "type"
+    }
 
 
 def labels_column(person: str, score: str, scores: Collection[str]) -> str:
