@@ -236,6 +236,7 @@ def test_every_row_is_accounted_for(bring):
     summary = bring("prompt,response\na,x\n,\nb,y\n,orphan\n")
     fates = {name: count for name, count in summary.to_dict().items() if name.startswith("rows")}
     assert fates.pop("rows") == 4
+    assert (fates.pop("rows_joined"), fates.pop("rows_left_out")) == (0, 0)
     assert set(fates.values()) == {1}
     assert "row 5" in summary.notes[0]
 

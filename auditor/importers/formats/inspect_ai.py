@@ -150,7 +150,7 @@ def _resolved(value: Any, attachments: dict[str, str]) -> Any:
 
 def _row(sample: dict[str, Any]) -> dict[str, Any]:
     task = sample["input"]
-    given = payloads.said("user", task) if isinstance(task, str) else task
+    given = payloads.said("user", task) if isinstance(task, str) else payloads.sent(task)
     messages = sample.get("messages") or given
     choice = ((sample.get("output") or {}).get("choices") or [{}])[0]
     scripted = sum(message["role"] == "assistant" for message in given)

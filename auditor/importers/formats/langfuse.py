@@ -35,9 +35,8 @@ def read(source: Source, content: Json) -> Table | None:
 
 
 def adapt(table: Table) -> Table | None:
-    if table.format.startswith("JSON") or not {"trace_id", "session_id"} & {
-        *map(key, table.columns)
-    }:
+    names = set(map(key, table.columns))
+    if table.format.startswith("JSON") or not names & {"trace_id", "session_id"}:
         return None
     first = next((cells for _, cells in table.rows()), {})
     return _table(table.name, dict.fromkeys(table.columns, "") | first, table.rows, table.unit)
