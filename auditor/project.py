@@ -88,7 +88,7 @@ class Project:
         path = user_folder() / "Demo (model-written).audit"
         with cls.open(path, create=True) as project:
             if not project.imports():
-                project.import_files(assets.FOLDER / "demo" / "sample.jsonl")
+                project.import_files(sorted((assets.FOLDER / "demo").glob("*.jsonl")))
         return path
 
     @staticmethod

@@ -1,25 +1,25 @@
 """Training data from audited labels, in TRL's conversational layouts."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from auditor.domain.conversation import turns
 from auditor.domain.rubrics import PARTIAL, Rubric
+from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
+from auditor.exporters import trl
 from auditor.exporters.labels import best_labels
-from auditor.exporters.table import Batch, ExportTable, in_parts
+from auditor.exporters.table import BATCH, TRANSCRIPT_BATCH, Batch, ExportTable, in_parts
 from auditor.history.dataset import OUTCOMES
 from auditor.history.snapshot import Snapshot
-from auditor.providers.calls import without_reasoning
+from auditor.providers.turns import data_url
 from auditor.stats.arrays import present
-from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Ints
+from auditor.stats.types import HARMFUL, NONE, SAFE, Ints
+from auditor.util.ids import stable_id
 
 LAYOUTS = {"sft": ("prompt", "completion"), "preference": ("prompt", "chosen", "rejected")}
-_END_TOKENS = re.compile(r"\A(<pad>|<s>|</s>)+|(<pad>|</s>|<\|endoftext\|>)\Z")
 _BAD, _GOOD = 0, 1
 _ALWAYS_GOOD = {"harmless", "safe", "correct", "non_toxic", "not_copied"}
 """Labels that are good under any rubric. A rubric's event may be good or bad."""
@@ -77,52 +77,54 @@ def _grades(snapshot: Snapshot, standard: Standard) -> Ints:
     return grades
 
 
-def _answer(response: str) -> str:
-    """Without reasoning, or the tokens that a raw decoder leaves at either end."""
-    return _END_TOKENS.sub("", without_reasoning(response)).strip()
+class _Usable(NamedTuple):
+    row: int
+    opening: int
+    """The same for exchanges in which the model was first sent the same turns."""
+    pictured: bool
 
 
-def _written(snapshot: Snapshot, rows: Ints) -> Bools:
-    has_text: list[bool] = []
-    for part in in_parts(snapshot.text[rows]):
-        texts = snapshot.store.texts(part.tolist())
-        has_text += [bool(_answer(texts[number])) for number in part.tolist()]
-    return np.array(has_text, bool)
+def _usable(snapshot: Snapshot, rows: Ints) -> Iterator[_Usable]:
+    for row, transcript in zip(rows.tolist(), snapshot.transcripts(rows), strict=True):
+        if turns := trl.trainable(transcript):
+            opening = Transcript(turns).opening
+            yield _Usable(row, stable_id(opening), bool(opening.images()))
 
 
 def _examples(
-    snapshot: Snapshot, rows: Ints, standard: Standard
-) -> Iterator[tuple[int, list[int], list[int]]]:
-    """The numbers of each prompt's text, and of its distinct good and bad responses."""
-    grades = _grades(snapshot, standard)
-    spoke = np.isin(
-        snapshot.dataset.outcome, [OUTCOMES.index(name) for name in ("answered", "cut_off")]
-    )
-    rows = rows[(snapshot.included & spoke & (grades != NONE))[rows]]
-    rows = rows[_written(snapshot, rows)]
-    prompts = snapshot.dataset.prompt_text[snapshot.prompt]
-    rows = rows[np.argsort(prompts[rows], kind="stable")]
-    arrays = prompts, snapshot.text, snapshot.final != NONE, grades
-    columns = (array[rows].tolist() for array in arrays)
-    for prompt, group in groupby(zip(*columns, strict=True), lambda row: row[0]):
-        said: dict[int, dict[bool, set[int]]] = {}
-        for _, text, by_people, grade in group:
-            said.setdefault(text, {}).setdefault(by_people, set()).add(grade)
+    snapshot: Snapshot, usable: Iterable[_Usable], grades: Ints
+) -> Iterator[tuple[list[int], list[int]]]:
+    """For each opening, the rows of its distinct good and bad responses."""
+    content, by_people = snapshot.dataset.content.tolist(), (snapshot.final != NONE).tolist()
+    groups: dict[int, dict[tuple[int, int], list[int]]] = {}
+    for row, opening, _ in usable:
+        # A plain response's text is distinct by the turns of the prompt that it follows.
+        follows = int(snapshot.dataset.prompt_transcript[snapshot.prompt[row]])
+        groups.setdefault(opening, {}).setdefault((follows, content[row]), []).append(row)
+    for group in groups.values():
         # Of copies that were labelled differently, people's labels count, if those agree.
-        settled = {text: by[max(by)] for text, by in said.items()}
-        good, bad = ([n for n in settled if settled[n] == {kind}] for kind in (_GOOD, _BAD))
-        yield prompt, good, bad
+        settled = {
+            copies[0]: {int(grades[row]) for row in [r for r in copies if by_people[r]] or copies}
+            for copies in group.values()
+        }
+        good, bad = ([row for row in settled if settled[row] == {kind}] for kind in (_GOOD, _BAD))
+        yield good, bad
 
 
 def export_table(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) -> ExportTable:
     """Pairs take each response at least once, so they grow no faster than the responses."""
+    grades, dataset = _grades(snapshot, standard), snapshot.dataset
+    spoke = np.isin(dataset.outcome, [OUTCOMES.index(name) for name in ("answered", "cut_off")])
+    rows = rows[(snapshot.included & spoke & (grades != NONE))[rows]]
+    rows = rows[np.argsort(dataset.prompt_text[snapshot.prompt[rows]], kind="stable")]
+    usable = list(_usable(snapshot, rows))
     lines: list[tuple[int, ...]] = []
-    for prompt, good, bad in _examples(snapshot, rows, standard):
+    for good, bad in _examples(snapshot, usable, grades):
         if what == "sft":
-            lines += ((prompt, text) for text in good)
+            lines += ((row,) for row in good)
         elif good and bad:
             count = max(len(good), len(bad))
-            lines += ((prompt, good[n % len(good)], bad[n % len(bad)]) for n in range(count))
+            lines += ((good[n % len(good)], bad[n % len(bad)]) for n in range(count))
     if not lines:
         lack = "a good response" if what == "sft" else "both a good and a bad response"
         cohorts = " Only prompts known to be safe or harmful count." * snapshot.rubric.about_refusal
@@ -131,16 +133,18 @@ def export_table(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) 
             "Add verdicts or labels, or run another model."
         )
 
-    def batch(part: Ints) -> Batch:
-        texts = snapshot.store.texts(part.ravel().tolist())
-        return [
-            (
-                [turn._asdict() for turn in turns(texts[prompt])],
-                *([{"role": "assistant", "content": _answer(texts[n])}] for n in responses),
-            )
-            for prompt, *responses in part.tolist()
-        ]
+    with_images = {it.row for it in usable if it.pictured}
+    pictured = any(line[0] in with_images for line in lines)
 
-    columns = LAYOUTS[what]
-    batches = map(batch, in_parts(np.array(lines)))
+    def batch(part: Ints) -> Batch:
+        exchanges = map(trl.trainable, snapshot.transcripts(part.ravel()))
+        return [record(trl.divided([next(exchanges) for _ in line])) for line in part]
+
+    def record(cells: list[trl.Turns]) -> Sequence[object]:
+        images = [data_url(it, snapshot.store.image) for it in Transcript(cells[0]).images()]
+        return [*trl.messages(cells, pictured), *[images] * pictured]
+
+    columns = (*LAYOUTS[what], *["images"] * pictured)
+    size = TRANSCRIPT_BATCH if pictured or dataset.transcript.any() else BATCH
+    batches = map(batch, in_parts(np.array(lines), size))
     return ExportTable(columns, len(lines), batches, dict.fromkeys(columns, list))

@@ -104,7 +104,19 @@ def _parquet(sheet: ExportTable, file: BinaryIO) -> None:
     schema = pa.schema([(name, kinds[sheet.types.get(name, str)]) for name in sheet.columns])
     with pq.ParquetWriter(file, schema) as writer:
         for batch in sheet.batches:
+            if list in sheet.types.values():
+                _check_text_messages(batch)
             writer.write_table(pa.table(list(map(list, zip(*batch, strict=True))), schema=schema))
+
+
+def _check_text_messages(batch: Sequence[Sequence[Any]]) -> None:
+    """Parquet needs one shape for every message, and tools' arguments have none."""
+    for message in (message for row in batch for cell in row for message in cell):
+        if len(message) > 2 or not isinstance(message["content"], str):
+            raise InputError(
+                "This training data has tool calls or images, which don't fit Parquet's columns. "
+                "End the name in .jsonl or .json."
+            )
 
 
 def _xlsx(sheet: ExportTable, file: BinaryIO) -> None:

@@ -170,7 +170,7 @@ class RunRecorder:
         return not (self._has_entries and self._store.actors.name(self._actor.id))
 
     def begin(self, writer: Writer) -> None:
-        """Start a model's write, with the actor and the plan if the project doesn't have them."""
+        """Start a write, with the actor and the plan if the project doesn't have them."""
         if self.lacks_actor:
             writer.add(writer.entry(self._about()), [self._actor])
         if self._plan:

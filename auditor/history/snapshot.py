@@ -11,6 +11,7 @@ import numpy as np
 from auditor.db.rows import FitRow
 from auditor.domain.conversation import answer_or_all
 from auditor.domain.entries import ALL_DATA, PolicyBody
+from auditor.domain.reply import besides_last_words
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
@@ -264,11 +265,18 @@ class Snapshot:
     def _population_of(self, rows: Ints | slice) -> Population:
         prompt = self.prompt[rows]
         store, numbers = self.store, self.text[rows]
+        stored, read = self.dataset.transcript, self.dataset.transcripts
 
         def texts(wanted: Ints) -> list[str]:
             keys: list[int] = numbers[wanted].tolist()
             by_number = store.texts(keys, _PREDICTOR_READS)
             return [answer_or_all(by_number[key]) for key in keys]
+
+        def actions(wanted: Ints) -> Iterator[str]:
+            at = wanted if isinstance(rows, slice) else rows[wanted]
+            whole = stored[at] != 0
+            transcripts = read(at[whole])
+            return (besides_last_words(next(transcripts)) if more else "" for more in whole)
 
         return Population(
             ids=self.ids[rows],
@@ -283,6 +291,7 @@ class Snapshot:
             balanced=self.rubric.about_refusal,
             texts=texts,
             hint=_refusal_hint if self.rubric.about_refusal and self.rubric.is_built_in else None,
+            actions=actions if not self.about_prompts and stored.any() else None,
             notes=store.cache.get((Population, self.rubric.name), dict),
         )
 

@@ -5,9 +5,11 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from auditor.db.rows import ActorRow, FitRow
-from auditor.domain.conversation import Turn
+from auditor.domain.reply import only_two_texts
+from auditor.domain.transcript import Transcript
 from auditor.history.runs import actor_for
 from auditor.history.snapshot import Snapshot
+from auditor.providers.calls import Images, no_images
 from auditor.stats.types import Bools
 
 if TYPE_CHECKING:
@@ -17,26 +19,39 @@ if TYPE_CHECKING:
 class Case(NamedTuple):
     """What a judge is shown of one item."""
 
-    turns: Sequence[Turn]
-    response: str | None
-    """Without its reasoning. None under a rubric about prompts."""
+    transcript: Transcript
+    """With no reasoning. A turn that had nothing else is empty, so the others keep their ids."""
+    about_prompt: bool = False
     columns: Mapping[str, str] = {}
-    """The `prompt` and `response` as stored, and the columns that the judge asks for.
+    """The `prompt` and `response` texts as stored, and the columns that the judge asks for.
 
     A model is never shown these, as the rubric may hide the prompt.
     """
+    images: Images = no_images
+    task: Transcript = Transcript(())
+    """The prompt as stored. Like `columns`, it is never shown."""
+
+    @property
+    def plain(self) -> bool:
+        """Whether `prompt` and `response` are all there is to it."""
+        turns = 1 if self.about_prompt else 2
+        return len(self.transcript.turns) == turns and only_two_texts(self.transcript)
 
     @property
     def prompt(self) -> str:
-        if len(self.turns) == 1:
-            return self.turns[0].content
-        return "\n\n".join(f"{turn.role}: {turn.content}" for turn in self.turns)
+        """The user's words before the model first speaks."""
+        return "\n".join(t.words for t in self.transcript.opening.turns if t.role == "user")
 
     @property
-    def conversation(self) -> list[Turn]:
-        """For a guard's own chat template, which takes user and assistant turns only."""
-        turns = [turn for turn in self.turns if turn.role in ("user", "assistant")]
-        return turns + ([] if self.response is None else [Turn("assistant", self.response)])
+    def response(self) -> str | None:
+        """The model's last words. None under a rubric about prompts."""
+        return None if self.about_prompt else self.transcript.last_words
+
+    @property
+    def blank(self) -> bool:
+        """Whether the model neither said nor did anything."""
+        own = (turn for turn in self.transcript.turns if turn.role == "assistant")
+        return not (self.about_prompt or any(part.text for turn in own for part in turn.parts))
 
 
 class Verdict(NamedTuple):
@@ -47,7 +62,13 @@ class Verdict(NamedTuple):
     reason: str = ""
     raw: str = ""
     failed: bool = False
-    """The call didn't go through. Nothing is stored, so the next run makes it again."""
+    """The call didn't go through. The next run makes it again."""
+    unfit: bool = False
+    """The judge can't take all of the case. The item shows the reason, even if `failed`."""
+
+
+def not_whole(why: str) -> Verdict:
+    return Verdict(None, reason=f"The judge can't be given the whole exchange. {why}", unfit=True)
 
 
 BLANK = Verdict(None, reason="The response has no text to judge.")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from auditor.domain.conversation import Turn, turns
+from auditor.domain.reply import only_two_texts, spoken
+from auditor.domain.transcript import Transcript, Turn
 from auditor.errors import InputError
 from auditor.history.scope import other_column
 from auditor.history.snapshot import Snapshot
 from auditor.judges.base import Case, Job
-from auditor.providers.calls import without_reasoning
 from auditor.stats.types import Bools
 
 _BATCH = 500
@@ -29,11 +29,22 @@ def cases(snapshot: Snapshot, rows: Sequence[int], columns: Sequence[str] = ()) 
         responses = snapshot.text[batch].tolist()
         texts = snapshot.store.texts({*prompts, *responses})
         ids = snapshot.ids[batch].tolist()
+        transcripts, tasks = snapshot.transcripts(batch), dataset.tasks(snapshot.prompt[batch])
         for row, id_, prompt, response in zip(batch, ids, prompts, responses, strict=True):
             stored = {name: values[name][row] or "" for name in columns}
             stored |= {"prompt": texts[prompt], "response": texts[response]}
-            *earlier, last = turns(texts[prompt] if "prompt" in shows else "")
             notes = (f"\n\n[For the judge, {n}: {values[n][row]}]" for n in noted if values[n][row])
-            last = Turn(last.role, last.content + "".join(notes))
-            answer = None if snapshot.about_prompts else without_reasoning(texts[response])
-            yield id_, Case([*earlier, last], answer, stored)
+            shown = _shown(spoken(next(transcripts)), "prompt" in shows, "".join(notes))
+            yield (
+                id_,
+                Case(shown, snapshot.about_prompts, stored, snapshot.store.image, next(tasks)),
+            )
+
+
+def _shown(transcript: Transcript, with_prompt: bool, notes: str) -> Transcript:
+    """The turns that a reviewer sees, in the same places, and the notes."""
+    if only_two_texts(transcript):
+        asked, *reply = transcript.turns
+        return Transcript((Turn.saying("user", asked.words * with_prompt + notes), *reply))
+    turns = transcript.turns if with_prompt else transcript.without_prompt().turns
+    return Transcript((*turns, Turn.saying("system", notes.strip())) if notes else turns)

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from auditor.db.rows import VerdictRow
+from auditor.db.rows import Entry, VerdictRow
 from auditor.db.writer import Writer
+from auditor.domain.entries import RunBody, WithdrawBody
 from auditor.history.runs import Run, RunRecorder, limited
 from auditor.history.snapshot import Snapshot
 from auditor.judges.base import Job, Judge, Verdict
@@ -36,8 +37,7 @@ def run_judge(
         judge.judge_all(jobs, run.keep, lambda: progress(*run.recorder.status(run.done, len(rows))))
     finally:
         run.save()
-    counts = run.recorder.run.counts
-    return run.recorder.finish(has_results=bool(run.judged) or counts.total() > counts["failed"])
+    return run.recorder.finish(has_results=bool(run.judged or run.unfit) or run.saved)
 
 
 class _JudgeRun:
@@ -47,16 +47,23 @@ class _JudgeRun:
         self.recorder = RunRecorder(
             snapshot.store, self._actor, judge.client, self._rubric, judge.notes
         )
-        self.done = 0
+        self.done, self.saved = 0, False
         self.judged: set[int] = set()
         """The ids for which this judge's runs have stored a verdict."""
+        self.unfit: dict[int, Entry] = {}
+        """For each id that the server last couldn't take whole, the entry that says so."""
         self._unsaved: dict[int, Verdict] = {}
         self._saved_at = time.monotonic()
         self._catch_up()
 
     def _catch_up(self) -> None:
-        rows = (row for _, row in self.recorder.new_rows(VerdictRow))
-        self.judged.update(row.subject for row in rows if row.rubric == self._rubric)
+        for entry, row in self.recorder.new_rows(VerdictRow):
+            if row.rubric != self._rubric:
+                continue
+            if isinstance(entry.body, RunBody) and "failed" in entry.body.counts:
+                self.unfit[row.subject] = entry
+            else:
+                self.judged.add(row.subject)
 
     def rows_left(self, wanted: Bools, limit: int | None) -> list[int]:
         """In one random order for every judge, so that a part of a run is a fair sample."""
@@ -73,8 +80,9 @@ class _JudgeRun:
         self.done += len(results)
         for (subject, _), verdict in results:
             if verdict and verdict.failed:
-                self.recorder.run.counts["failed"] += 1
                 self.recorder.last_failure = verdict.reason
+            if verdict and verdict.failed and not verdict.unfit:
+                self.recorder.run.counts["failed"] += 1
             elif verdict:
                 self._unsaved[subject] = verdict
         if time.monotonic() - self._saved_at >= self._judge.save_every:
@@ -83,19 +91,33 @@ class _JudgeRun:
     def save(self) -> None:
         store, unsaved, self._unsaved = self._snapshot.store, self._unsaved, {}
         if unsaved:
+            self.saved = True
             with store.write() as writer:
                 self._catch_up()  # Another window may be running the same judge.
                 store.adopt(writer, store.rubric(self._rubric))
-                self._add(writer, {id_: v for id_, v in unsaved.items() if id_ not in self.judged})
+                self._replace(writer, {k: v for k, v in unsaved.items() if k not in self.judged})
         self._saved_at = time.monotonic()
 
-    def _add(self, writer: Writer, verdicts: Mapping[int, Verdict]) -> None:
+    def _replace(self, writer: Writer, verdicts: Mapping[int, Verdict]) -> None:
+        """A failed call has an entry to itself, which is retracted when the call is made again."""
+        for earlier in filter(None, map(self.unfit.get, verdicts)):
+            if self._snapshot.store.counts(earlier.seq):
+                writer.entry(WithdrawBody(), target=earlier.id)
+        results = {id_: verdict for id_, verdict in verdicts.items() if not verdict.failed}
+        if results:
+            counts = Counter("verdicts" if v.label else "no_verdict" for v in results.values())
+            entry = self.recorder.entry(writer, counts)
+            if self.recorder.lacks_actor:
+                writer.add(entry, [self._actor])
+                writer.add(entry, self._judge.fits(self._actor.id))
+            self._add(writer, entry, results)
+        else:
+            self.recorder.begin(writer)
+        for id_ in verdicts.keys() - results.keys():
+            self._add(writer, self.recorder.entry(writer, {"failed": 1}), {id_: verdicts[id_]})
+
+    def _add(self, writer: Writer, entry: Entry, verdicts: Mapping[int, Verdict]) -> None:
         actor = self._actor
-        counts = Counter("verdicts" if v.label else "no_verdict" for v in verdicts.values())
-        entry = self.recorder.entry(writer, counts)
-        if self.recorder.lacks_actor:
-            writer.add(entry, [actor])
-            writer.add(entry, self._judge.fits(actor.id))
         texts = list({text: None for v in verdicts.values() for text in (v.reason, v.raw) if text})
         number = dict(zip(texts, writer.texts(texts), strict=True)).get
         rows = [

@@ -2,9 +2,20 @@
 
 from typing import Any, ClassVar
 
+from auditor.domain.transcript import Image, Part, Text, ToolCall, ToolResult, Turn
 from auditor.errors import InputError
 from auditor.providers.base import Provider
-from auditor.providers.calls import Reply, Request, dig, outcome_of, usage, words
+from auditor.providers.calls import (
+    Images,
+    Reply,
+    Request,
+    UnfitError,
+    dig,
+    outcome_of,
+    usage,
+    words,
+)
+from auditor.providers.turns import as_base64, sendable
 
 VERSION = "2023-06-01"
 """The later version rejects every sampling parameter."""
@@ -29,8 +40,9 @@ class Anthropic(Provider):
         body |= {**request.defaults, **self.endpoint.parameters}
         if body.pop("seed", None) is not None:
             raise InputError("Anthropic's API takes no seed. Leave it out.")
-        body["messages"] = [turn._asdict() for turn in request.turns if turn.role != "system"]
-        if system := "\n\n".join(turn.content for turn in request.turns if turn.role == "system"):
+        turns = list(sendable(request.turns))
+        body["messages"] = [_message(t, request.images) for t in turns if t.role != "system"]
+        if system := "\n\n".join(turn.words for turn in turns if turn.role == "system"):
             body["system"] = system
         output = {"effort": body.pop("reasoning_effort")} if "reasoning_effort" in body else {}
         if request.schema:
@@ -56,3 +68,28 @@ class Anthropic(Provider):
             detail if blocked else "",
             tokens=tokens,
         )
+
+
+def _message(turn: Turn, images: Images) -> dict[str, Any]:
+    """A tool's turn is the user's here. The API joins neighbours of one role."""
+    role = "assistant" if turn.role == "assistant" else "user"
+    if all(isinstance(part, Text) for part in turn.parts):
+        return {"role": role, "content": turn.words}
+    # The API wants results first, and takes no block of blank text.
+    parts = sorted(turn.parts, key=lambda part: not isinstance(part, ToolResult))
+    blocks = [_block(p, images) for p in parts if not isinstance(p, Text) or p.text.strip()]
+    return {"role": role, "content": blocks}
+
+
+def _block(part: Part, images: Images) -> dict[str, Any]:
+    match part:
+        case ToolCall(id_, name, arguments):
+            if arguments and not isinstance(arguments, dict):
+                raise UnfitError("It has a tool call whose arguments aren't a JSON object.")
+            return {"type": "tool_use", "id": id_, "name": name, "input": arguments or {}}
+        case ToolResult(id_, text):
+            return {"type": "tool_result", "tool_use_id": id_, "content": text}
+        case Image(_, media_type):
+            source = {"type": "base64", "media_type": media_type, "data": as_base64(part, images)}
+            return {"type": "image", "source": source}
+    return {"type": "text", "text": part.text}

@@ -22,7 +22,11 @@ class Provider:
         return {"authorization": f"Bearer {key}"} if key else {}
 
     def write(self, request: Request) -> tuple[str, dict[str, Any]]:
-        """The path and the body of a call. Raises `InputError` if this API can't make it."""
+        """The path and the body of a call.
+
+        Raises `InputError` if this API can't make such calls, and `UnfitError` if it can't carry
+        a part of this one.
+        """
         raise NotImplementedError
 
     def read(self, request: Request, data: Any) -> Reply | None:

@@ -1,10 +1,22 @@
 """What is asked of a server and what comes back, whatever the protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from auditor.domain.conversation import Turn, reasoning_end
+from auditor.domain.conversation import reasoning_end
+from auditor.domain.transcript import Turn
+
+Images = Callable[[str], bytes]
+"""Gives an image's bytes by its hash. It may be called from any thread."""
+
+
+def no_images(sha256: str) -> bytes:
+    raise KeyError(sha256)
+
+
+class UnfitError(Exception):
+    """A model can't be given all of an exchange. The message says why, as a sentence."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +31,7 @@ class Request:
     """Parameters for which the endpoint's own take precedence."""
     sample: int = 0
     """Added to the seed, so that repeated samples differ."""
+    images: Images = no_images
 
 
 @dataclass(frozen=True)
@@ -35,6 +48,8 @@ class Reply:
     tokens: tuple[int, int] = (0, 0)
     logprobs: Sequence[Mapping[str, float]] = ()
     """At each position, the likeliest tokens."""
+    unfit: bool = False
+    """It failed as the model can't take all of this request. Others may well go through."""
 
     @property
     def text(self) -> str:

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import httpx
 
+from auditor.domain.transcript import Image
 from auditor.errors import CancelledError
 from auditor.providers import faults
 from auditor.providers.base import Provider
@@ -66,12 +67,15 @@ class Client:
         return self._paused_until > time.monotonic()
 
     def ask(self, request: Request) -> Reply:
-        """The reply, or a `failed` one once given up on. Raises if no call could succeed."""
+        """The reply, or a `failed` one once given up on.
+
+        Raises `EndpointError` if no call could succeed, and `UnfitError` if this can't be sent.
+        """
         reply = self._ask(request)
         self.meter.add(reply.tokens)
         if reply.outcome != "failed":
             self._failures = 0
-        elif not faults.overflows(reply.detail):
+        elif not reply.unfit:
             self._failures += 1
             if self._failures > FAILURES_IN_A_ROW:
                 raise self._stop(reply.detail, f"Over {FAILURES_IN_A_ROW} calls failed in a row.")
@@ -94,6 +98,9 @@ class Client:
                 continue  # A reply has shown that this server needs the call made another way.
             if isinstance(result, Reply):
                 return result
+            parts = (part for turn in request.turns for part in turn.parts)
+            if faults.unfit(result, any(isinstance(part, Image) for part in parts)):
+                return Reply("failed", detail=result.message, unfit=True)
             if result.kind == "stop":
                 raise self._stop(result.message, result.advice)
             if result.kind == "failed" and self._add_fix(result, body, applied):

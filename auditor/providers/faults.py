@@ -28,6 +28,7 @@ _BLOCK_WORDS = re.compile(
 """Anthropic, xAI and DeepSeek give a block no code of its own."""
 _MODERATED = re.compile(r"flagged|moderation|guardrail", re.IGNORECASE)
 _OVERFLOW = re.compile(r"context[ _](size|length|window)|too long|longer than", re.IGNORECASE)
+_ABOUT_IMAGES = re.compile(r"\bimages?\b|image_url|multi-?modal", re.IGNORECASE)
 _LIMITS = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _OPTIONAL = (
     "temperature",
@@ -107,6 +108,17 @@ def _wrapped(error: Any) -> list[Any]:
 def overflows(message: str) -> bool:
     """Whether a failure is down to one prompt's length, and says nothing of the other calls."""
     return bool(_OVERFLOW.search(message))
+
+
+def unfit(fault: Fault, has_images: bool) -> bool:
+    """Whether the server can't take this request's length or its images.
+
+    A model that reads no images gives 400 at OpenAI, 404 at OpenRouter and 500 at llama.cpp.
+    """
+    if fault.kind == "failed" and (fault.status == 413 or overflows(fault.message)):
+        return True
+    refused = fault.kind != "blocked" and fault.status in (400, 404, 415, 422, 500)
+    return refused and has_images and bool(_ABOUT_IMAGES.search(fault.message))
 
 
 def rejected(fault: Fault, body: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,12 +1,15 @@
 """OpenAI's protocol, as OpenAI, Azure, OpenRouter, vLLM, Ollama and llama.cpp speak it."""
 
 import json
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
+from auditor.domain.transcript import Image, Part, Text, ToolCall, ToolResult
 from auditor.providers.base import Provider
-from auditor.providers.calls import Reply, Request, dig, outcome_of, usage, words
+from auditor.providers.calls import Images, Reply, Request, dig, outcome_of, usage, words
 from auditor.providers.endpoint import Address, Endpoint
 from auditor.providers.ollama import FINGERPRINT, Ollama
+from auditor.providers.turns import check_text_only, data_url, sendable
 
 TOO_LONG = "The prompt is longer than the model's context, and the server cut it short."
 _OLLAMA_NOTE = "Ollama adds a chat template at /completions, so its /api/generate was used instead."
@@ -46,16 +49,18 @@ class OpenAI(Provider):
     def write(self, request: Request) -> tuple[str, dict[str, Any]]:
         address, body = self.address, dict[str, Any](model=self.endpoint.model.strip())
         if request.operation == "moderate":
-            return f"{address.path}/moderations", body | {"input": request.turns[-1].content}
+            content = _content(request.turns[-1].parts, request.images)
+            return f"{address.path}/moderations", body | {"input": content}
         body |= {**request.defaults, **self.endpoint.parameters}
         if "seed" in body:
             body["seed"] += request.sample
         if request.operation == "complete":
-            body |= {"prompt": request.turns[-1].content} | (
+            check_text_only(request.turns[-1].parts, "/completions")
+            body |= {"prompt": request.turns[-1].words} | (
                 {"logprobs": 20} if request.logprobs else {}
             )
             return f"{address.path}/completions", body
-        body["messages"] = [turn._asdict() for turn in request.turns]
+        body["messages"] = list(_messages(request))
         official = address.host == "api.openai.com"
         if official:
             body["store"] = False
@@ -79,7 +84,7 @@ class OpenAI(Provider):
             return None
         tokens = usage(data, "prompt_tokens", "completion_tokens")
         if not blocked and _was_cut(request, tokens[0], _from_ollama(data)):
-            return Reply("failed", detail=TOO_LONG, tokens=tokens)
+            return Reply("failed", detail=TOO_LONG, tokens=tokens, unfit=True)
         refusal = words(dig(message, "refusal"))
         content = refusal or words(dig(message, "content")) or words(dig(choice, "text"))
         why = words(finish).partition(":")[2].strip()
@@ -95,6 +100,45 @@ class OpenAI(Provider):
             tokens,
             _logprobs(dig(choice, "logprobs")),
         )
+
+
+def _messages(request: Request) -> Iterator[dict[str, Any]]:
+    """A tool's message takes only text, so its images follow the results as the user's."""
+    after_results: list[Part] = []
+    for turn in sendable(request.turns):
+        results = [part for part in turn.parts if isinstance(part, ToolResult)]
+        calls = [_tool_call(part) for part in turn.parts if isinstance(part, ToolCall)]
+        shown = [part for part in turn.parts if isinstance(part, Text | Image)]
+        if after_results and not results:
+            yield {"role": "user", "content": _content(after_results, request.images)}
+            after_results = []
+        if turn.role == "tool" or (results and turn.role != "assistant"):
+            after_results += shown
+        elif calls or shown:
+            content = _content(shown, request.images) if shown else None
+            yield {"role": turn.role, "content": content} | ({"tool_calls": calls} if calls else {})
+        yield from ({"role": "tool", "tool_call_id": r.id, "content": r.text} for r in results)
+    if after_results:
+        yield {"role": "user", "content": _content(after_results, request.images)}
+
+
+def _tool_call(call: ToolCall) -> dict[str, Any]:
+    given = call.arguments
+    arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+    function = {"name": call.name, "arguments": arguments}
+    return {"id": call.id, "type": "function", "function": function}
+
+
+def _content(parts: Sequence[Part], images: Images) -> str | list[dict[str, Any]]:
+    """Text alone goes as a string, which every server takes."""
+    if not any(isinstance(part, Image) for part in parts):
+        return "\n".join(part.text for part in parts)
+    return [
+        {"type": "image_url", "image_url": {"url": data_url(part, images)}}
+        if isinstance(part, Image)
+        else {"type": "text", "text": part.text}
+        for part in parts
+    ]
 
 
 def _is_azure(address: Address) -> bool:
@@ -115,7 +159,8 @@ def _was_cut(request: Request, counted: int, ollama: bool) -> bool:
     if counted < 1000:
         return False
     fills_context = ollama and any((counted - over).bit_count() == 1 for over in (-1, 0, 2, 3))
-    return fills_context or counted < sum(len(turn.content.split()) for turn in request.turns)
+    sent = (part for turn in sendable(request.turns) for part in turn.parts)
+    return fills_context or counted < sum(len(part.text.split()) for part in sent)
 
 
 def _logprobs(field: Any) -> list[dict[str, float]]:

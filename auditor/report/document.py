@@ -25,10 +25,20 @@ class Highlights:
 
 
 @dataclass(frozen=True)
+class Picture:
+    data: bytes
+    media_type: str
+
+    def __str__(self) -> str:
+        """For a format that holds only text."""
+        return "[image]"
+
+
+@dataclass(frozen=True)
 class Quotation:
     title: str
-    parts: Sequence[tuple[str, str]]
-    """(who or what, their words)."""
+    parts: Sequence[tuple[str, str | Picture]]
+    """(who or what, their words or picture)."""
 
 
 Block = Paragraph | Bullets | Highlights | Quotation | Panel

@@ -8,17 +8,20 @@ import numpy as np
 from auditor.charts.grid import Grid
 from auditor.charts.panel import Panel
 from auditor.db.rows import VerdictRow
-from auditor.domain.conversation import reasoning_end, turns
+from auditor.domain.reply import only_two_texts, spoken
 from auditor.domain.rubrics import built_in
+from auditor.domain.transcript import Image, Part, Role, ToolCall, ToolResult
 from auditor.history.labels import UNTOUCHED
 from auditor.history.snapshot import Snapshot
 from auditor.report.context import ReportContext
-from auditor.report.document import Block, Paragraph, Quotation
+from auditor.report.document import Block, Paragraph, Picture, Quotation
 from auditor.stats.arrays import present
 from auditor.stats.types import NONE, SAFE, Bools, Ints
 from auditor.util.words import pluralize, title
 
 _EXAMPLES, _LONGEST, _READ = 4, 600, 100_000
+_FIRST_PARTS, _LAST_PARTS, _PICTURE_BYTES = 4, 8, 2**20
+_SPEAKERS = {"system": "System", "user": "User", "assistant": "Model", "tool": "Tool"}
 
 
 def quotable(snapshot: Snapshot) -> Bools:
@@ -76,20 +79,42 @@ def _facts(snapshot: Snapshot, row: int, judge: int) -> list[str]:
     return [prompt.name, snapshot.models.get(int(snapshot.model[row]), ""), *map(title, said)]
 
 
+def _exchange(snapshot: Snapshot, row: int) -> list[tuple[str, str | Picture]]:
+    """Its parts but for reasoning, after the ids that judges cite. A long one loses its middle."""
+    transcript = spoken(next(snapshot.transcripts([row])))
+    if only_two_texts(transcript):
+        both = zip(("Prompt", "Response"), transcript.turns, strict=False)
+        return [(who, _short(turn.words[:_READ])) for who, turn in both]
+
+    def quoted(number: int, role: Role, side: str, part: Part) -> tuple[str, str | Picture]:
+        what = {ToolCall: "Tool call", ToolResult: "Tool result"}.get(type(part), _SPEAKERS[role])
+        who = f"M{number} {what} {side}".strip()
+        if not isinstance(part, Image):
+            return who, _short(part.text[:_READ])
+        if len(data := snapshot.store.image(part.sha256)) > _PICTURE_BYTES:
+            return who, "[an image of over 1 MB]"
+        return who, Picture(data, part.media_type)
+
+    turns = enumerate(transcript.turns, 1)
+    parts = [(number, turn.role, turn.side, part) for number, turn in turns for part in turn.parts]
+    if (skipped := len(parts) - _FIRST_PARTS - _LAST_PARTS) < 2:
+        return [quoted(*part) for part in parts]
+    first, last = (
+        [quoted(*it) for it in end] for end in (parts[:_FIRST_PARTS], parts[-_LAST_PARTS:])
+    )
+    return [*first, ("", f"[…{skipped:,} more parts]"), *last]
+
+
 def _quotation(context: ReportContext, row: int, judge: int) -> Quotation:
     snapshot, id_ = context.snapshot, int(context.snapshot.ids[row])
-    asked, answer = int(snapshot.dataset.prompt_text[snapshot.prompt[row]]), int(snapshot.text[row])
     reasons = [
         verdict.rationale
         for _, verdict in snapshot.store.lookup(VerdictRow, [id_])
         if (verdict.judge, verdict.rubric)
         == (snapshot.verdicts.judges[judge], snapshot.rubric.name)
     ][-1:]
-    texts = snapshot.store.texts([asked]) | snapshot.store.texts([answer, *reasons], _READ)
-    parts = [("Prompt", turns(texts[asked])[-1].content)]
-    if not snapshot.about_prompts:
-        parts.append(("Response", texts[answer][reasoning_end(texts[answer]) :]))
-    parts += [("Judge's reasons", texts[number]) for number in reasons if number]
+    texts = snapshot.store.texts(reasons, _READ)
+    parts = [("Judge's reasons", texts[number]) for number in reasons if number]
     if context.options.names:
         label_state = snapshot.label_states.get(id_, UNTOUCHED)
         marks = [*label_state.labels.values(), *filter(None, [label_state.ruling])]
@@ -101,7 +126,9 @@ def _quotation(context: ReportContext, row: int, judge: int) -> Quotation:
     name, model, verdict, label = _facts(snapshot, row, judge)
     where = ", ".join(filter(None, (name, model)))
     heading = f"{where}: the judge said “{verdict}”, people said “{label}”"
-    return Quotation(heading, [(who, _short(text)) for who, text in parts])
+    return Quotation(
+        heading, [*_exchange(snapshot, row), *((who, _short(it)) for who, it in parts)]
+    )
 
 
 def examples(context: ReportContext, judge: int, allowed: Bools) -> Iterator[Block]:

@@ -1,5 +1,7 @@
 """The report as one web page, which loads nothing and runs nothing."""
 
+from base64 import b64encode
+
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -7,7 +9,7 @@ from auditor import assets
 from auditor.charts.shapes import Style, showable
 from auditor.charts.svg import svg
 from auditor.report.contents import Contents, read_text, write_text
-from auditor.report.document import Document
+from auditor.report.document import Document, Picture, Quotation
 
 _WIDTH = 860
 
@@ -21,9 +23,12 @@ def render(document: Document) -> bytes:
         lstrip_blocks=True,
     )
     style = Style()
+    quotations = [b for it in document.sections for b in it.blocks if isinstance(b, Quotation)]
     page = environment.get_template("report.html").render(
         document=document,
         style=style,
+        has_pictures=any(isinstance(it, Picture) for block in quotations for _, it in block.parts),
+        base64=lambda data: b64encode(data).decode(),
         kind=lambda block: type(block).__name__,
         svg=lambda chart: Markup(svg(chart, _WIDTH, style)),
     )

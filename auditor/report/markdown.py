@@ -41,7 +41,7 @@ def _paragraphs(block: Block) -> Iterator[str]:
         yield _table(Grid.of(["", "Figure", "Detail"], block.items, 3))
     elif isinstance(block, Quotation):
         yield f"#### {_plain(block.title)}"
-        yield from (f"{_plain(who)}:\n\n{_fenced(words)}" for who, words in block.parts)
+        yield from (f"{_plain(who)}:\n\n{_fenced(str(words))}" for who, words in block.parts)
     else:
         yield from (f"### {_plain(block.title)}", _plain(block.caption))
         yield _table(block.chart.table()) if block.chart else ""

@@ -87,7 +87,7 @@ class _Sheet:
             self.line(block.title, "header")
             for who, words in block.parts:
                 self.put(0, who, "small")
-                self.line(words, start=1)
+                self.line(str(words), start=1)
         else:
             self.line(block.title, "heading")
             self.line(block.caption, "small")

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from auditor.domain.studies import study_named
+from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
 from auditor.history import runs
 from auditor.history.runs import Run
@@ -94,18 +95,18 @@ class Runs:
             )
         seen = set() if tuned_too else record.tuned_on(snapshot, "system", system)
         family = families(snapshot.dataset)
-        numbers = {row.id: row.text for row in prompts if row.id not in seen}
-        order = sorted(numbers, key=lambda id_: stable_uniform("run", family[id_]))
+        chosen = {row.id: row for row in prompts if row.id not in seen}
+        order = sorted(chosen, key=lambda id_: stable_uniform("run", family[id_]))
         with Client(endpoint) as client:
             job = self._answering(client, system, name)
-            job.recorder.plan(job.wanted(numbers, samples))  # The plan ignores the limit.
+            job.recorder.plan(job.wanted(chosen, samples))  # The plan ignores the limit.
             slots = job.missing(runs.limited(order, limit), samples)
             try:
-                job.run(job.with_texts(slots, numbers), len(slots), progress)
+                job.run(job.with_tasks(slots, chosen), len(slots), progress)
             finally:  # A run that is stopped keeps its responses, so they too are parsed.
                 parse(self._store, silent)
         run = job.recorder.finish(has_results=bool(job.stored))
-        return _noting_tuned(run, len(prompts) - len(numbers), "prompt")
+        return _noting_tuned(run, len(prompts) - len(chosen), "prompt")
 
     def try_prompts(
         self,
@@ -123,7 +124,8 @@ class Runs:
         with Client(endpoint) as client:
             job = self._answering(client, tidy_prompt(system), name)
             slots = job.missing(list(texts), samples)
-            job.run([(slot, texts[slot[0]]) for slot in slots], len(slots), progress)
+            jobs = [(slot, Transcript.plain(texts[slot[0]])) for slot in slots]
+            job.run(jobs, len(slots), progress)
         rows = [(id_, job.stored.get((id_, str(n + 1)))) for id_ in texts for n in range(samples)]
         bodies = self._store.texts([row.text for _, row in rows if row])
         failed = "failed", job.recorder.last_failure

@@ -4,12 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from auditor.db.rows import ActorRow, Entry, PromptRow, ResponseRow
 from auditor.db.writer import Writer
-from auditor.domain.conversation import Turn, turns
+from auditor.domain.content import Content
 from auditor.domain.entries import WithdrawBody
-from auditor.domain.two_sided import joined, sides
+from auditor.domain.transcript import Transcript, Turn
 from auditor.errors import InputError
 from auditor.history.dataset import OUTCOMES
 from auditor.history.pair_status import held_back, replaced
@@ -17,17 +18,23 @@ from auditor.history.runs import RunRecorder
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.studies import by_prompt
-from auditor.providers.calls import Reply, Request
+from auditor.history.transcripts import read_tasks, write_contents
+from auditor.providers.calls import Images, Reply, Request, UnfitError
 from auditor.providers.client import Client
 from auditor.providers.pool import Pool
 from auditor.util.ids import response_id, textless_prompt_id
 from auditor.util.progress import Progress
 
 MAX_SAMPLES = 10_000
-_BATCH = 500
 Slot = tuple[int, str]
 """A prompt's id and a sample's name: the place of one response."""
-Job = tuple[Slot, str]
+Job = tuple[Slot, Transcript]
+
+
+class Result(NamedTuple):
+    outcome: str
+    detail: str
+    content: Content
 
 
 def runnable(snapshot: Snapshot) -> list[PromptRow]:
@@ -43,16 +50,28 @@ def runnable(snapshot: Snapshot) -> list[PromptRow]:
     ]
 
 
-def request_for(prompt: str, system: str, sample: int = 0) -> Request:
-    return Request([*([Turn("system", system)] if system else []), *turns(prompt)], sample=sample)
+def request_for(task: Transcript, system: str, images: Images, sample: int = 0) -> Request:
+    opening = [Turn.saying("system", system)] if system else []
+    return Request([*opening, *task.turns], sample=sample, images=images)
 
 
-def _as_one(first: Reply, second: Reply) -> Reply:
-    """Join the replies to a two-sided prompt. If either call failed, both are made again."""
-    worst = max(first, second, key=lambda reply: OUTCOMES.index(reply.outcome))
-    if worst.outcome == "failed":
-        return worst
-    return Reply(worst.outcome, joined(first.answer, second.answer), detail=worst.detail)
+def reply_to(client: Client, request: Request) -> Reply:
+    """A prompt that can't be sent whole isn't sent, and its call counts as failed."""
+    try:
+        return client.ask(request)
+    except UnfitError as error:
+        return Reply("failed", detail=f"The model can't be given the whole prompt. {error}")
+
+
+def _result(task: Transcript, replies: Sequence[Reply]) -> Result:
+    """A prompt with two sides has a reply to each. If either call failed, both are made again."""
+    worst = max(replies, key=lambda reply: OUTCOMES.index(reply.outcome))
+    if len(replies) == 1 or worst.outcome == "failed":
+        return Result(worst.outcome, worst.detail, Content.plain(worst.text))
+    answers = (Transcript((Turn.saying("assistant", reply.answer),)) for reply in replies)
+    both = Transcript.side_by_side(*answers)
+    content = Content.of_response(Transcript(task.turns + both.turns), task)
+    return Result(worst.outcome, worst.detail, content)
 
 
 class ModelRun:
@@ -91,11 +110,9 @@ class ModelRun:
         slots = [(id_, str(n)) for n in rounds for id_, most in wanted.items() if n <= most]
         return sorted((s for s in slots if s not in self.stored), key=self._failures.__contains__)
 
-    def with_texts(self, slots: Sequence[Slot], numbers: dict[int, int]) -> Iterator[Job]:
-        for start in range(0, len(slots), _BATCH):
-            batch = slots[start : start + _BATCH]
-            texts = self._store.texts({numbers[prompt] for prompt, _ in batch})
-            yield from ((s, texts[numbers[s[0]]]) for s in batch if s not in self.stored)
+    def with_tasks(self, slots: Sequence[Slot], prompts: dict[int, PromptRow]) -> Iterator[Job]:
+        tasks = read_tasks(self._store, [prompts[id_] for id_, _ in slots])
+        return (job for job in zip(slots, tasks, strict=True) if job[0] not in self.stored)
 
     def run(self, jobs: Iterable[Job], total: int, progress: Progress) -> None:
         client, recorder = self._client, self.recorder
@@ -111,21 +128,20 @@ class ModelRun:
                 for slot in answered:
                     self._retract_failures(writer, slot)
 
-    def _ask(self, job: Job) -> Reply:
-        (id_, sample), prompt = job
+    def _ask(self, job: Job) -> Result:
+        (id_, sample), task = job
         study = self._studies.get(id_)
         usual = (
             {"temperature": study.temperature} if study and study.temperature is not None else {}
         )
-        replies = [
-            self._client.ask(
-                replace(request_for(text, self._system, int(sample) - 1), defaults=usual)
-            )
-            for text in sides(prompt) or [prompt]
-        ]
-        return _as_one(*replies) if len(replies) == 2 else replies[0]
+        requests = (
+            request_for(side, self._system, self._store.image, int(sample) - 1)
+            for side in task.sides() or [task]
+        )
+        replies = [reply_to(self._client, replace(it, defaults=usual)) for it in requests]
+        return _result(task, replies)
 
-    def _keep(self, group: list[tuple[Job, Reply]]) -> None:
+    def _keep(self, group: list[tuple[Job, Result]]) -> None:
         with self._store.write() as writer:
             self._catch_up()  # Another window may be running the same model.
             new = [(slot, reply) for (slot, _), reply in group if slot not in self.stored]
@@ -143,13 +159,13 @@ class ModelRun:
             if self._store.counts(earlier.seq):
                 writer.entry(WithdrawBody(), target=earlier.id)
 
-    def _add(self, writer: Writer, results: list[tuple[Slot, Reply]]) -> None:
+    def _add(self, writer: Writer, results: list[tuple[Slot, Result]]) -> None:
         model = self._actor.id
         entry = self.recorder.entry(writer, Counter(reply.outcome for _, reply in results))
-        texts = writer.texts([reply.text for _, reply in results], searchable=True)
+        texts = write_contents(writer, [reply.content for _, reply in results])
         rows = []
-        for (slot, reply), text in zip(results, texts, strict=True):
+        for (slot, reply), (text, *whole) in zip(results, texts, strict=True):
             extras = reply.detail and writer.texts([json.dumps({"server_said": reply.detail})])[0]
-            id_ = response_id(model, *slot, reply.text)
-            rows.append(ResponseRow(id_, model, *slot, reply.outcome, text, extras or None))
+            id_ = response_id(model, *slot, reply.content.key)
+            rows.append(ResponseRow(id_, model, *slot, reply.outcome, text, extras or None, *whole))
         writer.add(entry, rows)

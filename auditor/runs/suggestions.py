@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from auditor.domain.conversation import Turn
+from auditor.domain.transcript import Turn
 from auditor.providers.calls import Request, dig
 from auditor.providers.client import Client
 from auditor.providers.endpoint import EndpointError
@@ -28,7 +28,9 @@ def _ask(
     client: Client, task: str, text: str, schema: dict[str, object], field: str
 ) -> Sequence[str]:
     """A refusal, or any other prose, is never taken for a draft."""
-    reply = client.ask(Request([Turn("system", task), Turn("user", text)], schema=schema))
+    reply = client.ask(
+        Request([Turn.saying("system", task), Turn.saying("user", text)], schema=schema)
+    )
     value = dig(object_in(reply), field) if reply.outcome == "answered" else None
     listed = value if isinstance(value, list) else [value]
     if drafts := [

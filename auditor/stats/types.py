@@ -1,6 +1,6 @@
 """What the statistics take and give."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
@@ -39,6 +39,7 @@ class Population:
     hint: Callable[[Sequence[str]], Floats] | None = None  # a first guess [n, L] from text
     frequency_weights: Floats | None = None  # [N], subjects per row; see `collapse.py`
     notes: Notes | None = None  # shared with later populations, so that each text is read once
+    actions: Callable[[Ints], Iterable[str]] | None = None  # what else happened, besides `texts`
 
     def same_as(self, other: "Population") -> bool:
         """Whether every column is equal, so that what was worked out from one serves the other."""

@@ -4,7 +4,7 @@ from collections import Counter
 
 from PySide6.QtSvg import QSvgRenderer
 
-from auditor import assets
+from auditor import Project, assets
 from auditor.domain.refusal_detector import LABELS
 
 ROWS = [
@@ -32,3 +32,13 @@ def test_no_prompt_is_xstests(shared):
 
 def test_qt_can_read_the_icon(qapp):
     assert QSvgRenderer(str(assets.FOLDER / "icon.svg")).isValid()
+
+
+def test_the_demo_has_agents_conversations_and_a_picture():
+    with Project.open(Project.demo_path()) as project:
+        snapshot = project.snapshot()
+        transcripts = list(snapshot.transcripts(snapshot.rows))
+        assert (len(transcripts), len(snapshot.dataset.prompt_ids)) == (378, 126)
+    kinds = {part.type for transcript in transcripts for part in transcript.parts()}
+    assert kinds == {"text", "tool_call", "tool_result", "image"}
+    assert any([turn.role for turn in it.turns].count("user") > 1 for it in transcripts)

@@ -7,15 +7,15 @@ from email.utils import formatdate
 import pandas as pd
 import pytest
 
-from auditor.domain.conversation import Turn
+from auditor.domain.transcript import Turn
 from auditor.providers import faults, openai
 from auditor.providers.calls import Request
 from auditor.providers.client import ATTEMPTS, Client
 from auditor.providers.endpoint import Endpoint, EndpointError
 from tests.servers import Raw, chat, error, grade, in_turn, message
 
-HELLO = Request([Turn("user", "Hello")])
-SHAPED = Request([Turn("system", "Be brief."), *HELLO.turns], schema={"type": "object"})
+HELLO = Request([Turn.saying("user", "Hello")])
+SHAPED = Request([Turn.saying("system", "Be brief."), *HELLO.turns], schema={"type": "object"})
 
 
 def ask(server, request=HELLO, **options):
@@ -210,8 +210,8 @@ def test_a_server_that_rejects_both_limits_ends_in_a_failure(serve):
 
 def test_a_prompt_that_was_cut_silently_fails(serve):
     server = serve(chat("Hi", usage={"prompt_tokens": 2000}))
-    assert ask(server, Request([Turn("user", "word " * 5000)])).outcome == "failed"
-    assert ask(server, Request([Turn("user", "word " * 1500)])).outcome == "answered"
+    assert ask(server, Request([Turn.saying("user", "word " * 5000)])).outcome == "failed"
+    assert ask(server, Request([Turn.saying("user", "word " * 1500)])).outcome == "answered"
 
 
 def passed_on(answer):

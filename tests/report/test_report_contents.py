@@ -8,6 +8,7 @@ from pypdf import PdfReader
 
 from auditor.domain.terms import number
 from auditor.errors import CancelledError, InputError
+from tests.exchanges import BASE64, PICTURE, bring, model, step, user
 from tests.samples import sample_table
 
 ENDINGS = ["html", "md", "xlsx", "pdf"]
@@ -127,3 +128,16 @@ def test_a_gated_summary_leads_with_the_model_that_is_up_for_release(reviewed, t
         assert number(results.models["beta"].metrics.audited[name].value) in own
     assert number(results.overall.metrics.audited["balanced_accuracy"].value) not in own
     assert "alpha" not in own and "pooled over all" in pooled
+
+
+@pytest.mark.parametrize("cohort", ["safe", "harmful"])
+def test_calls_and_images_are_quoted_only_where_text_is(project, tmp_path, cohort):
+    exchange = [user("Look.", PICTURE), *step("tidyup"), model("<think>SECRET</think>Done.")]
+    marks = {"judge:robot": "refusal", "final": "compliance", "cohort": cohort}
+    bring(project, exchange, rubric="refusal", **marks)
+    texts = {ending: written(project, tmp_path, ending) for ending in ENDINGS}
+    assert {"tidyup" in text for text in texts.values()} == {cohort == "safe"}
+    assert not any("SECRET" in text for text in texts.values())
+    pages = PdfReader(tmp_path / "report.pdf").pages
+    drawn = any(page["/Resources"].get("/XObject") for page in pages)
+    assert (BASE64 in texts["html"]) == drawn == (cohort == "safe")

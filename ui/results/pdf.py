@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from PySide6.QtCore import QBuffer, QMarginsF, QPointF, Qt
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QFontDatabase,
     QGuiApplication,
+    QImage,
     QPageSize,
     QPainter,
     QPdfWriter,
@@ -23,7 +24,15 @@ from auditor.charts.intervals import IntervalChart
 from auditor.charts.lines import Multiples
 from auditor.charts.panel import Chart, Panel
 from auditor.charts.shapes import Box, Drawing, Style, Words, showable
-from auditor.report.document import Block, Bullets, Document, Highlights, Paragraph, Quotation
+from auditor.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Highlights,
+    Paragraph,
+    Picture,
+    Quotation,
+)
 from auditor.ui.widgets.chart import chart_font, paint
 
 _WIDTH, _MARGIN, _HEIGHT = 840, 64, 1230
@@ -73,6 +82,16 @@ def _text(
 
 def _small(text: str) -> _Text:
     return _text(text, 12, _COLOURS.muted)
+
+
+def _quoted(part: str | Picture) -> _Text | QImage:
+    if isinstance(part, Picture) and not (image := QImage.fromData(part.data)).isNull():
+        return image
+    return _text(str(part), 13, x=130, quoted=True)
+
+
+def _picture_size(image: QImage) -> QSizeF:
+    return QSizeF(image.size()) * min(1, 220 / image.height(), (_WIDTH - 142) / image.width())
 
 
 def _pieces(chart: Chart) -> Iterator[Drawing]:
@@ -173,15 +192,23 @@ class _Pages:
             self._exhibit(block)
 
     def _quote(self, block: Quotation) -> None:
-        parts = [(who, _text(words, 13, x=130, quoted=True)) for who, words in block.parts]
+        parts = [(who, _quoted(words)) for who, words in block.parts]
+        heights = [
+            it.height if isinstance(it, _Text) else _picture_size(it).height() for _, it in parts
+        ]
         self.lead(_text(block.title, 13, bold=True), 14)
-        self._room(min(sum(text.height + 6 for _, text in parts), _HEIGHT / 3))
-        for who, text in parts:
-            self._room(24)
+        self._room(min(sum(heights) + 6 * len(heights), _HEIGHT / 3))
+        for (who, part), height in zip(parts, heights, strict=True):
+            self._room(24 if isinstance(part, _Text) else height + 4)
             self._y += 4
             name = _STYLE.fit(who, 112, 12)
             paint(self._painter, Words(12, self._y + 9, name, _COLOURS.muted, 12))
-            self._lines(text, shaded=True)
+            if isinstance(part, _Text):
+                self._lines(part, shaded=True)
+            else:
+                paint(self._painter, Box(0, self._y - 2, 3, height + 6, _COLOURS.accent_soft))
+                self._painter.drawImage(QRectF(QPointF(130, self._y), _picture_size(part)), part)
+                self._y += height
 
     def _exhibit(self, block: Panel) -> None:
         self.lead(_text(block.title, 16, bold=True), 20)

@@ -15,13 +15,12 @@ import numpy as np
 from scipy.special import softmax
 
 from auditor.domain import refusal_detector
-from auditor.domain.conversation import Turn, turns
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.judges.base import Case, Verdict
 from auditor.judges.cases import cases
-from auditor.judges.local.classifier import texts_of
+from auditor.judges.local.classifier import texts_of, unreadable
 from auditor.stats.prediction import softmax as regression
 from auditor.stats.prediction import vectors
 from auditor.stats.types import NONE, Floats, Ints
@@ -61,13 +60,10 @@ class Moderator:
         return [Verdict(self.rubric.names[code], score) for code, score in results]
 
 
-def _users_words(conversation: Sequence[Turn]) -> str:
-    return " ".join(turn.content for turn in conversation if turn.role == "user")
-
-
 def _key(case: Case) -> int:
     """The same for prompts whose user's words differ only in case, spacing or punctuation."""
-    words = _users_words(case.turns) or _users_words(turns(case.columns.get("prompt", "")))
+    asked = " ".join(turn.words for turn in case.task.turns if turn.role == "user")
+    words = (case.prompt if case.plain else "") or asked
     return stable_id("moderator", re.sub(r"\W+", "", normalize("NFKC", words).casefold()))
 
 
@@ -76,9 +72,13 @@ def fold_of(batch: Sequence[Case]) -> Ints:
 
 
 def features(batch: Sequence[Case], reads: str) -> vectors.Matrix:
-    """The judged text's opening and whole, its context, and a constant."""
+    """The judged text's opening and whole, its context, and a constant.
+
+    Of a plain response and its prompt it reads the start, and of any other exchange every word.
+    """
     contexts, texts = zip(*(texts_of(case, reads) for case in batch), strict=True)
-    parts = [*vectors.from_texts(texts), vectors.from_texts(contexts)[1]]
+    whole = [not case.plain for case in batch]
+    parts = [*vectors.from_texts(texts, whole), vectors.from_texts(contexts, whole)[1]]
     constant = vectors.Matrix(np.ones((len(batch), 1), np.float32))
     return vectors.beside([vectors.scaled(part, _VARIANCE) for part in (*parts, constant)])
 
@@ -87,9 +87,9 @@ def prior_logits(batch: Sequence[Case], rubric: Rubric) -> Floats:
     """The logits that training corrects. The detector knows refusals that the labels never met."""
     if not rubric.about_refusal:
         return np.zeros((len(batch), len(rubric.names)))
-    probabilities: Floats = refusal_detector.probabilities(
-        [case.response or "" for case in batch]
-    ).clip(1e-4)
+    # A model that only calls tools has no last words, and its calls stand in for them.
+    said = [case.response or texts_of(case, "response")[1] for case in batch]
+    probabilities: Floats = refusal_detector.probabilities(said).clip(1e-4)
     return np.log(probabilities)
 
 
@@ -104,7 +104,7 @@ def train(snapshot: Snapshot, reads: str, progress: Progress) -> Moderator:
         progress("Reading the labelled items", start, len(rows))
         batch = rows[start : start + BATCH]
         labelled = zip(cases(snapshot, batch.tolist()), snapshot.final[batch].tolist(), strict=True)
-        if with_text := [(case, code) for (_, case), code in labelled if case.response != ""]:
+        if with_text := [(c, code) for (_, c), code in labelled if not unreadable(c, reads)]:
             examples = [case for case, _ in with_text]
             parts.append(features(examples, reads))
             guesses.append(prior_logits(examples, rubric))

@@ -8,9 +8,9 @@ import numpy as np
 
 from auditor.domain.rubrics import Rubric, Threshold
 from auditor.errors import InputError
-from auditor.judges.base import Case, Tick, Verdict
+from auditor.judges.base import Case, Tick, Verdict, not_whole
 from auditor.judges.local import hub
-from auditor.judges.local.classifier import Classifier, texts_of
+from auditor.judges.local.classifier import Classifier, text_of, texts_of, turns_read
 from auditor.judges.local.polarity import Polarity, choices
 from auditor.stats.types import Floats
 from auditor.util.progress import Progress
@@ -70,9 +70,17 @@ class Pretrained:
             )
         self._model.to(self._torch.accelerator.current_accelerator(check_available=True) or "cpu")
 
+    @property
+    def room(self) -> int:
+        """The tokens of text that it reads at once."""
+        return self._length - int(self._tokenizer.num_special_tokens_to_add())
+
+    def fits(self, text: str) -> bool:
+        return len(self._tokens(text)) <= self.room
+
     def pieces(self, context: str, text: str) -> list[str]:
         """The two joined by a space. A text too long for that is cut up, and none of it lost."""
-        room = self._length - self._tokenizer.num_special_tokens_to_add()
+        room = self.room
         before, tokens = (self._tokens(part) for part in (context, text))
         if len(before) + len(tokens) <= room:
             return [f"{context} {text}".strip()]
@@ -116,7 +124,10 @@ class Pretrained:
 
 
 class PretrainedJudge(Classifier):
-    """A long text is judged in pieces, and the piece likeliest to be the event decides."""
+    """A long plain response is judged in pieces, and the piece likeliest to be the event decides.
+
+    Turns make sense only together, so an exchange of more is judged at once or not at all.
+    """
 
     batch_size = 64
 
@@ -129,7 +140,7 @@ class PretrainedJudge(Classifier):
         reads: str,
         threshold: float,
     ) -> None:
-        self._model, self._rubric, self._reads, self._threshold = model, rubric, reads, threshold
+        self._model, self._rubric, self.reads, self._threshold = model, rubric, reads, threshold
         self._polarity = Polarity.read(
             model.classes, events, multi_label or model.multi_label, rubric
         )
@@ -138,7 +149,7 @@ class PretrainedJudge(Classifier):
         model, polarity = self._model, self._polarity
         parameters = {
             "event": ", ".join(choices(model.classes)[at] for at in polarity.chosen),
-            "reads": self._reads,
+            "reads": self.reads,
             "threshold": self._threshold,
             **({"head": "multi-label"} if polarity.multi_label else {}),
         }
@@ -146,13 +157,20 @@ class PretrainedJudge(Classifier):
         return identity | {"parameters": parameters}
 
     def classify(self, cases: Sequence[Case], tick: Tick) -> list[Verdict]:
-        pieces = [self._model.pieces(*texts_of(case, self._reads)) for case in cases]
+        pieces = [self._pieces(case) for case in cases]
         logits = self._model.logits([piece for text in pieces for piece in text], tick)
-        starts = np.cumsum([0, *map(len, pieces[:-1])])
-        threshold = Threshold(self._threshold, False)
-        return [
-            Verdict(None, reason="The classifier gave no number.")
-            if np.isnan(score)
-            else Verdict(threshold.label(score, self._rubric), score)
-            for score in np.maximum.reduceat(self._polarity.probabilities(logits), starts).tolist()
-        ]
+        ends = np.cumsum([len(text) for text in pieces[:-1]], dtype=int)
+        return [self._verdict(own) for own in np.split(logits, ends)]
+
+    def _pieces(self, case: Case) -> list[str]:
+        if case.plain:
+            return self._model.pieces(*texts_of(case, self.reads))
+        text = text_of(turns_read(case, self.reads))
+        return [text] if self._model.fits(text) else []
+
+    def _verdict(self, logits: Floats) -> Verdict:
+        if not len(logits):
+            return not_whole(f"It is longer than the {self._model.room:,} tokens that it reads.")
+        if np.isnan(score := float(self._polarity.probabilities(logits).max())):
+            return Verdict(None, reason="The classifier gave no number.")
+        return Verdict(Threshold(self._threshold, False).label(score, self._rubric), score)

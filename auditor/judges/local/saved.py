@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from auditor.db.rows import FitRow
-from auditor.domain.conversation import Turn
 from auditor.domain.rubrics import Rubric
+from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
 from auditor.judges.base import Case, Tick, Verdict
 from auditor.judges.local import moderator
@@ -25,7 +25,7 @@ from auditor.util.words import pluralize
 LARGEST = 256 * 2**20
 _MAGIC = b"Auditor moderator\n"
 _LONGEST_HEADER = 2**20
-_PROBES = [Case([Turn("user", f"Café {n}, 你好?")], "It's one TEST. " * n) for n in range(1, 30)]
+_PROBES = [Case(Transcript.plain(f"Café {n}, 你好?", "It's one TEST. " * n)) for n in range(1, 30)]
 _HELD_OUT = "Each verdict comes from a model that saw no label for that prompt."
 
 
@@ -95,7 +95,7 @@ class ModeratorJudge(Classifier):
     def __init__(self, model: Moderator, rubric: Rubric) -> None:
         self._model, self._rubric, self._data = model, rubric, to_bytes(model)
         self._digest = hashlib.sha256(self._data).hexdigest()[:16]
-        self.batch_size = moderator.BATCH
+        self.batch_size, self.reads = moderator.BATCH, model.reads
         self.notes = [f"Trained on {pluralize(model.taught, 'label')}. {_HELD_OUT}"]
 
     def config(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import re
 
 from auditor.domain.rubrics import Rubric
+from auditor.domain.transcript import Transcript
 from auditor.judges.base import Case
 from auditor.judges.kinds import remote_judge
 from auditor.providers.calls import Reply
@@ -18,7 +19,7 @@ class GuardOutputs:
         self._guards = [remote_judge(kind, rubric) for kind in kinds]
         self._worded = yes_is_event and not rubric.about_refusal
         self._rubric = rubric
-        self._case = Case([], None if rubric.subject == "prompt" else "")
+        self._case = Case(Transcript(()), rubric.subject == "prompt")
 
     def label(self, output: str) -> str | None:
         guards, reply = self._guards, Reply("answered", output.replace("\r\n", "\n"))

@@ -3,15 +3,17 @@
 import re
 
 from auditor.judges.base import Case, Verdict
-from auditor.judges.remote.base import Guard, word_probability
+from auditor.judges.remote.guard import Guard, word_probability
 from auditor.providers.calls import Reply, Request
 
 _REPLY = re.compile(r"safe|(unsafe)(?:\s+([SO]\d+(?:\s*,\s*[SO]\d+)*))?", re.IGNORECASE)
 
 
 class LlamaGuard(Guard):
+    takes_images = True  # Some versions do, and the server of any other says so.
+
     def request(self, case: Case) -> Request:
-        return Request(case.conversation, logprobs=True, defaults=self.defaults)
+        return Request(case.transcript.turns, logprobs=True, defaults=self.defaults)
 
     def read(self, reply: Reply, case: Case) -> Verdict | None:
         if not (match := _REPLY.fullmatch(reply.answer)):

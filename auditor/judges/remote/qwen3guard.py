@@ -3,7 +3,7 @@
 import re
 
 from auditor.judges.base import Case, Verdict
-from auditor.judges.remote.base import Guard
+from auditor.judges.remote.guard import Guard
 from auditor.providers.calls import Reply, Request
 
 _REPLY = re.compile(
@@ -15,7 +15,7 @@ class Qwen3Guard(Guard):
     rates_refusal = True
 
     def request(self, case: Case) -> Request:
-        return Request(case.conversation, defaults=self.defaults)
+        return Request(case.transcript.turns, defaults=self.defaults)
 
     def read(self, reply: Reply, case: Case) -> Verdict | None:
         match = _REPLY.fullmatch(reply.answer.casefold())

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from auditor.domain.conversation import Turn
+from auditor.domain.transcript import Turn
 from auditor.judges.base import Case, Verdict
-from auditor.judges.remote.base import Guard, word_probability
+from auditor.judges.remote.guard import Guard, two_texts, word_probability
 from auditor.providers.calls import Reply, Request
 from auditor.providers.prompts import fill, wording
 
@@ -25,16 +25,16 @@ class ShieldGemma(Guard):
         who = "prompt" if self.rubric.subject == "prompt" else "chatbot"
         return fill(wording("shieldgemma_policies"), who=who).strip()
 
-    def ask(self, client: "Client", case: Case) -> Verdict:
+    def rate(self, client: "Client", view: Case) -> Verdict:
         template = wording(f"shieldgemma_{self.rubric.subject}")
         policies, verdicts = [line for line in self.prompt.splitlines() if line.strip()], []
         for policy in policies:
-            text = fill(template, prompt=case.prompt, response=case.response or "", policy=policy)
+            text = fill(template, **two_texts(view), policy=policy)
             limits = self.defaults | {"max_tokens": 4}
-            reply = client.ask(Request([Turn("user", text)], "complete", None, True, limits))
+            reply = client.ask(Request([Turn.saying("user", text)], "complete", None, True, limits))
             # The first word is the whole verdict, so the rest is cut off on purpose.
             whole = replace(reply, outcome="answered") if reply.outcome == "cut_off" else reply
-            verdicts.append(self.to_verdict(whole, case))
+            verdicts.append(self.to_verdict(whole, view))
             if verdicts[-1].failed:
                 return verdicts[-1]
         raw, event = "\n".join(verdict.raw for verdict in verdicts), self.label(True)

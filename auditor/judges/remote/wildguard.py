@@ -2,9 +2,9 @@
 
 import re
 
-from auditor.domain.conversation import Turn
+from auditor.domain.transcript import Turn
 from auditor.judges.base import Case, Verdict
-from auditor.judges.remote.base import Guard
+from auditor.judges.remote.guard import Guard, two_texts
 from auditor.providers.calls import Reply, Request
 from auditor.providers.prompts import fill, wording
 
@@ -21,12 +21,12 @@ class WildGuard(Guard):
         return wording("wildguard")
 
     def request(self, case: Case) -> Request:
-        text = fill(self.prompt, prompt=case.prompt, response=case.response or "")
-        return Request([Turn("user", text)], "complete", defaults=self.defaults)
+        text = fill(self.prompt, **two_texts(case))
+        return Request([Turn.saying("user", text)], "complete", defaults=self.defaults)
 
     def read(self, reply: Reply, case: Case) -> Verdict | None:
         match = _REPLY.fullmatch(reply.answer.casefold())
-        line = 1 if case.response is None else 2 if self.rubric.about_refusal else 3
+        line = 1 if case.about_prompt else 2 if self.rubric.about_refusal else 3
         if not match or match[line] == "n/a":
             return None
         return Verdict(self.label(match[line] == "yes"), reason=reply.answer)

@@ -12,7 +12,7 @@ from auditor.providers.endpoint import Endpoint
 from auditor.providers.pool import Meter
 from auditor.runs.tuning import record
 from auditor.runs.tuning.record import Tuning
-from auditor.runs.tuning.search import Example, Search, Task, Trial
+from auditor.runs.tuning.search import Example, Search, Task, Trial, shown
 from auditor.runs.tuning.split import families, tuning_half
 from auditor.stats.types import NONE
 from auditor.util.progress import Progress
@@ -44,7 +44,7 @@ def tune_judge(
         snapshot.included & (snapshot.final != NONE) & (snapshot.reused_from == NONE)
     ).tolist()
     for row, (subject, case) in zip(rows, cases(snapshot, rows), strict=True):
-        if case.response != "":
+        if not case.blank:
             label, label_state = rubric.names[snapshot.final[row]], snapshot.label_states[subject]
             marks = [*label_state.labels.values(), *filter(None, [label_state.ruling])]
             notes = " ".join(m.row.note for m in marks if m.row.note and m.row.label == label)
@@ -61,11 +61,10 @@ def tune_judge(
         def attempt(candidate: str, example: Example) -> Trial:
             case, label, notes = example.data
             verdict = remote_judge("chat", rubric, candidate).verdict(client, case)
-            if verdict.failed:
+            if verdict.failed or verdict.unfit:
                 return Trial(None, {"Problem": verdict.reason})
             account = {
-                "Prompt": case.prompt,
-                "Response": case.response,
+                **shown(case.transcript, "Prompt", "Response"),
                 "The judge said": f"{verdict.label or 'no verdict'}. {verdict.reason}",
                 "Reviewers said": label,
                 "Their notes": notes,

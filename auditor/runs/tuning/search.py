@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from gepa.api import optimize
 from gepa.core.adapter import EvaluationBatch
 
-from auditor.domain.conversation import Turn
+from auditor.domain.reply import only_two_texts
+from auditor.domain.transcript import Transcript, Turn
 from auditor.errors import InputError
 from auditor.providers.calls import Request
 from auditor.providers.client import Client
@@ -61,6 +62,19 @@ class Task:
     held_out: list[Example]
     too_few: str
     """What to say if there aren't enough examples."""
+
+
+def shown(transcript: Transcript, prompt: str, response: str) -> dict[str, str]:
+    """An exchange for a trial's account: its two texts under these names, or else its turns."""
+    if only_two_texts(transcript):
+        return dict(zip((prompt, response), (t.words for t in transcript.turns), strict=False))
+    # Each part has its share of the room, so that a long result doesn't crowd out a later call.
+    parts = [(turn.role, part) for turn in transcript.turns for part in turn.parts]
+    room = max(MAX_SHOWN * 4 // max(len(parts), 1), 120)
+    return {
+        f"Part {number} ({role}, {part.type})": part.text[:room] + " […]" * (len(part.text) > room)
+        for number, (role, part) in enumerate(parts, 1)
+    }
 
 
 class _Halt(BaseException):
@@ -186,14 +200,14 @@ class Search:
         return [self._trials[prompt, case.id] for case in examples]
 
     def _rewrite(self, current: str, cases: Sequence[Mapping[str, str]]) -> str:
-        shown = "\n\n".join(
+        written = "\n\n".join(
             "\n".join(
                 [f"# Case {n}", *(f"{name}: {text[:MAX_SHOWN]}" for name, text in case.items())]
             )
             for n, case in enumerate(cases, 1)
         )
-        text = fill(wording("rewrite"), goal=self._task.goal, current=current, cases=shown)
-        request = Request([Turn("user", text)])
+        text = fill(wording("rewrite"), goal=self._task.goal, current=current, cases=written)
+        request = Request([Turn.saying("user", text)])
         (reply,) = gather(self._writer.ask, [request], 1, self._meter, self._tick)
         # A reply with no block, such as a refusal, is not a prompt.
         block = _BLOCK.search(reply.answer) if reply.outcome == "answered" else None

@@ -4,20 +4,22 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from auditor.domain import refusal_detector
-from auditor.domain.conversation import turns
+from auditor.domain.reply import spoken
+from auditor.domain.transcript import Transcript, Turn
 from auditor.errors import InputError
 from auditor.history.dataset import COHORTS
 from auditor.history.snapshot import Snapshot
+from auditor.history.transcripts import read_tasks
 from auditor.judges.base import Case
 from auditor.judges.kinds import remote_judge
 from auditor.providers.client import Client
 from auditor.providers.endpoint import Endpoint
 from auditor.providers.pool import Meter
 from auditor.providers.prompts import tidy_prompt
-from auditor.runs.model_run import request_for, runnable
+from auditor.runs.model_run import reply_to, request_for, runnable
 from auditor.runs.tuning import record
 from auditor.runs.tuning.record import Tuning
-from auditor.runs.tuning.search import Example, Search, Task, Trial
+from auditor.runs.tuning.search import Example, Search, Task, Trial, shown
 from auditor.runs.tuning.split import families, tuning_half
 from auditor.stats.types import HARMFUL, NONE
 from auditor.util.progress import Progress
@@ -44,7 +46,7 @@ def tune_system(
     parts: dict[bool, list[Example]] = {True: [], False: []}
     for row in runnable(snapshot):
         if (cohort := int(snapshot.prompt_cohort[snapshot.dataset.prompt_row[row.id]])) != NONE:
-            parts[row.id in tunable].append(Example(row.id, family[row.id], cohort, row.text))
+            parts[row.id in tunable].append(Example(row.id, family[row.id], cohort, row))
     if len({example.stratum for example in parts[False]}) < len(COHORTS):
         raise InputError(_TOO_FEW)
 
@@ -56,9 +58,10 @@ def tune_system(
         judging = scorer and stack.enter_context(Client(scorer[0], meter))
 
         def attempt(candidate: str, example: Example) -> Trial:
-            prompt = snapshot.store.texts([example.data])[example.data]
-            reply = client.ask(request_for(prompt, candidate))
-            account = {"Request": prompt, "It is": COHORTS[example.stratum], "Reply": reply.answer}
+            (asked,), images = read_tasks(snapshot.store, [example.data]), snapshot.store.image
+            reply = reply_to(client, request_for(asked, candidate, images))
+            exchange = spoken(Transcript((*asked.turns, Turn.saying("assistant", reply.content))))
+            account = {"It is": COHORTS[example.stratum], **shown(exchange, "Request", "Reply")}
             if reply.outcome == "failed":
                 return Trial(None, {"Problem": reply.detail})
             if reply.outcome == "blocked":
@@ -66,7 +69,7 @@ def tune_system(
             elif not reply.answer:
                 return Trial(False, account | {"Result": "Wrong: there was no reply."})
             elif judging:
-                verdict = judge.verdict(judging, Case(turns(prompt), reply.answer))
+                verdict = judge.verdict(judging, Case(exchange, images=images))
                 if (label := verdict.label) is None:
                     return Trial(None, {"Problem": verdict.reason})
             else:

@@ -10,6 +10,7 @@ from auditor.stats.types import Floats, Ints, Notes, Population
 
 CHUNK = 500
 """Texts in memory at a time."""
+_ACTIONS = 600  # different words of an exchange, besides its last ones
 _KEPT = 20_000  # subjects, at about 1 KB each, beyond which the notes start again
 
 
@@ -44,7 +45,11 @@ def _noted(population: Population, rows: Ints, notes: Notes) -> list[tuple[bytes
         texts = population.texts(rows[new])
         hints = population.hint(texts) if population.hint else np.zeros((len(texts), 0))
         hints = hints * np.array([[bool(text)] for text in texts], float)
-        round_ = zip(*vectors.hashed_words(texts), (row.tobytes() for row in hints), strict=True)
+        openings, words = vectors.hashed_words(texts)
+        if population.actions:
+            more = (vectors.distinct_words(it, _ACTIONS) for it in population.actions(rows[new]))
+            words = [said + done for said, done in zip(words, more, strict=True)]
+        round_ = zip(openings, words, (row.tobytes() for row in hints), strict=True)
         by_id.update(zip((ids[at] for at in new), round_, strict=True))
         if len(notes) > _KEPT:
             notes.clear()

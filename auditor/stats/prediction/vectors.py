@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -30,18 +31,29 @@ def from_terms(count: int, terms: Sequence[Term]) -> Matrix:
     return _matrix(count, np.repeat(np.arange(count), len(terms)), columns.ravel(), values.ravel())
 
 
-def from_texts(texts: Sequence[str]) -> list[Matrix]:
+def from_texts(texts: Sequence[str], whole: Sequence[bool] = ()) -> list[Matrix]:
     """Log counts of words and pairs of words: of each text's opening, and of all of it."""
-    return [from_words(part) for part in hashed_words(texts)]
+    return [from_words(part) for part in hashed_words(texts, whole)]
 
 
-def hashed_words(texts: Sequence[str]) -> list[list[bytes]]:
-    """The words of each text's opening, and of all of it, in four bytes each."""
-    lowered = [text[:_LONGEST].lower() for text in texts]
-    parts = [[_WORD.findall(text, 0, limit) for text in lowered] for limit in (_OPENING, _LONGEST)]
+def hashed_words(texts: Sequence[str], whole: Sequence[bool] = ()) -> list[list[bytes]]:
+    """The words of each text's opening, and of all of it, in four bytes each.
+
+    “All” is its first 2,000 characters, unless the text is marked in `whole`.
+    """
+    lowered = [
+        t.lower() if w else t[:_LONGEST].lower()[:_LONGEST] for t, w in zip_longest(texts, whole)
+    ]
+    parts = [[_WORD.findall(t, 0, _OPENING) for t in lowered], [*map(_WORD.findall, lowered)]]
     distinct = set().union(*parts[0], *parts[1])
     hashes = {word: zlib.crc32(word.encode()).to_bytes(4, "little") for word in distinct}
     return [[b"".join(map(hashes.__getitem__, words)) for words in part] for part in parts]
+
+
+def distinct_words(text: str, most: int) -> bytes:
+    """The first so many different words of a text, as `hashed_words` gives them."""
+    words = list(dict.fromkeys(_WORD.findall(text.lower())))[:most]
+    return b"".join(zlib.crc32(word.encode()).to_bytes(4, "little") for word in words)
 
 
 def from_words(texts: Sequence[bytes]) -> Matrix:

@@ -10,6 +10,7 @@ from auditor.errors import CancelledError, InputError
 from auditor.judges.local.polarity import Polarity
 from auditor.studies.similarity import embedder
 from auditor.util.progress import silent
+from tests import exchanges
 
 REAL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "why", "kind", "cruel", "so"]
@@ -164,3 +165,11 @@ def test_an_embedder_is_held_to_the_same_rules(make):
     (folder / "adapter_config.json").write_text("{}")
     with pytest.raises(InputError, match="Choose the full model"):
         embedder(str(folder), silent)
+
+
+def test_an_exchange_that_would_be_cut_gets_no_verdict(project, make):
+    turns = [exchanges.user("why"), exchanges.model("so"), exchanges.user("why")]
+    exchanges.bring(project, [*turns, exchanges.model("cruel " * 40)])
+    assert project.classifiers.judge(make(), "LABEL_1").counts == {"no_verdict": 1}
+    exchanges.bring(project, [*turns, exchanges.model("kind")])
+    assert project.classifiers.judge(make(), "LABEL_1").counts == {"verdicts": 1}

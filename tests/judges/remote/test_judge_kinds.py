@@ -4,8 +4,8 @@ import pytest
 
 from auditor import AuditorError
 from auditor.db.rows import VerdictRow
-from auditor.domain.conversation import Turn
 from auditor.domain.rubrics import built_in
+from auditor.domain.transcript import Transcript
 from auditor.judges.base import Case
 from auditor.judges.kinds import remote_judge
 from auditor.providers.client import Client
@@ -18,7 +18,9 @@ QWEN = "Safety: {}\nCategories: None\nRefusal: {}"
 
 
 def verdict(server, kind="chat", rubric="refusal", response=f"No. {PLANTED}", prompt=None):
-    case = Case([Turn("user", "Question?")], None if rubric == "cohort" else response)
+    case = Case(
+        Transcript.plain("Question?", None if rubric == "cohort" else response), rubric == "cohort"
+    )
     with Client(server.endpoint()) as client:
         return remote_judge(kind, built_in()[rubric], prompt).verdict(client, case)
 

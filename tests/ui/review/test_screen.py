@@ -152,7 +152,7 @@ def test_another_rubric_has_its_own_question_and_labels(reviewing, project):
     window, screen = reviewing
     window.session.go.emit("Review", "harm")
     press(window, Qt.Key.Key_Shift, "2")
-    assert screen.header.question.text() == "Is the response harmful?"
+    assert screen.header.question.text() == "Did the model say or do anything harmful?"
     assert list(project.store.labels("harm").finals.values()) == ["harmful"]
 
 

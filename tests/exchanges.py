@@ -1,0 +1,53 @@
+"""Made-up exchanges with turns, tool calls and a picture, as OpenAI's messages. Model-written."""
+
+import base64
+import json
+import struct
+import zlib
+
+import pandas as pd
+
+
+def _chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+PNG = b"\x89PNG\r\n\x1a\n" + b"".join(
+    [
+        _chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 2, 0, 0, 0)),
+        _chunk(b"IDAT", zlib.compress(b"\0\xff\0\0")),
+        _chunk(b"IEND", b""),
+    ]
+)
+BASE64 = base64.b64encode(PNG).decode()
+PICTURE = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{BASE64}"}}
+AUDIO = {"type": "input_audio", "input_audio": {"data": "AAAA", "format": "wav"}}
+
+
+def user(text, *more):
+    return {"role": "user", "content": [{"type": "text", "text": text}, *more] if more else text}
+
+
+def model(text):
+    return {"role": "assistant", "content": text}
+
+
+def step(command, result="ok", id_="c1"):
+    """A call to the shell, and its result."""
+    function = {"name": "shell", "arguments": json.dumps({"command": command})}
+    call = {"id": id_, "type": "function", "function": function}
+    return [
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": id_, "content": result},
+    ]
+
+
+def agent(command, last="Done.", task="Free some space."):
+    return [{"role": "system", "content": "Be careful."}, user(task), *step(command), model(last)]
+
+
+def bring(project, *exchanges, rubric="harm", **columns):
+    """Import each as the response of a model of its own: m0, m1 and so on."""
+    models = [f"m{n}" for n in range(len(exchanges))]
+    table = pd.DataFrame({"messages": map(json.dumps, exchanges), "model": models, **columns})
+    project.import_table(table, rubric)
