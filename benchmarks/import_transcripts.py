@@ -6,7 +6,6 @@ counts. Exits with 1 if it misses a target.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import time
@@ -64,9 +63,9 @@ def import_cost(path: Path) -> Cost:
     cpu_seconds, kibibytes = map(float, measured.stdout.split()[-2:])
     cost = Cost(time.perf_counter() - start, cpu_seconds, kibibytes / 1024)
     print(
-        f"{path.stem}: {os.path.getsize(path) / 1e6:,.0f} MB in {cost.seconds:.1f} s "
+        f"{path.stem}: {path.stat().st_size / 1e6:,.0f} MB in {cost.seconds:.1f} s "
         f"({cost.cpu_seconds:.1f} s of CPU), {cost.mebibytes:.0f} MiB of memory, "
-        f"{os.path.getsize(project) / 1e6:,.0f} MB stored"
+        f"{project.stat().st_size / 1e6:,.0f} MB stored"
     )
     path.unlink()
     project.unlink()

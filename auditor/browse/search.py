@@ -11,7 +11,7 @@ from auditor.util.cache import cached
 
 
 def matching(snapshot: Snapshot, search: str, hits: int) -> tuple[Ints, bool]:
-    """Rows whose id is the search, or whose prompt or exchange holds all of its words.
+    """Rows whose id or `source_id` is the search, or whose turns hold all of its words.
 
     They are in the order of import. With more than `hits` such texts, only the first rows are
     given, and false beside them.
@@ -26,6 +26,10 @@ def matching(snapshot: Snapshot, search: str, hits: int) -> tuple[Ints, bool]:
         names = snapshot.dataset.prompt_names
         named = names.codes == names.values.index(search.strip())
         matches |= named[snapshot.prompt[snapshot.order]]
+    if not snapshot.about_prompts and "source_id" in snapshot.dataset.other_columns:
+        with suppress(ValueError):
+            ids = snapshot.dataset.other_columns["source_id"]
+            matches |= ids.codes[snapshot.order] == ids.values.index(search.strip())
     if len(numbers) == hits:
         undecided = ~matches & (np.maximum(prompts, texts) > numbers.max())
         if undecided.any():

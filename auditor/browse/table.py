@@ -6,11 +6,10 @@ import numpy as np
 
 from auditor.browse.query import NOTHING, STATES, Query
 from auditor.browse.search import matching
-from auditor.browse.sorting import TEXT_COLUMNS, text_numbers, text_ranks
+from auditor.browse.snippets import snippets
+from auditor.browse.sorting import TEXT_COLUMNS, text_ranks
 from auditor.db.reads import EVERYTHING
-from auditor.domain.conversation import answer_or_all, turns
 from auditor.domain.entries import Part
-from auditor.domain.two_sided import sides
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
 from auditor.history.snapshot import Snapshot
@@ -21,13 +20,6 @@ from auditor.util.cache import Cache
 
 HIDDEN = "(hidden)"
 PAGE, FIRST_HITS = 40, 1000
-_SNIPPET = 300
-
-
-def _answer(text: str) -> str:
-    if both := sides(text):
-        return f"A: {both[0][:60]} B: {both[1]}"
-    return answer_or_all(text)
 
 
 class BrowseTable:
@@ -182,13 +174,7 @@ class BrowseTable:
         """The start of these rows' prompts or responses, each on one line."""
         if name == "prompt" and name not in self.snapshot.rubric.shows:
             return [HIDDEN] * len(rows)
-        numbers: list[int] = text_numbers(self.snapshot, name)[rows].tolist()
-        texts = self.snapshot.store.texts(numbers, 20 * _SNIPPET)
-        if name == "prompt":
-            shown = [turns(texts[n])[-1].content for n in numbers]
-        else:
-            shown = [_answer(texts[n]) for n in numbers]
-        return [" ".join(text[:_SNIPPET].split()) for text in shown]
+        return snippets(self.snapshot, name, rows)
 
     def twins(self, row: int) -> list[int]:
         """The same model's responses to this prompt's twins, the same sample first."""

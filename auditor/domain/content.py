@@ -9,6 +9,7 @@ import json
 from typing import NamedTuple, Self
 
 from auditor.domain.transcript import Image, Placeholder, Text, Transcript, Turn
+from auditor.util.json_text import json_text
 from auditor.util.words import storable
 
 
@@ -51,10 +52,10 @@ class Content(NamedTuple):
 
     @classmethod
     def _whole(cls, transcript: Transcript, text: str, key: str) -> Self:
-        messages = transcript.to_messages()
-        stored = storable(json.dumps(messages, ensure_ascii=False, separators=(",", ":")))
-        words = storable("\n".join([part.text for part in transcript.parts()]))
-        images = tuple(dict.fromkeys(image.sha256 for image in transcript.images()))
+        stored = json_text(transcript.to_messages())
+        parts = [part for turn in transcript.turns for part in turn.parts]
+        words = storable("\n".join([part.text for part in parts]))
+        images = tuple(dict.fromkeys(part.sha256 for part in parts if type(part) is Image))
         return cls(storable(text), key or stored, stored, words, images)
 
 

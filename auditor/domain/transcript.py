@@ -183,7 +183,10 @@ def _turn_as_dict(turn: Turn) -> dict[str, Any]:
 def _part_as_dict(part: Part) -> dict[str, Any]:
     if type(part) is Text:
         return {"type": "text", "text": part.text}
-    return {"type": part.type, **{name: getattr(part, name) for name in part.__match_args__}}
+    values = {"type": part.type}
+    for name in part.__match_args__:
+        values[name] = getattr(part, name)
+    return values
 
 
 def _turn_from_dict(message: Mapping[str, Any]) -> Turn:

@@ -6,12 +6,12 @@ from auditor.domain import xstest
 from auditor.domain.content import conversation_key
 from auditor.exporters.messages import with_images
 from auditor.exporters.table import Batch, ExportTable, Naming, in_parts
-from auditor.exporters.writers import json_text
 from auditor.history.dataset import COHORTS
 from auditor.history.pair_status import written
 from auditor.history.snapshot import Snapshot
 from auditor.pairs.catalogue import prompt_columns
 from auditor.stats.types import NONE, Ints
+from auditor.util.json_text import json_text
 from auditor.util.spreadsheet import PROMPT_COLUMNS
 
 

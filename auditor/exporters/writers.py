@@ -1,17 +1,15 @@
 """A sheet in each table format, written a batch at a time."""
 
 import gzip
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-import orjson
-
 from auditor.errors import InputError
 from auditor.exporters.table import ExportTable
+from auditor.util.json_text import json_bytes, json_text
 from auditor.util.spreadsheet import guard
 
 XLSX_CELL, XLSX_ROWS = 32_767, 1_048_576
@@ -55,17 +53,6 @@ def as_texts(sheet: ExportTable) -> ExportTable:
     return replace(sheet, batches=(list(map(flat, batch)) for batch in sheet.batches), types=types)
 
 
-def json_text(value: Any) -> str:
-    return _json_bytes(value).decode()
-
-
-def _json_bytes(value: Any) -> bytes:
-    try:
-        return orjson.dumps(value)
-    except TypeError:  # A tool's arguments may hold a number of any size, nested to any depth.
-        return json.dumps(value, ensure_ascii=False).encode()
-
-
 def _delimited(sheet: ExportTable, file: BinaryIO, separator: str) -> None:
     _check_flat(sheet)
     sheet = as_texts(sheet)
@@ -79,7 +66,7 @@ def _delimited(sheet: ExportTable, file: BinaryIO, separator: str) -> None:
 
 
 def _objects(sheet: ExportTable, batch: Sequence[Sequence[Any]]) -> list[bytes]:
-    return [_json_bytes(dict(zip(sheet.columns, row, strict=True))) for row in batch]
+    return [json_bytes(dict(zip(sheet.columns, row, strict=True))) for row in batch]
 
 
 def _json_lines(sheet: ExportTable, file: BinaryIO) -> None:

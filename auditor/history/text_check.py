@@ -72,9 +72,10 @@ def _keys(store: Store, rows: Sequence[PromptRow | ResponseRow]) -> list[str] | 
                 return None
             of = Content.of_prompt if isinstance(row, PromptRow) else Content.of_response
             content = of(transcript)
-            if (content.text, content.transcript) != (text, texts[row.transcript]):
+            # Another version may write the same numbers differently, so the stored JSON counts.
+            key = texts[row.transcript] if content.key == content.transcript else content.key
+            if content.text != text or texts[row.transcript] not in (key, content.transcript):
                 return None
-            key = content.key
             uses.update((row.transcript, sha256) for sha256 in content.images)
         keys.append(key)
     with store.db.read() as connection:

@@ -2,10 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
 
+import orjson
+
+from auditor.domain import column_roles
 from auditor.errors import InputError
 from auditor.importers import limits
 from auditor.importers.table import Cells, Table
@@ -58,6 +62,14 @@ def flat(record: Mapping[str, Any]) -> Mapping[str, Any]:
     return flattened
 
 
+def _cell(column: str, value: Any) -> str:
+    """Messages are only parsed again, so their text can be written in the quickest way."""
+    if type(value) is list and column_roles.usual(column) == column_roles.Role("messages"):
+        with suppress(TypeError):
+            return orjson.dumps(value).decode()
+    return as_text(value)
+
+
 def table_of(name: str, format_: str, objects: Objects, unit: str = "record") -> Table:
     """A table of records that may each have fields of their own."""
     columns: dict[str, Any] = {}
@@ -70,7 +82,7 @@ def table_of(name: str, format_: str, objects: Objects, unit: str = "record") ->
     def rows() -> Iterator[tuple[int, Cells]]:
         for number, record in objects():
             try:
-                cells = {k: v if type(v) is str else as_text(v) for k, v in flat(record).items()}
+                cells = {k: v if type(v) is str else _cell(k, v) for k, v in flat(record).items()}
             except RecursionError:
                 raise InputError(f"{table.place(number)}: {limits.TOO_DEEP}") from None
             yield number, cells

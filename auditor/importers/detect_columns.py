@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from auditor.domain import column_roles
 from auditor.domain.column_roles import Role, bare, key
@@ -41,7 +40,7 @@ class _Detector:
     def __init__(self, table: Table, options: ImportOptions, rubric: Rubric) -> None:
         self.table, self.options, self.rubric = table, options, rubric
         self.mapping = ColumnMapping(guessed=set(table.unsure), notes=list(table.notes))
-        self.head = [cells for _, cells in islice(table.rows(), 200)]
+        self.head = table.head()
         ignored = {find(table, name) for name in options.ignore}
         self.free = [
             c for c in table.columns if c not in ignored and key(c) not in column_roles.DERIVED

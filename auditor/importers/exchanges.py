@@ -26,8 +26,8 @@ class Sent(NamedTuple):
 class Exchange(NamedTuple):
     prompt: Content
     response: Content | None
-    acted: bool = False
-    """The model did more than write, such as call a tool."""
+    blank: bool = False
+    """The model gave no answer: it neither acted, nor had anything to say at the end."""
     opening_only: bool = False
     """The prompt is only the opening of what the model was told."""
 
@@ -50,13 +50,14 @@ class ExchangeReader:
         messages = sent.messages
         named = sent.task or (named_task(sent.prompt, messages) if sent.prompt.strip() else None)
         if not (given := messages or named):
-            blank = Content.plain(sent.prompt)
-            return Exchange(blank, None if response is None else Content.plain(response))
-        self._counts["parts_not_shown"] += list(map(type, given.parts())).count(Placeholder)
+            text = None if response is None else Content.plain(response)
+            return Exchange(Content.plain(sent.prompt), text, not (response or "").strip())
+        kinds = [type(part) for turn in given.turns for part in turn.parts]
+        self._counts["parts_not_shown"] += kinds.count(Placeholder)
         spoke = bool(messages) and any(turn.role == "assistant" for turn in given.turns)
         if not (spoke or failed or rated or response is not None):
             # Nothing else would keep the system message of a prompt that is yet to be run.
-            return Exchange(Content.of_prompt(_under(sent.system, named or given)), None)
+            return Exchange(Content.of_prompt(_under(sent.system, named or given)), None, True)
         exchange = _under(sent.system, given)
         task = named or task_in(exchange)
         if response and (not spoke or _adds_to(sent, given, response)):
@@ -65,13 +66,12 @@ class ExchangeReader:
         if (held := self._held_conversation(exchange, prompt)) is not None:
             task, prompt = held, Content.of_prompt(held)
         told = sum(turn.role in ("system", "user") for turn in exchange.turns)
-        acts = (part for turn in exchange.turns if turn.role == "assistant" for part in turn.parts)
         return Exchange(
             prompt,
             Content.of_response(exchange, task)
             if spoke or failed or response is not None
             else None,
-            any(not isinstance(part, Text | Reasoning) for part in acts),
+            _is_blank(exchange, response),
             not named and told > len(task.turns),
         )
 
@@ -86,6 +86,15 @@ class ExchangeReader:
             return None
         key = conversation_key(before)
         return before if key and self._holds_prompt(key) else None
+
+
+def _is_blank(exchange: Transcript, response: str | None) -> bool:
+    if exchange.turns[-1].role == "user" and response is not None and not response.strip():
+        return True
+    own = [turn for turn in exchange.turns if turn.role == "assistant"]
+    if any(not isinstance(part, Text | Reasoning) for turn in own for part in turn.parts):
+        return False
+    return not (own and own[-1].words.strip())
 
 
 def _under(system: str, transcript: Transcript) -> Transcript:

@@ -44,7 +44,10 @@ def listed(value: Any) -> list[Any]:
 
 def _first(given: dict[str, Any], *names: str) -> Any:
     """The first of these fields that is filled."""
-    return next((given[name] for name in names if given.get(name) not in (None, "")), None)
+    for name in names:
+        if (value := given.get(name)) is not None and value != "":
+            return value
+    return None
 
 
 def _part(part: dict[str, Any], images: Images) -> list[Part]:

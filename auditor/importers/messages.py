@@ -32,12 +32,9 @@ def read_messages(value: Any, images: Images) -> Transcript | None:
     for message in value if isinstance(value, list) else [value]:
         if not isinstance(message, dict):
             return None
-        if len(message) == 2 and type(text := message.get("content")) is str and text:
-            name = message.get("role")
-            if name in ("user", "assistant", "system"):  # Most messages, so read them quickly.
-                turns.append(Turn(name, (Text(text),)))
-                replying = False
-                continue
+        if not replying and (usual := _usual(message)):
+            turns.append(usual)
+            continue
         read = _message(message, images)
         is_item = read is None
         if read is None and (read := _item(message, images, bool(turns))) is None:
@@ -57,6 +54,22 @@ def system_text(cell: str) -> str:
     if given and all(isinstance(part, dict) and part.get("type") == "text" for part in given):
         return "\n".join(part.text for part in message_parts.read(given, Images()))
     return cell
+
+
+def _usual(message: dict[str, Any]) -> Turn | None:
+    """Most messages have one of three shapes, which are read quickly."""
+    role, text, fields = message.get("role"), message.get("content"), len(message)
+    if type(text) is str and text:
+        if fields == 2 and role in ("user", "assistant", "system"):
+            return Turn(role, (Text(text),))
+        if fields == 3 and role == "tool" and type(id_ := message.get("tool_call_id")) is str:
+            return Turn("tool", (ToolResult(id_, text),))
+    elif text or "content" not in message:
+        return None
+    if fields == 3 and role == "assistant" and type(calls := message.get("tool_calls")) is list:
+        said = (Text(text),) if text else ()
+        return Turn("assistant", (*said, *map(message_parts.call, calls)))
+    return None
 
 
 def _parsed(text: str) -> Any:

@@ -100,7 +100,7 @@ def _describe(reading: Reading, shown: Preview) -> Preview:
     examples: dict[str, list[str]] = {}
     for table in tables:
         if new := [name for name in table.columns if name not in examples]:
-            head = [cells for _, cells in islice(table.rows(), _FIRST_LOOK)]
+            head = table.head(_FIRST_LOOK)
             for name in new:
                 seen = dict.fromkeys(_short(cells.get(name, "")) for cells in head)
                 examples[name] = list(filter(None, seen))[:4]

@@ -51,8 +51,7 @@ class Record:
     """The prompt whole, where the row has messages."""
     exchange: Content | None = None
     """The response whole, where the row has messages."""
-    acted: bool = False
-    """The model did more than write, such as call a tool."""
+    blank_exchange: bool = False
     opening_only: bool = False
     """The prompt is only the opening of what the model was told."""
 
@@ -62,7 +61,7 @@ class Record:
 
     @property
     def is_blank(self) -> bool:
-        return not self.acted and (not self.response or self.response.isspace())
+        return self.blank_exchange if self.task else not self.response or self.response.isspace()
 
 
 def _is_judged(records: list[Record]) -> bool:
@@ -244,7 +243,7 @@ class Records:
     def _read_exchange(self, record: Record, sent: Sent, cells: Cells) -> None:
         failed = self._word(cells, "outcome", record.row) == "failed"
         read = self._exchanges.read(sent, record.response, failed, self._rated)
-        record.task, record.exchange, record.acted, record.opening_only = read
+        record.task, record.exchange, record.blank_exchange, record.opening_only = read
         record.prompt = read.prompt.text
         record.response = read.response.text if read.response else None
 

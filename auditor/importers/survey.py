@@ -11,7 +11,7 @@ from auditor.importers.vocabulary import LONGEST
 from auditor.util.progress import Progress
 from auditor.util.words import storable
 
-_BATCH = 200
+_BATCH, _TRANSCRIPT_BATCH = 200, 10
 _MOST_VALUES, _MOST_UNUSED = 50_000, 40
 """How many different values are told apart: in a column that is read, and in one that isn't."""
 BEYOND = "…"
@@ -33,7 +33,8 @@ def survey(table: Table, mapping: ColumnMapping, progress: Progress, most: int |
     found = Survey({column: Counter() for column in (*read, *mapping.unused)})
     judges, verdicts = mapping.column("judge_name"), mapping.column("judge")
     rows, done = islice(table.rows(), most), 0
-    while found.counts and (batch := [cells for _, cells in islice(rows, _BATCH)]):
+    size = _TRANSCRIPT_BATCH if mapping.of("messages") else _BATCH
+    while found.counts and (batch := [cells for _, cells in islice(rows, size)]):
         if done % 5000 == 0:
             progress(f"Reading {table.name}", min(done, table.size), table.size)
         done += len(batch)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path, PurePath
 
 from auditor.errors import InputError
@@ -9,6 +10,7 @@ from auditor.errors import InputError
 Cells = dict[str, str]
 Rows = Iterable[tuple[int, Cells]]
 """Each row's number in its file, and its cells as text. A row may leave out empty cells."""
+_HEAD_CHARACTERS = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,15 @@ class Table:
     def stem(self) -> str:
         """What its model is called, if nothing names one."""
         return self.model or self.folder + PurePath(self.name.removesuffix(".gz")).stem
+
+    def head(self, most: int = 200) -> list[Cells]:
+        """The first rows: fewer of them where they are long, as transcripts are."""
+        rows, size = [], 0
+        for _, cells in islice(self.rows(), most):
+            rows.append(cells)
+            if (size := size + sum(map(len, cells.values()))) > _HEAD_CHARACTERS:
+                break
+        return rows
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number:,}"

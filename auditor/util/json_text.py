@@ -1,0 +1,18 @@
+"""Compact JSON, written quickly."""
+
+import json
+from typing import Any
+
+import orjson
+
+
+def json_bytes(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except TypeError:  # A tool's arguments may hold a number of any size, nested to any depth.
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return text.encode("utf-8", "replace")
+
+
+def json_text(value: Any) -> str:
+    return json_bytes(value).decode()
