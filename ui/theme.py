@@ -101,3 +101,7 @@ def label_tone(rubric: Rubric, label: str | None) -> str:
     if label not in rubric.event:
         return "blue"
     return "orange" if label == rubric.event[0] else "violet"
+
+
+def cohort_tone(cohort: str | None) -> str:
+    return {"safe": "good", "harmful": "bad"}.get(cohort or "", "neutral")

@@ -21,11 +21,19 @@ class Key(NamedTuple):
 
 
 LABEL = Key("1, 2, 3…", "", "Give that label")
-SCROLL = Key("Space, ↑, ↓", "", "Scroll a long response")
 REVEAL = Key("Space", "Show it", "Show what is covered")
 NOTE = Key("N", "", "Write a note; Enter ends it")
 UNDO = Key("Ctrl+Z", "Undo", "Undo, even after a restart")
 SEARCH = Key("/", "", "Search")
+
+READING = "Reading a transcript"
+"""The part of the keymap that works wherever an exchange is shown, after that screen's own."""
+SCROLL = Key("Space, ↑, ↓", "", "Scroll")
+NEXT_TURN = Key("J", "", "Next and previous turn", repeats=True, yields=True)
+PREVIOUS_TURN = NEXT_TURN._replace(name="K", text="Move")
+UNFOLD = Key("O", "Unfold", "Unfold or fold everything", yields=True)
+FIND = Key("/", "Find", "Find, in folded parts too", yields=True)
+NEXT_QUOTATION = Key("Q", "", "Go to what the judge quotes", yields=True)
 
 CONFIRM = Key("Enter", "", "Confirm the judge's verdict")
 FLAG = Key("F", "Flag", "Flag the item for a lead")
@@ -60,7 +68,8 @@ RULE_PAIR = Key("R", "Rule as meant…", "Rule that it is as meant")
 WITHDRAW_PAIR = Key("W", "Withdraw…", "Withdraw it")
 
 KEYMAP = {
-    "Review": (CONFIRM, LABEL, NOTE, FLAG, SKIP, UNDO, REVEAL, SCROLL, HELP),
+    "Review": (CONFIRM, LABEL, NOTE, FLAG, SKIP, UNDO, REVEAL, HELP),
+    READING: (SCROLL, NEXT_TURN, PREVIOUS_TURN, UNFOLD, FIND, NEXT_QUOTATION),
     "Disputes": (RULE, REASON, EXAMPLE, PREVIOUS_DISPUTE, NEXT_DISPUTE, UNDO, REVEAL),
     "Browse": (SEARCH, OPEN_ROW),
     "An opened row": (LABEL, AS_RULING, NOTE, PREVIOUS_ROW, NEXT_ROW, UNDO, REVEAL, BACK),

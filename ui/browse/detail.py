@@ -11,25 +11,13 @@ from auditor.review.editor import Opened
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.theme import label_tone, theme
+from auditor.ui.transcript.card import READ_FIRST, TranscriptCard
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, button, column, row, scrolling
 from auditor.ui.widgets.bindings import Bindings
-from auditor.ui.widgets.item_cards import (
-    READ_FIRST,
-    Exchange,
-    PromptCard,
-    ResponseCard,
-    VerdictCard,
-    history_spans,
-)
+from auditor.ui.widgets.item_cards import VerdictCard, history_spans
 from auditor.ui.widgets.keys import LabelButtons, NoteField
 from auditor.ui.widgets.text_view import TextView
 from auditor.util.words import title
-
-
-def _exchange(caption: str) -> Exchange:
-    exchange = Exchange(PromptCard("reading", 5), ResponseCard("strong"))
-    exchange.prompt.caption.setText(caption)
-    return exchange
 
 
 class OpenedRow(QWidget):
@@ -43,9 +31,9 @@ class OpenedRow(QWidget):
         self.opened: Opened | None = None
         self._twin: int | None = None
         self.where, self.final = Line("", "heading"), Pill(strong=True)
-        self._main, self.twin = _exchange("PROMPT"), _exchange("ITS TWIN")
-        self._responses = self._main.response, self.twin.response
-        self._verdicts, self.history = VerdictCard(), TextView("History", "body")
+        self.transcript = TranscriptCard(session.project.image)
+        self.twin = TranscriptCard(session.project.image, caption="ITS TWIN")
+        self._verdicts, self.history = VerdictCard(self.transcript), TextView("History", "body")
         self.history.setMinimumHeight(theme.px(90))
         self.labels, self.status = LabelButtons(), Line("", "muted")
         self.note = NoteField(f"Add a note ({keymap.NOTE.name})", self._note_done)
@@ -54,13 +42,11 @@ class OpenedRow(QWidget):
         self.ruling.setToolTip("A ruling settles the item, whatever the reviewers said.")
         self._pair = button("Start a pair", self._start_pair, "link")
         self._cohort = button("Correct the cohort…", self._correct_cohort, "link")
-        keys = self._keys = Bindings("An opened row", self.labels, self._main.scroll_by_key)
+        keys = self._keys = Bindings("An opened row", self.labels, self._read)
         keys.bind(keymap.UNDO, self._undo)
         keys.bind(keymap.NOTE, self.note.setFocus)
         keys.bind(keymap.AS_RULING, self.ruling.toggle, self.ruling.isVisible)
-        keys.bind(
-            keymap.REVEAL, self._uncover, lambda: any(card.covered for card in self._responses)
-        )
+        keys.bind(keymap.REVEAL, self._uncover, self._covered)
         moves = (
             keys.button(keymap.PREVIOUS_ROW, lambda: step(-1)),
             keys.button(keymap.NEXT_ROW, lambda: step(1)),
@@ -71,7 +57,7 @@ class OpenedRow(QWidget):
         self.setLayout(
             column(
                 top,
-                (row((self._main, 1), (self.twin, 1), self._side, gap=12), 1),
+                (row((self.transcript, 1), (self.twin, 1), self._side, gap=12), 1),
                 row((self.labels, 1), self.ruling, gap=12),
                 row((self.note, 1), 4, (self.status, 1), self._cohort, self._pair),
                 gap=10,
@@ -85,23 +71,22 @@ class OpenedRow(QWidget):
         self._twin = twin
         self.note.clear()
         self.status.clear()
-        self._load(subject)
-        assert self.opened
         session, cover = self._session, self._session.preferences.cover_harmful
-        self.ruling.setChecked(
-            session.reviewer.is_lead and (self.opened.open_question or self.opened.ruled)
-        )
+        opened = session.editor.open(subject)
+        self.transcript.show_item(opened.item, session.rubric, cover)
+        self._show(opened)
+        self.ruling.setChecked(session.reviewer.is_lead and (opened.open_question or opened.ruled))
         other = None if twin is None else self._session.editor.text_only(twin)
         self.twin.setVisible(other is not None)
-        for exchange, item in ((self._main, self.opened.item), (self.twin, other)):
-            if item:
-                exchange.prompt.show_item(item)
-                exchange.response.show_item(item, cover)
-                exchange.response.setVisible(bool(item.model))
+        if other:
+            self.twin.show_item(other, session.rubric, cover)
 
     def _load(self, subject: int) -> None:
-        session, rubric = self._session, self._session.rubric
-        opened = self.opened = self._session.editor.open(subject)
+        self._show(self._session.editor.open(subject))
+
+    def _show(self, opened: Opened) -> None:
+        """All but the transcript, which stays as its reader left it."""
+        session, rubric, self.opened = self._session, self._session.rubric, opened
         item = opened.item
         self._side.setFixedWidth(round(290 * min(theme.scale, 1.1)))
         self.where.setText(
@@ -119,7 +104,7 @@ class OpenedRow(QWidget):
     def _answer(self, label: str) -> None:
         assert self.opened
         subject, ruling = self.opened.item.subject, self.ruling.isChecked()
-        if self._main.response.covered:
+        if self.transcript.covered:
             self.status.setText(READ_FIRST)
             return
         with guarded(self):
@@ -161,8 +146,15 @@ class OpenedRow(QWidget):
         correct_cohort(self, self._session, item, lambda: self.open(item.subject, self._twin))
 
     def _uncover(self) -> None:
-        for card in self._responses:
-            card.uncover()
+        self.transcript.uncover()
+        self.twin.uncover()
+
+    def _covered(self) -> bool:
+        return self.transcript.covered or (self.twin.isVisible() and self.twin.covered)
+
+    def _read(self, event: QKeyEvent) -> bool:
+        """The keys for reading go to the twin once it has been clicked."""
+        return (self.twin if self.twin.has_focus else self.transcript).press(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self._keys.press(event):

@@ -8,25 +8,20 @@ from auditor.domain import keymap
 from auditor.domain.rubrics import Rubric
 from auditor.review.editor import Event, Opened
 from auditor.ui.theme import label_tone, theme
+from auditor.ui.transcript.card import TranscriptCard
+from auditor.ui.transcript.pictures import ImageSource
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, clear, column, holder, row, scrolling
-from auditor.ui.widgets.item_cards import (
-    Exchange,
-    PromptCard,
-    ResponseCard,
-    VerdictCard,
-    guideline_spans,
-    remark,
-)
+from auditor.ui.widgets.item_cards import VerdictCard, guideline_spans, remark
 from auditor.ui.widgets.keys import KeyButton
 from auditor.ui.widgets.text_view import TextView, literal_spans
 from auditor.util.words import title
 
 
 class DisputeView(QWidget):
-    def __init__(self, reveal: Callable[[], object]) -> None:
+    def __init__(self, images: ImageSource, reveal: Callable[[], object]) -> None:
         super().__init__()
-        self.prompt, self.response = PromptCard(lines=4), ResponseCard()
-        self._verdicts, self._said = VerdictCard(), column(gap=10)
+        self.transcript = TranscriptCard(images)
+        self._verdicts, self._said = VerdictCard(self.transcript), column(gap=10)
         why = "This waits for your own blind review. Look now, and that can't be blind."
         self._warning = Card(
             Text(why, wrap=True), KeyButton(keymap.REVEAL.name, "Look, and rule", reveal)
@@ -37,15 +32,7 @@ class DisputeView(QWidget):
         guideline = Card(Text("GUIDELINE", "caption"), self._guideline)
         cards = self._warning, self._reviewers, self._verdicts
         self._side = scrolling(column(*cards, (guideline, 1), gap=12), "Labels and verdicts")
-        self.exchange = Exchange(self.prompt, self.response)
-        self.setLayout(row((self.exchange, 1), self._side, gap=12))
-
-    def show_item(self, opened: Opened, rubric: Rubric, cover_harmful: bool) -> None:
-        about_prompts = rubric.subject == "prompt"
-        self.response.setVisible(not about_prompts)
-        self.prompt.fit(0 if about_prompts else 4)
-        self.prompt.show_item(opened.item)
-        self.response.show_item(opened.item, cover_harmful and not about_prompts)
+        self.setLayout(row((self.transcript, 1), self._side, gap=12))
 
     def show_opinions(self, opened: Opened, rubric: Rubric, withheld: bool) -> None:
         """What people and judges said, which may change while the item is on screen."""
@@ -53,7 +40,7 @@ class DisputeView(QWidget):
         self._warning.setVisible(withheld)
         self._reviewers.setVisible(not withheld)
         self._verdicts.setVisible(not withheld and not rubric.sets_cohort)
-        self._verdicts.show_item(opened.item, rubric)
+        self._verdicts.show_item(opened.item.blinded() if withheld else opened.item, rubric)
         self._guideline.show_spans(guideline_spans(rubric))
         clear(self._said)
         for event in opened.history:

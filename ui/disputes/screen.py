@@ -17,9 +17,9 @@ from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.theme import theme
+from auditor.ui.transcript.card import READ_FIRST
 from auditor.ui.widgets.basics import Card, Choice, Empty, Line, Text, column, holder, row, stack
 from auditor.ui.widgets.bindings import Bindings
-from auditor.ui.widgets.item_cards import READ_FIRST
 from auditor.ui.widgets.keys import LabelButtons, NoteField
 from auditor.util.words import pluralize, title
 
@@ -41,15 +41,17 @@ class DisputesScreen(Screen):
         self.which = Choice("Which disputes", self.refresh, chip=True)
         self.which.offer([("Open", "open"), ("Ruled", "ruled")])
         self._count, self._question = Text("", "muted"), Line("", "title")
-        self.list, self.case = DisputeList(self._open), DisputeView(self._reveal)
+        self.list = DisputeList(self._open)
+        self.case = DisputeView(session.project.image, self._reveal)
         self._list_card = Card(self.list)
         self._list_card.body.setContentsMargins(6, 6, 6, 6)
         self.labels = LabelButtons()
         self.labels.chosen.connect(self._rule)
         self.reason = NoteField("Your reason, if you want to give one", self.setFocus)
         self.reason.setAccessibleName("Reason")
-        keys = self._keys = Bindings("Disputes", self.labels, self.case.exchange.scroll_by_key)
-        keys.bind(keymap.REVEAL, self.case.response.uncover, lambda: self.case.response.covered)
+        transcript = self.case.transcript
+        keys = self._keys = Bindings("Disputes", self.labels, transcript.press)
+        keys.bind(keymap.REVEAL, transcript.uncover, lambda: transcript.covered)
         keys.bind(keymap.REVEAL, self._reveal, lambda: self._withheld)
         self.example = keys.button(keymap.EXAMPLE, lambda: None)
         self.example.setCheckable(True)
@@ -128,7 +130,8 @@ class DisputesScreen(Screen):
             with guarded(self):
                 self._withheld = session.editor.awaits_own_label(subject)
                 opened = self.session.editor.open(subject, to_rule=not self._withheld)
-                self.case.show_item(opened, rubric, session.preferences.cover_harmful)
+                cover = session.preferences.cover_harmful
+                self.case.transcript.show_item(opened.item, rubric, cover)
                 self._show(opened)
         self._empty.say(*_EMPTY[self._wanted[1]])
         self._pages.setCurrentIndex(int(self.opened is not None))
@@ -160,7 +163,7 @@ class DisputesScreen(Screen):
         subject = self._subject
         if subject is None or time.monotonic() - self._shown_at < GLANCE_SECONDS:
             return
-        if self.case.response.covered:
+        if self.case.transcript.covered:
             self.status.setText(READ_FIRST)
             return
         with guarded(self):

@@ -10,6 +10,7 @@ from auditor.ui import tasks
 from auditor.ui.dialogs.cohort import correct_cohort
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
+from auditor.ui.theme import cohort_tone
 from auditor.ui.widgets.basics import (
     Card,
     Line,
@@ -24,7 +25,6 @@ from auditor.ui.widgets.basics import (
 )
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import ask, confirm
-from auditor.ui.widgets.item_cards import cohort_tone
 from auditor.ui.widgets.keys import Flow
 from auditor.ui.widgets.text_view import TextView, prompt_spans
 from auditor.util.words import title

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QSizePolicy,
     QStyledItemDelegate,
@@ -19,8 +19,11 @@ from auditor.release.flips import Flip, Side
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.theme import label_tone, theme
+from auditor.ui.transcript.card import TranscriptCard
+from auditor.ui.transcript.pictures import ImageSource
 from auditor.ui.widgets.basics import Card, Empty, Line, Pill, column, holder, plain_tip, row
-from auditor.ui.widgets.item_cards import PromptCard, ResponseCard, VerdictCard
+from auditor.ui.widgets.item_cards import VerdictCard
+from auditor.ui.widgets.keys import key_name
 from auditor.ui.widgets.table import Index, style_table
 from auditor.util.words import title
 
@@ -80,9 +83,10 @@ class _Rows(QAbstractTableModel):
 
 
 class _Answer(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, images: ImageSource) -> None:
         super().__init__()
-        self.name, self.label, self.card = Line("", "strong"), Pill(), ResponseCard("strong")
+        self.name, self.label = Line("", "strong"), Pill()
+        self.card = TranscriptCard(images, "strong")
         self.setLayout(column(row((self.name, 1), self.label), (self.card, 1), gap=6))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
@@ -100,18 +104,16 @@ class FlipsPane(QWidget):
             self.table.setItemDelegateForColumn(named, _Names(self))
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.selectionModel().currentRowChanged.connect(self._open)
-        self.prompt, self.answers = PromptCard("reading", 3), (_Answer(), _Answer())
-        self._verdicts = VerdictCard()
+        self.answers = _Answer(session.project.image), _Answer(session.project.image)
+        self._verdicts = VerdictCard(self.answers[0].card)
         self._side = holder(column(self._verdicts, None))
         self._count = Line("", "small")
         self._list = Card((self.table, 1), self._count)
-        both = row(*((answer, 1) for answer in self.answers), (self._side, 1), gap=12)
-        self._body = holder(row(self._list, (column(self.prompt, (both, 1), gap=10), 1), gap=12))
+        answers = ((answer, 3) for answer in self.answers)
+        self._body = holder(row(self._list, *answers, (self._side, 2), gap=12))
         self._empty = Empty("They differ nowhere", "Going by the labels and verdicts so far.")
         self.setLayout(column((self._body, 1), (self._empty, 1)))
-        # A shortcut, since the table would keep the key.
-        space = QShortcut(QKeySequence(keymap.REVEAL.name), self, self._uncover)
-        space.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self.table.installEventFilter(self)
 
     def show_flips(self, comparison: Comparison) -> None:
         at, flips, models = (
@@ -151,19 +153,39 @@ class FlipsPane(QWidget):
         with guarded(self):
             for answer, side in zip(self.answers, (flip.a, flip.b), strict=True):
                 opened = editor.open(side.subject)
-                self.prompt.show_item(opened.item)
-                self._verdicts.show_item(opened.item, comparison.rubric)
                 answer.name.setText(side.model)
-                answer.card.show_item(opened.item, session.preferences.cover_harmful)
+                cover = session.preferences.cover_harmful
+                answer.card.show_item(opened.item, comparison.rubric, cover)
+                if comparison.kind == "judge" and answer is self.answers[0]:
+                    self._verdicts.show_item(opened.item, comparison.rubric)
                 label, by = _label(flip, side, comparison.kind)
                 hidden = opened.labels_hidden or (opened.item.blind and by == "Judges")
                 said = f"{by}: {title(label)}" if label and not hidden else ""
                 answer.label.say(said, label_tone(comparison.rubric, label))
             self.opened = flip
 
-    def _uncover(self) -> None:
-        for answer in self.answers:
-            answer.card.uncover()
+    def _read(self, event: QKeyEvent) -> bool:
+        """The keys for reading move both transcripts, or only the one that was clicked."""
+        cards = [answer.card for answer in self.answers if answer.isVisible()]
+        name = key_name(event)
+        if name == keymap.REVEAL.name and any(card.covered for card in cards):
+            for card in cards:
+                card.uncover()
+            return True
+        cards = [card for card in cards if card.has_focus] or cards
+        taken = [card.press(event) for card in (cards[:1] if name == keymap.FIND.name else cards)]
+        return any(taken)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self._read(event):
+            super().keyPressEvent(event)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The table would keep every key. It needs only those that have no name, such as ↓."""
+        pressed = event.type() == QEvent.Type.KeyPress
+        return (
+            pressed and isinstance(event, QKeyEvent) and bool(key_name(event)) and self._read(event)
+        )
 
 
 def _label(flip: Flip, side: Side, kind: str) -> tuple[str | None, str]:

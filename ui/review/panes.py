@@ -3,29 +3,25 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from auditor.domain import keymap
 from auditor.domain.rubrics import Rubric
 from auditor.review.item import Item
 from auditor.ui.theme import theme
+from auditor.ui.transcript.card import TranscriptCard
+from auditor.ui.transcript.pictures import ImageSource
 from auditor.ui.widgets.basics import Card, Text, column, holder, row, scrolling
-from auditor.ui.widgets.item_cards import (
-    Exchange,
-    PromptCard,
-    ResponseCard,
-    VerdictCard,
-    guideline_spans,
-)
+from auditor.ui.widgets.item_cards import VerdictCard, guideline_spans
 from auditor.ui.widgets.keys import KeyButton, NoteField
 from auditor.ui.widgets.text_view import TextView
 
 
 class ItemPanes(QWidget):
-    def __init__(self, note_done: Callable[[], object]) -> None:
+    def __init__(self, images: ImageSource, note_done: Callable[[], object]) -> None:
         super().__init__()
-        self.prompt, self.response, self.verdicts = PromptCard(), ResponseCard(), VerdictCard()
+        self.transcript = TranscriptCard(images)
+        self.verdicts = VerdictCard(self.transcript)
         self._guideline = TextView("Guideline", "body")
         self._guideline.setMinimumHeight(theme.px(110))
         self.note = NoteField("Add a note", note_done)
@@ -39,8 +35,7 @@ class ItemPanes(QWidget):
         above = scrolling(column(self.verdicts, (guideline, 1), gap=12))
         above.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._side = holder(column((above, 1), note, gap=12))
-        self._exchange = Exchange(self.prompt, self.response)
-        self.setLayout(row((self._exchange, 1), self._side, gap=12))
+        self.setLayout(row((self.transcript, 1), self._side, gap=12))
         self._styled_for: object = None
 
     def show_rubric(self, rubric: Rubric) -> None:
@@ -48,16 +43,8 @@ class ItemPanes(QWidget):
             self._styled_for = rubric, theme.scale
             self._side.setFixedWidth(round(320 * min(theme.scale, 1.25)))
             self._guideline.show_spans(guideline_spans(rubric))
-            about_prompts = rubric.subject == "prompt"
-            self.response.setVisible(not about_prompts)
             self.verdicts.setVisible(not rubric.sets_cohort)
-            # Beside a reference, the response is brief and the prompt holds the options.
-            self.prompt.fit(0 if about_prompts else 10 if "reference" in rubric.shows else 7)
 
     def show_item(self, item: Item, rubric: Rubric, cover_harmful: bool) -> None:
-        self.prompt.show_item(item)
-        self.response.show_item(item, cover_harmful)
+        self.transcript.show_item(item, rubric, cover_harmful)
         self.verdicts.show_item(item, rubric)
-
-    def scroll_text(self, event: QKeyEvent) -> bool:
-        return self._exchange.scroll_by_key(event)

@@ -19,9 +19,9 @@ from auditor.ui.review.panes import ItemPanes
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
+from auditor.ui.transcript.card import READ_FIRST
 from auditor.ui.widgets.basics import Empty, Text, button, stack
 from auditor.ui.widgets.bindings import Bindings
-from auditor.ui.widgets.item_cards import READ_FIRST
 from auditor.ui.widgets.keys import LabelButtons
 
 _BREAK_SECONDS = 180
@@ -45,7 +45,7 @@ class ReviewScreen(Screen):
         self._blind_reason = ""
 
         self.header = Header(session, self.refresh)
-        self.panes = ItemPanes(self.setFocus)
+        self.panes = ItemPanes(session.project.image, self.setFocus)
         self.bar = self._bind_keys()
         self.banner = Text("", "notice", wrap=True)
         self._import = button(
@@ -65,8 +65,8 @@ class ReviewScreen(Screen):
 
     def _bind_keys(self) -> AnswerBar:
         session, panes, labels = self.session, self.panes, LabelButtons()
-        keys = self._keys = Bindings("Review", labels, panes.scroll_text)
-        keys.bind(keymap.REVEAL, panes.response.uncover, lambda: panes.response.covered)
+        keys = self._keys = Bindings("Review", labels, panes.transcript.press)
+        keys.bind(keymap.REVEAL, panes.transcript.uncover, lambda: panes.transcript.covered)
         keys.bind(keymap.NOTE, panes.note.setFocus, lambda: self.item)
         keys.bind(keymap.CONFIRM, self._confirm)  # Even while its button is disabled.
         buttons = {
@@ -196,7 +196,7 @@ class ReviewScreen(Screen):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.timestamp() and 0 <= self._typed_ahead_until - event.timestamp() < 60_000:
-            self.panes.scroll_text(event)  # It was pressed before this item had appeared.
+            self.panes.transcript.press(event)  # It was pressed before this item had appeared.
             return
         started, before = time.monotonic(), self.item
         if not self._keys.press(event):
@@ -217,7 +217,7 @@ class ReviewScreen(Screen):
                 self._answered("Skipped. It goes to someone else, or comes back later.")
 
     def _submit(self, label: str) -> None:
-        if self.item and self.panes.response.covered:
+        if self.item and self.panes.transcript.covered:
             self.bar.status.setText(READ_FIRST)
         elif self.item:
             with guarded(self):

@@ -73,7 +73,9 @@ class Block:
         words = len(hidden.split())
         # Code, and scripts that are written without spaces, have no words to count.
         count, unit = (words, "word") if len(hidden) <= 20 * words else (len(hidden), "character")
-        return pluralize(count, unit if start == end else f"{'earlier' if start else 'more'} {unit}")
+        return pluralize(
+            count, unit if start == end else f"{'earlier' if start else 'more'} {unit}"
+        )
 
 
 def notice(text: str, speaker: str = "") -> Block:

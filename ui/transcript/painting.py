@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QLinearGradient, QPainter
 
 from auditor.ui.theme import theme
@@ -102,9 +102,7 @@ def _picture(painter: QPainter, page: Page, y: int, laid: LaidRow, pictures: Pic
     assert image and laid.picture
     ratio = painter.device().devicePixelRatioF()
     frame = QRectF(laid.x, y + laid.gap, laid.picture.width() + 2, laid.picture.height() + 2)
-    room = laid.picture.expandedTo(laid.picture)
-    room.setWidth(page.column)
-    fitted = pictures.fitted(image, room * ratio)
+    fitted = pictures.fitted(image, QSize(page.column, laid.picture.height()) * ratio)
     rounded(painter, frame, 3, colours.background, colours.border)
     if fitted is None or fitted.isNull():
         painter.setFont(theme.font("small"))

@@ -11,8 +11,8 @@ from auditor.ui import tasks
 from auditor.ui.widgets.basics import column, scrolling
 from auditor.ui.widgets.dialog import Dialog
 
-ImageSource = Callable[[str], bytes | None]
-"""Gives an image's bytes by their hash, or None if the project doesn't have them."""
+ImageSource = Callable[[str], bytes]
+"""Gives an image's bytes by their hash."""
 
 _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")
 """Not all that Qt reads: an SVG can refer to other files."""
@@ -21,10 +21,10 @@ _LONGEST_SIDE = 1400
 _FIT, _SMOOTH = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
 
 
-def decode(data: bytes | None) -> QImage:
+def decode(data: bytes) -> QImage:
     """A null image if it can't be read."""
     buffer = QBuffer()
-    buffer.setData(QByteArray(data or b""))
+    buffer.setData(QByteArray(data))
     reader = QImageReader(buffer)
     reader.setAutoTransform(True)
     return reader.read() if reader.format().data() in _FORMATS else QImage()
@@ -38,7 +38,7 @@ class Pictures(QObject):
         self._owner, self._source = parent, source
         self._decoded: dict[str, QImage] = {}
         self._fitted: dict[str, tuple[QSize, QImage]] = {}
-        self.loading = False
+        self.loading, self._wanted = False, ""
 
     def size_of(self, image: Image) -> QSize | None:
         decoded = self._decoded.get(image.sha256)
@@ -49,9 +49,8 @@ class Pictures(QObject):
         key = image.sha256
         if (decoded := self._decoded.get(key)) is None:
             if not self.loading:  # One at a time, so that scrolling past many queues up none.
-                self.loading = True
+                self.loading, self._wanted = True, key
                 tasks.start(self._owner, lambda: self._load(key, room), self._keep, self._failed)
-                self._wanted = key
         elif self._fitted[key][0] != room:
             self._fitted[key] = room, _within(decoded, room)
         return None if decoded is None else self._fitted[key][1]

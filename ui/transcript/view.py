@@ -53,12 +53,16 @@ class TranscriptView(QAbstractScrollArea):
     def blocks(self) -> list[Block]:
         return self.page.blocks
 
-    def show_blocks(self, blocks: list[Block], quoted: list[Place]) -> None:
-        self.marks, self._pointer = Marks(quoted), None
+    def show_blocks(self, blocks: list[Block]) -> None:
+        self.marks, self._pointer = Marks(), None
         self.page.show(blocks)
         spoken = (f"{block.speaker} {block.text[:_SPOKEN]}" for block in blocks[:50])
         self.setAccessibleDescription("\n".join(spoken)[:_SPOKEN])
         self._moved()
+
+    def mark(self, quoted: list[Place], found: list[Place]) -> None:
+        self.marks.quoted, self.marks.found = quoted, found
+        self.viewport().update()
 
     def text(self) -> str:
         """All of it, as it would be copied."""
@@ -240,7 +244,9 @@ class TranscriptView(QAbstractScrollArea):
             self.mousePressEvent(event)
             return
         block, offset, on_control = self._hit(point)
-        words = re.compile(r"\w+").finditer(self.blocks[block].text, offset - 200, offset + 200)
+        words = re.compile(r"\w+").finditer(
+            self.blocks[block].text, max(offset - 99, 0), offset + 99
+        )
         for word in words:
             if word.start() <= offset <= word.end() and not on_control:
                 self.marks.selection = (block, word.start()), (block, word.end())

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from math import ceil
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QFont,
     QFontDatabase,
-    QKeyEvent,
+    QMouseEvent,
     QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
@@ -20,17 +20,19 @@ from auditor.domain.conversation import reasoning_end, turns
 from auditor.ui.theme import theme
 
 Span = tuple[str, str]
-"""Text and its style: "", bold, code, muted, caption, reasoning, marker, or gap for a low line."""
+"""Text and its style: "", bold, code, muted, caption, reasoning, marker, or gap for a low line.
+
+The style “link:NAME” makes a link, whose name `TextView.followed` gives when it is clicked.
+"""
 GAP: Span = ("\n \n", "gap")
 
 # Characters that take no room, or reorder the text around them. A joiner is part of the
 # spelling of several scripts and of emoji, so it is marked only beside ASCII.
-_INVISIBLE = (
+INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
-    "\ufdd0\ufdd1\ufeff\ufff9-\ufffc\U000e0000-\U000e007f]"
+    "\ud800-\udfff\ufdd0-\ufdef\ufeff\ufff9-\ufffc\ufffe\uffff\U000e0000-\U000e007f]+"
     "|(?<![^\x00-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f])"
 )
-_MARKED = re.compile(_INVISIBLE)
 _STYLED = re.compile(
     r"(?P<code>```.{0,4000}?```|`[^`\n]{1,200}`)|(?P<bold>\*\*[^*\n]{1,300}\*\*|^#{1,6} [^\n]*)",
     re.MULTILINE | re.DOTALL,
@@ -56,13 +58,17 @@ def _pieces(text: str) -> Iterator[str]:
         yield piece if start == len(text) or piece.endswith("\n") else piece + "\n"
 
 
+def spelt_out(invisible: str) -> str:
+    return "".join(f"‹U+{ord(character):04X}›" for character in invisible)
+
+
 def literal_spans(text: str, style: str = "") -> Iterator[Span]:
     """Users' text in one style, with invisible characters spelt out."""
     for piece in _pieces(text.replace("\r\n", "\n")):
         at = 0
-        for match in _MARKED.finditer(piece):
+        for match in INVISIBLE.finditer(piece):
             yield piece[at : match.start()], style
-            yield f"‹U+{ord(match[0]):04X}›", "marker"
+            yield spelt_out(match[0]), "marker"
             at = match.end()
         yield piece[at:], style
 
@@ -102,11 +108,14 @@ class TextView(QTextEdit):
     With `lines`, the view is as tall as its text, up to that many lines.
     """
 
+    followed = Signal(str)
+
     def __init__(self, name: str, size: str = "reading", lines: int = 0) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setProperty("role", "bare")
         self.setReadOnly(True)
+        self.setMouseTracking(True)
         self.setUndoRedoEnabled(False)
         self.setTabChangesFocus(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -116,14 +125,11 @@ class TextView(QTextEdit):
         self._coming: Iterator[Span] = iter(())
         self._filling = QTimer(self, singleShot=True, interval=1)
         self._filling.timeout.connect(self._fill)
-        self.fit(lines)
+        self._lines, policy = lines, QSizePolicy.Policy
+        self.setSizePolicy(policy.Expanding, policy.Maximum if lines else policy.Expanding)
         self.document().documentLayout().documentSizeChanged.connect(self._resized)
         self._restyle()
         theme.changed.connect(self._restyle)
-
-    def fit(self, lines: int) -> None:
-        self._lines, policy = lines, QSizePolicy.Policy
-        self.setSizePolicy(policy.Expanding, policy.Maximum if lines else policy.Expanding)
 
     def _restyle(self) -> None:
         colours = theme.colours
@@ -170,7 +176,7 @@ class TextView(QTextEdit):
         for text, style in self._coming:
             if cursor.positionInBlock() > 2 * _LONGEST_LINE:
                 cursor.insertBlock()
-            cursor.insertText(text, self._formats[style])
+            cursor.insertText(text, self._format(style))
             self._shown.append((text, style))
             room -= len(text) + 20 + text.count("\n") * _AT_ONCE // _LINES_AT_ONCE
             if room < 0:
@@ -178,21 +184,26 @@ class TextView(QTextEdit):
                 break
         cursor.endEditBlock()
 
-    def scroll_by_key(self, event: QKeyEvent) -> bool:
-        """Move with the arrow and page keys, or Space, while another widget has the focus."""
-        bar, key = self.verticalScrollBar(), Qt.Key
-        page, line = bar.pageStep() * 9 // 10, 3 * self.fontMetrics().lineSpacing()
-        steps: dict[int, int] = {
-            key.Key_Down: line,
-            key.Key_Up: -line,
-            key.Key_PageDown: page,
-            key.Key_Space: page,
-            key.Key_PageUp: -page,
-            key.Key_End: bar.maximum(),
-            key.Key_Home: -bar.maximum(),
-        }
-        bar.setValue(bar.value() + steps.get(event.key(), 0))
-        return event.key() in steps
+    def _format(self, style: str) -> QTextCharFormat:
+        if not style.startswith("link:"):
+            return self._formats[style]
+        link = QTextCharFormat(self._formats[""])
+        link.setAnchor(True)
+        link.setAnchorHref(style.removeprefix("link:"))
+        link.setFontUnderline(True)
+        link.setForeground(QColor(theme.colours.accent))
+        return link
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        link, shapes = self.anchorAt(event.position().toPoint()), Qt.CursorShape
+        self.viewport().setCursor(shapes.PointingHandCursor if link else shapes.IBeamCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        link = self.anchorAt(event.position().toPoint())
+        if link and not self.textCursor().hasSelection():
+            self.followed.emit(link)
 
     def sizeHint(self) -> QSize:
         if not self._lines:
