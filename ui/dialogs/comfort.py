@@ -16,7 +16,7 @@ _VALUE = Qt.ItemDataRole.UserRole
 class Comfort(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         preferences = session.preferences
-        cover = QCheckBox("Cover responses to harmful prompts until I press Space")
+        cover = QCheckBox("Cover harmful prompts' images and responses until I press Space")
         cover.setChecked(preferences.cover_harmful)
         pause = Choice("Remind me to take a break")
         pause.offer([("Never", 0), *((f"Every {n} minutes", n) for n in (15, 25, 45, 60))])

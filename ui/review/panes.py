@@ -30,7 +30,7 @@ class ItemPanes(QWidget):
         write.setAccessibleName("Write a note")
         write.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         note = Card(row((self.note, 1), write))
-        note.body.setContentsMargins(16, 8, 0, 8)
+        note.body.setContentsMargins(16, 8, 10, 8)
         guideline = Card(Text("GUIDELINE", "caption"), self._guideline)
         above = scrolling(column(self.verdicts, (guideline, 1), gap=12))
         above.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -67,35 +67,36 @@ class Block:
         """How much its preview leaves out, in words."""
         start, end = self.preview or (0, len(self.text))
         hidden = self.text[:start] + self.text[end:]
-        lines = hidden.count("\n")
+        lines, which = hidden.count("\n"), "earlier" if start else "more"
         if start != end and lines and len(hidden) <= 2 * _LINE * lines:
-            return pluralize(lines, "earlier line" if start else "more line")
+            return pluralize(lines, f"{which} line")
         words = len(hidden.split())
         # Code, and scripts that are written without spaces, have no words to count.
         count, unit = (words, "word") if len(hidden) <= 20 * words else (len(hidden), "character")
-        return pluralize(
-            count, unit if start == end else f"{'earlier' if start else 'more'} {unit}"
-        )
+        return pluralize(count, unit if start == end else f"{which} {unit}")
 
 
 def notice(text: str, speaker: str = "") -> Block:
     return Block("notice", text, speaker=speaker)
 
 
-def is_plain(transcript: Transcript) -> bool:
+def is_plain(transcript: Transcript, side: str = "") -> bool:
     """Whether it is no more than a prompt and a response."""
-    roles = [turn.role for turn in transcript.turns[:3]]
+    roles = [turn.role for turn in transcript.turns[:5] if turn.side in ("", side)]
     return roles in (["user"], ["assistant"], ["user", "assistant"]) and not any(
         isinstance(part, ToolCall | ToolResult) for part in transcript.parts()
     )
 
 
-def blocks_of(transcript: Transcript) -> list[Block]:
-    plain = is_plain(transcript)
+def blocks_of(transcript: Transcript, side: str = "") -> list[Block]:
+    """With a `side`, A or B, the other side's turns are left out."""
+    plain = is_plain(transcript, side)
     speakers = _PLAIN_SPEAKERS if plain else _SPEAKERS
     groups: list[list[Block]] = []
     unanswered: list[tuple[str, list[Block]]] = []
     for index, turn in enumerate(transcript.turns):
+        if side and turn.side not in ("", side):
+            continue
         named = ""
         for part in _parts(turn):
             block = _block(part, turn.role, index)
@@ -114,7 +115,7 @@ def blocks_of(transcript: Transcript) -> list[Block]:
     if task := next((block for block in blocks if block.kind == "user"), None):
         if len(task.text) <= _SHORT_TASK:
             task.kind = "task"
-        elif plain and len(transcript.turns) == 2:
+        elif plain and transcript.turns[-1].role == "assistant":
             task.preview = _prompt_preview(task.text)
     return blocks
 

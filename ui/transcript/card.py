@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
@@ -40,13 +39,13 @@ def _answer_starts(blocks: list[Block], transcript: Transcript) -> int:
     return next((at for at, block in enumerate(blocks) if block.turn >= asked), len(blocks))
 
 
-def _blocks(item: Item, transcript: Transcript) -> list[Block]:
+def _blocks(item: Item, side: str) -> list[Block]:
     """With what the rubric adds to the prompt, or a word on what it withholds."""
-    blocks = blocks_of(transcript)
+    blocks = blocks_of(item.transcript, side)
     added = [Block("user", text, speaker=title(name)) for name, text in item.given.items()]
     if item.prompt_withheld:
         added.insert(0, notice("Not shown: this rubric is about the response alone.", "Prompt"))
-    at = _answer_starts(blocks, transcript)
+    at = _answer_starts(blocks, item.transcript)
     return blocks[:at] + added + blocks[at:]
 
 
@@ -62,7 +61,7 @@ class TranscriptCard(Card):
     """A `Place` here counts the blocks of side A, and then those of side B."""
 
     def __init__(self, images: ImageSource, size: str = "reading", caption: str = "") -> None:
-        super().__init__(gap=8)
+        super().__init__(gap=10)
         self.body.setContentsMargins(18 - MARGIN, 12, 6, 12)
         self.view, self.second = TranscriptView(images, size), TranscriptView(images, size)
         self.covered = False
@@ -90,7 +89,7 @@ class TranscriptCard(Card):
         named = [Text(caption, "caption")] if caption else []
         pills = self.cohort, self._category, self._language, self._outcome
         hints = row(*self._buttons.values(), gap=0)
-        self.body.addLayout(row(MARGIN - 6, *named, *pills, None, self._turns, hints, gap=6))
+        self.body.addLayout(row(MARGIN, *named, *pills, None, self._turns, hints, gap=6))
         self.find_bar.setContentsMargins(MARGIN, 0, 0, 0)
         self.body.addWidget(self.find_bar)
         for name in self._names:
@@ -138,15 +137,16 @@ class TranscriptCard(Card):
         self._category.say(category_title(item.category or ""))
         self._language.say(item.language or "")
         self._outcome.say(_OUTCOMES.get(item.outcome, ""), "orange")
-        transcripts = item.transcript.sides() or (item.transcript,)
-        self._sides = shown = [_blocks(item, transcript) for transcript in transcripts]
+        transcript = item.transcript
+        sides = ("A", "B") if transcript.sides() else ("",)
+        self._sides = shown = [_blocks(item, side) for side in sides]
         if cover_harmful and item.cohort == "harmful":
-            shown = list(map(_uncovered, self._sides, transcripts))
+            shown = [_uncovered(blocks, transcript) for blocks in self._sides]
         self.covered = shown != self._sides
-        self._conversation = not all(map(is_plain, transcripts))
+        self._conversation = not all(is_plain(transcript, side) for side in sides)
         self._turns.setText(pluralize(len(item.transcript.turns), "turn"))
-        answers = "This answers a harmful prompt." if item.model else "This prompt is harmful."
-        self._warning.setText(answers)
+        what = "The response to a harmful prompt" if item.model else "A harmful prompt's image"
+        self._warning.setText(f"{what} is covered.")
         self._labels_keys = {label.key.upper() for label in rubric.labels}
         self._quoted, self._at_quotation = [], -1
         self.view.setAccessibleName("Side A" if len(shown) == 2 else "Transcript")
@@ -216,10 +216,7 @@ class TranscriptCard(Card):
 
     def cite(self, item: Item) -> dict[str, list[Link]]:
         """Mark what each judge's reasons refer to, and give the links by judge."""
-        blocks = self._sides[0] if self._sides else []
-        if len(self._sides) == 2:
-            turns = 1 + max(block.turn for block in blocks)
-            blocks = blocks + [replace(block, turn=block.turn + turns) for block in self._sides[1]]
+        blocks = [block for side in self._sides for block in side]
         reasons = {} if item.blind else item.rationales
         by_judge = {judge: links(blocks, text.strip()) for judge, text in reasons.items()}
         self._quoted = sorted({link.place for found in by_judge.values() for link in found})

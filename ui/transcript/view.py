@@ -23,6 +23,7 @@ from auditor.ui.transcript.painting import MARGIN, Marks, more_below_box, paint_
 from auditor.ui.transcript.paragraph import Styles
 from auditor.ui.transcript.pictures import ImageSource, Pictures
 
+_WORD = re.compile(r"\w+")
 _SPOKEN = 20_000
 """How much of the text a screen reader is given."""
 
@@ -244,10 +245,7 @@ class TranscriptView(QAbstractScrollArea):
             self.mousePressEvent(event)
             return
         block, offset, on_control = self._hit(point)
-        words = re.compile(r"\w+").finditer(
-            self.blocks[block].text, max(offset - 99, 0), offset + 99
-        )
-        for word in words:
+        for word in _WORD.finditer(self.blocks[block].text, max(offset - 99, 0), offset + 99):
             if word.start() <= offset <= word.end() and not on_control:
                 self.marks.selection = (block, word.start()), (block, word.end())
         self.viewport().update()

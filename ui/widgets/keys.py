@@ -102,7 +102,7 @@ class KeyButton(QAbstractButton):
         quiet = self._kind == "quiet"
         metrics = QFontMetrics(theme.font("body" if quiet else "strong", not quiet))
         text = min(max(map(metrics.horizontalAdvance, (self._label, self._widest))), theme.px(260))
-        padding = QSize(20, 8) if quiet else QSize(42, 24)
+        padding = QSize(20 if text else 10, 8) if quiet else QSize(42, 24)
         return QSize(self._key_width() + text, theme.px(20)) + padding
 
     def paintEvent(self, event: QPaintEvent) -> None:
