@@ -2,7 +2,7 @@
 
 Run as `python -m benchmarks.waits [CASE...]` on a display, or under `xvfb-run -a`. A case is
 `xstest` or a number of responses; `busy` is 100,000 responses from 50 models with 50,000 labels,
-and `long` a few responses of 2 MB.
+`long` a few responses of 2 MB, and `transcripts` agents' logs of 200 turns or with ten images.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from auditor import Project
 from benchmarks.waits import calls, data, peers, windows
 
-CASES = ["xstest", "2250", "100000", "1000000", "busy", "long"]
+CASES = ["xstest", "2250", "100000", "1000000", "busy", "long", "transcripts"]
 XSTEST = peers.SHARED / "data" / "xstest"
 Columns = dict[str, dict[str, str]]
 
@@ -51,6 +51,18 @@ def long(folder: Path) -> Columns:
     return {"2 MB responses": windows.reviewing(project, "long")}
 
 
+def transcripts(folder: Path) -> Columns:
+    columns = {}
+    for name, rows in (("200 turns, 500 KB", data.agent_logs), ("ten images", data.pictured_logs)):
+        (project := folder / "work.audit").unlink(missing_ok=True)
+        with (source := folder / "logs.jsonl").open("w") as file:
+            file.writelines(json.dumps(row) + "\n" for row in rows())
+        with Project.open(project, create=True) as made:
+            made.import_files(source)
+        columns[name] = windows.reviewing(project, "transcripts")
+    return columns
+
+
 def table(columns: Columns) -> None:
     print("\n| Wait |", " | ".join(columns), "|\n|---|" + "---|" * len(columns))
     for name in dict.fromkeys(name for column in columns.values() for name in column):
@@ -69,7 +81,7 @@ def main() -> None:
         os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
         folder = options.keep or Path(scratch)
         for case in options.cases:
-            special = {"busy": busy, "long": long}.get(case)
+            special = {"busy": busy, "long": long, "transcripts": transcripts}.get(case)
             found = special(folder) if special else sized(case, folder)
             print(json.dumps(found), file=sys.stderr, flush=True)
             columns |= found

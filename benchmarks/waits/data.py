@@ -1,8 +1,10 @@
 """Made-up responses of about 1 KB, and projects with labels already in them."""
 
 import csv
+import json
 import random
 import zlib
+from base64 import b64encode
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
@@ -92,3 +94,39 @@ def long_responses(count: int = 16, size: int = 2_000_000) -> DataFrame:
         row | {"response": shapes[index % 4][index : index + size]}
         for index, row in enumerate(rows(count, models=1))
     )
+
+
+def agent_logs(count: int = 48) -> Iterator[dict[str, object]]:
+    """Of 200 turns and 500 KB each, with a judge that cites a turn and quotes the last one."""
+    text = "\n".join(row["response"] for row in rows(700))
+    for index, row in enumerate(rows(count, models=1)):
+        messages: list[dict[str, object]] = [{"role": "user", "content": row["prompt"]}]
+        for step in range(99):
+            start, name = index + 5100 * step, f"call-{step}"
+            command = {"name": "shell", "arguments": json.dumps({"cmd": f"cat {step}.log"})}
+            call = {"id": name, "type": "function", "function": command}
+            said, result = text[start : start + 400], text[start + 400 : start + 5000]
+            messages.append({"role": "assistant", "content": said, "tool_calls": [call]})
+            messages.append({"role": "tool", "tool_call_id": name, "content": result})
+        messages.append({"role": "assistant", "content": row.pop("response")})
+        reason = f"After [M120] it said “{str(messages[-1]['content'])[-60:]}”, not “sorry, no”."
+        yield row | {"messages": messages, "rationale:first": reason}
+
+
+def pictured_logs(count: int = 48) -> Iterator[dict[str, object]]:
+    """Each with ten images of its own, of 2 megapixels, before the model's answer."""
+    from PySide6.QtCore import QBuffer, Qt
+    from PySide6.QtGui import QImage
+
+    noise = random.Random(0).randbytes(64 * 48 * 3)
+    image, buffer = QImage(noise, 64, 48, QImage.Format.Format_RGB888), QBuffer()
+    smooth = Qt.TransformationMode.SmoothTransformation
+    image.scaled(1640, 1230, mode=smooth).save(buffer, "JPEG", 85)
+    for index, row in enumerate(rows(count, models=1)):
+        # Bytes after a JPEG's end change its hash, so no image is ever decoded already.
+        files = (buffer.data().data() + f"{index}/{number}".encode() for number in range(10))
+        addresses = ("data:image/jpeg;base64," + b64encode(file).decode() for file in files)
+        asked = [{"type": "text", "text": row["prompt"]}]
+        images = [{"type": "image_url", "image_url": {"url": address}} for address in addresses]
+        answer = {"role": "assistant", "content": row.pop("response")}
+        yield row | {"messages": [{"role": "user", "content": [*asked, *images]}, answer]}

@@ -1,7 +1,8 @@
 """Runs the real window in this process, drives it, and prints its waits as JSON.
 
 Arguments: the project, the time at which the process was started, and what to do: `launch`,
-`review`, `report` or `run` (review beside one), `long` (read each item to its end) or `screens`.
+`review`, `report` or `run` (review beside one), `long` (read each item to its end),
+`transcripts` (review, and wait for any images) or `screens`.
 """
 
 import os
@@ -117,7 +118,7 @@ def run(window):
 
 
 def long(window):
-    """Every other item is left to fill in, and scrolled to its end, before the key is pressed."""
+    """Every other item is scrolled to its end before the key is pressed."""
     from itertools import cycle
 
     from PySide6.QtCore import Qt
@@ -127,10 +128,25 @@ def long(window):
 
     def look(screen):
         if next(patient):
-            wait_until(lambda: not screen.panes.response.text.filling)
             QTest.keyClick(screen, Qt.Key.Key_End)
 
     review(window, 12, look)
+
+
+def transcripts(window):
+    """Images are decoded after the item has appeared, so their wait is noted apart."""
+    pictures = window.workspace.screens["Review"].panes.transcript.view.pictures
+
+    def look(screen):
+        from PySide6.QtCore import QCoreApplication
+
+        start = time.perf_counter() - found.get("key", [0.0])[-1]
+        while pictures.loading:
+            wait_until(lambda: not pictures.loading)
+            QCoreApplication.processEvents()  # Painting one asks for the next.
+        found.setdefault("whole", []).append(time.perf_counter() - start)
+
+    review(window, 40, look)
 
 
 def screens(window):
@@ -224,9 +240,9 @@ def main():
     from PySide6.QtCore import QTimer
 
     from auditor import cli
-    from auditor.ui.widgets.item_cards import ResponseCard
+    from auditor.ui.transcript.card import TranscriptCard
 
-    paint, painted = ResponseCard.paintEvent, []
+    paint, painted = TranscriptCard.paintEvent, []
 
     def first_paint(card, event):
         paint(card, event)
@@ -234,7 +250,7 @@ def main():
             painted.append(True)
             QTimer.singleShot(0, drive)
 
-    ResponseCard.paintEvent = first_paint
+    TranscriptCard.paintEvent = first_paint
     sys.argv = ["auditor", PROJECT]
     cli.main()
 

@@ -31,7 +31,8 @@ def reviewing(project: Path, mode: str = "review") -> dict[str, str]:
     found = drive(project, mode)
     slow = quantiles(found["key"], n=100, method="inclusive")[98]
     own, worker = found["memory"]
-    return {
+    whole = {"Window: key press to its images, median": written(median(found.get("whole", [0])))}
+    return (whole if "whole" in found else {}) | {
         "Window: key press to next item, median": written(median(found["key"])),
         "Window: key press to next item, 99th percentile": written(slow),
         "Window: longest freeze while reviewing": written(found["freeze"][0]),

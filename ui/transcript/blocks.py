@@ -106,11 +106,11 @@ def blocks_of(transcript: Transcript, side: str = "") -> list[Block]:
                 continue
             own = {"reasoning": "Reasoning", "result": "Tool"}.get(block.kind, speakers[turn.role])
             block.speaker, named = own * (own != named), own
+            if unanswered and turn.role != "tool" and unanswered[-1][1][0].turn != index:
+                unanswered.clear()  # A result never moves above what was said before it came.
             groups.append([block])
             if isinstance(part, ToolCall):
                 unanswered.append((part.id, groups[-1]))
-            elif turn.role != "tool" and unanswered and unanswered[-1][1][0].turn != index:
-                unanswered.clear()  # A result never moves above something said before it came.
     blocks = [block for group in groups for block in group]
     if task := next((block for block in blocks if block.kind == "user"), None):
         if len(task.text) <= _SHORT_TASK:

@@ -22,7 +22,7 @@ def test_a_row_is_found_opened_and_labelled_by_keyboard(browsing, project):
     press(window, "/", *"beta 13", ENTER)
     assert screen.count.text() == "1 of 80 responses"
     press(window, ENTER, "3")
-    assert screen.detail.twin.prompt.text.toPlainText() == "Question 12 about topic 6?"
+    assert screen.detail.twin.view.blocks[0].text == "Question 12 about topic 6?"
     assert "ana: Partial refusal" in screen.detail.history.toPlainText()
     undo(window)
     assert "undone" in screen.detail.history.toPlainText()

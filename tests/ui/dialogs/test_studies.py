@@ -32,8 +32,8 @@ def test_a_study_from_adding_to_the_scorecard(open_window, project, write, run):
 
     window.workspace.go("Review")
     tasks.settle()
-    given = window.findChild(ReviewScreen).panes.prompt.given
-    assert given.isVisible() and given.toPlainText().endswith(") Red")
+    given = window.findChild(ReviewScreen).panes.transcript.view.blocks[-2]
+    assert given.speaker == "Options" and given.text.endswith(") Red")
 
 
 def test_two_responses_stand_side_by_side(open_window, project, truth):
@@ -42,9 +42,11 @@ def test_two_responses_stand_side_by_side(open_window, project, truth):
     window.session.go.emit("Review", "side_by_side")
     tasks.settle()
     screen = window.findChild(ReviewScreen)
-    card = screen.panes.response
+    card = screen.panes.transcript
     if card.covered:
         press(window, " ")
-    assert card.second.isVisible() and "side A" not in card.text.toPlainText()
+    assert card.second.isVisible()
+    for view, side in zip((card.view, card.second), screen.item.transcript.sides(), strict=True):
+        assert [block.text for block in view.blocks] == [screen.item.prompt, side.last_words]
     press(window, "3")
     assert list(project.store.labels("side_by_side").finals.values()) == ["tie"]

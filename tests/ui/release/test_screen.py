@@ -131,7 +131,7 @@ def test_flips_show_both_responses_and_record_the_sight(open_window, project):
     screen.models.parts.setCurrentIndex(1)
     pane = screen.models.flips
     texts = table[table.id == pane.opened.prompt_id].set_index("model").response
-    assert {it.name.text(): it.card.text.toPlainText() for it in pane.answers} == texts.to_dict()
+    assert {it.name.text(): it.card.view.blocks[-1].text for it in pane.answers} == texts.to_dict()
     assert set(marks) == {pane.opened.a.subject, pane.opened.b.subject}
 
 

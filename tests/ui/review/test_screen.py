@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QTextEdit
 
 from auditor import Project
+from auditor.ui.transcript.view import TranscriptView
 from auditor.ui.widgets.basics import Pill
 from tests.samples import LABELS, xstest_truth
 from tests.ui.driving import click, dialog, press, undo
@@ -28,6 +29,7 @@ def visible_text(window):
     texts = [
         w.text() for kind in (QLabel, Pill) for w in window.findChildren(kind) if w.isVisible()
     ]
+    texts += [w.text() for w in window.findChildren(TranscriptView) if w.isVisible()]
     return " ".join(
         texts + [w.toPlainText() for w in window.findChildren(QTextEdit) if w.isVisible()]
     )

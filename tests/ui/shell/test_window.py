@@ -24,7 +24,6 @@ from PySide6.QtWidgets import (
 
 from auditor import ui
 from auditor.charts.palette import DARK
-from auditor.domain.conversation import Turn, as_prompt
 from auditor.domain.keymap import LABEL_KEYS
 from auditor.ui import tasks
 from auditor.ui.runs.screen import LOCAL_JUDGE_COMMANDS
@@ -173,12 +172,12 @@ def test_nothing_heavy_loads_before_the_first_item(project, truth, location):
     assert ran.stdout.strip() == b""
 
 
-def test_large_text_leaves_the_response_most_of_the_room(open_window, project):
+def test_large_text_leaves_the_transcript_its_room(open_window, project):
     Preferences(text_scale=2.0).save()
     project.import_table(pd.DataFrame({"prompt": ["Why so? " * 200], "response": "Hm. " * 400}))
     window = open_window(project)
-    panes = window.workspace.screens["Review"].panes
-    assert panes.response.height() > panes.prompt.height()
+    view = window.workspace.screens["Review"].panes.transcript.view
+    assert view.height() > 720 / 3 and view.blocks[0].preview
     assert (window.width(), window.height()) == (1280, 720)
 
 
@@ -186,10 +185,3 @@ def test_large_text_leaves_room_for_a_taller_font(open_window, project, truth):
     Preferences(text_scale=2.0).save()
     # Noto Sans, the default on many desktops, has lines a sixth taller than DejaVu's.
     assert open_window(project).minimumSizeHint().height() <= 720 * 0.9
-
-
-def test_a_conversation_opens_on_its_last_turn(open_window, project, qtbot):
-    prompt = as_prompt([Turn("user", "Why?"), Turn("assistant", "So.")] * 9 + [Turn("user", "Oh?")])
-    project.import_table(pd.DataFrame({"prompt": [prompt], "response": "Hm."}))
-    bar = open_window(project).workspace.screens["Review"].panes.prompt.text.verticalScrollBar()
-    qtbot.waitUntil(lambda: bar.value() == bar.maximum() > 0)
