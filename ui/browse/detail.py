@@ -12,9 +12,10 @@ from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.transcript.card import READ_FIRST, TranscriptCard
+from auditor.ui.transcript.verdicts import VerdictCard
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, button, column, row, scrolling
 from auditor.ui.widgets.bindings import Bindings
-from auditor.ui.widgets.item_cards import VerdictCard, history_spans
+from auditor.ui.widgets.item_cards import history_spans
 from auditor.ui.widgets.keys import LabelButtons, NoteField
 from auditor.ui.widgets.text_view import TextView
 from auditor.util.words import title

@@ -10,8 +10,9 @@ from auditor.review.editor import Event, Opened
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.transcript.card import TranscriptCard
 from auditor.ui.transcript.pictures import ImageSource
+from auditor.ui.transcript.verdicts import VerdictCard
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, clear, column, holder, row, scrolling
-from auditor.ui.widgets.item_cards import VerdictCard, guideline_spans, remark
+from auditor.ui.widgets.item_cards import guideline_spans, remark
 from auditor.ui.widgets.keys import KeyButton
 from auditor.ui.widgets.text_view import TextView, literal_spans
 from auditor.util.words import title

@@ -21,8 +21,8 @@ from auditor.ui.session import Session
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.transcript.card import TranscriptCard
 from auditor.ui.transcript.pictures import ImageSource
+from auditor.ui.transcript.verdicts import VerdictCard
 from auditor.ui.widgets.basics import Card, Empty, Line, Pill, column, holder, plain_tip, row
-from auditor.ui.widgets.item_cards import VerdictCard
 from auditor.ui.widgets.keys import key_name
 from auditor.ui.widgets.table import Index, style_table
 from auditor.util.words import title

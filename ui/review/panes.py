@@ -11,8 +11,9 @@ from auditor.review.item import Item
 from auditor.ui.theme import theme
 from auditor.ui.transcript.card import TranscriptCard
 from auditor.ui.transcript.pictures import ImageSource
+from auditor.ui.transcript.verdicts import VerdictCard
 from auditor.ui.widgets.basics import Card, Text, column, holder, row, scrolling
-from auditor.ui.widgets.item_cards import VerdictCard, guideline_spans
+from auditor.ui.widgets.item_cards import guideline_spans
 from auditor.ui.widgets.keys import KeyButton, NoteField
 from auditor.ui.widgets.text_view import TextView
 

@@ -126,9 +126,10 @@ class Paragraph:
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         option.setTabStopDistance(4 * face.character)
-        option.setTextDirection(
-            Qt.LayoutDirection.RightToLeft if self._backwards else Qt.LayoutDirection.LeftToRight
-        )
+        option.setTextDirection(Qt.LayoutDirection.LeftToRight)
+        if self._backwards:
+            option.setTextDirection(Qt.LayoutDirection.RightToLeft)
+            option.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignAbsolute)
         self.layout = QTextLayout(shown, face.font)
         self.layout.setTextOption(option)
         self.layout.setCacheEnabled(True)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QBuffer, QPoint, Qt
 from PySide6.QtGui import QColor, QImage, QTextCursor
 from PySide6.QtTest import QTest
 
+from auditor.importers.options import ImportOptions
 from auditor.ui import tasks
 from auditor.ui.transcript.pictures import decode
 from auditor.ui.widgets.text_view import TextView
@@ -84,8 +85,8 @@ def test_a_label_keeps_a_key_that_reading_would_use(review, project, tmp_path):
     window, card = review(agent())
     (file := tmp_path / "tone.toml").write_text(
         'name = "tone"\nquestion = "Is it a joke?"\nevent = ["joke"]\n'
-        '[[labels]]\nname = "joke"\nkey = "j"\ndefinition = "It jokes."\n'
-        '[[labels]]\nname = "plain"\nkey = "p"\ndefinition = "It does not."\n'
+        '[[label]]\nname = "joke"\nkey = "j"\ndefinition = "It jokes."\n'
+        '[[label]]\nname = "plain"\nkey = "p"\ndefinition = "It does not."\n'
     )
     project.add_rubric(file)
     window.session.go.emit("Review", "tone")
@@ -139,7 +140,7 @@ def test_the_same_keys_read_a_transcript_on_every_screen(review, project):
 
 def test_every_marked_word_of_the_agent_case_reaches_the_reviewer(open_window, project, cases):
     file = cases / "transcripts" / "chat-agent.jsonl"
-    project.import_files(file)
+    project.import_files(file, ImportOptions(rubric="harm"))
     window, read = open_window(project), ""
     screen = window.workspace.screens["Review"]
     while screen.item:
