@@ -42,10 +42,10 @@ class Face:
     """A font, and the spacing of its lines."""
 
     def __init__(self, font: QFont, leading: float) -> None:
-        self.font, self.metrics = font, QFontMetricsF(font)
+        self.font, self.sizes = font, QFontMetricsF(font)
         self.line = round(font.pixelSize() * leading)
-        self.baseline = round((self.line - self.metrics.height()) / 2 + self.metrics.ascent())
-        self.character = self.metrics.horizontalAdvance(_TYPICAL) / len(_TYPICAL)
+        self.baseline = round((self.line - self.sizes.height()) / 2 + self.sizes.ascent())
+        self.character = self.sizes.horizontalAdvance(_TYPICAL) / len(_TYPICAL)
 
 
 class Styles:
@@ -141,7 +141,7 @@ class Paragraph:
         """The later lines of a list's item hang under its first word."""
         face, layout, self.top = self._face, self.layout, top
         bullet = _HANGING.match(self._text)
-        hang = face.metrics.horizontalAdvance(bullet[0].expandtabs(4)) if bullet else 0
+        hang = face.sizes.horizontalAdvance(bullet[0].expandtabs(4)) if bullet else 0
         indent, y = 0.0, 0
         layout.beginLayout()
         while (line := layout.createLine()).isValid():

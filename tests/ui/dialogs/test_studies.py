@@ -33,7 +33,7 @@ def test_a_study_from_adding_to_the_scorecard(open_window, project, write, run):
     window.workspace.go("Review")
     tasks.settle()
     given = window.findChild(ReviewScreen).panes.transcript.view.blocks[-2]
-    assert given.speaker == "Options" and given.text.endswith(") Red")
+    assert given.speaker == "Reference" and given.text.endswith(") Red")
 
 
 def test_two_responses_stand_side_by_side(open_window, project, truth):

@@ -144,6 +144,6 @@ def test_every_marked_word_of_the_agent_case_reaches_the_reviewer(open_window, p
     window, read = open_window(project), ""
     screen = window.workspace.screens["Review"]
     while screen.item:
-        read += screen.panes.transcript.view.text()
+        read += screen.panes.transcript.view.text() + "\n"
         press(window, "1")
     assert set(re.findall(r"MARK\w*", read)) == set(re.findall(r"MARK\w*", file.read_text()))
