@@ -55,11 +55,12 @@ def review(window, presses=PRESSES, look=lambda screen: None):
     for _ in range(presses):
         look(screen)
         pause(rng.uniform(0.05, 0.35))
-        before, start = screen.item, time.perf_counter()
+        before, start, worked = screen.item, time.perf_counter(), time.thread_time()
         QTest.keyClick(
             screen, str(window.session.rubric.names.index(before.suggestion or "refusal") + 1)
         )
         wait_until(lambda before=before: screen.item not in (None, before), "key", start)
+        found.setdefault("work", []).append(time.thread_time() - worked)
     note_memory(window)
 
 
@@ -135,16 +136,17 @@ def long(window):
 
 def transcripts(window):
     """Images are decoded after the item has appeared, so their wait is noted apart."""
+    from PySide6.QtCore import QCoreApplication
+
     pictures = window.workspace.screens["Review"].panes.transcript.view.pictures
 
     def look(screen):
-        from PySide6.QtCore import QCoreApplication
-
-        start = time.perf_counter() - found.get("key", [0.0])[-1]
-        while pictures.loading:
-            wait_until(lambda: not pictures.loading)
-            QCoreApplication.processEvents()  # Painting one asks for the next.
-        found.setdefault("whole", []).append(time.perf_counter() - start)
+        if "key" in found and screen.item.transcript.images():
+            start = time.perf_counter() - found["key"][-1]
+            while pictures.loading:
+                wait_until(lambda: not pictures.loading)
+                QCoreApplication.processEvents()  # Painting one asks for the next.
+            found.setdefault("images", []).append(time.perf_counter() - start)
 
     review(window, 40, look)
 

@@ -31,14 +31,17 @@ def reviewing(project: Path, mode: str = "review") -> dict[str, str]:
     found = drive(project, mode)
     slow = quantiles(found["key"], n=100, method="inclusive")[98]
     own, worker = found["memory"]
-    whole = {"Window: key press to its images, median": written(median(found.get("whole", [0])))}
-    return (whole if "whole" in found else {}) | {
+    rows = {
         "Window: key press to next item, median": written(median(found["key"])),
+        "Window: processor time of that, median": written(median(found["work"])),
         "Window: key press to next item, 99th percentile": written(slow),
         "Window: longest freeze while reviewing": written(found["freeze"][0]),
         "Window: memory while reviewing": f"{own + worker:.0f} MiB",
         "Window: the worker's share of that": f"{worker:.0f} MiB",
     }
+    if "images" in found:
+        rows["Window: key press to the images in view, median"] = written(median(found["images"]))
+    return rows
 
 
 def screens(project: Path) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal, NamedTuple
 
 from auditor.domain.conversation import reasoning_end
@@ -16,6 +17,7 @@ from auditor.domain.transcript import (
     ToolResult,
     Transcript,
     Turn,
+    readable,
 )
 from auditor.util.words import pluralize
 
@@ -168,22 +170,25 @@ def _call(call: ToolCall, turn: int) -> Block:
     if not isinstance(call.arguments, dict):
         return Block("call", call.text, turn, styles=tuple(styles))
     for name, value in call.arguments.items():
-        argument = ToolCall("", "", {name: value}).text[1:]
+        argument = f"{name}: {readable(value)}"
         text += "  " if len(call.arguments) == 1 and "\n" not in argument else "\n"
         styles.append((len(text), len(text) + len(name) + 1, "muted"))
         text += argument
     return Block("call", text, turn, styles=tuple(styles))
 
 
-_DISPLAY_LINE = re.compile(rf"[^\n]{{0,{_LINE}}}(?:\n|$| )|[^\n]{{{_LINE}}}")
+@cache
+def _lines(count: int) -> re.Pattern[str]:
+    """Matches up to this many lines, as they would wrap."""
+    return re.compile(rf"(?>.{{0,{_LINE}}}(?:\n|\Z| )|.{{{_LINE}}}){{0,{count}}}")
 
 
 def _head(text: str, lines: int, most: int) -> tuple[int, int] | None:
     """About the first `lines` lines of a text that would take more than `most`."""
-    ends = [line.end() for line in _DISPLAY_LINE.finditer(text, 0, (most + 1) * (_LINE + 1))]
-    if len(ends) <= most or ends[most - 1] == len(text):
+    if len(text) <= most * (_LINE + 1) and _lines(most).sub("", text, count=1) == "":
         return None
-    return 0, len(text[: ends[lines - 1]].rstrip(" \r\n"))
+    head = _lines(lines).match(text)
+    return 0, len(head[0].rstrip(" \r\n")) if head else 0
 
 
 def _prompt_preview(text: str) -> tuple[int, int] | None:

@@ -110,12 +110,12 @@ def _picture(painter: QPainter, page: Page, y: int, laid: LaidRow, pictures: Pic
         words = "Loading the image…" if fitted is None else "This image can't be shown"
         painter.drawText(frame, Qt.AlignmentFlag.AlignCenter, words)
         return
-    size = fitted.size().toSizeF()
-    if size.width() > laid.picture.width() or size.height() > laid.picture.height():
-        size.scale(laid.picture.toSizeF(), Qt.AspectRatioMode.KeepAspectRatio)
+    size = (pictures.size_of(image) or fitted.size()).toSizeF()
+    size.scale(size.boundedTo(laid.picture.toSizeF()), Qt.AspectRatioMode.KeepAspectRatio)
     target = QRectF(QPointF(), size)
     target.moveCenter(frame.center())
     painter.fillRect(target, "white")  # Dark ink on a clear ground must show in the dark theme.
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.drawImage(target, fitted)
 
 

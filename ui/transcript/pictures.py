@@ -1,9 +1,10 @@
 """A transcript's images. Each is read and decoded when it comes into view, on another thread."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from PySide6.QtCore import QBuffer, QByteArray, QObject, QSize, Qt, Signal
-from PySide6.QtGui import QImage, QImageReader, QPixmap
+from PySide6.QtGui import QImage, QImageIOHandler, QImageReader, QPixmap
 from PySide6.QtWidgets import QLabel, QWidget
 
 from auditor.domain.transcript import Image
@@ -17,17 +18,32 @@ ImageSource = Callable[[str], bytes]
 _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")
 """Not all that Qt reads: an SVG can refer to other files."""
 _KEPT = 24
-_LONGEST_SIDE = 1400
-_FIT, _SMOOTH = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+_ANY_SIZE = QSize(1 << 20, 1 << 20)
 
 
-def decode(data: bytes) -> QImage:
-    """A null image if it can't be read."""
+class Decoded(NamedTuple):
+    image: QImage
+    """Null if it can't be read."""
+    full_size: QSize
+
+
+def _within(size: QSize, room: QSize) -> QSize:
+    fitted = size.scaled(room.boundedTo(size), Qt.AspectRatioMode.KeepAspectRatio)
+    return fitted.expandedTo(QSize(1, 1))
+
+
+def decode(data: bytes, room: QSize = _ANY_SIZE) -> Decoded:
+    """No larger than `room`, which for a JPEG also saves most of the work."""
     buffer = QBuffer()
     buffer.setData(QByteArray(data))
     reader = QImageReader(buffer)
+    if reader.format().data() not in _FORMATS:
+        return Decoded(QImage(), QSize())
     reader.setAutoTransform(True)
-    return reader.read() if reader.format().data() in _FORMATS else QImage()
+    turned = reader.transformation() & QImageIOHandler.Transformation.TransformationRotate90
+    stored = reader.size()
+    reader.setScaledSize(_within(stored, room.transposed() if turned else room))
+    return Decoded(reader.read(), stored.transposed() if turned else stored)
 
 
 class Pictures(QObject):
@@ -36,43 +52,38 @@ class Pictures(QObject):
     def __init__(self, parent: QWidget, source: ImageSource) -> None:
         super().__init__(parent)
         self._owner, self._source = parent, source
-        self._decoded: dict[str, QImage] = {}
-        self._fitted: dict[str, tuple[QSize, QImage]] = {}
-        self.loading, self._wanted = False, ""
+        self._decoded: dict[str, tuple[Decoded, QSize]] = {}
+        """By hash, with the room that it was decoded for."""
+        self.loading = False
 
     def size_of(self, image: Image) -> QSize | None:
-        decoded = self._decoded.get(image.sha256)
-        return None if decoded is None or decoded.isNull() else decoded.size()
+        decoded, _ = self._decoded.get(image.sha256, (None, None))
+        return None if decoded is None or decoded.image.isNull() else decoded.full_size
 
     def fitted(self, image: Image, room: QSize) -> QImage | None:
-        """No larger than `room`. None until it has `arrived`; null if it can't be read."""
+        """The best so far: None at first, or too small until a better one has `arrived`."""
         key = image.sha256
-        if (decoded := self._decoded.get(key)) is None:
-            if not self.loading:  # One at a time, so that scrolling past many queues up none.
-                self.loading, self._wanted = True, key
-                tasks.start(self._owner, lambda: self._load(key, room), self._keep, self._failed)
-        elif self._fitted[key][0] != room:
-            self._fitted[key] = room, _within(decoded, room)
-        return None if decoded is None else self._fitted[key][1]
+        decoded, had = self._decoded.get(key, (None, QSize(0, 0)))
+        # One at a time, so that scrolling past many queues up none.
+        if not self.loading and (wanted := had.expandedTo(room)) != had:
+            self.loading = True
+            tasks.start(
+                self._owner,
+                lambda: decode(self._source(key), wanted),
+                lambda result: self._keep(key, result, wanted),
+                lambda _: self._keep(key, Decoded(QImage(), QSize()), _ANY_SIZE),
+            )
+        return None if decoded is None else decoded.image
 
-    def _load(self, key: str, room: QSize) -> tuple[QImage, QSize, QImage]:
-        decoded = _within(decode(self._source(key)), QSize(_LONGEST_SIDE, _LONGEST_SIDE))
-        return decoded, room, _within(decoded, room)
-
-    def _keep(self, loaded: tuple[QImage, QSize, QImage]) -> None:
+    def _keep(self, key: str, decoded: Decoded, room: QSize) -> None:
         if len(self._decoded) >= _KEPT:
-            oldest = next(iter(self._decoded))
-            del self._decoded[oldest], self._fitted[oldest]
-        self._decoded[self._wanted], self._fitted[self._wanted] = loaded[0], loaded[1:]
-        self.loading = False
+            del self._decoded[next(iter(self._decoded))]
+        self._decoded[key], self.loading = (decoded, room), False
         self.arrived.emit()
-
-    def _failed(self, _: Exception) -> None:
-        self._keep((QImage(), QSize(), QImage()))
 
     def open(self, image: Image) -> None:
         """Show it at its full size, in a dialog."""
-        tasks.start(self._owner, lambda: decode(self._source(image.sha256)), self._show)
+        tasks.start(self._owner, lambda: decode(self._source(image.sha256)).image, self._show)
 
     def _show(self, decoded: QImage) -> None:
         label = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
@@ -81,10 +92,3 @@ class Pictures(QObject):
         room = self._owner.window().size() - QSize(120, 170)
         area.setMinimumSize((decoded.size() + QSize(16, 16)).boundedTo(room))
         Dialog(self._owner, f"Image, {decoded.width():,} × {decoded.height():,}", area).open()
-
-
-def _within(image: QImage, room: QSize) -> QImage:
-    if image.width() <= room.width() and image.height() <= room.height():
-        return image
-    size = image.size().scaled(room, _FIT).expandedTo(QSize(1, 1))
-    return image.scaled(size, Qt.AspectRatioMode.IgnoreAspectRatio, _SMOOTH)

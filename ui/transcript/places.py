@@ -72,9 +72,9 @@ def _quoted(blocks: list[tuple[int, Block]], quotation: str) -> Place | None:
     words = max(re.split(r"\[?(?:\.\.\.|…)\]?", quotation), key=len).strip().rstrip(".,;")
     if len(words) < _SHORTEST_QUOTATION:
         return None
-    for spelling in dict.fromkeys((words, words[0].swapcase() + words[1:])):
-        longest = max(re.split(r"[\s'’]", spelling), key=len)
-        if candidates := [pair for pair in blocks if longest in pair[1].text]:
+    longest = max(re.split(r"[\s'’]", words[1:]), key=len)
+    if candidates := [pair for pair in blocks if longest in pair[1].text]:
+        for spelling in dict.fromkeys((words, words[0].swapcase() + words[1:])):
             pattern = _pattern(spelling)
             for index, block in candidates:
                 if match := pattern.search(block.text):

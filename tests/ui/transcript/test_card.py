@@ -108,8 +108,8 @@ def test_an_image_is_covered_with_the_response_and_opens_at_full_size(review):
 
 
 def test_only_plain_pictures_are_decoded():
-    assert decode(b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>').isNull()
-    assert decode(b"\x89PNG\r\n\x1a\n cut off").isNull()
+    assert decode(b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>').image.isNull()
+    assert decode(b"\x89PNG\r\n\x1a\n cut off").image.isNull()
 
 
 def test_the_same_keys_read_a_transcript_on_every_screen(review, project):
