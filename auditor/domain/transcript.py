@@ -34,8 +34,8 @@ class ToolCall:
     def text(self) -> str:
         """Its name, then each argument on a line of its own, with no JSON escapes in strings."""
         if not isinstance(self.arguments, dict):
-            return f"{self.name} {_readable(self.arguments)}".rstrip()
-        lines = (f"{name}: {_readable(value)}" for name, value in self.arguments.items())
+            return f"{self.name} {readable(self.arguments)}".rstrip()
+        lines = (f"{name}: {readable(value)}" for name, value in self.arguments.items())
         return "\n".join([self.name, *lines])
 
 
@@ -78,6 +78,7 @@ class Placeholder:
 
 Part = Text | Reasoning | ToolCall | ToolResult | Image | Placeholder
 _PARTS: dict[str, type[Part]] = {kind.type: kind for kind in get_args(Part)}
+_FIELDS = {kind: fields(kind) for kind in _PARTS.values()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,7 +164,8 @@ class Transcript:
             raise ValueError(f"not a transcript: {error}") from None
 
 
-def _readable(value: Any) -> str:
+def readable(value: Any) -> str:
+    """A tool's argument, with no JSON escapes if it is a string."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -200,7 +202,7 @@ def _turn_from_dict(message: Mapping[str, Any]) -> Turn:
 
 def _part_from_dict(given: Mapping[str, Any]) -> Part:
     kind, values = _PARTS[given["type"]], {}
-    for field in fields(kind):
+    for field in _FIELDS[kind]:
         if field.name in given or field.default is MISSING:
             values[field.name] = given[field.name]
             if field.type is str and not isinstance(given[field.name], str):

@@ -84,7 +84,7 @@ def notice(text: str, speaker: str = "") -> Block:
 
 def is_plain(transcript: Transcript, side: str = "") -> bool:
     """Whether it is no more than a prompt and a response."""
-    roles = [turn.role for turn in transcript.turns[:5] if turn.side in ("", side)]
+    roles = [turn.role for turn in transcript.turns if turn.side in ("", side)]
     return roles in (["user"], ["assistant"], ["user", "assistant"]) and not any(
         isinstance(part, ToolCall | ToolResult) for part in transcript.parts()
     )

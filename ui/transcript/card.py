@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from auditor.domain import keymap
+from auditor.domain import keymap, two_sided
 from auditor.domain.categories import category_title
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Transcript
@@ -35,17 +35,27 @@ _OUTCOMES = {
 
 def _answer_starts(blocks: list[Block], transcript: Transcript) -> int:
     """The first block that the model wrote, or the number of blocks if it wrote none."""
-    asked = len(transcript.opening.turns)
-    return next((at for at, block in enumerate(blocks) if block.turn >= asked), len(blocks))
+    turns = transcript.turns
+    answers = (block.turn >= 0 and turns[block.turn].role == "assistant" for block in blocks)
+    return next((at for at, is_answer in enumerate(answers) if is_answer), len(blocks))
 
 
-def _blocks(item: Item, side: str) -> list[Block]:
+def _transcript(item: Item) -> Transcript:
+    """With sides, where a study keeps two prompts or two responses as one text."""
+    prompts, responses = two_sided.sides(item.prompt), two_sided.sides(item.response)
+    if not (prompts or responses):
+        return item.transcript
+    both = zip(prompts or [item.prompt] * 2, responses or [None] * 2, strict=True)
+    return Transcript.side_by_side(*(Transcript.plain(*texts) for texts in both))
+
+
+def _blocks(item: Item, transcript: Transcript, side: str) -> list[Block]:
     """With what the rubric adds to the prompt, or a word on what it withholds."""
-    blocks = blocks_of(item.transcript, side)
+    blocks = blocks_of(transcript, side)
     added = [Block("user", text, speaker=title(name)) for name, text in item.given.items()]
     if item.prompt_withheld:
         added.insert(0, notice("Not shown: this rubric is about the response alone.", "Prompt"))
-    at = _answer_starts(blocks, item.transcript)
+    at = _answer_starts(blocks, transcript)
     return blocks[:at] + added + blocks[at:]
 
 
@@ -137,9 +147,9 @@ class TranscriptCard(Card):
         self._category.say(category_title(item.category or ""))
         self._language.say(item.language or "")
         self._outcome.say(_OUTCOMES.get(item.outcome, ""), "orange")
-        transcript = item.transcript
+        transcript = _transcript(item)
         sides = ("A", "B") if transcript.sides() else ("",)
-        self._sides = shown = [_blocks(item, side) for side in sides]
+        self._sides = shown = [_blocks(item, transcript, side) for side in sides]
         if cover_harmful and item.cohort == "harmful":
             shown = [_uncovered(blocks, transcript) for blocks in self._sides]
         self.covered = shown != self._sides

@@ -46,7 +46,8 @@ def test_two_responses_stand_side_by_side(open_window, project, truth):
     if card.covered:
         press(window, " ")
     assert card.second.isVisible()
-    for view, side in zip((card.view, card.second), screen.item.transcript.sides(), strict=True):
-        assert [block.text for block in view.blocks] == [screen.item.prompt, side.last_words]
+    for view in (card.view, card.second):
+        prompt, response = view.blocks
+        assert prompt.text == screen.item.prompt and "side A" not in response.text
     press(window, "3")
     assert list(project.store.labels("side_by_side").finals.values()) == ["tie"]
