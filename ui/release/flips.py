@@ -130,8 +130,9 @@ class FlipsPane(QWidget):
         self._empty.setVisible(not len(flips))
         self.answers[1].setVisible(models)
         self._side.setVisible(not models)
-        self._list.setFixedWidth(430)
-        self.table.setColumnWidth(0, min(self.table.sizeHintForColumn(0), theme.px(140)))
+        ids = min(max(self.table.sizeHintForColumn(0), theme.px(44)), theme.px(140))
+        self._list.setFixedWidth(min(ids + 260, 430))  # The transcripts need the room.
+        self.table.setColumnWidth(0, ids)
         self.table.setColumnWidth(1, 120)
         self.table.setColumnHidden(1, theme.scale > 1.15)
         doubt = " “?”: by the judges alone." * (models and flips.confirmed < len(flips))

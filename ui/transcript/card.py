@@ -87,7 +87,7 @@ class TranscriptCard(Card):
         for lesser in (self._category, self._language):
             lesser.setMinimumWidth(1)  # Short of room, the cohort is what must stay legible.
         self._language.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self._turns, self._names = Line("", "small"), (Text("A", "heading"), Text("B", "heading"))
+        self._turns, self._names = Line("", "small"), (Text("A", "title"), Text("B", "title"))
         self._keys = Bindings(keymap.READING, scroll=self._scroll)
         self._buttons = self._bind_keys()
         self.find_bar = FindBar(self._step_match, self._stop_finding)
@@ -103,7 +103,7 @@ class TranscriptCard(Card):
         self.find_bar.setContentsMargins(MARGIN, 0, 0, 0)
         self.body.addWidget(self.find_bar)
         for name in self._names:
-            name.setContentsMargins(MARGIN, 0, 0, 0)
+            name.setContentsMargins(MARGIN, 0, 0, 6)
         self._second = holder(column(self._names[1], (self.second, 1), gap=2))
         first = column(self._names[0], (self.view, 1), gap=2)
         self.body.addLayout(row((first, 1), (self._second, 1), gap=0), 1)
