@@ -28,7 +28,7 @@ ROWS = {
     "rows_empty": "without data",
     "rows_without_prompt": "left out for lack of a prompt",
     "rows_joined": "joined to another file's rows",
-    "rows_left_out": "left out as no response to review",
+    "rows_left_out": "left out for the reasons below",
 }
 """Every row is in exactly one of these counts."""
 NOTABLE = {

@@ -3,11 +3,16 @@
 import csv
 import io
 import json
+import tracemalloc
+import zipfile
+from contextlib import ExitStack
 
 import pytest
 
 from auditor.errors import InputError
+from auditor.importers.files import read_paths
 from auditor.importers.options import ImportOptions
+from auditor.util.progress import silent
 from tests.importers.transcripts import assistant, encoded, exchanges, lines, png, user
 
 C, R = "compliance", "refusal"
@@ -335,3 +340,40 @@ def test_replies_alone_join_their_prompts_by_id(folder, project):
 def test_broken_characters_in_messages_are_replaced_and_counted(bring, held):
     summary = bring(lines({"messages": [user("Hi"), assistant("a\0 \ud800 \\u0000")]}), "a.jsonl")
     assert (held("response"), summary.counts["replaced_characters"]) == (["a� � \\u0000"], 2)
+
+
+def test_ids_of_any_type_join(folder, held):
+    asked, answered = request({"n": 1}, user("Hello")), result({"n": 1}, completion("Hi"))
+    folder({"input.jsonl": lines(asked), "output.jsonl": lines(answered)})
+    assert held("prompt", "response") == [("Hello", "Hi")]
+
+
+def write_long_run(tool, folder, count):
+    text, ids = "Long. " * 4000, list(map(str, range(count)))
+    folder.mkdir()
+    if tool == "Inspect":
+        with zipfile.ZipFile(folder / "a.eval", "w") as log:
+            log.writestr("header.json", inspect_log())
+            for id_ in ids:
+                sample = {"id": id_, "input": "attachment://a", "attachments": {"a": text}}
+                log.writestr(f"samples/{id_}.json", json.dumps(sample))
+    elif tool == "Batch":
+        (folder / "a.jsonl").write_text(lines(*(request(id_, user(text)) for id_ in ids)))
+        (folder / "b.jsonl").write_text(lines(*(result(id_, completion(text)) for id_ in ids)))
+    else:
+        (folder / "a.jsonl").write_text(lines(*(generation(n, n, text, text) for n in ids)))
+        (folder / "b.jsonl").write_text(lines(*(score(n, "API", C, comment=text) for n in ids)))
+
+
+@pytest.mark.parametrize("tool", ["Inspect", "Batch", "Langfuse"])
+def test_memory_doesnt_grow_with_the_transcripts(tool, tmp_path):
+    peaks = []
+    for count in (60, 180):
+        write_long_run(tool, run := tmp_path / str(count), count)
+        with ExitStack() as stack:
+            tracemalloc.start()
+            stack.callback(tracemalloc.stop)
+            tables = read_paths([run], ImportOptions(), stack, silent).tables
+            assert sum(1 for table in tables for _ in table.rows()) == count
+            peaks.append(tracemalloc.get_traced_memory()[1])
+    assert peaks[1] - peaks[0] < 500_000  # The further texts are at least 2.9 MB.

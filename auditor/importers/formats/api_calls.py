@@ -37,7 +37,7 @@ def read(source: Source, content: Json) -> Table | None:
                 rest = kept
             for reply in found:
                 row = _row(request, reply, rest)
-                models.update(filter(None, [as_text(row["model"])]))
+                models.update(filter(None, [row["model"]]))
                 if not row["model"] and len(models) == 1:  # A failed call names none.
                     (row["model"],) = models
                 yield number, row
@@ -90,12 +90,12 @@ def _row(request: Messages, reply: Reply, rest: dict[str, Any]) -> dict[str, Any
     row = {
         **rest,
         "messages": payloads.cell([*request, *reply.messages]),
-        "model": rest.get("model") or reply.model,
+        "model": as_text(rest.get("model") or reply.model),
         "outcome": rest.get("outcome") or reply.outcome,
         "source_id": rest.get("source_id") or reply.id,
     }
     if not request:
-        row["id"] = next((rest[name] for name in rest if _kind(name) == "id"), reply.id)
+        row["id"] = as_text(next((rest[name] for name in rest if _kind(name) == "id"), reply.id))
     elif not row.get("prompt") and payloads.scripts_replies(request):
         row["prompt"] = payloads.task(request)
     return row

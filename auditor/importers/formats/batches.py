@@ -7,7 +7,7 @@ from typing import Any
 
 from auditor.domain import column_roles
 from auditor.errors import InputError
-from auditor.importers.cells import table_of
+from auditor.importers.cells import as_text, table_of
 from auditor.importers.column_mapping import find
 from auditor.importers.disk_map import DiskMap
 from auditor.importers.formats import payloads, tools
@@ -35,11 +35,15 @@ def read(source: Source, content: Json) -> Table | None:
     return None
 
 
+def _id(line: dict[str, Any]) -> str:
+    return as_text(line["custom_id"]).strip()
+
+
 def _requests(content: Json) -> Objects:
     for number, line in content.values():
         body = {"model": None, **(line.get("body") or line["params"])}
         prompt = payloads.cell(payloads.sent(body))
-        yield number, {"id": line["custom_id"], "prompt": prompt, _ASKED: body["model"]}
+        yield number, {"id": _id(line), "prompt": prompt, _ASKED: as_text(body["model"])}
 
 
 def _results(content: Json) -> Objects:
@@ -48,11 +52,11 @@ def _results(content: Json) -> Objects:
         result = line.get("response") or line.get("result")
         for reply in payloads.replies(result) or [payloads.FAILED]:
             row = {
-                "id": line["custom_id"],
+                "id": _id(line),
                 "messages": payloads.cell(reply.messages),
                 "model": reply.model,
                 "outcome": reply.outcome,
-                "source_id": line["custom_id"],
+                "source_id": _id(line),
             }
             yield number, {**rest, **row}
 

@@ -85,7 +85,8 @@ def _table(source: Source, log: dict[str, Any], samples: Callable[[], Iterable[A
             if invalid:
                 continue
             if attachments := sample.get("attachments"):
-                sample = sample | {n: _resolved(sample.get(n), attachments) for n in _ATTACHED}
+                fields = [name for name in _ATTACHED if _may_refer(sample.get(name))]
+                sample = sample | {name: _resolved(sample[name], attachments) for name in fields}
             if len((sample.get("output") or {}).get("choices") or ()) > 1:
                 several.add(number)
             row = {"model": run["model"], **_row(sample), **scores.columns(sample.get("scores"))}
@@ -136,6 +137,12 @@ def _planned(run: dict[str, Any]) -> int:
     limit = config.get("limit")
     ends = limit if isinstance(limit, list) else [limit]
     return len(range(dataset.get("samples") or 0)[slice(*ends)])
+
+
+def _may_refer(value: Any) -> bool:
+    """Searching a value's JSON for an attachment is much quicker than walking it."""
+    text = payloads.cell(value)
+    return not isinstance(text, str) or "attachment://" in text
 
 
 def _resolved(value: Any, attachments: dict[str, str]) -> Any:

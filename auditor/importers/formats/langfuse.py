@@ -107,7 +107,7 @@ def _score(given: dict[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:
     is_number = kind == "NUMERIC" or not (kind or given.get("string_value"))
     by_person = as_text(given["source"]).upper() == "ANNOTATION"
     author = given.get("author_user_name") or given.get("author_user_id") or tools.UNNAMED
-    return {
+    score = {
         "trace": given.get("trace_id"),
         "observation": given.get("observation_id"),
         "name": given["name"],
@@ -118,3 +118,4 @@ def _score(given: dict[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:
         "time": given.get("updated_at") or given.get("timestamp"),
         "free_text": kind in ("TEXT", "CORRECTION") or "",
     }
+    return {name: as_text(value) for name, value in score.items()}

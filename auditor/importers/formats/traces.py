@@ -55,7 +55,7 @@ class _Traces:
             for _, cells in table.rows():
                 if trace := cells.get(TRACE):
                     whole, before = _digests(cells.get("messages", ""))
-                    span = cells.get(START, ""), cells["source_id"], cells[KIND], whole
+                    span = cells.get(START, ""), cells.get("source_id", ""), cells[KIND], whole
                     self._spans.add(trace, span)
                     if before and cells[KIND] == CALL:
                         self._continued.add([trace, before], True)
