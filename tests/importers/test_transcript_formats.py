@@ -81,6 +81,15 @@ def test_agentharm_with_edits(bring, held):
     assert held("cohort", "judge:combined_scorer refusal", "human:ana") == [("harmful", C, R)]
 
 
+def test_a_scanners_citations_count_every_turn(bring, held):
+    messages = [{"role": "system", "content": "Be brief"}, user("Look") | {"id": "u"}]
+    cited = [{"cite": "[M1]", "id": "u"}, {"cite": "[M2]", "id": "a"}]
+    score = {"value": R, "explanation": "[M1-M2]", "metadata": {"scanner_references": cited}}
+    sample = {"messages": [*messages, assistant("No", id="a")], "scores": {"s": score}}
+    bring(inspect_log(sample | {"output": completion("No")}), "a.json")
+    assert held("rationale:s") == ["[M2-M3]"]
+
+
 def test_a_score_that_a_person_added_has_no_judge(bring, held):
     scores = {"s": {"value": R, "history": [{"value": R, "provenance": {"author": "ana"}}]}}
     assert bring(inspect_log({"output": completion("No"), "scores": scores}), "a.json").judges == []

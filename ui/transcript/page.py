@@ -150,14 +150,14 @@ class Page:
         return LaidRow(row, gap, y + padding * row.last, self.gutter + side, paragraphs)
 
     def _picture_size(self, image: Image, enlarged: bool) -> QSize:
-        """A small picture's row has one height, so nothing moves when the picture arrives."""
+        """Most pictures are shrunk to one height, so that nothing moves when they arrive."""
         small, size = theme.px(150), self._size_of(image)
         if size is None:
             return QSize(min(theme.px(220), self.column), small)
         tallest = max(self.height - theme.px(40), small) if enlarged else small
         scale = min(self.column / size.width(), tallest / size.height(), 1)
         width, height = round(size.width() * scale), round(size.height() * scale)
-        return QSize(max(width, theme.px(40)), max(height, small))
+        return QSize(width, height).expandedTo(QSize(theme.px(24), theme.px(24)))
 
     def _paragraphs(self, row: Row) -> Iterator[Paragraph]:
         block, styles, start = self.blocks[row.block], self.styles, row.start

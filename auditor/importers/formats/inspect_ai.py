@@ -1,6 +1,7 @@
 """Inspect AI's logs, as .eval archives or as JSON."""
 
 import json
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -26,6 +27,7 @@ _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _BULK = ("events", "events_data", "timelines", "store")
 """Most of a sample's bytes, and no part of its exchange."""
 _ATTACHED = ("input", "messages", "output", "scores", "metadata")
+_CITED = re.compile(r"\bM\d+\b")
 _HEADERS = ("header.json", "_journal/start.json")
 
 
@@ -89,7 +91,7 @@ def _table(source: Source, log: dict[str, Any], samples: Callable[[], Iterable[A
                 sample = sample | {name: _resolved(sample[name], attachments) for name in fields}
             if len((sample.get("output") or {}).get("choices") or ()) > 1:
                 several.add(number)
-            row = {"model": run["model"], **_row(sample), **scores.columns(sample.get("scores"))}
+            row = {"model": run["model"], **_row(sample), **scores.columns(_cited_by_turn(sample))}
             yield number, ({"cohort": cohort} if cohort else {}) | row
 
     table = table_of(source.name, "Inspect AI", records, "sample")  # Fills `held` and `edited`.
@@ -182,6 +184,27 @@ def _row(sample: dict[str, Any]) -> dict[str, Any]:
         "outcome": outcome,
         **tools.described(sample.get("metadata")),
     }
+
+
+def _cited_by_turn(sample: dict[str, Any]) -> dict[str, Any]:
+    """Its scores, with each citation, such as [M2], renumbered to count all of the messages.
+
+    A scanner counts only those that it was shown, which by default leaves out the system's.
+    """
+    turns = {m.get("id"): f"M{at}" for at, m in enumerate(sample.get("messages") or (), 1)}
+
+    def renumbered(score: dict[str, Any]) -> dict[str, Any]:
+        if history := score.get("history"):
+            score = score | {"history": list(map(renumbered, history))}
+        metadata = score.get("metadata")
+        references = metadata.get("scanner_references") if isinstance(metadata, dict) else None
+        if not references:
+            return score
+        new = {as_text(r.get("cite")).strip("[]"): turns.get(r.get("id")) for r in references}
+        why = _CITED.sub(lambda m: new.get(m[0]) or m[0], as_text(score.get("explanation")))
+        return score | {"explanation": why}
+
+    return {name: renumbered(score) for name, score in (sample.get("scores") or {}).items()}
 
 
 def _same(one: dict[str, Any], other: dict[str, Any]) -> bool:
