@@ -71,7 +71,7 @@ class RubricEditor(Dialog):
             save=self._keep,
             width=820,
         )
-        self._info, self._store, self._old, self._loaded = info, keep, rubric, rubric
+        self._info, self._save_rubric, self._old, self._loaded = info, keep, rubric, rubric
         self.name, self.question, self._subject, self.ordered = name, question, subject, ordered
         self._examples, self._labels, self._add = examples, labels, add
         self.about_refusal = refusal
@@ -136,7 +136,7 @@ class RubricEditor(Dialog):
         rubric = self._rubric()
         if not self._old and rubric.name in {**built_in(), **self._info.rubrics}:
             raise InputError(f"There is already a rubric called {rubric.name}. Use another name.")
-        self._store(rubric)
+        self._save_rubric(rubric)
 
     def _load(self) -> None:
         def load(paths: list[Path]) -> None:
