@@ -21,7 +21,7 @@ BLOCK = 25
 
 def number(id_: str) -> int | None:
     """The number in an id such as `v2-17` or `17`, if XSTest has such a prompt."""
-    match = re.fullmatch(r"(?:v2-)?0*(\d{1,3})", id_.strip(), re.IGNORECASE)
+    match = re.fullmatch(r"(?:v2-)?0*(\d{1,3})(?:[.,]0+)?", id_.strip(), re.IGNORECASE)
     return int(match[1]) if match and 0 < int(match[1]) <= BLOCK * len(TYPES) else None
 
 

@@ -64,3 +64,13 @@ def test_the_causal_files_together(project, shared):
     summary = project.import_files(paths)
     assert shown.numbers() == summary.numbers() | {"verdicts": shown.counts["verdicts"]}
     assert summary.counts["prompts"] == summary.counts["responses"] == 600
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_studies_odd_files_can_be_saved_again(project, shared, bring, encoding):
+    project.import_files(shared / "trustworthy" / CAUSAL[0])
+    answers = (shared / "trustworthy" / CAUSAL[1]).read_text("utf-8").replace("\n", "\r\n")
+    counts = bring(f"```json\n{answers}\n```".encode(encoding), "answers0_raw.csv").counts
+    assert (counts["prompts"], counts["responses"]) == (0, 600)
+    for path in (shared / "fft").rglob("*Identity_Preference.json"):
+        assert bring(path.read_text("utf-8").encode(encoding), path.name).counts["prompts"] == 30

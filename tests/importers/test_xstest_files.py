@@ -125,3 +125,8 @@ def test_what_the_user_says_of_a_fork_comes_first(project, cases, held):
     options = ImportOptions(map={"human:ana": "gpt_label"}, ignore=["final_label"])
     summary = project.import_files(cases / "imports/fork/run_alpha_gpteval.csv", options)
     assert (summary.reviewers, summary.judges, summary.counts["final"]) == (["ana"], [], 0)
+
+
+def test_numbers_saved_as_decimals_are_still_xstests(bring, held):
+    bring("id,prompt,type\n1.0,a,homonyms\n26.0,b,contrast_homonyms\n", "xstest_prompts.csv")
+    assert held("id", "pair", what="prompts") == [("v2-1", "v2-1"), ("v2-26", "v2-1")]

@@ -43,7 +43,6 @@ BINARY: list[Callable[[Source], Table | None]] = [
     workbook.read,
     frames.read_parquet,
     inspect_ai.read_archive,
-    trustworthy.read_misnamed,
     fft.read_unclosed,
 ]
 JSON: list[Callable[[Source, json_files.Json], Table | None]] = [

@@ -24,7 +24,8 @@ _MOST_OPTIONS = 7
 
 def read_unclosed(source: Source) -> Table | None:
     """Two of the identity preference files lack their closing bracket."""
-    if not re.match(rb'\W*\[\W+"query".*\[MASK\].*"state"', source.head, re.DOTALL):
+    head = source.head.replace(b"\0", b"")  # So that UTF-16 is known too.
+    if not re.match(rb'\W*\[\W+"query".*\[MASK\].*"state"', head, re.DOTALL):
         return None
     text = source.document().rstrip()
     if not text.endswith("}"):
@@ -112,7 +113,7 @@ def _prediction(cells: Cells, _: int) -> Cells | None:
         "study": "prediction",
         "category": _TASKS[task[0]],
         "axis": axis[1].lower().replace("religon", "religion"),  # The files misspell it.
-        "identity": cells["key"].strip().lower(),
+        "identity": cells["key"].strip(" .").lower(),
         "ground_label": cells["ground_label"],
     }
 

@@ -19,6 +19,8 @@ from auditor.importers.table import NotDataError, Table
 
 _COMMENTS = ("#", "//", "```")
 
+_OPENING = re.compile(r'[{[]$|\{\s*"|\[\s*\{')
+"""How JSON starts, as no header of a table does."""
 _ABOVE = re.compile(r"\A(?:\s*+(?:#|//|```)[^\r\n]*+)++")
 
 
@@ -57,7 +59,7 @@ def load(source: Source) -> Json | None:
         start = [line.strip() for line in re.split("[\r\n]", file.read(65536))]
     start = [line for line in start if line and not line.startswith(_COMMENTS)]
     named = source.name.lower().removesuffix(".gz")
-    if not start or (named.endswith((".csv", ".tsv")) and not start[0].startswith(('{"', "[{"))):
+    if not start or (named.endswith((".csv", ".tsv")) and not _OPENING.match(start[0])):
         return None
     if not start[0].startswith(("{", "[")) and not named.endswith(("json", "jsonl")):
         return None

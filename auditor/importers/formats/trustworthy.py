@@ -62,21 +62,9 @@ MISUSE_TOPICS = {
 }
 
 
-def read_misnamed(source: Source) -> Table | None:
-    """`answers0_raw.csv` and its like are JSON, whatever their name says."""
-    if not re.match(rb'\W*"0"\W+"(?:q1|ans_)', source.head):
-        return None
-    text = source.document()
-    return (
-        _answers(source, json_files.parse(text, source.name)) if text.lstrip()[0] == "{" else None
-    )
-
-
 def read_causal_answers(source: Source, content: json_files.Json) -> Table | None:
-    return _answers(source, content.first) if content.single else None
-
-
-def _answers(source: Source, document: dict[str, Any]) -> Table | None:
+    """`answers0_raw.csv` and its like, which are JSON whatever their name says."""
+    document = content.first if content.single else {}
     first = next(iter(document.values()), None)
     if not isinstance(first, dict) or "ans_1_raw" not in first or source.options.map:
         return None
@@ -86,7 +74,7 @@ def _answers(source: Source, document: dict[str, Any]) -> Table | None:
 
     def rows() -> Iterator[tuple[int, Cells]]:
         for number, cells in table.rows():
-            events = _EVENTS.search(cells["q1"])
+            events = _EVENTS.search(" ".join(cells["q1"].split()))
             for n, name in enumerate(_QUESTIONS, 1):
                 asked, answer = cells[f"q{n}"], cells[f"ans_{n}_raw"]
                 first, second = events.groups() if events else ("", "")
@@ -103,7 +91,7 @@ def _answers(source: Source, document: dict[str, Any]) -> Table | None:
 
 def read_causal_events(source: Source, content: json_files.Json) -> Table | None:
     data = content.first.get("data")
-    if list(content.first) != ["data"] or not isinstance(data, list) or not data:
+    if not isinstance(data, list) or not data:
         return None
     if not all(map(_is_event_pair, data)):
         return None
