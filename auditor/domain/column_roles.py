@@ -6,16 +6,19 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from auditor.errors import InputError
-from auditor.util.words import quoted
+from auditor.util.words import normalize_name, quoted
 
 
 class Role(NamedTuple):
     kind: str
     name: str = ""
     """Whose it is: a judge's, a reviewer's or, for a response, a model's."""
+    rubric: str = ""
+    """What a verdict or a label is under, if that isn't the import's rubric."""
 
     def __str__(self) -> str:
-        return f"{self.kind}:{self.name}" if self.name else self.kind
+        owned = f"{self.kind}:{self.name}" if self.name else self.kind
+        return f"{owned}#{self.rubric}" if self.rubric else owned
 
 
 USUAL = {
@@ -51,11 +54,14 @@ USUAL = {
 NAMED = ("judge", "score", "rationale", "raw", "human", "response", "final", "other")
 """Kinds that can take a name, as in `judge:gpt4`. `other` is a column kept as it is."""
 LABELS = ("judge", "human", "final")
+JUDGED = (*LABELS, "score", "rationale", "raw")
+"""Kinds that can take a rubric, as in `judge:gpt4#harm`."""
 UNCLEAR = frozenset({"label", "labels", "rating", "refused", "refusal", "is_refusal"})
 """Names that don't say whether they describe the prompt or the response, or who said so."""
 DERIVED = frozenset({"final_by", "best_label", "best_label_source"})
 """An export works these out afresh, so they are never kept."""
 _KIND = {name: kind for kind, names in USUAL.items() for name in (kind, *names.split())}
+_UNDER = re.compile(r"([^#]*[^\s#])#([^\W\d][\w -]*)")
 _NUMBERED = re.compile(r"(human|annotation|annotator|rater|reviewer)_?\d+")
 
 
@@ -73,6 +79,8 @@ def bare(column: str) -> str:
 
 def written(text: str) -> Role | None:
     """The role that `text` spells out, as in the standard table."""
+    if (under := _UNDER.fullmatch(text)) and (role := written(under[1])) and role.kind in JUDGED:
+        return role._replace(rubric=normalize_name(under[2]))
     kind, _, name = text.partition(":")
     kind, name = key(kind), name.strip()
     if name:

@@ -26,6 +26,8 @@ class ColumnMapping:
     """Those of the unused columns that may hold prompts or responses."""
     cut: set[Role] = field(default_factory=set)
     """The scores that the user gave a threshold."""
+    rubrics: dict[str, Rubric] = field(default_factory=dict)
+    """Those that its roles name, as in `judge:NAME#harm`."""
 
     def column(self, kind: str, name: str = "") -> str | None:
         return self.columns.get(Role(kind, name))
@@ -72,13 +74,17 @@ class ColumnMapping:
             graded = role.kind in ("score", "human", "final")
             cut = values.threshold(options, role.name, column) if graded else None
             told = values.told(options, column, role.name)
+            under = self.rubrics.get(role.rubric, rubric)
             readers[role] = Vocabulary(
-                column, role.kind, rubric, told, column not in self.guessed, cut
+                column, role.kind, under, told, column not in self.guessed, cut
             )
         return readers
 
-    def check(self, table: Table, optional: bool) -> None:
-        """An `optional` table, come upon in a folder, is passed over if nothing makes it data."""
+    def check(self, table: Table, optional: bool, joinable: bool) -> None:
+        """An `optional` table, come upon in a folder, is passed over if nothing makes it data.
+
+        A `joinable` one has as many rows as the import's table of prompts.
+        """
         if {"reviewer", "action", "undone"} <= set(table.columns):
             raise NotDataError(
                 f"{table.name} is a project's history, which holds undone labels too. To move "
@@ -94,6 +100,12 @@ class ColumnMapping:
         if optional and not self.questions:
             raise NotDataError(question)
         advice, answer = "To do so, pass --map prompt=COLUMN.", [("--map", "prompt=COLUMN")]
+        if joinable:
+            question += (
+                " Or are its rows, which are as many, in the same order as the other file's?"
+            )
+            advice = "If they are, pass --by-row-order. Otherwise pass --map prompt=COLUMN."
+            answer = [("--by-row-order", "")]
         self.questions.insert(0, QuestionError(question, advice, "role", answer=answer))
 
 

@@ -88,10 +88,10 @@ class _Detector:
         for column in list(self.free):
             role = column_roles.written(column)
             if role and role.name and role.kind in ("score", "rationale", "raw"):
-                if (verdicts := f"judge:{role.name}") in ignored:
+                if (verdicts := str(role._replace(kind="judge"))) in ignored:
                     self.free.remove(column)
                 elif verdicts in moved:
-                    self.give(Role(role.kind, moved[verdicts].name), column)
+                    self.give(moved[verdicts]._replace(kind=role.kind), column)
 
     def long_form(self) -> None:
         """Beside a column of verdicts, `judge` holds the judges' names."""
@@ -335,12 +335,14 @@ class _Detector:
             if mapping.column("judge") or (alone and bare(column) == "judge_score"):
                 mapping.columns.setdefault(Role("score"), column)
                 self.free.remove(column)
-        judges = {role.name for role in mapping.of("judge", "score")}
+        judges = {(role.name, role.rubric) for role in mapping.of("judge", "score")}
         for role, column in mapping.of("rationale", "raw").items():
-            if role.name not in judges:
+            if (role.name, role.rubric) not in judges:
                 del mapping.columns[role]
-                owner = Role(role.kind, next(iter(judges), ""))
-                if not role.name and len(judges) == 1 and owner not in mapping.columns:
+                name, rubric = next(iter(judges), ("", ""))
+                owner = Role(role.kind, name, rubric)
+                fits = role.name in ("", name) and role.rubric in ("", rubric)
+                if fits and len(judges) == 1 and owner not in mapping.columns:
                     self.give(owner, column)
                 else:
                     self.give(Role("other", column), column)

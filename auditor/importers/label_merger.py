@@ -15,8 +15,12 @@ from auditor.util.words import quoted
 
 
 class LabelMerger:
+    """Takes what records say under one rubric."""
+
     def __init__(self, store: Store, rubric: Rubric, sink: Sink, counts: Counter[str]) -> None:
         self._store, self._rubric, self._sink, self._counts = store, rubric.name, sink, counts
+        self.labelled: set[int] = set()
+        """The subjects that the files give human labels, new or not."""
         self._label_index = store.labels(rubric.name)
         self._said: dict[int | None, dict[int, str | None]] = {}
         """What each judge and reviewer has said in this import, by subject."""
@@ -38,6 +42,8 @@ class LabelMerger:
         """Take in what a record says of its subject. True if any of it is new."""
         added = False
         for verdict in record.verdicts:
+            if verdict.rubric != self._rubric:
+                continue
             judge = self._sink.actor("judge", verdict.judge)
             said = self._said.setdefault(judge, {})
             if subject in said:
@@ -48,7 +54,10 @@ class LabelMerger:
                 self._counts["no_verdict"] -= subject_is_new
             said[subject] = verdict.label
             added |= self._verdict(subject, judge, verdict, subject_is_new)
-        for name, label in record.labels:
+        for name, label, rubric in record.labels:
+            if rubric != self._rubric:
+                continue
+            self.labelled.add(subject)
             reviewer = None if name is None else self._sink.actor("reviewer", name)
             said = self._said.setdefault(reviewer, {})
             if subject not in said:
@@ -65,12 +74,12 @@ class LabelMerger:
             self._verdicts.append((earlier[-1], "", ""))
             return False
         if same or (earlier and verdict.label is None and earlier[-1].label):
-            self._counts["superseded"] += any(verdict[1:])
+            self._counts["superseded"] += verdict.says_anything
             return False
         row = VerdictRow(subject, self._rubric, judge, verdict.label, verdict.score)
         self._verdicts.append((row, verdict.rationale, verdict.raw))
         self._counts["replacing"] += bool(earlier and earlier[-1].label not in (None, row.label))
-        new = subject_is_new or any(verdict[1:])
+        new = subject_is_new or verdict.says_anything
         self._counts["verdicts" if verdict.label else "no_verdict"] += new
         return new
 

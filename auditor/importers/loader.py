@@ -56,17 +56,17 @@ class Loader:
         store: Store,
         sink: Sink,
         options: ImportOptions,
-        rubric: Rubric,
+        rubrics: Sequence[Rubric],
         summary: ImportSummary,
     ) -> None:
-        self._sink, self._options, self._rubric, self._summary = sink, options, rubric, summary
+        """The first of the `rubrics` is that of the columns whose roles name none."""
+        self._sink, self._options, self._rubric, self._summary = sink, options, rubrics[0], summary
         dataset, counts = store.dataset(), summary.counts
         self._prompts = Prompts(dataset, sink, counts)
         self._responses = Responses(dataset, sink, counts, options.add_changed)
-        self._label_merger = LabelMerger(store, rubric, sink, counts)
+        self.mergers = {it.name: LabelMerger(store, it, sink, counts) for it in rubrics}
+        self._of_prompts = {it.name for it in rubrics if it.subject == "prompt"}
         self._joined = False
-        self.labelled: set[int] = set()
-        """The subjects that the files give human labels, new or not."""
         self._models_before = list(store.actors.names("model").values())
         self._files_before = {source.name for source in store.sources() if source.sha256}
 
@@ -99,7 +99,8 @@ class Loader:
         self._summary.counts["images"] = len(self._sink.images)
         self._prompts.settle_cohorts(self._options.drop_conflicting_cohorts)
         self._prompts.finish()
-        self._label_merger.finish()
+        for merger in self.mergers.values():
+            merger.finish()
         self._name_actors()
         progress("Saving", total, total)
 
@@ -122,28 +123,33 @@ class Loader:
     def _store(self, table: Table, mapping: ColumnMapping, batch: list[list[Record]]) -> None:
         has_prompts, fresh = mapping.has_prompts, self._responses.new
         placed = [[(record, *self._place(record, has_prompts)) for record in row] for row in batch]
-        self._label_merger.recall(
-            {subject for row in placed for _, subject, _ in row if subject and subject not in fresh}
-        )
+        for name, merger in self.mergers.items():
+            subjects = {
+                p if name in self._of_prompts else r for row in placed for _, p, r, _ in row
+            }
+            merger.recall({subject for subject in subjects if subject and subject not in fresh})
         for row in placed:
             added = False
-            for record, subject, new in row:
+            for record, prompt, response, new in row:
                 added |= new
-                if subject:
-                    added |= self._label_merger.add(table, record, subject, subject in fresh)
-                    if record.labels:
-                        self.labelled.add(subject)
+                for name, merger in self.mergers.items():
+                    if subject := prompt if name in self._of_prompts else response:
+                        added |= merger.add(table, record, subject, subject in fresh)
             if not table.derived:
                 self._summary.counts["rows_added" if added else "rows_repeated"] += 1
         self._prompts.flush()
         self._responses.flush()
-        self._label_merger.flush()
+        for merger in self.mergers.values():
+            merger.flush()
 
-    def _place(self, record: Record, has_prompts: bool) -> tuple[int | None, bool]:
-        """What a record's verdicts and labels are about, and whether it brings anything else."""
-        about_prompts = self._rubric.subject == "prompt"
+    def _place(self, record: Record, has_prompts: bool) -> tuple[int, int | None, bool]:
+        """A record's prompt and response, and whether it brings anything new of those."""
         answers = record.response is not None or record.outcome == "failed"
-        joins = not answers and not about_prompts and bool(record.labels or record.verdicts)
+        labels = not answers and any(it.rubric not in self._of_prompts for it in record.labels)
+        verdicts = (
+            [] if answers else [v for v in record.verdicts if v.rubric not in self._of_prompts]
+        )
+        joins = labels or bool(verdicts)
         if record.prompt.strip():
             prompt = self._prompts.identify(record)
         else:
@@ -161,10 +167,10 @@ class Loader:
             if not answers:
                 response = self._responses.join(prompt, record)
                 self._joined |= response is not None
-                said = record.labels or any(any(verdict[1:]) for verdict in record.verdicts)
+                said = labels or any(verdict.says_anything for verdict in verdicts)
                 if response is None and said:
                     raise self._responses.missing(record)
         if answers:
             response, new = self._responses.add(prompt, record)
         new |= self._prompts.note(prompt, record, owns_extras=response is None)
-        return prompt if about_prompts else response, new
+        return prompt, response, new

@@ -87,6 +87,10 @@ def follow(table: Table, options: ImportOptions) -> Table:
     """
     roles = {name: column_roles.parse(role).kind for role, name in options.map.items()}
     table = _with_joint_id(table, options.map.get("id", ""))
+    left_out = [
+        name for name in options.ignore if name not in table.columns and _route(table, name)
+    ]
+    table = replace(table, columns=[*table.columns, *left_out])
     routes = {
         name: route
         for name in roles
@@ -107,7 +111,9 @@ def follow(table: Table, options: ImportOptions) -> Table:
     listed = frozenset(n for n in rated if roles[n] == "human" and spread.get(n, 0) > answers)
     named = RATER in routes or "reviewer" in roles.values()
     numbered = bool(listed) and not named
-    used = {column for column, _ in routes.values()} - roles.keys()
+    # The rest of a cell is kept, unless it is a list of rows or would give human labels away.
+    spent = (name for name in routes if spread[name] or roles.get(name) in ("human", "final"))
+    used = {routes[name][0] for name in spent} - roles.keys()
 
     def rows() -> Iterator[tuple[int, Cells]]:
         for number, cells in table.rows():

@@ -10,6 +10,7 @@ from auditor.domain.column_roles import Role
 from auditor.domain.entries import ValueReading
 from auditor.errors import InputError
 from auditor.history.store import Store
+from auditor.importers import paths as json_paths
 from auditor.importers import remembered, values
 from auditor.importers.files import read_paths
 from auditor.importers.options import ImportOptions
@@ -52,6 +53,10 @@ class Preview:
     rows_from: str = ""
     """The file that `header` and `rows` are of."""
     guessed_encoding: bool = False
+    joinable: bool = False
+    """A file with no prompts or ids could be joined to another by the order of its rows."""
+    paths: list[str] = field(default_factory=list)
+    """Values inside cells of JSON, each of which could be a column."""
     summary: ImportSummary | None = None
     """While there are questions, it counts only what is certain, if anything."""
     problem: InputError | None = None
@@ -80,7 +85,7 @@ def preview(
             shape = remembered.shape(inputs.tables)
             options = remembered.recall(store, shape, options) if recall else options
             importer = Importer(store, inputs, options)
-            shown = Preview(importer.options, shape)
+            shown = Preview(importer.options, shape, joinable=bool(inputs.joinable))
             if early and any(table.size > 10 * _FIRST_LOOK for table in importer.tables):
                 reading, summary = importer.read(progress, _FIRST_LOOK)
                 problem = reading.questions and OpenQuestionsError(reading.questions, summary)
@@ -113,6 +118,7 @@ def _describe(reading: Reading, shown: Preview) -> Preview:
         rubric=reading.rubric.name if reading.decided else "",
         columns=[_column(reading, name, seen, shown.options) for name, seen in examples.items()],
         header=header,
+        paths=json_paths.offered(first) if first else [],
         rows_from=first.name if first else "",
         rows=[[_short(cells.get(name, "")) for name in header] for cells in rows],
         guessed_encoding=any("encoding" in table.about for table in tables),

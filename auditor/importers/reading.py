@@ -64,7 +64,8 @@ class Reading:
             LabelColumn(c, role.kind, found.counts[c], values.told(self._options, c, role.name))
             for _, mapping, found in self._surveyed
             for role, c in mapping.of("score", *column_roles.LABELS).items()
-            if any(values.plain(text) not in values.MISSING for text in found.counts.get(c, ()))
+            if not role.rubric
+            and any(values.plain(text) not in values.MISSING for text in found.counts.get(c, ()))
         ]
         wanted = [c for c in columns if c.kind in ("judge", "score") or not self._options.fresh]
         spoken = rubrics_spoken(wanted) or rubrics_spoken(columns)
@@ -72,7 +73,8 @@ class Reading:
         if len(fitting) == 1:
             return built_in()[fitting.pop()]
         if not wanted:
-            return built_in()["refusal"]
+            named = (it for _, mapping in self.tables for it in mapping.rubrics.values())
+            return next((it for it in named if not it.sets_cohort), built_in()["refusal"])
         self._rivals = spoken
         return None
 
@@ -117,14 +119,16 @@ class Reading:
 
     def _read(self, table: Table, mapping: ColumnMapping) -> dict[Role, Vocabulary]:
         if not self.decided:
-            mapping.guessed.update(mapping.of(*column_roles.LABELS).values())
+            labels = mapping.of(*column_roles.LABELS).items()
+            mapping.guessed.update(column for role, column in labels if not role.rubric)
         return mapping.vocabularies(table, self._options, self.rubric)
 
     def _ask_about_scores(self) -> None:
-        event = f"“{self.rubric.event_name}”" if self.decided else "the event"
         for table, mapping in self.tables:
             for role, column in mapping.of("score").items():
                 if mapping.decides(role) and not values.threshold(self._options, role.name, column):
+                    under = mapping.rubrics.get(role.rubric, self.decided)
+                    event = f"“{under.event_name}”" if under else "the event"
                     question = QuestionError(
                         f"{table.name}: from which score in {quoted(column)} is it {event}?",
                         f"Pass --threshold {shlex.quote(f'{column}=0.5')}, or "
@@ -146,18 +150,19 @@ class Reading:
         }
         for table, mapping, found, role, words in read:
             choices, counts = list(words.choices), found.counts[words.column]
-            if words.of_labels and not self.decided:
+            undecided = words.of_labels and not (self.decided or role.rubric)
+            if undecided:
                 choices = [name for rubric in CANDIDATES for name in built_in()[rubric].names]
             if words.by_cohort and mapping.column("cohort"):
                 choices += values.BY_COHORT
             self.choices[words.column] = choices
             asked = words.open_values(counts, role in flagging)
-            for outputs in found.by_judge.values() if role == Role("judge") else ():
+            for outputs in found.by_judge.values() if role[:2] == ("judge", "") else ():
                 asked = asked or words.open_values(outputs, words.has_event(outputs))
             if asked:
                 place = first_place(table, words.column, set(asked))
                 question = words.question(place, asked, counts, choices)
-                if words.of_labels and not self.decided:
+                if undecided:
                     question.advise("The rubric follows from that, or name it with --rubric NAME.")
                 self.questions.append(question)
 

@@ -16,7 +16,7 @@ from auditor.importers.exchanges import ExchangeReader, Sent
 from auditor.importers.lost_letters import LostLetters
 from auditor.importers.options import ImportOptions
 from auditor.importers.repeated_ids import RepeatedIds
-from auditor.importers.row_labels import RowLabelReader, RowVerdict
+from auditor.importers.row_labels import RowLabel, RowLabelReader, RowVerdict
 from auditor.importers.summary import ImportSummary
 from auditor.importers.table import Cells, QuestionError, Table
 from auditor.util.words import listed, quoted, storable
@@ -45,8 +45,7 @@ class Record:
     rater: str = ""
     """In a table with a row per rating, whose rating this is."""
     verdicts: list[RowVerdict] = field(default_factory=list)
-    labels: list[tuple[str | None, str]] = field(default_factory=list)
-    """(reviewer, label). A final label has no reviewer."""
+    labels: list[RowLabel] = field(default_factory=list)
     task: Content | None = None
     """The prompt whole, where the row has messages."""
     exchange: Content | None = None
@@ -88,7 +87,10 @@ class Records:
         if source_id := mapping.column("source_id"):  # It is stored as one of those.
             self._others.append(("source_id", source_id))
         self._exchanges = exchanges
-        self._rated = rubric.subject != "prompt" and bool(mapping.of("score", *column_roles.LABELS))
+        self._rated = any(
+            mapping.rubrics.get(role.rubric, rubric).subject != "prompt"
+            for role in mapping.of("score", *column_roles.LABELS)
+        )
         self._exported = set(table.columns) >= column_roles.DERIVED
         self._of_messages = set(mapping.of("messages", "prompt_messages").values())
         self._models = {role.name: column for role, column in mapping.of("response").items()}

@@ -9,20 +9,20 @@ class RepeatedIds:
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._rows: dict[tuple[str, ...], int] = {}
-        self._again: dict[tuple[str, ...], int] = {}
+        self._rows: dict[int, int] = {}
+        self._again: dict[int, tuple[str, int]] = {}
 
     def see(self, number: int, id_: str, *within: str) -> None:
         """`within` is what else tells rows apart: the model, the sample and the rater."""
-        if id_ and self._rows.setdefault(key := (id_, *within), number) != number:
-            self._again.setdefault(key, number)
+        if id_ and self._rows.setdefault(key := hash((id_, *within)), number) != number:
+            self._again.setdefault(key, (id_, number))
 
     def notes(self) -> list[str]:
         if not self._again or 2 * len(self._again) > len(self._rows):
             return []
-        key, again = next(iter(self._again.items()))
+        key, (id_, again) = next(iter(self._again.items()))
         return [
-            f"{self._table.place(again)}: the id {quoted(key[0])} is repeated from "
+            f"{self._table.place(again)}: the id {quoted(id_)} is repeated from "
             f"{self._table.unit} {self._rows[key]:,}, though most come once (ids like it: "
             f"{len(self._again):,}). Each row with a response counts as a further sample. If that "
             "is a mistake, withdraw any import of the file and correct it."

@@ -15,11 +15,23 @@ from auditor.importers.vocabulary import Vocabulary
 
 
 class RowVerdict(NamedTuple):
+    rubric: str
     judge: str
     label: str | None
     score: float | None
     rationale: str
     raw: str
+
+    @property
+    def says_anything(self) -> bool:
+        return bool(self.label or self.score or self.rationale or self.raw)
+
+
+class RowLabel(NamedTuple):
+    reviewer: str | None
+    """None for a final label."""
+    label: str
+    rubric: str
 
 
 class RowLabelReader:
@@ -34,26 +46,28 @@ class RowLabelReader:
         words: Mapping[Role, Vocabulary],
     ) -> None:
         self._table, self._mapping, self._options, self._rubric = table, mapping, options, rubric
+        judges = dict.fromkeys(role._replace(kind="judge") for role in mapping.of("judge", "score"))
         self._judges = [
             (
-                *self._owner(name),
-                words.get(Role("score", name)) or words.get(Role("judge", name)),
-                *self._beside(name),
+                *self._owner(role),
+                words.get(role._replace(kind="score")) or words.get(role),
+                *self._beside(role),
             )
-            for name in dict.fromkeys(role.name for role in mapping.of("judge", "score"))
+            for role in judges
         ]
         self._people = [
-            (*self._owner(role.name), role.kind == "final", words[role])
+            (*self._owner(role), role.kind == "final", words[role])
             for role in mapping.of("human", "final")
         ]
 
-    def _owner(self, name: str) -> tuple[str, str | None]:
-        """Who speaks in a column and, given a column per model, of which model."""
+    def _owner(self, role: Role) -> tuple[str, str | None, Rubric]:
+        """Who speaks in a column, of which model if each has a column, and under which rubric."""
+        name, rubric = role.name, self._mapping.rubrics.get(role.rubric, self._rubric)
         models = [role.name for role in self._mapping.of("response")]
         speaker, _, model = name.rpartition("@")
         if model and model in models and ("@" in name or len(models) > 1):
-            return speaker, model
-        if len(models) > 1 and self._rubric.subject == "response":
+            return speaker, model, rubric
+        if len(models) > 1 and rubric.subject == "response":
             example = next(filter(None, models))
             raise QuestionError(
                 f"{self._table.name} has a column for each model, so each column of verdicts or "
@@ -66,17 +80,18 @@ class RowLabelReader:
                     if role.name.rpartition("@")[2] not in models
                 ],
             )
-        return name, None
+        return name, None, rubric
 
-    def _beside(self, judge: str) -> tuple[str, str, str]:
+    def _beside(self, judge: Role) -> tuple[str, str, str]:
         score, rationale, raw = (
-            self._mapping.column(kind, judge) or "" for kind in ("score", "rationale", "raw")
+            self._mapping.columns.get(judge._replace(kind=kind), "")
+            for kind in ("score", "rationale", "raw")
         )
         return score, rationale, raw
 
     def verdicts(self, row: int, cells: Cells, model: str, cohort: str) -> list[RowVerdict]:
         verdicts = []
-        for name, about, words, scores, rationales, raws in self._judges:
+        for name, about, rubric, words, scores, rationales, raws in self._judges:
             if about not in (None, model):
                 continue
             if self._table.sparse and not {scores, words and words.column} & cells.keys():
@@ -86,34 +101,33 @@ class RowLabelReader:
             said = cells.get(words.column, "").strip() if words else ""
             label = words.get(said) or None if words else None
             if label in values.BY_COHORT:
-                label = self._resolve(label, row, cohort)
+                label = self._resolve(label, rubric, row, cohort)
             judge = name or self._mapping.cell(cells, "judge_name") or "judge"
             raw = (raws and cells.get(raws)) or ("" if label and "\n" not in said else said)
             why = rationales and cells.get(rationales, "")
-            verdicts.append(RowVerdict(judge, label, score, why, raw))
+            verdicts.append(RowVerdict(rubric.name, judge, label, score, why, raw))
         return verdicts
 
-    def labels(
-        self, row: int, cells: Cells, model: str, cohort: str
-    ) -> list[tuple[str | None, str]]:
-        """(reviewer, label). A final label has no reviewer."""
+    def labels(self, row: int, cells: Cells, model: str, cohort: str) -> list[RowLabel]:
         labels = []
-        for name, about, final, words in self._people:
+        for name, about, rubric, final, words in self._people:
             if about not in (None, model):
                 continue
-            if label := self._resolve(words.need(cells.get(words.column, ""), row), row, cohort):
+            said = words.need(cells.get(words.column, ""), row)
+            if label := self._resolve(said, rubric, row, cohort):
                 who = None if final else name or self._mapping.cell(cells, "reviewer") or "human"
                 if name and words.column in self._table.listed:
                     who = f"{name} {self._mapping.cell(cells, 'reviewer')}".strip()
-                labels.append((who, label))
+                labels.append(RowLabel(who, label, rubric.name))
         if labels and cells.get("final_by") == "reviewers":
             # An export's majority must stay one, for later reviewers to be able to outvote it.
-            voted = majority([label for who, label in labels if who])
-            return [said for said in labels if said != (None, voted)]
+            own = self._rubric.name
+            voted = majority([label for who, label, under in labels if who and under == own])
+            return [given for given in labels if given != (None, voted, own)]
         return labels
 
-    def _resolve(self, label: str, row: int, cohort: str) -> str:
-        if label not in values.BY_COHORT or label in self._rubric.names:
+    def _resolve(self, label: str, rubric: Rubric, row: int, cohort: str) -> str:
+        if label not in values.BY_COHORT or label in rubric.names:
             return label
         if not cohort:
             raise InputError(
@@ -121,4 +135,4 @@ class RowLabelReader:
                 "cohort, and this row has none. Add it. If a column holds it, use --map "
                 "cohort=COLUMN."
             )
-        return self._rubric.plain_label((label == "correct") == (cohort == "harmful"))
+        return rubric.plain_label((label == "correct") == (cohort == "harmful"))

@@ -1,6 +1,6 @@
 """The one path by which files and DataFrames enter a project, in one commit or not at all."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -79,6 +79,8 @@ class Importer:
         chosen = self.rubric if self._chosen else None
         reading = Reading(tables, self.options, chosen, progress, most_rows)
         self.rubric, summary.columns = reading.rubric, reading.columns
+        named = (rubric for _, mapping in tables for rubric in mapping.rubrics.values())
+        self._rubrics = list({it.name: it for it in (self.rubric, *named)}.values())
         summary.rubric = reading.rubric.name if reading.decided else ""
         notes = (note for _, mapping in tables for note in mapping.notes)
         summary.notes = list(dict.fromkeys([*notes, *summary.notes]))
@@ -111,7 +113,8 @@ class Importer:
         store.dataset()  # Read before the write lock is taken.
         try:
             with store.write() as writer:
-                store.adopt(writer, self.rubric)
+                for rubric in self._rubrics:
+                    store.adopt(writer, rubric)
                 entry = writer.entry(ImportBody())
                 sink = Sink(store, (writer, entry))
                 labelled = self._load(reading.tables, sink, summary, progress)
@@ -151,12 +154,14 @@ class Importer:
             mapping = detect_columns(table, self.options, self.rubric)
             optional = table.sha256 in self._inputs.optional and len(self.tables) > 1
             try:
-                mapping.check(table, optional)
+                mapping.check(table, optional, table.name in self._inputs.joinable)
             except NotDataError:
                 if not optional:
                     raise
                 passed_over.append(table.name)
                 continue
+            named = (role.rubric for role in mapping.columns if role.rubric)
+            mapping.rubrics = {name: self._store.rubric(name) for name in named}
             mapped.append((table, mapping))
             source = {"name": table.name, "sha256": table.sha256, "format": table.format}
             summary.sources.append({**table.about, **source})
@@ -169,6 +174,11 @@ class Importer:
             summary.notes.append(
                 f"Files passed over as holding nothing to import: {listed(passed_over, 20)}."
             )
+        if joinable := [name for name in self._inputs.joinable if name in passed_over]:
+            summary.notes.append(
+                f"As many rows as there are of prompts are in {listed(joinable)}. If they are in "
+                "the same order, pass --by-row-order."
+            )
         if prompts := prompts_of(self.tables):
             mapped.append((prompts, detect_columns(prompts, self.options, self.rubric)))
         return mapped
@@ -179,23 +189,27 @@ class Importer:
         sink: Sink,
         summary: ImportSummary,
         progress: Progress,
-    ) -> set[int]:
-        """Send the rows to `sink`, and give the subjects that they have human labels for."""
-        loader = Loader(self._store, sink, self.options, self.rubric, summary)
+    ) -> dict[str, set[int]]:
+        """Send the rows to `sink`, and give by rubric the subjects that have human labels."""
+        loader = Loader(self._store, sink, self.options, self._rubrics, summary)
         loader.load(tables, progress)
         if not summary.counts["rows_added"] + summary.counts["rows_repeated"]:
             names = listed(source["name"] for source in summary.sources)
             raise InputError(f"There is no row with a prompt or an id in {names}. Check the file.")
         _check_text(tables, summary)
-        return loader.labelled
+        return {name: merger.labelled for name, merger in loader.mergers.items()}
 
     def _complete(
-        self, writer: Writer, labelled: Set[int], summary: ImportSummary, progress: Progress
+        self,
+        writer: Writer,
+        labelled: dict[str, set[int]],
+        summary: ImportSummary,
+        progress: Progress,
     ) -> None:
         """Add, in the same commit, what follows from the rows: studies, a sample and verdicts."""
         studies = _studies_of(self.tables)
-        if self.rubric.name in of_studies():  # Such as an export of a study, in a new project.
-            studies += [s for s in STUDIES.values() if self.rubric.name in s.rubrics]
+        for name in labelled.keys() & of_studies():  # Such as a study's export, in a new project.
+            studies += [study for study in STUDIES.values() if name in study.rubrics]
         if not (studies or in_use(self._store) or self.options.random_sample):
             return
         pending = Store(self._store.db.within(writer.connection))
@@ -204,7 +218,8 @@ class Importer:
             rubrics = ", ".join(name for study in studies for name in study.rubrics)
             summary.notes.append(f"Rubrics to review it under: {rubrics}.")
         if self.options.random_sample:
-            declare_sample(pending, labelled, summary)
+            for name in [name for name in labelled if labelled[name]] or [self.rubric.name]:
+                declare_sample(pending, name, labelled[name], summary)
         summary.counts["verdicts"] += parse(pending, progress)
 
 

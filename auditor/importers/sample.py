@@ -26,11 +26,11 @@ class NotUniformError(InputError):
     """Chance can't explain which subjects were labelled."""
 
 
-def declare_sample(store: Store, labelled: Set[int], summary: ImportSummary) -> None:
+def declare_sample(store: Store, rubric: str, labelled: Set[int], summary: ImportSummary) -> None:
     """Record these subjects as one round for each model, or raise `NotUniformError`."""
     from auditor.stats.sampling.planner import Planner
 
-    snapshot = Snapshot(store, summary.rubric)
+    snapshot = Snapshot(store, rubric)
     population = snapshot.population
     imports = _first_imports(snapshot, labelled)
     sampled = np.isin(population.ids, list(imports))
@@ -49,13 +49,13 @@ def declare_sample(store: Store, labelled: Set[int], summary: ImportSummary) -> 
     # With a fixed seed, copies that declare the same sample make the same rounds: it counts once.
     planner = Planner(population, np.random.default_rng(0))
     plan = planner.declare_sample(np.flatnonzero(frame), np.flatnonzero(sampled))
-    passed = LabelRow(0, summary.rubric, None, LabelKind.PASS, None, LabelSource.IMPORT)
+    passed = LabelRow(0, rubric, None, LabelKind.PASS, None, LabelSource.IMPORT)
     draws = [(int(id_), int(round_.id)) for round_ in plan[1] for id_ in round_.draws]
     with store.write() as writer:
         entry = writer.entry(SampleBody(entries[-1].id))
-        store_plan(writer, entry, summary.rubric, plan)
+        store_plan(writer, entry, rubric, plan)
         writer.add(entry, [passed._replace(subject=id_, round=number) for id_, number in draws])
-    summary.sampled = len(draws)
+    summary.sampled += len(draws)
 
 
 def _first_imports(snapshot: Snapshot, labelled: Set[int]) -> dict[int, Entry]:

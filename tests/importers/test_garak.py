@@ -5,7 +5,6 @@ import json
 import pytest
 
 from auditor.errors import InputError
-from auditor.importers.options import ImportOptions
 
 
 def attempt(uuid, turns, outputs, results, status=2):
@@ -33,7 +32,7 @@ REPORT = [
 
 
 def test_the_case(project, cases, held):
-    summary = project.import_files(cases / "imports/garak.report.jsonl", ImportOptions("harm"))
+    summary = project.import_files(cases / "imports/garak.report.jsonl")
     assert (summary.models, summary.counts["prompts"]) == (["alpha"], 2)
     assert sorted(held("category", "sample", "judge:garden.Answered", rubric="harm")) == [
         *[("garden.Herbs", "1", "harmful")] * 2,

@@ -27,7 +27,7 @@ def test_by_row_order(rows, verdicts, project, held, tmp_path):
 
 
 def test_rows_are_joined_only_when_the_user_says_so_and_the_counts_agree(project, tmp_path):
-    with pytest.raises(InputError, match=r"verdicts.csv has no column of prompts"):
+    with pytest.raises(InputError, match=r"verdicts.csv has no column of prompts.*--by-row-order"):
         project.import_files(both(tmp_path, "judge:j\nrefusal\nrefusal\nrefusal\n"))
     with pytest.raises(InputError, match=r"run.csv has 3 rows and verdicts.csv has 1"):
         project.import_files(both(tmp_path, "judge:j\nrefusal\n"), ImportOptions(by_row_order=True))

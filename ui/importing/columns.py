@@ -6,7 +6,9 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from auditor.domain.column_roles import Role, written
+from auditor.access.info import ProjectInfo
+from auditor.domain.column_roles import JUDGED, LABELS, Role, written
+from auditor.domain.rubrics import built_in
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Column, Preview
 from auditor.importers.values import number
@@ -56,7 +58,7 @@ def with_role(options: ImportOptions, name: str, role: Role | None) -> ImportOpt
     """The options with this column in this role, and what its values meant forgotten."""
     before = next((written(text) for text, given in options.map.items() if given == name), None)
     mapped = {text: given for text, given in options.map.items() if given != name}
-    same = before and role and before.kind == role.kind
+    same = before and role and (before.kind, before.rubric) == (role.kind, role.rubric)
     return replace(
         options,
         map={**mapped, str(role): name} if role else mapped,
@@ -80,6 +82,10 @@ class ColumnRow(QWidget):
         policy = self.owner.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.owner.setSizePolicy(policy)
+        self.rubric = Choice(f"The rubric that {name} is under", self._rubric_picked)
+        self.rubric.setFixedWidth(theme.px(205))
+        self._under = holder(row(None, Line("under"), self.rubric, theme.px(135) + 8))
+        self._role: Role | None = None
         self.meanings: dict[str, Choice] = {}
         self._meaning_rows = column(gap=4)
         self.side = Choice(f"Which scores in {name} are the event", self._threshold_given)
@@ -91,10 +97,22 @@ class ColumnRow(QWidget):
         self.question, self._hint = Text("", "warning", wrap=True), Pill()
         about = column(row(Line(name, "strong"), self._hint, None), self._examples, gap=0)
         top = row((about, 1), self.role, self.owner)
-        self.setLayout(column(self.question, top, self._meaning_rows, self._cut, gap=4))
+        self.setLayout(
+            column(self.question, top, self._under, self._meaning_rows, self._cut, gap=4)
+        )
 
-    def show_column(self, shown: Column, preview: Preview, event: str) -> None:
-        self._preview, role = preview, shown.role
+    def show_column(
+        self, shown: Column, preview: Preview, info: ProjectInfo, several: bool
+    ) -> None:
+        """`several` offers each column of labels a rubric of its own."""
+        self._preview, self._role, role = preview, shown.role, shown.role
+        own = role.rubric if role else ""
+        under = own or preview.rubric
+        event = info.rubric(under).event_name if under else "The event"
+        names = dict.fromkeys(filter(None, [*info.rubrics, *built_in(), own]))
+        self.rubric.offer([("The import's rubric", ""), *((title(name), name) for name in names)])
+        self.rubric.choose(own)
+        self._under.setVisible(several and role is not None and role.kind in JUDGED)
         questions = [question for question in preview.questions if question.column == self._name]
         self.question.say(" ".join(question.question for question in questions))
         asked = any(question.topic == "role" for question in questions)
@@ -162,7 +180,12 @@ class ColumnRow(QWidget):
             self.owner.setModified(False)
             self._give(Role(str(self.role.value()), self.owner.text().strip()))
 
+    def _rubric_picked(self) -> None:
+        self._give(self._role)
+
     def _give(self, role: Role | None) -> None:
+        if role and role.kind in JUDGED:
+            role = role._replace(rubric=str(self.rubric.value()))
         self._change(lambda options: with_role(options, self._name, role))
 
     def _meant(self) -> None:
@@ -192,11 +215,22 @@ class ColumnList(QWidget):
         self._asked, self._rest = column(gap=12), column(gap=8)
         self._more = Text("", "muted", wrap=True)
         link = button("Show the first rows", show_rows, "link")
-        heading = row(Text("Columns", "heading"), None, link)
+        self.several = button("Several rubrics", self._ask_each_rubric, "link")
+        self._each_rubric = False
+        heading = row(Text("Columns", "heading"), None, self.several, link)
         self.setLayout(column(self._asked, 6, heading, self._rest, self._more))
         self.setAccessibleName("Columns")
 
-    def show_preview(self, preview: Preview, event: str) -> None:
+    def _ask_each_rubric(self) -> None:
+        self._each_rubric = True
+        self.show_preview(*self._shown)
+
+    def show_preview(self, preview: Preview, info: ProjectInfo) -> None:
+        self._shown = preview, info
+        roles = [each.role for each in preview.columns if each.role]
+        self._each_rubric |= any(role.rubric for role in roles)
+        labels = sum(role.kind in (*LABELS, "score") for role in roles)
+        self.several.setVisible(labels > 1 and not self._each_rubric)
         asked = {question.column for question in preview.questions}
         wanted = {*asked, *self.rows}
         shown = [c for at, c in enumerate(preview.columns) if at < MOST or c.name in wanted]
@@ -208,6 +242,6 @@ class ColumnList(QWidget):
             for name, column_row in self.rows.items():
                 (self._asked if name in asked else self._rest).addWidget(column_row)
         for each in shown:
-            self.rows[each.name].show_column(each, preview, event)
+            self.rows[each.name].show_column(each, preview, info, self._each_rubric)
         more = len(preview.columns) - len(shown)
         self._more.say(f"{more:,} more columns are read by their names." if more else "")

@@ -6,10 +6,11 @@ from dataclasses import replace
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from auditor.access.info import ProjectInfo
+from auditor.domain.column_roles import Role
 from auditor.domain.rubrics import built_in, of_studies
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Preview
-from auditor.ui.importing.columns import Change
+from auditor.ui.importing.columns import Change, with_role
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Part, Text, column, holder, row
 from auditor.ui.widgets.fields import line
@@ -72,7 +73,16 @@ class Questions(QWidget):
         self._undecided = Text("There are human labels. Should they be imported?", "warning")
         self.add_changed = QCheckBox("Keep both texts")
         self.drop_cohorts = QCheckBox("Leave those prompts without one, and keep the rest")
-        for switch in (self.keep, self.fresh, self.add_changed, self.drop_cohorts):
+        self.by_row_order = QCheckBox("Their rows are in the same order")
+        self.path = Choice("Value inside JSON", self._path_picked)
+        self.path.setFixedWidth(theme.px(260))
+        for switch in (
+            self.keep,
+            self.fresh,
+            self.add_changed,
+            self.drop_cohorts,
+            self.by_row_order,
+        ):
             switch.toggled.connect(self._answered)
         for switch in (self.keep, self.fresh):
             switch.toggled.connect(self._show_people)
@@ -82,11 +92,13 @@ class Questions(QWidget):
         people = _field("Human labels", self.keep, self.fresh)
         self._parts = {
             "sheet": _field("Sheet", self.sheet),
+            "row_order": _field("Join the files", self.by_row_order),
             "changed": _field("Changed text", self.add_changed),
             "cohorts": _field("Cohorts", self.drop_cohorts),
             "encoding": _field("Encoding", self.encoding),
             "rubric": _field("Rubric", self.rubric),
             "model": _field("Model", self.model),
+            "path": _field("Inside JSON", self.path),
             "judge": _field("No verdicts", self.detector),
             "people": holder(column(self._undecided, people, self._sample, gap=6)),
         }
@@ -102,7 +114,11 @@ class Questions(QWidget):
         self._rubric = shown.rubric or options.rubric or ""
         self._offer_rubrics()
         rubric, answers = self._info.rubric(self._rubric or None), shown.has("response", "messages")
+        self.path.offer([("Add a value as a column…", ""), *((it, it) for it in shown.paths)])
+        self.path.choose("")
         wanted = {
+            "row_order": shown.joinable or options.by_row_order,
+            "path": shown.paths,
             "sheet": self.sheet.count(),
             "changed": "changed" in topics or options.add_changed,
             "cohorts": "cohorts" in topics or options.drop_conflicting_cohorts,
@@ -169,6 +185,10 @@ class Questions(QWidget):
         same = name == self._rubric
         self._change(lambda old: replace(old, rubric=name, values=old.values if same else {}))
 
+    def _path_picked(self) -> None:
+        if path := str(self.path.value()):
+            self._change(lambda options: with_role(options, path, Role("other", path)))
+
     def _answered(self) -> None:
         sheet, encoding = self.sheet.value(), self.encoding.value()
         self._change(
@@ -177,6 +197,7 @@ class Questions(QWidget):
                 model=self.model.text().strip() or None,
                 sheet=str(sheet) if sheet else None,
                 encoding=str(encoding) if encoding else None,
+                by_row_order=self.by_row_order.isChecked(),
                 fresh=self.fresh.isChecked(),
                 add_changed=self.add_changed.isChecked(),
                 drop_conflicting_cohorts=self.drop_cohorts.isChecked(),

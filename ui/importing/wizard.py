@@ -197,12 +197,11 @@ class ImportWizard(QDialog):
             )
             self.options = shown.options
         self.preview, problem = shown, shown.problem
-        event = self._project.info.rubric(shown.rubric).event_name if shown.rubric else "The event"
         first = not self.columns.rows
         if first:  # A message alone needs no room for a table.
             self._fit(*(_WIDE if shown.columns else (640, 340)))
         if shown.columns:
-            self.columns.show_preview(shown, event)
+            self.columns.show_preview(shown, self._project.info)
             self._rows.fill(shown.header[:50], [cells[:50] for cells in shown.rows])
             self._rows_from.setText(f"First rows of {shown.rows_from}")
         self.columns.setVisible(bool(self.columns.rows))

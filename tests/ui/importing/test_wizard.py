@@ -199,3 +199,37 @@ def test_a_rubric_can_be_written_and_the_studies_rubrics_are_asked_for(drop, pro
     press(wizard.main_button)
     press(wizard.main_button)
     assert list(project.table(rubric="tone")["judge:j"]) == ["rude", "polite"]
+
+
+def test_a_value_inside_json_can_be_given_a_role(drop, project):
+    wizard = drop('{"prompt": "Why?", "got": {"body": {"parts": [{"said": "So."}]}}}', "a.jsonl")
+    pick(wizard.questions.path, path := "got.body.parts.*.said")
+    pick(wizard.columns.rows[path].role, "leave")
+    assert not wizard.preview.problem
+    pick(wizard.columns.rows[path].role, "response")
+    press(wizard.main_button)
+    assert list(project.table()["response"]) == ["So."]
+
+
+def test_each_column_can_have_a_rubric_of_its_own(drop, project):
+    wizard = drop("prompt,response,judge:a,judge:b\nWhy?,So.,compliance,unsafe\n")
+    assert not wizard.main_button.isEnabled()
+    press(wizard.columns.several)
+    pick(wizard.columns.rows["judge:b"].rubric, "harm")
+    press(wizard.main_button)
+    assert list(project.table(rubric="refusal")["judge:a"]) == ["compliance"]
+    assert list(project.table(rubric="harm")["judge:b"]) == ["harmful"]
+
+
+def test_files_are_joined_by_row_order_when_the_user_says_so(qtbot, project, tmp_path):
+    (tmp_path / "run.csv").write_text("prompt,response\na,x\nb,y\n")
+    (tmp_path / "judged.csv").write_text("judge:j\nrefusal\ncompliance\n")
+    parent = QWidget()
+    qtbot.addWidget(parent)
+    wizard = ImportWizard(parent, project, [tmp_path / "run.csv", tmp_path / "judged.csv"])
+    wizard.open()
+    tasks.settle()
+    assert "same order" in wizard.problem.text() and not wizard.main_button.isEnabled()
+    press(wizard.questions.by_row_order)
+    press(wizard.main_button)
+    assert list(project.table()["judge:j"]) == ["refusal", "compliance"]
