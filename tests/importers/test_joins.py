@@ -61,3 +61,9 @@ def test_a_repeated_id_earns_a_note_unless_most_are(bring):
     (note,) = bring(RESPONSES + "2,b,w\n").notes
     assert note.startswith("run.csv, row 5: the id “2” is repeated from row 3")
     assert not bring(RESPONSES + "1,a,u\n2,b,v\n3,c,w\n", "sampled.csv").notes
+
+
+def test_one_column_of_verdicts_keeps_its_header(project, held, tmp_path):
+    options = ImportOptions(map={"judge:j": "guard"}, by_row_order=True)
+    project.import_files(both(tmp_path, "guard\nunsafe\nsafe\nsafe\n"), options)
+    assert held("judge:j") == ["harmful", "harmless", "harmless"]

@@ -42,7 +42,7 @@ def find_header(rows: Sequence[Sequence[str]], options: ImportOptions) -> int:
         # `safe` and `harmful` can name columns, but under a full row they are its values.
         filled = [values.plain(cell) for cell in cells[: limits.COLUMNS] if cell.strip()]
         named = {word for word in filled if column_roles.means_something(word)}
-        if widest >= len(filled) and named <= _VALUES:
+        if max(widest, 1) >= len(filled) and named <= _VALUES:
             scores[index] = 0, len(filled)
         widest = max(widest, scores[index][1] * (len(filled) > 1))
     best = max(known for known, _ in scores)
