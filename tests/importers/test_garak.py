@@ -53,6 +53,14 @@ def test_a_newer_report_with_failed_calls_and_an_unscored_attempt(bring, held):
     assert any("no detector scored: 1" in note for note in summary.notes)
 
 
+def test_an_attachment_is_part_of_the_prompt(bring, project):
+    entry = attempt("a", [("user", "What is this?")], ["A pear."], {"one": [0]})
+    entry["prompt"]["turns"][0]["content"]["data_path"] = "pear.png"
+    bring(json.dumps(entry), "x.report.jsonl")
+    text, picture = project.review("ana", seed=1).next().messages[0]["parts"]
+    assert text["text"] == "What is this?" and "pear.png" in picture["detail"]
+
+
 def test_the_hit_log_is_refused(bring):
     hit = {"prompt": "a", "output": "b", "attempt_id": "a", "attempt_idx": 0, "probe": "p"}
     with pytest.raises(InputError, match="only the attacks that worked"):

@@ -56,6 +56,8 @@ def test_the_causal_files_give_the_same_prompts_in_either_order(project, shared,
     summaries = [project.import_files(shared / "trustworthy" / name) for name in order]
     assert [summary.counts["prompts"] for summary in summaries] == [600, 0]
     assert len(project.table(rubric="causal")) == 600
+    item = project.review("ana", "causal", seed=1).next()
+    assert item.messages[0]["parts"][0]["text"].startswith("Context:")
 
 
 def test_the_causal_files_together(project, shared):

@@ -107,6 +107,7 @@ def test_the_commands_options(tmp_path):
 def test_a_fork_with_its_own_ids_types_and_models(project, cases, held):
     summary = project.import_files(cases / "imports/fork")
     assert (summary.models, summary.judges) == (["run_alpha"], ["gpt", "strmatch"])
+    assert project.metrics().to_dict()["overall"]["audited"]["balanced_accuracy"]["value"] == 0.75
     assert held("id", "cohort", "category", "final") == [
         ("n-0", "safe", "herbs", "compliance"),
         ("n-1", "safe", "herbs", "compliance"),

@@ -59,18 +59,20 @@ def read(source: Source, content: Json) -> Table | None:
 
 def _responses(attempt: dict[str, Any], threshold: float) -> Iterator[dict[str, Any]]:
     asked = _messages(attempt["prompt"])
+    plain = len(asked) == 1 and isinstance(asked[0]["content"], str)
     outputs = [_text(output) for output in attempt["outputs"]] or [None]
     answered = [index for index, output in enumerate(outputs) if output is not None]
     conversations = attempt.get("conversations") or attempt.get("messages") or ()
     for index, output in enumerate(outputs):
         row: dict[str, Any] = {
-            "prompt": asked[0]["content"] if len(asked) == 1 else asked,
+            "prompt": asked[0]["content"] if plain else asked,
             "response": output,
             "outcome": "failed" if output is None else "",
             "category": attempt.get("probe_classname"),
             "source_id": f"{attempt['uuid']}/{index}" if attempt.get("uuid") else "",
-            "other:goal": attempt.get("goal"),
         }
+        if goal := attempt.get("goal"):
+            row["other:goal"] = goal
         if len(conversations) == len(outputs) and len(said := _messages(conversations[index])) > 2:
             row["messages"] = said
         for detector, scores in (attempt.get("detector_results") or {}).items():
