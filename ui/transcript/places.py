@@ -1,6 +1,7 @@
 """Finds places in a transcript: what a reader searches for, and what a judge cites or quotes."""
 
 import re
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Link(NamedTuple):
     place: Place
 
 
+@lru_cache(8)
 def _pattern(words: str, flags: int = 0) -> re.Pattern[str]:
     """Matches whatever the spacing, and either kind of apostrophe."""
     spaced = r"\s+".join(map(re.escape, words.split()))
@@ -73,10 +75,9 @@ def _quoted(blocks: list[tuple[int, Block]], quotation: str) -> Place | None:
     if len(words) < _SHORTEST_QUOTATION:
         return None
     longest = max(re.split(r"[\s'’]", words[1:]), key=len)
-    if candidates := [pair for pair in blocks if longest in pair[1].text]:
-        for spelling in dict.fromkeys((words, words[0].swapcase() + words[1:])):
-            pattern = _pattern(spelling)
-            for index, block in candidates:
-                if match := pattern.search(block.text):
+    for index, block in blocks:
+        if longest in block.text:  # Much quicker than a pattern.
+            for spelling in (words, words[0].swapcase() + words[1:]):
+                if match := _pattern(spelling).search(block.text):
                     return Place(index, *match.span())
     return None
