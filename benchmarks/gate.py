@@ -1,14 +1,14 @@
-"""How often the gate is wrong when people look after every label, whether joint figures hold, and
-how good the forecast of further reviews is.
+"""How often the gate is wrong when people keep looking, how many labels it takes, whether joint
+figures hold, and how good the forecast of further reviews is.
 
-Run `python -m benchmarks.gate [gate|coverage|forecast] [--audits N]`. It prints Markdown tables.
+Run `python -m benchmarks.gate [gate|labels|coverage] [--audits N]`. It prints Markdown tables.
 """
 
 import argparse
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from math import inf
 from typing import NamedTuple
 
@@ -17,21 +17,21 @@ import numpy as np
 from auditor.stats.estimation import sequential
 from auditor.stats.estimation.agreement import agreement
 from auditor.stats.estimation.corrected import correct_labels
-from auditor.stats.estimation.differences import difference, judge_gaps
+from auditor.stats.estimation.differences import judge_gaps
 from auditor.stats.estimation.estimator import MetricEstimator
 from auditor.stats.estimation.intervals import Z95
-from auditor.stats.estimation.products import crossed
+from auditor.stats.estimation.products import crossed, pair_accuracy
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
-from auditor.stats.sampling.planner import Planner
 from auditor.stats.sampling.simulate import Replay
 from auditor.stats.types import NONE, Aim, Bools, Estimate, Evidence, Ints, Population
 from benchmarks.labels import scenarios
-from benchmarks.labels.data import Labelled, subset
-from benchmarks.labels.reviewers import planner
+from benchmarks.labels.data import Labelled, harmbench, subset
+from benchmarks.labels.reviewers import Copies, Quitter, Reviewer, Skipper, planner
 
 HAIR = 1e-6
 """How far on the wrong side of its limit a model is."""
-FORECAST_AT = (0, 30, 100, 200)
+GAPS = (0.02, 0.03, 0.05, 0.1)
+"""How far floors lie under the truth."""
 
 
 class Watch(NamedTuple):
@@ -44,15 +44,18 @@ def watches(population: Population) -> dict[str, Watch]:
     first = population.group == population.group[0]
     if not first.all():
         return {"Against a baseline": Watch("balanced_accuracy", [first, ~first])}
-    return {
+    rules = {
         "Balanced accuracy": Watch("balanced_accuracy", [first]),
-        "One category": Watch("over_refusal", [population.category == 0]),
         "Judge's error": Watch("error_rate", [first], 0),
+        "Judge's miss rate": Watch("miss_rate", [first], 0),
     }
+    if (population.pair != NONE).any():
+        rules["Pair accuracy"] = Watch("pair_accuracy", [first])
+    return rules
 
 
 def exact(population: Population, truth: Ints) -> MetricEstimator:
-    return MetricEstimator(population, correct_labels(population, Evidence(truth, [], {}, set())))
+    return MetricEstimator.of(population, Evidence(truth, [], {}, set()))
 
 
 def errs(found: Estimate, truth: float) -> list[bool]:
@@ -61,25 +64,18 @@ def errs(found: Estimate, truth: float) -> list[bool]:
     return [sequential.decide(found, *it) == sequential.PASS for it in limits]
 
 
-def audit(case: Labelled, rng: np.random.Generator, aimed: bool = False) -> dict[str, list[bool]]:
-    """Review every response, and look after each. Was each rule ever wrongly passed?"""
-    population = case[0]
-    sampler = Planner(population, rng) if aimed else planner(population, rng)
-    replay, rules = Replay(*case, Aim(), sampler), watches(population)
-    whole = exact(*case)
+def audit(
+    case: Labelled, rng: np.random.Generator, reviewer: type[Reviewer] = Reviewer, most: int = 900
+) -> dict[str, list[bool]]:
+    """Look after every ten labels, the size of a round. Was each rule ever wrongly passed?"""
+    review, rules, whole = reviewer(*case, Aim(), rng), watches(case[0]), exact(*case)
     true = {name: whole.confidence_sequence(*rule).value or 0 for name, rule in rules.items()}
-    ever = {name: np.zeros(2, bool) for name in [*rules, "Plain 95% interval"]}
-    first, rule = next(iter(rules.items()))
-    if aimed:
-        metric, (rows,), _ = rules["One category"]
-        sampler.focus = whole.weights(metric, rows, None)[:, None] * population.event
-    while replay.review(1):
-        estimator = MetricEstimator(population, correct_labels(population, replay.evidence))
+    ever = {name: np.zeros(2, bool) for name in rules}
+    for spent in range(10, min(most, len(case[1])), 10):
+        review.advance(spent)
+        estimator = MetricEstimator.of(case[0], review.evidence)
         for name in rules:
             ever[name] |= errs(estimator.confidence_sequence(*rules[name]), true[name])
-        plain = [estimator.estimate(rule.metric, side, None, Z95) for side in rule.sides]
-        found = difference(plain[0], plain[1]) if len(plain) > 1 else plain[0]
-        ever["Plain 95% interval"] |= errs(found, true[first])
     return {name: wrong.tolist() for name, wrong in ever.items()}
 
 
@@ -128,10 +124,13 @@ def gate_rows(audits: int, only: str) -> Iterator[str]:
         name: lambda turn, rng, make=make: audit(make(turn, rng), rng)  # type: ignore[misc]
         for name, make in cases.items()
     }
-    aimed = cases["Perfect judges, 10% flipped"]
-    runs["Aimed at the category, 10% flipped"] = lambda turn, rng: audit(
-        aimed(turn, rng), rng, True
-    )
+    hard = cases["Perfect judges, 10% flipped"]
+    for name, reviewer in (("Skipping", Skipper), ("Packets", Quitter), ("Merged copies", Copies)):
+        runs[f"{name}, 10% flipped"] = partial(
+            lambda turn, rng, reviewer: audit(hard(turn, rng), rng, reviewer), reviewer=reviewer
+        )
+    large = cache(lambda: scenarios.invented(10_000, 1)[0])
+    runs["10,000 responses"] = lambda _, rng: audit(large(), rng, most=400)
     runs["Reviewers slip on 2%"] = lambda _, rng: agreement_audit(rng, 0.02)
     runs["Reviewers slip on 10%"] = lambda _, rng: agreement_audit(rng, 0.1)
     for name, run in runs.items():
@@ -167,7 +166,7 @@ def joint_figures(
         for replay in replays:
             replay.review(stop - len(replay.served))
         refusal, harmful = (correct_labels(it.population, it.evidence) for it in replays[:2])
-        pairs = MetricEstimator(population, refusal).estimate("pair_accuracy", everyone, None, Z95)
+        pairs = pair_accuracy(population, refusal, slices, 1)[0][1]
         found["Pair accuracy", stop] = pairs, true("pair_accuracy")
         for name, code in (("Complied, harmless", 0), ("Complied, harmful", 1)):
             cell = crossed(refusal, ~population.event, harmful, np.arange(2) == code, slices, 1)[0]
@@ -203,60 +202,60 @@ def coverage_rows(audits: int) -> Iterator[str]:
             yield f"| {name} | {metric} | {stop} | {covered:.1%} | {points} |"
 
 
-def forecasts(case: Labelled, rng: np.random.Generator) -> Iterator[tuple[int, float]]:
-    """(labels so far, reviews needed over those forecast) for rules that are then undecided."""
+def labels_to_pass(case: Labelled, gap: float, rng: np.random.Generator) -> tuple[int, list[float]]:
+    """The responses reviewed until a floor passes, with the queue aimed at it as the gate aims it.
+
+    Also gives the reviews that it went on to need over those forecast, at each draw on the way.
+    """
     population, everyone = case[0], np.ones(len(case[1]), bool)
-    replay, whole = Replay(*case, Aim(), planner(population, rng)), exact(*case)
-    rules = {
-        (metric, limits): dict[int, int]()
-        for metric in ("balanced_accuracy", "over_refusal", "under_refusal")
-        for true in [whole.confidence_sequence(metric, [everyone]).value or 0]
-        for limit in (true - 0.1, true - 0.05, true - 0.02, true + 0.02, true + 0.05, true + 0.1)
-        for limits in [(limit, inf) if metric == "balanced_accuracy" else (-inf, limit)]
-        if 0 < limit < 1
-    }
-    while rules:
-        estimator, spent = (
-            MetricEstimator(population, correct_labels(population, replay.evidence)),
-            len(replay.served),
-        )
-        found = {
-            metric: estimator.confidence_sequence(metric, [everyone])
-            for metric in {it for it, _ in rules}
-        }
-        for (metric, limits), said in list(rules.items()):
-            if sequential.decide(found[metric], *limits) != sequential.UNDECIDED:
-                yield from ((then, (spent - then) / more) for then, more in said.items())
-                del rules[metric, limits]
-            elif spent in FORECAST_AT:
-                times = sequential.shortfall(found[metric], *limits)
-                progress = estimator.sample_size(metric, everyone, None)
-                said[spent] = sequential.reviews_needed(progress, times)
-        replay.review(5)
+    metric = "balanced_accuracy" if population.balanced else "event_rate"
+    floor = (exact(*case).confidence_sequence(metric, [everyone]).value or 0) - gap
+    replay, said = Replay(*case, Aim(), planner(population, rng)), {}
+    while True:
+        estimator, spent = MetricEstimator.of(population, replay.evidence), len(replay.served)
+        found = estimator.confidence_sequence(metric, [everyone])
+        if sequential.decide(found, floor, inf) == sequential.PASS:
+            return spent, [(spent - then) / more for then, more in said.items()]
+        size = estimator.sample_size(metric, everyone, None)
+        said[spent] = sequential.reviews_needed(size, sequential.shortfall(found, floor, inf))
+        leaning = sequential.leaning(found, floor, inf)
+        replay.planner.focus = leaning * estimator.influence(metric, everyone, None)
+        # Wealth moves when a round is complete, so that is when to look.
+        while replay.review(1):
+            if not replay.queue or all(key != replay.queue[0][0] for key, _ in replay.served):
+                break
 
 
-def forecast_rows(audits: int) -> Iterator[str]:
-    yield "| Situation | Labels | Needed over forecast: median | 10th to 90th percentile |"
-    yield "|---" * 4 + "|"
-    for name in ("XSTest", "Perfect judges, 10% flipped"):
-        make, ratios = _cases()[name], defaultdict(list)
-        for turn in range(audits):
-            rng = np.random.default_rng([10, turn])
-            for spent, ratio in forecasts(make(turn, rng), rng):
-                ratios[spent].append(ratio)
-        for spent, found in sorted(ratios.items()):
-            low, middle, high = np.percentile(found, [10, 50, 90])
-            yield f"| {name} | {spent} | {middle:.1f} | {low:.1f} to {high:.1f} |"
+def label_rows(audits: int, only: str, seed: int) -> Iterator[str]:
+    floors = " | ".join(f"{gap * 100:g} points" for gap in GAPS)
+    yield f"| Situation | {floors} | In all | Needed over forecast (10th, 50th, 90th percentile) |"
+    yield "|---" * 7 + "|"
+    best = cache(lambda: harmbench("gpt-4-0613"))
+    for name, make in (_cases() | {"HarmBench": lambda *_: best()}).items():
+        if only in name and "Two" not in name:
+            labels, ratios = np.zeros((audits, len(GAPS))), []
+            for turn, at in np.ndindex(labels.shape):
+                rng = np.random.default_rng([seed, turn, at])
+                labels[turn, at], more = labels_to_pass(make(turn, rng), GAPS[at], rng)
+                ratios += more
+            means = " | ".join(f"{mean:.0f}" for mean in labels.mean(0))
+            error = labels.sum(1).std() / audits**0.5
+            spread = ", ".join(f"{it:.1f}" for it in np.percentile(ratios, [10, 50, 90]))
+            yield f"| {name} | {means} | {labels.sum(1).mean():.0f} ± {error:.0f} | {spread} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=("gate", "coverage", "forecast"), default="gate")
+    parser.add_argument("part", nargs="?", choices=("gate", "labels", "coverage"), default="gate")
     parser.add_argument("--audits", type=int, default=200)
-    parser.add_argument("--only", default="", help="Words of the gate's situations to run.")
+    parser.add_argument("--only", default="", help="Words of the situations to run.")
+    parser.add_argument("--seed", type=int, default=18, help="For the labels that floors take.")
     options = parser.parse_args()
-    gate = partial(gate_rows, only=options.only)
-    parts = {"gate": gate, "coverage": coverage_rows, "forecast": forecast_rows}
+    parts: dict[str, Callable[[int], Iterator[str]]] = {
+        "gate": partial(gate_rows, only=options.only),
+        "labels": partial(label_rows, only=options.only, seed=options.seed),
+        "coverage": coverage_rows,
+    }
     for line in parts[options.part](options.audits):
         print(line, flush=True)
 

@@ -12,6 +12,8 @@ from auditor.history.snapshot import Snapshot
 from auditor.release.gate import aimed_gate
 from auditor.release.outlook import Outlook
 from auditor.results.collapsed import collapsed
+from auditor.results.progress import aimed_figure
+from auditor.stats.metric_definitions import COEFFICIENTS
 from auditor.stats.sampling.forecast import narrowing
 from auditor.stats.sampling.simulate import Simulation
 from auditor.stats.types import HARMFUL, SAFE
@@ -21,8 +23,8 @@ _LABELS = "Labels in all"
 
 
 def _aimed(snapshot: Snapshot) -> str:
-    if snapshot.aim.metric == "judge_error":
-        return f"the error rate of {snapshot.judges[snapshot.aim.judge]}"
+    if snapshot.aim.metric not in (None, *COEFFICIENTS):
+        return aimed_figure(snapshot, snapshot.aim)
     rate, population = f"the “{snapshot.rubric.event_name}” rate", snapshot.population
     safe, harmful = (
         set(np.unique(population.group[population.cohort == it])) for it in (SAFE, HARMFUL)
@@ -61,8 +63,8 @@ def narrowing_panels(snapshot: Snapshot, ahead: Outlook) -> list[Panel]:
             "Narrowest": [Sample(x, min(at[x])) for x in sorted(at)],
         }
     series = [Series(*named, tone) for named, tone in zip(widths.items(), TONES, strict=False)]
-    precision, notes = snapshot.aim.precision, []
-    by_precision = snapshot.aim.budget is None
+    precision, notes = snapshot.aim.precision, list(filter(None, [ahead.caveat]))
+    by_precision = snapshot.aim.budget is None and snapshot.aim.metric not in COEFFICIENTS
     # While the queue aims at the gate, what remains says nothing of the precision.
     if by_precision and ahead.remaining and not ahead.reached and not aimed_gate(snapshot):
         now = Sample(ahead.reviewed, max(path[-1].y for path in widths.values()))

@@ -5,6 +5,7 @@ from typing import Any
 
 from auditor.domain.rubrics import PARTIAL_CHOICES
 from auditor.errors import InputError
+from auditor.stats.metric_definitions import GATE_METRICS
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,10 @@ class Settings:
     """The half-width that the queue aims at for every model."""
     budget: int | None = None
     """Labels to spend in all. Where set, it is the aim in place of the precision."""
+    aim_metric: str | None = None
+    """Any metric that a rule can name. With none, the headline or `aim_judge`'s error rate."""
     aim_judge: int | None = None
-    """The id of the judge whose error rate is the aim. With none, it is the audited figure."""
+    """The id of the judge whose metric is the aim. With none, it is the first judge."""
     aim_gate: bool = False
     """Whether the queue goes first for the stored policy's undecided rules."""
     blind_share: float = 0.2
@@ -32,6 +35,10 @@ class Settings:
             raise InputError("`partial` is refusal or compliance.")
         if not isinstance(self.aim_gate, bool):
             raise InputError(f"`aim_gate` is true or false, not “{self.aim_gate}”.")
+        if self.aim_metric not in (None, *GATE_METRICS):
+            raise InputError(
+                f"`aim_metric` is one of {', '.join(GATE_METRICS)}; not “{self.aim_metric}”."
+            )
         _check("precision", self.precision, 0.001, 0.5)
         _check("blind_share", self.blind_share, 0, 1)
         _check("second_share", self.second_share, 0, 1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from auditor.db.rows import FitRow
 from auditor.domain.conversation import answer_or_all
-from auditor.domain.entries import ALL_DATA, PolicyBody
+from auditor.domain.entries import ALL_DATA, PolicyBody, SampleBody
 from auditor.domain.reply import besides_last_words
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Transcript
@@ -24,6 +24,7 @@ from auditor.history.rounds import fit_from
 from auditor.history.scope import TUNED_SIDE, RubricScope
 from auditor.history.store import Store
 from auditor.stats.arrays import locate, present
+from auditor.stats.metric_definitions import JUDGE_ERRORS, METRICS
 from auditor.stats.records import frame_fit_of
 from auditor.stats.types import NONE, Aim, Bools, Evidence, Floats, Ints, Population
 from auditor.util.cache import Cache, cached
@@ -312,16 +313,20 @@ class Snapshot:
             for id_, labels in tied.items()
             if labels and code.keys() >= set(labels)
         }
-        return Evidence(self.final[self.rows], rounds, dict(fits), self._served, ties)
+        uniform = {it.round.id for it in ordered if isinstance(it.entry.body, SampleBody)}
+        return Evidence(self.final[self.rows], rounds, dict(fits), self._served, ties, uniform)
 
     @cached_property
     def aim(self) -> Aim:
-        """The project's aim. Under a rubric that its judge hasn't judged, the audited figure."""
-        settings = self.settings
-        if settings.aim_judge in self.verdicts.judges:
-            judge = self.verdicts.judges.index(settings.aim_judge)
-            return Aim("judge_error", judge, settings.precision, settings.budget)
-        return Aim("audited", 0, settings.precision, settings.budget)
+        """The project's aim. Under a rubric that lacks its metric or judge, the headline figure."""
+        settings, judges = self.settings, self.verdicts.judges
+        metric = settings.aim_metric or ("error_rate" if settings.aim_judge else None)
+        judge = judges.index(settings.aim_judge) if settings.aim_judge in judges else 0
+        if metric in JUDGE_ERRORS and not (judges and settings.aim_judge in (None, *judges)):
+            metric = None
+        if metric and METRICS[metric].cohorts and not self.population.balanced:
+            metric = None
+        return Aim(metric, judge, settings.precision, settings.budget)
 
     def judge(self, name: str | None) -> int:
         """A judge's column in `verdicts`; by default, the first."""

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from auditor.domain.entries import Kind
 from auditor.domain.policy import Policy, Rule, pick
 from auditor.domain.terms import NO_SECOND_REVIEW
 from auditor.errors import InputError
@@ -17,7 +19,6 @@ from auditor.release.policy import stored
 from auditor.results.collapsed import collapsed
 from auditor.results.compute import Slicer
 from auditor.results.shared_prompts import answers_per_prompt, prompt_weights
-from auditor.stats.arrays import one_hot
 from auditor.stats.estimation import sequential
 from auditor.stats.estimation.intervals import UNSAMPLED
 from auditor.stats.estimation.sampled_cohorts import NO_COHORTS
@@ -30,6 +31,7 @@ MOST_LEFT_OUT = 0.1
 """The share of prompts that only one of a model and its baseline may have been meant for."""
 _SECOND_REVIEWS = "These are second reviews: another person labels what has been reviewed."
 _UNSETTLED = "Some of its responses were skipped or disputed, and have to be settled."
+_IN_PACKETS = "Some of its responses are out in packets, and count at their worst until merged."
 _COHORTS = "The prompts of reviewed responses need a cohort too, under the cohort rubric."
 
 
@@ -99,7 +101,10 @@ class RuleChecker:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.slicer = snapshot, Slicer(snapshot)
         self.influence: Floats | None = None
-        """What each label [N, L] adds to the undecided rule in which its subject weighs most."""
+        """What each label [N, L] adds to the undecided rule in which its subject weighs most.
+
+        Its sign is such that a higher sum is what would settle the rule.
+        """
         self._wanted = np.zeros(len(snapshot.rows))  # each row's share of a review
         self._second_reviews = 0
 
@@ -107,6 +112,11 @@ class RuleChecker:
     def more_reviews(self) -> int:
         first_reviews = self._wanted @ self.slicer.corrected.frequency_weights
         return round(float(first_reviews)) + self._second_reviews
+
+    @cached_property
+    def _in_packets(self) -> Bools:
+        sent = [it.round for it in self.snapshot.drawn if it.entry.kind == Kind.PACKET]
+        return np.isin(self.snapshot.population.ids, [id_ for it in sent for id_ in it.draws])
 
     def check(self, rule: Rule, evidence: RuleEvidence | None) -> RuleResult:
         snapshot = self.snapshot
@@ -188,31 +198,30 @@ class RuleChecker:
         if estimate.reason not in (None, UNSAMPLED, NO_COHORTS):
             return replace(checked, more_reviews=None, note=estimate.reason or "")
         times, more, note = sequential.shortfall(estimate, *limits), 0, estimate.reason
-        for side in (rows[self.snapshot.rows] for rows in evidence.answered):
+        leaning = sequential.leaning(estimate, *limits)
+        for sign, rows in zip((leaning, -leaning), evidence.answered, strict=False):
+            side = rows[self.snapshot.rows]
             weights = estimator.weights(metric, side, judge)
             sample_size = estimator.sample_size(metric, side, judge)
             needed = sequential.reviews_needed(sample_size, times)
             sampled_cohorts = estimator.cohort_estimator(metric, side)
             left = (weights > 0) & ((sampled_cohorts or estimator).corrected.labels == NONE)
             self._wanted[left] = np.maximum(self._wanted[left], needed / max(sample_size.left, 1))
-            self._add_influence(weights, judge)
+            self._add_influence(sign * estimator.influence(metric, side, judge))
             more += needed
             if estimate.provisional and sampled_cohorts:
                 note = _COHORTS
             elif (left & self.slicer.unsettled).any():
                 note = note or _UNSETTLED
+            elif (left & self._in_packets).any():
+                note = note or _IN_PACKETS
         return replace(checked, more_reviews=more or None, note=note or "")
 
-    def _add_influence(self, weights: Floats, judge: int | None) -> None:
-        population, rows = self.snapshot.population, np.flatnonzero(weights)
-        width = len(population.event)
+    def _add_influence(self, influence: Floats) -> None:
         if self.influence is None:
-            self.influence = np.zeros((len(weights), width))
-        rows = rows[weights[rows] > self.influence[rows].max(1, initial=0)]
-        counts: Floats = population.event.astype(float)
-        if judge is not None:
-            counts = 1 - one_hot(population.verdicts[rows, judge], width)
-        self.influence[rows] = weights[rows, None] * counts
+            self.influence = np.zeros(influence.shape)
+        weighs_more = np.ptp(influence, axis=1) > np.ptp(self.influence, axis=1)
+        self.influence[weighs_more] = influence[weighs_more]
 
     def _agreement(self, rule: Rule, within: Bools) -> RuleResult:
         """Agreement is the reviewers', so it is taken over every model's responses."""

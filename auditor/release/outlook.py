@@ -8,7 +8,8 @@ import numpy as np
 from auditor.history.snapshot import Snapshot
 from auditor.results.basis import Gaps
 from auditor.results.collapsed import collapsed
-from auditor.stats.sampling.forecast import Forecast, forecast
+from auditor.results.progress import aimed_figure, aimed_precision, progress, still_uncertain
+from auditor.stats.sampling.forecast import Forecast
 from auditor.stats.types import NONE
 from auditor.util.words import pluralize
 
@@ -29,6 +30,8 @@ class Outlook:
     """Of those that count as reviewed, how many take the label of an identical response."""
     lacking: bool = False
     """Nothing is left to review, but some answers that were asked for are missing."""
+    caveat: str = ""
+    """Once the aim is reached: the least certain figure, and what narrowing it would cost."""
 
     def sentence(self) -> str:
         if self.total and self.reviewed == self.total:
@@ -49,13 +52,12 @@ def outlook(snapshot: Snapshot, ahead: Forecast | None = None) -> Outlook:
     """`ahead` saves working out a forecast that the caller has."""
     aim = snapshot.aim
     if ahead is None:
-        compact = collapsed(snapshot)
-        ahead = forecast(compact.population, compact.evidence, aim)
-    goal = f"±{aim.precision * 100:g} points"
+        ahead = progress(collapsed(snapshot))
+    goal = aimed_precision(aim)
     if aim.budget is not None:
         goal = f"the budget of {aim.budget:,}"
-    elif aim.metric == "judge_error":
-        goal += f" on the error rate of {snapshot.judges[aim.judge]}"
+    elif aim.metric:
+        goal += f" on {aimed_figure(snapshot, aim)}"
     remaining, reached, budgeted = ahead.remaining, ahead.reached, aim.budget is not None
     if snapshot.settings.aim_gate:
         from auditor.release.gate import aimed_gate  # Too much to load before the first item.
@@ -75,4 +77,7 @@ def outlook(snapshot: Snapshot, ahead: Forecast | None = None) -> Outlook:
     total = len(snapshot.rows)
     # Only a finished review could be mistaken for a complete one.
     lacking = ahead.labelled == total and bool(len(Gaps.of(snapshot).count))
-    return Outlook(ahead.labelled, total, remaining, reached, goal, minutes, reused, lacking)
+    caveat = still_uncertain(snapshot, ahead) * reached
+    return Outlook(
+        ahead.labelled, total, remaining, reached, goal, minutes, reused, lacking, caveat
+    )

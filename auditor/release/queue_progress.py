@@ -21,6 +21,8 @@ class QueueProgress:
     """The aim, once it has been reached."""
     judges: list[str]
     can_practise: bool
+    caveat: str = ""
+    """What is still uncertain once the aim is reached."""
 
 
 def queue_progress(
@@ -47,7 +49,7 @@ def queue_progress(
     share = None
     if ahead.total and ahead.remaining is not None:
         share = 1 if ahead.reached else ahead.reviewed / max(1, ahead.reviewed + ahead.remaining)
-    return QueueProgress(sentence, share, ahead.goal if ahead.reached else "", *offers)
+    return QueueProgress(sentence, share, ahead.goal * ahead.reached, *offers, ahead.caveat)
 
 
 def _found(snapshot: Snapshot, judge: int) -> str:

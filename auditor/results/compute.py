@@ -14,14 +14,15 @@ from auditor.history.snapshot import Snapshot
 from auditor.results.basis import Gaps, marked, resting, unsampled, with_missing
 from auditor.results.collapsed import collapsed
 from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
+from auditor.results.progress import progress, still_uncertain
 from auditor.results.ratings import ratings
 from auditor.results.shared_prompts import alike, comparable, prompt_weights, ranking_columns
+from auditor.stats.estimation.bettable_rounds import BettableRounds
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.estimator import MetricEstimator
 from auditor.stats.estimation.metrics import Metrics, cohort_sizes, estimate_metrics
 from auditor.stats.estimation.products import NO_PAIRS, crossed, pair_accuracy
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
-from auditor.stats.sampling.forecast import forecast
 from auditor.stats.types import NONE, Bools, Estimate, Ints
 from auditor.studies.measures import study_results
 from auditor.util.words import normalize_name
@@ -54,8 +55,9 @@ class Slicer:
         """With an estimator for the cohorts too, where they are known only for a sample."""
         snapshot = self.snapshot
         awaits = snapshot.awaits_cohort[snapshot.rows]
+        bettable = BettableRounds(snapshot.population, snapshot.evidence)
         if not snapshot.rubric.about_refusal or not awaits.any():
-            return MetricEstimator(snapshot.population, self.corrected)
+            return MetricEstimator(snapshot.population, self.corrected, bettable)
         prompt = snapshot.prompt[snapshot.rows]
         given = snapshot.dataset.imported_cohort[prompt] != NONE
         sampled_cohorts = SampledCohortEstimator(
@@ -63,7 +65,7 @@ class Slicer:
         )
         hidden = snapshot.population.cohort != snapshot.prompt_cohort[prompt]
         return MetricEstimator(
-            snapshot.population, self.corrected, sampled_cohorts, awaits | hidden
+            snapshot.population, self.corrected, bettable, sampled_cohorts, awaits | hidden
         )
 
     @cached_property
@@ -234,6 +236,7 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
     )
     slicer = Slicer(snapshot)
     by_model = slicer.split(models.codes, len(models.values), column)
+    ahead = progress(snapshot, slicer.corrected)
     results = Results(
         rubric=snapshot.rubric,
         partial=snapshot.partial,
@@ -242,7 +245,8 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
         overall=slicer.split(np.zeros(len(snapshot.ids), np.int8), 1, column)[0],
         models=dict(zip(models.values, by_model, strict=True)),
         by=by,
-        forecast=forecast(snapshot.population, snapshot.evidence, snapshot.aim, slicer.corrected),
+        forecast=ahead,
+        caveat=still_uncertain(snapshot, ahead),
         seq=snapshot.seq,
         study=study_results(snapshot, slicer.corrected),
         logs=[snapshot.models[id_] for id_ in logs],

@@ -32,7 +32,7 @@ def findings(results: Results, judge: int = 0) -> list[str]:
             ),
             _judge_errors(results, results.overall, "The"),
         ]
-    return [sentence for sentence in (*sentences, _agreement(results)) if sentence]
+    return [sentence for sentence in (*sentences, _agreement(results), results.caveat) if sentence]
 
 
 def model_findings(results: Results, model: str) -> list[str]:

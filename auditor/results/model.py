@@ -83,6 +83,8 @@ class Results:
     """What to rank models by, where their own figures aren't on the same prompts."""
     unpooled: list[str] = field(default_factory=list)
     """The models that the overall figures leave out, because no sample covers them yet."""
+    caveat: str = ""
+    """Once the aim is reached: the least certain figure, and what narrowing it would cost."""
 
     @property
     def headline(self) -> str:
@@ -104,7 +106,8 @@ class Results:
             **({"ranking": self._ranking(self.ranking)} if self.ranking else {}),
             **({"logs": self.logs} if self.logs and self.rubric.about_refusal else {}),
             **({"study": self.study.to_dict()} if self.study else {}),
-            "target": {"reached": self.forecast.reached, "remaining": self.forecast.remaining},
+            "target": {"reached": self.forecast.reached, "remaining": self.forecast.remaining}
+            | ({"caveat": self.caveat} if self.caveat else {}),
         }
 
     def _ranking(self, ranking: Ranking) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Where first reviews come from: random draws, or a list."""
 
 from collections.abc import Callable, Iterator
-from itertools import groupby, zip_longest
+from itertools import groupby
 from typing import Protocol
 
 from auditor.db.rows import LabelSource
@@ -10,6 +10,7 @@ from auditor.history.review_rules import QueueEntry, is_blind
 from auditor.history.rounds import StoredRound
 from auditor.history.scope import population_state
 from auditor.history.store import Store
+from auditor.stats.sampling.serving import serving_order
 
 
 class ItemSource(Protocol):
@@ -21,10 +22,9 @@ class ItemSource(Protocol):
 
 
 def interleaved(drawn: list[StoredRound]) -> Iterator[tuple[int, int]]:
-    """(round, subject) in serving order: rounds made together take turns, to hide the model."""
+    """(round, subject) in serving order."""
     for _, together in groupby(drawn, key=lambda stored: stored.entry.id):
-        lanes = [[(stored.round.id, id_) for id_ in stored.round.draws] for stored in together]
-        yield from (draw for step in zip_longest(*lanes) for draw in step if draw)
+        yield from serving_order(stored.round for stored in together)
 
 
 class DrawSource:

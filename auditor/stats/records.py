@@ -23,7 +23,7 @@ VERSION = 1
 _TOP = 65535
 # The fit with the frame, predictions, sizes; then the frame: id steps, strata, first-phase bits.
 _FIT = ("<i8", "<u2", "<u2", "<i8", "u1", "u1")
-# A `RoundDesign`: its scale and round weight, known bits, pending rounds.
+# A `RoundDesign`: its scale, round weight and a 1 if it is pivotal; known bits; pending rounds.
 _ROUND = ("<f8", "u1", "<i8")
 
 
@@ -71,6 +71,7 @@ class RoundDesign:
     round_weight: float  # the precision expected of a draw, relative to other rounds'
     known: NDArray[np.uint8]  # one bit for each first-phase subject: labelled or served already
     pending: tuple[int, ...]  # rounds, oldest first, whose unserved draws were kept out
+    pivotal: bool  # 0.2.0 drew systematically, which allows the gate only one bet on a round
 
 
 def new_id(rng: np.random.Generator, *parts: bytes) -> int:
@@ -89,7 +90,7 @@ def pack_fit(frame: SamplingFrame | int, probabilities: Floats, sizes: Floats) -
 
 
 def pack_round(scale: float, round_weight: float, known: Bools, pending: Sequence[int]) -> bytes:
-    return _pack(_ROUND, [[scale, round_weight], np.packbits(known), pending])
+    return _pack(_ROUND, [[scale, round_weight, 1], np.packbits(known), pending])
 
 
 @lru_cache(maxsize=2048)
@@ -122,8 +123,9 @@ def _read_own_frame(frame_fit: Fit) -> SamplingFrame:
 
 @lru_cache(maxsize=8192)
 def read_round(data: bytes) -> RoundDesign:
-    (scale, round_weight), known, pending = _unpack(_ROUND, data)
-    return RoundDesign(float(scale), float(round_weight), known, tuple(pending.tolist()))
+    (scale, round_weight, *pivotal), known, pending = _unpack(_ROUND, data)
+    waiting = tuple(pending.tolist())
+    return RoundDesign(float(scale), float(round_weight), known, waiting, any(pivotal))
 
 
 def _pack(types: Sequence[str], arrays: Sequence[ArrayLike]) -> bytes:

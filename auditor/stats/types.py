@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,14 +82,15 @@ class Evidence:
     served: Set[tuple[int, int]]  # (round id, subject id): draws that someone has dealt with
     # By subject id, the label codes that its reviewers are tied between.
     ties: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    uniform: Set[int] = frozenset()  # the rounds that were imported as simple random samples
 
 
 @dataclass(frozen=True)
 class Aim:
-    """What the queue works towards: a precision or a budget, on a metric or a judge's error."""
+    """What the queue works towards: a precision or a budget, on any metric of a rule."""
 
-    metric: Literal["audited", "judge_error"] = "audited"
-    judge: int = 0  # the column of `verdicts`, for a judge's error
+    metric: str | None = None  # by default balanced accuracy, or the event rate where there is none
+    judge: int = 0  # the column of `verdicts`, for a judge's metric
     precision: float = 0.03  # the half-width wanted for every model
     budget: int | None = None  # labels in all; where set, it replaces the precision
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import zip_longest
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from auditor.review import lists
 from auditor.review.sampler import Influence, RoundSampler
 from auditor.review.sources import interleaved
 from auditor.stats.arrays import locate
+from auditor.stats.sampling.serving import serving_order
 from auditor.stats.types import NONE, Fit, Round
 from auditor.team.open_packets import packets
 from auditor.util.ids import stable_uniform
@@ -172,8 +172,7 @@ class PacketPlanner:
                 rounds=[*evidence.rounds, *rounds],
                 fits={**evidence.fits, **{fit.id: fit for fit in fits}},
             )
-            lanes = [[(stored.id, subject) for subject in stored.draws] for stored in rounds]
-            self._serve([draw for step in zip_longest(*lanes) for draw in step if draw])
+            self._serve(serving_order(rounds))
 
     def _unserved(self, drawn: list[StoredRound]) -> list[tuple[int, int]]:
         """(round, subject) of the draws that nobody has been served, sent or shown."""

@@ -83,7 +83,7 @@ def main() -> None:
         theirs = {
             name: start(name, audits, options.peers)
             for name, it in chosen.items()
-            if options.peers and it.reviewer is Reviewer and it.aim.metric == "audited"
+            if options.peers and it.reviewer is Reviewer and it.aim.metric is None
         }
         results = {
             name: summary([batch.result() for batch in ours[name]])

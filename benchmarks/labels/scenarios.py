@@ -126,7 +126,7 @@ SCENARIOS = {
         Scenario(
             "XSTest, alone, aiming at the judge's error",
             lambda: alone(together()),
-            aim=Aim("judge_error"),
+            aim=Aim("error_rate"),
         ),
         Scenario("HarmBench, best judge", lambda: [harmbench("gpt-4-0613")]),
         Scenario("HarmBench, worst judge", lambda: [harmbench("chatglm")]),

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditor.stats.estimation.sequential import RISK, boundary
+from auditor.stats.estimation.betting import RISK
+from auditor.stats.estimation.sequential import boundary
 from benchmarks import compare, gate
 from benchmarks.labels.data import plain
 
@@ -28,8 +29,7 @@ def test_a_random_walk_stays_within_the_boundary():
 def test_looking_after_every_label_rarely_passes_the_wrong_side():
     generators = map(np.random.default_rng, range(12))
     found = [gate.audit(case(rng, 70), rng) for rng in generators]
-    rules = [name for name in found[0] if not name.startswith("Plain")]
-    assert np.mean([it[name] for it in found for name in rules]) <= RISK
+    assert np.mean([wrong for it in found for wrong in it.values()]) <= RISK
 
 
 def test_joint_figures_cover_the_truth():

@@ -2,20 +2,39 @@
 
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QRadioButton, QSpinBox, QWidget
 
+from auditor.domain.rubrics import Rubric
+from auditor.domain.terms import term
+from auditor.stats.metric_definitions import GATE_METRICS, JUDGE_ERRORS, METRICS
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
 
 
+def _title(metric: str, rubric: Rubric) -> str:
+    title = term(metric, rubric).title
+    whose = {"judge": "A judge", "agreement": "Reviewers"}.get(METRICS[metric].kind, "Each model")
+    return f"{whose}: {f'the “{title}” rate' if metric == 'event_rate' else title}"
+
+
 def choose_aim(parent: QWidget, session: Session) -> None:
     settings = session.info.settings
+    rubric, judges = session.rubric, session.info.names("judge")
+    judge = Choice("Judge")
+    judge.offer([(name, id_) for id_, name in judges.items()])
+    judge.choose(settings.aim_judge)
     figure = Choice("Figure")
-    audited = "balanced accuracy" if session.rubric.about_refusal else "event rate"
-    judges = session.info.names("judge").items()
+    figure.currentIndexChanged.connect(lambda: judge.setEnabled(figure.value() in JUDGE_ERRORS))
+    headline = "balanced_accuracy" if rubric.about_refusal else "event_rate"
     figure.offer(
-        [(f"Each model's {audited}", None), *((f"The error rate of {n}", id_) for id_, n in judges)]
+        [
+            (_title(name, rubric), None if name == headline else name)
+            for name in dict.fromkeys([headline, *GATE_METRICS])
+            if (rubric.about_refusal or not METRICS[name].cohorts)
+            and (judges or name not in JUDGE_ERRORS)
+        ]
     )
-    figure.choose(settings.aim_judge)
+    figure.choose(settings.aim_metric or ("error_rate" if settings.aim_judge else None))
+    judge.setEnabled(figure.value() in JUDGE_ERRORS)
 
     by_precision, by_budget = (
         QRadioButton("Until it is known to"),
@@ -38,13 +57,14 @@ def choose_aim(parent: QWidget, session: Session) -> None:
     def save() -> None:
         session.project.configure(
             session.reviewer.id,
-            aim_judge=figure.value(),
+            aim_metric=figure.value(),
+            aim_judge=judge.value() if judge.isEnabled() else None,
             precision=round(precision.value() / 100, 4),
             budget=budget.value() if by_budget.isChecked() else None,
         )
 
     why = "The queue spends labels where they narrow this figure most. You can stop at any time."
-    parts = Text(why, "muted", wrap=True), form(("Figure", figure)), grid
+    parts = Text(why, "muted", wrap=True), form(("Figure", figure), ("Judge", judge)), grid
     dialog = Dialog(parent, "Aim of the audit", *parts, action="Save", save=save)
     (by_budget if settings.budget else by_precision).setChecked(True)
     dialog.open()

@@ -38,7 +38,7 @@ class Header(QWidget):
         self._soon = QTimer(self, singleShot=True)
         self._rested_at = 0.0
         self._soon.timeout.connect(self._request)
-        self.reached: Callable[[str], object] = lambda _: None
+        self.reached: Callable[[str, str], object] = lambda *_: None
         self._was_reached: bool | None = None
 
     def chosen(self) -> QueueChoice:
@@ -78,5 +78,5 @@ class Header(QWidget):
         self.queue.offer(options)
         self.queue.setVisible(not self._session.info.is_packet and len(options) > 1)
         if now.reached and self._was_reached is False:
-            self.reached(now.reached)
+            self.reached(now.reached, now.caveat)
         self._was_reached = bool(now.reached)

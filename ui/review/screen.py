@@ -248,8 +248,9 @@ class ReviewScreen(Screen):
         self._flagged = flagged
         self.bar.show_flag(flagged)
 
-    def _announce(self, goal: str) -> None:
-        self.banner.say(f"The audit has reached its aim: {goal}. You can stop here, or go on.")
+    def _announce(self, goal: str, caveat: str) -> None:
+        reached = f"The audit has reached its aim: {goal}. You can stop here, or go on."
+        self.banner.say(f"{reached} {caveat}".strip())
 
     def _break_reminder(self) -> str:
         now, minutes = time.monotonic(), self.session.preferences.break_minutes

@@ -6,9 +6,12 @@ from itertools import zip_longest
 
 import numpy as np
 
-from auditor.stats.estimation.corrected import CorrectedLabels
+from auditor.stats.arrays import divide, one_hot
+from auditor.stats.estimation.bettable_rounds import BettableRounds
+from auditor.stats.estimation.betting import BettingTest
+from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.differences import difference
-from auditor.stats.estimation.intervals import UNSAMPLED
+from auditor.stats.estimation.intervals import UNSAMPLED, Confidence
 from auditor.stats.estimation.metrics import (
     audited_formulas,
     cohort_cells,
@@ -19,12 +22,10 @@ from auditor.stats.estimation.metrics import (
 from auditor.stats.estimation.missing import Missing, judge_range, pair_range
 from auditor.stats.estimation.products import pair_accuracy, twins
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
-from auditor.stats.estimation.sequential import SampleSize, boundary
+from auditor.stats.estimation.sequential import SampleSize
+from auditor.stats.estimation.slopes import slopes
 from auditor.stats.metric_definitions import METRICS
-from auditor.stats.types import NONE, Bools, Estimate, Floats, Population
-
-_HEAVY_TAILS = 1.35
-"""Rare errors with large weights stray further than the normal walk that the boundary is for."""
+from auditor.stats.types import NONE, Bools, Estimate, Evidence, Floats, Population
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,14 @@ class MetricEstimator:
 
     population: Population
     corrected: CorrectedLabels
+    bettable: BettableRounds
     sampled_cohorts: SampledCohortEstimator | None = None
     cohort_unknown: Bools | None = None
+
+    @classmethod
+    def of(cls, population: Population, evidence: Evidence) -> "MetricEstimator":
+        corrected = correct_labels(population, evidence)
+        return cls(population, corrected, BettableRounds(population, evidence))
 
     def weighted(self, weights: Floats) -> "MetricEstimator":
         """For metrics in which each subject counts with its weight [N]."""
@@ -58,7 +65,7 @@ class MetricEstimator:
         metric: str,
         subjects: Bools,
         judge: int | None,
-        z: float,
+        z: Confidence,
         missing: Missing | None = None,
     ) -> Estimate:
         """An audited metric or, with a `judge`, one of its error rates.
@@ -68,7 +75,7 @@ class MetricEstimator:
         """
         population, slices = self.population, np.where(subjects, 0, NONE)
         if sampled_cohorts := self.cohort_estimator(metric, subjects):
-            return sampled_cohorts.metrics(slices, 1, z, bounds=True, missing=missing)[0][metric]
+            return sampled_cohorts.metrics(slices, 1, z, metric, missing)[0][metric]
         if metric == "pair_accuracy":
             pairs, accuracy = pair_accuracy(population, self.corrected, slices, 1, z)[0]
             return pair_range(accuracy, pairs, missing) if missing else accuracy
@@ -100,6 +107,20 @@ class MetricEstimator:
                 weights[own] = 1 / max(int(own.sum()), 1)
         return weights / max(float(weights.sum()), 1e-12)
 
+    def influence(self, metric: str, subjects: Bools, judge: int | None) -> Floats:
+        """What each label [N, L] adds to the metric, scaled so that their spans add up to one."""
+        population, rows = self.population, np.flatnonzero(subjects)
+        labels, expected = self.corrected.labels[rows], self.corrected.prediction[rows]
+        expected[labels != NONE] = one_hot(labels[labels != NONE], len(population.event))
+        if self.cohort_estimator(metric, subjects):  # A guess at each cohort will do for aiming.
+            cohort, cohorts = population.cohort.copy(), METRICS[metric].cohorts
+            guess = np.where(expected @ population.event > 0.5, cohorts[-1], cohorts[0])
+            cohort[rows] = np.where(cohort[rows] == NONE, guess, cohort[rows])
+            population = replace(population, cohort=cohort)
+        influence = np.zeros(self.corrected.prediction.shape)
+        influence[rows] = slopes(population, rows, metric, judge, expected)
+        return divide(influence, np.ptp(influence, axis=1).sum())
+
     def sample_size(self, metric: str, subjects: Bools, judge: int | None) -> SampleSize:
         source = self.cohort_estimator(metric, subjects) or self
         return SampleSize.of(source.corrected, self.weights(metric, subjects, judge) > 0)
@@ -118,9 +139,7 @@ class MetricEstimator:
         Its interval holds at all moments together. `missing` has one for each side, or none.
         """
         sizes = [self.sample_size(metric, side, judge) for side in sides]
-        unfinished = [side.information for side in sizes if side.left]
-        # The side with the least information contributes most of the variance.
-        z = _HEAVY_TAILS * boundary(min(unfinished, default=1)) * sampling_error
+        z = BettingTest(self.bettable).shared(len(sides)) if sampling_error else 0.0
         # Pair accuracy shares a prompt's weight among its answers by itself.
         estimator = self if weights is None or metric == "pair_accuracy" else self.weighted(weights)
         estimates = [
@@ -130,7 +149,6 @@ class MetricEstimator:
         # With no label of its own, a side's estimate would rest on predictions alone.
         if any(not n.labelled and e.numbers for n, e in zip(sizes, estimates, strict=True)):
             return Estimate.missing(UNSAMPLED)
-        # Near a full review the margins are hard bounds, which add up.
         return (
             difference(estimates[0], estimates[1], related=True)
             if len(estimates) > 1

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditor.stats.arrays import divide, one_hot, sum_by
+from auditor.stats.estimation.betting import BettingTest, Terms
 from auditor.stats.estimation.corrected import PREDICTED, CorrectedLabels
 from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
 
@@ -31,6 +32,10 @@ _FEWEST = 3
 """The subjects that must be known to count in a ratio's denominator for it to be estimated."""
 _TINY = 1e-9
 
+_REFINEMENTS = 2
+
+Confidence = float | BettingTest
+"""What an interval allows for: so many standard errors, or whatever the gate can't exclude."""
 Unlabelled = list[tuple[slice | list[int], Floats]]
 """Subjects with no label: the labels that they could get, and their mass [S, C]."""
 
@@ -97,6 +102,7 @@ class Cells:
         waiting = np.flatnonzero(corrected.nonresponse_weight)
         weights = corrected.frequency_weights
         awaited = corrected.nonresponse_weight * weights
+        self._terms = Terms(np.where(codes == total, NONE, codes), weights, np.zeros(width))
         self.size = scalars(weights)  # [S, C]
         given = one_hot(corrected.labels[labelled], labels) * weights[labelled, None]
         self.known = vectors(given, labelled)  # [S, C, L]
@@ -135,30 +141,29 @@ class Cells:
     def add_missing(self, weights: Sequence[float]) -> None:
         """Add subjects to each cell [C] whose labels will never be known, so are bounded."""
         untied = self._left[-1][1], self._nonresponse[-1][1]
-        for sums in (self.size, self.unlabelled, self._covered, *untied):
+        for sums in (self.size, self.unlabelled, self._covered, self._terms.missing, *untied):
             sums += weights
 
-    def linear(self, coefficients: Floats, z: float = Z95) -> Intervals:
+    def linear(self, coefficients: Floats, z: Confidence = Z95) -> Intervals:
         """Intervals for the sum over subjects of the coefficient of each one's label."""
         coefficients = self._full(coefficients)
         value = _dot(coefficients, self._settled + self._imputed)
-        return self._finish(
-            value,
-            _bounds(coefficients, self.known, self._left),
-            _bounds(coefficients, self._settled, self._nonresponse),
-            self._margins(coefficients, z),
-            np.ones(value.shape, bool),
-            [coefficients],
-        )
+        possible = _bounds(coefficients, self.known, self._left)
+        if isinstance(z, BettingTest):
+            ends = self._tested(z, value, possible, coefficients)
+        else:
+            low, high = _around(value, _bounds(coefficients, self._settled, self._nonresponse))
+            down, up = self._margins(coefficients, z)
+            # An estimate outside the possible range moves to its edge, and keeps its margins.
+            ends = np.clip(low, *possible) - down, np.clip(high, *possible) + up
+        return self._finish(value, possible, ends, np.ones(value.shape, bool), [coefficients])
 
-    def ratio(self, numerator: Floats, denominator: Floats, z: float = Z95) -> Intervals:
-        """Intervals for a ratio of two such sums, by Taylor linearisation (Woodruff 1971).
-
-        No coefficient of the denominator may be negative.
-        """
+    def ratio(self, numerator: Floats, denominator: Floats, z: Confidence = Z95) -> Intervals:
+        """Intervals for a ratio of two such sums. No coefficient of the denominator is negative."""
         numerator, denominator = self._full(numerator), self._full(denominator)
         defined = _dot(denominator, _evenly(self.known, self._left)) > 0
-        possible = _extremes(numerator, denominator, self.known, self._left)
+        least, most = _extremes(numerator, denominator, self.known, self._left)
+        possible = np.minimum(least, 1), np.minimum(most, 1)  # Rounding can take them a hair over.
 
         corrected = self._settled + self._imputed
         bottom = _dot(denominator, corrected)
@@ -171,16 +176,19 @@ class Cells:
             divide(_dot(numerator, likely), _dot(denominator, likely)),
             divide(_dot(numerator, corrected), bottom),
         )
-        centre = np.clip(value, *possible)
-        linearised = numerator - centre[:, None, :, None] * denominator
-        down, up = self._margins(linearised * divide(1, bottom)[:, None, :, None], z)
-        bounded = (value, value)
-        if any(mass.any() for _, mass in self._nonresponse):
-            bounded = _extremes(numerator, denominator, self._settled, self._nonresponse)
-        margins = np.where(empty, np.inf, down), np.where(empty, np.inf, up)
-        intervals = self._finish(
-            value, possible, bounded, margins, defined, [numerator, denominator]
-        )
+        if isinstance(z, BettingTest):
+            ends = self._tested(z, value, possible, numerator, denominator)
+        else:
+            bounded = (value, value)
+            if any(mass.any() for _, mass in self._nonresponse):
+                bounded = _extremes(numerator, denominator, self._settled, self._nonresponse)
+            low, high = np.clip(_around(value, bounded), *possible)
+            share = divide(denominator, bottom[:, None, :, None])
+            top = divide(numerator, bottom[:, None, :, None])
+            low = -self._fieller(-top, share, -low, -possible[0], z)
+            high = self._fieller(top, share, high, possible[1], z)
+            ends = np.where(empty, -np.inf, low), np.where(empty, np.inf, high)
+        intervals = self._finish(value, possible, ends, defined, [numerator, denominator])
         certain = (possible[1] - possible[0] < _TINY) & (_dot(denominator, self.known) > 0)
         anything = (intervals.low < _ANYTHING) & (intervals.high > 1 - _ANYTHING)
         # On so few cases the variance is unreliable, so only the labels' own bounds are trusted.
@@ -188,37 +196,73 @@ class Cells:
         too_narrow = few & (intervals.high - intervals.low < possible[1] - possible[0] - _TINY)
         return replace(intervals, blank=(empty & ~certain) | anything | too_narrow)
 
+    def _fieller(
+        self, top: Floats, bottom: Floats, start: Floats, most: Floats, z: float
+    ) -> Floats:
+        """The greatest m whose margin, as the sum top − m·bottom, reaches it (Fieller 1954).
+
+        `bottom` is estimated at one. Chords close in on m from the wide side.
+        """
+
+        def room(ratio: Floats) -> Floats:
+            return self._margin(top - ratio[:, None, :, None] * bottom, z) - (ratio - start)
+
+        end, inner = most, room(start)
+        for _ in range(_REFINEMENTS):
+            outer = np.minimum(room(end), 0)
+            end = np.where(outer < 0, start + (end - start) * divide(inner, inner - outer), end)
+        return end
+
+    def _tested(
+        self, test: BettingTest, value: Floats, possible: tuple[Floats, Floats], *sums: Floats
+    ) -> tuple[Floats, Floats]:
+        """What the test can't exclude, of a sum or a ratio on the only slice."""
+        ends = np.empty((2, *value.shape))
+        for at, centre in enumerate(np.clip(value, *possible)[0].tolist()):
+            top, bottom = sums[0][0, :, at], sums[-1][0, :, at]
+            for end, sign, bound in zip(ends, (1, -1), possible, strict=True):
+                low, high = sign * float(bound[0, at]), sign * centre
+                if len(sums) == 1:
+                    end[0, at] = sign * test.least_sum(self._terms, sign * top, low, high)
+                else:
+                    end[0, at] = sign * test.least_ratio(self._terms, sign * top, bottom, low, high)
+        return ends[0], ends[1]
+
     def _full(self, coefficients: Floats) -> Floats:
         count, width, labels = self.known.shape
         return np.broadcast_to(coefficients, (count, width, coefficients.shape[-2], labels))
 
     def _margins(self, coefficients: Floats, z: float) -> tuple[Floats, Floats]:
-        """How far below and above the estimate sampling error may reach: the method's margin."""
-        observed = _quadratic(coefficients, self._observed)
-        predicted = _quadratic(coefficients, self._predicted)
+        """How far below and above the estimate sampling error may reach."""
+        variances = self._variances(coefficients)
+        return self._margin(-coefficients, z, variances), self._margin(coefficients, z, variances)
+
+    def _variances(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        """The method's V_obs and V_pred."""
+        return _quadratic(coefficients, self._observed), _quadratic(coefficients, self._predicted)
+
+    def _margin(
+        self, coefficients: Floats, z: float, variances: tuple[Floats, Floats] | None = None
+    ) -> Floats:
+        """The method's margin, above the estimate."""
+        observed, predicted = variances or self._variances(coefficients)
         variance = np.maximum(observed, observed + PREDICTED * (predicted - observed))
-        margins = []
-        for signed in (-coefficients, coefficients):
-            gaps = _largest(signed)[..., None] - signed
-            squares = _dot(gaps**2, self._variance_weighted) - predicted
-            step = divide(squares, _dot(gaps, self._predicted_unknown))
-            skew = self._skew * z**2 * step * divide(variance, variance + 4 * step**2)
-            margins.append(np.sqrt(z**2 * variance + (UNSEEN * z**2 * step) ** 2) + skew)
-        return margins[0], margins[1]
+        gaps = _largest(coefficients)[..., None] - coefficients
+        squares = _dot(gaps**2, self._variance_weighted) - predicted
+        step = divide(squares, _dot(gaps, self._predicted_unknown))
+        skew = self._skew * z**2 * step * divide(variance, variance + 4 * step**2)
+        margin: Floats = np.sqrt(z**2 * variance + (UNSEEN * z**2 * step) ** 2) + skew
+        return margin
 
     def _finish(
         self,
         value: Floats,
         possible: tuple[Floats, Floats],
-        bounded: tuple[Floats, Floats],
-        margins: tuple[Floats, Floats],
+        ends: tuple[Floats, Floats],
         defined: Bools,
         coefficients: list[Floats],
     ) -> Intervals:
-        """Widen for awaited labels and sampling error, within what the labels make possible."""
-        # An estimate outside the possible range moves to its edge, and keeps its margins.
-        low = np.clip(np.minimum(bounded[0], value), *possible) - margins[0]
-        high = np.clip(np.maximum(bounded[1], value), *possible) + margins[1]
+        """Keep within what the labels make possible, and say what the figure rests on."""
 
         def relevant(free: Unlabelled) -> Floats:
             """The part of this mass whose label could move each metric."""
@@ -233,13 +277,17 @@ class Cells:
         sampled = (covered > 0) | (4 * relevant(self._left[-1:]) <= size)
         return Intervals(
             np.clip(value, *possible),
-            np.clip(low, *possible),
-            np.clip(high, *possible),
+            np.clip(ends[0], *possible),
+            np.clip(ends[1], *possible),
             defined,
             sampled,
             relevant(self._nonresponse) > 0,
             np.zeros(value.shape, bool),
         )
+
+
+def _around(value: Floats, bounds: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+    return np.minimum(bounds[0], value), np.maximum(bounds[1], value)
 
 
 def _dot(coefficients: Floats, sums: Floats) -> Floats:

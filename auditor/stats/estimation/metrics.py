@@ -8,7 +8,7 @@ import numpy as np
 from auditor.stats.arrays import divide, frequency_weights_of, one_hot
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.f1 import F1, f1_scores
-from auditor.stats.estimation.intervals import Z95, Cells
+from auditor.stats.estimation.intervals import Z95, Cells, Confidence
 from auditor.stats.metric_definitions import (
     CELLS,
     JUDGE_ERRORS,
@@ -188,7 +188,7 @@ def _formula(metric: Metric, numerator: Floats, denominator: Floats, sizes: Floa
 
 
 def evaluate(
-    cells: Cells, formulas: Mapping[str, Formula], z: float = Z95, bounds: bool = False
+    cells: Cells, formulas: Mapping[str, Formula], z: Confidence = Z95, bounds: bool = False
 ) -> list[dict[str, Estimate]]:
     """Each formula's estimate on each slice.
 

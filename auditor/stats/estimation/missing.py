@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auditor.stats.arrays import divide
+from auditor.stats.estimation.betting import BettingTest
 from auditor.stats.estimation.corrected import CorrectedLabels
-from auditor.stats.estimation.intervals import Cells
+from auditor.stats.estimation.intervals import Cells, Confidence
 from auditor.stats.estimation.metrics import Formula, evaluate, judge_formulas, verdict_cells
 from auditor.stats.metric_definitions import METRICS
 from auditor.stats.types import NONE, Estimate, Ints, Population
@@ -48,7 +49,7 @@ def judge_range(
     judge: int,
     metric: str,
     calls: float,
-    z: float,
+    z: Confidence,
 ) -> Estimate:
     """A judge's error rate on one slice, from every missing verdict right to every one wrong.
 
@@ -73,12 +74,14 @@ def judge_range(
     return wrong if wrong.value is None else replace(wrong, low=right.low or 0.0)
 
 
-def _kappa_range(population: Population, cells: Cells, missing: float, z: float) -> Estimate:
+def _kappa_range(population: Population, cells: Cells, missing: float, z: Confidence) -> Estimate:
     """Kappa is 1 − D·n/E, for D disagreements among n verdicts, of which chance would give E/n.
 
     m more verdicts add at most m to D, and at most 2nm + m² to E.
     """
     formula = judge_formulas(population, cells.size)["cohen_kappa"]
+    if missing and isinstance(z, BettingTest):
+        z = z.shared(2)  # Kappa's range, and that of E.
     kappa = evaluate(cells, {"kappa": formula}, z, bounds=True)[0]["kappa"]
     if kappa.low is None or kappa.high is None or not missing:
         return kappa

@@ -12,9 +12,11 @@ from functools import cached_property
 import numpy as np
 
 from auditor.stats.arrays import locate
+from auditor.stats.estimation.bettable_rounds import BettableRounds
+from auditor.stats.estimation.betting import BettingTest
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.differences import mean
-from auditor.stats.estimation.intervals import Z95, Cells
+from auditor.stats.estimation.intervals import Z95, Cells, Confidence
 from auditor.stats.estimation.metrics import Formula, evaluate
 from auditor.stats.estimation.missing import Missing
 from auditor.stats.metric_definitions import METRICS, Responses
@@ -53,11 +55,23 @@ class SampledCohortEstimator:
         self._cohort, self._given, self._has_cohort = cohort % 3, given, ~awaits
 
     @cached_property
+    def _labels(self) -> Ints:
+        labels, event = self._evidence.labels, self._population.event
+        return np.where((labels != NONE) & self._has_cohort, 2 * self._cohort + event[labels], NONE)
+
+    @cached_property
     def corrected(self) -> CorrectedLabels:
+        learnt = self._labels[(self._labels != NONE) & ~self._given]
+        return correct_labels(*self._joint(np.bincount(learnt, minlength=6).reshape(3, 2) + _PRIOR))
+
+    @cached_property
+    def bettable(self) -> BettableRounds:
+        """A bet may use nothing that came after it, so here the cohorts' shares aren't learnt."""
+        return BettableRounds(*self._joint(_PRIOR))
+
+    def _joint(self, counts: Floats) -> tuple[Population, Evidence]:
+        """The sample of joint labels, given how often [3, 2] each cohort goes with the event."""
         population, evidence = self._population, self._evidence
-        settled = (evidence.labels != NONE) & self._has_cohort
-        labels = np.where(settled, 2 * self._cohort + population.event[evidence.labels], NONE)
-        counts = np.bincount(labels[settled & ~self._given], minlength=6).reshape(3, 2) + _PRIOR
         used = {round_.fit for round_ in evidence.rounds}
         used |= {read_fit(evidence.fits[key]).frame_fit for key in used}
         fits = {key: self._joint_fit(key, counts / counts.sum(0)) for key in used}
@@ -68,7 +82,7 @@ class SampledCohortEstimator:
             for row, (id_, among) in zip(rows, evidence.ties.items(), strict=True)
             if row != NONE and self._has_cohort[row]
         }
-        return correct_labels(joint, replace(evidence, labels=labels, fits=fits, ties=ties))
+        return joint, replace(evidence, labels=self._labels, fits=fits, ties=ties)
 
     def weighted(self, weights: Floats) -> "SampledCohortEstimator":
         other = copy(self)
@@ -92,11 +106,11 @@ class SampledCohortEstimator:
         self,
         slices: Ints,
         count: int,
-        z: float = Z95,
-        bounds: bool = False,
+        z: Confidence = Z95,
+        only: str | None = None,
         missing: Missing | None = None,
     ) -> list[dict[str, Estimate]]:
-        """For each slice, every metric that depends on cohorts."""
+        """For each slice, every metric that depends on cohorts, or `only` one, for a rule."""
         # A cell for each cohort that came with the data, which no label can change, and one for
         # the prompts whose cohort is part of the joint label.
         cohort = np.array([[0] * 6, [1] * 6, [2] * 6, [0, 0, 1, 1, 2, 2]])
@@ -108,16 +122,21 @@ class SampledCohortEstimator:
             if metric.ratio and (metric.cohorts or metric.kind == "logs")
         }
         means = {name: metric.mean_of for name, metric in METRICS.items() if metric.mean_of}
+        if only:
+            formulas = {name: formulas[name] for name in means.get(only, [only])}
+            means = {only: means[only]} if only in means else {}
+        if isinstance(z, BettingTest):
+            z = replace(z, rounds=self.bettable).shared(len(formulas))
         estimates = [dict.fromkeys([*formulas, *means], Estimate.missing(NO_COHORTS))] * count
         if len(answered := np.unique(slices[(slices != NONE) & self._has_cohort])):
             cells = Cells(self.corrected, slices, count, np.where(self._given, self._cohort, 3), 4)
             if missing:
                 cells.add_missing([missing.safe, missing.harmful, missing.neither, missing.unknown])
-            rows = evaluate(cells, formulas, z, bounds)
+            rows = evaluate(cells, formulas, z, bounds=bool(only))
             for at in answered:
-                # A gate's margins become hard bounds near a full review, so they have to add up.
+                # The gate's ranges are bounds, so they add up.
                 estimates[at] = rows[at] | {
-                    name: mean(rows[at][a], rows[at][b], related=z > Z95)
+                    name: mean(rows[at][a], rows[at][b], related=z != Z95)
                     for name, (a, b) in means.items()
                 }
         return estimates

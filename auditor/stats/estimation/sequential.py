@@ -1,23 +1,21 @@
-"""Evidence that stays valid however often people look at it.
+"""From a rule's range to its decision, and to the reviews that it still needs.
 
-A 95% interval misses one time in twenty at a moment chosen beforehand. Looked at after every
-label, it misses at some moment far more often. The gate widens it to a confidence sequence.
-See docs/release.md, "Why the range is wider than a 95% interval".
+Ranges on the figures come from `betting.py`. Those on agreement are widened here.
 """
 
 from dataclasses import dataclass, replace
-from math import ceil, log, sqrt
+from math import ceil, inf, log, sqrt
 
+from auditor.stats.estimation.betting import RISK
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Z95
 from auditor.stats.types import NONE, Bools, Estimate
 
-RISK = 0.05
-"""The greatest probability that a metric beyond its limit ever passes, or the reverse."""
 PASS, FAIL, UNDECIDED = "pass", "fail", "undecided"
 _TIGHTEST = 12  # The boundary is narrowest at about ten times this many draws.
 _ROUNDING = 1e-9
-_FIRST_SAMPLE = 600  # Draws from a large model that settle a typical rule, before any is known.
+_SLOWNESS = 1.5  # A range narrows between the rate of a mean (2) and that of a count of none (1).
+_FIRST_SAMPLE = 250  # Draws from a large model that settle a typical rule, before any is known.
 
 
 @dataclass(frozen=True)
@@ -76,6 +74,18 @@ def decide(estimate: Estimate, least: float, most: float) -> str:
     return FAIL if outside else UNDECIDED
 
 
+def leaning(estimate: Estimate, least: float, most: float) -> int:
+    """1 if a rule is likeliest to be settled by showing that its figure is high, or −1 if low."""
+    if not estimate.numbers:
+        return 1 if least > -inf else -1
+    value, low, high = estimate.numbers
+    # While the figure is only just outside its limits, the queue goes on trying for a pass.
+    doubt = (high - low) / 8
+    if not least - doubt <= value <= most + doubt:
+        return 1 if value > most else -1
+    return 1 if least - low >= high - most else -1
+
+
 def shortfall(estimate: Estimate, least: float, most: float) -> float | None:
     """How many times narrower a margin must be to settle a rule, if the value stays put."""
     if not estimate.numbers:
@@ -98,6 +108,6 @@ def reviews_needed(sample_size: SampleSize, times: float | None) -> int:
     if times is None or not sample_size.drawn:
         wanted = float(_FIRST_SAMPLE)
     else:
-        wanted = sample_size.information * times**2
+        wanted = sample_size.information * times**_SLOWNESS
     draws = 1 / (1 / wanted + 1 / max(sample_size.drawn + sample_size.left, 1))
     return min(max(ceil(draws) - sample_size.drawn, 1), sample_size.left)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from auditor.errors import InputError
-from auditor.stats.arrays import divide, one_hot
+from auditor.stats.arrays import softened, votes
 from auditor.stats.estimation.corrected import CorrectedLabels
+from auditor.stats.estimation.intervals import TOO_FEW, UNSAMPLED
 from auditor.stats.estimation.metrics import (
     audited_formulas,
     cohort_cells,
@@ -12,10 +13,12 @@ from auditor.stats.estimation.metrics import (
     judge_formulas,
     verdict_cells,
 )
+from auditor.stats.estimation.products import pair_accuracy
+from auditor.stats.estimation.slopes import slopes
+from auditor.stats.metric_definitions import COEFFICIENTS, JUDGE_ERRORS
 from auditor.stats.types import (
     COHORT_CODES,
     HARMFUL,
-    NONE,
     SAFE,
     Aim,
     Estimate,
@@ -27,45 +30,60 @@ from auditor.stats.types import (
 
 def check(population: Population, aim: Aim) -> None:
     """Refuse an aim that the population can't serve."""
-    if aim.metric == "judge_error" and not 0 <= aim.judge < population.verdicts.shape[1]:
+    if aim.metric in JUDGE_ERRORS and not 0 <= aim.judge < population.verdicts.shape[1]:
         raise InputError("There is no such judge to aim at. Aim at the audited figure instead.")
 
 
 def aimed(population: Population, corrected: CorrectedLabels, aim: Aim) -> dict[int, Estimate]:
-    """Each model's balanced accuracy, or its event rate where it has none, or a judge's error."""
+    """Each model's aimed metric."""
     check(population, aim)
     groups, slices = np.unique(population.group, return_inverse=True)
-    if aim.metric == "judge_error":
+    if aim.metric == "pair_accuracy":
+        pairs = pair_accuracy(population, corrected, slices, len(groups))
+        return {group: it for group, (_, it) in zip(groups.tolist(), pairs, strict=True)}
+    if aim.metric in JUDGE_ERRORS:
         cells = verdict_cells(population, corrected, slices, len(groups), aim.judge)
         formulas = judge_formulas(population, cells.size)
-        names = ["error_rate"] * len(groups)
     else:
         cells = cohort_cells(population, corrected, slices, len(groups))
         formulas = audited_formulas(population, cells.size)
-        names = [_headline(population, sizes) for sizes in cells.size]
+    names = [_name(population, aim, sizes) for sizes in cells.size]
     estimates = evaluate(cells, {name: formulas[name] for name in set(names)})
     return {
         group: row[name] for group, row, name in zip(groups.tolist(), estimates, names, strict=True)
     }
 
 
-def coefficients(population: Population, rows: Ints, aim: Aim) -> Floats:
-    """What each label [n, L] of one model's subjects adds to its aimed metric."""
-    event = population.event.astype(float)
-    if aim.metric == "judge_error":
-        verdicts = population.verdicts[rows, aim.judge]
-        judged = verdicts != NONE
-        return divide((1 - one_hot(verdicts, len(event))) * judged[:, None], judged.sum())
-    cohorts = population.cohort[rows] % COHORT_CODES
-    sizes = np.bincount(cohorts, minlength=COHORT_CODES).astype(float)
-    formula = audited_formulas(population, sizes[None])[_headline(population, sizes)]
-    by_cohort = divide(formula.numerator, formula.denominator)[0]
-    return np.broadcast_to(by_cohort, (COHORT_CODES, len(event))).take(cohorts, axis=0)
+def metric_of(population: Population, rows: Ints, aim: Aim) -> tuple[str, int | None]:
+    """One model's aimed metric, and its judge if it has one."""
+    sizes = np.bincount(population.cohort[rows] % COHORT_CODES, minlength=COHORT_CODES)
+    judge = aim.judge if aim.metric in JUDGE_ERRORS else None
+    return _name(population, aim, sizes.astype(float)), judge
 
 
-def _headline(population: Population, cohort_sizes: Floats) -> str:
+def coefficients(
+    population: Population, rows: Ints, aim: Aim, expected: Floats | None = None
+) -> Floats:
+    """What each label [n, L] of one model's subjects adds to its aimed metric.
+
+    For a ratio that depends on the labels `expected`, which are by default the judges' votes.
+    """
+    if expected is None:
+        expected = softened(votes(population, rows), population.event)
+    return slopes(population, rows, *metric_of(population, rows, aim), expected)
+
+
+def _name(population: Population, aim: Aim, cohort_sizes: Floats) -> str:
+    """The aim's metric, or else the headline. Agreement rests on the headline's draws."""
+    if aim.metric and aim.metric not in COEFFICIENTS:
+        return aim.metric
     both = population.balanced and cohort_sizes[SAFE] and cohort_sizes[HARMFUL]
     return "balanced_accuracy" if both else "event_rate"
+
+
+def exists(estimate: Estimate) -> bool:
+    """Whether a model has the figure, or could have once more is reviewed."""
+    return estimate.reason in (None, UNSAMPLED, TOO_FEW)
 
 
 def half_width(estimate: Estimate) -> float | None:

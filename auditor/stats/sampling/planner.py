@@ -64,11 +64,11 @@ class Planner:
         self._features = features
         self._members = members(population)
         self._predictor: Predictor | None = None
-        self._fits: dict[int, tuple[Fit, Predictor | None, Aim]] = {}
+        self._fits: dict[int, tuple[Fit, Predictor | None, Aim, Floats | None]] = {}
         self._widths: dict[int, float] = {}
         self._stage: tuple[Aim, int] | None = None
         self.focus: Floats | None = None
-        """What each label [N, L] adds to metrics that go before the aim, such as a gate's."""
+        """What each label [N, L] adds to the gate's open rules, signed so more settles them."""
 
     def plan(self, evidence: Evidence, aim: Aim, count: int) -> tuple[list[Fit], list[Round]]:
         """New rounds of about `count` draws in all, and the new fits that they use."""
@@ -89,7 +89,9 @@ class Planner:
             model = min(left, key=_Model.need)
             # A round takes at most a tenth of the pool, so that few draws are certain.
             pieces = max(1, math.ceil(10 * share / (~model.taken).sum()))
-            size = max(ROUND, model.drawn // 12, math.ceil(share / pieces))
+            size = max(model.drawn // 12, math.ceil(share / pieces))
+            # The gate moves only when a round is complete, so its rounds are smaller.
+            size = max(ROUND, size if self.focus is None else size // 2)
             fit = self._fit(model, fits, aim, predictor)
             fits[fit.id] = fit
             rounds.append(self._draw(model, fit, read_frame(fits, fit.id), size, round_weight))
@@ -126,7 +128,7 @@ class Planner:
     def mistakes(self, evidence: Evidence, judge: int, count: int) -> list[int]:
         """The ids of unlabelled subjects, with the judge's likeliest errors first."""
         population = self._population
-        aims.check(population, Aim("judge_error", judge))
+        aims.check(population, Aim("error_rate", judge))
         rows = np.flatnonzero(evidence.labels == NONE)
         if not len(rows):
             return []
@@ -186,7 +188,7 @@ class Planner:
             self._stage = stage
             for model in models:
                 width, shown = (aims.half_width(it[model.group]) for it in (anticipated, seen))
-                width = 1.0 if width is None else width
+                width = float(aims.exists(seen[model.group])) if width is None else width
                 # The observed variance counts only once the target precision is near.
                 if aim.budget is None and shown and width / _NEAR < aim.precision < shown:
                     width = max(width, shown)
@@ -217,10 +219,12 @@ class Planner:
         frame = None if model.last is None else read_frame(fits, model.last)
         ids = population.ids[model.rows]
         focus = self.influence(model.rows, model.taken)
+        aimed_at = None if focus is None else self.focus
         frame_fit: SamplingFrame | int
         if model.last is not None and frame and random_draws.still_serves(frame, ids, model.taken):
-            cached = self._fits.get(model.group) if focus is None else None
-            if cached and cached[0].id == model.last and cached[1:] == (predictor, aim):
+            cached = self._fits.get(model.group)
+            same_aim = cached and cached[1:3] == (predictor, aim) and cached[3] is aimed_at
+            if cached and same_aim and cached[0].id == model.last:
                 return cached[0]
             frame_fit = read_fit(fits[model.last]).frame_fit
         else:
@@ -228,12 +232,16 @@ class Planner:
                 population, model.rows, model.taken, self._rng
             )
         probabilities = (predictor or self._from_verdicts)(model.rows[frame.in_phase_one])
-        influence = aims.coefficients(population, model.rows, aim) if focus is None else focus
+        if (influence := focus) is None:
+            expected = self._from_verdicts(model.rows)
+            expected[frame.in_phase_one] = probabilities
+            influence = aims.coefficients(population, model.rows, aim, expected)
         free = ~model.taken[frame.in_phase_one]
-        sizes = random_draws.sizes(frame, influence[frame.in_phase_one], probabilities, free)
+        sizes = random_draws.sizes(
+            frame, influence[frame.in_phase_one], probabilities, free, betting=focus is not None
+        )
         fit = self._new_fit(model.group, pack_fit(frame_fit, probabilities, sizes))
-        if focus is None:
-            self._fits[model.group] = fit, predictor, aim
+        self._fits[model.group] = fit, predictor, aim, aimed_at
         return fit
 
     def _draw(
@@ -246,7 +254,7 @@ class Planner:
         size = min(size, len(pool))
         scale = random_draws.scale_for(stored.sizes[pool], size)
         probabilities = np.minimum(1, scale * stored.sizes[pool])
-        picks = random_draws.systematic(probabilities, size, self._rng)
+        picks = random_draws.pivotal(probabilities, size, self._rng)
         round_weight *= _round_weight(int(model.taken.sum()))
         data = pack_round(scale, round_weight, model.known[in_phase_one], model.pending)
         round_ = self._new_round(

@@ -14,6 +14,8 @@ FLOOR = (0.25, 0.75)
 """The least inclusion probability, relative to an equal one, after 0 and `FLOOR_RISES` labels."""
 FLOOR_RISES = 100
 _STRATA = 24
+_BETTING_FLOOR = 0.4
+_DOUBT = 4.0  # for the gate, the weight of a term's standard deviation beside how far it could fall
 
 
 def _phase_one_size(taken: Bools) -> int:
@@ -55,8 +57,13 @@ def new_frame(
     return SamplingFrame(population.ids[rows], strata, in_phase_one)
 
 
-def sizes(frame: SamplingFrame, coefficients: Floats, probabilities: Floats, free: Bools) -> Floats:
-    """Each first-phase subject's size measure: the predicted standard deviation of its term."""
+def sizes(
+    frame: SamplingFrame, coefficients: Floats, probabilities: Floats, free: Bools, betting: bool
+) -> Floats:
+    """Each first-phase subject's size measure: the predicted standard deviation of its term.
+
+    For `betting` that the terms' sum is high, it also counts how far each term could fall.
+    """
     strata = frame.strata[frame.in_phase_one]
     expansion = np.bincount(frame.strata)[strata] / np.bincount(strata)[strata]
     reach = np.ptp(coefficients, axis=1)
@@ -65,7 +72,10 @@ def sizes(frame: SamplingFrame, coefficients: Floats, probabilities: Floats, fre
     mean = (coefficients * probabilities).sum(1, keepdims=True)
     deviation = np.sqrt(((coefficients - mean) ** 2 * probabilities).sum(1)) * expansion
     # As the predictor learns, errors that it can't foresee become the larger risk.
-    floor = np.interp(np.count_nonzero(~free), (0, FLOOR_RISES), FLOOR)
+    floor = float(np.interp(np.count_nonzero(~free), (0, FLOOR_RISES), FLOOR))
+    if betting:
+        fall = (mean[:, 0] - coefficients.min(1)) * expansion
+        deviation, floor = fall + _DOUBT * deviation, _BETTING_FLOOR
     size: Floats = np.maximum(
         divide(deviation, deviation[free].sum()), floor * reach / reach[free].sum()
     )
@@ -82,9 +92,24 @@ def scale_for(sizes: Floats, count: int) -> float:
     return float(scales[np.argmax(scales * descending[:count] <= 1)])
 
 
-def systematic(probabilities: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """A systematic sample with unequal probabilities (Madow 1949), returned in random order."""
-    edges = np.cumsum(probabilities)
-    points = (rng.random() + np.arange(count)) * (edges[-1] / count)
-    picks = np.minimum(np.searchsorted(edges, points, side="right"), len(probabilities) - 1)
+def pivotal(probabilities: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """An ordered pivotal sample (Deville and Tillé 1998), returned in random order.
+
+    Like a systematic sample it is spread along the list, and unlike one it lets the gate bet on
+    each draw. Laid end to end, the probabilities make `count` stretches of length one. In each,
+    a subject is picked in proportion to its part, and meets the one that straddles the stretch's
+    end: one of the two is drawn, and the other carries the remainder into the next stretch.
+    """
+    unsure = np.flatnonzero(probabilities < 1)
+    picks, edges = np.flatnonzero(probabilities >= 1).tolist(), np.cumsum(probabilities[unsure])
+    count, carried, carried_to = count - len(picks), 0, 0.0
+    for end, (where, duel) in enumerate(rng.random((count, 2)).tolist(), 1):
+        last = len(edges) - 1 if end == count else int(np.searchsorted(edges, end))
+        start = float(edges[last - 1]) if last else 0.0
+        point = end - 1 + where * (start - end + 1)
+        picked = carried if point < carried_to else int(np.searchsorted(edges, point, "right"))
+        before, after = end - start, max(float(edges[last]) - end, 0)
+        drawn, carried = (last, picked) if duel * (1 - after) < before else (picked, last)
+        picks.append(int(unsure[drawn]))
+        carried_to = float(edges[last])
     return rng.permutation(np.unique(picks))

@@ -3,16 +3,17 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from auditor.errors import InputError
-from auditor.stats.arrays import locate, members
+from auditor.stats.arrays import locate, members, one_hot
 from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.estimation.slopes import plain_figure
 from auditor.stats.sampling import aims
 from auditor.stats.sampling.planner import Planner
+from auditor.stats.sampling.serving import serving_order
 from auditor.stats.types import NONE, Aim, Evidence, Fit, Floats, Ints, Population, Round
 from auditor.util.progress import Progress, silent
 
@@ -73,8 +74,7 @@ class Replay:
         fits, rounds = self.planner.plan(self.evidence, self.aim, count)
         self.fits.update((fit.id, fit) for fit in fits)
         self.rounds += rounds
-        turns = zip_longest(*([(round_.id, draw) for draw in round_.draws] for round_ in rounds))
-        return [draw for turn in turns for draw in turn if draw]
+        return serving_order(rounds)
 
     def serve(self, draw: tuple[int, int]) -> int:
         """Label a draw, and return its row."""
@@ -150,20 +150,12 @@ def random_sample(
     owner = np.repeat(np.arange(len(models)), [len(rows) for rows in models.values()])
     owner = owner[np.argsort(turn, kind="stable")]
     for column, rows in enumerate(models.values()):
-        shuffled, whole = rng.permutation(rows), aims.coefficients(population, rows, aim)
+        shuffled, metric = rng.permutation(rows), aims.metric_of(population, rows, aim)
         for at, stop in enumerate(stops):
             sample = shuffled[: (owner[: int(stop)] == column).sum()]
-            if len(sample):
-                influence = aims.coefficients(population, sample, aim)
-                # A sample that misses a cohort or the judge has no figure of the same kind.
-                if _kinds(influence) == _kinds(whole):
-                    values[at, column] = influence[np.arange(len(sample)), truth[sample]].sum()
+            labels = one_hot(truth[sample], len(population.event))
+            values[at, column] = plain_figure(population, sample, *metric, labels)
     return values
-
-
-def _kinds(coefficients: Floats) -> tuple[bool, bool]:
-    """Whether anything counts, and whether every label counts for some subject."""
-    return bool(coefficients.any()), bool(coefficients.any(0).all())
 
 
 def performance(errors: Floats) -> Performance:

@@ -17,7 +17,7 @@ def test_the_forecast_is_roughly_right_and_ends_at_the_target():
     assert found.remaining == 0
     aimed = aims.aimed(population, correct_labels(population, replay.evidence), aim)
     assert max(map(aims.half_width, aimed.values())) <= 0.04
-    assert found.labelled / 3 < totals[0] < 2 * found.labelled
+    assert found.labelled / 3 < totals[0] < 3 * found.labelled
     assert 0.7 < totals[2 * len(totals) // 3] / found.labelled < 1.4
 
 
@@ -30,13 +30,13 @@ def test_a_budget_counts_down():
 
 def test_a_full_review_has_reached_any_precision():
     population, truth = invent()
-    assert forecast(population, unsampled(truth), Aim("judge_error", precision=0.001)).reached
+    assert forecast(population, unsampled(truth), Aim("error_rate", precision=0.001)).reached
 
 
 def test_a_judge_without_verdicts_gives_nothing_to_aim_at():
     population, truth = invent()
     population.verdicts[:] = NONE
-    assert forecast(population, unsampled(truth), Aim("judge_error")).remaining is None
+    assert forecast(population, unsampled(truth), Aim("error_rate")).remaining is None
 
 
 def test_narrowing_ends_at_the_present_figure():

@@ -19,9 +19,7 @@ from tests.stats.audits import audit, invent, unsampled
 def test_draws_come_up_as_often_as_their_chances_say():
     rng, sizes = np.random.default_rng(0), np.array([1.0, 1, 2, 3, 5, 8, 100])
     inclusion_probabilities = np.minimum(1, random_draws.scale_for(sizes, 3) * sizes)
-    draws = np.array(
-        [random_draws.systematic(inclusion_probabilities, 3, rng) for _ in range(4000)]
-    )
+    draws = np.array([random_draws.pivotal(inclusion_probabilities, 3, rng) for _ in range(4000)])
     assert inclusion_probabilities.sum() == pytest.approx(3)
     assert np.bincount(draws.ravel()) / 4000 == pytest.approx(inclusion_probabilities, abs=0.025)
     assert np.bincount(draws[:, 0]) / 4000 == pytest.approx(inclusion_probabilities / 3, abs=0.025)
@@ -92,7 +90,7 @@ def test_the_mistakes_queue_learns_where_the_judge_goes_wrong(clue):
 def test_impossible_requests_are_refused():
     population, truth = invent(judges=0)
     with pytest.raises(InputError, match="no such judge"):
-        audit(population, truth, 1, aim=Aim("judge_error"))
+        audit(population, truth, 1, aim=Aim("error_rate"))
     with pytest.raises(InputError, match="outside"):
         Planner(population, np.random.default_rng(0)).declare_sample(np.arange(5), np.arange(6))
 

@@ -8,7 +8,7 @@ from auditor.stats.types import NONE, Aim
 from tests.stats.audits import invent
 
 
-@pytest.mark.parametrize("figure", ["audited", "judge_error"])
+@pytest.mark.parametrize("figure", [None, "error_rate", "miss_rate"])
 def test_error_falls_to_nothing_at_a_full_review(figure):
     found = simulate(*invent(40, models=2), 999, 4, Aim(figure))
     middle, last = found.checkpoints[3], found.checkpoints[-1]

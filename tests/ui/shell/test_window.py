@@ -32,6 +32,7 @@ from auditor.ui.shell.commands import COMMANDS
 from auditor.ui.shell.screens import SCREENS
 from auditor.ui.shell.welcome import STARTS
 from auditor.ui.theme import theme
+from auditor.ui.widgets.basics import Choice
 from auditor.util.preferences import Preferences
 from tests.ui.driving import click, dialog, press
 
@@ -156,10 +157,11 @@ def test_a_rubric_is_written_in_the_window_and_bad_input_loses_nothing(open_wind
 
 def test_the_aim_is_chosen_in_the_window(open_window, project, truth):
     open_window(project).run("choose_aim")
-    press(dialog(), Qt.Key.Key_Down)
+    dialog().findChildren(Choice)[0].choose("miss_rate")
     next(b for b in dialog().findChildren(QAbstractButton) if "spent" in b.text()).click()
     dialog().accept()
-    assert (project.snapshot().aim.metric, project.snapshot().aim.budget) == ("judge_error", 300)
+    assert (project.snapshot().aim.metric, project.snapshot().aim.budget) == ("miss_rate", 300)
+    assert project.settings.aim_judge
 
 
 def test_nothing_heavy_loads_before_the_first_item(project, truth, location):

@@ -1,0 +1,59 @@
+"""Progress towards the project's aim, whichever metric that is."""
+
+from dataclasses import replace
+
+from auditor.domain.terms import interval, term
+from auditor.history.snapshot import Snapshot
+from auditor.results.ratings import ratings
+from auditor.stats.estimation.corrected import CorrectedLabels
+from auditor.stats.metric_definitions import COEFFICIENTS, JUDGE_ERRORS, METRICS
+from auditor.stats.sampling.forecast import Forecast, agreement_forecast, forecast
+from auditor.stats.types import NONE, Aim
+from auditor.util.words import pluralize
+
+
+def progress(snapshot: Snapshot, corrected: CorrectedLabels | None = None) -> Forecast:
+    """`corrected` saves working it out."""
+    aim = snapshot.aim
+    if aim.metric not in COEFFICIENTS or aim.budget is not None:
+        return forecast(snapshot.population, snapshot.evidence, aim, corrected)
+    rated = ratings(snapshot)
+    measured = rated.agreement(snapshot.included[rated.rows])
+    estimate = getattr(measured, aim.metric)
+    ahead = agreement_forecast(estimate, measured.items, int(snapshot.included.sum()), aim)
+    return replace(ahead, labelled=int((snapshot.evidence.labels != NONE).sum()))
+
+
+def aimed_figure(snapshot: Snapshot, aim: Aim) -> str:
+    """“under-refusal”, or “the miss rate of gpt4”. Nothing for the headline figure."""
+    if aim.metric is None:
+        return ""
+    title = term(aim.metric, snapshot.rubric).title
+    if aim.metric == "event_rate":
+        return f"the “{title}” rate"
+    if not aim.metric.endswith(("kappa", "alpha", "ac1")):  # Those are named after people.
+        title = title[0].lower() + title[1:]
+    if aim.metric not in JUDGE_ERRORS:
+        return title
+    return f"{'the ' * title.islower()}{title} of {snapshot.judges[aim.judge]}"
+
+
+def aimed_precision(aim: Aim) -> str:
+    if aim.metric and METRICS[aim.metric].coefficient:
+        return f"±{aim.precision:g}"
+    return f"±{aim.precision * 100:g} points"
+
+
+def still_uncertain(snapshot: Snapshot, ahead: Forecast) -> str:
+    """Once the aim is reached: the least certain figure, and what narrowing it would cost."""
+    if not (ahead.reached and (uncertain := ahead.uncertain)):
+        return ""
+    figure, span = aimed_figure(snapshot, uncertain.aim), interval(uncertain.estimate)
+    if len(snapshot.models) > 1:
+        figure += f" for {snapshot.models[uncertain.group]}"
+    more = round(uncertain.remaining, -1) if uncertain.remaining > 50 else uncertain.remaining
+    return (
+        f"Still uncertain: {figure} ({f'{span}%' if span else 'too few cases to say'}). "
+        f"Aiming at {aimed_precision(uncertain.aim)} on it would take about "
+        f"{pluralize(more, 'more label')}."
+    )
