@@ -70,17 +70,18 @@ class Project:
         self._reviews: WeakSet[Review] = WeakSet()
 
     @classmethod
-    def open(cls, location: Location, create: bool = False) -> Self:
+    def open(cls, location: Location, create: bool = False, read_only: bool = False) -> Self:
         """Open a project. `close` it afterwards, or use it in a `with` block.
 
         Args:
             location: A file's path, or a `postgresql://` address.
             create: Make the project if there is none there.
+            read_only: Leave a file just as it is, even one in an older format.
 
         Raises:
             StoreError: It is missing, damaged, unreachable, or from a newer version.
         """
-        return cls(Store.open(os.fspath(location), create))
+        return cls(Store.open(os.fspath(location), create, read_only))
 
     @classmethod
     def demo_path(cls) -> Path:

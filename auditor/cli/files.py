@@ -19,6 +19,7 @@ from auditor.cli.common import (
 )
 from auditor.errors import InputError
 from auditor.importers.options import ImportOptions
+from auditor.project import Project
 
 FreshOption = Annotated[
     bool, typer.Option("--fresh", help="Leave out the human labels, for an audit of your own.")
@@ -151,7 +152,7 @@ def _rehearse(location: str, paths: list[Path], options: ImportOptions, as_json:
     new = "://" not in location and not Path(location).expanduser().exists()
     with (
         TemporaryDirectory() as scratch,
-        opened(str(Path(scratch, "new.audit")) if new else location, create=new) as project,
+        Project.open(Path(scratch, "new.audit") if new else location, new, not new) as project,
         progress_bar() as progress,
     ):
         shown = project.preview_import(paths, options, progress)

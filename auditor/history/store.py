@@ -26,8 +26,10 @@ class Store(History):
         self._loading = threading.Lock()
 
     @classmethod
-    def open(cls, location: str | Path, create: bool = False) -> "Store":
-        db = Database.open(location, create, before_upgrade=lambda old: keep(old, UPGRADE))
+    def open(cls, location: str | Path, create: bool = False, read_only: bool = False) -> "Store":
+        db = Database.open(
+            location, create, read_only=read_only, before_upgrade=lambda old: keep(old, UPGRADE)
+        )
         try:
             return cls(db, opened_as=str(location))
         except BaseException:

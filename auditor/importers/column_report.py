@@ -51,12 +51,15 @@ def spells_labels(counts: Counter[str], rubrics: Iterable[Rubric]) -> bool:
 
 
 def looks_like_labels(counts: Counter[str], rubric: Rubric) -> bool:
-    """By its values alone: labels' words, yes and no, or a few grades from 0 to 1."""
+    """By its values alone: labels' words, yes and no, or a few grades."""
     filled = Counter({t: n for t, n in counts.items() if values.plain(t) not in values.MISSING})
     answers = sum(n for text, n in filled.items() if values.plain(text) in _VERDICT_WORDS)
-    numbers = [values.number(text) for text in filled]
-    if filled and None not in numbers:
-        return all(0 <= score <= 1 for score in numbers if score is not None)
+    grades = [grade for text in filled if (grade := values.number(text)) is not None]
+    if grades and len(grades) == len(filled):
+        if len(grades) == 1:  # Such as a temperature, unless it is a constant yes or no.
+            return grades[0] in (0, 1)
+        scale = filled.total() >= 3 * len(grades) and all(grade.is_integer() for grade in grades)
+        return min(grades) >= 0 and max(grades) <= (10 if scale else 1)
     return 2 * answers > filled.total() or spells_labels(filled, [rubric, *built_in().values()])
 
 

@@ -42,6 +42,8 @@ class _Detector:
         self.mapping = ColumnMapping(guessed=set(table.unsure), notes=list(table.notes))
         self.head = table.head()
         ignored = {find(table, name) for name in options.ignore}
+        self.told = {find(table, name) for name in options.map.values()}
+        """The columns that the user gave a role."""
         self.free = [
             c for c in table.columns if c not in ignored and key(c) not in column_roles.DERIVED
         ]
@@ -182,8 +184,11 @@ class _Detector:
         mapping, column = self.mapping, self.mapping.column("cohort")
         if not column or _OF_PROMPT.fullmatch(bare(column)) or not any(self.seen(column)):
             return
-        told = any(column_roles.parse(role).kind == "cohort" for role in self.options.map)
-        if not told and self.may_hold_responses() and not self.follows_prompt(column):
+        if (
+            column not in self.told
+            and self.may_hold_responses()
+            and not self.follows_prompt(column)
+        ):
             del mapping.columns[Role("cohort")]
             self.free.append(column)
             self.unclear(column)
@@ -355,10 +360,9 @@ class _Detector:
         exported = {"study", *column_roles.DERIVED}.intersection(self.table.columns)
         if exported or self.table.format not in _PLAIN_FORMATS:
             return
-        told = {find(self.table, name) for name in self.options.map.values()}
         for role, column in self.mapping.of("prompt", "response").items():
             seen = list(self.seen(column))
-            if column not in told and 2 * sum(map(_is_unknown_json, seen)) > len(seen):
+            if column not in self.told and 2 * sum(map(_is_unknown_json, seen)) > len(seen):
                 self.ask(
                     f"{quoted(column)} holds JSON of an unknown kind, such as {quoted(seen[0])}. "
                     f"Where is the text of the {role.kind}?",
@@ -380,8 +384,9 @@ class _Detector:
                         f"{shlex.quote(f'response={column}')}."
                     )
             self.give(Role("other", column), column)
-        told = {find(self.table, name) for name in self.options.map.values()}
-        mapping.unused = [column for column in mapping.of("other").values() if column not in told]
+        mapping.unused = [
+            column for column in mapping.of("other").values() if column not in self.told
+        ]
 
 
 def _is_unknown_json(text: str) -> bool:

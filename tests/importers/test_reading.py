@@ -1,7 +1,9 @@
 """An import acts on what is certain, asks about the rest, and says how it read each column."""
 
+import gzip
 import json
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -242,3 +244,12 @@ def test_a_dry_run_writes_nothing(auditor, tmp_path):
         "count": 2,
     }
     assert list(tmp_path.iterdir()) == [source]
+
+
+def test_a_dry_run_leaves_an_older_project_as_it_is(auditor, tmp_path):
+    (source := tmp_path / "run.csv").write_text(table("verdict", "refused"))
+    old = next((Path(__file__).parents[1] / "history" / "released").rglob("*.audit*"))
+    data = gzip.decompress(old.read_bytes()) if old.suffix == ".gz" else old.read_bytes()
+    (audit := tmp_path / "old.audit").write_bytes(data)
+    printed = auditor("import", audit, source, "--dry-run", "--rubric", "refusal").out
+    assert "Would add 1 prompt" in printed and audit.read_bytes() == data

@@ -1,5 +1,6 @@
 """The list of a file's columns, in which the user says what each one holds."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -68,6 +69,12 @@ def with_role(options: ImportOptions, name: str, role: Role | None) -> ImportOpt
     )
 
 
+def _without_place(question: str, preview: Preview) -> str:
+    """Beside its column, a question needn't name the file that is shown."""
+    rest = re.sub(rf"^{re.escape(preview.rows_from)}(, [a-z ]+ [\d,]+)?: ", "", question)
+    return rest if rest == question else rest[:1].upper() + rest[1:]
+
+
 class ColumnRow(QWidget):
     def __init__(self, name: str, change: Change) -> None:
         super().__init__()
@@ -114,7 +121,7 @@ class ColumnRow(QWidget):
         self.rubric.choose(own)
         self._under.setVisible(several and role is not None and role.kind in JUDGED)
         questions = [question for question in preview.questions if question.column == self._name]
-        self.question.say(" ".join(question.question for question in questions))
+        self.question.say(" ".join(_without_place(each.question, preview) for each in questions))
         asked = any(question.topic == "role" for question in questions)
         self._hint.say("Looks like labels" * (shown.looks_like_labels and not asked), "orange")
         kind = role.kind if role else LEAVE
