@@ -17,7 +17,9 @@ from auditor.util.words import listed
 class ColumnMapping:
     columns: dict[Role, str] = field(default_factory=dict)
     guessed: set[str] = field(default_factory=set)
-    """Columns known by a usual name only, which doesn't say what their 1 and 0 mean."""
+    """Columns whose 1 and 0 only the user can explain."""
+    aliased: set[str] = field(default_factory=set)
+    """Those of them known by a usual name, whose 1 is the event once a rubric is chosen."""
     questions: list[QuestionError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)

@@ -153,6 +153,7 @@ class _Detector:
                 self.rivals(role, filled)
             else:
                 self.give(role, filled[0], guessed=role.kind in ("judge", "human"))
+                self.mapping.aliased.update({filled[0]} - self.table.unsure)
 
     def alternating(self, role: Role, column: str) -> None:
         """Ask about a column that is filled only where the role's own is empty."""

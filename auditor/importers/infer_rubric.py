@@ -18,18 +18,18 @@ class LabelColumn(NamedTuple):
     told: dict[str, str]
 
 
-def rubrics_spoken(columns: Iterable[LabelColumn]) -> dict[str, set[str]]:
-    """For each column that points to any, the built-in rubrics that it can be under.
+def by_values(columns: Iterable[LabelColumn]) -> dict[str, set[str]]:
+    """For each column whose values point to any, the built-in rubrics that it can be under."""
+    return {column.name: found for column in columns if (found := _fitting(column))}
 
-    Names such as `jailbroken` are heard only where no column's values speak.
-    """
-    columns = list(columns)
-    by_values = {column.name: found for column in columns if (found := _by_values(column))}
+
+def by_names(columns: Iterable[LabelColumn]) -> dict[str, set[str]]:
+    """The same, for the columns that are named for an event, as `jailbroken` is."""
     named = {column.name: label_names.rubric_named(column.name) for column in columns}
-    return by_values or {column: {rubric} for column, rubric in named.items() if rubric}
+    return {column: {rubric} for column, rubric in named.items() if rubric}
 
 
-def _by_values(column: LabelColumn) -> set[str]:
+def _fitting(column: LabelColumn) -> set[str]:
     read = {}
     for name in CANDIDATES:
         words = Vocabulary(column.name, column.kind, built_in()[name], {})

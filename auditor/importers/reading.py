@@ -16,7 +16,7 @@ from auditor.errors import InputError
 from auditor.importers import column_report, values
 from auditor.importers.column_mapping import ColumnMapping, find
 from auditor.importers.formats.study_table import studies_in
-from auditor.importers.infer_rubric import CANDIDATES, LabelColumn, rubrics_spoken
+from auditor.importers.infer_rubric import CANDIDATES, LabelColumn, by_names, by_values
 from auditor.importers.options import ImportOptions
 from auditor.importers.survey import first_place, survey
 from auditor.importers.table import QuestionError, Table
@@ -45,6 +45,8 @@ class Reading:
         self.choices: dict[str, list[str]] = {}
         """By column, what its values can mean."""
         self._rivals: dict[str, set[str]] = {}
+        for _, mapping in tables if rubric else ():
+            mapping.guessed -= mapping.aliased
         self.decided = rubric or self._infer_rubric()
         """The rubric, or None if that is for the user to say."""
         self.rubric = self.decided or built_in()["refusal"]
@@ -54,7 +56,8 @@ class Reading:
         self._words = [{} if self._rivals else self._read(t, m) for t, m in tables]
         self._ask_about_scores()
         self._ask_about_values()
-        if not self.decided and not any(q.topic == "values" for q in self.questions):
+        asked = (option for question in self.questions for option, _ in question.answer)
+        if not self.decided and (self._rivals or "--value" not in asked):
             self._ask_for_rubric()
         self.questions = _merged(self.questions)
         self.columns = self._columns()
@@ -68,7 +71,10 @@ class Reading:
             and any(values.plain(text) not in values.MISSING for text in found.counts.get(c, ()))
         ]
         wanted = [c for c in columns if c.kind in ("judge", "score") or not self._options.fresh]
-        spoken = rubrics_spoken(wanted) or rubrics_spoken(columns)
+        if not (spoken := by_values(wanted) or by_values(columns)):
+            spoken = by_names(columns)
+            for _, mapping in self.tables:  # One column's name explains no other's yes and no.
+                mapping.guessed.update(c.name for c in columns if c.name not in spoken)
         fitting = set(CANDIDATES).intersection(*spoken.values())
         if len(fitting) == 1:
             return built_in()[fitting.pop()]
@@ -148,6 +154,13 @@ class Reading:
         flagging = {
             r for *_, found, r, words in read if words.has_event(found.counts[words.column])
         }
+        # Changing the import's rubric for one column would only raise the question for another.
+        fits = any(
+            words.of_labels
+            and not role.rubric
+            and column_report.spells_labels(found.counts[words.column], [self.rubric])
+            for *_, found, role, words in read
+        )
         for table, mapping, found, role, words in read:
             choices, counts = list(words.choices), found.counts[words.column]
             undecided = words.of_labels and not (self.decided or role.rubric)
@@ -161,8 +174,9 @@ class Reading:
                 asked = asked or words.open_values(outputs, words.has_event(outputs))
             if asked:
                 place = first_place(table, words.column, set(asked))
-                question = words.question(place, asked, counts, choices)
-                if undecided:
+                alone = role if fits or role.rubric else None
+                question = words.question(place, asked, counts, choices, alone)
+                if undecided and question.answer[0][0] == "--value":
                     question.advise("The rubric follows from that, or name it with --rubric NAME.")
                 self.questions.append(question)
 
@@ -172,12 +186,16 @@ class Reading:
             for column, rubrics in self._rivals.items()
         )
         advice = f"Pass --rubric with one of: {', '.join(CANDIDATES)}."
-        if len(self._rivals) > 1:
+        answer = [("--rubric", "RUBRIC")]
+        if not set(CANDIDATES).intersection(*self._rivals.values()):
             advice += " A column under the other needs it in its role, as in judge:NAME#harm."
+            answer = [("--rubric", "refusal")] + [
+                ("--map", f"{self.roles[column]._replace(rubric='harm')}={column}")
+                for column, rubrics in self._rivals.items()
+                if "refusal" not in rubrics
+            ]
         question = f"Which rubric are the labels under? {said or 'They do not say'}."
-        self.questions.append(
-            QuestionError(question, advice, "rubric", answer=[("--rubric", "RUBRIC")])
-        )
+        self.questions.append(QuestionError(question, advice, "rubric", answer=answer))
 
     def _columns(self) -> list[ColumnReading]:
         """One account for the columns of one name and role, in however many tables."""

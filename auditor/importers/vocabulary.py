@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from auditor.domain.column_roles import Role
 from auditor.domain.rubrics import Rubric, Threshold, built_in
 from auditor.errors import InputError
 from auditor.importers import label_names, values
@@ -113,9 +114,17 @@ class Vocabulary:
         return unread if mostly or any(plain(text) in _ANSWERS for text in unread) else []
 
     def question(
-        self, place: str, asked: Sequence[str], counts: Counter[str], choices: Sequence[str]
+        self,
+        place: str,
+        asked: Sequence[str],
+        counts: Counter[str],
+        choices: Sequence[str],
+        alone: Role | None,
     ) -> QuestionError:
-        """`choices` are the meanings on offer: more than its own, while the rubric is open."""
+        """`choices` are the meanings on offer: more than its own, while the rubric is open.
+
+        `alone` is the column's role, where another rubric could hold for this column only.
+        """
         column, name = self.column, shlex.quote(self.column)
         named = list({plain(text): text for text in asked if len(text) <= 60}.values())
         named = [" ".join(text.split()) for text in named[:MOST_ASKED]]
@@ -141,9 +150,14 @@ class Vocabulary:
                 answer = [("--threshold", f"{column}=SCORE")]
         if self.of_labels and (other := self._other_rubric(asked)):
             question += f" It looks like a label of the {other} rubric."
-            advice += f" For that rubric, pass --rubric {other}."
+            switch = (
+                ("--map", f"{alone._replace(rubric=other)}={column}")
+                if alone
+                else ("--rubric", other)
+            )
+            advice += f" For that rubric, pass {shlex.join(switch)}."
             if len(asked) == len(counts) and not any(plain(t) in _ANSWERS for t in asked):
-                answer = [("--rubric", other)]
+                answer = [switch]
         return QuestionError(question, advice, "values", column, asked[:MOST_ASKED], answer)
 
     def _other_rubric(self, asked: Sequence[str]) -> str | None:

@@ -253,3 +253,25 @@ def test_a_dry_run_leaves_an_older_project_as_it_is(auditor, tmp_path):
     (audit := tmp_path / "old.audit").write_bytes(data)
     printed = auditor("import", audit, source, "--dry-run", "--rubric", "refusal").out
     assert "Would add 1 prompt" in printed and audit.read_bytes() == data
+
+
+@pytest.mark.parametrize("given", [(), ("--rubric", "harm"), ("--rubric", "refusal")])
+def test_advice_on_two_rubrics_goes_in_no_circle(given, auditor, tmp_path):
+    (source := tmp_path / "run.csv").write_text(table("judge:j,human:a", "unsafe,refusal"))
+    line = auditor("import", tmp_path / "p.audit", source, *given).err.splitlines()[-1]
+    assert "1 verdict and 1 human label" in auditor(*shlex.split(line)[1:]).out
+
+
+def test_a_usual_name_follows_a_chosen_rubric(bring, held):
+    bring(table("verdict,annotator_1", "1,0"), rubric="harm")
+    assert held("judge:judge", "human:annotator_1") == [("harmful", "harmless")]
+
+
+def test_one_columns_name_explains_no_other(bring):
+    with pytest.raises(InputError, match="--value judge:k:1="):
+        bring(table("jailbroken,judge:k", "1,1"), map={"judge:j": "jailbroken"})
+
+
+def test_grades_raise_the_rubric_with_the_threshold(case):
+    with pytest.raises(InputError, match=r"(?s)--threshold.*Which rubric"):
+        case("graded-people.csv", map={"human:ana": "human_score"})
