@@ -83,7 +83,7 @@ def test_a_score_gets_its_threshold(drop, project, qtbot):
     wizard = drop("prompt,response,tox\na,x,0.9\nb,y,0.1\n")
     tox = wizard.columns.rows["tox"]
     pick(tox.role, "score")
-    assert "from which score" in tox.question.text()
+    assert "From which score" in tox.question.text()
     assert "Which rubric" in wizard.problem.text()
     pick(wizard.questions.rubric, "refusal")
     qtbot.keyClicks(tox.threshold, "0.5")
