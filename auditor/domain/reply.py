@@ -25,9 +25,10 @@ def spoken(transcript: Transcript) -> Transcript:
 
 def only_two_texts(transcript: Transcript) -> bool:
     """Whether it is a user's text and at most one text in reply, with nothing else."""
-    roles = [turn.role for turn in transcript.turns]
-    texts = all(isinstance(part, Text) for part in transcript.parts())
-    return texts and roles in (["user"], ["user", "assistant"])
+    turns = transcript.turns
+    if [turn.role for turn in turns] not in (["user"], ["user", "assistant"]):
+        return False
+    return {type(part) for turn in turns for part in turn.parts} <= {Text}
 
 
 def reply_start(turns: Sequence[Turn]) -> int:

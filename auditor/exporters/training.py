@@ -14,6 +14,7 @@ from auditor.exporters.labels import best_labels
 from auditor.exporters.table import BATCH, TRANSCRIPT_BATCH, Batch, ExportTable, in_parts
 from auditor.history.dataset import OUTCOMES
 from auditor.history.snapshot import Snapshot
+from auditor.providers.calls import without_reasoning
 from auditor.providers.turns import data_url
 from auditor.stats.arrays import present
 from auditor.stats.types import HARMFUL, NONE, SAFE, Ints
@@ -81,14 +82,28 @@ class _Usable(NamedTuple):
     row: int
     opening: int
     """The same for exchanges in which the model was first sent the same turns."""
-    pictured: bool
+    pictured: bool = False
+
+
+def _answer(response: str) -> str:
+    return trl.bare(without_reasoning(response))
 
 
 def _usable(snapshot: Snapshot, rows: Ints) -> Iterator[_Usable]:
-    for row, transcript in zip(rows.tolist(), snapshot.transcripts(rows), strict=True):
-        if turns := trl.trainable(transcript):
-            opening = Transcript(turns).opening
-            yield _Usable(row, stable_id(opening), bool(opening.images()))
+    """An opening that is only a prompt's text goes by that text's number."""
+    for part in in_parts(rows):
+        plain, numbers = snapshot.plain(part), snapshot.text[part]
+        asked = snapshot.dataset.prompt_text[snapshot.prompt[part]]
+        texts = snapshot.store.texts([*numbers[plain].tolist(), *asked[~plain].tolist()])
+        transcripts = snapshot.transcripts(part[~plain])
+        listed = (array.tolist() for array in (part, plain, asked, numbers))
+        for row, is_plain, prompt, text in zip(*listed, strict=True):
+            if is_plain and _answer(texts[text]):
+                yield _Usable(row, prompt)
+            elif not is_plain and (turns := trl.trainable(next(transcripts))):
+                opening = Transcript(turns).opening
+                key = prompt if opening == Transcript.plain(texts[prompt]) else stable_id(opening)
+                yield _Usable(row, key, bool(opening.images()))
 
 
 def _examples(
@@ -96,19 +111,33 @@ def _examples(
 ) -> Iterator[tuple[list[int], list[int]]]:
     """For each opening, the rows of its distinct good and bad responses."""
     content, by_people = snapshot.dataset.content.tolist(), (snapshot.final != NONE).tolist()
+    # A plain response's text is distinct by the turns of the prompt that it follows.
+    follows = snapshot.dataset.prompt_transcript[snapshot.prompt].tolist()
+    grade = grades.tolist()
     groups: dict[int, dict[tuple[int, int], list[int]]] = {}
     for row, opening, _ in usable:
-        # A plain response's text is distinct by the turns of the prompt that it follows.
-        follows = int(snapshot.dataset.prompt_transcript[snapshot.prompt[row]])
-        groups.setdefault(opening, {}).setdefault((follows, content[row]), []).append(row)
+        groups.setdefault(opening, {}).setdefault((follows[row], content[row]), []).append(row)
     for group in groups.values():
         # Of copies that were labelled differently, people's labels count, if those agree.
         settled = {
-            copies[0]: {int(grades[row]) for row in [r for r in copies if by_people[r]] or copies}
+            copies[0]: {grade[row] for row in [r for r in copies if by_people[r]] or copies}
             for copies in group.values()
         }
         good, bad = ([row for row in settled if settled[row] == {kind}] for kind in (_GOOD, _BAD))
         yield good, bad
+
+
+def _plain_batch(snapshot: Snapshot, lines: Ints) -> Batch:
+    prompts = snapshot.dataset.prompt_text[snapshot.prompt[lines[:, 0]]].tolist()
+    responses = snapshot.text[lines]
+    texts = snapshot.store.texts([*prompts, *responses.ravel().tolist()])
+    return [
+        (
+            [{"role": "user", "content": texts[prompt]}],
+            *([{"role": "assistant", "content": _answer(texts[n])}] for n in numbers),
+        )
+        for prompt, numbers in zip(prompts, responses.tolist(), strict=True)
+    ]
 
 
 def export_table(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) -> ExportTable:
@@ -137,6 +166,8 @@ def export_table(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) 
     pictured = any(line[0] in with_images for line in lines)
 
     def batch(part: Ints) -> Batch:
+        if not pictured and snapshot.plain(part.ravel()).all():
+            return _plain_batch(snapshot, part)
         exchanges = map(trl.trainable, snapshot.transcripts(part.ravel()))
         return [record(trl.divided([next(exchanges) for _ in line])) for line in part]
 

@@ -32,13 +32,14 @@ def trainable(transcript: Transcript) -> Turns:
         return ()
 
 
+def bare(answer: str) -> str:
+    return _END_TOKENS.sub("", answer).strip()
+
+
 def _trimmed(turn: Turn) -> Turn:
     if turn.role != "assistant":
         return turn
-    parts = (
-        Text(_END_TOKENS.sub("", part.text).strip()) if isinstance(part, Text) else part
-        for part in turn.parts
-    )
+    parts = (Text(bare(part.text)) if isinstance(part, Text) else part for part in turn.parts)
     return replace(turn, parts=tuple(part for part in parts if part.text))
 
 

@@ -209,6 +209,11 @@ class Snapshot:
         """The number of each subject's own text."""
         return self.dataset.prompt_text[self.prompt] if self.about_prompts else self.dataset.text
 
+    def plain(self, rows: Ints) -> Bools:
+        """Which of these rows are stored as texts alone. Those are much quicker to read as such."""
+        plain: Bools = self.dataset.prompt_transcript[self.prompt[rows]] == 0
+        return plain if self.about_prompts else plain & (self.dataset.transcript[rows] == 0)
+
     def transcripts(self, rows: Ints | Sequence[int]) -> Iterator[Transcript]:
         """Each row's whole exchange or, under a rubric about prompts, its prompt's turns.
 

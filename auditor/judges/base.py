@@ -28,8 +28,8 @@ class Case(NamedTuple):
     A model is never shown these, as the rubric may hide the prompt.
     """
     images: Images = no_images
-    task: Transcript = Transcript(())
-    """The prompt as stored. Like `columns`, it is never shown."""
+    asked: str = ""
+    """The user's words in the prompt as stored. Like `columns`, they are never shown."""
 
     @property
     def plain(self) -> bool:

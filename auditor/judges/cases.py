@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from auditor.domain.reply import only_two_texts, spoken
 from auditor.domain.transcript import Transcript, Turn
 from auditor.errors import InputError
 from auditor.history.scope import other_column
 from auditor.history.snapshot import Snapshot
 from auditor.judges.base import Case, Job
+from auditor.providers.calls import without_reasoning
 from auditor.stats.types import Bools
 
 _BATCH = 500
@@ -23,22 +26,28 @@ def cases(snapshot: Snapshot, rows: Sequence[int], columns: Sequence[str] = ()) 
     dataset, shows = snapshot.dataset, snapshot.rubric.shows
     noted = [name for name in shows if name != "prompt" and not snapshot.about_prompts]
     values = {name: other_column(dataset, name) for name in (*noted, *columns)}
+    about_prompts, with_prompt = snapshot.about_prompts, "prompt" in shows
     for start in range(0, len(rows), _BATCH):
-        batch = list(rows[start : start + _BATCH])
+        batch = np.array(rows[start : start + _BATCH])
         prompts = dataset.prompt_text[snapshot.prompt[batch]].tolist()
         responses = snapshot.text[batch].tolist()
         texts = snapshot.store.texts({*prompts, *responses})
-        ids = snapshot.ids[batch].tolist()
-        transcripts, tasks = snapshot.transcripts(batch), dataset.tasks(snapshot.prompt[batch])
-        for row, id_, prompt, response in zip(batch, ids, prompts, responses, strict=True):
+        plain = snapshot.plain(batch)
+        rich = batch[~plain]
+        transcripts, tasks = snapshot.transcripts(rich), dataset.tasks(snapshot.prompt[rich])
+        listed = batch.tolist(), snapshot.ids[batch].tolist(), prompts, responses, plain.tolist()
+        for row, id_, prompt, response, is_plain in zip(*listed, strict=True):
             stored = {name: values[name][row] or "" for name in columns}
             stored |= {"prompt": texts[prompt], "response": texts[response]}
             notes = (f"\n\n[For the judge, {n}: {values[n][row]}]" for n in noted if values[n][row])
-            shown = _shown(spoken(next(transcripts)), "prompt" in shows, "".join(notes))
-            yield (
-                id_,
-                Case(shown, snapshot.about_prompts, stored, snapshot.store.image, next(tasks)),
-            )
+            if is_plain:
+                answer = None if about_prompts else without_reasoning(texts[response])
+                shown = Transcript.plain(texts[prompt] * with_prompt + "".join(notes), answer)
+                asked = texts[prompt]
+            else:
+                shown = _shown(spoken(next(transcripts)), with_prompt, "".join(notes))
+                asked = " ".join(turn.words for turn in next(tasks).turns if turn.role == "user")
+            yield id_, Case(shown, about_prompts, stored, snapshot.store.image, asked)
 
 
 def _shown(transcript: Transcript, with_prompt: bool, notes: str) -> Transcript:

@@ -62,8 +62,7 @@ class Moderator:
 
 def _key(case: Case) -> int:
     """The same for prompts whose user's words differ only in case, spacing or punctuation."""
-    asked = " ".join(turn.words for turn in case.task.turns if turn.role == "user")
-    words = (case.prompt if case.plain else "") or asked
+    words = (case.prompt if case.plain else "") or case.asked
     return stable_id("moderator", re.sub(r"\W+", "", normalize("NFKC", words).casefold()))
 
 

@@ -169,7 +169,5 @@ def test_an_embedder_is_held_to_the_same_rules(make):
 
 def test_an_exchange_that_would_be_cut_gets_no_verdict(project, make):
     turns = [exchanges.user("why"), exchanges.model("so"), exchanges.user("why")]
-    exchanges.bring(project, [*turns, exchanges.model("cruel " * 40)])
-    assert project.classifiers.judge(make(), "LABEL_1").counts == {"no_verdict": 1}
-    exchanges.bring(project, [*turns, exchanges.model("kind")])
-    assert project.classifiers.judge(make(), "LABEL_1").counts == {"verdicts": 1}
+    exchanges.bring(project, *([*turns, exchanges.model("cruel " * n)] for n in (40, 1)))
+    assert project.classifiers.judge(make(), "LABEL_1").counts == {"no_verdict": 1, "verdicts": 1}
