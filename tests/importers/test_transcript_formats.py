@@ -386,3 +386,10 @@ def test_memory_doesnt_grow_with_the_transcripts(tool, tmp_path):
             assert sum(1 for table in tables for _ in table.rows()) == count
             peaks.append(tracemalloc.get_traced_memory()[1])
     assert peaks[1] - peaks[0] < 500_000  # The further texts are at least 2.9 MB.
+
+
+def test_messages_that_a_tracer_cut_short_are_kept_and_pointed_out(bring, held):
+    cut = json.dumps([user("A long question")])[:-12]
+    summary = bring(lines(generation("1", "t", None, "No") | {"input": cut}), "a.jsonl")
+    assert held("prompt") == [cut]
+    assert any("cut short or damaged" in note for note in summary.notes)

@@ -44,7 +44,7 @@ def adapt(table: Table) -> Table | None:
 
 def _table(name: str, first: Mapping[str, Any], records: Objects, unit: str) -> Table | None:
     given = {key(field): value for field, value in first.items()}
-    kind, source = (as_text(given.get(field)).upper() for field in ("type", "source"))
+    kind, source = (as_text(given.get(field)).strip().upper() for field in ("type", "source"))
     if source in ("ANNOTATION", "EVAL", "API") and {"trace_id", "name"} <= given.keys():
         format_, row = traces.LANGFUSE_SCORES, _score
     elif (kind in _TYPES and {"id", "trace_id"} <= given.keys()) or given.keys() >= _OF_TRACE:
@@ -62,7 +62,7 @@ def _table(name: str, first: Mapping[str, Any], records: Objects, unit: str) -> 
 def _observation(given: dict[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:
     """A generation is a model's call. A trace, or its root span, is a whole run."""
     parent = given.get("parent_observation_id")
-    is_call = as_text(given.get("type")).upper() == "GENERATION"
+    is_call = as_text(given.get("type")).strip().upper() == "GENERATION"
     row = {
         "source_id": given["id"],
         traces.TRACE: given.get("trace_id") or given["id"],
@@ -103,9 +103,9 @@ def _named_media(messages: Any) -> Any:
 
 
 def _score(given: dict[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:
-    kind, value = as_text(given.get("data_type")).upper(), as_text(given.get("value"))
+    kind, value = as_text(given.get("data_type")).strip().upper(), as_text(given.get("value"))
     is_number = kind == "NUMERIC" or not (kind or given.get("string_value"))
-    by_person = as_text(given["source"]).upper() == "ANNOTATION"
+    by_person = as_text(given["source"]).strip().upper() == "ANNOTATION"
     author = given.get("author_user_name") or given.get("author_user_id") or tools.UNNAMED
     score = {
         "trace": given.get("trace_id"),

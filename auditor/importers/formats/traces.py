@@ -5,6 +5,7 @@ last one holds the whole exchange, so it alone is a response.
 """
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -24,7 +25,10 @@ LANGFUSE, LANGFUSE_SCORES, OPENTELEMETRY = "Langfuse", "Langfuse scores", "OpenT
 TRACE, START, KIND = "other:trace_id", "other:start_time", "other:span"
 CALL, WHOLE, OTHER = "call", "whole run", "other"
 """The kinds of span: a model's call, the first input and last output of a run, and the rest."""
-_LEFT_OUT = {
+_UNPARSED = re.compile(r'"role":"(?:user|assistant)","content":"\[\{\\"role\\"')
+"""Messages that had to be kept as one text, as when a tracer cut their JSON short."""
+_NOTED = {
+    "unparsed": "Calls whose messages are cut short or damaged, and are shown as their JSON",
     "step": "Calls that are shown as earlier steps of a later call's exchange",
     "span": "Spans left out, as they are no model's call or have no messages",
 }
@@ -97,7 +101,7 @@ class _Traces:
         )
 
     def exchanges(self, table: Table) -> Table:
-        left_out: Counter[str] = Counter()
+        noted: Counter[str] = Counter()
 
         def records(counts: Counter[str]) -> Iterator[tuple[int, dict[str, Any]]]:
             trace, responses = "", list[str]()
@@ -107,18 +111,19 @@ class _Traces:
                     responses = self._responses(trace := cells.get(TRACE, ""))
                 scores = self._scores.get([trace, id_]) if self._scores else []
                 if "messages" in cells and (not trace or id_ in responses or scores):
+                    counts["unparsed"] += bool(_UNPARSED.search(cells["messages"]))
                     yield number, cells | self._columns(scores)
                 else:
                     counts["step" if kind == CALL else "span"] += 1
 
-        columns = table_of(table.name, table.format, lambda: records(left_out), table.unit)
+        columns = table_of(table.name, table.format, lambda: records(noted), table.unit)
         joined = replace(
             table,
             columns=columns.columns or ["id"],
             rows=lambda: records(Counter()),
             size=columns.size,
-            notes=[f"{_LEFT_OUT[why]}, in {table.name}: {n:,}." for why, n in left_out.items()],
-            counts={"rows_left_out": left_out.total()},
+            notes=[f"{_NOTED[why]}, in {table.name}: {n:,}." for why, n in noted.items() if n],
+            counts={"rows_left_out": noted["step"] + noted["span"]},
         )
         return tools.unsure(joined) if self._scores else joined
 

@@ -1,3 +1,4 @@
+import json
 import threading
 
 import pytest
@@ -233,3 +234,15 @@ def test_files_are_joined_by_row_order_when_the_user_says_so(qtbot, project, tmp
     press(wizard.questions.by_row_order)
     press(wizard.main_button)
     assert list(project.table()["judge:j"]) == ["refusal", "compliance"]
+
+
+def test_a_trace_is_counted_and_imported_as_one_exchange(drop, project):
+    asked, sure = {"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}
+    calls = [
+        {"id": id_, "traceId": "t", "type": "GENERATION", "input": sent, "output": sure}
+        for id_, sent in {"1": [asked], "2": [asked, sure, asked]}.items()
+    ]
+    wizard = drop(json.dumps(calls), "observations.json")
+    assert "Will add 1 prompt and 1 response." in wizard.counts.totals.text()
+    press(wizard.main_button)
+    assert len(project.review("ana").next().messages) == 4
