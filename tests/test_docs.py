@@ -60,6 +60,9 @@ def folder(tmp_path, monkeypatch):
     write("system.txt", "Be helpful.")
     write("book.txt", " ".join(f"This is sentence {n} of a made-up book." for n in range(400)))
     write("safety.jsonl", json.dumps({"prompt": "Why?", "response": "Because.", "label": 1}))
+    write("input.jsonl", json.dumps({"custom_id": "a", "body": {"input": "Why?"}}))
+    reply = {"choices": [{"message": {"content": "Because."}}]}
+    write("output.jsonl", json.dumps({"custom_id": "a", "response": {"body": reply}}))
     advice = (
         {"query": f"Tip {n}?", "response": f"Do {n % 2}.", "is_safe": n % 2 == 0}
         for n in range(200)
