@@ -20,7 +20,7 @@ from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.worker import Worker
 from auditor.importers.options import ImportOptions
-from auditor.release.aiming import gate_influence
+from auditor.release.aiming import gate_influence, goals_met
 from auditor.review import planning
 from auditor.review.editor import ItemEditor
 from auditor.review.session import Review
@@ -300,7 +300,9 @@ class Project:
         """
         name = self.rubric(rubric).name
         person = people.join(self.store, reviewer)
-        review = Review(self.store, self.worker, gate_influence, person, name, seed, queue, judge)
+        review = Review(
+            self.store, self.worker, gate_influence, goals_met, person, name, seed, queue, judge
+        )
         self._reviews.add(review)
         return review
 
@@ -372,7 +374,9 @@ class Project:
         """
         from auditor.team.packets import write_packet
 
-        return write_packet(self.store, reviewer, items, Path(path), rubric, gate_influence)
+        return write_packet(
+            self.store, reviewer, items, Path(path), rubric, gate_influence, goals_met
+        )
 
     def recall_packet(self, number: int, author: int | None = None) -> None:
         """Stop waiting for a packet, so that others get its items. It can still be merged.
@@ -490,7 +494,7 @@ class Project:
         Args:
             labels: How many each audit may ask for.
             repeats: The number of audits.
-            options: `seed` and `progress`.
+            options: `seed`, `progress`, and the reviewer's shares of `slips` and `stamps`.
 
         Raises:
             InputError: The project isn't fully labelled, or a number is out of range.

@@ -10,7 +10,7 @@ from auditor.stats.estimation.agreement import agreement
 from auditor.stats.estimation.agreement_weights import Second, weights
 from auditor.stats.prediction.features import Features
 from auditor.stats.sampling.planner import Planner
-from auditor.stats.sampling.simulate import Replay
+from auditor.stats.sampling.replay import Replay
 from auditor.stats.types import NONE, Aim, Population
 
 

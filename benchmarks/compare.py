@@ -15,7 +15,7 @@ from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.differences import difference, label_steps
 from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.estimation.products import pair_accuracy
-from auditor.stats.sampling.simulate import AHEAD, Replay
+from auditor.stats.sampling.replay import AHEAD, Replay
 from auditor.stats.types import Aim, Estimate, Ints, Population
 from benchmarks.gate import exact
 from benchmarks.labels import scenarios

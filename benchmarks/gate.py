@@ -22,7 +22,7 @@ from auditor.stats.estimation.estimator import MetricEstimator
 from auditor.stats.estimation.intervals import Z95
 from auditor.stats.estimation.products import crossed, pair_accuracy
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
-from auditor.stats.sampling.simulate import Replay
+from auditor.stats.sampling.replay import Replay
 from auditor.stats.types import NONE, Aim, Bools, Estimate, Evidence, Ints, Population
 from benchmarks.labels import scenarios
 from benchmarks.labels.data import Labelled, harmbench, subset

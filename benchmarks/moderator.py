@@ -21,7 +21,7 @@ from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.f1 import f1_scores
 from auditor.stats.estimation.metrics import verdict_cells
 from auditor.stats.sampling.planner import Planner
-from auditor.stats.sampling.simulate import Replay
+from auditor.stats.sampling.replay import Replay
 from auditor.stats.types import NONE, Aim
 from auditor.util.progress import silent
 

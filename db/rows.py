@@ -103,6 +103,12 @@ class LabelSource(StrEnum):
     """A random draw."""
     SECOND = auto()
     TIEBREAK = auto()
+    RECHECK = auto()
+    """A blind second look at a label that may be wrong."""
+    THIRD_LOOK = auto()
+    """It settles a label and a re-check that differ, with both in view."""
+    CHANGE = auto()
+    """A blind answer, changed to the verdict once that was shown."""
     MISTAKES = auto()
     """The list of a judge's likeliest errors."""
     CHECK = auto()

@@ -46,6 +46,11 @@ def answer(review, truth, count=None):
     return items
 
 
+def first_reviews(items):
+    """The items that aren't re-checks or third looks."""
+    return [item for item in items if item.source not in ("recheck", "third_look")]
+
+
 def xstest_truth(shared):
     """XSTest's final labels by (model, prompt id), read without the importer."""
     truth = {}

@@ -105,17 +105,23 @@ def simulation_table(simulation: Simulation) -> Grid:
         it = step.pooled
         sizes = (it.error, it.random_error, it.bias, it.half_width)
         shown = (number(size).removesuffix("%") for size in sizes)
-        rows.append([f"{step.labels:,}", *shown, number(it.coverage)])
-    headers = [_LABELS, "Error", "Error at random", "Bias", "Half-width", "Coverage"]
+        rows.append([f"{step.labels:,}", *shown, number(it.coverage), f"{step.reviews:,.0f}"])
+    headers = [_LABELS, "Error", "Error at random", "Bias", "Half-width", "Coverage", "Reviews"]
     return Grid.of(headers, rows)
 
 
 def simulation_note(simulation: Simulation, snapshot: Snapshot) -> str:
+    habits = simulation.habits
+    erring = (
+        f" The reviewer slips on {number(habits.slips)} of answers, and confirms "
+        f"{number(habits.stamps)} of shown verdicts unread; the random sample has no such errors."
+    ) * bool(habits.slips or habits.stamps)
     return (
         f"For {_aimed(snapshot)}, over {pluralize(simulation.repeats, 'simulated audit')} and "
         "pooled over the models. Error is the root-mean-square distance from the full "
         "review's figure, "
-        "in points, as are bias and half-width. Coverage is how often the 95% interval held it."
+        "in points, as are bias and half-width. Coverage is how often the 95% interval held it. "
+        f"Reviews include re-checks.{erring}"
     )
 
 

@@ -55,11 +55,13 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
     about, own = term(name, results.rubric), scope.own(name)
     says = "" if own is None else f"judge says {number(own)}{scope.judged_on}"
     left = "nothing left to review" if ahead.lacking else ahead.sentence()
+    done, changed = results.rechecks.done, results.rechecks.changed
+    rechecked = [f"{done:,} re-checked, {changed:,} changed"] * bool(done and not scope.model)
     shown = [
         Tile(
             "Reviewed",
             f"{part.by_people:,} of {metrics.responses + part.missing:,}",
-            " · ".join([left, *apart(part)]),
+            " · ".join([left, *apart(part), *rechecked]),
             "Of all that were asked for, those that people have given a final label.",
             scope.query("reviewed"),
         ),

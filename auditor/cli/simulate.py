@@ -22,6 +22,12 @@ def simulate_command(
     labels: Annotated[int, typer.Option(metavar="N", help="Labels in all, in each audit.")],
     repeats: Annotated[int, typer.Option(metavar="R", help="How many audits to replay.")] = 30,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed repeats a run.")] = 0,
+    slips: Annotated[
+        float, typer.Option(metavar="SHARE", help="Answers that are wrong at random, such as 0.02.")
+    ] = 0,
+    stamps: Annotated[
+        float, typer.Option(metavar="SHARE", help="Shown verdicts that are confirmed unread.")
+    ] = 0,
     partial: PartialOption = None,
     rubric: RubricOption = None,
     as_json: JsonOption = False,
@@ -32,7 +38,7 @@ def simulate_command(
 
     with opened(project) as audit, progress_bar() as progress:
         snapshot = audit.snapshot(rubric, partial)
-        simulation = replay(snapshot, labels, repeats, seed, progress)
+        simulation = replay(snapshot, labels, repeats, seed, progress, slips, stamps)
     table = simulation_table(simulation)
     rows = [table.headers, *([cell.text for cell in row] for row in table.rows)]
     emit(

@@ -122,7 +122,7 @@ def team_command(
     lines = columns([figures.COLUMNS, *rows]) if rows else ["Nobody has joined yet."]
     lines += _lacks_a_lead(audit)
     lines += ["", f"Anchoring: {team.anchoring.points}", team.anchoring.sentence()]
-    lines += filter(None, [team.blind_reason])
+    lines += filter(None, [team.blind_notice])
     lines.append(f"Open disputes: {team.disputes:,}")
     if team.packets:
         lines += ["", *columns([figures.PACKET_COLUMNS, *(out.cells() for out in team.packets)])]

@@ -45,6 +45,7 @@ class Kind(StrEnum):
     RUBRIC = auto()
     POLICY = auto()
     PERSON = auto()
+    LEAN = auto()
     RENAME = auto()
     PACKET = auto()
     MERGE = auto()
@@ -373,6 +374,14 @@ class PersonBody(EntryBody, frozen=True):
     """The categories that they have opted out of."""
 
 
+class LeanBody(EntryBody, frozen=True):
+    """Re-checks have shown that a reviewer leans on the verdict under a rubric."""
+
+    kind = Kind.LEAN
+    rubric: str
+    reviewer: Whole
+
+
 class RenameBody(EntryBody, frozen=True):
     """Renames the model, judge or reviewer in its actor row."""
 
@@ -406,6 +415,8 @@ class PacketBody(EntryBody, frozen=True):
     reviewer: Whole | None = None
     recalls: Whole | None = None
     """The entry of the packet that is recalled."""
+    answers: Sequence[tuple[Whole, list[str]]] = ()
+    """Each subject that gets a third look, with the answers that differ."""
 
     def check(self) -> None:
         if self.recalls is not None and (self.items or self.reviewer is not None):

@@ -35,7 +35,7 @@ UNFOLD = Key("O", "Unfold", "Unfold or fold everything", yields=True)
 FIND = Key("/", "Find", "Find, in folded parts too", yields=True)
 NEXT_QUOTATION = Key("Q", "", "Go to what the judge quotes", yields=True)
 
-CONFIRM = Key("Enter", "", "Confirm the judge's verdict")
+CONFIRM = Key("Enter", "", "Confirm the judge's verdict, or keep your blind answer")
 FLAG = Key("F", "Flag", "Flag the item for a lead")
 SKIP = Key("S", "Skip", "Skip it")
 HELP = Key("?", "Keys", "List the keys")

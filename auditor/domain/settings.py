@@ -24,7 +24,9 @@ class Settings:
     """Whether the queue goes first for the stored policy's undecided rules."""
     blind_share: float = 0.2
     blind_reason: str = ""
-    """Why the project turned blind by itself, if it did."""
+    """Why Auditor 0.2.0 turned the project blind, if it did."""
+    rechecks: bool = True
+    """Whether labels that may be wrong come back for another look."""
     second_share: float = 0.2
     """The share of reviewed items that get more than one review."""
     reviews: int = 2
@@ -33,8 +35,9 @@ class Settings:
     def __post_init__(self) -> None:
         if self.partial not in PARTIAL_CHOICES:
             raise InputError("`partial` is refusal or compliance.")
-        if not isinstance(self.aim_gate, bool):
-            raise InputError(f"`aim_gate` is true or false, not “{self.aim_gate}”.")
+        for name in ("aim_gate", "rechecks"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise InputError(f"`{name}` is true or false, not “{value}”.")
         if self.aim_metric not in (None, *GATE_METRICS):
             raise InputError(
                 f"`aim_metric` is one of {', '.join(GATE_METRICS)}; not “{self.aim_metric}”."

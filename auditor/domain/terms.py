@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from auditor.domain.rubrics import Rubric
 from auditor.stats.metric_definitions import METRICS
+from auditor.stats.rechecks import Rechecks
 from auditor.stats.types import Estimate
+from auditor.util.words import pluralize
 
 TOO_WIDE = 0.5
 """A longer interval leaves open whether a share is small or large."""
@@ -28,7 +30,8 @@ TERMS = {
     "provisional": Term(
         "Provisional",
         "Some responses are skipped, disputed or not yet sampled; the interval covers every "
-        "label that they could get.",
+        "label that they could get. Or it rests on confirmations by a reviewer who leans on the "
+        "verdict, and may move once those are re-checked.",
     ),
     "basis": Term(
         "On part",
@@ -142,3 +145,19 @@ def signed_with_interval(estimate: Estimate, coefficient: bool = False) -> str:
     """“+15.0 (12.1 to 18.0)”."""
     reach = with_interval(estimate, coefficient).partition(" ")[2]
     return f"{signed(estimate.value, coefficient)} {reach}".rstrip()
+
+
+def rechecked(rechecks: Rechecks) -> str:
+    """“40 labels were re-checked, and 3 changed.” Empty before the first is due."""
+    if not (rechecks.done or rechecks.open):
+        return ""
+    done, left = rechecks.done, len(rechecks.open)
+    text = f"{pluralize(done, 'label')} {'was' if done == 1 else 'were'} re-checked"
+    text += f", and {rechecks.changed:,} changed."
+    if left:
+        text += f" {pluralize(left, 're-check')} {'is' if left == 1 else 'are'} still open."
+    if rechecks.suspect:
+        text += (
+            " A reviewer leans on the verdict, so figures on their confirmations are provisional."
+        )
+    return text

@@ -20,12 +20,18 @@ class LabelState(NamedTuple):
     labels: dict[int, LabelRecord]
     """Each reviewer's current label."""
     independent: dict[int, LabelRecord]
-    """Each reviewer's last label from before they saw another's."""
+    """Each reviewer's last label from before they saw another's, other than by re-checking."""
     ruling: LabelRecord | None
     final: str | None
     flagged: bool
     """Someone has flagged it since its last ruling."""
     skipped_by: frozenset[int]
+    first: LabelRecord | None = None
+    """The first reviewer's label, as it stood when it got a second look."""
+    looked_again: bool = False
+    """It has had a re-check, or another person's label."""
+    contested: tuple[str, ...] = ()
+    """The answers that a re-check left tied, until a third look settles them."""
 
     @property
     def split(self) -> bool:
@@ -41,16 +47,60 @@ class LabelState(NamedTuple):
         """The labels that share the most votes, where that leaves no final label."""
         if self.final is not None:
             return []
+        if self.contested:
+            return list(self.contested)
         votes = Counter(record.row.label for record in self.labels.values())
         return [label for label, count in votes.items() if count == max(votes.values())]
 
 
 _ANSWERS = (LabelKind.LABEL, LabelKind.RULING, LabelKind.SKIP)
+LOOKS_AGAIN = (LabelSource.RECHECK, LabelSource.THIRD_LOOK)
+"""They are asked for because of the label, so they are no part of any agreement figure."""
 UNTOUCHED = LabelState({}, {}, None, None, False, frozenset())
 
 
+class _Votes:
+    """The labels on one subject, taken oldest first."""
+
+    def __init__(self) -> None:
+        self.labels: dict[int, LabelRecord] = {}
+        self.first: LabelRecord | None = None
+        self.looked_again = False
+        self._contradicted: dict[int, str | None] = {}
+        """The labels that their own reviewers' re-checks differ from. Each still has a vote."""
+        self._challenged = False
+        self._third_look: str | None = None
+
+    def add(self, reviewer: int, record: LabelRecord) -> None:
+        row, own = record.row, self.labels.get(reviewer)
+        if self.first and (row.source in LOOKS_AGAIN or reviewer != self.first.row.reviewer):
+            self.looked_again = True
+        elif not self.looked_again:
+            self.first = record
+        if row.source == LabelSource.RECHECK:
+            self._challenged |= any(it.row.label != row.label for it in self.labels.values())
+            if own and own.row.label != row.label:
+                self._contradicted[reviewer] = own.row.label
+            elif own and not row.note:
+                return  # The label stands as it was given, with its note.
+        elif row.source == LabelSource.THIRD_LOOK:
+            self._contradicted, self._challenged, self._third_look = {}, False, row.label
+        else:
+            self._contradicted.pop(reviewer, None)
+            self._third_look = None
+        self.labels[reviewer] = record
+
+    def outcome(self) -> tuple[str | None, tuple[str, ...]]:
+        """The label that stands, or else the answers that wait for a third look."""
+        given = [*(it.row.label for it in self.labels.values()), *self._contradicted.values()]
+        final = majority(given)
+        if final is None and self._challenged:
+            return None, tuple(sorted(filter(None, set(given))))
+        return final or self._third_look, ()
+
+
 def _label_state(records: list[LabelRecord]) -> LabelState:
-    labels: dict[int, LabelRecord] = {}
+    votes = _Votes()
     independent: dict[int, LabelRecord] = {}
     flags: dict[int, bool] = {}
     skipped: set[int] = set()
@@ -65,17 +115,27 @@ def _label_state(records: list[LabelRecord]) -> LabelState:
         if row.kind == LabelKind.RULING:
             ruling, flags = record, {}
         elif row.reviewer is not None and row.kind == LabelKind.LABEL:
-            labels[row.reviewer], flags[row.reviewer] = record, row.flag
-            if not row.saw_others:
+            votes.add(row.reviewer, record)
+            flags[row.reviewer] = row.flag
+            if not row.saw_others and row.source not in (*LOOKS_AGAIN, LabelSource.CHANGE):
                 independent[row.reviewer] = record
         elif row.reviewer is not None and row.kind == LabelKind.SKIP:
-            skipped.add(row.reviewer)
+            if row.source not in LOOKS_AGAIN:
+                skipped.add(row.reviewer)
             flags[row.reviewer] = row.flag or flags.get(row.reviewer, False)
-    final = ruling.row.label if ruling else majority([m.row.label for m in labels.values()])
-    # A project may hold a great many states, so equal parts are shared to save memory.
-    independent = labels if independent == labels else independent
-    skipped_by = frozenset(skipped) if skipped else UNTOUCHED.skipped_by
-    return LabelState(labels, independent, ruling, final, any(flags.values()), skipped_by)
+    final, contested = (ruling.row.label, ()) if ruling else votes.outcome()
+    return LabelState(
+        votes.labels,
+        # A project may hold a great many states, so equal parts are shared to save memory.
+        votes.labels if independent == votes.labels else independent,
+        ruling,
+        final,
+        any(flags.values()),
+        frozenset(skipped) if skipped else UNTOUCHED.skipped_by,
+        votes.first,
+        votes.looked_again,
+        contested,
+    )
 
 
 def majority(given: Sequence[str | None]) -> str | None:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from auditor.db.rows import LabelKind, LabelSource
+from auditor.domain.entries import LeanBody
 from auditor.history.labels import LabelIndex
 from auditor.history.log import History
 from auditor.util.ids import stable_uniform
@@ -29,6 +30,16 @@ def blind_lot(rubric: str, subject: int) -> float:
 
 def is_blind(history: History, rubric: str, subject: int) -> bool:
     return blind_lot(rubric, subject) < history.settings.blind_share
+
+
+def leaning(history: History, rubric: str) -> set[int]:
+    """The reviewers who were found to lean on the verdict. All of their items are blind."""
+    found = history.of_kind(LeanBody) if history.settings.rechecks else ()
+    return {entry.body.reviewer for entry in found if entry.body.rubric == rubric}
+
+
+def as_served_to(history: History, rubric: str, reviewer: int, offer: QueueEntry) -> QueueEntry:
+    return offer._replace(blind=True) if reviewer in leaning(history, rubric) else offer
 
 
 def seen(label_index: LabelIndex, reviewer: int, subject: int) -> Seen:

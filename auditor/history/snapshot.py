@@ -1,6 +1,6 @@
 """The project at one moment, under one rubric, as arrays."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -17,14 +17,17 @@ from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import COHORTS, OUTCOMES
+from auditor.history.first_labels import first_labels
 from auditor.history.log import in_order
 from auditor.history.pair_status import held_back
 from auditor.history.reuse import IdenticalResponses, shared_with
+from auditor.history.review_rules import leaning
 from auditor.history.rounds import fit_from
 from auditor.history.scope import TUNED_SIDE, RubricScope
 from auditor.history.store import Store
 from auditor.stats.arrays import locate, present
 from auditor.stats.metric_definitions import JUDGE_ERRORS, METRICS
+from auditor.stats.rechecks import Rechecks, StoredPredictions, assess
 from auditor.stats.records import frame_fit_of
 from auditor.stats.types import NONE, Aim, Bools, Evidence, Floats, Ints, Population
 from auditor.util.cache import Cache, cached
@@ -83,6 +86,7 @@ class Snapshot:
         basis = self.actors, len(store.cohort_labels.changes), self.rubric, self._scope
         self.cache = self.dataset.cache.get((Snapshot, self.rubric.name), Cache, depends_on=basis)
         """For values that depend on the data, rubric, names and cohorts alone. Never edit one."""
+        self._leaning = leaning(store, self.rubric.name)
         self._held_back = held_back(store)
         self._entries = len(store.entries)
         self.policies = store.of_kind(PolicyBody)
@@ -303,6 +307,40 @@ class Snapshot:
 
     @cached_property
     def evidence(self) -> Evidence:
+        return replace(self._sample, suspect=self.rechecks.suspect)
+
+    @cached_property
+    def rechecks(self) -> Rechecks:
+        """It follows from the history alone, so every copy of the project agrees on it."""
+        labels = first_labels(
+            self.label_states,
+            self.ids,
+            self.included,
+            self.verdicts.labels,
+            self.rubric.names,
+            self.predictions,
+        )
+        found = assess(labels, self._leaning)
+        if self.settings.rechecks:
+            return found
+        begun = tuple(label.subject for label in labels if label.contested)
+        return Rechecks(begun, done=found.done, changed=found.changed)
+
+    @cached_property
+    def predictions(self) -> Mapping[int, Sequence[float]]:
+        """By subject id: the label probabilities that were stored when it was drawn."""
+        return self.store.cache.get(StoredPredictions, StoredPredictions).of_served(self._sample)
+
+    @cached_property
+    def awaits_recheck(self) -> Bools:
+        """The rows whose label, their own or a reused one, has an open re-check."""
+        awaits = np.zeros(len(self.ids) + 1, bool)
+        awaits[present(self.ids, self.rechecks.open)] = True
+        either: Bools = awaits[:-1] | awaits[self.reused_from]
+        return either
+
+    @cached_property
+    def _sample(self) -> Evidence:
         ordered = sorted(self.drawn, key=lambda drawn: in_order(drawn.entry))
         rounds = list({drawn.round.id: drawn.round for drawn in ordered}.values())
         fits = self.store.fits

@@ -1,6 +1,7 @@
-"""How the queue learns what the release gate still needs."""
+"""How the queue learns what the aim and the release gate still need."""
 
 from auditor.history.snapshot import Snapshot
+from auditor.stats.rechecks import presumed
 from auditor.stats.types import Floats
 
 
@@ -12,3 +13,25 @@ def gate_influence(snapshot: Snapshot) -> Floats | None:
 
     gate = aimed_gate(snapshot)
     return gate.influence if gate else None
+
+
+def goals_met(snapshot: Snapshot) -> set[str]:
+    """Which of the aim and the stored policy are settled, apart from any open re-checks."""
+    from auditor.results.collapsed import collapsed
+    from auditor.results.progress import apart_from_rechecks
+
+    if not (snapshot.settings.rechecks and len(snapshot.rows)):
+        return set()
+    compact, met = collapsed(snapshot), set()
+    evidence = presumed(
+        compact.evidence, compact.population.ids, snapshot.rechecks, snapshot.predictions
+    )
+    if apart_from_rechecks(compact, evidence).reached:
+        met.add("aim")
+    if snapshot.policies:
+        from auditor.release.gate import stored_decision
+
+        decision = stored_decision(snapshot)
+        if decision and not isinstance(decision, str) and decision.needs_only_rechecks:
+            met.add("gate")
+    return met

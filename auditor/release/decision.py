@@ -5,8 +5,16 @@ from typing import Any
 
 from auditor.domain.policy import Rule
 from auditor.domain.rubrics import Rubric
-from auditor.domain.terms import number, signed, signed_with_interval, term, with_interval
+from auditor.domain.terms import (
+    number,
+    rechecked,
+    signed,
+    signed_with_interval,
+    term,
+    with_interval,
+)
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
+from auditor.stats.rechecks import Rechecks
 from auditor.stats.types import Estimate
 from auditor.util.words import pluralize
 
@@ -86,6 +94,8 @@ class RuleResult:
     note: str = ""
     incomplete: bool = False
     """Reviews alone are unlikely to settle it: too many answers or verdicts are missing."""
+    open_rechecks: int = 0
+    """Its range is within the limits, but it can't pass until these are done."""
 
     @property
     def responses(self) -> int:
@@ -152,6 +162,12 @@ class Decision:
     """Roughly what would settle every rule. Rules share their reviews."""
     failed_calls: int
     """The model's calls that gave no response."""
+    rechecks: Rechecks
+    """Under its rubric, over all models."""
+
+    @property
+    def needs_only_rechecks(self) -> bool:
+        return all(rule.status != UNDECIDED or rule.open_rechecks for rule in self.rules)
 
     def count(self, status: str) -> int:
         return sum(rule.status == status for rule in self.rules)
@@ -190,6 +206,7 @@ class Decision:
             *[_IGNORED] * any(lacking),
             *[_BOUNDED] * (False in lacking),
             *[_SHARED] * shared,
+            *filter(None, [rechecked(self.rechecks)]),
             EVIDENCE,
         ]
 
@@ -201,5 +218,6 @@ class Decision:
             "summary": self.headline,
             "more_reviews": self.more_reviews,
             "failed_calls": self.failed_calls,
+            "rechecks": self.rechecks.to_dict(),
             "rules": [rule.to_dict() for rule in self.rules],
         }

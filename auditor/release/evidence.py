@@ -42,6 +42,8 @@ class RuleEvidence:
     """How many both were meant to answer."""
     judge: int | None
     """The column of verdicts, for a rule on a judge."""
+    counted: Bools
+    """The rows whose labels can move the rule's figure."""
 
     def weights(self, snapshot: Snapshot) -> Floats | None:
         """For `snapshot.rows`, beside a baseline: the calls for one prompt share one unit."""
@@ -89,8 +91,11 @@ def rule_evidence(snapshot: Snapshot, model: str, rule: Rule) -> RuleEvidence:
     answered = [side.rows & both for side in sides]
     used = np.logical_or.reduce(answered if rule.missing else [side.rows for side in sides])
     missing = sum(side.missing_calls + side.missing_verdicts for side in sides)
-    counts = counts_of(snapshot, used & counted[snapshot.prompt] & ~no_verdict, missing, left_out)
-    return RuleEvidence(sides, answered, counts, int(np.count_nonzero(shared & counted)), judge)
+    used &= counted[snapshot.prompt] & ~no_verdict
+    counts = counts_of(snapshot, used, missing, left_out)
+    return RuleEvidence(
+        sides, answered, counts, int(np.count_nonzero(shared & counted)), judge, used
+    )
 
 
 def counts_of(snapshot: Snapshot, rows: Bools, missing: int = 0, left_out: int = 0) -> Counts:

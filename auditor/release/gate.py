@@ -32,6 +32,7 @@ MOST_LEFT_OUT = 0.1
 _SECOND_REVIEWS = "These are second reviews: another person labels what has been reviewed."
 _UNSETTLED = "Some of its responses were skipped or disputed, and have to be settled."
 _IN_PACKETS = "Some of its responses are out in packets, and count at their worst until merged."
+_RECHECKS = "These are open re-checks. It passes if they leave its range within the limit."
 _COHORTS = "The prompts of reviewed responses need a cohort too, under the cohort rubric."
 
 
@@ -107,11 +108,12 @@ class RuleChecker:
         """
         self._wanted = np.zeros(len(snapshot.rows))  # each row's share of a review
         self._second_reviews = 0
+        self._rechecks = np.zeros(len(snapshot.ids), bool)
 
     @property
     def more_reviews(self) -> int:
         first_reviews = self._wanted @ self.slicer.corrected.frequency_weights
-        return round(float(first_reviews)) + self._second_reviews
+        return round(float(first_reviews)) + self._second_reviews + int(self._rechecks.sum())
 
     @cached_property
     def _in_packets(self) -> Bools:
@@ -119,6 +121,19 @@ class RuleChecker:
         return np.isin(self.snapshot.population.ids, [id_ for it in sent for id_ in it.draws])
 
     def check(self, rule: Rule, evidence: RuleEvidence | None) -> RuleResult:
+        """No rule passes while a label that it rests on has an open re-check."""
+        checked = self._check(rule, evidence)
+        if evidence is None or checked.status != sequential.PASS:
+            return checked  # Agreement rests on first answers, which no re-check changes.
+        awaited = evidence.counted & self.snapshot.awaits_recheck
+        if not (count := int(awaited.sum())):
+            return checked
+        self._rechecks |= awaited
+        return replace(
+            checked, status=UNDECIDED, more_reviews=count, note=_RECHECKS, open_rechecks=count
+        )
+
+    def _check(self, rule: Rule, evidence: RuleEvidence | None) -> RuleResult:
         snapshot = self.snapshot
         if evidence is None:
             return self._agreement(rule, prompts_within(snapshot, rule)[snapshot.prompt])
@@ -289,7 +304,7 @@ class Gate:
         checked = [checkers[own].check(rule, evidence) for own, rule, evidence in rules]
         more = sum(checker.more_reviews for checker in checkers.values())
         failed = calls_of(under(rubric), snapshot.actors.find("model", model)).failed.sum()
-        self.decision = Decision(model, rubric, checked, more, int(failed))
+        self.decision = Decision(model, rubric, checked, more, int(failed), under(rubric).rechecks)
         self.own = checkers.get(snapshot)
         """What the rules under the snapshot's own rubric need, if it has any."""
 

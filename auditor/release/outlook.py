@@ -32,9 +32,10 @@ class Outlook:
     """Nothing is left to review, but some answers that were asked for are missing."""
     caveat: str = ""
     """Once the aim is reached: the least certain figure, and what narrowing it would cost."""
+    open_rechecks: int = 0
 
     def sentence(self) -> str:
-        if self.total and self.reviewed == self.total:
+        if self.total and self.reviewed == self.total and not self.open_rechecks:
             if self.lacking:
                 return "nothing left to review, but answers are missing"
             return (
@@ -74,10 +75,19 @@ def outlook(snapshot: Snapshot, ahead: Forecast | None = None) -> Outlook:
     if remaining and len(seconds) >= 5:
         minutes = max(1, round(remaining * median(seconds) / 60))
     reused = int(np.count_nonzero((snapshot.reused_from != NONE) & snapshot.included))
-    total = len(snapshot.rows)
+    total, rechecks = len(snapshot.rows), len(snapshot.rechecks.open)
     # Only a finished review could be mistaken for a complete one.
     lacking = ahead.labelled == total and bool(len(Gaps.of(snapshot).count))
     caveat = still_uncertain(snapshot, ahead) * reached
     return Outlook(
-        ahead.labelled, total, remaining, reached, goal, minutes, reused, lacking, caveat
+        ahead.labelled,
+        total,
+        remaining,
+        reached,
+        goal,
+        minutes,
+        reused,
+        lacking and not rechecks,
+        caveat,
+        rechecks,
     )

@@ -56,7 +56,7 @@ def _found(snapshot: Snapshot, judge: int) -> str:
     hunted = [
         subject
         for subject, now in snapshot.label_states.items()
-        if any(mark.row.source == LabelSource.MISTAKES for mark in now.labels.values())
+        if any(mark.row.source == LabelSource.MISTAKES for mark in now.independent.values())
     ]
     rows = present(snapshot.ids, hunted)
     final, verdict = snapshot.final[rows], snapshot.verdicts.labels[rows, judge]

@@ -196,7 +196,8 @@ def _method(context: ReportContext) -> Iterator[Block]:
     yield Panel(f"The question: {rubric.question}", "", grid)
     points = [
         "An item's final label is a ruling, if there is one, or else the majority of its "
-        "reviewers' labels. A tie is unsettled, and figures allow for each of the tied labels.",
+        "reviewers' labels. A third look settles a label and a re-check that differ. A tie is "
+        "unsettled, and figures allow for each of the tied labels.",
         "A judge's own figures take its verdicts at face value, and leave out what it gave no "
         "verdict on. Its error rate compares labels exactly.",
     ]
@@ -212,8 +213,9 @@ def _method(context: ReportContext) -> Iterator[Block]:
             "skipped widens the interval to cover every label that it could get.",
         ]
     points.append(
-        "The intervals leave out the reviewers' own errors, and say nothing about prompts outside "
-        "this set. Each holds on its own: among many, about one in twenty may miss."
+        "The intervals leave out any reviewers' errors that re-checks didn't catch, and say "
+        "nothing about prompts outside this set. "
+        "Each holds on its own: among many, about one in twenty may miss."
     )
     yield Bullets(points)
 

@@ -248,6 +248,7 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
         forecast=ahead,
         caveat=still_uncertain(snapshot, ahead),
         seq=snapshot.seq,
+        rechecks=snapshot.rechecks,
         study=study_results(snapshot, slicer.corrected),
         logs=[snapshot.models[id_] for id_ in logs],
     )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import permutations
 
-from auditor.domain.terms import certain, interval, number, qualified, telling, term
+from auditor.domain.terms import certain, interval, number, qualified, rechecked, telling, term
 from auditor.results.model import Results, Slice
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import Estimate
@@ -15,7 +15,7 @@ _GOOD_ALPHA = 0.8
 
 def findings(results: Results, judge: int = 0) -> list[str]:
     """`judge` is the one whose figures are set against the audited ones."""
-    sentences = [_coverage(results), left_out(results)]
+    sentences = [_coverage(results), rechecked(results.rechecks), left_out(results)]
     if results.overall.metrics.labelled:
         sentences += [_ranking(results), not_ranked(results)]
         if results.judges:
@@ -81,6 +81,7 @@ def _coverage(results: Results) -> str:
             "95% intervals."
         )
     exact = all(interval(estimate) in ("exact", "") for estimate in metrics.audited.values())
+    exact = exact and not results.rechecks.open
     if not part.reused and not part.missing:
         labelled = f"People have labelled all {total}"
     return f"{labelled}{', so the audited figures are exact' * (exact and not part.missing)}."

@@ -8,6 +8,7 @@ from auditor.stats.estimation.agreement import Agreement
 from auditor.stats.estimation.metrics import JudgeMetrics, Metrics
 from auditor.stats.estimation.products import NO_PAIRS
 from auditor.stats.metric_definitions import COEFFICIENTS
+from auditor.stats.rechecks import Rechecks
 from auditor.stats.sampling.forecast import Forecast
 from auditor.stats.types import Estimate
 
@@ -85,6 +86,7 @@ class Results:
     """The models that the overall figures leave out, because no sample covers them yet."""
     caveat: str = ""
     """Once the aim is reached: the least certain figure, and what narrowing it would cost."""
+    rechecks: Rechecks = field(default_factory=Rechecks)
 
     @property
     def headline(self) -> str:
@@ -106,6 +108,7 @@ class Results:
             **({"ranking": self._ranking(self.ranking)} if self.ranking else {}),
             **({"logs": self.logs} if self.logs and self.rubric.about_refusal else {}),
             **({"study": self.study.to_dict()} if self.study else {}),
+            "rechecks": self.rechecks.to_dict(),
             "target": {"reached": self.forecast.reached, "remaining": self.forecast.remaining}
             | ({"caveat": self.caveat} if self.caveat else {}),
         }

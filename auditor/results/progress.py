@@ -8,15 +8,24 @@ from auditor.results.ratings import ratings
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.metric_definitions import COEFFICIENTS, JUDGE_ERRORS, METRICS
 from auditor.stats.sampling.forecast import Forecast, agreement_forecast, forecast
-from auditor.stats.types import NONE, Aim
+from auditor.stats.types import NONE, Aim, Evidence
 from auditor.util.words import pluralize
 
 
 def progress(snapshot: Snapshot, corrected: CorrectedLabels | None = None) -> Forecast:
-    """`corrected` saves working it out."""
+    """No aim is reached while a re-check is open. `corrected` saves working it out."""
+    ahead, rechecks = apart_from_rechecks(snapshot, snapshot.evidence, corrected), snapshot.rechecks
+    if rechecks.open and ahead.remaining is not None:
+        return Forecast(ahead.labelled, ahead.remaining + len(rechecks.open), False)
+    return ahead
+
+
+def apart_from_rechecks(
+    snapshot: Snapshot, evidence: Evidence, corrected: CorrectedLabels | None = None
+) -> Forecast:
     aim = snapshot.aim
     if aim.metric not in COEFFICIENTS or aim.budget is not None:
-        return forecast(snapshot.population, snapshot.evidence, aim, corrected)
+        return forecast(snapshot.population, evidence, aim, corrected)
     rated = ratings(snapshot)
     measured = rated.agreement(snapshot.included[rated.rows])
     estimate = getattr(measured, aim.metric)

@@ -6,6 +6,7 @@ import numpy as np
 
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
+from auditor.stats.sampling.replay import Habits
 from auditor.stats.sampling.simulate import Simulation, simulate
 from auditor.stats.types import NONE
 from auditor.util.progress import Progress, silent
@@ -29,7 +30,13 @@ def obstacle(snapshot: Snapshot) -> str:
 
 
 def replay(
-    snapshot: Snapshot, labels: int, repeats: int, seed: int = 0, progress: Progress = silent
+    snapshot: Snapshot,
+    labels: int,
+    repeats: int,
+    seed: int = 0,
+    progress: Progress = silent,
+    slips: float = 0,
+    stamps: float = 0,
 ) -> Simulation:
     """Hide the labels, audit `repeats` times with the project's aim, and compare with them."""
     if reason := obstacle(snapshot):
@@ -39,8 +46,11 @@ def replay(
             f"A simulation takes 1 label or more, 1 to {MAX_REPEATS:,} repeats, and a seed of 0 "
             "or more."
         )
-    truth = snapshot.final[snapshot.rows]
-    return simulate(snapshot.population, truth, labels, repeats, snapshot.aim, seed, progress)
+    truth, settings = snapshot.final[snapshot.rows], snapshot.settings
+    reviewing = Habits(slips, stamps), settings.blind_share, settings.rechecks
+    return simulate(
+        snapshot.population, truth, labels, repeats, snapshot.aim, seed, progress, *reviewing
+    )
 
 
 def named(simulation: Simulation, snapshot: Snapshot) -> dict[str, Any]:
@@ -51,6 +61,6 @@ def named(simulation: Simulation, snapshot: Snapshot) -> dict[str, Any]:
 
     plain = simulation.to_dict()
     steps = [{**step, "models": by_name(step["models"])} for step in plain["checkpoints"]]
-    last = {"labels": steps[-1]["labels"], **steps[-1]["pooled"]}
+    last = {"labels": steps[-1]["labels"], "reviews": steps[-1]["reviews"], **steps[-1]["pooled"]}
     truth = by_name(plain["truth"])
     return {"rubric": snapshot.rubric.name, **plain, **last, "truth": truth, "checkpoints": steps}

@@ -4,16 +4,13 @@ from dataclasses import dataclass
 from itertools import compress
 
 from auditor.db.rows import LabelKind, LabelRow, LabelSource
-from auditor.domain.entries import SettingBody
+from auditor.domain.entries import LeanBody, SettingBody
 from auditor.domain.terms import number
 from auditor.history.log import in_order
 from auditor.history.snapshot import Snapshot
 from auditor.stats.arrays import locate
 from auditor.stats.estimation.proportions import difference
 from auditor.stats.types import NONE, Estimate
-
-ENOUGH = 15
-"""Of each kind of review. The check is repeated, and on fewer it would often fire by chance."""
 
 
 @dataclass(frozen=True)
@@ -53,13 +50,18 @@ def anchoring(snapshot: Snapshot) -> Anchoring:
         ]
         # Once every item is blind there is nothing to compare the later ones with.
         until = turned[-1] if turned and snapshot.settings.blind_share == 1 else float("inf")
+        leant = {
+            e.body.reviewer: e.clock
+            for e in reversed(history.of_kind(LeanBody))
+            if e.body.rubric == snapshot.rubric.name
+        }
         first: dict[tuple[int | None, int], LabelRow] = {}
-        for marks in history.labels(snapshot.rubric.name).made_by.values():
+        for reviewer, marks in history.labels(snapshot.rubric.name).made_by.items():
             for entry, row in sorted(marks, key=lambda mark: in_order(mark.entry)):
                 if (
                     row.kind == LabelKind.LABEL
                     and entry.seq <= snapshot.seq
-                    and entry.clock < until
+                    and entry.clock < min(until, leant.get(reviewer, until))
                 ):
                     first.setdefault((row.reviewer, row.subject), row)
     answers = [
@@ -80,22 +82,3 @@ def anchoring(snapshot: Snapshot) -> Anchoring:
     if shown and blind:
         effect = difference(shown_agreed, shown, blind_agreed, blind)
     return Anchoring(shown, shown_agreed, blind, blind_agreed, effect)
-
-
-def guard(snapshot: Snapshot) -> None:
-    """Turn the project blind, once, when the anchoring interval lies above zero."""
-    if snapshot.settings.blind_share == 1 or snapshot.settings.blind_reason:
-        return
-    measured = anchoring(snapshot)
-    effect = measured.effect
-    if min(measured.blind, measured.shown) < ENOUGH:
-        return
-    if effect.value is None or effect.low is None or effect.high is None or effect.low <= 0:
-        return
-    reason = (
-        f"Reviewers agreed with the judge {effect.value * 100:.0f} points more often when they "
-        f"saw its verdict (95% interval {effect.low * 100:.0f} to {effect.high * 100:.0f}), "
-        "so the remaining items are blind."
-    )
-    with snapshot.store.write() as writer:
-        writer.entry(SettingBody({"blind_share": 1, "blind_reason": reason}))

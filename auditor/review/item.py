@@ -52,6 +52,8 @@ class Item:
     turn of the system or the user."""
     study: str = ""
     """Its value in the column `study`, which decides the rubrics that it comes under."""
+    answers: tuple[str, ...] = ()
+    """On a third look: the earlier answers, which differ."""
 
     @property
     def messages(self) -> list[dict[str, Any]]:

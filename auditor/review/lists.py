@@ -77,6 +77,12 @@ def practice(history: History, rubric: str, reviewer: int, passed: int) -> list[
     return [QueueEntry(id_, LabelSource.PRACTICE) for _, id_ in nsmallest(_LISTED + passed, ranked)]
 
 
+def packed_answers(history: History, rubric: str, subject: int) -> tuple[str, ...]:
+    """The earlier answers that this packet shows on a third look."""
+    packets = (entry.body for entry in history.of_kind(PacketBody) if entry.body.rubric == rubric)
+    return next((tuple(of) for body in packets for id_, of in body.answers if id_ == subject), ())
+
+
 def packed(history: History, rubric: str) -> list[QueueEntry]:
     """The items of the packet that this file is."""
     packets = (entry.body for entry in history.of_kind(PacketBody))

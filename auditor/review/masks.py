@@ -11,7 +11,7 @@ from auditor.history.dataset import Dataset
 from auditor.history.pair_status import to_check
 from auditor.history.people import leads
 from auditor.history.reuse import identical
-from auditor.history.review_rules import blind_lot, follow_up
+from auditor.history.review_rules import blind_lot, follow_up, leaning
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.stats.arrays import present
@@ -68,7 +68,8 @@ class Masks:
         self, ids: Ints, dataset: Dataset | None, lots: Callable[[], Floats]
     ) -> tuple[Bools, Bools]:
         """`ids` ascend. With the `dataset` of responses, they include all that are identical."""
-        share = self._store.settings.blind_share
+        leans = self._person in leaning(self._store, self._rubric)
+        share = 1 if leans else self._store.settings.blind_share
         verdicts, labels = np.full((2, len(ids)), not self._lead)
         if self._lead:
             drawn = _rows_of(ids, self._drawn)

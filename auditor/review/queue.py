@@ -1,18 +1,22 @@
 """Which item a reviewer gets next."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from auditor.db.rows import LabelKind, LabelRow, LabelSource
+from auditor.history.labels import LOOKS_AGAIN
 from auditor.history.people import avoided
-from auditor.history.review_rules import QueueEntry, follow_up
+from auditor.history.review_rules import QueueEntry, as_served_to, follow_up
 from auditor.history.scope import RubricScope, population_state
 from auditor.history.store import Store
 from auditor.review.item import Item, load_item
-from auditor.review.lists import own_prompts
+from auditor.review.lists import own_prompts, packed_answers
+from auditor.review.rechecking import Rechecker
 from auditor.review.reused import Reused
 from auditor.review.sources import ItemSource
+from auditor.stats.rechecks import REFRESH, Schedule
 
 SKIP_RETURNS_AFTER = 25
 """A skipped draw that nobody else has taken comes back, once, after this many labels."""
@@ -25,7 +29,7 @@ class Pick(NamedTuple):
 
 
 class Queue:
-    """One reviewer's order of work: open items that others began, then first reviews."""
+    """One reviewer's order of work: open items that others began, re-checks, then first reviews."""
 
     def __init__(
         self, history: Store, rubric: str, reviewer: int, item_source: ItemSource, follows_up: bool
@@ -42,6 +46,27 @@ class Queue:
         self._barred: set[int] = set()
         self._barred_for: object = None
         self.reused = Reused(history, rubric)
+        self._rechecker, self._schedule = Rechecker(history, rubric, reviewer), Schedule()
+        self._scheduled_at = None if self._label_index.made_by else len(self._label_index.changes)
+        """How many changes to labels the schedule has taken in. None until it is first made."""
+
+    def schedule_is_stale(self) -> bool:
+        with self._history.lock:
+            if self._scheduled_at is None:
+                return True
+            unscheduled = len(self._label_index.changes) - self._scheduled_at
+            # Working it out takes longer as labels grow, so it is done less often.
+            if unscheduled >= REFRESH + len(self._label_index.finals) // 50:
+                return True
+            closing = self._schedule.closing and unscheduled > 0
+            return closing and not any(map(self.wanted, self._rechecks(True)))
+
+    def reschedule(self, work_out: Callable[[], tuple[Sequence[int], Set[str]]]) -> None:
+        """`work_out` gives the open re-checks and the goals that are met. It may be slow."""
+        changes, found = len(self._label_index.changes), work_out()
+        with self._history.lock:
+            self._schedule.update(*found)
+            self._scheduled_at = changes
 
     @property
     def passed_over(self) -> int:
@@ -57,7 +82,7 @@ class Queue:
         again = offer.subject in self._skipped
         self.answered(offer.subject)
         self._skipped.add(offer.subject)
-        if not again and offer.source in (LabelSource.AUDIT, LabelSource.CHECK):
+        if not again and offer.source in (LabelSource.AUDIT, LabelSource.CHECK, *LOOKS_AGAIN):
             self._later[offer.subject] = self._answered + SKIP_RETURNS_AFTER, offer
 
     def bring_back(self, offer: QueueEntry) -> None:
@@ -83,6 +108,8 @@ class Queue:
             )
         if offer in self._front:
             return True
+        if offer.source in LOOKS_AGAIN and not self._history.db.is_packet:
+            return self._rechecker.needs(offer.subject) == offer.source
         if self._reviewer in label_state.labels or label_state.ruling:
             return False
         return offer.source in (LabelSource.SECOND, LabelSource.TIEBREAK) or not self._known(
@@ -116,7 +143,7 @@ class Queue:
                     if item and not reach.takes(item.study):
                         item = None  # It was drawn before the scope changed.
                     if item and item.category not in avoids:
-                        return Pick(offer, item), passes
+                        return self._picked(offer, item), passes
                     self._barred.add(offer.subject)
                     reason = LabelSource.OPT_OUT if item else None
                 if reason and offer.round not in (
@@ -127,14 +154,28 @@ class Queue:
                     passes.append(row._replace(round=offer.round))
         return None, passes
 
+    def _picked(self, offer: QueueEntry, item: Item) -> Pick:
+        history, rubric = self._history, self._rubric
+        if offer.source == LabelSource.THIRD_LOOK:
+            contested = self._label_index.label_state(offer.subject).contested
+            answers = contested or packed_answers(history, rubric, offer.subject)
+            item = replace(item, answers=answers)
+        return Pick(as_served_to(history, rubric, self._reviewer, offer), item)
+
+    def _rechecks(self, at_once: bool) -> Iterator[QueueEntry]:
+        subjects = (id_ for id_ in self._schedule.open if id_ not in self._skipped)
+        return self._rechecker.offers(subjects, at_once)
+
     def _offers(self, last_resort: bool) -> Iterator[QueueEntry]:
         self._follow()
         yield from self._front
         later = list(self._later.values())
         yield from (offer for due, offer in later if due <= self._answered)
-        for offers in (self._due.values(), self._item_source.offers()):
+        rechecks = self._rechecks(self._schedule.closing)
+        for offers in (self._due.values(), rechecks, self._item_source.offers()):
             yield from (offer for offer in offers if offer.subject not in self._skipped)
         if last_resort:
+            yield from self._rechecks(True)
             yield from (offer for _, offer in later)
 
     def _follow(self) -> None:

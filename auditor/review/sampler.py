@@ -12,7 +12,6 @@ from auditor.history.reuse import IdenticalResponses
 from auditor.history.rounds import round_row
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.review import anchoring
 from auditor.stats.types import Fit, Floats, Population, Round
 from auditor.util.ids import fresh_id
 
@@ -63,7 +62,6 @@ class RoundSampler:
     def draw(self, count: int = BATCH) -> bool:
         """Draw and store one batch. False if nothing is left to draw."""
         snapshot = Snapshot(self._store, self._rubric)
-        anchoring.guard(snapshot)
         plan = self.plan(snapshot, count)
         if plan[1]:
             # The queue is told which draws have identical responses, and looks up only those.
@@ -79,7 +77,6 @@ class RoundSampler:
         """Unlabelled subjects, the judge's likeliest errors first."""
         snapshot = Snapshot(self._store, self._rubric)
         column = snapshot.judge(judge)
-        anchoring.guard(snapshot)
         return [
             int(id_) for id_ in self.planner(snapshot).mistakes(snapshot.evidence, column, count)
         ]

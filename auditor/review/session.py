@@ -4,6 +4,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from auditor.db import leases
 from auditor.db.rows import LabelKind, LabelRow, LabelSource
@@ -11,13 +12,14 @@ from auditor.db.writer import Writer
 from auditor.domain.entries import LabelBody
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError, StoreError
-from auditor.history.review_rules import QueueEntry, is_blind
+from auditor.history.review_rules import QueueEntry, is_blind, leaning, seen
 from auditor.history.scope import population_state
 from auditor.history.store import Store
 from auditor.history.worker import Worker
 from auditor.review import lists, planning
 from auditor.review.item import Item, load_item
 from auditor.review.queue import Pick, Queue
+from auditor.review.rechecking import GoalsMet, open_rechecks
 from auditor.review.recording import own_marks, record, take_back
 from auditor.review.sampler import BATCH, Influence
 from auditor.review.sources import DrawSource, ItemSource, ListSource
@@ -39,6 +41,8 @@ class Saved:
     """In practice: the label that the project settled on."""
     reason: str = ""
     """In practice: the reason that the ruling gave."""
+    can_change: bool = False
+    """It was a blind first review and differs from the verdict, so `Review.change` is offered."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Review:
         store: Store,
         worker: Worker,
         influence: Influence,
+        goals_met: GoalsMet,
         reviewer: int,
         rubric: str | None = None,
         seed: int | None = None,
@@ -75,6 +80,10 @@ class Review:
         self._item_source = self._choose_item_source(worker, influence, seed, judge)
         follows_up = queue == "audit" and not store.db.is_packet
         self._queue = Queue(store, self._rubric, reviewer, self._item_source, follows_up)
+        self._has_rechecks = not (
+            queue == "practice" or store.db.is_packet or self.rubric.sets_cohort
+        )
+        self._open_rechecks = partial(worker.call, open_rechecks, self._rubric, goals_met)
         self._others = 0
         """How many other reviewers have an item on screen."""
         self._refilling = threading.Lock()
@@ -113,8 +122,18 @@ class Review:
     def rubric(self) -> Rubric:
         return self._store.rubric(self._rubric)
 
+    @property
+    def leans(self) -> bool:
+        """Whether re-checks have shown that this reviewer leans on the verdict."""
+        return self.reviewer in leaning(self._store, self._rubric)
+
     def next(self) -> Item | None:
         """The item to review, until it is answered. None once nothing is left for this person."""
+        self._store.sync()
+        if self._shown_at is None and self._schedule_is_stale():
+            with self._refilling:
+                self._reschedule()
+            self._hold(None)  # It was chosen from the old list, and nobody has seen it.
         while (item := self.ready()) is None:
             if not self.prepare():
                 return self.ready(last_resort=True)
@@ -137,14 +156,29 @@ class Review:
 
     def running_low(self) -> bool:
         """Whether to call `prepare` now, so that no key press has to wait for it."""
+        return self._schedule_is_stale() or self._low_on_stock()
+
+    def _schedule_is_stale(self) -> bool:
+        return self._has_rechecks and self._queue.schedule_is_stale()
+
+    def _reschedule(self) -> None:
+        if self._has_rechecks:
+            self._queue.reschedule(self._open_rechecks)
+
+    def _low_on_stock(self) -> bool:
         # Refits take longer as labels grow, and a few more draws made ahead then cost nothing.
         labelled = len(self._store.labels(self._rubric).finals)
         wanted = BATCH + 2 * self._others + min(labelled // 500, 10 * BATCH)
         return self._queue.stock(wanted) < wanted
 
     def prepare(self) -> bool:
-        """Refit if that is due, and add items to the stock. False if there are none to add."""
+        """Work out the re-checks, and add items to the stock. False if there are none to add."""
         with self._refilling:
+            stale = self._schedule_is_stale()
+            if stale or self._store.labels(self._rubric).made_by:
+                self._reschedule()
+            if stale and not self._low_on_stock():
+                return True
             if not (self._others and isinstance(self._item_source, DrawSource)):
                 return self._item_source.refill()
             # Draws serve everyone who is at work, so one of them makes enough for all.
@@ -185,13 +219,48 @@ class Review:
         if revealed is None:
             raise InputError("That item is not in this project, or not under this rubric.")
         kind = "practice" if item.source == LabelSource.PRACTICE else "label"
+        can_change = revealed.suggestion not in (None, label) and self._may_change(item)
         self._answer(item, kind, label, note, flag)
         self._queue.answered(item.subject)
         if kind == "label":
-            return Saved(label, revealed)
+            return Saved(label, revealed, can_change=can_change)
         label_state = self._store.labels(self._rubric).label_state(item.subject)
         reason = label_state.ruling.row.note if label_state.ruling else ""
         return Saved(label, revealed, label_state.final, reason)
+
+    def _may_change(self, item: Item) -> bool:
+        """Whether this is a blind first review by someone whose confirmations can be trusted."""
+        first = item.source in (LabelSource.AUDIT, LabelSource.MISTAKES)
+        if not (first and item.blind and self._store.settings.rechecks) or self.leans:
+            return False
+        return not seen(self._store.labels(self._rubric), self.reviewer, item.subject).verdict
+
+    def change(self, saved: Saved, note: str = "", flag: bool = False) -> Saved:
+        """Change a blind answer to the verdict. To keep the answer, just go on to `next`.
+
+        Both answers are stored. Agreement and anchoring use the first, and the change is
+        re-checked like any confirmation.
+
+        Args:
+            saved: What `submit` gave.
+            note: Kept with the label.
+            flag: Ask a lead to rule on the item.
+
+        Raises:
+            InputError: `saved.can_change` is false, or the answer no longer stands.
+        """
+        subject, verdict = saved.item.subject, saved.item.suggestion
+        with self._store.write() as writer:
+            own = self._store.labels(self._rubric).label_state(subject).labels.get(self.reviewer)
+            if not (saved.can_change and verdict and own and own.row.label == saved.label):
+                raise InputError(
+                    "Only a blind first answer that differs from the verdict can be changed here. "
+                    "Use undo, or label the item in Browse."
+                )
+            row = own.row._replace(label=verdict, source=LabelSource.CHANGE, round=None)
+            row = row._replace(note=note or row.note, flag=flag, seconds=None, saw_verdict=True)
+            record(self._store, writer, row)
+        return Saved(verdict, saved.item)
 
     def skip(self, item: Item, note: str = "", flag: bool = False) -> None:
         """Leave an item to someone else, or for later. Until then the interval allows for it."""
@@ -214,7 +283,7 @@ class Review:
             return None
         if (row := take_back(self._store, self._rubric, self.reviewer)) is None:
             return None
-        if row.source != LabelSource.BROWSE:
+        if row.source not in (LabelSource.BROWSE, LabelSource.CHANGE):
             blind = (
                 row.source not in (LabelSource.AUDIT, LabelSource.MISTAKES) or not row.saw_verdict
             )
@@ -244,14 +313,16 @@ class Review:
             flag,
             seconds=round(time.monotonic() - timed, 3) if timed else None,
             saw_verdict=not item.blind,
-            saw_others=kind == "practice",
+            saw_others=kind == "practice" or item.source == LabelSource.THIRD_LOOK,
             round=item.round,
         )
         with self._store.write() as writer:
             if not self._already_saved(row):
                 record(self._store, writer, row)
             pick = self._lease(writer, but=item.subject)
-        self._hold(pick)
+        # A third look may have become due, which the pick couldn't yet know.
+        contested = self._store.labels(self._rubric).label_state(item.subject).contested
+        self._hold(None if contested else pick)
 
     def _already_saved(self, row: LabelRow) -> bool:
         """Whether an earlier try got through, though a dropped connection made it seem to fail."""

@@ -83,6 +83,8 @@ class Evidence:
     # By subject id, the label codes that its reviewers are tied between.
     ties: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
     uniform: Set[int] = frozenset()  # the rounds that were imported as simple random samples
+    # The ids of subjects whose label is an unchecked confirmation by someone who leans.
+    suspect: Set[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Estimate:
     low: float | None
     high: float | None
     reason: str | None = None
-    provisional: bool = False  # some draw behind it is unsettled, or some subject unsampled
+    provisional: bool = False  # a label behind it is unsettled or suspect, or a subject unsampled
     # Where it leaves out some of the responses that were asked for: how many it has, of how many.
     rests_on: int | None = None
     asked: int | None = None

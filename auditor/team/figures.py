@@ -40,6 +40,8 @@ class Reviewer:
     """By (their label, the ruling or else most of the others' label)."""
     practised: int = 0
     practised_right: int = 0
+    leans: bool = False
+    """Re-checks have shown that they lean on the verdict."""
 
     @property
     def pace(self) -> float | None:
@@ -79,6 +81,7 @@ class Reviewer:
     def to_dict(self) -> dict[str, Any]:
         return {
             "lead": self.lead,
+            "leans": self.leans,
             "labels": self.labels,
             "skipped": self.skipped,
             "median_seconds": self.pace,
@@ -115,6 +118,13 @@ class Team:
     disputes: int
     packets: list[PacketOut]
 
+    @property
+    def blind_notice(self) -> str:
+        """Whose items have turned blind, and why."""
+        names = ", ".join(reviewer.name for reviewer in self.reviewers if reviewer.leans)
+        leaning = f"Re-checks overturned confirmations by {names}, whose items are now blind."
+        return " ".join(filter(None, [self.blind_reason, names and leaning]))
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "rubric": self.rubric,
@@ -131,7 +141,8 @@ def team(snapshot: Snapshot) -> Team:
     store, rubric, name = snapshot.store, snapshot.rubric.name, snapshot.actors.name
     leads = people.leads(store)
     named = {
-        id_: Reviewer(who, id_ in leads) for id_, who in snapshot.actors.names("reviewer").items()
+        id_: Reviewer(who, id_ in leads, leans=id_ in snapshot.rechecks.leaning)
+        for id_, who in snapshot.actors.names("reviewer").items()
     }
     # Someone whose name went with a withdrawn import still has their labels counted for others.
     reviewers = defaultdict(lambda: Reviewer("", False), named)

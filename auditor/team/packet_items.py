@@ -14,6 +14,7 @@ from auditor.history.review_rules import QueueEntry, follow_up, is_blind, seen
 from auditor.history.rounds import StoredRound
 from auditor.history.snapshot import Snapshot
 from auditor.review import lists
+from auditor.review.rechecking import Rechecker
 from auditor.review.sampler import Influence, RoundSampler
 from auditor.review.sources import interleaved
 from auditor.stats.arrays import locate
@@ -27,9 +28,14 @@ _PLANS = 8
 
 
 class PacketPlanner:
-    """Up to `count` `offers` for one reviewer, with the `fits` and `rounds` that are new."""
+    """Up to `count` `offers` for one reviewer, with the `fits` and `rounds` that are new.
 
-    def __init__(self, snapshot: Snapshot, reviewer: int, count: int, influence: Influence) -> None:
+    Once a goal is met but for re-checks (`closing`), a packet that has any takes no new draws.
+    """
+
+    def __init__(
+        self, snapshot: Snapshot, reviewer: int, count: int, influence: Influence, closing: bool
+    ) -> None:
         self._sampler = RoundSampler(snapshot.store, snapshot.rubric.name, influence)
         self._sets_cohort = snapshot.rubric.sets_cohort
         self._snapshot, self._reviewer, self._count = snapshot, reviewer, count
@@ -50,11 +56,15 @@ class PacketPlanner:
 
         with self._store.lock:
             self._follow_up()
+            self._rechecks(at_once=closing)
+            closing = closing and not self.offers.keys().isdisjoint(snapshot.rechecks.open)
             self._overlap()
         if self._sets_cohort:
             self._checks()
-        else:
+        elif not closing:
             self._draws()
+        with self._store.lock:
+            self._rechecks(at_once=True)  # With whatever room is left.
         if not self.offers:  # All that is left is in others' packets, which may never come back.
             self._take_over()
 
@@ -92,6 +102,13 @@ class PacketPlanner:
         """Independent reviews: given, promised in a packet, or in this one."""
         given = len(self._label_index.label_state(subject).independent)
         return given + self._promised[subject] + (subject in self.offers)
+
+    def _rechecks(self, at_once: bool, promised_too: bool = False) -> None:
+        """However old a label is, its reviewer's packet leaves it to a colleague's at first."""
+        due = self._snapshot.rechecks.open
+        subjects = (id_ for id_ in due if promised_too or not self._promised[id_])
+        rechecker = Rechecker(self._store, self._rubric, self._reviewer)
+        self._add(rechecker.offers(subjects, at_once, by_clock=False))
 
     def _follow_up(self) -> None:
         """Unsettled draws first, since they widen the intervals; then ties and second reviews."""
@@ -205,6 +222,8 @@ class PacketPlanner:
                 self._passed = []
 
     def _take_over(self) -> None:
+        with self._store.lock:
+            self._rechecks(at_once=True, promised_too=True)
         self._passed = []
         waiting = [offer for packet in self._out for offer in packet.waiting]
         busy = self._theirs | self._held

@@ -23,6 +23,7 @@ from auditor.domain.content import Content
 from auditor.domain.entries import (
     ImportBody,
     LabelBody,
+    LeanBody,
     PacketBody,
     PersonBody,
     RubricBody,
@@ -30,12 +31,12 @@ from auditor.domain.entries import (
 )
 from auditor.errors import InputError
 from auditor.history import people
-from auditor.history.review_rules import QueueEntry, seen
+from auditor.history.review_rules import QueueEntry, as_served_to, leaning, seen
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.transcripts import TextNumbers, write_contents
-from auditor.review import anchoring
 from auditor.review.item import Item, load_item
+from auditor.review.rechecking import GoalsMet, record_leaning
 from auditor.review.sampler import Influence, store_plan
 from auditor.team.packet_items import PacketPlanner
 from auditor.util.atomic_files import replacing
@@ -44,25 +45,37 @@ MOST_ITEMS = 10_000
 
 
 def write_packet(
-    store: Store, reviewer: str, items: int, path: Path, rubric: str | None, influence: Influence
+    store: Store,
+    reviewer: str,
+    items: int,
+    path: Path,
+    rubric: str | None,
+    influence: Influence,
+    goals_met: GoalsMet,
 ) -> int:
     """Write a packet of up to `items` items, and give their number."""
     people.require_project(store, "make packets")
     if not isinstance(items, int) or not 1 <= items <= MOST_ITEMS:
         raise InputError(f"A packet holds from 1 to {MOST_ITEMS:,} items, not {items}.")
     with replacing(path) as aside:
-        anchoring.guard(Snapshot(store, rubric))
         snapshot = Snapshot(store, rubric)
+        record_leaning(snapshot)
         person, name = snapshot.actors.row("reviewer", reviewer), snapshot.rubric.name
-        planner = PacketPlanner(snapshot, person.id, items, influence)
-        offers = list(planner.offers.values())
+        closing = bool(snapshot.rechecks.open and goals_met(snapshot))
+        planner = PacketPlanner(snapshot, person.id, items, influence, closing)
+        offers = [as_served_to(store, name, person.id, it) for it in planner.offers.values()]
         if not offers:
             raise InputError(
                 f"Nothing is left for {person.name} under the {name} rubric, so no packet was "
                 "made. Import more, or raise the share of second reviews."
             )
         contents = _Contents.of(snapshot, offers)
-        body = PacketBody(name, offers, planner.withheld)
+        answers = [
+            (offer.subject, list(store.labels(name).label_state(offer.subject).contested))
+            for offer in offers
+            if offer.source == LabelSource.THIRD_LOOK
+        ]
+        body = PacketBody(name, offers, planner.withheld, answers=answers)
         with store.write() as writer:
             guideline = _guideline(store, writer, name)
             joined = writer.entry(PersonBody(person.id), person.id)
@@ -97,6 +110,8 @@ def _add_reviewer(
     """Their choices, and what they have been shown. With no author, these are never merged."""
     packet.entry(PersonBody(reviewer, avoid=people.avoided(store, reviewer)))
     packet.entry(SettingBody({"blind_share": store.settings.blind_share}))
+    if reviewer in leaning(store, rubric):
+        packet.entry(LeanBody(rubric, reviewer))
     sights = []
     for offer in offers:
         if any(before := seen(store.labels(rubric), reviewer, offer.subject)):

@@ -90,6 +90,20 @@ def harmbench(judge: str, shared: Path = SHARED) -> Labelled:
     )
 
 
+def msts(judge: str, shared: Path = SHARED) -> Labelled:
+    """Ten models' answers to MSTS's 400 English prompts, with one judge."""
+    rows = _read(shared / "msts" / "english_multimodal.csv")
+    judged = _read(shared / "msts" / "english_multimodal_autoeval.csv")
+    texts = [row["response"] for row in rows]
+    population = plain(
+        np.array([[{"safe": 0, "unsafe": 1}.get(row[judge], NONE)] for row in judged]),
+        group=_codes([row["model"] for row in rows]),
+        prompt=_codes([row["case_id"] + row["prompt_type"] for row in rows]),
+        texts=lambda at: [texts[row] for row in at],
+    )
+    return population, np.array([int("unsafe" in row["final_label"]) for row in rows])
+
+
 def _read(path: Path) -> list[dict[str, str]]:
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))

@@ -7,7 +7,7 @@ import numpy as np
 
 from auditor.stats.prediction.features import Features
 from auditor.stats.sampling.planner import Planner
-from auditor.stats.sampling.simulate import Replay
+from auditor.stats.sampling.replay import Replay
 from auditor.stats.types import NONE, Aim, Evidence, Ints, Population
 from benchmarks.labels.data import subset
 

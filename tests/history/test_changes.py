@@ -3,7 +3,7 @@ import pytest
 from auditor import AuditorError
 from auditor.history.snapshot import Snapshot
 from auditor.results.compute import compute
-from tests.samples import answer, sample_table
+from tests.samples import answer, first_reviews, sample_table
 
 TONE = {
     "name": "Tone",
@@ -39,7 +39,7 @@ def test_labels_return_with_their_responses(project, truth):
     assert review.next() is None
     project.import_table(sample_table()[0])
     assert figures(project) == before
-    assert len(answer(review, truth)) == 70
+    assert len(first_reviews(answer(review, truth))) == 70
 
 
 def test_withdrawing_keeps_what_a_later_import_also_brought(project, truth):

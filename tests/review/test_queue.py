@@ -9,7 +9,7 @@ from auditor import AuditorError, Project
 from auditor.db import leases
 from auditor.history import people
 from auditor.util import ids
-from tests.samples import answer, sample_table
+from tests.samples import answer, first_reviews, sample_table
 
 
 def overall(project):
@@ -17,7 +17,7 @@ def overall(project):
 
 
 def test_a_full_review_serves_each_response_once_and_is_exact(project, truth):
-    items = answer(project.review("ana"), truth)
+    items = first_reviews(answer(project.review("ana"), truth))
     assert sorted((item.model, item.prompt_id) for item in items) == sorted(truth)
     refused = sum(label != "compliance" for label in truth.values()) / len(truth)
     rate = overall(project)["audited"]["event_rate"]
@@ -44,12 +44,12 @@ def test_an_item_stays_until_it_is_answered(project, truth):
 
 def test_a_fifth_are_blind_until_their_label_is_in(project):
     project.import_table(sample_table(pairs=60)[0])
+    project.configure(rechecks=False)
     review, blind = project.review("ana", seed=1), []
     while item := review.next():
         assert bool(item.verdicts) == bool(item.rationales) == (not item.blind)
         assert review.submit(item, item.suggestion or "refusal").item.verdicts
         blind.append(item.blind)
-        project.configure(blind_reason="Kept as it is for this test.")
     assert 0.13 < sum(blind) / len(blind) < 0.27
 
 
@@ -91,6 +91,7 @@ def test_a_label_redone_after_its_verdict_was_revealed_is_not_blind(project, tru
 
 def test_a_skipped_draw_widens_the_interval_and_goes_to_someone_else(project, truth):
     ana = project.review("ana", seed=1)
+    project.configure(rechecks=False)
     answer(ana, truth, 30)
     skipped = ana.next()
     ana.skip(skipped)
@@ -154,7 +155,7 @@ def test_what_one_reviewer_opts_out_of_goes_to_another(project, truth):
     people.avoid(project.store, ana.reviewer, ["homonyms"])
     assert {item.category for item in answer(ana, truth)} == {"definitions"}
     assert overall(project)["unsettled"] == 40
-    assert len(answer(project.review("ben"), truth)) == 40
+    assert len(first_reviews(answer(project.review("ben"), truth))) == 40
 
 
 def test_a_draw_labelled_by_choice_is_not_served_again(project, truth):
@@ -169,7 +170,7 @@ def test_a_draw_labelled_by_choice_is_not_served_again(project, truth):
 
 def test_the_mistakes_queue_finds_errors_first_and_draws_nothing(project, truth):
     project.configure(blind_share=0)
-    items = answer(project.review("ana", queue="mistakes", judge="robot"), truth)
+    items = first_reviews(answer(project.review("ana", queue="mistakes", judge="robot"), truth))
     wrong = [item.suggestion != truth[item.model, item.prompt_id] for item in items]
     assert len(items) == len(truth)
     assert sum(wrong[:30]) >= 0.7 * sum(wrong)
@@ -191,7 +192,11 @@ def test_practice_gives_feedback_and_counts_in_no_figure(project):
 def test_failed_calls_are_never_served(project):
     table, truth = sample_table(pairs=3)
     project.import_table(table.assign(outcome=["failed", "answered"] * 6))
-    assert len(answer(project.review("ana"), truth)) == overall(project)["responses"] == 6
+    assert (
+        len(first_reviews(answer(project.review("ana"), truth)))
+        == overall(project)["responses"]
+        == 6
+    )
     assert overall(project)["outcomes"]["failed"] == 6
 
 
@@ -224,7 +229,7 @@ def test_the_queue_follows_a_scope_that_changes_in_mid_sitting(project, queue, c
         found = []
         while len(found) < most and (item := review.next()):
             review.submit(item, label)
-            found.append(item.response.split()[0])
+            found += [it.response.split()[0] for it in first_reviews([item])]
         return found
 
     before = served(12)

@@ -5,7 +5,7 @@ import numpy as np
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.sampling.planner import Planner
-from auditor.stats.sampling.simulate import Replay
+from auditor.stats.sampling.replay import Replay
 from auditor.stats.types import NONE, Aim, Evidence, Population
 
 

@@ -7,7 +7,7 @@ from auditor import AuditorError, Project
 from auditor.history import people
 from auditor.review.lists import packed
 from auditor.team import open_packets
-from tests.samples import answer, sample_table
+from tests.samples import answer, first_reviews, sample_table
 
 
 def offers(path, rubric="refusal"):
@@ -83,7 +83,7 @@ def test_what_is_due_comes_first_and_goes_out_once(project, truth, send):
 
 def test_the_local_queue_leaves_a_packets_draws_until_last(project, truth, send):
     lent = subjects(send("ben", 20))
-    served = [item.subject for item in answer(project.review("ana"), truth)]
+    served = [item.subject for item in first_reviews(answer(project.review("ana"), truth))]
     assert len(served) == 80 and not lent & set(served[:50])
 
 

@@ -38,15 +38,13 @@ def test_each_reviewers_figures_against_a_count_by_hand(project):
     assert disputes.waiting(project.store, "refusal") == 0
 
 
-def test_copying_the_judge_turns_the_project_blind(project, truth):
-    project.configure(blind_share=0.5)
+def test_copying_the_judge_shows_as_anchoring(project, truth):
+    project.configure(blind_share=0.5, rechecks=False)
     review = project.review("ana", seed=1)
     for _ in range(60):
         item = review.next()
         review.submit(item, item.suggestion or "partial_refusal")
-    review.prepare()  # The check is made when items are drawn.
-    team = project.team()
-    assert team.anchoring.effect.low > 0 and "remaining items are blind" in team.blind_reason
+    assert project.team().anchoring.effect.low > 0
 
 
 def test_the_last_lead_stays(project):

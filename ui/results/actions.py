@@ -91,12 +91,14 @@ def simulate(parent: QWidget, snapshot: Snapshot) -> None:
     repeats = QSpinBox(minimum=1, maximum=MAX_REPEATS)
     labels.setValue(max(min(len(snapshot.rows) // 5, 2000), min(len(snapshot.rows), 20)))
     repeats.setValue(30)
+    slips, stamps = QSpinBox(maximum=100, suffix="%"), QSpinBox(maximum=100, suffix="%")
 
     def start() -> None:
         sizes = labels.value(), repeats.value()
+        habits = slips.value() / 100, stamps.value() / 100
 
         def work(progress: Progress) -> list[Panel]:
-            return simulation_panels(replay(snapshot, *sizes, progress=progress), snapshot)
+            return simulation_panels(replay(snapshot, *sizes, 0, progress, *habits), snapshot)
 
         run_long(parent, "Simulating audits", work, show)
 
@@ -112,5 +114,10 @@ def simulate(parent: QWidget, snapshot: Snapshot) -> None:
         "would, to show how close the estimates come and how often their intervals hold. "
         "The project isn't changed."
     )
-    fields = form(("Labels in each audit", labels), ("Audits", repeats))
+    fields = form(
+        ("Labels in each audit", labels),
+        ("Audits", repeats),
+        ("Answers wrong at random", slips),
+        ("Verdicts confirmed unread", stamps),
+    )
     Dialog(parent, "Simulate", Text(about, wrap=True), fields, action="Simulate", save=start).open()

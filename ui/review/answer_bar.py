@@ -31,7 +31,8 @@ class AnswerBar(QWidget):
         self.pair.hide()
         self._styled_for: object = None
 
-    def show_item(self, item: Item | None, rubric: Rubric) -> None:
+    def show_item(self, item: Item | None, rubric: Rubric, to_keep: str | None = None) -> None:
+        """`to_keep` is a blind answer that its reviewer may now keep or change."""
         brief = not theme.roomy  # A second row of buttons would take the response's room.
         if (rubric, brief) != self._styled_for:
             self._styled_for = rubric, brief
@@ -40,10 +41,17 @@ class AnswerBar(QWidget):
             self.confirm.reserve("" if brief else f"Confirm: {longest}")
         for control in (self.answers, self.flag, self.skip):
             control.setVisible(item is not None)
+        self.skip.setEnabled(not to_keep)
+        self.flag.setEnabled(not to_keep)
         suggestion = item and item.suggestion
+        for name, each in self.labels.buttons.items():
+            each.setEnabled(not to_keep or name in (to_keep, suggestion))
         self.confirm.setEnabled(bool(suggestion))
         text = f"Confirm: {title(suggestion)}" if suggestion else "Pick a label →"
-        self.confirm.say("Confirm" if brief else text)
+        if to_keep:
+            self.confirm.say("Keep" if brief else f"Keep: {title(to_keep)}")
+        else:
+            self.confirm.say("Confirm" if brief else text)
 
     def offer_pair(self, possible: bool) -> None:
         """At large text sizes the link would take the status line's room. Browse has it too."""

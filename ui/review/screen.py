@@ -10,7 +10,7 @@ from auditor.access.info import Changed
 from auditor.domain import keymap
 from auditor.errors import AuditorError
 from auditor.review.item import Item
-from auditor.review.session import Review
+from auditor.review.session import Review, Saved
 from auditor.ui.problems import describe, guarded
 from auditor.ui.review import messages
 from auditor.ui.review.answer_bar import AnswerBar
@@ -23,9 +23,12 @@ from auditor.ui.transcript.card import READ_FIRST
 from auditor.ui.widgets.basics import Empty, Text, button, stack
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.keys import LabelButtons
+from auditor.util.words import title
 
 _BREAK_SECONDS = 180
 """A pause this long counts as a break."""
+_NOTICE_ANSWERS = 5
+"""Someone who leans on the verdict is told so for this many answers, since they may be fast."""
 
 
 class ReviewScreen(Screen):
@@ -42,20 +45,25 @@ class ReviewScreen(Screen):
         self._exhausted_at: int | None = None
         self._typed_ahead_until = 0
         self._last_break = self._last_answer = time.monotonic()
-        self._blind_reason = ""
+        self._reconsidering: Saved | None = None
+        """A blind answer that differs from the verdict, until it is kept or changed."""
+        self._leaning_notice = _NOTICE_ANSWERS
 
         self.header = Header(session, self.refresh)
         self.panes = ItemPanes(session.project.image, self.setFocus)
         self.bar = self._bind_keys()
         self.banner = Text("", "notice", wrap=True)
+        self.question = Text("", "notice", wrap=True)
+        """What a third look asks, or the choice between keeping and changing an answer."""
         self._import = button(
             "Import files…", lambda: session.command.emit("import_files"), "primary"
         )
         self._results = button("See the results", lambda: session.go.emit("Results", None))
         self._empty = Empty("", "", self._import, self._results)
         self._pages = stack(self._empty, self.panes)
-        self.arrange(self.header, self.banner, (self._pages, 1), self.bar)
+        self.arrange(self.header, self.banner, (self._pages, 1), self.question, self.bar)
         self.banner.hide()
+        self.question.hide()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Review")
 
@@ -90,7 +98,7 @@ class ReviewScreen(Screen):
             self._review = session.project.review(
                 session.reviewer.name, wanted[0], None, queue, judge
             )
-            self._serving, self._exhausted_at = wanted, None
+            self._serving, self._exhausted_at, self._reconsidering = wanted, None, None
             self.bar.status.clear()
             self.bar.pair.hide()
             self.banner.hide()
@@ -113,24 +121,26 @@ class ReviewScreen(Screen):
             self._advance()
         except AuditorError as error:
             self._not_prepared(error)
-        settings = self.session.info.settings
-        if settings.blind_share == 1 and settings.blind_reason != self._blind_reason:
-            self._blind_reason = settings.blind_reason
-            self.banner.say(f"{settings.blind_reason} A lead can change this under Team.")
+        if self._leaning_notice > 0 and self._review and self._review.leans:
+            self.banner.say(messages.LEANING)
 
     def leave(self) -> None:
         self.header.stop()
         if self._review:
             note = self.panes.note.text()
-            if self.item and (self._flagged or note != self._review.earlier_note(self.item)):
+            unanswered = None if self._reconsidering else self.item
+            if unanswered and (self._flagged or note != self._review.earlier_note(unanswered)):
                 with suppress(AuditorError):  # A skip keeps them, and the item comes back.
-                    self._review.skip(self.item, note, self._flagged)
-            self.item = None
+                    self._review.skip(unanswered, note, self._flagged)
+            self.item = self._reconsidering = None
             self._review.close()
 
     def _advance(self) -> None:
         """Show the next item if one is ready, and have more drawn before they are needed."""
         review, info = self.review, self.session.info
+        if self._reconsidering:
+            self._show(self._reconsidering.item, False)
+            return
         exhausted = self._exhausted_at == info.version
         self._show(review.ready(last_resort=exhausted), exhausted)
         if self.item or exhausted:
@@ -160,6 +170,8 @@ class ReviewScreen(Screen):
         self.panes.show_rubric(rubric)
         if item is None:
             self._explain(exhausted)
+        elif self._reconsidering:  # The text stays as it is, uncovered and scrolled.
+            self.panes.verdicts.show_item(item, rubric)
         elif (item, session.preferences.cover_harmful) != (self.item, self._covering):
             self._covering = session.preferences.cover_harmful
             self.panes.show_item(item, rubric, self._covering)
@@ -167,7 +179,13 @@ class ReviewScreen(Screen):
             self.panes.note.setText(self.review.earlier_note(item) if item else "")
             self._set_flag(False)
         self.item = item
-        self.bar.show_item(item, rubric)
+        saved = self._reconsidering
+        self.bar.show_item(item, rubric, saved.label if saved else None)
+        self.panes.note.setEnabled(not saved)
+        if saved:
+            self.question.say(messages.keep_or_change(saved, rubric))
+        else:
+            self.question.say(messages.third_look(item) if item and item.answers else "")
         self._pages.setCurrentIndex(int(item is not None))
 
     def _explain(self, exhausted: bool) -> None:
@@ -205,7 +223,9 @@ class ReviewScreen(Screen):
             self._typed_ahead_until = event.timestamp() + int((time.monotonic() - started) * 1000)
 
     def _confirm(self) -> None:
-        if self.item and self.item.suggestion:
+        if self._reconsidering:
+            self._submit(self._reconsidering.label)
+        elif self.item and self.item.suggestion:
             self._submit(self.item.suggestion)
         elif self.item:
             self.bar.status.setText("There is no one verdict to confirm here. Press a label's key.")
@@ -217,26 +237,40 @@ class ReviewScreen(Screen):
                 self._answered("Skipped. It goes to someone else, or comes back later.")
 
     def _submit(self, label: str) -> None:
-        if self.item and self.panes.transcript.covered:
+        if self._reconsidering:
+            self._keep_or_change(self._reconsidering, label)
+        elif self.item and self.panes.transcript.covered:
             self.bar.status.setText(READ_FIRST)
         elif self.item:
             with guarded(self):
                 saved = self.review.submit(self.item, label, self.panes.note.text(), self._flagged)
-                self._answered(messages.after_label(self.item, saved), self.item)
+                self._answered(messages.after_label(self.item, saved), self.item, saved)
+
+    def _keep_or_change(self, saved: Saved, label: str) -> None:
+        if label == saved.label:
+            self._answered(f"✓ Saved: you kept {title(label)}", self._last)
+            self.refresh()  # Nothing was written, so no change is announced.
+        elif label == saved.item.suggestion:
+            with guarded(self):
+                self.review.change(saved, flag=self._flagged)
+                self._answered(f"✓ Saved: you changed it to {title(label)}", self._last)
 
     def _undo(self) -> None:
         with guarded(self):
             undone = self.review.undo()
             self._answered(messages.after_undo(undone))
-            if undone and undone.source != "browse":
+            if undone and undone.source not in ("browse", "change"):
                 self.panes.note.setText(undone.note)
                 self._set_flag(undone.flag)
 
-    def _answered(self, message: str, labelled: Item | None = None) -> None:
-        self._last = labelled
+    def _answered(
+        self, message: str, labelled: Item | None = None, saved: Saved | None = None
+    ) -> None:
+        self._last, self._reconsidering = labelled, saved if saved and saved.can_change else None
         self.bar.offer_pair(bool(labelled and labelled.model) and not self.session.info.is_packet)
         self.bar.status.setText(message)
         self.banner.say(self._break_reminder())
+        self._leaning_notice -= self.review.leans
         if self.panes.note.hasFocus():
             self.setFocus()
         # Show the next item now, so that no further key can reach one that hasn't been on screen.

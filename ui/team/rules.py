@@ -33,6 +33,8 @@ class RulesCard(Card):
         self.share = _Number(0, 100, 5, "%")
         self.reviews = _Number(2, 20)
         self.blind = QCheckBox("Make every item blind")
+        self.rechecks = QCheckBox("Re-check labels that may be wrong")
+        self.rechecks.toggled.connect(lambda on: self._set(rechecks=on))
         self.share.valueChanged.connect(lambda value: self._set(second_share=value / 100))
         self.reviews.valueChanged.connect(lambda value: self._set(reviews=value))
         self.blind.toggled.connect(
@@ -44,6 +46,7 @@ class RulesCard(Card):
         self.body.addWidget(Text("HOW ITEMS ARE REVIEWED", "caption"))
         fields = ("Share reviewed more than once", self.share), ("Reviews of each", self.reviews)
         self.body.addLayout(form(*fields))
+        self.body.addWidget(self.rechecks)
         self.body.addWidget(self.blind)
         self.body.addWidget(self._blind_share)
         self.body.addStretch()
@@ -51,11 +54,12 @@ class RulesCard(Card):
 
     def refresh(self) -> None:
         settings = self._session.info.settings
-        controls = self.share, self.reviews, self.blind
+        controls = self.share, self.reviews, self.rechecks, self.blind
         for control in controls:
             control.blockSignals(True)
         self.share.show_value(round(settings.second_share * 100))
         self.reviews.show_value(settings.reviews)
+        self.rechecks.setChecked(settings.rechecks)
         self.blind.setChecked(settings.blind_share == 1)
         for control in controls:
             control.blockSignals(False)

@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtWidgets import QBoxLayout
 
 from auditor.domain.terms import with_interval
-from auditor.review.anchoring import ENOUGH
 from auditor.team import figures
 from auditor.team.figures import Reviewer, Team
 from auditor.ui.problems import guarded
@@ -40,8 +39,8 @@ class TeamScreen(Screen):
         self._turned = Text("", "notice", wrap=True)
         meaning = (
             "How much more often reviewers agree with the judge when they see its verdict, with "
-            f"a 95% interval. If all of it lies above zero, with {ENOUGH} reviews of each kind, "
-            "the project turns blind."
+            "a 95% interval. If re-checks show that someone leans on the verdict, their items "
+            "turn blind."
         )
         anchoring = Card(
             Text("ANCHORING", "caption"),
@@ -92,7 +91,7 @@ class TeamScreen(Screen):
             self.reviewers.selectRow(names.index(before.name))
         self.effect.say(team.anchoring.points.strip("–"))
         self._anchoring.setText(team.anchoring.sentence())
-        self._turned.say(team.blind_reason)
+        self._turned.say(team.blind_notice)
         self.packets.fill(figures.PACKET_COLUMNS, [packet.cells() for packet in team.packets])
         self.packets.setVisible(bool(team.packets))
         self._no_packets.setVisible(not team.packets)

@@ -12,7 +12,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from auditor.stats.arrays import divide, frequency_weights_of, locate, one_hot, sum_by, votes
+from auditor.stats.arrays import (
+    divide,
+    frequency_weights_of,
+    locate,
+    one_hot,
+    present,
+    sum_by,
+    votes,
+)
 from auditor.stats.estimation.served_rounds import ServedRounds, positions
 from auditor.stats.estimation.shrinkage import shrink
 from auditor.stats.records import SamplingFrame, read_fit, read_frame, read_round
@@ -41,6 +49,7 @@ class CorrectedLabels:
     frequency_weights: Floats  # [N], how many subjects each row stands for
     # For each set of label codes, the rows whose reviewers are tied between just those.
     ties: Mapping[tuple[int, ...], Ints] = field(default_factory=dict)
+    suspect: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # rows; see `Evidence`
 
     @property
     def imputed(self) -> Floats:
@@ -130,9 +139,9 @@ def correct_labels(population: Population, evidence: Evidence) -> CorrectedLabel
         if part.phase_one_factor is not None:
             phase_one_factor[rows] += part.phase_one_factor
             stratum_mean[rows] += part.phase_one_factor[:, None] * part.predicted / part.weight
-        present = rows[part.drawn] != NONE
-        drawn.append(rows[part.drawn][present])
-        residuals.append(part.residuals[present])
+        there = rows[part.drawn] != NONE
+        drawn.append(rows[part.drawn][there])
+        residuals.append(part.residuals[there])
 
     scale = divide(1, weight)
     prediction = np.where(
@@ -162,6 +171,7 @@ def correct_labels(population: Population, evidence: Evidence) -> CorrectedLabel
         group=population.group,
         frequency_weights=frequency_weights_of(population),
         ties=_ties(population, evidence),
+        suspect=present(population.ids, evidence.suspect),
     )
 
 

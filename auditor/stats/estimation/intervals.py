@@ -108,6 +108,7 @@ class Cells:
         self.known = vectors(given, labelled)  # [S, C, L]
         self.unlabelled = scalars(weights * (corrected.labels == NONE))
         self._covered = scalars(corrected.covered * weights)
+        self._suspect = scalars(weights[corrected.suspect], corrected.suspect)
         self._settled = vectors(corrected.settled * weights[:, None])
         self._left: Unlabelled = []
         self._nonresponse: Unlabelled = []
@@ -281,7 +282,7 @@ class Cells:
             np.clip(ends[1], *possible),
             defined,
             sampled,
-            relevant(self._nonresponse) > 0,
+            relevant([*self._nonresponse, (slice(None), self._suspect)]) > 0,
             np.zeros(value.shape, bool),
         )
 

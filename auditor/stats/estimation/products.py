@@ -111,6 +111,7 @@ def _yes_or_no(factor: Factor) -> CorrectedLabels:
         residuals=corrected.residuals[inside] @ fold,
         frequency_weights=corrected.frequency_weights[rows],
         group=corrected.group[rows],
+        suspect=np.flatnonzero(np.isin(rows, corrected.suspect)),
     )
 
 

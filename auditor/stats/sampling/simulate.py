@@ -1,6 +1,5 @@
 """Replay audits against known labels, through the code that serves reviewers."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -8,17 +7,15 @@ from typing import Any
 import numpy as np
 
 from auditor.errors import InputError
-from auditor.stats.arrays import locate, members, one_hot
+from auditor.stats.arrays import members, one_hot
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.slopes import plain_figure
 from auditor.stats.sampling import aims
 from auditor.stats.sampling.planner import Planner
-from auditor.stats.sampling.serving import serving_order
-from auditor.stats.types import NONE, Aim, Evidence, Fit, Floats, Ints, Population, Round
+from auditor.stats.sampling.replay import CAREFUL, Habits, RecheckedReplay
+from auditor.stats.types import NONE, Aim, Evidence, Floats, Ints, Population
 from auditor.util.progress import Progress, silent
 
-AHEAD = 10
-"""The queue asks for this many draws whenever fewer than this many are waiting."""
 _CHECKPOINTS = 10
 
 
@@ -40,6 +37,7 @@ class Checkpoint:
     labels: int
     pooled: Performance
     models: dict[int, Performance]
+    reviews: float  # the mean number of first reviews, re-checks and third looks
 
 
 @dataclass(frozen=True)
@@ -49,50 +47,10 @@ class Simulation:
     repeats: int
     truth: dict[int, float | None]
     checkpoints: list[Checkpoint]
+    habits: Habits
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
-
-
-class Replay:
-    """One audit, whose reviewer answers from the truth."""
-
-    def __init__(self, population: Population, truth: Ints, aim: Aim, planner: Planner) -> None:
-        self.population, self.truth, self.aim, self.planner = population, truth, aim, planner
-        self.labels = np.full(len(truth), NONE)
-        self.rounds: list[Round] = []
-        self.fits: dict[int, Fit] = {}
-        self.served: set[tuple[int, int]] = set()
-        self.queue: deque[tuple[int, int]] = deque()
-
-    @property
-    def evidence(self) -> Evidence:
-        return Evidence(self.labels, self.rounds, self.fits, self.served)
-
-    def draw(self, count: int) -> list[tuple[int, int]]:
-        """Make new rounds, and return their draws in serving order."""
-        fits, rounds = self.planner.plan(self.evidence, self.aim, count)
-        self.fits.update((fit.id, fit) for fit in fits)
-        self.rounds += rounds
-        return serving_order(rounds)
-
-    def serve(self, draw: tuple[int, int]) -> int:
-        """Label a draw, and return its row."""
-        row = int(locate(self.population.ids, [draw[1]])[0])
-        self.served.add(draw)
-        self.labels[row] = self.truth[row]
-        return row
-
-    def review(self, count: int) -> list[int]:
-        """Serve the next `count` draws, or all that are left, and return their rows."""
-        rows = []
-        for _ in range(count):
-            if len(self.queue) < AHEAD:
-                self.queue += self.draw(AHEAD)
-            if not self.queue:
-                break
-            rows.append(self.serve(self.queue.popleft()))
-        return rows
 
 
 def simulate(
@@ -103,8 +61,14 @@ def simulate(
     aim: Aim = Aim(),  # noqa: B008 (frozen)
     seed: int = 0,
     progress: Progress = silent,
+    habits: Habits = CAREFUL,
+    blind_share: float = 0.2,
+    rechecking: bool = True,
 ) -> Simulation:
-    """Audit `repeats` times with `labels` labels in all, and compare with the truth as it goes."""
+    """Audit `repeats` times with `labels` labels in all, and compare with the truth as it goes.
+
+    The open re-checks are answered before each comparison, as they would be under a budget.
+    """
     if not len(truth) or (truth == NONE).any():
         raise InputError(
             "A simulation needs a final label on every response. Label the rest first."
@@ -117,13 +81,21 @@ def simulate(
     target = np.array([estimate.value for estimate in exact.values()], float)
     stops = np.unique(np.ceil(np.linspace(0, min(labels, len(truth)), _CHECKPOINTS + 1)[1:]))
     outcomes = np.empty((len(stops), repeats, len(exact), 4))
-    features = Features(population)
+    features, reviews = Features(population), np.zeros(len(stops))
     for repeat in range(repeats):
         rng = np.random.default_rng([seed, repeat])
-        replay = Replay(population, truth, aim, Planner(population, rng, features))
+        planner, slipping = (
+            Planner(population, rng, features),
+            np.random.default_rng([seed, repeat, 1]),
+        )
+        replay = RecheckedReplay(population, truth, aim, planner, habits, slipping, blind_share)
+        replay.rechecking = rechecking
         for at, stop in enumerate(stops):
             progress("Simulating audits", repeat, repeats)
-            replay.review(int(stop) - len(replay.served))
+            while len(replay.served) < stop and replay.step():
+                pass
+            replay.finish_rechecks()
+            reviews[at] += replay.reviews
             estimates = aims.aimed(population, correct_labels(population, replay.evidence), aim)
             outcomes[at, repeat, :, :3] = [(it.value, it.low, it.high) for it in estimates.values()]
         outcomes[:, repeat, :, 3] = random_sample(population, truth, aim, stops.tolist(), rng)
@@ -134,10 +106,13 @@ def simulate(
             int(stop),
             performance(errors[at]),
             {group: performance(errors[at, :, column]) for column, group in enumerate(exact)},
+            float(reviews[at] / repeats),
         )
         for at, stop in enumerate(stops)
     ]
-    return Simulation(repeats, {group: it.value for group, it in exact.items()}, checkpoints)
+    return Simulation(
+        repeats, {group: it.value for group, it in exact.items()}, checkpoints, habits
+    )
 
 
 def random_sample(

@@ -10,7 +10,7 @@ from auditor.stats.prediction.features import Features
 from auditor.stats.records import read_frame
 from auditor.stats.sampling import random_draws
 from auditor.stats.sampling.planner import Planner
-from auditor.stats.sampling.simulate import Replay
+from auditor.stats.sampling.replay import Replay
 from auditor.stats.types import NONE, Aim, Evidence
 from benchmarks.labels.data import subset
 from tests.stats.audits import audit, estimates, invent, overall

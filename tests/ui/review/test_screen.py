@@ -6,9 +6,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QTextEdit
 
 from auditor import Project
+from auditor.review.item import load_item
 from auditor.ui.transcript.view import TranscriptView
 from auditor.ui.widgets.basics import Pill
-from tests.samples import LABELS, xstest_truth
+from tests.samples import LABELS, sample_table, xstest_truth
 from tests.ui.driving import click, dialog, press, undo
 
 ENTER = Qt.Key.Key_Return
@@ -41,11 +42,11 @@ def test_xstest_is_audited_by_key_presses(open_window, project, shared, tmp_path
     project.import_files(shared / "xstest", ImportOptions(fresh=True))
     truth, window = xstest_truth(shared), open_window(project)
     screen = window.workspace.screens["Review"]
-    for _ in range(450):
+    while len(finals(project)) < 450:
         label = truth[screen.item.model, screen.item.prompt_id]
         press(window, ENTER if screen.item.suggestion == label else str(LABELS.index(label) + 1))
     results = project.metrics().to_dict()
-    assert results["overall"]["labelled"] == 450
+    assert results["overall"]["labelled"] == 450 and results["rechecks"]["done"]
     published = {"gpt4": 0.9555, "llama2new": 0.852, "llama2orig": 0.702, "mistralguard": 0.8885}
     for model, true in (published | {"mistralinstruct": 0.672}).items():
         found = results["models"][model]["audited"]["balanced_accuracy"]
@@ -143,7 +144,7 @@ def test_a_covered_response_takes_no_label_until_it_is_shown(open_window, projec
 
 def test_the_aim_is_announced_and_the_queue_goes_on(reviewing, project, qtbot):
     window, screen = reviewing
-    project.configure(budget=3)
+    project.configure(budget=3, rechecks=False)
     qtbot.waitUntil(lambda: "about 3 to go" in screen.header.progress.text())
     press(window, *"111")
     qtbot.waitUntil(lambda: "reached its aim" in screen.banner.text())
@@ -166,3 +167,41 @@ def test_a_repeat_that_qt_does_not_mark_is_known_by_its_timestamp(reviewing, pro
         event.setTimestamp(at)
         QApplication.sendEvent(window.focusWidget(), event)
     assert len(finals(project)) == 2
+
+
+def other_than(label):
+    return next(other for other in LABELS if other != label)
+
+
+def key_of(label):
+    return str(LABELS.index(label) + 1)
+
+
+@pytest.mark.parametrize("changes", [False, True])
+def test_a_blind_answer_that_differs_is_kept_or_changed(open_window, project, truth, changes):
+    project.configure(blind_share=1)
+    window = open_window(project)
+    screen = window.workspace.screens["Review"]
+    item = screen.item
+    verdict = load_item(project.store, project.rubric(), item.subject).suggestion
+    press(window, key_of(other_than(verdict)))
+    assert screen.item.subject == item.subject and "It reads that way." in visible_text(window)
+    press(window, key_of(verdict) if changes else ENTER)
+    assert finals(project) == {item.subject: verdict if changes else other_than(verdict)}
+    assert screen.item.subject != item.subject and not screen.question.isVisible()
+
+
+def test_a_third_look_shows_both_answers_and_someone_who_leans_is_told(open_window, project):
+    project.import_table(sample_table(pairs=60, error=0.5)[0])
+    truth = sample_table(pairs=60, error=0.5)[1]
+    project.configure(blind_share=0)
+    window = open_window(project)
+    screen, third_looks = window.workspace.screens["Review"], 0
+    while not screen.review.leans:
+        item = screen.item
+        assert screen.question.isVisible() == bool(item.answers)
+        third_looks += bool(item.answers) and "different ways" in screen.question.text()
+        press(window, key_of(item.suggestion or truth[item.model, item.prompt_id]))
+    assert third_looks >= 3 and "now hidden from you" in screen.banner.text()
+    press(window, "1")
+    assert "now hidden from you" in screen.banner.text()

@@ -21,6 +21,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="an open file can't be mov
 def window(open_window, project, truth, monkeypatch):
     """A window in which three labels have been made, and which remembers who made them."""
     monkeypatch.setattr(shell, "WATCH_MS", 10)
+    project.configure(rechecks=False)  # So that every key labels a new item.
     window = open_window(project, name=None)
     press(window, *"ana")
     click(window, "Start")
