@@ -69,16 +69,18 @@ def _sources(context: ReportContext) -> Iterator[Block]:
 
 
 def _reading(context: ReportContext, body: ImportBody) -> Panel:
-    """How an import read its columns. Those with nothing to explain share a row."""
+    """How an import read its columns. Those with no values to explain are in the caption."""
     rows, plain, unused = [], [], []
     for column in body.columns:
         name, role = _unnamed(context, column.name), _unnamed(context, column.role or "")
         if role.startswith("human") and not context.options.names:  # They may have been renamed.
             name, role = "A reviewer's column", "human"
         if column.values:
-            rows.append(
-                [name, role or "Unused; looks like labels", _unnamed(context, column.account)]
-            )
+            head = [name, role or "Unused; looks like labels"]
+            for each in column.values:
+                meaning = each.meaning or (column.nothing if role else "")
+                rows.append([*head, _unnamed(context, each.value), meaning, f"{each.count:,}"])
+                head = ["", ""]
         elif role:
             plain.append(name if name == role else f"{name} as {role}")
         else:
@@ -90,9 +92,7 @@ def _reading(context: ReportContext, body: ImportBody) -> Panel:
     title = f"How {_unnamed(context, body.sources[0].name)}{more} {'were' if more else 'was'} read"
     if not rows:
         return Panel(title, caption)
-    return Panel(
-        title, caption, Grid.of(["Column", "Role", "Values, meanings and counts"], rows, 3)
-    )
+    return Panel(title, caption, Grid.of(["Column", "Role", "Value", "Meaning", "Rows"], rows, 4))
 
 
 def _settings(context: ReportContext, id_: int) -> list[tuple[str, str]]:

@@ -211,7 +211,7 @@ def test_the_report_keeps_the_reading(bring, project, tmp_path):
     bring(table("verdict,spare", "refused,1", "complied,0"))
     project.report(tmp_path / "report.md")
     text = (tmp_path / "report.md").read_text("utf-8")
-    assert "“refused” → refusal" in text and "looks like labels" in text
+    assert "| refused | refusal | 1 |" in text and "looks like labels" in text
 
 
 def test_one_command_line_answers_every_question(auditor, tmp_path):

@@ -86,7 +86,9 @@ class AddStudy(Dialog):
 
         def show(rubric: str, lines: list[str]) -> None:
             session.choose_rubric(rubric)
-            tell(parent, "Study added", "\n\n".join(lines))
+            text = scrolling(column(Text("\n\n".join(lines), wrap=True), None), "Summary")
+            text.setMinimumHeight(min(70 * len(lines), 420))
+            Dialog(parent, "Study added", (text, 1), width=620).open()
 
         def added(summary: "ImportSummary") -> None:
             show(summary.rubric, summary.sentences())
