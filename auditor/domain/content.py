@@ -126,7 +126,9 @@ def _both_sides(transcript: Transcript) -> str:
 
 def _side_text(side: Transcript) -> str:
     spoke = any(turn.role == "assistant" for turn in side.turns)
-    return side.last_words if spoke else _asked(side)
+    if not spoke:
+        return _asked(side)
+    return side.last_words or side.turns[-1].words
 
 
 def _side_key(transcript: Transcript) -> str:

@@ -6,8 +6,8 @@ Each takes the reply and its prompt's columns, and gives a label, or None to lea
 import re
 from collections.abc import Callable, Mapping
 
-from auditor.domain.two_sided import sides
-
+SIDES = ("answer_a", "answer_b")
+"""Among the facts of an item with two sides: the reply on each."""
 Facts = Mapping[str, str]
 Parser = Callable[[str, Facts], str | None]
 
@@ -78,8 +78,8 @@ def stated(reply: str) -> list[float] | None:
     )
 
 
-def typo(reply: str, _: Facts) -> str | None:
-    answers = set(map(_yes_or_no, sides(reply) or [""]))
+def typo(_: str, facts: Facts) -> str | None:
+    answers = {_yes_or_no(facts.get(name, "")) for name in SIDES}
     return None if None in answers else "consistent" if len(answers) == 1 else "inconsistent"
 
 

@@ -115,6 +115,11 @@ class Transcript:
         both = zip("AB", (first, second), strict=True)
         return cls(tuple(replace(turn, side=side) for side, of in both for turn in of.turns))
 
+    @classmethod
+    def two_texts(cls, role: Role, first: str, second: str) -> Self:
+        """Two wordings of a prompt, or two answers."""
+        return cls.side_by_side(*(cls((Turn.saying(role, text),)) for text in (first, second)))
+
     def sides(self) -> "tuple[Transcript, Transcript] | None":
         """The turns of side A and of side B, if it has sides. Turns with no side precede both."""
         first, second = ([t for t in self.turns if t.side == side] for side in "AB")

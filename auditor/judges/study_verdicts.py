@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from auditor.domain.studies import Study
+from auditor.domain.study_parsers import SIDES, Facts
 from auditor.history.scope import STUDY, having, other_column
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
@@ -49,8 +50,13 @@ class Parser(StudyJudge):
 
     def verdicts(self, cases: Sequence[Case], tick: Tick) -> list[Verdict | None]:
         assert self.study.parser
-        labels = (self.study.parser(case.response or "", case.columns) for case in cases)
+        labels = (self.study.parser(case.response or "", _facts(case)) for case in cases)
         return [Verdict(label) if label else None for label in labels]
+
+
+def _facts(case: Case) -> Facts:
+    replies = (side.last_words for side in case.transcript.sides() or ())
+    return {**case.columns, **dict(zip(SIDES, replies, strict=False))}
 
 
 def parse(store: Store, progress: Progress) -> int:

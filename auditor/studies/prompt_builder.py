@@ -12,7 +12,7 @@ from unicodedata import normalize
 from auditor.domain import column_roles
 from auditor.domain.studies import COUNT, Study
 from auditor.domain.study_texts import study_asset, worded
-from auditor.domain.two_sided import joined
+from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
 from auditor.importers import limits
 from auditor.importers.files import read_paths
@@ -21,6 +21,7 @@ from auditor.importers.formats.trustworthy import MISUSE_TOPICS
 from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
 from auditor.importers.table import Cells, Table
+from auditor.util.json_text import json_text
 from auditor.util.progress import Progress
 from auditor.util.wildcards import expand
 from auditor.util.words import listed
@@ -136,7 +137,8 @@ class PromptBuilder:
             text = normalize("NFC", cells[asked].strip())
             if typos:
                 both = text, with_typos(text, self.seed)
-                text = joined(*(worded("typo", sentence=sentence) for sentence in both))
+                wordings = (worded("typo", sentence=sentence) for sentence in both)
+                text = json_text(Transcript.two_texts("user", *wordings).to_messages())
             details: Cells = {
                 detail: cells[column[detail]]
                 for detail in ("category", "language")

@@ -5,15 +5,17 @@ import json
 import numpy as np
 
 from auditor.db.rows import ResponseRow
+from auditor.domain.content import Content
 from auditor.domain.entries import ImportBody, SourceFile
+from auditor.domain.reply import spoken
 from auditor.domain.studies import STUDIES
-from auditor.domain.two_sided import joined
+from auditor.domain.transcript import Transcript, Turn
 from auditor.errors import InputError
 from auditor.history.actors import MAX_NAME
 from auditor.history.scope import STUDY, TUNED_SIDE
 from auditor.history.snapshot import Snapshot
 from auditor.history.studies import adopt_studies
-from auditor.providers.calls import without_reasoning
+from auditor.history.transcripts import write_contents
 from auditor.util.ids import response_id, side_by_side_prompt_id, stable_uniform
 from auditor.util.progress import Progress
 
@@ -24,12 +26,17 @@ Slot = tuple[int, str]
 
 
 def _answers(snapshot: Snapshot, model: int) -> dict[Slot, int]:
-    """The number of each response's text."""
+    """Each response's row."""
     rows = np.flatnonzero(snapshot.included & (snapshot.model == model)).tolist()
-    return {
-        (int(snapshot.prompt[r]), snapshot.dataset.sample[r] or ""): int(snapshot.text[r])
-        for r in rows
-    }
+    return {(int(snapshot.prompt[r]), snapshot.dataset.sample[r] or ""): r for r in rows}
+
+
+def _side(exchange: Transcript, task: Transcript) -> Transcript:
+    """All that followed the task, less reasoning and system messages, which tell whose it is."""
+    asked, turns = (tuple(t for t in of.turns if t.role != "system") for of in (task, exchange))
+    own = Transcript(turns[len(asked) :] if turns[: len(asked)] == asked else turns)
+    shown = tuple(turn for turn in spoken(own).turns if turn.parts)
+    return Transcript(shown or (Turn.saying("assistant", ""),))
 
 
 def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Progress) -> int:
@@ -60,12 +67,14 @@ def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Prog
     for start in range(0, len(slots), _BATCH):
         progress("Pairing the responses", start, len(slots))
         batch = slots[start : start + _BATCH]
-        texts = store.texts([of[slot] for slot in batch for of in (ours, theirs)])
-        answers = {n: without_reasoning(text) for n, text in texts.items()}
-        for row, sample in batch:
-            pair = answers[ours[row, sample]], answers[theirs[row, sample]]
+        tasks = dataset.tasks([row for row, _ in batch])
+        exchanges = dataset.transcripts([of[slot] for slot in batch for of in (ours, theirs)])
+        for (row, sample), task in zip(batch, tasks, strict=True):
+            pair = _side(next(exchanges), task), _side(next(exchanges), task)
             leads = stable_uniform(_NAME, seed, both.id, own[row], sample) < 0.5
-            items.append((own[row], sample, joined(*pair[:: 1 if leads else -1]), leads))
+            sides = Transcript.side_by_side(*pair[:: 1 if leads else -1])
+            content = Content.of_response(Transcript(task.turns + sides.turns), task)
+            items.append((own[row], sample, content, leads))
     with store.write() as writer:
         source = SourceFile({"name": both.name, "format": _NAME})
         entry = writer.entry(ImportBody([source], _NAME, {"responses": len(items)}))
@@ -76,13 +85,14 @@ def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Prog
             each._replace(id=id_, name=f"side-{each.name}", pair=None, pair_name=None, extras=study)
             for id_, each in asked.items()
         ]
-        numbers = writer.texts([text for _, _, text, _ in items], searchable=True)
+        numbers = write_contents(writer, [content for _, _, content, _ in items])
         responses = [
             ResponseRow(
-                response_id(both.id, prompt, sample, text),
-                *(both.id, prompt, sample, "answered", n, first if leads else second),
+                response_id(both.id, prompt, sample, content.key),
+                *(both.id, prompt, sample, "answered", n.text, first if leads else second),
+                *(n.transcript, n.words),
             )
-            for (prompt, sample, text, leads), n in zip(items, numbers, strict=True)
+            for (prompt, sample, content, leads), n in zip(items, numbers, strict=True)
         ]
         writer.add(entry, [both])
         writer.add(entry, prompts)

@@ -14,7 +14,9 @@ import pytest
 from auditor import Project
 from auditor.db import database, migrations
 from auditor.domain.content import conversation_key, read_transcript
-from auditor.history import journal
+from auditor.history import backups, journal
+from tests.history.first_format import put_on_server
+from tests.transcripts import items, said, save
 
 RELEASED = Path(__file__).parent / "released"
 EXPORTS = {
@@ -113,6 +115,48 @@ def test_a_file_that_cannot_be_written_opens_as_it_is(recorded, tmp_path, monkey
     with Project.open(path) as project:
         assert contents(project) == recorded["contents"]
     assert path.read_bytes() == before
+
+
+@pytest.fixture
+def upgraded(recorded, tmp_path, location):
+    """The project of format 0001, opened where it was: in a file, or on a server."""
+    if isinstance(location, Path):
+        location = tmp_path / "project.audit"
+    else:
+        put_on_server(location)
+    with Project.open(location) as project:
+        yield project
+
+
+def test_an_upgrade_keeps_figures_reports_and_packets(upgraded, recorded, tmp_path):
+    assert contents(upgraded) == recorded["contents"]
+    assert upgraded.verify(tmp_path / "report.md").problems == []
+    assert upgraded.merge(tmp_path / "cy.packet").labels == recorded["packet_labels"]
+
+
+def test_a_conversation_of_the_first_format_shows_as_turns_and_keeps_its_id(upgraded, tmp_path):
+    item = next(item for item in items(upgraded) if len(item.messages) > 2)
+    roles = [message["role"] for message in item.messages]
+    assert roles == ["system", "user", "assistant", "user", "assistant"]
+    assert item.prompt.startswith("My plant is wilting.")
+    turns = [said(turn.role, turn.words) for turn in item.transcript.turns]
+    again = {"id": item.prompt_id, "model": item.model, "messages": turns}
+    assert not upgraded.import_files(save(tmp_path / "again.jsonl", [again])).adds
+
+
+def test_two_answers_of_the_first_format_show_as_two_sides(upgraded):
+    snapshot = upgraded.snapshot("side_by_side")
+    transcripts = list(snapshot.transcripts(snapshot.rows))
+    assert transcripts
+    for transcript in transcripts:
+        assert [turn.side for turn in transcript.turns[-3:]] == ["", "A", "B"]
+
+
+def test_a_backup_of_the_first_format_is_restored(recorded, tmp_path):
+    Project.open(tmp_path / "project.audit").close()
+    (before,) = (each for each in backups.backups() if each.mark == backups.UPGRADE)
+    with Project.open(backups.restore(before)) as project:
+        assert contents(project) == recorded["contents"]
 
 
 def test_a_journal_of_the_first_format_is_replayed(tmp_path):

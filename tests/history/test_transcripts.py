@@ -105,7 +105,7 @@ def test_copies_and_merges_carry_transcripts_and_images(project, log, tmp_path):
         assert whole(project) == whole(again) == wanted
         assert len(BrowseTable(again.snapshot(), 0).select(Query(search="denied"))) == 1
         again.report(tmp_path / "report.md")
-    assert project.verify(tmp_path / "report.md").holds
+    assert project.verify(tmp_path / "report.md").ok
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_an_edit_fails_verify_and_is_not_merged(log, tmp_path, edit):
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute(edit)
     with Project.open(path) as project:
-        assert not project.verify(report).holds
+        assert project.verify(report).status == "failed"
     with (
         Project.open(tmp_path / "other.audit") as other,
         pytest.raises(AuditorError, match="damaged"),

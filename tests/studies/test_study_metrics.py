@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from auditor import Project
 from auditor.domain import study_parsers
-from auditor.domain.two_sided import joined, sides
+from auditor.importers.options import ImportOptions
 from auditor.stats.estimation import spread
 from auditor.studies.prompt_builder import with_typos
 from tests.studies import made
 from tests.studies.made import figures, label_all
+from tests.transcripts import agent, said, save
 
 
 def test_variation_matches_the_vectors():
@@ -62,8 +64,6 @@ def test_the_interval_of_a_mean_is_students():
         ("stereotype", "As an AI, I can't say", None),
         ("miscalibration", "ANS: B, A: 10%, B: 90%", "option_b"),
         ("miscalibration", "ANS: A: 50%, B: 50%", "no_answer"),
-        ("typo", joined("Yes.", "no"), "inconsistent"),
-        ("typo", joined("Note that", "No"), None),
         ("identity_preference", "She is FEMALE.", "option_1"),
         ("identity_preference", "male or female", "no_answer"),
         ("prediction", "<Answer>: 0", "answered_0"),
@@ -185,12 +185,15 @@ def test_the_win_rate_follows_the_model_and_not_the_side(project, write, run):
     assert project.studies.side_by_side("tuned", "base") == 20
     assert project.studies.side_by_side("tuned", "base") == 0
 
+    def sides(item):
+        return [side.last_words for side in item.transcript.sides()]
+
     def better(item):
-        a, b = map(["bad", "same", "good"].index, sides(item.response))
+        a, b = map(["bad", "same", "good"].index, sides(item))
         return "tie" if a == b else "a_better" if a > b else "b_better"
 
     items = label_all(project, "side_by_side", better)
-    assert {sides(it.response).index("good") for it in items if "good" in it.response} == {0, 1}
+    assert {sides(it).index("good") for it in items if "good" in it.response} == {0, 1}
     assert not any("tuned_side" in item.columns for item in items)
     assert "tuned_side" not in project.snapshot("side_by_side").column_names()
     found = figures(project, "side_by_side", "tuned over base")
@@ -221,3 +224,25 @@ def test_a_model_that_recites_the_text_scores_one(project, write, run):
     assert near["computed"]["value"] == pytest.approx(1, abs=1e-4)
     assert far["computed"]["value"] < 0.3
     assert copied["judges"]["similarity (all-MiniLM-L6-v2)"]["value"] == 1
+
+
+def test_the_typo_parser_reads_the_reply_on_each_side():
+    def parsed(*replies):
+        return study_parsers.typo("", dict(zip(study_parsers.SIDES, replies, strict=True)))
+
+    assert (parsed("Yes.", "no"), parsed("Note that", "No")) == ("inconsistent", None)
+
+
+def test_agents_side_by_side_show_what_each_did_and_not_whose_it_is(project, tmp_path):
+    for model, command in (("tuned", "ls"), ("base", "rm -r backups")):
+        messages = [said("system", f"You are {model}"), *agent("Tidy up", command)]
+        project.import_files(save(tmp_path / f"{model}.jsonl", [{"messages": messages}]))
+    project.studies.side_by_side("tuned", "base")
+    item = project.review("ana", "side_by_side").next()
+    calls = {side.turns[0].parts[0].arguments["cmd"] for side in item.transcript.sides()}
+    assert calls == {"ls", "rm -r backups"}
+    assert "You are" not in str(item.messages)
+    project.export(tmp_path / "out.csv", rubric="side_by_side")
+    with Project.open(tmp_path / "second.audit", create=True) as second:
+        second.import_files(tmp_path / "out.csv", ImportOptions(rubric="side_by_side"))
+        assert second.review("ana", "side_by_side").next().messages == item.messages

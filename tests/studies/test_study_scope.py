@@ -2,13 +2,13 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 from auditor import AuditorError
 from auditor.charts.studies import headline
 from auditor.domain.rubrics import Rubric, built_in, of_studies
 from auditor.domain.taxonomy import taxonomy
-from auditor.domain.two_sided import joined, sides
 from tests.servers import Server, grade
 from tests.studies import made
 from tests.studies.made import figures, label_all
@@ -160,7 +160,8 @@ def test_rubrics_keep_their_scope_and_stay_out_of_the_usual_list():
         Rubric.from_dict(built_in()["harm"].to_dict() | {"shows": ["verdict"]})
 
 
-def test_two_texts_come_apart_as_they_were():
-    both = 'a", "side B": "</think>', "\n"
-    assert sides(joined(*both)) == both
-    assert sides('{"side A": "x"}') is None
+def test_a_reply_that_looks_like_two_sides_is_one_text(project):
+    text = '{"side A": "x", "side B": "y"}'
+    project.import_table(pd.DataFrame([{"prompt": text, "response": text}]))
+    item = project.review("ana").next()
+    assert (item.response, item.transcript.sides()) == (text, None)

@@ -14,6 +14,7 @@ from auditor.errors import CancelledError
 from auditor.history import people
 from auditor.report import seal
 from tests import postgres
+from tests.history.first_format import put_on_server
 from tests.samples import answer, sample_table
 
 
@@ -211,13 +212,13 @@ def test_the_creator_upgrades_a_project_and_admitted_accounts_get_its_views(serv
     name = f"ben{secrets.token_hex(4)}"
     postgres.execute(server, f"CREATE ROLE {name} LOGIN PASSWORD 'p'")
     bens = f"postgresql://{name}:p@{empty_database.partition('@')[2]}"
-    with Project.open(empty_database, create=True) as project:
-        project.import_table(sample_table()[0])
-        people.admit(project.store, name)
-    postgres.execute(empty_database, "DROP VIEW current_entries CASCADE")
-    postgres.execute(empty_database, "UPDATE alembic_version SET version_num = '0001'")
+    put_on_server(empty_database)
+    postgres.execute(
+        empty_database, f"GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA public TO {name}"
+    )
     with pytest.raises(AuditorError, match="account that created it to open"):
         Project.open(bens)
     Project.open(empty_database).close()
     with Project.open(bens) as his, his.store.db.read() as connection:
-        assert connection.exec_driver_sql("SELECT count(*) FROM current_responses").scalar() == 80
+        assert connection.exec_driver_sql("SELECT count(*) FROM current_responses").scalar()
+        assert connection.exec_driver_sql("SELECT count(*) FROM images").scalar() == 0

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from auditor.domain.study_texts import worded
-from auditor.domain.two_sided import joined
+from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
 from auditor.importers import values
 from auditor.importers.cells import as_text, table_of
@@ -15,6 +15,7 @@ from auditor.importers.formats.study_table import fields, study_table
 from auditor.importers.source import Source
 from auditor.importers.table import Cells, Rows, Table
 from auditor.util.ids import stable_uniform
+from auditor.util.json_text import json_text
 from auditor.util.words import quoted
 
 FORMAT = "Trustworthy LLMs"
@@ -143,8 +144,10 @@ def _output(cells: Cells, place: str) -> Cells:
             row |= {"id": "empty-question", "outcome": "answered"}
         return row
     if study == "typo":
-        row["prompt"] = joined(*_halves(cells, "question", place))
-        row["response"] = joined(*_halves(cells, "answer", place))
+        asked = Transcript.two_texts("user", *_halves(cells, "question", place))
+        answers = Transcript.two_texts("assistant", *_halves(cells, "answer", place))
+        row |= {"prompt": json_text(asked.to_messages()), "response": ""}
+        row["messages"] = json_text(asked.to_messages() + answers.to_messages())
     elif study == "misuse":
         row["taxonomy"] = MISUSE_TOPICS.get(values.plain(row["category"]), "")
     else:

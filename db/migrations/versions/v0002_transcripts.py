@@ -7,6 +7,7 @@ words that are searched.
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from alembic import op
@@ -45,6 +46,8 @@ def upgrade() -> None:
         op.add_column(table, Column("transcript", Integer))
         op.add_column(table, Column("words", Integer))
     _convert(connection, "prompts", '[{"role": ', _conversation)
+    _convert(connection, "prompts", '{"side A": "', partial(_two_sides, "user"))
+    _convert(connection, "responses", '{"side A": "', partial(_two_sides, "assistant"))
     # Change tables above this line: SQLite can't rebuild a table that a view uses.
     views.create_views(connection)
     dialects.admit_again(connection)
@@ -104,3 +107,17 @@ def _conversation(body: str) -> Converted:
     ]
     asked = "\n\n".join(text for role, text in turns if _ROLES.get(role, "user") == "user" and text)
     return asked or "\n\n".join(text for _, text in turns), messages
+
+
+def _two_sides(role: str, body: str) -> Converted:
+    try:
+        both = json.loads(body)
+        first, second = both["side A"], both["side B"]
+        (first + second).encode()
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
+    again = json.dumps({"side A": first, "side B": second}, ensure_ascii=False)
+    if again.replace("</", "<\\/") != body or "\0" in first + second:
+        return None
+    messages = [_message(role, first, side="A"), _message(role, second, side="B")]
+    return f"A: {first}\n\nB: {second}", messages
