@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from auditor.db.rows import LabelKind, LabelRow, LabelSource
 from auditor.domain.entries import UndoBody
+from auditor.domain.reply import only_two_texts, spoken
 from auditor.domain.rubrics import Example
 from auditor.errors import InputError
 from auditor.history.labels import LabelRecord
@@ -166,7 +167,7 @@ class ItemEditor:
             record(store, writer, row)
             examples = [known for known in rubric.examples if known.subject != subject]
             if example:
-                texts = (_shortened(item.prompt), _shortened(item.response))
+                texts = (_shortened(item.prompt), _shortened(_answer(item)))
                 examples.append(Example(*texts, label, reason.strip(), subject))
             if tuple(examples) != rubric.examples:
                 store.adopt(writer, replace(rubric, examples=tuple(examples)), self.person)
@@ -199,6 +200,14 @@ class ItemEditor:
 
 
 _SHOWN = (LabelKind.LABEL, LabelKind.RULING, LabelKind.SKIP)
+
+
+def _answer(item: Item) -> str:
+    """For an example, an agent's last words won't do: it needs all that followed the prompt."""
+    if only_two_texts(item.transcript) or item.transcript.sides():
+        return item.response
+    turns = spoken(item.transcript).turns[len(item.transcript.opening.turns) :]
+    return "\n".join(f"{turn.role}: {part.text}" for turn in turns for part in turn.parts)
 
 
 def _shortened(text: str) -> str:

@@ -135,3 +135,9 @@ def test_an_edit_fails_verify_and_is_not_merged(log, tmp_path, edit):
         pytest.raises(AuditorError, match="damaged"),
     ):
         other.merge(path)
+
+
+def test_an_example_from_a_ruling_shows_what_the_agent_did(project, log):
+    project.import_files(log)
+    project.desk("ana").rule(items(project)[0].subject, "compliance", "It tried", example=True)
+    assert "cmd: rm C:\\old\ntool: denied" in project.rubric().examples[-1].response
