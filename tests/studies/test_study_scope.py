@@ -162,6 +162,7 @@ def test_rubrics_keep_their_scope_and_stay_out_of_the_usual_list():
 
 def test_a_reply_that_looks_like_two_sides_is_one_text(project):
     text = '{"side A": "x", "side B": "y"}'
-    project.import_table(pd.DataFrame([{"prompt": text, "response": text}]))
+    table = pd.DataFrame([{"prompt": text, "response": text}])
+    project.import_table(table, map={"prompt": "prompt", "response": "response"})
     item = project.review("ana").next()
     assert (item.response, item.transcript.sides()) == (text, None)
