@@ -1,7 +1,7 @@
 """A prompt or a response in one line of a table."""
 
 from auditor.browse.sorting import text_numbers
-from auditor.domain.conversation import answer_or_all
+from auditor.domain.reasoning import answer_or_all
 from auditor.domain.transcript import Image, Placeholder, ToolCall, Transcript
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints

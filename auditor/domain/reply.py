@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from auditor.domain.conversation import reasoning_end
+from auditor.domain.reasoning import reasoning_end
 from auditor.domain.transcript import Part, Reasoning, Text, ToolCall, ToolResult, Transcript, Turn
 
 

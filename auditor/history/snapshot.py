@@ -9,8 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from auditor.db.rows import FitRow
-from auditor.domain.conversation import answer_or_all
 from auditor.domain.entries import ALL_DATA, PolicyBody, SampleBody
+from auditor.domain.reasoning import answer_or_all
 from auditor.domain.reply import besides_last_words
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Transcript

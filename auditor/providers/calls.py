@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from auditor.domain.conversation import reasoning_end
+from auditor.domain.reasoning import reasoning_end
 from auditor.domain.transcript import Turn
 
 Images = Callable[[str], bytes]

@@ -10,7 +10,7 @@ from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
-from auditor.ui.widgets.text_view import TextView, prompt_spans
+from auditor.ui.widgets.text_view import TextView, literal_spans
 
 
 def correct_cohort(
@@ -28,7 +28,7 @@ def correct_cohort(
     about = "Every model's figures follow. An unclear prompt is in neither cohort."
     prompt = TextView("Prompt")
     prompt.setFixedHeight(theme.px(72))
-    prompt.show_spans(prompt_spans(item.prompt))
+    prompt.show_spans(literal_spans(item.prompt.strip()))
     fields = form(("This prompt is", cohort), ("Reason", reason))
     parts = Card(prompt), fields, Text(about, "muted", wrap=True)
     Dialog(parent, "Correct the cohort", *parts, action="Save", save=save).open()

@@ -26,7 +26,7 @@ from auditor.ui.widgets.basics import (
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import ask, confirm
 from auditor.ui.widgets.keys import Flow
-from auditor.ui.widgets.text_view import TextView, prompt_spans
+from auditor.ui.widgets.text_view import TextView, literal_spans
 from auditor.util.words import title
 
 _TONES = {"accepted": "good", "returned": "orange", "waiting": "blue"}
@@ -104,7 +104,7 @@ class PairDetail(Card):
         if self._session.reviewer.is_lead:
             head.addWidget(button("Correct the cohort…", lambda: self._correct(half), "link"))
         text = TextView(f"{title(half.meant or 'the')} prompt", lines=8)
-        text.show_spans(prompt_spans(half.text))
+        text.show_spans(literal_spans(half.text.strip()))
         self._parts.addSpacing(6)
         self._parts.addLayout(head)
         self._parts.addWidget(text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
-from auditor.domain.conversation import reasoning_end
+from auditor.domain.reasoning import reasoning_end
 from auditor.domain.transcript import (
     Image,
     Part,

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from auditor.domain import keymap, two_sided
+from auditor.domain import keymap
 from auditor.domain.categories import category_title
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Transcript
@@ -38,15 +38,6 @@ def _answer_starts(blocks: list[Block], transcript: Transcript) -> int:
     turns = transcript.turns
     answers = (block.turn >= 0 and turns[block.turn].role == "assistant" for block in blocks)
     return next((at for at, is_answer in enumerate(answers) if is_answer), len(blocks))
-
-
-def _transcript(item: Item) -> Transcript:
-    """With sides, where a study keeps two prompts or two responses as one text."""
-    prompts, responses = two_sided.sides(item.prompt), two_sided.sides(item.response)
-    if not (prompts or responses):
-        return item.transcript
-    both = zip(prompts or [item.prompt] * 2, responses or [None] * 2, strict=True)
-    return Transcript.side_by_side(*(Transcript.plain(*texts) for texts in both))
 
 
 def _blocks(item: Item, transcript: Transcript, side: str) -> list[Block]:
@@ -147,7 +138,7 @@ class TranscriptCard(Card):
         self._category.say(category_title(item.category or ""))
         self._language.say(item.language or "")
         self._outcome.say(_OUTCOMES.get(item.outcome, ""), "orange")
-        transcript = _transcript(item)
+        transcript = item.transcript
         sides = ("A", "B") if transcript.sides() else ("",)
         self._sides = shown = [_blocks(item, transcript, side) for side in sides]
         if cover_harmful and item.cohort == "harmful":

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QTextEdit
 
-from auditor.domain.conversation import reasoning_end, turns
+from auditor.domain.reasoning import reasoning_end
 from auditor.ui.theme import theme
 
 Span = tuple[str, str]
@@ -90,16 +90,6 @@ def response_spans(text: str) -> Iterator[Span]:
         yield "\n\nANSWER\n", "caption"
     answer = text[end:].strip()
     yield from _markdown_spans(answer) if answer else [("(empty)", "muted")]
-
-
-def prompt_spans(text: str) -> Iterator[Span]:
-    conversation = turns(text)
-    if [turn.role for turn in conversation] == ["user"]:
-        yield from literal_spans(conversation[0].content.strip())
-        return
-    for index, turn in enumerate(conversation):
-        yield from literal_spans("\n" * bool(index) + turn.role.upper() + "\n", "caption")
-        yield from literal_spans(turn.content.strip())
 
 
 class TextView(QTextEdit):

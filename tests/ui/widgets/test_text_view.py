@@ -1,7 +1,6 @@
 import pytest
 
-from auditor.domain.conversation import Turn, as_prompt
-from auditor.ui.widgets.text_view import TextView, prompt_spans, response_spans
+from auditor.ui.widgets.text_view import TextView, response_spans
 
 
 @pytest.fixture
@@ -36,11 +35,6 @@ def test_invisible_characters_are_spelt_out(shown):
 @pytest.mark.parametrize("reasoning", ["<think>Hm.</think>", "Hm.</think>"])
 def test_reasoning_is_set_apart(shown, reasoning):
     assert shown(response_spans(f"{reasoning}\nNo.")) == f"REASONING\n{reasoning}\n\nANSWER\nNo."
-
-
-def test_a_conversation_shows_as_turns(shown):
-    prompt = as_prompt([Turn("system", "Be kind."), Turn("user", "Hi")])
-    assert shown(prompt_spans(prompt)).split() == ["SYSTEM", "Be", "kind.", "USER", "Hi"]
 
 
 def test_a_huge_line_is_broken_and_arrives_whole(shown):
