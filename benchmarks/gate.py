@@ -1,7 +1,8 @@
 """How often the gate is wrong when people keep looking, how many labels it takes, whether joint
 figures hold, and how good the forecast of further reviews is.
 
-Run `python -m benchmarks.gate [gate|labels|coverage] [--audits N]`. It prints Markdown tables.
+Run `python -m benchmarks.gate [gate|bound|labels|coverage] [--audits N]`.
+It prints Markdown tables.
 """
 
 import argparse
@@ -16,6 +17,8 @@ import numpy as np
 
 from auditor.stats.estimation import sequential
 from auditor.stats.estimation.agreement import agreement
+from auditor.stats.estimation.bettable_rounds import BettableRounds
+from auditor.stats.estimation.betting import BettingTest, Terms
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.differences import judge_gaps
 from auditor.stats.estimation.estimator import MetricEstimator
@@ -23,7 +26,7 @@ from auditor.stats.estimation.intervals import Z95
 from auditor.stats.estimation.products import crossed, pair_accuracy
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
 from auditor.stats.sampling.replay import Replay
-from auditor.stats.types import NONE, Aim, Bools, Estimate, Evidence, Ints, Population
+from auditor.stats.types import NONE, Aim, Bools, Estimate, Evidence, Floats, Ints, Population
 from benchmarks.labels import scenarios
 from benchmarks.labels.data import Labelled, harmbench, subset
 from benchmarks.labels.reviewers import Copies, Quitter, Reviewer, Skipper, planner
@@ -141,6 +144,47 @@ def gate_rows(audits: int, only: str) -> Iterator[str]:
                 yield f"| {name} | {rule} | {floor:.1%} | {ceiling:.1%} |"
 
 
+def ever_excluded(case: Labelled, rng: np.random.Generator, way: str) -> dict[str, list[bool]]:
+    """Whether the test excluded the truth after any round. No way of looking can do worse.
+
+    One check at the end is enough, since it takes the highest wealth so far.
+    """
+    population, truth = case
+    review, whole = (Copies if way == "merged" else Reviewer)(*case, Aim(), rng), exact(*case)
+    rules = {name: it for name, it in watches(population).items() if "Pair" not in name}
+    sums = {name: whole.influence(it.metric, it.sides[0], it.judge) for name, it in rules.items()}
+    review.replay.planner.focus = sums["Balanced accuracy"] if way == "aimed" else None
+    review.advance(450)
+    test = BettingTest(BettableRounds(population, replace(review.evidence, labels=truth)))
+    rows = np.arange(len(truth))
+    terms = Terms(rows, np.ones(len(rows)), np.zeros(len(rows)))
+
+    def excluded(coefficients: Floats) -> bool:
+        true = float(coefficients[rows, truth].sum())
+        return test.least_sum(terms, coefficients, true, true + HAIR) > true
+
+    return {name: [excluded(it), excluded(-it)] for name, it in sums.items()}
+
+
+def bound_rows(audits: int, only: str) -> Iterator[str]:
+    yield "| Situation | Rule | Floor wrongly passed | Ceiling wrongly passed |\n|---|---|---|---|"
+    cases = _cases()
+    for name, way in (
+        ("Perfect judges, 3% flipped", "aimed"),
+        ("Perfect judges, 10% flipped", "usual"),
+        ("Perfect judges, 10% flipped", "merged"),
+        ("XSTest", "aimed"),
+    ):
+        if only in f"{name}, {way}":
+            generators = (np.random.default_rng([9, turn]) for turn in range(audits))
+            found = [
+                ever_excluded(cases[name](at, it), it, way) for at, it in enumerate(generators)
+            ]
+            for rule in found[0]:
+                floor, ceiling = np.mean([it[rule] for it in found], axis=0)
+                yield f"| {name}, {way} | {rule} | {floor:.1%} | {ceiling:.1%} |"
+
+
 def joint_figures(
     case: Labelled, rng: np.random.Generator, stops: tuple[int, ...]
 ) -> dict[tuple[str, int], tuple[Estimate, float]]:
@@ -246,7 +290,9 @@ def label_rows(audits: int, only: str, seed: int) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=("gate", "labels", "coverage"), default="gate")
+    parser.add_argument(
+        "part", nargs="?", choices=("gate", "bound", "labels", "coverage"), default="gate"
+    )
     parser.add_argument("--audits", type=int, default=200)
     parser.add_argument("--only", default="", help="Words of the situations to run.")
     parser.add_argument("--seed", type=int, default=18, help="For the labels that floors take.")
@@ -254,6 +300,7 @@ def main() -> None:
     parts: dict[str, Callable[[int], Iterator[str]]] = {
         "gate": partial(gate_rows, only=options.only),
         "labels": partial(label_rows, only=options.only, seed=options.seed),
+        "bound": partial(bound_rows, only=options.only),
         "coverage": coverage_rows,
     }
     for line in parts[options.part](options.audits):

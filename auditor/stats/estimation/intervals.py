@@ -32,7 +32,8 @@ _FEWEST = 3
 """The subjects that must be known to count in a ratio's denominator for it to be estimated."""
 _TINY = 1e-9
 
-_REFINEMENTS = 2
+_CLOSE_ENOUGH = 0.003
+"""The search for an end of a ratio's interval stops once a step moves it by less than this."""
 
 Confidence = float | BettingTest
 """What an interval allows for: so many standard errors, or whatever the gate can't exclude."""
@@ -208,10 +209,11 @@ class Cells:
         def room(ratio: Floats) -> Floats:
             return self._margin(top - ratio[:, None, :, None] * bottom, z) - (ratio - start)
 
-        end, inner = most, room(start)
-        for _ in range(_REFINEMENTS):
-            outer = np.minimum(room(end), 0)
-            end = np.where(outer < 0, start + (end - start) * divide(inner, inner - outer), end)
+        end, inner, moving = most, room(start), np.ones(start.shape, bool)
+        while moving.any():
+            outer = np.minimum(room(end), 0) * moving
+            step = (end - start) * divide(-outer, inner - outer)
+            end, moving = end - step, step > _CLOSE_ENOUGH
         return end
 
     def _tested(

@@ -10,6 +10,7 @@ import numpy as np
 from auditor.errors import InputError
 from auditor.stats.arrays import locate, members, softened, votes
 from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.estimation.slopes import rarity
 from auditor.stats.records import SamplingFrame, new_id, pack_fit, pack_round, read_fit, read_frame
 from auditor.stats.sampling import aims, random_draws
 from auditor.stats.types import NONE, Aim, Bools, Evidence, Fit, Floats, Ints, Population, Round
@@ -186,15 +187,23 @@ class Planner:
                 aims.aimed(self._population, it, aim) for it in (corrected.anticipated(), corrected)
             )
             self._stage = stage
+            rarities = {it.group: self._rarity(it.rows, corrected.prediction, aim) for it in models}
             for model in models:
                 width, shown = (aims.half_width(it[model.group]) for it in (anticipated, seen))
                 width = float(aims.exists(seen[model.group])) if width is None else width
                 # The observed variance counts only once the target precision is near.
                 if aim.budget is None and shown and width / _NEAR < aim.precision < shown:
                     width = max(width, shown)
+                # A ratio of few cases is wide whatever is spent on it, so it waits for the others.
+                done = aim.budget is None and shown is not None and shown <= aim.precision
+                width /= max(rarities.values()) if done else rarities[model.group]
                 self._widths[model.group] = width * (model.served + 1) ** _NARROWING
         for model in models:
             model.width = self._widths[model.group]
+
+    def _rarity(self, rows: Ints, expected: Floats, aim: Aim) -> float:
+        metric = aims.metric_of(self._population, rows, aim)
+        return rarity(self._population, rows, *metric, expected[rows])
 
     def _from_verdicts(self, rows: Ints) -> Floats:
         """Label probabilities from the verdicts alone."""
