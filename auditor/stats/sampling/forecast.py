@@ -7,7 +7,7 @@ import numpy as np
 
 from auditor.stats.arrays import even_odds, frequency_weights_of, locate, members, votes
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
-from auditor.stats.estimation.intervals import UNSEEN, Z95
+from auditor.stats.estimation.intervals import TOO_FEW, UNSEEN, Z95
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, JUDGE_RATES
 from auditor.stats.records import read_frame, read_round
 from auditor.stats.sampling import aims
@@ -82,6 +82,8 @@ def _remaining(population: Population, corrected: CorrectedLabels, aim: Aim) -> 
             width = None
         drawn, assumed = int(draws[rows].sum()), _assumed(population, rows, aim)
         more = _labels_needed(drawn, drawn + left, width, aim.precision, *assumed) - drawn
+        if estimates[group].reason == TOO_FEW:  # No width to go by, but as many again at least.
+            more = max(more, drawn)
         needs.append(max(1, min(more, left)))
     return sum(needs) if needs else None
 
