@@ -131,7 +131,7 @@ class FlipsPane(QWidget):
         self.answers[1].setVisible(models)
         self._side.setVisible(not models)
         ids = min(max(self.table.sizeHintForColumn(0), theme.px(44)), theme.px(140))
-        self._list.setFixedWidth(min(ids + 260, 430))  # The transcripts need the room.
+        self._list.setFixedWidth(min(ids + 290, 430))  # The transcripts need the room.
         self.table.setColumnWidth(0, ids)
         self.table.setColumnWidth(1, 120)
         self.table.setColumnHidden(1, theme.scale > 1.15)
