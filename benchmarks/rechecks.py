@@ -13,6 +13,7 @@ import numpy as np
 from auditor.stats.estimation import sequential
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.estimator import MetricEstimator
+from auditor.stats.rechecks import presumed
 from auditor.stats.sampling import aims
 from auditor.stats.sampling.forecast import forecast
 from auditor.stats.sampling.replay import Habits, RecheckedReplay
@@ -77,10 +78,15 @@ def _figures(population, evidence):
     return [list(aims.aimed(population, corrected, aim).values()) for aim in (Aim(), JUDGE_ERROR)]
 
 
+def _reaches_aim(replay):
+    evidence = presumed(replay.evidence, replay.population.ids)
+    return forecast(replay.population, evidence, replay.aim).reached
+
+
 def at_target(name, habits, audits, seed):
     rows = []
     for replay in _replays(name, habits, audits, seed, Aim()):
-        _run(replay, lambda it: forecast(it.population, it.presumed, it.aim).reached)
+        _run(replay, _reaches_aim)
         found = _figures(replay.population, replay.evidence)
         exact = _figures(replay.population, Evidence(replay.truth, [], {}, set()))
         held = [
@@ -130,7 +136,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["coverage", "cost", "ceiling"])
     parser.add_argument("--audits", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=1, help="the rules were chosen on seed 0")
+    parser.add_argument("--seed", type=int, default=2, help="the rules were chosen on 0 and 1")
     parser.add_argument("--data", nargs="+", choices=list(DATA), default=list(DATA))
     given = parser.parse_args()
     cells = [(name, habits) for name in given.data for habits in ERRING]

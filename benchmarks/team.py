@@ -171,8 +171,8 @@ if __name__ == "__main__":
     parser.add_argument("--reviewers", type=int, default=20)
     parser.add_argument("--labels", type=int, default=10_000)
     parser.add_argument("--pause", type=float, default=0.5, help="seconds spent reading an item")
-    parser.add_argument("--audits", type=int, default=20)
-    parser.add_argument("--each", type=int, default=150, help="labels by each of the three")
+    parser.add_argument("--audits", type=int, default=100)
+    parser.add_argument("--each", type=int, default=150, help="reviews by each of the three")
     given = parser.parse_args()
     if given.what == "load":
         raise SystemExit(load(given.reviewers, given.labels, given.pause))

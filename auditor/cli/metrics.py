@@ -40,6 +40,7 @@ def metrics_command(
 
 
 def _lines(results: "Results") -> Iterator[str]:
+    from auditor.domain.terms import rechecked
     from auditor.results.findings import left_out
 
     figures, rubric = results.overall.metrics, results.rubric
@@ -51,8 +52,7 @@ def _lines(results: "Results") -> Iterator[str]:
         f"{n:,} {k}" for k, n in results.overall.outcomes.items() if n and k != "answered"
     ]:
         yield f"Outcomes: {', '.join(unusual)}. Failed calls are in no figure."
-    if gaps := left_out(results):
-        yield gaps
+    yield from filter(None, [rechecked(results.rechecks), left_out(results)])
     if results.study:
         yield from study_lines([results.study])
     parts: list[tuple[str, Slice]] = []

@@ -23,10 +23,7 @@ def goals_met(snapshot: Snapshot) -> set[str]:
     if not (snapshot.settings.rechecks and len(snapshot.rows)):
         return set()
     compact, met = collapsed(snapshot), set()
-    evidence = presumed(
-        compact.evidence, compact.population.ids, snapshot.rechecks, snapshot.predictions
-    )
-    if apart_from_rechecks(compact, evidence).reached:
+    if apart_from_rechecks(compact, presumed(compact.evidence, compact.population.ids)).reached:
         met.add("aim")
     if snapshot.policies:
         from auditor.release.gate import stored_decision

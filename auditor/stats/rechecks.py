@@ -144,19 +144,25 @@ class Schedule:
         self.open, self.closing = open_subjects, bool(goals_met - self._cleared)
 
 
-def presumed(
-    evidence: Evidence, ids: Ints, state: Rechecks, predictions: Mapping[int, Sequence[float]]
+def attach(
+    evidence: Evidence, state: Rechecks, predictions: Mapping[int, Sequence[float]]
 ) -> Evidence:
-    """The evidence if each doubtful label gave way to its prediction.
+    """The evidence, with what the open re-checks say of its labels."""
+    expected = {subject: int(np.argmax(predictions[subject])) for subject in state.doubtful}
+    return replace(evidence, suspect=state.suspect, expected=expected)
 
-    A slip widens an interval until it is re-checked, and new slips keep coming. So this, and no
-    figure that anyone sees, decides when the re-checks stop waiting.
+
+def presumed(evidence: Evidence, ids: Ints) -> Evidence:
+    """The evidence if each doubtful label gave way to its prediction. No figure uses it.
+
+    A slip widens an interval until it is re-checked. Taken at face value, it would attract draws
+    that turn out needless, and new slips would keep the aim out of sight.
     """
-    labels = evidence.labels.copy()
-    for subject, row in zip(state.doubtful, locate(ids, state.doubtful), strict=True):
-        if row != NONE:
-            labels[row] = np.argmax(predictions[subject])
-    return replace(evidence, labels=labels)
+    if not evidence.expected:
+        return evidence
+    labels = np.append(evidence.labels, NONE)
+    labels[locate(ids, evidence.expected)] = list(evidence.expected.values())
+    return replace(evidence, labels=labels[:-1])
 
 
 class StoredPredictions:

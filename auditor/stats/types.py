@@ -85,6 +85,8 @@ class Evidence:
     uniform: Set[int] = frozenset()  # the rounds that were imported as simple random samples
     # The ids of subjects whose label is an unchecked confirmation by someone who leans.
     suspect: Set[int] = frozenset()
+    # By subject id, the label that was predicted in place of one that awaits a re-check for that.
+    expected: Mapping[int, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

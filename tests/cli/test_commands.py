@@ -10,7 +10,8 @@ def test_metrics_prints_what_the_api_returns(auditor, project, truth, location):
     answer(project.review("ana", seed=1), truth, 30)
     ran = auditor("metrics", location, "--json", "--by", "category", "--partial", "compliance")
     assert json.loads(ran.out) == project.metrics(partial="compliance", by="category").to_dict()
-    assert "30 of 80 responses" in auditor("metrics", location).out
+    out, done = auditor("metrics", location).out, project.metrics().rechecks.done
+    assert f"{30 - done} of 80 responses" in out and f"{done} labels were re-checked" in out
 
 
 def test_looking_after_a_project(auditor, project, truth, location):

@@ -12,6 +12,11 @@ def test_report_verify_and_simulate(auditor, project, location, tmp_path):
     found = json.loads(auditor("simulate", location, "--labels", 10, "--repeats", 2, "--json").out)
     assert (found["labels"], set(found["truth"])) == (10, {"alpha", "beta"})
     assert "Coverage" in auditor("simulate", location, "--labels", 10, "--repeats", 1).out
+    erring = "simulate", location, "--labels", 24, "--repeats", 2, "--json"
+    assert json.loads(auditor(*erring).out)["error"] == 0
+    found = json.loads(auditor(*erring, "--slips", 0.4, "--stamps", 0.3).out)
+    assert found["error"] > 0 and found["reviews"] > 24
+    assert auditor(*erring, "--slips", 5).status == 2
 
     report = tmp_path / "Report.MD"
     assert auditor("verify", location, report).status == 2

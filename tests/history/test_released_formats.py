@@ -98,6 +98,18 @@ def test_a_packet_can_be_continued_and_merged(recorded, tmp_path):
         assert len(project.table("history")) > len(pd.read_csv(tmp_path / "history.csv"))
 
 
+def test_the_labels_of_an_older_project_are_rechecked(recorded, tmp_path):
+    with Project.open(tmp_path / "project.audit") as project:
+        due, review = set(project.snapshot().rechecks.open), project.review("dee")
+        assert due and not project.metrics().forecast.reached
+        for _ in range(60):
+            due.discard((item := review.next()).subject)
+            review.submit(item, project.store.labels("refusal").finals.get(item.subject, "refusal"))
+            if not due:
+                break
+        assert not due
+
+
 def test_a_packet_and_a_copy_merge_without_being_changed(recorded, tmp_path, location):
     copy, packet = tmp_path / "copy.audit", tmp_path / "cy.packet"
     copy.write_bytes((tmp_path / "project.audit").read_bytes())

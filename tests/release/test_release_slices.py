@@ -4,7 +4,7 @@ import pytest
 
 from auditor.browse.table import BrowseTable
 from auditor.stats.types import NONE
-from tests.samples import answer, sample_table
+from tests.samples import answer, first_reviews, sample_table
 
 
 def audited(project, model, **options):
@@ -155,7 +155,7 @@ def test_identical_responses_are_asked_about_once(project):
     project.import_table(table.assign(model="new"))
     truth |= {("new", id_): label for (_, id_), label in truth.items()}
     items = answer(project.review("ana", seed=1), truth)
-    assert sorted(item.prompt_id for item in items) == sorted(table.id)
+    assert sorted(item.prompt_id for item in first_reviews(items)) == sorted(table.id)
     assert audited(project, "new") == audited(project, "old")
     snapshot = project.snapshot()
     assert project.desk("ana").open(int(snapshot.ids[snapshot.reused_from != NONE][0])).final

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from auditor import AuditorError
-from tests.samples import answer, sample_table
+from tests.samples import answer, first_reviews, sample_table
 
 
 def balanced_accuracy(project, model="alpha"):
@@ -30,7 +30,7 @@ def test_labels_declared_a_random_sample_are(project):
     table["final"] = sample.id.map(lambda id_: truth["alpha", id_])
     project.import_table(table, random_sample=True)
     sampled = balanced_accuracy(project)
-    assert len(answer(project.review("ana"), truth)) == 140
+    assert len(first_reviews(answer(project.review("ana"), truth))) == 140
     assert sampled["low"] < balanced_accuracy(project)["value"] < sampled["high"]
     assert sampled["high"] - sampled["low"] < 0.3
 

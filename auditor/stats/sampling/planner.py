@@ -11,6 +11,7 @@ from auditor.errors import InputError
 from auditor.stats.arrays import locate, members, softened, votes
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.slopes import rarity
+from auditor.stats.rechecks import presumed
 from auditor.stats.records import SamplingFrame, new_id, pack_fit, pack_round, read_fit, read_frame
 from auditor.stats.sampling import aims, random_draws
 from auditor.stats.types import NONE, Aim, Bools, Evidence, Fit, Floats, Ints, Population, Round
@@ -78,7 +79,7 @@ class Planner:
         models = [it for it in models if self.influence(it.rows, it.taken) is not None] or models
         left = [model for model in models if not model.taken.all()]
         if len(left) > 1 and sum(max(EQUAL_SHARE - model.drawn, 0) for model in left) < count:
-            self._anticipate_widths(left, evidence, aim)
+            self._anticipate_widths(left, presumed(evidence, self._population.ids), aim)
         fits = dict(evidence.fits)
         rounds: list[Round] = []
         share, wanted = count / max(len(left), 1), count

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -118,18 +118,19 @@ class RecheckedReplay(Replay):
         self._refreshed_at = self.reviews
 
     @property
-    def presumed(self) -> Evidence:
-        """What to judge the goals on."""
-        predictions = self._predictions.of_served(self.evidence)
-        return rechecks.presumed(self.evidence, self.population.ids, self.state, predictions)
+    def evidence(self) -> Evidence:
+        sample = super().evidence
+        unanswered = frozenset(it for it in self.state.doubtful if not self.firsts[it].checked)
+        state = replace(self.state, doubtful=unanswered)
+        return rechecks.attach(sample, state, self._predictions.of_served(sample))
 
     def step(self) -> bool:
         """Take the next item, as the queue would choose it. False if none is left."""
         low = len(self.queue) < AHEAD and not self._schedule.closing
-        if low:
-            self.queue += self.draw(AHEAD)
         if low or self.reviews - self._refreshed_at >= rechecks.REFRESH:
             self.refresh()
+        if low:
+            self.queue += self.draw(AHEAD)
         if (subject := self._next_recheck()) is not None:
             self.recheck(subject)
             if self._schedule.closing and self._next_recheck() is None:
