@@ -57,7 +57,8 @@ class ColumnMapping:
 
     def cell(self, cells: Cells, kind: str) -> str:
         """What a row holds in this role, trimmed."""
-        return cells.get(self._unnamed[kind], "").strip() if kind in self._unnamed else ""
+        column = self._unnamed.get(kind)
+        return "" if column is None else cells.get(column, "").strip()
 
     def decides(self, score: Role) -> bool:
         """Whether a judge's verdicts come from these scores, and not from a column of their own."""

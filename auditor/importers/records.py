@@ -93,6 +93,7 @@ class Records:
         )
         self._exported = set(table.columns) >= column_roles.DERIVED
         self._of_messages = set(mapping.of("messages", "prompt_messages").values())
+        self._has_turns = bool(self._of_messages or mapping.column("system"))
         self._models = {role.name: column for role, column in mapping.of("response").items()}
         self._renamed = renamed
         self._first_rows: dict[bool, int] = {}
@@ -195,7 +196,7 @@ class Records:
     def _records(self, number: int, cells: Cells) -> list[Record]:
         prompt = "" if self._prompt is None else cells.get(self._prompt, "")
         answers: dict[str, str | None] = {m: cells.get(c, "") for m, c in self._models.items()}
-        sent = self._sent(number, cells, prompt)
+        sent = self._sent(number, cells, prompt) if self._has_turns or "{" in prompt else None
         if len(answers) > 1:  # An empty cell under a model's name: it wasn't asked.
             for model in [model for model, text in answers.items() if not (text or "").strip()]:
                 del answers[model]
@@ -221,8 +222,6 @@ class Records:
     def _sent(self, number: int, cells: Cells, prompt: str) -> Sent | None:
         """What the model was given, or None if that is the prompt's text alone."""
         system = self._cell(cells, "system")
-        if not (system or self._of_messages or "{" in prompt):
-            return None
         task = self._messages(number, cells, "prompt_messages")
         if task is None and "{" in prompt:
             task = self._exchanges.messages(prompt)

@@ -29,7 +29,8 @@ class Responses:
         self._models: dict[int, None] = dict.fromkeys(np.unique(dataset.model).tolist())
         self._stated: dict[int, Table] = {}
         """The last table to have given each response."""
-        self._pending: list[tuple[ResponseRow, Content, str]] = []
+        self._pending: list[tuple[tuple[int, int, int, str, str], Content, str]] = []
+        """The first fields of each row, with its content and its other columns."""
         self.new: set[int] = set()
 
     def begin(self, table: Table, row_per_rating: bool) -> None:
@@ -95,8 +96,7 @@ class Responses:
         if first:
             blank = record.response is not None and record.is_blank
             outcome = record.outcome or ("empty" if blank else "answered")
-            row = ResponseRow(id_, model, prompt, sample, outcome, 0)
-            self._pending.append((row, content, record.extras))
+            self._pending.append(((id_, model, prompt, sample, outcome), content, record.extras))
             if new:
                 self.new.add(id_)
                 self._counts["responses"] += 1
@@ -177,7 +177,7 @@ class Responses:
         extras = self._sink.asides([body for *_, body in self._pending])
         self._sink.add(
             [
-                ResponseRow(*row[:5], n.text, extras.get(body), n.transcript, n.words)
+                ResponseRow(*row, n.text, extras.get(body), n.transcript, n.words)
                 for (row, _, body), n in zip(self._pending, numbers, strict=True)
             ]
         )
