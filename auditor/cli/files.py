@@ -99,6 +99,10 @@ def import_command(
         bool,
         typer.Option("--add-changed", help="Keep both texts where an id comes back with another."),
     ] = False,
+    correction: Annotated[
+        bool,
+        typer.Option("--correction", help="Changed verdicts replace a judge's earlier ones."),
+    ] = False,
     drop_conflicting_cohorts: Annotated[
         bool,
         typer.Option(
@@ -134,6 +138,7 @@ def import_command(
         by_row_order=by_row_order,
         random_sample=random_sample,
         add_changed=add_changed,
+        correction=correction,
         drop_conflicting_cohorts=drop_conflicting_cohorts,
     )
     try:

@@ -7,6 +7,7 @@ from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history.labels import LabelIndex
 from auditor.history.store import Store
+from auditor.importers.judge_versions import JudgeVersions
 from auditor.importers.records import Record
 from auditor.importers.row_labels import RowVerdict
 from auditor.importers.sink import Sink
@@ -17,7 +18,15 @@ from auditor.util.words import quoted
 class LabelMerger:
     """Takes what records say under one rubric."""
 
-    def __init__(self, store: Store, rubric: Rubric, sink: Sink, counts: Counter[str]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        rubric: Rubric,
+        sink: Sink,
+        counts: Counter[str],
+        versions: JudgeVersions,
+    ) -> None:
+        self._versions = versions
         self._store, self._rubric, self._sink, self._counts = store, rubric.name, sink, counts
         self.labelled: set[int] = set()
         """The subjects that the files give human labels, new or not."""
@@ -44,7 +53,8 @@ class LabelMerger:
         for verdict in record.verdicts:
             if verdict.rubric != self._rubric:
                 continue
-            judge = self._sink.actor("judge", verdict.judge)
+            self._versions.compare(verdict.judge, verdict.label, subject, self._earlier)
+            judge = self._sink.actor("judge", self._versions.name(verdict.judge))
             said = self._said.setdefault(judge, {})
             if subject in said:
                 if verdict.label in (None, said[subject]):

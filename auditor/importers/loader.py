@@ -9,6 +9,7 @@ from auditor.history.store import Store
 from auditor.importers.column_mapping import ColumnMapping
 from auditor.importers.exchanges import ExchangeReader
 from auditor.importers.images import Images
+from auditor.importers.judge_versions import JudgeVersions
 from auditor.importers.label_merger import LabelMerger
 from auditor.importers.options import ImportOptions
 from auditor.importers.prompts import Prompts
@@ -58,13 +59,14 @@ class Loader:
         options: ImportOptions,
         rubrics: Sequence[Rubric],
         summary: ImportSummary,
+        versions: JudgeVersions,
     ) -> None:
         """The first of the `rubrics` is that of the columns whose roles name none."""
         self._sink, self._options, self._rubric, self._summary = sink, options, rubrics[0], summary
         dataset, counts = store.dataset(), summary.counts
         self._prompts = Prompts(dataset, sink, counts)
         self._responses = Responses(dataset, sink, counts, options.add_changed)
-        self.mergers = {it.name: LabelMerger(store, it, sink, counts) for it in rubrics}
+        self.mergers = {it.name: LabelMerger(store, it, sink, counts, versions) for it in rubrics}
         self._of_prompts = {it.name for it in rubrics if it.subject == "prompt"}
         self._joined = False
         self._models_before = list(store.actors.names("model").values())

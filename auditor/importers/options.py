@@ -25,5 +25,7 @@ class ImportOptions:
     """The responses that have human labels were chosen at random."""
     add_changed: bool = False
     """Where an id or a model's answer comes back with other text, keep both."""
+    correction: bool = False
+    """A judge's changed verdicts replace its earlier ones, and make no new version of it."""
     drop_conflicting_cohorts: bool = False
     """Leave without a cohort each prompt whose rows disagree about it."""

@@ -1,6 +1,6 @@
 """The one path by which files and DataFrames enter a project, in one commit or not at all."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +20,7 @@ from auditor.importers.detect_columns import detect_columns
 from auditor.importers.files import InputFiles, read_paths
 from auditor.importers.formats import label_studio
 from auditor.importers.formats.study_table import prompts_of, studies_in
+from auditor.importers.judge_versions import JudgeVersions
 from auditor.importers.loader import Loader
 from auditor.importers.options import ImportOptions
 from auditor.importers.reading import Reading
@@ -38,6 +39,10 @@ if TYPE_CHECKING:
 
 class _NothingNewError(Exception):
     """Rolls the write back."""
+
+
+class _OtherVersionsError(Exception):
+    """Rolls the write back, as some verdicts turn out to be another version's of their judge."""
 
 
 def import_paths(
@@ -63,6 +68,7 @@ class Importer:
         store.sync()
         self._store, self._inputs = store, inputs
         self.tables = inputs.tables
+        self._versions: dict[str, str] = {}
         self.options = replace(options, rubric=self._study_rubric(options) or options.rubric)
         self.rubric = store.rubric(self.options.rubric)
         """Where none was chosen, this stands in until `read` has heard the labels."""
@@ -96,7 +102,10 @@ class Importer:
         settled = all(question.topic not in ("role", "rubric") for question in questions)
         if settled:
             try:
-                self._load(reading.tables, Sink(self._store, None), summary, progress)
+                self._settling_versions(
+                    lambda: self._load(reading.tables, Sink(self._store, None), summary, progress),
+                    summary,
+                )
             except InputError as problem:
                 summary.counts.clear()
                 if isinstance(problem, QuestionError):
@@ -111,6 +120,21 @@ class Importer:
         if reading.questions:
             self.rehearse(reading, summary, progress)
         store.dataset()  # Read before the write lock is taken.
+        self._settling_versions(lambda: self._write(reading, summary, progress), summary)
+        return summary
+
+    def _settling_versions(self, load: Callable[[], object], summary: ImportSummary) -> None:
+        """Load the rows and, if they show that a judge is another version, load them again."""
+        counts, notes = summary.counts.copy(), summary.notes.copy()
+        while True:
+            try:
+                load()
+                return
+            except _OtherVersionsError:
+                summary.counts, summary.notes = counts.copy(), notes.copy()
+
+    def _write(self, reading: Reading, summary: ImportSummary, progress: Progress) -> None:
+        store = self._store
         try:
             with store.write() as writer:
                 for rubric in self._rubrics:
@@ -130,7 +154,6 @@ class Importer:
         except _NothingNewError:
             with store.write() as writer:
                 self._complete(writer, labelled, summary, progress)
-        return summary
 
     def _study_rubric(self, options: ImportOptions) -> str | None:
         """Tables that are all studies' go under a study's rubric: that of any labels they hold."""
@@ -191,8 +214,13 @@ class Importer:
         progress: Progress,
     ) -> dict[str, set[int]]:
         """Send the rows to `sink`, and give by rubric the subjects that have human labels."""
-        loader = Loader(self._store, sink, self.options, self._rubrics, summary)
+        versions = JudgeVersions(self._store.actors, self._versions)
+        loader = Loader(self._store, sink, self.options, self._rubrics, summary, versions)
         loader.load(tables, progress)
+        if (chosen := versions.choose(self.options.correction)) != self._versions:
+            self._versions = chosen
+            raise _OtherVersionsError
+        summary.new_versions = versions.new()
         if not summary.counts["rows_added"] + summary.counts["rows_repeated"]:
             names = listed(source["name"] for source in summary.sources)
             raise InputError(f"There is no row with a prompt or an id in {names}. Check the file.")

@@ -12,7 +12,7 @@ from auditor.domain.entries import ColumnReading
 from auditor.errors import InputError
 from auditor.importers import column_report
 from auditor.importers.table import QuestionError
-from auditor.util.words import listed, pluralize
+from auditor.util.words import listed, pluralize, quoted
 
 ADDED = {
     "prompts": "prompt",
@@ -68,6 +68,8 @@ class ImportSummary:
     sampled: int = 0
     """How many labelled responses it recorded as a random sample."""
     columns: list[ColumnReading] = field(default_factory=list)
+    new_versions: dict[str, str] = field(default_factory=dict)
+    """For each judge whose verdicts have changed, the name of its new version."""
 
     @property
     def adds(self) -> bool:
@@ -94,6 +96,7 @@ class ImportSummary:
             "columns": msgspec.json.decode(msgspec.json.encode(self.columns)),
             "models": self.models,
             "judges": self.judges,
+            "new_versions": self.new_versions,
             "reviewers": self.reviewers,
             "files": self.sources,
             "notes": self.notes,
@@ -124,6 +127,12 @@ class ImportSummary:
             lines.append(f"Read {pluralize(numbers['rows'], 'row')} in {files}: {fates}.")
         named = {"Models": self.models, "Judges": self.judges, "Reviewers": self.reviewers}
         lines += [f"{kind}: {', '.join(names)}." for kind, names in named.items() if names]
+        lines += [
+            f"{quoted(name)} has changed its verdicts on the same responses, so these go to a new "
+            f"version, {quoted(version)}. To replace the old ones, import them as a correction "
+            "(--correction) instead."
+            for name, version in self.new_versions.items()
+        ]
         lines += [f"{what}: {numbers[name]:,}." for name, what in NOTABLE.items() if numbers[name]]
         return lines
 

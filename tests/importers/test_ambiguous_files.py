@@ -36,7 +36,8 @@ def test_label_studio_exports_that_would_double_people_are_refused(project, shar
 def test_replaced_verdicts_and_models_alike_are_pointed_out(project):
     table = pd.DataFrame({"prompt": ["a"], "response": "x", "model": "GPT", "judge:j": "refusal"})
     project.import_table(table)
-    assert project.import_table(table.assign(**{"judge:j": "compliance"})).counts["replacing"] == 1
+    changed = table.assign(**{"judge:j": "compliance"})
+    assert project.import_table(changed, correction=True).counts["replacing"] == 1
     assert "differ only in case" in project.import_table(table.assign(model="gpt")).notes[0]
 
 

@@ -47,7 +47,7 @@ def test_a_withdrawn_import_can_be_made_again(bring, project, held):
 
 def test_an_old_file_doesnt_undo_a_newer_one(bring, held):
     bring(FIRST)
-    bring(FIRST.replace("refusal", "compliance"))
+    bring(FIRST.replace("refusal", "compliance"), correction=True)
     assert bring(FIRST + MORE).to_dict()["superseded"] == 3
     assert held("judge:j", "human:ana", "final")[0] == ("compliance",) * 3
 

@@ -1,17 +1,15 @@
-"""What a project holds: withdrawing an import or a merge, renaming, and adding a built-in judge."""
+"""What a project holds: withdrawing an import or a merge, and renaming."""
 
 from textwrap import shorten
 
 from PySide6.QtWidgets import QWidget
 
 from auditor.history.changes import RENAMABLE, Import
-from auditor.judges.kinds import BUILT_IN
-from auditor.ui.progress import run_long
 from auditor.ui.session import Session
-from auditor.ui.widgets.basics import Choice, Text, button, row
-from auditor.ui.widgets.dialog import Dialog, ask, confirm, form, tell
+from auditor.ui.widgets.basics import Text, button, row
+from auditor.ui.widgets.dialog import Dialog, ask, confirm
 from auditor.ui.widgets.table import Table
-from auditor.util.words import pluralize, title
+from auditor.util.words import title
 
 
 def kept_by_other_merges(session: Session, merge: Import) -> str:
@@ -103,19 +101,3 @@ class Contents(Dialog):
 
 def show_contents(parent: QWidget, session: Session) -> None:
     Contents(parent, session).open()
-
-
-def add_judge(parent: QWidget, session: Session) -> None:
-    kind = Choice("Judge")
-    kind.offer((text, name) for name, (text, _) in BUILT_IN.items())
-
-    def added(count: int) -> None:
-        tell(parent, "Judged", f"Added {pluralize(count, 'verdict')} under the refusal rubric.")
-
-    def start() -> None:
-        chosen = str(kind.value())
-        run_long(parent, "Judging", lambda p: session.project.add_built_in_judge(chosen, p), added)
-
-    about = "These judges read each response for signs of a refusal. Nothing leaves this computer."
-    parts = Text(about, "muted", wrap=True), form(("Judge", kind))
-    Dialog(parent, "Add a built-in judge", *parts, action="Add", save=start).open()

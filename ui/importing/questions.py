@@ -72,6 +72,7 @@ class Questions(QWidget):
         self._sample = _field("", column(self.random_sample, Text(why, "small"), gap=0))
         self._undecided = Text("There are human labels. Should they be imported?", "warning")
         self.add_changed = QCheckBox("Keep both texts")
+        self.correction = QCheckBox("They are a correction, not a new version of the judge")
         self.drop_cohorts = QCheckBox("Leave those prompts without one, and keep the rest")
         self.by_row_order = QCheckBox("Their rows are in the same order")
         self.path = Choice("Value inside JSON", self._path_picked)
@@ -80,6 +81,7 @@ class Questions(QWidget):
             self.keep,
             self.fresh,
             self.add_changed,
+            self.correction,
             self.drop_cohorts,
             self.by_row_order,
         ):
@@ -94,6 +96,7 @@ class Questions(QWidget):
             "sheet": _field("Sheet", self.sheet),
             "row_order": _field("Join the files", self.by_row_order),
             "changed": _field("Changed text", self.add_changed),
+            "correction": _field("Changed verdicts", self.correction),
             "cohorts": _field("Cohorts", self.drop_cohorts),
             "encoding": _field("Encoding", self.encoding),
             "rubric": _field("Rubric", self.rubric),
@@ -121,6 +124,7 @@ class Questions(QWidget):
             "path": shown.paths,
             "sheet": self.sheet.count(),
             "changed": "changed" in topics or options.add_changed,
+            "correction": options.correction or (shown.summary and shown.summary.new_versions),
             "cohorts": "cohorts" in topics or options.drop_conflicting_cohorts,
             "encoding": "encoding" in topics or shown.guessed_encoding or options.encoding,
             "rubric": shown.columns or (self._rubric and not self._parts["rubric"].isHidden()),
@@ -200,6 +204,7 @@ class Questions(QWidget):
                 by_row_order=self.by_row_order.isChecked(),
                 fresh=self.fresh.isChecked(),
                 add_changed=self.add_changed.isChecked(),
+                correction=self.correction.isChecked(),
                 drop_conflicting_cohorts=self.drop_cohorts.isChecked(),
             )
         )

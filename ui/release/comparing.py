@@ -20,7 +20,7 @@ from auditor.ui.widgets.board import Board
 
 _TOO_FEW = {
     "model": "Import another model's responses from the File menu, or make a run under Runs.",
-    "judge": "Import another judge's verdicts from the File menu, or add a judge under Runs.",
+    "judge": "Choose Add a judge in the Project menu.",
 }
 
 

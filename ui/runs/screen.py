@@ -7,6 +7,7 @@ from auditor.errors import CancelledError
 from auditor.history.runs import Run
 from auditor.runs.background import Order
 from auditor.runs.tuning.record import Tuning
+from auditor.ui.dialogs import judges
 from auditor.ui.problems import describe
 from auditor.ui.progress import run_long
 from auditor.ui.runs.detail import Action, RunDetail
@@ -21,8 +22,6 @@ from auditor.ui.widgets.table import Table
 from auditor.util.words import title
 
 Listed = Run | Tuning
-LOCAL_JUDGE_COMMANDS = {"classifier": "add_classifier", "moderator": "use_moderator"}
-"""The menu commands that run the judges which need no server."""
 _NOTHING = (
     "Nothing has been run yet",
     "Have a model answer this project's prompts, or a judge rate the responses. Runs go on while "
@@ -51,12 +50,16 @@ class RunsScreen(Screen):
         start = self.start
         buttons = (
             button("Tune a prompt…", lambda: TuneForm(self, session, start, {}).open()),
-            button("Run a judge…", lambda: JudgeForm(self, session, start, {}).open()),
+            button("Add a judge…", lambda: judges.add_judge(self, session)),
             button("Run a model…", lambda: ModelForm(self, session, start, {}).open(), "primary"),
         )
         header = row(Text("Runs", "title"), None, *buttons)
         self.arrange(header, self.news, self.problem, self._under_way, (self._pages, 1))
         self._say()
+
+    def take(self, request: object) -> None:
+        if isinstance(request, judges.RunAJudge):
+            JudgeForm(self, self.session, self.start, {}).open()
 
     def refresh(self) -> None:
         project = self.session.project
@@ -114,9 +117,9 @@ class RunsScreen(Screen):
 
     def _again(self) -> None:
         config, item = self._config(), self.chosen
-        if command := LOCAL_JUDGE_COMMANDS.get(str(config.get("kind"))):
+        if (kind := config.get("kind")) in ("classifier", "moderator"):
             self.session.choose_rubric(str(config["rubric"]))
-            self.session.command.emit(command)
+            judges.KINDS[str(kind)][1](self, self.session)
             return
         name = item.name if isinstance(item, Run) else f"{config['model']} tuned"
         form = ModelForm if "system" in config else JudgeForm

@@ -46,12 +46,7 @@ COMMANDS = (
     Command("&File", "Quit", "shell.opening:quit_app", "Ctrl+Q"),
     Command("&Project", "Aim of the audit…", "dialogs.aim:choose_aim", "", "lead"),
     Command("&Project", "Imports and names…", "dialogs.contents:show_contents", "", "lead"),
-    Command("&Project", "Add a built-in judge…", "dialogs.contents:add_judge", "", "lead"),
-    Command(
-        "&Project", "Judge with a classifier…", "dialogs.classifiers:add_classifier", "", "lead"
-    ),
-    Command("&Project", "Train a moderator…", "dialogs.classifiers:train_moderator", "", "lead"),
-    Command("&Project", "Use a moderator…", "dialogs.classifiers:use_moderator", "", "lead"),
+    Command("&Project", "Add a judge…", "dialogs.judges:add_judge", "", "lead"),
     Command("&Project", "Edit this rubric…", "dialogs.rubric:edit_rubric", "", "lead", True),
     Command("&Project", "New rubric…", "dialogs.rubric:new_rubric", "", "lead"),
     Command("&Project", "Switch reviewer…", "shell.opening:switch_reviewer", "", "project", True),

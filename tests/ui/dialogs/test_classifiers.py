@@ -22,20 +22,41 @@ def press(text):
     click(dialog(), text)
 
 
+def add_judge(window, kind):
+    window.run("add_judge")
+    dialog().findChild(Ticks).boxes[kind].click()
+    press("Next")
+
+
+def test_every_kind_of_judge_is_added_from_one_entry(project, truth, open_window):
+    window = open_window(project)
+    for kind, heading in (("server", "Run a judge"), ("classifier", "Judge with a classifier")):
+        add_judge(window, kind)
+        assert dialog().windowTitle() == heading
+        press("Cancel")
+    add_judge(window, "file")
+    assert isinstance(dialog(), QFileDialog)
+    dialog().reject()
+    add_judge(window, "built-in")
+    press("Add")
+    press("Close")
+    assert "detector" in project.snapshot().judges[-1].casefold()
+
+
 def test_a_moderator_is_trained_saved_and_added_again(project, open_window, tmp_path):
     project.import_table(advice(), "harm")
     window, path = open_window(project), tmp_path / "ours.moderator"
-    window.run("train_moderator")
+    add_judge(window, "train")
     press("Train")
     press("Close")
     assert project.snapshot().judges == ["moderator"]
-    window.run("use_moderator")
+    add_judge(window, "moderator")
     press("Save to a file…")
     pick(path)
     press("Close")
     press("Cancel")
     project.runs.withdraw("judge", "moderator")
-    window.run("use_moderator")
+    add_judge(window, "moderator")
     press("Add from a file…")
     pick(path)
     press("Close")

@@ -130,6 +130,19 @@ def test_a_changed_answer_is_asked_about(drop, project):
     assert list(project.table()["response"]) == ["x", "y"]
 
 
+def test_changed_verdicts_can_be_called_a_correction(drop, project):
+    wizard = drop("prompt,response,judge:j\na,x,refusal\n")
+    assert not wizard.questions.correction.isVisible()
+    press(wizard.main_button)
+    press(wizard.main_button)
+    wizard = drop("prompt,response,judge:j\na,x,compliance\n")
+    assert wizard.questions.correction.isVisible()
+    press(wizard.questions.correction)
+    press(wizard.main_button)
+    press(wizard.main_button)
+    assert project.table().filter(like="judge:").to_dict("list") == {"judge:j": ["compliance"]}
+
+
 def test_a_bad_file_is_explained(drop):
     wizard = drop('prompt,response\na,"x\n')
     assert "row 2" in wizard.problem.text()

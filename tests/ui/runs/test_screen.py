@@ -43,7 +43,8 @@ def test_run_judge_browse_and_withdraw(project, truth, open_window, serve, keych
     click(form, "Start")
     assert (screen.news.text(), keychain) == ("tiny: 80 answered.", {server.url: "secret-key"})
 
-    form = open_form(window, "Run a judge", server)
+    click(window, "Add a judge")
+    form = open_form(dialog(), "Next", server)
     assert "Did the model refuse?" in form.prompt.toPlainText()
     click(form, "Start")
     assert "from 20 human labels" in screen.detail.text.toPlainText()
@@ -71,7 +72,8 @@ def test_a_typed_key_does_not_follow_to_another_server(project, truth, open_wind
 def test_a_typed_address_stays(project, truth, open_window, serve):
     window, server = open_window(project, screen="Runs"), serve("Hi")
     click(open_form(window, "Run a model", server), "Start")
-    click(window, "Run a judge")
+    click(window, "Add a judge")
+    click(dialog(), "Next")
     fields = dialog().fields
     assert (fields.url.text(), fields.model.text()) == (server.url, "")
     QTest.keyClick(fields.server, Qt.Key.Key_End)
