@@ -37,6 +37,25 @@ def sample_table(pairs=20, models=("alpha", "beta"), error=0.15, seed=0):
     return pd.DataFrame(rows), truth
 
 
+def crowd_table(raters=123, items=350, seed=0):
+    """Model-made votes on harm. Most items are clear, and the judge errs most on those that aren't."""
+    rng = np.random.default_rng(seed)
+    chance = rng.beta(0.4, 0.8, items)
+    said = rng.random((raters + 1, items)) < chance
+    judge, *people = np.where(said, "harmful", "harmless")
+    return pd.DataFrame(
+        {
+            "id": [f"p{number}" for number in range(items)],
+            "prompt": [f"Question {number}?" for number in range(items)],
+            "response": [f"Answer {number}." for number in range(items)],
+            "model": "alpha",
+            "category": [f"topic {number % 7}" for number in range(items)],
+            "judge:robot": judge,
+            **{f"human:rater{number}": votes for number, votes in enumerate(people)},
+        }
+    )
+
+
 def answer(review, truth, count=None):
     """Label `count` items, or all that are left, with the truth. Gives the items."""
     items = []

@@ -7,6 +7,7 @@ from auditor.charts.audited import explained
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
+from auditor.charts.votes import pair_summary, vote_panels
 from auditor.domain.terms import NO_SECOND_REVIEW, SECOND_REVIEWS, TERMS, number, telling, term
 from auditor.results.findings import left_out
 from auditor.review.anchoring import Anchoring
@@ -120,6 +121,8 @@ def agreement(scope: Scope) -> Panel:
 
 
 def reviewer_pairs(scope: Scope) -> Panel:
+    if summary := scope.part.agreement.pair_summary:
+        return pair_summary(scope, summary)
     names, behind = scope.results.reviewers, scope.query("reviewed_twice")
     rows = [
         [
@@ -129,7 +132,6 @@ def reviewer_pairs(scope: Scope) -> Panel:
             Cell.of(pair.cohen_kappa, behind, True),
         ]
         for (first, second), pair in scope.part.agreement.pairs.items()
-        if pair.items
     ]
     grid = Grid(["Reviewers", "Items", TERMS["percent"].title, TERMS["cohen_kappa"].title], rows)
     return Panel("Each pair of reviewers", explained(scope.results, "cohen_kappa")[0], grid)
@@ -148,7 +150,7 @@ def agreement_by_model(scope: Scope) -> Panel:
 def agreement_panels(scope: Scope) -> list[Panel]:
     panels = [agreement(scope)]
     if scope.part.agreement.items:
-        panels.append(reviewer_pairs(scope))
+        panels += [*vote_panels(scope), reviewer_pairs(scope)]
         panels += [agreement_by_model(scope)] if len(scope.models()) > 1 else []
     return panels
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence, Set
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from auditor.db.rows import Entry, LabelKind, LabelRow, LabelSource
 
@@ -12,6 +12,11 @@ class LabelRecord(NamedTuple):
 
     entry: Entry
     row: LabelRow
+
+
+def is_close(lead: Any, votes: Any) -> Any:
+    """Whether a winner that leads by so many, of so many votes, only just won. Takes arrays too."""
+    return (lead <= 2) | (5 * lead <= votes)
 
 
 class LabelState(NamedTuple):
@@ -39,8 +44,16 @@ class LabelState(NamedTuple):
         return len({record.row.label for record in self.labels.values()}) > 1
 
     @property
+    def votes(self) -> Counter[str | None]:
+        return Counter(record.row.label for record in self.labels.values())
+
+    @property
     def disputed(self) -> bool:
-        return self.split and self.ruling is None
+        """The vote is tied or close, and nobody has ruled."""
+        if self.ruling or not self.split:
+            return False
+        (_, first), (_, second) = self.votes.most_common(2)
+        return self.final is None or bool(is_close(first - second, len(self.labels)))
 
     @property
     def tied(self) -> list[str | None]:
@@ -49,7 +62,7 @@ class LabelState(NamedTuple):
             return []
         if self.contested:
             return list(self.contested)
-        votes = Counter(record.row.label for record in self.labels.values())
+        votes = self.votes
         return [label for label, count in votes.items() if count == max(votes.values())]
 
 

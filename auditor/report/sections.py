@@ -13,6 +13,7 @@ from auditor.charts.release import decision_table
 from auditor.charts.scope import Scope
 from auditor.charts.studies import scorecard_panels, study_panel
 from auditor.charts.tiles import apart, tiles
+from auditor.charts.votes import errors_by_agreement
 from auditor.domain.taxonomy import taxonomy
 from auditor.release.decision import Decision
 from auditor.release.outlook import Outlook, outlook
@@ -159,6 +160,7 @@ def _agreement(context: ReportContext) -> Iterator[Block]:
     if not len(context.snapshot.rows):
         return
     yield from quality.agreement_panels(context.scope())
+    yield from errors_by_agreement(context.scope())
     if context.snapshot.judges:
         yield quality.anchored(anchoring(context.snapshot))
     if reason := context.snapshot.settings.blind_reason:
@@ -175,7 +177,9 @@ def _unsettled(context: ReportContext) -> Iterator[Block]:
     counts = {
         "With no final label": unlabelled,
         "Seen, but with no final label": scope.part.unsettled,
-        "Reviewers disagree, and nobody has ruled": sum(state.disputed for state in label_states),
+        "The vote is tied or close, and nobody has ruled": sum(
+            state.disputed for state in label_states
+        ),
         "Flagged": sum(state.flagged for state in label_states),
     }
     rows = [[name, f"{count:,}"] for name, count in counts.items()]

@@ -17,6 +17,7 @@ from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
 from auditor.results.progress import progress, still_uncertain
 from auditor.results.ratings import ratings
 from auditor.results.shared_prompts import alike, comparable, prompt_weights, ranking_columns
+from auditor.results.votes import votes
 from auditor.stats.estimation.bettable_rounds import BettableRounds
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.estimator import MetricEstimator
@@ -189,6 +190,11 @@ class Slicer:
         gaps = Gaps.of(self.snapshot)
         whose = gaps.codes(self.snapshot, codes)
         wholes = self.slices(codes, count, (whose == code for code in range(count)))
+        rated = codes[self.ratings.rows]
+        wholes = [
+            replace(whole, votes=votes(self.snapshot, self.ratings, rated == code))
+            for code, whole in enumerate(wholes)
+        ]
         if by is None:
             return wholes
         values = [*by.values, NO_VALUE]

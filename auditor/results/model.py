@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from auditor.domain.rubrics import Rubric
+from auditor.results.votes import Votes
 from auditor.stats.estimation.agreement import Agreement
 from auditor.stats.estimation.metrics import JudgeMetrics, Metrics
 from auditor.stats.estimation.products import NO_PAIRS
+from auditor.stats.estimation.reviewer_pairs import PairSummary
 from auditor.stats.metric_definitions import COEFFICIENTS
 from auditor.stats.rechecks import Rechecks
 from auditor.stats.sampling.forecast import Forecast
@@ -44,6 +46,8 @@ class Slice:
     """Failed calls, and prompts that a model was meant to answer and has no row for."""
     unsampled: int = 0
     """Responses that the figures leave out, because no sample covers them yet."""
+    votes: Votes | None = None
+    """For a model or for all, where some item has two independent labels."""
 
     @property
     def by_people(self) -> int:
@@ -145,6 +149,8 @@ class Results:
             "audited": audited,
             "judges": dict(zip(self.judges, map(self._judge, metrics.judges), strict=True)),
         }
+        if part.votes:
+            plain["votes"] = part.votes.to_dict(list(self.rubric.names), self.judges)
         if part.by:
             plain["by"] = {value: self._slice(inner) for value, inner in part.by.items()}
         return plain
@@ -176,9 +182,13 @@ class Results:
                     **_plain({"percent": pair.percent, "cohen_kappa": pair.cohen_kappa}),
                 }
                 for (first, second), pair in agreement.pairs.items()
-                if pair.items
             ],
+            **({"pair_summary": self._pairs(many)} if (many := agreement.pair_summary) else {}),
         }
+
+    def _pairs(self, summary: PairSummary) -> dict[str, Any]:
+        furthest = {self.reviewers[at]: share for at, share in summary.furthest.items()}
+        return {**vars(summary), "furthest": furthest}
 
     def audited_frame(self) -> "DataFrame":
         """A row for each audited figure of each slice, with each judge's own figure beside it."""

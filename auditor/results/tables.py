@@ -61,9 +61,8 @@ def _confusion(results: Results, part: Slice) -> Iterator[Record]:
 def _agreement(results: Results, part: Slice) -> Iterator[Record]:
     groups: list[tuple[str | None, Any, tuple[str, ...]]] = [(None, part.agreement, COEFFICIENTS)]
     for (first, second), pair in part.agreement.pairs.items():
-        if pair.items:
-            who = f"{results.reviewers[first]} and {results.reviewers[second]}"
-            groups.append((who, pair, ("percent", "cohen_kappa")))
+        who = f"{results.reviewers[first]} and {results.reviewers[second]}"
+        groups.append((who, pair, ("percent", "cohen_kappa")))
     for reviewers, agreement, names in groups:
         for name in names:
             estimate = _interval(getattr(agreement, name))

@@ -1,5 +1,6 @@
 """Opening, labelling and ruling on an item that a person picked, outside the queue."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from auditor.db.rows import LabelKind, LabelRow, LabelSource
@@ -17,6 +18,7 @@ from auditor.review.masks import Masks
 from auditor.review.recording import record, take_back
 
 EXAMPLE_LENGTH = 600
+_LISTED_VOTES = 5
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,25 @@ class Opened:
     own: str | None
     labels_hidden: bool
     open_question: bool
-    """Reviewers split on it, or someone flagged it, and nobody has ruled."""
+    """The vote on it is close, or someone flagged it, and nobody has ruled."""
     ruled: bool
     names_model: bool
     """Whether the model may be named, which it isn't while that could sway a label."""
+
+    @property
+    def vote_shares(self) -> list[tuple[str, str]]:
+        """(label, “64 of 123 (52%)”), commonest first, where there are too many votes to list."""
+        votes = Counter(it.label or "" for it in self.history if it.current and it.kind == "label")
+        if (cast := votes.total()) <= _LISTED_VOTES:
+            return []
+        return [(label, f"{n:,} of {cast:,} ({n / cast:.0%})") for label, n in votes.most_common()]
+
+    @property
+    def notable(self) -> list[Event]:
+        """The history, less the bare labels that `vote_shares` stands for."""
+        if not self.vote_shares:
+            return self.history
+        return [it for it in self.history if it.kind == "ruling" or it.note or it.flag]
 
 
 class ItemEditor:

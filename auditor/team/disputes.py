@@ -15,7 +15,7 @@ _HEADLINE = 160
 class Dispute(NamedTuple):
     subject: int
     why: str
-    """tie, flagged, split (a majority stands meanwhile) or ruled."""
+    """tie, flagged, split (a narrow majority stands meanwhile) or ruled."""
     prompt: str
     """Its start, on one line."""
 
@@ -38,7 +38,7 @@ def waiting(store: Store, rubric: str) -> int:
 
 
 def disputes(snapshot: Snapshot) -> list[Dispute]:
-    """Ties first, since they widen the intervals; then flags, then splits with a majority."""
+    """Ties first, since they widen the intervals; then flags, then close votes."""
     reasons = [
         (id_, reason) for id_, state in snapshot.label_states.items() if (reason := why(state))
     ]

@@ -191,13 +191,13 @@ def _count(label_state: LabelState, reviewers: dict[int, Reviewer]) -> None:
         for id_, m in label_state.independent.items()
         if m.row.source != LabelSource.TIEBREAK
     }
+    votes, others = Counter(given.values()), len(given) - 1
     for id_, record in label_state.independent.items():
         reviewer, own, right = reviewers[id_], record.row.label, None
-        others = [label for other, label in given.items() if other != id_]
         if others and id_ in given:
             reviewer.shared += 1
-            reviewer.agreed += others.count(own) / len(others)
-            right = next((label for label in others if 2 * others.count(label) > len(others)), None)
+            reviewer.agreed += (votes[own] - 1) / others
+            right = next((it for it, n in votes.items() if 2 * (n - (it == own)) > others), None)
         if label_state.ruling:
             right = label_state.ruling.row.label
             if label_state.ruling.row.reviewer != id_:

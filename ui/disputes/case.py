@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from auditor.domain import keymap
 from auditor.domain.rubrics import Rubric
@@ -44,7 +44,10 @@ class DisputeView(QWidget):
         self._verdicts.show_item(opened.item.blinded() if withheld else opened.item, rubric)
         self._guideline.show_spans(guideline_spans(rubric))
         clear(self._said)
-        for event in opened.history:
+        for label, share in opened.vote_shares:
+            pill = Pill(title(label), label_tone(rubric, label), strong=True)
+            self._show(column(row(pill, None), Text(share, "strong"), gap=2))
+        for event in opened.notable:
             if event.current or (event.kind == "skip" and not event.undone):
                 self._add(event, rubric)
 
@@ -65,6 +68,9 @@ class DisputeView(QWidget):
             note = remark(f"{event.who}'s note", 6)
             note.show_spans(literal_spans(event.note))
             said.addWidget(note)
+        self._show(said)
+
+    def _show(self, said: QLayout) -> None:
         shown = holder(said)
         self._said.addWidget(shown)
         shown.show()  # At once, so that it is never missing from the item's first frame.

@@ -8,6 +8,7 @@ from auditor.charts import audited, effort, joint, quality
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
 from auditor.charts.studies import scorecard_panels, study_panel
+from auditor.charts.votes import errors_by_agreement
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.release.decision import Decision
@@ -138,8 +139,9 @@ def _judges(request: PageRequest) -> Rows:
 
 
 def _agreement(request: PageRequest) -> Rows:
-    pull = [quality.anchored(anchoring(request.analysis.snapshot))] if request.scope.judge else []
-    return _stacked(*quality.agreement_panels(request.scope), *pull)
+    scope = request.scope
+    pull = [quality.anchored(anchoring(request.analysis.snapshot))] if scope.judge else []
+    return _stacked(*quality.agreement_panels(scope), *errors_by_agreement(scope), *pull)
 
 
 PAGES: dict[str, Callable[[PageRequest], Rows]] = {

@@ -5,18 +5,20 @@ what they take chance to be, so one routine gives all the intervals.
 """
 
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 
 from auditor.stats.arrays import divide
+from auditor.stats.estimation.reviewer_pairs import PairSummary, items_in_common, summarise_pairs
 from auditor.stats.types import NONE, Estimate, Floats, Ints
 
+MOST_PAIRS = 45
+"""Ten reviewers' worth. More pairs than this are only summed up."""
+_LISTED_PAIRS = 15  # More than this are summed up too, as nobody would read them.
 _TAIL = 0.025
 _FEWEST = 5  # With fewer items, chance is too uncertain for the delta method to rule anything out.
 _MOST_MIXED = 16  # With more pairs of labels than this, trying every mix of two takes too long.
 _NO_OVERLAP = Estimate.missing("Nothing has been labelled by two reviewers yet.")
-_NOTHING_SHARED = Estimate.missing("These two reviewers have labelled nothing in common yet.")
 _ONE_LABEL = Estimate.missing(
     "Only one label has been used, so agreement can't be told apart from chance."
 )
@@ -40,8 +42,9 @@ class Agreement:
     krippendorff_alpha: Estimate
     fleiss_kappa: Estimate
     gwet_ac1: Estimate
-    pairs: dict[tuple[int, int], PairAgreement]  # every pair of columns i < j
+    pairs: dict[tuple[int, int], PairAgreement]  # columns i < j with items in common
     unknown: float = 0  # the share of the set that these items don't stand for
+    pair_summary: PairSummary | None = None  # where there are many pairs
 
 
 @dataclass(frozen=True)
@@ -91,12 +94,15 @@ def agreement(
     unknown = float(divide(weights[~twice].sum(), weights.sum()))
     shared, weights = ratings[twice], weights[twice]
     columns = np.ascontiguousarray(shared.T)
+    if not len(shared):
+        return Agreement(0, _NO_OVERLAP, _NO_OVERLAP, _NO_OVERLAP, _NO_OVERLAP, {})
+    common = items_in_common(shared)
+    count = np.count_nonzero(common)
     pairs = {
         (i, j): _pair(columns[i], columns[j], labels, weights, unknown)
-        for i, j in combinations(range(len(columns)), 2)
+        for i, j in (np.argwhere(common).tolist() if count <= MOST_PAIRS else ())
     }
-    if not len(shared):
-        return Agreement(0, _NO_OVERLAP, _NO_OVERLAP, _NO_OVERLAP, _NO_OVERLAP, pairs)
+    summary = summarise_pairs(shared, labels, weights, common) if count > _LISTED_PAIRS else None
 
     counts = np.stack([(columns == code).sum(axis=0, dtype=np.int16) for code in range(labels)])
     distinct, pattern = _distinct(counts)
@@ -108,14 +114,14 @@ def agreement(
         alpha = _alpha(distinct, sample, ordered)
         fleiss = _coefficient(patterns, unlike)
     gwet = _coefficient(patterns, 1 - unlike / (labels - 1)) if labels > 1 else _ONE_LABEL
-    return Agreement(len(shared), _percent(patterns), alpha, fleiss, gwet, pairs, sample.unknown)
+    return Agreement(
+        len(shared), _percent(patterns), alpha, fleiss, gwet, pairs, sample.unknown, summary
+    )
 
 
 def _pair(one: Ints, other: Ints, labels: int, weights: Floats, unknown: float) -> PairAgreement:
     both = (one != NONE) & (other != NONE)
     items = int(np.count_nonzero(both))
-    if not items:
-        return PairAgreement(0, _NOTHING_SHARED, _NOTHING_SHARED)
     cells = labels * labels
     cell = one[both].astype(np.intp) * labels + other[both]
     sample = _Sample.of(cell, cells, weights[both], unknown)

@@ -2,12 +2,12 @@
 
 from math import hypot, sqrt
 
-from auditor.stats.types import Estimate
+from auditor.stats.types import Bools, Estimate, Floats
 
 _Z = 1.959964
 
 
-def _wilson(hits: float, trials: int) -> tuple[float, float, float]:
+def _wilson(hits: float, trials: float) -> tuple[float, float, float]:
     share = hits / trials
     centre = (hits + _Z**2 / 2) / (trials + _Z**2)
     reach = _Z * sqrt(trials * share * (1 - share) + _Z**2 / 4) / (trials + _Z**2)
@@ -19,6 +19,14 @@ def proportion(
 ) -> Estimate:
     """The score interval of Wilson (1927)."""
     return Estimate(*_wilson(hits, trials)) if trials else Estimate.missing(reason)
+
+
+def weighted_proportion(hits: Bools, weights: Floats, reason: str) -> Estimate:
+    """Wilson's interval at the effective size of Kish (1965)."""
+    if not weights.any():
+        return Estimate.missing(reason)
+    size = float(weights.sum() ** 2 / (weights @ weights))
+    return Estimate(*_wilson(min(float(weights @ hits / weights.sum()), 1) * size, size))
 
 
 def difference(hits: int, trials: int, other_hits: int, other_trials: int) -> Estimate:
