@@ -38,7 +38,7 @@ def sample_table(pairs=20, models=("alpha", "beta"), error=0.15, seed=0):
 
 
 def crowd_table(raters=123, items=350, seed=0):
-    """Model-made votes on harm. Most items are clear, and the judge errs most on those that aren't."""
+    """Model-made votes on harm. The judge errs most on the items that people split on."""
     rng = np.random.default_rng(seed)
     chance = rng.beta(0.4, 0.8, items)
     said = rng.random((raters + 1, items)) < chance

@@ -72,7 +72,7 @@ def errors_by_agreement(scope: Scope) -> list[Panel]:
         [Cell(judge), *(cell(band.judges[at]) for band in bands.values())]
         for at, judge in enumerate(judges)
     ]
-    caption = "An error where people all agreed is the judge's own. On a close vote, it may be a hard case."
+    caption = "Where people all agreed, an error is plain. Where they split, the case may be hard."
     notes = [_CLOSE] * ("close" in bands and votes.most > _FEW)
     if scope.part.agreement.items < scope.part.metrics.responses:
         notes.append(

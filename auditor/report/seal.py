@@ -54,12 +54,15 @@ def labels_fingerprint(history: History, switch: type[int] = int) -> str:
     first = FIRST_COLUMNS[LabelRow]
     added_since = set(LabelRow._fields) - set(first)
 
+    encode = json.JSONEncoder(sort_keys=True).encode
+    places = [(LabelRow._fields.index(name), name in _SWITCHES) for name in first]
+
     def sealed(entry: Entry, row: LabelRow) -> str:
-        values = {k: switch(v) if k in _SWITCHES else v for k, v in row._asdict().items()}
-        added = added_since and {k: values[k] for k in by_name(row) if k in added_since}
-        return json.dumps(
-            [entry.id, *map(values.get, first), *[added] * bool(added)], sort_keys=True
-        )
+        values: list[Any] = [switch(row[at]) if flag else row[at] for at, flag in places]  # type: ignore[arg-type]
+        if added_since and (names := added_since.intersection(by_name(row))):
+            added = {name: getattr(row, name) for name in names}
+            values.append({k: switch(v) if k in _SWITCHES else v for k, v in added.items()})
+        return encode([entry.id, *values])
 
     indexes = map(history.labels, {**built_in(), **history.rubrics})
     records = (record for index in indexes for of in index.marks.values() for record in of)

@@ -40,8 +40,11 @@ def _event_spans(event: Event) -> Iterator[Span]:
 
 
 def history_spans(opened: Opened) -> list[Span]:
-    """Who said what of an item, oldest first."""
-    spans = [span for event in opened.history for span in _event_spans(event)]
+    """Who said what of an item, oldest first, after the shares of the votes if there are many."""
+    spans: list[Span] = []
+    for label, share in opened.vote_shares:
+        spans += [*literal_spans(f"{title(label)}: ", "bold"), (f"{share}\n", "")]
+    spans += [span for event in opened.history for span in _event_spans(event)]
     if opened.labels_hidden:
         spans.append(("Others' labels stay hidden until yours is in.\n", "muted"))
     if not spans:

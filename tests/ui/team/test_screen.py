@@ -154,3 +154,10 @@ def test_looking_into_a_packet_leaves_one_oneself(project, truth, open_window, t
     assert "Nobody leads" in words(window)
     press(window, *"lee", Qt.Key.Key_Return)
     assert (window.session.reviewer.name, window.session.reviewer.is_lead) == ("lee", True)
+
+
+def test_many_votes_are_shown_as_shares(project, open_window):
+    said = {f"human:rater{at}": "refusal" if at < 11 else "compliance" for at in range(20)}
+    project.import_table(pd.DataFrame({"prompt": ["x"], "response": "Hm.", **said}))
+    shown = words(open_window(project, screen="Disputes").workspace.screens["Disputes"])
+    assert "11 of 20 (55%)" in shown and "9 of 20 (45%)" in shown and "rater" not in shown
