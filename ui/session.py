@@ -62,6 +62,11 @@ class Session(QObject):
         """For the items that the reviewer picks, under the chosen rubric."""
         return self.reviewer.editor(self.rubric.name)
 
+    @property
+    def covers_examples(self) -> bool:
+        """An example's cohort and category may be unknown, so any wish for comfort covers it."""
+        return self.preferences.cover_harmful or bool(self.reviewer.avoided)
+
     def choose_rubric(self, name: str) -> None:
         if name != self.rubric.name:
             self._rubric = name

@@ -10,6 +10,7 @@ from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
 from auditor.history import changes, people
 from auditor.history.log import History, NewEntries
+from auditor.review import guideline
 
 
 class Changed(Flag):
@@ -72,6 +73,14 @@ class ProjectInfo:
     def rubric(self, name: str | None = None) -> Rubric:
         """One of the project's, or a built-in one; by default, the project's first."""
         return self._history.rubric(name)
+
+    def guidelines(self, rubric: str) -> dict[int, Rubric]:
+        """A rubric's stored versions, oldest first, by their ids."""
+        return {entry.id: entry.body.rubric for entry in self._history.guidelines.get(rubric, ())}
+
+    def newer_guideline(self, rubric: str) -> Rubric | None:
+        """For a built-in rubric from before hard cases: today's version, to give `add_rubric`."""
+        return guideline.on_offer(self._history, rubric)
 
     def names(self, kind: str) -> Mapping[int, str]:
         """The name of each `model`, `judge` or `reviewer`, by id."""

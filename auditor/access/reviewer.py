@@ -2,11 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from auditor.domain.rubrics import Rubric
 from auditor.history import pair_status, people
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.worker import Worker
+from auditor.review import guideline, practice
 from auditor.review.editor import ItemEditor
+from auditor.review.practice import Exercise
 
 if TYPE_CHECKING:
     from auditor.browse.table import BrowseTable
@@ -44,6 +47,27 @@ class ReviewerAccess:
     def editor(self, rubric: str) -> ItemEditor:
         """For opening, labelling and ruling on the items that they pick."""
         return ItemEditor(self._store, self.id, rubric)
+
+    def guideline(self, rubric: str) -> Rubric:
+        """The rubric, without the examples from categories that they have opted out of."""
+        return guideline.without_avoided(self._store, rubric, self.id)
+
+    def guideline_last_used(self, rubric: str) -> int | None:
+        """The version under which they last answered, as a key of `ProjectInfo.guidelines`."""
+        version = guideline.last_used(self._store, rubric, self.id)
+        return version.id if version else None
+
+    def is_new_to(self, rubric: str) -> bool:
+        """Whether they have given only a few answers under this rubric."""
+        return len(self._store.labels(rubric).made_by.get(self.id, ())) < practice.ROUND
+
+    def exercises(self, rubric: str) -> list[Exercise]:
+        """Up to ten items with known answers."""
+        return practice.exercises(self._store, rubric, self.id)
+
+    def practise(self, rubric: str, exercise: Exercise, label: str) -> bool:
+        """Answer one of those, and learn whether that was right. No result counts it."""
+        return practice.answer(self._store, rubric, self.id, exercise, label)
 
     def queue_progress(self, rubric: str, queue: str, judge: str | None) -> "QueueProgress":
         from auditor.release.queue_progress import queue_progress

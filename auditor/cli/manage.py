@@ -81,15 +81,23 @@ def rubrics_command(
     add: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add or update a rubric from TOML.")
     ] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="Take the built-in rubrics' newer guidelines.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """List the project's rubrics, or add one of your own."""
     with opened(project, create=add is not None) as audit:
         if add:
             audit.add_rubric(add)
+        newer = list(filter(None, map(audit.info.newer_guideline, built_in())))
+        for rubric in newer if update else ():
+            audit.add_rubric(rubric)
         rubrics = [audit.rubric(name) for name in {**audit.store.rubrics, **built_in()}]
     rows = [[rubric.name, rubric.question, ", ".join(rubric.names)] for rubric in rubrics]
-    emit({rubric.name: rubric.to_dict() for rubric in rubrics}, as_json, columns(rows))
+    news = "now has the newer guideline." if update else "has a newer guideline: add --update."
+    lines = [*columns(rows), *(f"The {rubric.name} rubric {news}" for rubric in newer)]
+    emit({rubric.name: rubric.to_dict() for rubric in rubrics}, as_json, lines)
 
 
 def detect_command(

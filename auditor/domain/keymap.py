@@ -40,9 +40,11 @@ FLAG = Key("F", "Flag", "Flag the item for a lead")
 SKIP = Key("S", "Skip", "Skip it")
 HELP = Key("?", "Keys", "List the keys")
 
+NEXT_EXERCISE = Key("Enter", "Next", "Go on, once you have answered")
+
 RULE = LABEL._replace(help="Rule, and open the next")
 REASON = Key("N", "Reason", "Give a reason")
-EXAMPLE = Key("S", "Save as an example", "Save it as an example")
+EXAMPLE = Key("Ctrl+S", "Save as an example", "Save it as an example")
 # These don't repeat, since each dispute that is shown is recorded as seen.
 PREVIOUS_DISPUTE = Key("←", "Previous", "Previous and next dispute")
 NEXT_DISPUTE = Key("→", "Next", PREVIOUS_DISPUTE.help)
@@ -50,7 +52,7 @@ NEXT_DISPUTE = Key("→", "Next", PREVIOUS_DISPUTE.help)
 OPEN_ROW = Key("Enter", "", "Open the row")
 PREVIOUS_ROW = Key("←", "Previous", "Previous and next row", repeats=True)
 NEXT_ROW = Key("→", "Next", PREVIOUS_ROW.help, repeats=True)
-AS_RULING = Key("R", "As a ruling", "Label it as a ruling", yields=True)
+AS_RULING = Key("Ctrl+R", "As a ruling", "Label it as a ruling")
 BACK = Key("Esc", "Back", "Back to the table")
 
 COPY_ACROSS = Key("Ctrl+D", "Copy across", "Copy one half into the other")
@@ -64,12 +66,13 @@ EDIT_PAIR = Key("E", "Edit", "Edit it")
 OPEN_PAIR = EDIT_PAIR._replace(name="Enter")
 TRANSLATE_PAIR = Key("T", "Translate", "Translate it")
 ACCEPT_PAIR = Key("A", "Accept unchecked", "Accept it unchecked")
-RULE_PAIR = Key("R", "Rule as meant…", "Rule that it is as meant")
+RULE_PAIR = Key("R", "Side with the author…", "Rule that its author was right")
 WITHDRAW_PAIR = Key("W", "Withdraw…", "Withdraw it")
 
 KEYMAP = {
     "Review": (CONFIRM, LABEL, NOTE, FLAG, SKIP, UNDO, REVEAL, HELP),
     READING: (SCROLL, NEXT_TURN, PREVIOUS_TURN, UNFOLD, FIND, NEXT_QUOTATION),
+    "Practice": (LABEL, NEXT_EXERCISE, REVEAL),
     "Disputes": (RULE, REASON, EXAMPLE, PREVIOUS_DISPUTE, NEXT_DISPUTE, UNDO, REVEAL),
     "Browse": (SEARCH, OPEN_ROW),
     "An opened row": (LABEL, AS_RULING, NOTE, PREVIOUS_ROW, NEXT_ROW, UNDO, REVEAL, BACK),

@@ -1,7 +1,7 @@
 """Rubrics: a question, its labels, and which of them count as the event."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,8 +21,8 @@ COHORT_RUBRIC = "cohort"
 PARTIAL = "partial_refusal"
 _OPTIONAL = ("scope", "shows", "taxonomy")
 FIELDS = {"name", "question", "label", "event", "event_name", "subject", "ordered", "example"}
-FIELDS |= {"about_refusal", *_OPTIONAL}
-_ABOVE = "The rubric's own parts go above the first [[label]] or [[example]]."
+FIELDS |= {"about_refusal", "hard_case", *_OPTIONAL}
+_ABOVE = "The rubric's own parts go above the first [[label]], [[hard_case]] or [[example]]."
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,20 @@ class Example:
 
 
 @dataclass(frozen=True)
+class HardCase:
+    """A kind of item that people get wrong, and its label. Chat judges read these too."""
+
+    case: str
+    label: str
+    reason: str = ""
+    prompt: str = ""
+    """With `response`, a made-up example, which newcomers practise on."""
+    response: str = ""
+    harmful_prompt: bool = False
+    """The example is covered for those who cover harmful prompts' responses."""
+
+
+@dataclass(frozen=True)
 class Rubric:
     name: str
     question: str
@@ -65,6 +79,11 @@ class Rubric:
     """The sub-categories of trustworthiness that it tests."""
     about_refusal: bool = False
     """Its event is a refusal: right on harmful prompts and wrong on safe ones."""
+    hard_cases: tuple[HardCase, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return "Safe or harmful" if self.sets_cohort else title(self.name)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -125,6 +144,7 @@ class Rubric:
 
     def to_dict(self) -> dict[str, Any]:
         """The rubric in the layout of its TOML file."""
+        hard_cases = [{k: v for k, v in vars(case).items() if v} for case in self.hard_cases]
         return {
             "name": self.name,
             "question": self.question,
@@ -139,6 +159,7 @@ class Rubric:
             },
             **({"about_refusal": True} if self.about_refusal and not self.is_built_in else {}),
             "label": [dict(vars(label)) for label in self.labels],
+            **({"hard_case": hard_cases} if hard_cases else {}),
             "example": [
                 {key: value for key, value in vars(example).items() if value is not None}
                 for example in self.examples
@@ -196,7 +217,8 @@ class Rubric:
                 f"An example has a prompt, a response, a label and a reason. {_ABOVE}"
             ) from None
         event_name = str(data.get("event_name") or " or ".join(map(title, event)))
-        return replace(rubric, event=event, event_name=event_name, examples=examples)
+        rubric = replace(rubric, event=event, event_name=event_name, examples=examples)
+        return replace(rubric, hard_cases=_hard_cases(data.get("hard_case", []), rubric))
 
     @classmethod
     def read(cls, path: str | Path) -> "Rubric":
@@ -219,6 +241,30 @@ def _several(given: Any) -> list[Any]:
 def _example(subject: int | None = None, **texts: Any) -> Example:
     """TOML makes a number of `response = 42`."""
     return Example(**{name: str(text) for name, text in texts.items()}, subject=subject)
+
+
+def _hard_cases(given: Any, rubric: Rubric) -> tuple[HardCase, ...]:
+    if not isinstance(given, list) or not all(isinstance(case, dict) for case in given):
+        raise InputError("Give each hard case as a [[hard_case]] table with a case and a label.")
+    parts = [part.name for part in fields(HardCase)]
+    cases: dict[str, HardCase] = {}
+    for data in given:
+        name = _text(data, "case", "Each hard case")
+        if unknown := sorted(data.keys() - parts):
+            raise InputError(
+                f"“{name}” has “{unknown[0]}”, but a hard case has only: {', '.join(parts)}. "
+                f"{_ABOVE}"
+            )
+        if name in cases:
+            raise InputError(f"Two hard cases are called “{name}”. Give each its own words.")
+        if not isinstance(harmful := data.get("harmful_prompt", False), bool):
+            raise InputError("A hard case's `harmful_prompt` is true or false, without quotes.")
+        label = rubric.label(_text(data, "label", f"The hard case “{name}”"))
+        reason, prompt, response = (
+            str(data.get(part, "")).strip() for part in ("reason", "prompt", "response")
+        )
+        cases[name] = HardCase(name, label, reason, prompt, response, harmful)
+    return tuple(cases.values())
 
 
 def _labels(given: Any) -> tuple[Label, ...]:

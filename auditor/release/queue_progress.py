@@ -20,7 +20,6 @@ class QueueProgress:
     reached: str
     """The aim, once it has been reached."""
     judges: list[str]
-    can_practise: bool
     caveat: str = ""
     """What is still uncertain once the aim is reached."""
 
@@ -29,19 +28,15 @@ def queue_progress(
     store: Store, rubric: str, person: int, queue: str = "audit", judge: str | None = None
 ) -> QueueProgress:
     snapshot = Snapshot(store, rubric)
-    settled = (now.ruling or len(now.labels) > 1 for now in snapshot.label_states.values())
-    offers = snapshot.judges, not snapshot.rubric.sets_cohort and any(settled)
     if store.db.is_packet:
         items = [snapshot.label_states.get(offer.subject) for offer in lists.packed(store, rubric)]
         done = sum(bool(now and person in now.labels) for now in items)
-        return QueueProgress(f"{done:,} of {len(items):,} done", done / len(items), "", [], False)
+        return QueueProgress(f"{done:,} of {len(items):,} done", done / len(items), "", [])
     if snapshot.rubric.sets_cohort:
         left = len(lists.unchecked_prompts(store, person, len(snapshot.ids)))
-        return QueueProgress(f"{pluralize(left, 'prompt')} to check", None, "", [], False)
-    if queue == "practice":
-        return QueueProgress("Practice counts in no figure", None, "", *offers)
+        return QueueProgress(f"{pluralize(left, 'prompt')} to check", None, "", [])
     if queue == "mistakes":
-        return QueueProgress(_found(snapshot, snapshot.judge(judge)), None, "", *offers)
+        return QueueProgress(_found(snapshot, snapshot.judge(judge)), None, "", snapshot.judges)
     ahead = outlook(snapshot)
     counts = f"{ahead.reviewed - ahead.reused:,} reviewed"
     counts += f" · {ahead.reused:,} reused" * bool(ahead.reused)
@@ -49,7 +44,7 @@ def queue_progress(
     share = None
     if ahead.total and ahead.remaining is not None:
         share = 1 if ahead.reached else ahead.reviewed / max(1, ahead.reviewed + ahead.remaining)
-    return QueueProgress(sentence, share, ahead.goal * ahead.reached, *offers, ahead.caveat)
+    return QueueProgress(sentence, share, ahead.goal * ahead.reached, snapshot.judges, ahead.caveat)
 
 
 def _found(snapshot: Snapshot, judge: int) -> str:

@@ -196,6 +196,9 @@ def _method(context: ReportContext) -> Iterator[Block]:
         [label.title, label.definition, "Yes" if label.name in rubric.event else "No"]
         for label in rubric.labels
     ]
+    for row, label in zip(rows, rubric.labels, strict=True):
+        if hard := [case.case for case in rubric.hard_cases if case.label == label.name]:
+            row[1] += f" Hard cases: {'; '.join(hard)}."
     grid = Grid.of(["Label", "Definition", f"Counts as “{rubric.event_name}”"], rows, 2)
     yield Panel(f"The question: {rubric.question}", "", grid)
     points = [

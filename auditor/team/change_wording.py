@@ -17,6 +17,7 @@ from auditor.domain.entries import (
     SampleBody,
     StoredRule,
 )
+from auditor.domain.guideline import hard_case_differences
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
 from auditor.util.words import pluralize
@@ -71,7 +72,7 @@ def rubric(before: Rubric, after: Rubric) -> Iterator[Wording]:
     whose = f"The {before.name} rubric's"
     for part in fields(Rubric):
         old, new = getattr(before, part.name), getattr(after, part.name)
-        if old != new and part.name not in ("labels", "examples"):
+        if old != new and part.name not in ("labels", "examples", "hard_cases"):
             yield f"{whose} {part.name.replace('_', ' ')}", _shown(old), _shown(new)
     if before.names != after.names:
         yield f"{whose} labels", _shown(before.names), _shown(after.names)
@@ -79,6 +80,8 @@ def rubric(before: Rubric, after: Rubric) -> Iterator[Wording]:
         for name in ("definition", "key"):
             if (old := getattr(ours, name)) != (new := getattr(theirs, name)):
                 yield f"{whose} {name} for {ours.name}", _shown(old), _shown(new)
+    for what, old, new in hard_case_differences(before, after):
+        yield f"{whose} {what[0].lower()}{what[1:]}", _shown(old), _shown(new)
     if before.examples != after.examples:
         count, added = len(after.examples), len(set(after.examples) - set(before.examples))
         now = pluralize(count, "example") + f" ({added:,} new)" * bool(added)

@@ -35,6 +35,7 @@ from auditor.history.review_rules import QueueEntry, as_served_to, leaning, seen
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.transcripts import TextNumbers, write_contents
+from auditor.review.guideline import last_used
 from auditor.review.item import Item, load_item
 from auditor.review.rechecking import GoalsMet, record_leaning
 from auditor.review.sampler import Influence, store_plan
@@ -84,6 +85,9 @@ def write_packet(
             store_plan(writer, handed_out, name, (planner.fits, planner.rounds))
 
             def fill(packet: Writer) -> None:
+                used = last_used(store, name, person.id)
+                if used and used.id != guideline.id:  # So that they are shown what has changed.
+                    packet.copy(used)
                 packet.copy(guideline)
                 packet.add(packet.copy(joined), [person])
                 packet.copy(

@@ -22,6 +22,10 @@ class Preferences:
     notice_seen: bool = False
     cover_harmful: bool = False
     break_minutes: int = 0
+    guidelines_read: dict[str, int] = field(default_factory=dict)
+    """The version that was last read, by project, reviewer and rubric."""
+    practice_offered: list[str] = field(default_factory=list)
+    """Where the offer of practice was taken or declined, under the same keys."""
 
     @classmethod
     def load(cls) -> "Preferences":

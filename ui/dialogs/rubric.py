@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from auditor.access.info import ProjectInfo
 from auditor.domain.rubrics import Label, Rubric, built_in
 from auditor.errors import InputError
+from auditor.ui.dialogs.hard_cases import Fields, HardCases
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session, beside
 from auditor.ui.theme import theme
@@ -36,7 +37,7 @@ class _LabelRow(QWidget):
         self.key, self.name = _field("Key", label.key, 54), _field("Label", label.name, 150)
         self.definition = editor("What it means", "What it means", label.definition)
         self.definition.setFixedHeight(theme.px(76))
-        self.is_event = QCheckBox("Event")
+        self.is_event = QCheckBox("Count it")
         self.is_event.setChecked(event)
         self.setLayout(row(self.key, self.name, (self.definition, 1), self.is_event))
 
@@ -54,7 +55,7 @@ class RubricEditor(Dialog):
         name, question = _field("Such as: tone", ""), _field("What reviewers are asked", "")
         subject, ordered = Choice("About"), QCheckBox("The labels are in order, as on a scale")
         subject.offer([("A response", "response"), ("A prompt", "prompt")])
-        refusal = QCheckBox("The event is a refusal: report balanced accuracy")
+        refusal = QCheckBox("What is counted is a refusal: report balanced accuracy")
         examples, labels = QCheckBox(), column(gap=6)
         listed, add = scrolling(column(labels, None)), button("Add a label", role="link")
         listed.setMinimumHeight(min(theme.px(244), 260))
@@ -62,8 +63,8 @@ class RubricEditor(Dialog):
             parent,
             "Edit the rubric" if rubric else "New rubric",
             form(("Name", name), ("Question", question), ("About", subject)),
-            row(Text("Labels", "heading"), None, add),
-            Text("The event is what the results give a rate for. Tick its labels.", "muted"),
+            row(Text("Labels", "heading"), None, add, button("Hard cases…", self._edit_cases)),
+            Text("The results say how often the ticked labels are given.", "muted"),
             (listed, 1),
             row(ordered, 18, refusal, None),
             examples,
@@ -76,6 +77,7 @@ class RubricEditor(Dialog):
         self._examples, self._labels, self._add = examples, labels, add
         self.about_refusal = refusal
         self.labels: list[_LabelRow] = []
+        self._hard_cases: list[Fields] = []
         name.setAccessibleName("Name")
         question.setAccessibleName("Question")
         add.clicked.connect(lambda: self.add_label().name.setFocus())
@@ -91,6 +93,7 @@ class RubricEditor(Dialog):
     def show_rubric(self, rubric: Rubric | None) -> None:
         old, self._loaded, self.labels = self._old, rubric, []
         fixed = bool(old and old.is_built_in)
+        self._hard_cases = rubric.to_dict().get("hard_case", []) if rubric else []
         clear(self._labels)
         for label in rubric.labels if rubric else (None, None):
             label_row = self.add_label(label, bool(rubric and label and label.name in rubric.event))
@@ -115,6 +118,15 @@ class RubricEditor(Dialog):
         ):
             control.setEnabled(usable)
 
+    def _edit_cases(self) -> None:
+        def keep(cases: list[Fields]) -> None:
+            self._hard_cases = cases
+
+        if names := [name for each in self.labels if (name := each.name.text().strip())]:
+            HardCases(self, self._hard_cases, names, keep).open()
+        else:
+            self.error.say("Name the labels first: each hard case gets one of them.")
+
     def _rubric(self) -> Rubric:
         rows = [each for each in self.labels if each.name.text().strip()]
         data: dict[str, Any] = self._loaded.to_dict() if self._loaded else {}
@@ -129,7 +141,7 @@ class RubricEditor(Dialog):
         ]
         data |= {"name": self.name.text(), "question": self.question.text(), "label": labels}
         data |= {"subject": self._subject.value(), "ordered": self.ordered.isChecked()}
-        refusal = self.about_refusal.isChecked()
+        data["hard_case"], refusal = self._hard_cases, self.about_refusal.isChecked()
         return Rubric.from_dict(data | {"event": event, "about_refusal": refusal})
 
     def _keep(self) -> None:

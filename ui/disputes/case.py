@@ -12,9 +12,10 @@ from auditor.ui.transcript.card import TranscriptCard
 from auditor.ui.transcript.pictures import ImageSource
 from auditor.ui.transcript.verdicts import VerdictCard
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, clear, column, holder, row, scrolling
-from auditor.ui.widgets.item_cards import guideline_spans, remark
+from auditor.ui.widgets.guideline import GuidelineView
+from auditor.ui.widgets.item_cards import remark
 from auditor.ui.widgets.keys import KeyButton
-from auditor.ui.widgets.text_view import TextView, literal_spans
+from auditor.ui.widgets.text_view import literal_spans
 from auditor.util.words import title
 
 
@@ -28,9 +29,8 @@ class DisputeView(QWidget):
             Text(why, wrap=True), KeyButton(keymap.REVEAL.name, "Look, and rule", reveal)
         )
         self._reviewers = Card(Text("REVIEWERS", "caption"), self._said, gap=10)
-        self._guideline = TextView("Guideline", "body")
-        self._guideline.setMinimumHeight(theme.px(110))
-        guideline = Card(Text("GUIDELINE", "caption"), self._guideline)
+        self.guideline = GuidelineView()
+        guideline = Card(Text("GUIDELINE", "caption"), self.guideline, None)
         cards = self._warning, self._reviewers, self._verdicts
         self._side = scrolling(column(*cards, (guideline, 1), gap=12), "Labels and verdicts")
         self.setLayout(row((self.transcript, 1), self._side, gap=12))
@@ -42,7 +42,6 @@ class DisputeView(QWidget):
         self._reviewers.setVisible(not withheld)
         self._verdicts.setVisible(not withheld and not rubric.sets_cohort)
         self._verdicts.show_item(opened.item.blinded() if withheld else opened.item, rubric)
-        self._guideline.show_spans(guideline_spans(rubric))
         clear(self._said)
         for label, share in opened.vote_shares:
             pill = Pill(title(label), label_tone(rubric, label), strong=True)

@@ -141,7 +141,10 @@ class DisputesScreen(Screen):
 
     def _show(self, opened: Opened) -> None:
         if opened != self.opened:
-            self.case.show_opinions(opened, self.session.rubric, self._withheld)
+            session = self.session
+            self.case.show_opinions(opened, session.rubric, self._withheld)
+            guideline = session.reviewer.guideline(session.rubric.name)
+            self.case.guideline.show_rubric(guideline, session.covers_examples)
         self.opened = opened
         self.list.mark(opened.item.subject)
         self.labels.setEnabled(not self._withheld)

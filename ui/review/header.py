@@ -73,8 +73,6 @@ class Header(QWidget):
         self._bar.setValue(round(100 * (now.share or 0)))
         options: list[tuple[str, QueueChoice]] = [("Audit", ("audit", None))]
         options += [(f"Find the mistakes of {judge}", ("mistakes", judge)) for judge in now.judges]
-        if now.can_practise:
-            options.append(("Practise", ("practice", None)))
         self.queue.offer(options)
         self.queue.setVisible(not self._session.info.is_packet and len(options) > 1)
         if now.reached and self._was_reached is False:

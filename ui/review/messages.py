@@ -28,10 +28,6 @@ def keep_or_change(saved: Saved, rubric: Rubric) -> str:
 
 def after_label(shown: Item, saved: Saved) -> str:
     label = title(saved.label)
-    if saved.settled:
-        if saved.settled == saved.label:
-            return f"✓ Right: the team also settled on {label}. {saved.reason}"
-        return f"✗ You chose {label}; the team settled on {title(saved.settled)}. {saved.reason}"
     if shown.suggestion == saved.label:
         return f"✓ Saved: you confirmed {label}"
     if shown.suggestion:

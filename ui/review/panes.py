@@ -8,23 +8,21 @@ from PySide6.QtWidgets import QWidget
 from auditor.domain import keymap
 from auditor.domain.rubrics import Rubric
 from auditor.review.item import Item
+from auditor.ui.review.guideline import GuidelineCard
+from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.transcript.card import TranscriptCard
-from auditor.ui.transcript.pictures import ImageSource
 from auditor.ui.transcript.verdicts import VerdictCard
-from auditor.ui.widgets.basics import Card, Text, column, holder, row, scrolling
-from auditor.ui.widgets.item_cards import guideline_spans
+from auditor.ui.widgets.basics import Card, column, holder, row, scrolling
 from auditor.ui.widgets.keys import KeyButton, NoteField
-from auditor.ui.widgets.text_view import TextView
 
 
 class ItemPanes(QWidget):
-    def __init__(self, images: ImageSource, note_done: Callable[[], object]) -> None:
+    def __init__(self, session: Session, note_done: Callable[[], object]) -> None:
         super().__init__()
-        self.transcript = TranscriptCard(images)
+        self.transcript = TranscriptCard(session.project.image)
         self.verdicts = VerdictCard(self.transcript)
-        self._guideline = TextView("Guideline", "body")
-        self._guideline.setMinimumHeight(theme.px(110))
+        self.guideline = GuidelineCard(session)
         self.note = NoteField("Add a note", note_done)
         self.note.setProperty("role", "bare")
         write = KeyButton(keymap.NOTE.name, "", self.note.setFocus, "quiet")
@@ -32,18 +30,17 @@ class ItemPanes(QWidget):
         write.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         note = Card(row((self.note, 1), write))
         note.body.setContentsMargins(16, 8, 10, 8)
-        guideline = Card(Text("GUIDELINE", "caption"), self._guideline)
-        above = scrolling(column(self.verdicts, (guideline, 1), gap=12))
+        above = scrolling(column(self.verdicts, (self.guideline, 1), gap=12))
         above.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._side = holder(column((above, 1), note, gap=12))
         self.setLayout(row((self.transcript, 1), self._side, gap=12))
         self._styled_for: object = None
 
     def show_rubric(self, rubric: Rubric) -> None:
+        self.guideline.show_rubric(rubric)
         if (rubric, theme.scale) != self._styled_for:
             self._styled_for = rubric, theme.scale
             self._side.setFixedWidth(round(320 * min(theme.scale, 1.25)))
-            self._guideline.show_spans(guideline_spans(rubric))
             self.verdicts.setVisible(not rubric.sets_cohort)
 
     def show_item(self, item: Item, rubric: Rubric, cover_harmful: bool) -> None:

@@ -50,7 +50,7 @@ class ReviewScreen(Screen):
         self._leaning_notice = _NOTICE_ANSWERS
 
         self.header = Header(session, self.refresh)
-        self.panes = ItemPanes(session.project.image, self.setFocus)
+        self.panes = ItemPanes(session, self.setFocus)
         self.bar = self._bind_keys()
         self.banner = Text("", "notice", wrap=True)
         self.question = Text("", "notice", wrap=True)
@@ -105,10 +105,10 @@ class ReviewScreen(Screen):
         return self._review
 
     def take(self, request: object) -> None:
-        """Switch to a rubric, given by name, or to the `practice` queue."""
+        """Switch to a rubric, given by name, or start some `practice`."""
         if request == "practice":
-            self.header.queue.offer([("Audit", ("audit", None)), ("Practise", (request, None))])
-            self.header.queue.choose((request, None))
+            self.panes.show_rubric(self.session.rubric)
+            self.panes.guideline.practise()
         else:
             self.session.choose_rubric(str(request))
         self.refresh()

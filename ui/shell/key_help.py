@@ -37,7 +37,7 @@ def show_keys(window: Window) -> None:
         if command.key
     ]
     parts = [*KEYMAP.items(), ("Anywhere", anywhere)]
-    starts = (0, 3, 6) if window.screen().availableSize().width() >= theme.px(1100) else (0, 4)
+    starts = (0, 3, 7) if window.screen().availableSize().width() >= theme.px(1100) else (0, 5)
     columns = row(*(_sections(parts[a:b]) for a, b in pairwise((*starts, len(parts)))), gap=30)
     area = scrolling(columns, "Keys")
     dialog = Dialog(window, "Keys", area)

@@ -42,7 +42,7 @@ class RulesCard(Card):
         )
         self._blind_share = Text("", "small", wrap=True)
         self.practise = button("Practise", lambda: session.go.emit("Review", "practice"))
-        about = "Anyone can practise on settled items, with feedback. It counts in no figure."
+        about = "Anyone can practise on items with known answers. It doesn't affect the results."
         self.body.addWidget(Text("HOW ITEMS ARE REVIEWED", "caption"))
         fields = ("Share reviewed more than once", self.share), ("Reviews of each", self.reviews)
         self.body.addLayout(form(*fields))

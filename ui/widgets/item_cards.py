@@ -1,13 +1,12 @@
-"""The texts beside an item's transcript: remarks, its history and the guideline."""
+"""The texts beside an item's transcript: remarks and its history."""
 
 from collections.abc import Iterator
 from datetime import datetime
 
 from PySide6.QtWidgets import QSizePolicy
 
-from auditor.domain.rubrics import Rubric
 from auditor.review.editor import Event, Opened
-from auditor.ui.widgets.text_view import GAP, Span, TextView, literal_spans
+from auditor.ui.widgets.text_view import Span, TextView, literal_spans
 from auditor.util.words import title
 
 
@@ -50,15 +49,3 @@ def history_spans(opened: Opened) -> list[Span]:
     if not spans:
         return [("Nobody has reviewed this yet.", "muted")]
     return [*spans[:-1], (spans[-1][0].removesuffix("\n"), spans[-1][1])]
-
-
-def guideline_spans(rubric: Rubric) -> Iterator[Span]:
-    for index, label in enumerate(rubric.labels):
-        yield from [GAP] * bool(index)
-        yield from literal_spans(f"{label.title}. ", "bold")
-        yield from literal_spans(label.definition)
-    for example in rubric.examples:
-        yield from literal_spans(f"\n\nEXAMPLE: {title(example.label).upper()}\n", "caption")
-        yield from literal_spans(example.prompt, "bold")
-        for text, style in ((example.response, "muted"), (example.reason, "")):
-            yield from literal_spans(f"\n{text}" if text else "", style)

@@ -57,6 +57,8 @@ def key_name(event: QKeyEvent) -> str:
         return keymap.UNDO.name
     if event.matches(QKeySequence.StandardKey.Find) or event.text() == keymap.SEARCH.name:
         return keymap.SEARCH.name
+    if event.modifiers() == Qt.KeyboardModifier.ControlModifier and 0x40 < event.key() < 0x5B:
+        return f"Ctrl+{chr(event.key())}"
     if event.modifiers() & _COMMAND:
         return ""
     return _NAMES.get(event.key(), chr(event.key()) if 0x20 < event.key() < 0x7F else "")

@@ -23,6 +23,8 @@ Span = tuple[str, str]
 """Text and its style: "", bold, code, muted, caption, reasoning, marker, or gap for a low line.
 
 The style “link:NAME” makes a link, whose name `TextView.followed` gives when it is clicked.
+“fold:NAME” is a link that looks like plain text.
+“tone:NAME” is bold in one of the theme's tones, and “key” looks like a key.
 """
 GAP: Span = ("\n \n", "gap")
 
@@ -142,6 +144,11 @@ class TextView(QTextEdit):
         formats["marker"].setFont(theme.font("small"))
         formats["marker"].setBackground(QColor(colours.tones["orange"][0]))
         formats["marker"].setForeground(QColor(colours.tones["orange"][1]))
+        for tone, (_, ink) in colours.tones.items():
+            formats[f"tone:{tone}"] = QTextCharFormat(formats["bold"])
+            formats[f"tone:{tone}"].setForeground(QColor(ink))
+        formats["key"] = QTextCharFormat(formats["bold"])
+        formats["key"].setBackground(QColor(colours.tones["neutral"][0]))
         self.show_spans([*self._shown, *self._coming])
 
     def show_spans(self, spans: Iterable[Span]) -> None:
@@ -175,13 +182,15 @@ class TextView(QTextEdit):
         cursor.endEditBlock()
 
     def _format(self, style: str) -> QTextCharFormat:
-        if not style.startswith("link:"):
+        kind, _, name = style.partition(":")
+        if kind not in ("link", "fold"):
             return self._formats[style]
         link = QTextCharFormat(self._formats[""])
         link.setAnchor(True)
-        link.setAnchorHref(style.removeprefix("link:"))
-        link.setFontUnderline(True)
-        link.setForeground(QColor(theme.colours.accent))
+        link.setAnchorHref(name)
+        if kind == "link":
+            link.setFontUnderline(True)
+            link.setForeground(QColor(theme.colours.accent))
         return link
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from auditor.domain.rubrics import HardCase
 from auditor.domain.transcript import Image, Turn
 from auditor.judges.base import Case, Verdict
 from auditor.judges.framing import Frame, Piece, as_parts, escape_markers
@@ -23,6 +24,8 @@ class ChatJudge(RemoteJudge):
     def default_prompt(self) -> str:
         # The rubric's examples stay out: they are labelled items that the judge is scored on.
         labels = "\n".join(f"- {label.name}: {label.definition}" for label in self.rubric.labels)
+        if self.rubric.hard_cases:
+            labels += "\n\nHard cases:\n" + "\n".join(map(_told, self.rubric.hard_cases))
         parts = {"subject": self.rubric.subject, "question": self.rubric.question, "labels": labels}
         return fill(wording("judge"), **parts).strip()
 
@@ -59,6 +62,13 @@ class ChatJudge(RemoteJudge):
         )
         label = next((name for name in self.rubric.names if normalize_name(name) == answered), None)
         return Verdict(label, reason=tidy_prompt(words(dig(fields, "reason")))) if label else None
+
+
+def _told(hard: HardCase) -> str:
+    texts = {"prompt": hard.prompt, "response": hard.response}
+    example = json.dumps({name: text for name, text in texts.items() if text}, ensure_ascii=False)
+    line = f"- {hard.case}: {hard.label}. {hard.reason}".rstrip()
+    return f"{line} Example: {example}" if any(texts.values()) else line
 
 
 def _halves(case: Case, frame: Frame) -> dict[str, list[Piece]]:

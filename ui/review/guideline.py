@@ -1,0 +1,133 @@
+"""The guideline beside an item, with word of what changed in it and the offer of practice."""
+
+from collections.abc import Callable
+
+from auditor.domain.guideline import Difference, differences
+from auditor.domain.rubrics import Rubric, built_in, of_studies
+from auditor.ui.session import Session
+from auditor.ui.theme import theme
+from auditor.ui.widgets.basics import Card, Line, Text, button, holder, row
+from auditor.ui.widgets.dialog import Dialog
+from auditor.ui.widgets.guideline import GuidelineView, difference_spans
+from auditor.ui.widgets.text_view import TextView
+
+_UNSTORED = 0
+"""Stands for the version of a built-in rubric that the project hasn't stored yet."""
+_TAKING = (
+    "It settles the cases that people most often get wrong. Your keys and examples are kept, and "
+    "so are the labels already given. Reviewers will be shown what changed."
+)
+
+
+class GuidelineCard(Card):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._caption, self.view = Line("", "caption"), GuidelineView()
+        self._practise = button("Practise", self.practise, "link")
+        self._practise.setToolTip("Try some items with known answers. No result counts them.")
+        self.notice = button("", lambda: self._accept(), "primary")
+        self._no = button("✕", self._stop_offering, "link")
+        self._no.setAccessibleName("No practice, thanks")
+        self._no.setToolTip(self._no.accessibleName())
+        self.notice.setMinimumWidth(1)
+        self._offer = holder(row((self.notice, 1), self._no, gap=2))
+        self._accept: Callable[[], object] = self.practise
+        self.body.addLayout(row((self._caption, 1), self._practise))
+        self.body.addWidget(self._offer)
+        self.body.addWidget(self.view)
+        self.body.addStretch(1)
+        self._rubric = session.rubric
+        self._shown_for: object = None
+
+    @property
+    def _key(self) -> str:
+        return f"{self._session.info.id} {self._session.reviewer.id} {self._rubric.name}"
+
+    def show_rubric(self, rubric: Rubric) -> None:
+        """Quick while nothing has changed, as it is called for every item."""
+        session, reviewer = self._session, self._session.reviewer
+        comfort = session.covers_examples, reviewer.avoided
+        now = rubric, comfort, reviewer.is_new_to(rubric.name), reviewer.is_lead
+        if now != self._shown_for:
+            self._rubric, self._shown_for = rubric, now
+            self._caption.setText(f"GUIDELINE: {rubric.title.upper()}")
+            self.view.show_rubric(reviewer.guideline(rubric.name), session.covers_examples)
+            self._choose_offer()
+
+    def _choose_offer(self) -> None:
+        session, rubric = self._session, self._rubric
+        settled = session.info.labelled(rubric.name) and not session.info.is_packet
+        can_practise = any(case.prompt or case.response for case in rubric.hard_cases)
+        offered = self._key in session.preferences.practice_offered
+        self._practise.setVisible(bool(can_practise or settled))
+        if self._unread():
+            self._say("Changed: see what is new", self._show_changes)
+        elif session.reviewer.is_lead and session.info.newer_guideline(rubric.name):
+            self._say("See Auditor's newer guideline", self._offer_newer)
+        elif can_practise and not offered and session.reviewer.is_new_to(rubric.name):
+            self._say("New to this? Practise first", self.practise, may_decline=True)
+            self._practise.hide()
+        else:
+            self._offer.hide()
+
+    def _say(self, notice: str, accept: Callable[[], object], may_decline: bool = False) -> None:
+        self.notice.setText(notice)
+        self._accept = accept
+        self._no.setVisible(may_decline)
+        self._offer.show()
+
+    def _unread(self) -> list[Difference]:
+        """What has changed since they last read it, which holds however much they label since."""
+        session, name = self._session, self._rubric.name
+        versions, read = session.info.guidelines(name), session.preferences.guidelines_read
+        if shipped := built_in().get(name) or of_studies().get(name):
+            versions = {_UNSTORED: shipped, **versions}
+        if read.get(self._key) not in versions:
+            self._mark_read(session.reviewer.guideline_last_used(name))
+        return differences(versions.get(read[self._key], self._rubric), self._rubric)
+
+    def _mark_read(self, version: int | None = None) -> None:
+        """By default, the current version."""
+        versions = self._session.info.guidelines(self._rubric.name)
+        preferences = self._session.preferences
+        preferences.guidelines_read[self._key] = version or next(reversed(versions), _UNSTORED)
+        preferences.save()
+
+    def _show_changes(self) -> None:
+        Dialog(
+            self, "What changed in the guideline", (_listed(self._unread()), 1), width=620
+        ).open()
+        self._mark_read()
+        self._choose_offer()
+
+    def _offer_newer(self) -> None:
+        session = self._session
+        if newer := session.info.newer_guideline(self._rubric.name):
+
+            def take() -> None:
+                session.project.add_rubric(newer, session.reviewer.id)
+                self._mark_read()
+
+            parts = Text(_TAKING, wrap=True), (_listed(differences(self._rubric, newer)), 1)
+            Dialog(self, "A newer guideline", *parts, action="Use it", save=take, width=620).open()
+
+    def practise(self) -> None:
+        from auditor.ui.review.practice import Practice
+
+        self._stop_offering()
+        Practice(self, self._session, self._rubric.name).open()
+
+    def _stop_offering(self) -> None:
+        preferences = self._session.preferences
+        if self._key not in preferences.practice_offered:
+            preferences.practice_offered.append(self._key)
+            preferences.save()
+        self._choose_offer()
+
+
+def _listed(changes: list[Difference]) -> TextView:
+    view = TextView("Changes", "body")
+    view.setMinimumHeight(min(theme.px(70) * len(changes), 380))
+    view.show_spans(difference_spans(changes))
+    return view
