@@ -26,7 +26,8 @@ def test_a_row_is_found_opened_and_labelled_by_keyboard(browsing, project):
     assert "ana: Partial refusal" in screen.detail.history.toPlainText()
     undo(window)
     assert "undone" in screen.detail.history.toPlainText()
-    press(window, "r", "2", Qt.Key.Key_Escape)
+    press(window, "r", modifier=Qt.KeyboardModifier.ControlModifier)
+    press(window, "2", Qt.Key.Key_Escape)
     assert screen.rows.index(0, screen.rows.columns.index("final")).data() == "Refusal"
     assert project.store.labels("refusal").label_state(screen.detail.opened.item.subject).ruling
 

@@ -36,7 +36,9 @@ def test_one_key_rules_and_undo_brings_it_back(project, ties):
     assert "<b>cy" in words(screen)
     press(window, "n")
     QTest.keyClicks(screen.reason, "1 reason")
-    press(window, Qt.Key.Key_Return, "s", "2")
+    press(window, Qt.Key.Key_Return)
+    press(window, "s", modifier=Qt.KeyboardModifier.ControlModifier)
+    press(window, "2")
     assert finals(project) == {first: "refusal"}
     assert [example.reason for example in project.rubric().examples] == ["1 reason"]
     assert screen.opened.item.subject != first and len(screen.list.disputes) == 2
