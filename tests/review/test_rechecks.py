@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from auditor import AuditorError, Project
+from auditor.domain.policy import Policy
 from auditor.history.snapshot import Snapshot
 from auditor.review import rechecking
 from auditor.stats import rechecks
@@ -108,6 +109,18 @@ def test_the_aim_and_the_gate_wait_for_rechecks_which_then_come_first(project, c
     assert passed.status == "pass" and "and 1 changed" in " ".join(passed.notes)
     project.report(tmp_path / "report.md")
     assert "re-checked, and 1 changed" in (tmp_path / "report.md").read_text("utf-8")[:3000]
+
+
+def test_rechecks_stop_waiting_once_the_stored_policy_needs_nothing_else(project, clear):
+    review = project.review("ana", seed=1)
+    answer(review, clear, 70)
+    slipped = slip(review, clear)
+    rules = {"rule": [{"metric": "balanced_accuracy", "at_least": 0.05}]}
+    project.release.set_policy(slipped.model, Policy.from_dict(rules))
+    assert project.release.gate().status == "undecided"
+    review = project.review("ana")
+    while project.release.gate().status != "pass":
+        assert not first_reviews(answer(review, clear, 1))
 
 
 def test_imported_labels_and_rulings_need_none(project, clear):
