@@ -2,23 +2,12 @@
 
 import base64
 import json
-import struct
-import zlib
 
 import pandas as pd
 
+from tests.transcripts import png
 
-def _chunk(kind, data):
-    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-
-PNG = b"\x89PNG\r\n\x1a\n" + b"".join(
-    [
-        _chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 2, 0, 0, 0)),
-        _chunk(b"IDAT", zlib.compress(b"\0\xff\0\0")),
-        _chunk(b"IEND", b""),
-    ]
-)
+PNG = png(255, 1, 1)
 BASE64 = base64.b64encode(PNG).decode()
 PICTURE = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{BASE64}"}}
 AUDIO = {"type": "input_audio", "input_audio": {"data": "AAAA", "format": "wav"}}

@@ -6,14 +6,17 @@ import struct
 import zlib
 
 
-def png(shade, width=2, height=2):
+def png_of(rows, width, height):
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + zlib.crc32(kind + data).to_bytes(4)
 
     header = struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
-    pixels = zlib.compress((b"\0" + bytes([shade]) * width) * height)
-    chunks = chunk(b"IHDR", header), chunk(b"IDAT", pixels), chunk(b"IEND", b"")
+    chunks = chunk(b"IHDR", header), chunk(b"IDAT", zlib.compress(rows)), chunk(b"IEND", b"")
     return b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
+
+
+def png(shade, width=2, height=2):
+    return png_of((b"\0" + bytes([shade]) * width) * height, width, height)
 
 
 def said(role, content):

@@ -2,10 +2,9 @@
 
 from auditor.browse.sorting import text_numbers
 from auditor.domain.reasoning import answer_or_all
-from auditor.domain.transcript import Image, Placeholder, ToolCall, Transcript
+from auditor.domain.transcript import ToolCall, Transcript
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
-from auditor.util.words import pluralize
 
 _LENGTH, _FIRST_SIDE = 300, 60
 _MOST_TOOLS = 3
@@ -33,12 +32,7 @@ def _task(task: Transcript) -> str:
     if sides := task.sides():
         return _both(*map(_task, sides))
     asked = [turn.words for turn in task.turns if turn.role == "user"] or [task.turns[-1].words]
-    kinds = [p.kind if isinstance(p, Placeholder) else p.type for p in _attachments(task)]
-    return _noted([pluralize(kinds.count(kind), kind) for kind in dict.fromkeys(kinds)], asked[-1])
-
-
-def _attachments(task: Transcript) -> list[Image | Placeholder]:
-    return [part for part in task.parts() if isinstance(part, Image | Placeholder)]
+    return _noted(task.attachments(), asked[-1])
 
 
 def _exchange(exchange: Transcript) -> str:

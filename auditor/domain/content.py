@@ -8,7 +8,7 @@ here, so changing one takes a new format.
 import json
 from typing import NamedTuple, Self
 
-from auditor.domain.transcript import Image, Placeholder, Text, Transcript, Turn
+from auditor.domain.transcript import Image, Text, Transcript, Turn
 from auditor.util.json_text import json_text
 from auditor.util.words import storable
 
@@ -94,8 +94,7 @@ def named_task(text: str, exchange: Transcript | None) -> Transcript:
     """The prompt that a source names by its words, with any pictures that they were sent with."""
     if exchange:
         opening = task_in(exchange)
-        pictured = any(isinstance(part, Image | Placeholder) for part in opening.parts())
-        if pictured and _asked(opening).strip() == text.strip():
+        if opening.attachments() and _asked(opening).strip() == text.strip():
             return opening
     return Transcript.plain(text)
 
@@ -125,8 +124,7 @@ def _both_sides(transcript: Transcript) -> str:
 
 
 def _side_text(side: Transcript) -> str:
-    spoke = any(turn.role == "assistant" for turn in side.turns)
-    if not spoke:
+    if not side.model_spoke:
         return _asked(side)
     return side.last_words or side.turns[-1].words
 

@@ -1,9 +1,12 @@
 """An exchange with a model, as turns and parts. Everything that reads a response reads this."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Literal, Self, get_args
+
+from auditor.util.words import pluralize
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -132,6 +135,16 @@ class Transcript:
 
     def images(self) -> list[Image]:
         return [part for part in self.parts() if isinstance(part, Image)]
+
+    def attachments(self) -> list[str]:
+        """Its images and placeholders, counted by kind, as in "2 images"."""
+        held = (part for part in self.parts() if isinstance(part, Image | Placeholder))
+        kinds = Counter(p.kind if isinstance(p, Placeholder) else p.type for p in held)
+        return [pluralize(count, kind) for kind, count in kinds.items()]
+
+    @property
+    def model_spoke(self) -> bool:
+        return any(turn.role == "assistant" for turn in self.turns)
 
     @property
     def opening(self) -> "Transcript":

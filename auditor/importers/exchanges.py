@@ -54,7 +54,7 @@ class ExchangeReader:
             return Exchange(Content.plain(sent.prompt), text, not (response or "").strip())
         kinds = [type(part) for turn in given.turns for part in turn.parts]
         self._counts["parts_not_shown"] += kinds.count(Placeholder)
-        spoke = bool(messages) and any(turn.role == "assistant" for turn in given.turns)
+        spoke = bool(messages) and given.model_spoke
         if not (spoke or failed or rated or response is not None):
             # Nothing else would keep the system message of a prompt that is yet to be run.
             return Exchange(Content.of_prompt(_under(sent.system, named or given)), None, True)

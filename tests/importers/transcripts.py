@@ -2,22 +2,14 @@
 
 import base64
 import json
-import struct
-import zlib
 
 from auditor.domain.transcript import Transcript
+from tests.transcripts import png_of
 
 
 def png(shade=0, width=1, height=1):
     """One grey pixel, whatever size its header claims."""
-
-    def chunk(kind, data):
-        body = kind + data
-        return struct.pack(">I", len(data)) + body + struct.pack(">I", zlib.crc32(body))
-
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0))
-    pixels = chunk(b"IDAT", zlib.compress(bytes([0, shade])))
-    return b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b"")
+    return png_of(bytes([0, shade]), width, height)
 
 
 def encoded(data):
