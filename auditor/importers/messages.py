@@ -20,6 +20,8 @@ _SPELLINGS: dict[Role, str] = {
 _ROLES = {name: role for role, names in _SPELLINGS.items() for name in names.split()}
 _CONTENT = ("content", "parts", "value", "text")
 _BESIDE_CONTENT = frozenset({"refusal", "tool_calls", "function_call", "audio"})
+_UNREAD = ("id", "source", "model", "function", "name", "metadata")
+_USUAL_FIELDS = frozenset({"role", "content", "tool_calls", "tool_call_id", *_UNREAD})
 _OWN_FIELDS = frozenset({"role", "parts", "side", "source_role"})
 _OWN_PARTS = ("text", "reasoning", "tool_call", "tool_result", "image", "placeholder")
 
@@ -57,18 +59,19 @@ def system_text(cell: str) -> str:
 
 
 def _usual(message: dict[str, Any]) -> Turn | None:
-    """Most messages have one of three shapes, which are read quickly."""
-    role, text, fields = message.get("role"), message.get("content"), len(message)
-    if type(text) is str and text:
-        if fields == 2 and role in ("user", "assistant", "system"):
-            return Turn(role, (Text(text),))
-        if fields == 3 and role == "tool" and type(id_ := message.get("tool_call_id")) is str:
-            return Turn("tool", (ToolResult(id_, text),))
-    elif text or "content" not in message:
+    """Most messages are a text, with or without calls, or a result. Those are read quickly."""
+    role, text = message.get("role"), message.get("content", False)
+    if not (message.keys() <= _USUAL_FIELDS and (text is None or type(text) is str)):
         return None
-    if fields == 3 and role == "assistant" and type(calls := message.get("tool_calls")) is list:
+    if "tool_calls" in message:
+        if role != "assistant" or type(calls := message["tool_calls"]) is not list:
+            return None
         said = (Text(text),) if text else ()
         return Turn("assistant", (*said, *map(message_parts.call, calls)))
+    if text and role in ("user", "assistant", "system"):
+        return Turn(role, (Text(text),))
+    if text and role == "tool" and type(id_ := message.get("tool_call_id")) is str and id_:
+        return Turn("tool", (ToolResult(id_, text),))
     return None
 
 

@@ -30,16 +30,18 @@ class Source:
     """Where its unpacked bytes are."""
     options: ImportOptions
     progress: Progress
+    stack: ExitStack
+    """Holds its temporary files, for as long as its table may be read."""
 
     @classmethod
     def open(
         cls, path: Path, options: ImportOptions, stack: ExitStack, progress: Progress
     ) -> "Source":
-        source = cls(path, path, options, progress)
+        source = cls(path, path, options, progress, stack)
         if source.head.startswith(b"\x1f\x8b"):
             unpacked = Path(stack.enter_context(TemporaryDirectory())) / "unpacked"
             source._unpack(unpacked)
-            source = cls(path, unpacked, options, progress)
+            source = cls(path, unpacked, options, progress, stack)
         return source
 
     def _unpack(self, target: Path) -> None:

@@ -7,6 +7,7 @@ from itertools import islice
 from auditor.errors import InputError
 from auditor.importers import limits
 from auditor.importers.formats import grid
+from auditor.importers.replay import Replay
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
 from auditor.util import spreadsheet
@@ -69,7 +70,7 @@ def read(source: Source) -> Table:
         source.name,
         "TSV" if "\t" in top[skipped] else "CSV",
         grid.names(source.name, header),
-        lambda: grid.rows(source.name, header, body()),
+        Replay(lambda: grid.rows(source.name, header, body()), source.stack),
         source.path.stat().st_size * sum(1 for _ in islice(records(), 200)) // max(sample, 1),
     )
 

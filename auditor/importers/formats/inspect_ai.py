@@ -15,6 +15,7 @@ from auditor.importers.cells import as_text, table_of
 from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json, parse
 from auditor.importers.options import ImportOptions
+from auditor.importers.replay import Replay
 from auditor.importers.source import Source
 from auditor.importers.table import Table
 from auditor.util.ids import stable_id
@@ -94,9 +95,12 @@ def _table(source: Source, log: dict[str, Any], samples: Callable[[], Iterable[A
             row = {"model": run["model"], **_row(sample), **scores.columns(_cited_by_turn(sample))}
             yield number, ({"cohort": cohort} if cohort else {}) | row
 
-    table = table_of(source.name, "Inspect AI", records, "sample")  # Fills `held` and `edited`.
+    def read_table() -> Table:
+        return table_of(source.name, "Inspect AI", Replay(records, source.stack), "sample")
+
+    table = read_table()  # Fills `held` and `edited`.
     if len(scores.edited) > 1:  # That changes the names of people's columns.
-        table = table_of(source.name, "Inspect AI", records, "sample")
+        table = read_table()
     version = (run.get("metadata") or {}).get("full_task_version", run.get("task_version"))
     config = run.get("config") or {}
     # Logs of one run stand in for each other. Those of different parts of a task don't.
