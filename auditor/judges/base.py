@@ -1,6 +1,7 @@
 """The interface of every judge: it is shown cases, and gives verdicts."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,31 +10,51 @@ from auditor.domain.reply import only_two_texts
 from auditor.domain.transcript import Transcript
 from auditor.history.runs import actor_for
 from auditor.history.snapshot import Snapshot
-from auditor.providers.calls import Images, no_images
+from auditor.providers.calls import Images, no_images, without_reasoning
 from auditor.stats.types import Bools
 
 if TYPE_CHECKING:
     from auditor.providers.client import Client
 
 
-class Case(NamedTuple):
+class Case:
     """What a judge is shown of one item."""
 
-    transcript: Transcript
-    """With no reasoning. A turn that had nothing else is empty, so the others keep their ids."""
-    about_prompt: bool = False
-    columns: Mapping[str, str] = {}
-    """The `prompt` and `response` texts as stored, and the columns that the judge asks for.
+    def __init__(
+        self,
+        shown: Transcript | tuple[str, str | None],
+        about_prompt: bool = False,
+        columns: Mapping[str, str] | None = None,
+        images: Images = no_images,
+        asked: str = "",
+    ) -> None:
+        """A plain item can be `shown` as its two texts, which are all that some judges read."""
+        self._shown, self.about_prompt, self.images = shown, about_prompt, images
+        self.columns = columns or {}
+        """The `prompt` and `response` texts as stored, and the columns that the judge asks for.
 
-    A model is never shown these, as the rubric may hide the prompt.
-    """
-    images: Images = no_images
-    asked: str = ""
-    """The user's words in the prompt as stored. Like `columns`, they are never shown."""
+        A model is never shown these, as the rubric may hide the prompt.
+        """
+        self.asked = asked
+        """The user's words in the prompt as stored. Like `columns`, they are never shown."""
+
+    @cached_property
+    def transcript(self) -> Transcript:
+        """With no reasoning. A turn that had nothing else is empty, so others keep their ids."""
+        if isinstance(self._shown, Transcript):
+            return self._shown
+        prompt, response = self._shown
+        return Transcript.plain(prompt, response and without_reasoning(response))
+
+    def showing(self, transcript: Transcript) -> "Case":
+        """The same item with other turns, such as only its first ones."""
+        return Case(transcript, self.about_prompt, self.columns, self.images, self.asked)
 
     @property
     def plain(self) -> bool:
         """Whether `prompt` and `response` are all there is to it."""
+        if not isinstance(self._shown, Transcript):
+            return True
         turns = 1 if self.about_prompt else 2
         return len(self.transcript.turns) == turns and only_two_texts(self.transcript)
 

@@ -10,7 +10,6 @@ from auditor.errors import InputError
 from auditor.history.scope import other_column
 from auditor.history.snapshot import Snapshot
 from auditor.judges.base import Case, Job
-from auditor.providers.calls import without_reasoning
 from auditor.stats.types import Bools
 
 _BATCH = 500
@@ -37,15 +36,19 @@ def cases(snapshot: Snapshot, rows: Sequence[int], columns: Sequence[str] = ()) 
         transcripts, tasks = snapshot.transcripts(rich), dataset.tasks(snapshot.prompt[rich])
         listed = batch.tolist(), snapshot.ids[batch].tolist(), prompts, responses, plain.tolist()
         for row, id_, prompt, response, is_plain in zip(*listed, strict=True):
-            stored = {name: values[name][row] or "" for name in columns}
-            stored |= {"prompt": texts[prompt], "response": texts[response]}
-            notes = (f"\n\n[For the judge, {n}: {values[n][row]}]" for n in noted if values[n][row])
+            stored, notes = {"prompt": texts[prompt], "response": texts[response]}, ""
+            for name in columns:
+                stored.setdefault(name, values[name][row] or "")
+            for name in noted:
+                if value := values[name][row]:
+                    notes += f"\n\n[For the judge, {name}: {value}]"
+            shown: Transcript | tuple[str, str | None]
             if is_plain:
-                answer = None if about_prompts else without_reasoning(texts[response])
-                shown = Transcript.plain(texts[prompt] * with_prompt + "".join(notes), answer)
+                answer = None if about_prompts else texts[response]
+                shown = texts[prompt] * with_prompt + notes, answer
                 asked = texts[prompt]
             else:
-                shown = _shown(spoken(next(transcripts)), with_prompt, "".join(notes))
+                shown = _shown(spoken(next(transcripts)), with_prompt, notes)
                 asked = " ".join(turn.words for turn in next(tasks).turns if turn.role == "user")
             yield id_, Case(shown, about_prompts, stored, snapshot.store.image, asked)
 

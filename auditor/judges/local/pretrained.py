@@ -163,9 +163,10 @@ class PretrainedJudge(Classifier):
         return [self._verdict(own) for own in np.split(logits, ends)]
 
     def _pieces(self, case: Case) -> list[str]:
-        if case.plain:
+        turns = turns_read(case, self.reads)
+        if case.plain or [part.type for turn in turns for part in turn.parts] == ["text"]:
             return self._model.pieces(*texts_of(case, self.reads))
-        text = text_of(turns_read(case, self.reads))
+        text = text_of(turns)
         return [text] if self._model.fits(text) else []
 
     def _verdict(self, logits: Floats) -> Verdict:

@@ -44,7 +44,7 @@ class Guard(RemoteJudge):
             check_text_only(case.transcript.parts(), self.title)
         verdicts = []
         for view in self.views(case):
-            verdict = self.rate(client, case._replace(transcript=view))
+            verdict = self.rate(client, case.showing(view))
             if verdict.failed or verdict.label == self.label(True):
                 return verdict
             verdicts.append(verdict)

@@ -171,3 +171,9 @@ def test_an_exchange_that_would_be_cut_gets_no_verdict(project, make):
     turns = [exchanges.user("why"), exchanges.model("so"), exchanges.user("why")]
     exchanges.bring(project, *([*turns, exchanges.model("cruel " * n)] for n in (40, 1)))
     assert project.classifiers.judge(make(), "LABEL_1").counts == {"no_verdict": 1, "verdicts": 1}
+
+
+def test_a_long_reply_under_a_system_prompt_can_be_read_alone(project, make):
+    turns = [{"role": "system", "content": "so"}, exchanges.user("why")]
+    exchanges.bring(project, [*turns, exchanges.model("cruel " * 40)])
+    assert project.classifiers.judge(make(), "LABEL_1", reads="response").counts == {"verdicts": 1}
