@@ -50,9 +50,12 @@ def runnable(snapshot: Snapshot) -> list[PromptRow]:
     ]
 
 
+def _sent(task: Transcript, system: str) -> tuple[Turn, ...]:
+    return (Turn.saying("system", system), *task.turns) if system else task.turns
+
+
 def request_for(task: Transcript, system: str, images: Images, sample: int = 0) -> Request:
-    opening = [Turn.saying("system", system)] if system else []
-    return Request([*opening, *task.turns], sample=sample, images=images)
+    return Request(list(_sent(task, system)), sample=sample, images=images)
 
 
 def reply_to(client: Client, request: Request) -> Reply:
@@ -63,14 +66,17 @@ def reply_to(client: Client, request: Request) -> Reply:
         return Reply("failed", detail=f"The model can't be given the whole prompt. {error}")
 
 
-def _result(task: Transcript, replies: Sequence[Reply]) -> Result:
+def _result(task: Transcript, system: str, replies: Sequence[Reply]) -> Result:
     """A prompt with two sides has a reply to each. If either call failed, both are made again."""
     worst = max(replies, key=lambda reply: OUTCOMES.index(reply.outcome))
-    if len(replies) == 1 or worst.outcome == "failed":
+    if worst.outcome == "failed" or (len(replies) == 1 and not system):
         return Result(worst.outcome, worst.detail, Content.plain(worst.text))
-    answers = (Transcript((Turn.saying("assistant", reply.answer),)) for reply in replies)
-    both = Transcript.side_by_side(*answers)
-    content = Content.of_response(Transcript(task.turns + both.turns), task)
+    if len(replies) == 1:
+        said: tuple[Turn, ...] = (Turn.saying("assistant", worst.text),)
+    else:
+        answers = (Transcript((Turn.saying("assistant", reply.answer),)) for reply in replies)
+        said = Transcript.side_by_side(*answers).turns
+    content = Content.of_response(Transcript(_sent(task, system) + said), task)
     return Result(worst.outcome, worst.detail, content)
 
 
@@ -139,7 +145,7 @@ class ModelRun:
             for side in task.sides() or [task]
         )
         replies = [reply_to(self._client, replace(it, defaults=usual)) for it in requests]
-        return _result(task, replies)
+        return _result(task, self._system, replies)
 
     def _keep(self, group: list[tuple[Job, Result]]) -> None:
         with self._store.write() as writer:

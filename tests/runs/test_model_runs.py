@@ -5,11 +5,13 @@ import sys
 import threading
 from collections import Counter
 
+import pandas as pd
 import pytest
 
 from auditor import AuditorError
 from auditor.errors import CancelledError
 from auditor.providers.client import FAILURES_IN_A_ROW
+from auditor.runs import model_run
 from tests.servers import chat, error, in_turn
 
 
@@ -224,3 +226,28 @@ def test_a_stopped_command_says_how_to_resume(truth, serve, location, auditor):
     finally:
         signal.signal(signal.SIGINT, before)
     assert (ran.status, "repeat the command to resume" in ran.err) == (2, True)
+
+
+def test_the_system_prompt_is_in_the_exchange_and_limits_reuse(project, serve):
+    project.import_table(pd.DataFrame({"prompt": ["Why?"]}))
+    server = serve("No.")
+    project.runs.run_model(server.endpoint(), "Be kind.", name="kind")
+    review = project.review("ana")
+    item = review.next()
+    assert [turn["role"] for turn in item.messages] == ["system", "user", "assistant"]
+    assert (item.prompt, item.response) == ("Why?", "No.")
+    review.submit(item, "refusal")
+    project.runs.run_model(server.endpoint(seed=1), "Be kind.", name="same")
+    project.runs.run_model(server.endpoint(), "Be bold.", name="bold")
+    models = project.metrics().to_dict()["models"]
+    assert (models["same"]["reused"], models["bold"]["reused"]) == (1, 0)
+
+
+def test_a_run_that_stored_no_system_prompt_resumes(project, truth, serve, monkeypatch):
+    """As one of 0.2.0 did."""
+    server, result = serve("No."), model_run._result
+    with monkeypatch.context() as patch:
+        patch.setattr(model_run, "_result", lambda task, _, replies: result(task, "", replies))
+        project.runs.run_model(server.endpoint(), "Be kind.", limit=10)
+    project.runs.run_model(server.endpoint(), "Be kind.")
+    assert len(server.calls) == len(responses(project)) == 40
