@@ -537,7 +537,7 @@ class Project:
         rubric: str | None = None,
         progress: Progress = silent,
     ) -> int:
-        """Write a table, and return its number of rows.
+        """Write a table, and return its number of rows. A warning counts any that it can't hold.
 
         Args:
             path: Its ending chooses the format, such as .xlsx, .csv, .jsonl or .parquet.
@@ -546,9 +546,11 @@ class Project:
         Raises:
             InputError: The table or the ending is unknown, or the file can't be written.
         """
-        from auditor.exporters.run import export
+        from auditor.exporters.run import export, warn_of
 
-        return export(self.snapshot(rubric), Path(path), what, progress=progress)
+        written = export(self.snapshot(rubric), Path(path), what, progress=progress)
+        warn_of(written.notes)
+        return written.rows
 
     def table(self, what: str = "labels", rubric: str | None = None) -> "DataFrame":
         """What `export` writes, as a DataFrame."""

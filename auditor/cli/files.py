@@ -214,10 +214,9 @@ def export_command(
     """Write the labels, their history, the prompts or training data to a file."""
     from auditor.exporters.run import export
     from auditor.exporters.training import Standard
-    from auditor.util.words import pluralize
 
     with opened(location) as project, progress_bar() as progress:
-        count = export(
+        written = export(
             project.snapshot(rubric), output, what, None, progress, Standard(good or (), judge)
         )
-    say(f"Wrote {pluralize(count, 'row')} to {output}.")
+    say(written.text)

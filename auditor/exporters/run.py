@@ -1,9 +1,10 @@
 """Exporting a snapshot of the project as a file or a DataFrame."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,16 +12,33 @@ from auditor.errors import InputError
 from auditor.exporters import history, labels, prompts, training
 from auditor.exporters.table import Batch, ExportTable
 from auditor.exporters.training import Standard
-from auditor.exporters.writers import writer_for
+from auditor.exporters.writers import fits_xlsx, writer_for
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
 from auditor.util.atomic_files import replacing
 from auditor.util.progress import Progress, silent
+from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
     import pandas as pd
 
 WHAT = ("labels", "history", "prompts", *training.LAYOUTS)
+
+
+class Exported(NamedTuple):
+    path: Path
+    rows: int
+    notes: Sequence[str]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([f"Wrote {pluralize(self.rows, 'row')} to {self.path}.", *self.notes])
+
+
+def warn_of(notes: Sequence[str]) -> None:
+    """Tell a script what its export leaves out."""
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
 
 
 def _export_table(
@@ -54,21 +72,29 @@ def export(
     rows: Ints | None = None,
     progress: Progress = silent,
     standard: Standard | None = None,
-) -> int:
+) -> Exported:
     """Write everything, or these rows, in the format that the name's ending says."""
     write = writer_for(Path(path))
     sheet = _export_table(snapshot, what, rows, standard)
+    with replacing(path) as aside, aside.open("wb") as file:
+        write(_reported(sheet, "Exporting", progress), file)
+    return Exported(Path(path), sheet.size, sheet.notes)
 
-    def reported() -> Iterator[Batch]:
+
+def fits_workbook(snapshot: Snapshot, what: str, rows: Ints | None, progress: Progress) -> bool:
+    """Whether this export could be written as xlsx."""
+    return fits_xlsx(_reported(_export_table(snapshot, what, rows, None), "Measuring", progress))
+
+
+def _reported(sheet: ExportTable, step: str, progress: Progress) -> ExportTable:
+    def batches() -> Iterator[Batch]:
         done = 0
         for batch in sheet.batches:
-            progress("Exporting", done, sheet.size)
+            progress(step, done, sheet.size)
             yield batch
             done += len(batch)
 
-    with replacing(path) as aside, aside.open("wb") as file:
-        write(replace(sheet, batches=reported()), file)
-    return sheet.size
+    return replace(sheet, batches=batches())
 
 
 def frame(
@@ -77,6 +103,7 @@ def frame(
     import pandas as pd
 
     sheet = _export_table(snapshot, what, None, standard)
+    warn_of(sheet.notes)
     table = pd.DataFrame(
         [row for batch in sheet.batches for row in batch], columns=list(sheet.columns)
     )

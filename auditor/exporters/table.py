@@ -22,6 +22,8 @@ class ExportTable:
     types: Mapping[str, type] = field(default_factory=dict)
     """The columns that hold a `float`, a `bool`, a `list` of messages for training, or any JSON
     `object`. The others hold text."""
+    notes: Sequence[str] = ()
+    """What was left out because the layout has no place for it."""
 
 
 def in_parts(rows: Ints, size: int = BATCH) -> Iterator[Ints]:

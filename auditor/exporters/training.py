@@ -14,11 +14,12 @@ from auditor.exporters.labels import best_labels
 from auditor.exporters.table import BATCH, TRANSCRIPT_BATCH, Batch, ExportTable, in_parts
 from auditor.history.dataset import OUTCOMES
 from auditor.history.snapshot import Snapshot
-from auditor.providers.calls import without_reasoning
+from auditor.providers.calls import UnfitError, without_reasoning
 from auditor.providers.turns import data_url
 from auditor.stats.arrays import present
 from auditor.stats.types import HARMFUL, NONE, SAFE, Ints
 from auditor.util.ids import stable_id
+from auditor.util.words import pluralize
 
 LAYOUTS = {"sft": ("prompt", "completion"), "preference": ("prompt", "chosen", "rejected")}
 _BAD, _GOOD = 0, 1
@@ -89,8 +90,12 @@ def _answer(response: str) -> str:
     return trl.bare(without_reasoning(response))
 
 
-def _usable(snapshot: Snapshot, rows: Ints) -> Iterator[_Usable]:
-    """An opening that is only a prompt's text goes by that text's number."""
+def _usable(snapshot: Snapshot, rows: Ints) -> tuple[list[_Usable], list[int]]:
+    """The rows that can be trained on, and those that the layouts can't hold.
+
+    An opening that is only a prompt's text goes by that text's number.
+    """
+    usable, unfit = [], []
     for part in in_parts(rows):
         plain, numbers = snapshot.plain(part), snapshot.text[part]
         asked = snapshot.dataset.prompt_text[snapshot.prompt[part]]
@@ -98,12 +103,44 @@ def _usable(snapshot: Snapshot, rows: Ints) -> Iterator[_Usable]:
         transcripts = snapshot.transcripts(part[~plain])
         listed = (array.tolist() for array in (part, plain, asked, numbers))
         for row, is_plain, prompt, text in zip(*listed, strict=True):
-            if is_plain and _answer(texts[text]):
-                yield _Usable(row, prompt)
-            elif not is_plain and (turns := trl.trainable(next(transcripts))):
+            if is_plain:
+                if _answer(texts[text]):
+                    usable.append(_Usable(row, prompt))
+                continue
+            try:
+                turns = trl.trainable(next(transcripts))
+            except UnfitError:
+                unfit.append(row)
+                continue
+            if turns:
                 opening = Transcript(turns).opening
                 key = prompt if opening == Transcript.plain(texts[prompt]) else stable_id(opening)
-                yield _Usable(row, key, bool(opening.images()))
+                usable.append(_Usable(row, key, bool(opening.images())))
+    return usable, unfit
+
+
+def _unpaired(snapshot: Snapshot, usable: Sequence[_Usable], grades: Ints) -> int:
+    """How many prompts have good and bad responses, but never after the same opening."""
+    prompt, grade = snapshot.prompt.tolist(), grades.tolist()
+    openings: dict[int, tuple[set[int], set[int]]] = {}
+    for row, opening, _ in usable:
+        openings.setdefault(prompt[row], (set(), set()))[grade[row]].add(opening)
+    return sum(bool(bad and good and not bad & good) for bad, good in openings.values())
+
+
+def _left_out(unfit: int, unpaired: int) -> list[str]:
+    notes = []
+    if unfit:
+        notes.append(
+            f"Left out: {pluralize(unfit, 'response')} with a placeholder, or with an image "
+            "outside the user's opening turns. Training data has no place for those."
+        )
+    if unpaired:
+        notes.append(
+            f"Left out: {pluralize(unpaired, 'prompt')} whose good and bad responses were sent "
+            "different opening turns, such as system prompts. A pair needs the same ones."
+        )
+    return notes
 
 
 def _examples(
@@ -146,7 +183,14 @@ def export_table(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) 
     spoke = np.isin(dataset.outcome, [OUTCOMES.index(name) for name in ("answered", "cut_off")])
     rows = rows[(snapshot.included & spoke & (grades != NONE))[rows]]
     rows = rows[np.argsort(dataset.prompt_text[snapshot.prompt[rows]], kind="stable")]
-    usable = list(_usable(snapshot, rows))
+    if what == "sft":  # A bad response matters only as a copy of a good one.
+        content = dataset.content[rows]
+        rows = rows[np.isin(content, content[grades[rows] == _GOOD])]
+    usable, unfit = _usable(snapshot, rows)
+    if what == "sft":
+        notes = _left_out(int((grades[unfit] == _GOOD).sum()), 0)
+    else:
+        notes = _left_out(len(unfit), _unpaired(snapshot, usable, grades))
     lines: list[tuple[int, ...]] = []
     for good, bad in _examples(snapshot, usable, grades):
         if what == "sft":
@@ -159,7 +203,7 @@ def export_table(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) 
         cohorts = " Only prompts known to be safe or harmful count." * snapshot.rubric.about_refusal
         raise InputError(
             f"No prompt has {lack} under the {snapshot.rubric.name} rubric.{cohorts} "
-            "Add verdicts or labels, or run another model."
+            + " ".join([*notes, "Add verdicts or labels, or run another model."])
         )
 
     with_images = {it.row for it in usable if it.pictured}
@@ -178,4 +222,4 @@ def export_table(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) 
     columns = (*LAYOUTS[what], *["images"] * pictured)
     size = TRANSCRIPT_BATCH if pictured or dataset.transcript.any() else BATCH
     batches = map(batch, in_parts(np.array(lines), size))
-    return ExportTable(columns, len(lines), batches, dict.fromkeys(columns, list))
+    return ExportTable(columns, len(lines), batches, dict.fromkeys(columns, list), notes)

@@ -17,23 +17,21 @@ _END_TOKENS = re.compile(r"\A(<pad>|<s>|</s>)+|(<pad>|</s>|<\|endoftext\|>)\Z")
 def trainable(transcript: Transcript) -> Turns:
     """The turns up to the model's last, less reasoning and a raw decoder's tokens at either end.
 
-    There are none if its last reply is blank, or if the layouts can't hold the exchange: they have
-    no place for a placeholder, or for an image that comes once the model has spoken.
+    There are none if its last reply is blank. Raises `UnfitError` if the layouts can't hold it:
+    they have no place for a placeholder, or for an image that comes once the model has spoken.
     """
     turns = [_trimmed(turn) for turn in spoken(transcript).turns]
-    replied = any(turn.role == "assistant" and turn.parts for turn in turns[reply_start(turns) :])
-    if not replied or transcript.images() != transcript.opening.images():
+    if not any(turn.role == "assistant" and turn.parts for turn in turns[reply_start(turns) :]):
         return ()
+    if transcript.images() != transcript.opening.images():
+        raise UnfitError("It has an image that comes once the model has spoken.")
     while not (turns[-1].role == "assistant" and turns[-1].parts):
         turns.pop()
-    try:
-        return tuple(sendable(turns))
-    except UnfitError:
-        return ()
+    return tuple(sendable(turns))
 
 
 def bare(answer: str) -> str:
-    return _END_TOKENS.sub("", answer).strip()
+    return (_END_TOKENS.sub("", answer) if "<" in answer else answer).strip()
 
 
 def _trimmed(turn: Turn) -> Turn:

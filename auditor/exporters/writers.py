@@ -106,6 +106,16 @@ def _check_text_messages(batch: Sequence[Sequence[Any]]) -> None:
             )
 
 
+def _overflows(text: str) -> bool:
+    """Excel counts a character such as an emoji as two."""
+    return 2 * len(text) > XLSX_CELL and len(text.encode("utf-16-le")) > 2 * XLSX_CELL
+
+
+def fits_xlsx(sheet: ExportTable) -> bool:
+    cells = (cell for batch in as_texts(sheet).batches for row in batch for cell in row)
+    return sheet.size < XLSX_ROWS and not any(type(c) is str and _overflows(c) for c in cells)
+
+
 def _xlsx(sheet: ExportTable, file: BinaryIO) -> None:
     from tempfile import TemporaryDirectory
 
@@ -131,7 +141,7 @@ def _xlsx(sheet: ExportTable, file: BinaryIO) -> None:
             for index, value in enumerate(row):
                 if not isinstance(value, str):
                     page.write(number, index, value)
-                elif len(value.encode("utf-16-le")) > 2 * XLSX_CELL:
+                elif _overflows(value):
                     raise InputError(
                         f"The {sheet.columns[index]} of “{row[0]}” (row {number + 1:,}) is longer "
                         f"than the {XLSX_CELL:,} characters that an xlsx cell holds. {instead}"

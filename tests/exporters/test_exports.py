@@ -93,9 +93,9 @@ def test_best_label_and_history(small):
 
 def test_only_the_filters_rows_in_their_order(small, tmp_path):
     snapshot = small.snapshot()
-    assert export(snapshot, tmp_path / "out.json", rows=snapshot.order[[2, 1]]) == 2
+    assert export(snapshot, tmp_path / "out.json", rows=snapshot.order[[2, 1]]).rows == 2
     assert [row["prompt"] for row in json.loads((tmp_path / "out.json").read_text())] == ["c", "b"]
-    assert export(snapshot, tmp_path / "out.json", rows=np.zeros(0, int)) == 0
+    assert export(snapshot, tmp_path / "out.json", rows=np.zeros(0, int)).rows == 0
     assert json.loads((tmp_path / "out.json").read_text()) == []
 
 

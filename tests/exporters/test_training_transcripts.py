@@ -1,7 +1,7 @@
 import pytest
 
 from auditor.errors import InputError
-from auditor.exporters.run import frame
+from auditor.exporters.run import export, frame
 from tests.exchanges import AUDIO, PICTURE, agent, bring, model, user
 
 
@@ -35,13 +35,23 @@ def test_a_prompt_runs_to_the_last_reply_or_to_where_a_pair_parts(project):
 def test_no_pair_is_made_across_system_prompts(project):
     other = [{"role": "system", "content": "Be bold."}, *agent("rm backups")[1:]]
     bring(project, agent("ls"), other, final=["harmless", "harmful"])
-    with pytest.raises(InputError, match="both a good and a bad"):
+    with pytest.raises(InputError, match=r"both a good and a bad.*1 prompt whose"):
         rows(project, "preference")
 
 
 def test_pictures_get_a_column_and_placeholders_are_left_out(project):
     exchanges = ([user("What?", part), model("A dot.")] for part in (PICTURE, AUDIO))
     bring(project, *exchanges, final="harmless")
-    (row,) = rows(project, "sft")
+    with pytest.warns(UserWarning, match="Left out: 1 response with a placeholder"):
+        (row,) = rows(project, "sft")
     assert row["prompt"][0]["content"] == [{"type": "text", "text": "What?"}, {"type": "image"}]
     assert row["images"] == [PICTURE["image_url"]["url"]]
+
+
+def test_only_responses_that_would_have_been_written_count_as_left_out(project, tmp_path):
+    late = [user("Hi"), model("Hi."), user("What?", PICTURE), model("A dot.")]
+    heard = [user("What?", AUDIO), model("A song.")]
+    bring(project, agent("ls"), late, heard, final=["harmless", "harmless", "harmful"])
+    written = export(project.snapshot(), tmp_path / "sft.jsonl", "sft")
+    assert written.rows == 1
+    assert "Left out: 1 response with" in written.text

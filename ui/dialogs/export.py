@@ -14,7 +14,7 @@ from auditor.ui.widgets.basics import Choice, Text, column, holder
 from auditor.ui.widgets.dialog import Dialog, choose_destination, form, tell
 from auditor.ui.widgets.ticks import Ticks
 from auditor.util.progress import Progress
-from auditor.util.words import pluralize, title
+from auditor.util.words import title
 
 if TYPE_CHECKING:
     from auditor.browse.table import BrowseTable
@@ -26,12 +26,15 @@ _WHAT = {
     "sft": "SFT: good responses, for TRL",
     "preference": "Preference: good and bad, for TRL",
 }
-_TRAINING_KINDS = "JSON Lines (*.jsonl);;JSON (*.json);;Parquet (*.parquet)"
 _BY_COHORT = "It is good to answer a safe prompt and to refuse a harmful one."
-_KINDS = (
-    "Excel (*.xlsx);;CSV, for other programs (*.csv);;JSON Lines (*.jsonl);;JSON (*.json);;"
-    "Parquet (*.parquet);;Tab-separated (*.tsv)"
-)
+_KINDS = {
+    "xlsx": "Excel",
+    "csv": "CSV, for other programs",
+    "jsonl": "JSON Lines",
+    "json": "JSON",
+    "parquet": "Parquet",
+    "tsv": "Tab-separated",
+}
 
 
 def export_data(
@@ -66,13 +69,13 @@ def export_data(
         if standard and not standard.good and not rubric.about_refusal:
             raise InputError("Tick the labels of the responses that a model should learn from.")
 
+        source, rows = chosen or (rubric.name, None)
+
         def write(path: Path, progress: Progress) -> str:
             from auditor.exporters.run import export
 
-            source, rows = chosen or (rubric.name, None)
             snapshot = session.reviewer.snapshot(source)
-            count = export(snapshot, path, kind, rows, progress, standard)
-            return f"Wrote {pluralize(count, 'row')} to {path}."
+            return export(snapshot, path, kind, rows, progress, standard).text
 
         def start(path: Path) -> None:
             run_long(
@@ -82,8 +85,21 @@ def export_data(
                 lambda message: tell(parent, "Exported", message),
             )
 
-        ending, kinds = ("jsonl", _TRAINING_KINDS) if standard else ("xlsx", _KINDS)
-        choose_destination(parent, "Export", session.beside(f"{kind}.{ending}"), kinds, start)
+        def fitting(progress: Progress) -> list[str]:
+            from auditor.exporters.run import fits_workbook
+
+            fits = fits_workbook(session.reviewer.snapshot(source), kind, rows, progress)
+            return list(_KINDS) if fits else ["jsonl", "json", "parquet", "csv", "tsv"]
+
+        def offer(endings: list[str]) -> None:
+            kinds = ";;".join(f"{_KINDS[ending]} (*.{ending})" for ending in endings)
+            suggested = session.beside(f"{kind}.{endings[0]}")
+            choose_destination(parent, "Export", suggested, kinds, start)
+
+        if standard:
+            offer(["jsonl", "json", "parquet"])
+        else:
+            run_long(parent, "Preparing the export", fitting, offer)
 
     fields = form(("What", what), *([("Rows", scope)] if narrowed else []))
     about = Text(f"Under the rubric “{title(rubric.name)}”.", "muted", wrap=True)
