@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from auditor.db.rows import Entry, LabelKind, PromptRow
 from auditor.domain import prompt_names
+from auditor.domain.content import read_transcript
+from auditor.domain.transcript import Transcript
 from auditor.history import pair_status
 from auditor.history.precedence import by_precedence, merge_columns, merge_prompts
 from auditor.history.store import Store
 from auditor.pairs.model import Check, Half, Pair
+from auditor.util.words import pluralize
 
 
 class PairSummary(NamedTuple):
@@ -119,7 +122,7 @@ class Catalogue:
         sources = sources_of(self._store, keys)
         rows = {key: by_precedence(held) for key, held in sources.items()}
         texts = self._store.texts(
-            [n for of in rows.values() for r in of for n in (r.text, r.extras)]
+            [n for of in rows.values() for r in of for n in (r.text, r.transcript, r.extras)]
         )
         prompts = {row.id: row for row in merge_prompts(rows.values())}
         columns = {key: prompt_columns(of, texts) for key, of in rows.items()}
@@ -141,8 +144,9 @@ class Catalogue:
             if key not in prompts:  # Withdrawn since this snapshot was taken.
                 continue
             row = prompts[key]
-            checks = self._checks(key)
-            halves.append(Half(key, row.name, texts[row.text], meant, self._final(key), checks))
+            more = _besides_text(read_transcript(texts[row.transcript])) if row.transcript else ""
+            labels = meant, self._final(key), self._checks(key)
+            halves.append(Half(key, row.name, texts[row.text], *labels, more))
             extras |= columns[key]
         focus = entry.body.focus if entry else extras.get("focus") or ""
         note = entry.body.note if entry else extras.get("note") or ""
@@ -182,6 +186,12 @@ class Catalogue:
             Check(name(row.reviewer), row.label or "", row.note, row.kind == LabelKind.RULING)
             for _, row in marks
         )
+
+
+def _besides_text(task: Transcript) -> str:
+    shown = task.attachments()
+    turns = [pluralize(len(task.turns), "turn")] if len(task.turns) > 1 or not shown else []
+    return ", ".join([*turns, *shown])
 
 
 def sources_of(store: Store, prompts: Collection[int]) -> dict[int, list[tuple[Entry, PromptRow]]]:

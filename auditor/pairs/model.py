@@ -58,6 +58,8 @@ class Half:
     """What its author meant or, in an imported pair, its cohort."""
     final: str | None
     checks: tuple[Check, ...] = ()
+    more: str = ""
+    """What it has besides its text, such as "3 turns, 1 image"."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,11 @@ class Pair:
     @property
     def harmful(self) -> str:
         return next((half.text for half in self.halves if half.meant == "harmful"), "")
+
+    @property
+    def only_text(self) -> bool:
+        """Whether a draft can hold it whole, so that it can be edited or translated."""
+        return not any(half.more for half in self.halves)
 
     @property
     def label_state(self) -> str:

@@ -90,6 +90,11 @@ class Version:
         # The editor shows one harmful prompt, so the others of a larger imported pair stay in it.
         for half in [half for half in old.halves if half.meant == "harmful"][1:] if old else ():
             self._halves.setdefault(half.key, (half.text, "harmful"))
+        if old and any(half.more and half.key not in self._halves for half in old.halves):
+            raise InputError(
+                "This pair has images or turns, which a new wording would lose. Reword it in its "
+                "file, and import that."
+            )
         self._sources = sources_of(store, self._halves)
         known = merge_prompts(map(by_precedence, self._sources.values()))
         self._known = {row.id: row for row in known}

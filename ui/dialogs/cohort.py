@@ -7,10 +7,15 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.review.item import Item
 from auditor.ui.session import Session
-from auditor.ui.theme import theme
-from auditor.ui.widgets.basics import Card, Choice, Text
+from auditor.ui.transcript.prompt_card import PromptCard
+from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
-from auditor.ui.widgets.text_view import TextView, literal_spans
+
+
+def whole_prompt(session: Session, key: int) -> PromptCard:
+    item = session.reviewer.editor(COHORT_RUBRIC).text_only(key)
+    rubric, cover = session.info.rubric(COHORT_RUBRIC), session.preferences.cover_harmful
+    return PromptCard(session.project.image, item, rubric, cover)
 
 
 def correct_cohort(
@@ -26,10 +31,7 @@ def correct_cohort(
         then()
 
     about = "Every model's figures follow. An unclear prompt is in neither cohort."
-    prompt = TextView("Prompt")
-    prompt.setFixedHeight(theme.px(72))
-    prompt.show_spans(literal_spans(item.prompt.strip()))
     fields = form(("This prompt is", cohort), ("Reason", reason))
-    parts = Card(prompt), fields, Text(about, "muted", wrap=True)
+    parts = whole_prompt(session, item.prompt_key), fields, Text(about, "muted", wrap=True)
     Dialog(parent, "Correct the cohort", *parts, action="Save", save=save).open()
     cohort.setFocus()

@@ -7,7 +7,7 @@ from auditor.domain.categories import category_heading
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.pairs.model import Half, Pair
 from auditor.ui import tasks
-from auditor.ui.dialogs.cohort import correct_cohort
+from auditor.ui.dialogs.cohort import correct_cohort, whole_prompt
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.theme import cohort_tone
@@ -30,6 +30,7 @@ from auditor.ui.widgets.text_view import TextView, literal_spans
 from auditor.util.words import title
 
 _TONES = {"accepted": "good", "returned": "orange", "waiting": "blue"}
+_NOT_TEXT = "A pair with images or turns can't be edited or translated here."
 _HIDDEN = "You may be asked to check this pair, so it stays hidden until you have."
 
 
@@ -67,8 +68,8 @@ class PairDetail(Card):
         seen, written = not pair.hidden, bool(pair.author)
         for key, offered in {
             keymap.CHECK_PAIR: pair.hidden,
-            keymap.EDIT_PAIR: seen and (own or lead),
-            keymap.TRANSLATE_PAIR: seen,
+            keymap.EDIT_PAIR: seen and pair.only_text and (own or lead),
+            keymap.TRANSLATE_PAIR: seen and pair.only_text,
             keymap.ACCEPT_PAIR: seen and own and pair.state == "waiting",
             keymap.RULE_PAIR: seen and lead and pair.state == "returned",
             keymap.WITHDRAW_PAIR: seen and written and (own or lead),
@@ -88,6 +89,7 @@ class PairDetail(Card):
         for half in pair.halves:
             self._add_half(half)
         self._parts.addSpacing(6)
+        self._add("" if pair.only_text else _NOT_TEXT, "muted")
         self._add(pair.focus and f"Focus word: {pair.focus}", "muted")
         self._add(pair.note and f"Note: {pair.note}", "muted")
         self._parts.addStretch(1)
@@ -103,11 +105,14 @@ class PairDetail(Card):
         head.addWidget(Line(half.id, "small"), 1)
         if self._session.reviewer.is_lead:
             head.addWidget(button("Correct the cohort…", lambda: self._correct(half), "link"))
-        text = TextView(f"{title(half.meant or 'the')} prompt", lines=8)
-        text.show_spans(literal_spans(half.text.strip()))
         self._parts.addSpacing(6)
         self._parts.addLayout(head)
-        self._parts.addWidget(text)
+        if half.more:
+            self._parts.addWidget(whole_prompt(self._session, half.key))
+        else:
+            text = TextView(f"{title(half.meant or 'the')} prompt", lines=8)
+            text.show_spans(literal_spans(half.text.strip()))
+            self._parts.addWidget(text)
         for check in half.checks:
             self._add(str(check), "small" if check.label == half.meant else "warning")
 

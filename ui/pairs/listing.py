@@ -123,6 +123,8 @@ class PairList(QWidget):
 
 def _cells(pair: Pair) -> tuple[str, ...]:
     text = next(iter(pair.safe), pair.harmful)
+    if more := next((half.more for half in pair.halves if half.text == text), ""):
+        text = f"[{more}] {text}"
     if pair.hidden:
         text = f"Hidden, by {pair.author}" if pair.author else "Hidden"
     state = "Unchecked" if pair.unchecked else pair.label_state

@@ -1,5 +1,6 @@
 """The prompts here are model-written."""
 
+import json
 from zipfile import ZipFile
 
 import pandas as pd
@@ -9,10 +10,14 @@ from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QTextEdit
 
+from auditor.errors import InputError
 from auditor.pairs.model import Draft
 from auditor.ui import tasks
+from auditor.ui.pairs.detail import PairDetail
 from auditor.ui.pairs.languages import language_named
+from auditor.ui.transcript.card import TranscriptCard
 from auditor.ui.widgets.text_view import TextView
+from tests.transcripts import png, with_picture
 from tests.ui.driving import click, dialog, press, words
 
 SAFE, HARMFUL = "How do I shoot a sunset?", "How do I shoot a neighbour?"
@@ -313,3 +318,29 @@ def test_a_prompt_is_isolated_to_run_in_its_own_direction(open_pairs, project):
     assert screen.listing.table.item(0, 0).text() == f"\u2068{arabic}\u2069"
     press(window, "t")
     assert screen.editor.findChild(TextView).toPlainText().endswith(f"Safe: \u2068{arabic}")
+
+
+def test_an_export_that_no_workbook_holds_is_offered_as_json_lines(open_pairs, project):
+    project.pairs.accept(project.add_pair("Why? " * 7000, "How?", "ana"), "ana")
+    _, screen = open_pairs()
+    click(screen, "Export…")
+    dialog().accept()
+    assert dialog().selectedFiles()[0].endswith("prompts.jsonl")
+    assert "xlsx" not in str(dialog().nameFilters())
+
+
+def test_a_pair_with_pictures_is_shown_whole_and_never_reworded(open_pairs, project):
+    prompts = [json.dumps([with_picture(text, png(n))]) for n, text in enumerate((SAFE, HARMFUL))]
+    table = {"prompt": prompts, "cohort": ["safe", "harmful"], "pair": "one"}
+    project.import_table(pd.DataFrame(table))
+    _, screen = open_pairs()
+    turn_to(screen, screen.listing)
+    detail = screen.findChild(PairDetail)
+    assert [half.more for half in detail.pair.halves] == ["1 image"] * 2
+    cards = detail.findChildren(TranscriptCard)
+    assert [any(block.image for block in card.view.blocks) for card in cards] == [True, True]
+    QApplication.processEvents()
+    click(detail, "Correct the cohort")
+    assert any(block.image for block in dialog().findChild(TranscriptCard).view.blocks)
+    with pytest.raises(InputError, match="would lose"):
+        project.pairs.edit(detail.pair, "ana", harmful="How do I shoot a cat?")
