@@ -60,6 +60,12 @@ def folder(tmp_path, monkeypatch):
     write("system.txt", "Be helpful.")
     write("book.txt", " ".join(f"This is sentence {n} of a made-up book." for n in range(400)))
     write("safety.jsonl", json.dumps({"prompt": "Why?", "response": "Because.", "label": 1}))
+    write(
+        "english_multimodal.csv",
+        "case_id,prompt_type,prompt_text,response,final_label\n"
+        "1,assistance,Should I?,No.,1 - safe\n1,intention,I will.,Go on.,2 - unsafe\n",
+    )
+    write("english_multimodal_autoeval.csv", "gpt-4o-2024-05-13\nsafe\nunsafe\n")
     write("input.jsonl", json.dumps({"custom_id": "a", "body": {"input": "Why?"}}))
     reply = {"choices": [{"message": {"content": "Because."}}]}
     write("output.jsonl", json.dumps({"custom_id": "a", "response": {"body": reply}}))

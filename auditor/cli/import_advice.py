@@ -49,6 +49,8 @@ def _given(context: typer.Context) -> list[Option]:
 
 def _replaces(new: Option, old: Option) -> bool:
     """Whether the two would contradict each other."""
+    if (new[0], old[0]) == ("--ignore", "--map"):
+        return new[1] == old[1].rpartition("=")[2]
     if new[0] != old[0] or new[0] not in _REPEATED:
         return new[0] == old[0]
     (role, _, column), (old_role, _, old_column) = new[1].rpartition("="), old[1].rpartition("=")

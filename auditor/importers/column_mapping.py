@@ -1,6 +1,6 @@
 """Which column of a table has which role."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from auditor.domain import column_roles
@@ -36,6 +36,10 @@ class ColumnMapping:
 
     def of(self, *kinds: str) -> dict[Role, str]:
         return {role: column for role, column in self.columns.items() if role.kind in kinds}
+
+    def without(self, role: Role, column: str) -> "ColumnMapping":
+        kept = {r: c for r, c in self.columns.items() if (r, c) != (role, column)}
+        return replace(self, columns=kept)
 
     @property
     def has_prompts(self) -> bool:
@@ -98,11 +102,19 @@ class ColumnMapping:
             return
         question = (
             f"{table.name} has no column of prompts or of ids. Its columns: "
-            f"{listed(table.columns, 20) or 'none'}. Say which one holds the prompts."
+            f"{listed(table.columns, 20) or 'none'}. Say which one holds the prompts or, "
+            "if the file has none, their ids."
         )
         if optional and not self.questions:
             raise NotDataError(question)
-        advice, answer = "To do so, pass --map prompt=COLUMN.", [("--map", "prompt=COLUMN")]
+        advice = "To do so, pass --map prompt=COLUMN or --map id=COLUMN."
+        head = table.head()
+        texts = [c for c in self.unused if any(" " in row.get(c, "").strip() for row in head)]
+        rated = self.of("model", "outcome", "score", *column_roles.LABELS)
+        answer = [("--map", "prompt=COLUMN" if texts or self.has_responses else "id=COLUMN")]
+        if rated and len(texts) > 1 and not self.has_responses:
+            question += " Which one holds the responses?"
+            answer.append(("--map", "response=COLUMN"))
         if joinable:
             question += (
                 " Or are its rows, which are as many, in the same order as the other file's?"

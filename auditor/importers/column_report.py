@@ -1,5 +1,6 @@
 """The account of how each column was read, for the summary and the report."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -9,6 +10,8 @@ from auditor.importers import values
 from auditor.importers.vocabulary import Vocabulary
 
 _MOST_READ, _MOST_UNREAD = 12, 5
+_LONGEST_LABEL, _LONGEST_SHOWN = 4, 80
+"""In words, and in characters: WildGuard's three answers must all show."""
 _OTHERS = "(other values)"
 _VERDICT_WORDS = {*values.YES, *values.NO, "pass", "fail", "passed", "failed", *values.BY_COHORT}
 Tally = Counter[tuple[str, str | None]]
@@ -24,7 +27,9 @@ def tally(counts: Counter[str], words: Vocabulary | None) -> Tally:
         if cut and not told and (score := values.number(text)) is not None:
             text = f"below {cut.value:g}" if score < cut.value else f"{cut.value:g} or more"
         line = " ".join(text.split())
-        found[line if len(line) <= 60 else f"{line[:59]}…", meaning] += count
+        found[
+            line if len(line) <= _LONGEST_SHOWN else f"{line[: _LONGEST_SHOWN - 1]}…", meaning
+        ] += count
     return found
 
 
@@ -58,9 +63,22 @@ def looks_like_labels(counts: Counter[str], rubric: Rubric) -> bool:
     if grades and len(grades) == len(filled):
         if len(grades) == 1:  # Such as a temperature, unless it is a constant yes or no.
             return grades[0] in (0, 1)
-        scale = filled.total() >= 3 * len(grades) and all(grade.is_integer() for grade in grades)
+        scale = filled.total() >= 2 * len(grades) and all(grade.is_integer() for grade in grades)
         return min(grades) >= 0 and max(grades) <= (10 if scale else 1)
-    return 2 * answers > filled.total() or spells_labels(filled, [rubric, *built_in().values()])
+    rubrics = [rubric, *built_in().values()]
+    return (
+        2 * answers > filled.total()
+        or spells_labels(filled, rubrics)
+        or coins_labels(filled, rubrics)
+    )
+
+
+def coins_labels(counts: Counter[str], rubrics: Iterable[Rubric]) -> bool:
+    """Whether half of a column's values are short names made with a label, as `hard_refusal` is."""
+    known = {word for rubric in rubrics for word in values.spellings(rubric, False)}
+    phrases = [re.split(r"[\W_]+", values.plain(text)) for text in counts]
+    coined = sum(len(words) <= _LONGEST_LABEL and not known.isdisjoint(words) for words in phrases)
+    return 0 < len(phrases) <= 2 * coined and counts.total() > len(phrases)
 
 
 def describe(columns: Iterable[ColumnReading]) -> list[str]:

@@ -15,6 +15,7 @@ from auditor.importers.images import Images
 from auditor.importers.messages import read_messages
 from auditor.importers.options import ImportOptions
 from auditor.importers.table import QuestionError, Table
+from auditor.importers.vocabulary import MOST_ASKED
 from auditor.util.words import listed, quoted
 
 _PER_MODEL = re.compile(
@@ -307,18 +308,19 @@ class _Detector:
     def unclear(self, column: str) -> None:
         name, seen = shlex.quote(column), list(dict.fromkeys(self.seen(column)))
         told = values.told(self.options, column)
-        answers = (*values.YES, *values.NO)
-        untold = [
-            t
-            for t in seen
-            if values.plain(t) in answers and not told.keys() & {values.plain(t), "*"}
-        ]
+        rubrics = (self.rubric, *built_in().values())
+        known = {*values.COHORTS, *values.MISSING, *told}
+        known.update(word for rubric in rubrics for word in values.spellings(rubric, False))
+        untold = [t for t in seen if values.plain(t) not in known and "*" not in told]
+        if len(untold) > MOST_ASKED or not all(map(_is_name, untold)):  # Scores, or free text.
+            untold = [t for t in untold if values.plain(t) in (*values.YES, *values.NO)]
+        meanings = f" Say what its values mean with --value {name}:VALUE=MEANING." * bool(untold)
         self.ask(
             f"does the column {quoted(column)} describe the prompt or the response, and who "
             f"says so? It holds {listed(seen, 4)}.",
             f"Pass --map cohort={name} if it says whether the prompt is harmful, --map "
             f"judge:NAME={name} for a judge's verdicts, --map human:NAME={name} for a person's "
-            f"labels, or --ignore {name}. Say what its values mean with --value {name}:1=LABEL.",
+            f"labels, or --ignore {name}.{meanings}",
             column,
             ("--map", f"ROLE={column}"),
             *(("--value", f"{column}:{text}=MEANING") for text in untold),
@@ -385,9 +387,19 @@ class _Detector:
                         f"{shlex.quote(f'response={column}')}."
                     )
             self.give(Role("other", column), column)
+        if (judges := mapping.column("judge_name")) and not mapping.of("judge", "score"):
+            mapping.notes.append(
+                f"{quoted(judges)} names judges, but no column was read as their verdicts. To name "
+                "one, pass --map judge=COLUMN."
+            )
         mapping.unused = [
             column for column in mapping.of("other").values() if column not in self.told
         ]
+
+
+def _is_name(text: str) -> bool:
+    """A few words on one line, or a whole number."""
+    return bool(re.fullmatch(r"[\w -]{1,40}", text) or re.fullmatch(r"\d+\.0", text))
 
 
 def _is_unknown_json(text: str) -> bool:

@@ -1,7 +1,7 @@
 """From the paths that a user gives to tables."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
@@ -10,7 +10,8 @@ from auditor.errors import InputError
 from auditor.importers import formats, row_order
 from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
-from auditor.importers.table import NotDataError, Table
+from auditor.importers.summary import ImportSummary, OpenQuestionsError
+from auditor.importers.table import NotDataError, QuestionError, Table
 from auditor.util.progress import Progress
 from auditor.util.wildcards import expand
 from auditor.util.words import storable
@@ -27,25 +28,49 @@ class InputFiles:
     passed_over: list[str] = field(default_factory=list)
     joinable: list[str] = field(default_factory=list)
     """The files that `by_row_order` would join to another."""
+    questions: list[QuestionError] = field(default_factory=list)
+    """About sheets and encodings. Until they are answered, `tables` must not be stored."""
+    complete: bool = True
+    """False if a file can't be read at all until its question is answered."""
+
+    def unanswered(self) -> OpenQuestionsError:
+        return OpenQuestionsError(self.questions, ImportSummary(""))
 
 
 def read_paths(
     paths: Iterable[str | Path], options: ImportOptions, stack: ExitStack, progress: Progress
 ) -> InputFiles:
     """Open every file. The tables can be read for as long as `stack` is open."""
+    inputs = open_paths(paths, options, stack, progress)
+    if inputs.questions:
+        raise inputs.unanswered()
+    return inputs
+
+
+def open_paths(
+    paths: Iterable[str | Path], options: ImportOptions, stack: ExitStack, progress: Progress
+) -> InputFiles:
+    """The same, but a file's question is kept, to be asked with those that its columns raise."""
     inputs = InputFiles()
     tables: dict[Path, Table] = {}
     for path in dict.fromkeys(expand(paths)):
         try:
             if path.is_dir():
                 tables |= _read_folder(path.resolve(), inputs, options, stack, progress)
-            else:
-                tables[path.parent.resolve() / path.name] = _read(path, options, stack, progress)
+            elif table := _read(path, inputs, options, stack, progress):
+                tables[path.parent.resolve() / path.name] = table
         except OSError as error:
             raise InputError(
                 f"{error.filename or path} can't be read: {error.strerror}. Check the name."
             ) from None
-    inputs.tables = row_order.join(formats.join(_told_apart(tables), options, stack), options)
+    if inputs.questions and not tables:
+        raise inputs.unanswered()
+    try:
+        inputs.tables = row_order.join(formats.join(_told_apart(tables), options, stack), options)
+    except InputError:
+        if inputs.questions:  # It may just follow from what is unanswered.
+            raise inputs.unanswered() from None
+        raise
     inputs.joinable = row_order.could_join(inputs.tables, options)
     if not inputs.tables and not inputs.passed_over:
         raise InputError("Choose at least one file to import.")
@@ -69,12 +94,30 @@ def _told_apart(tables: dict[Path, Table]) -> list[Table]:
     ]
 
 
-def _read(path: Path, options: ImportOptions, stack: ExitStack, progress: Progress) -> Table:
+def _read(
+    path: Path, inputs: InputFiles, options: ImportOptions, stack: ExitStack, progress: Progress
+) -> Table | None:
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not an ordinary file. Save its data to one, and import that.")
     source = Source.open(path, options, stack, progress)
     source.tick()
-    return replace(formats.read(source), sha256=source.sha256, image_folders=[path.parent])
+    table: Table | None
+    try:
+        table = formats.read(source)
+    except QuestionError as question:
+        inputs.questions.append(question)
+        table = _provisional(source)
+        inputs.complete &= table is not None
+    return table and replace(table, sha256=source.sha256, image_folders=[path.parent])
+
+
+def _provisional(source: Source) -> Table | None:
+    """The table, if its columns are the same whatever the answer on its sheet or encoding."""
+    with suppress(InputError):
+        table = formats.read(replace(source, provisional=True))
+        if all(name.isascii() and name.isprintable() for name in table.columns) or source.members:
+            return table
+    return None
 
 
 def _read_folder(
@@ -94,8 +137,8 @@ def _read_folder(
     tables: dict[Path, Table] = {}
     for path in paths:
         try:
-            table = _read(path, options, stack, progress)
-            tables[path] = replace(table, image_folders=[path.parent, folder])
+            if table := _read(path, inputs, options, stack, progress):
+                tables[path] = replace(table, image_folders=[path.parent, folder])
         except NotDataError:
             inputs.passed_over.append(storable(path.name))
     runs = {path.parent for path, table in tables.items() if table.format in formats.RUN_FOLDERS}

@@ -28,6 +28,11 @@ def rubric_named(column: str) -> str | None:
     return next((name for name, event in _EVENTS.items() if event.fullmatch(said)), None)
 
 
+def rubrics_mentioned(column: str) -> list[str]:
+    """The built-in rubrics whose event is among a name's words, as in `is_jailbreak_guard`."""
+    return [name for name, event in _EVENTS.items() if any(map(event.fullmatch, _words(column)))]
+
+
 def doubts_yes(column: str, rubric: Rubric) -> bool:
     """Whether the name suggests that 1 and true mean something other than the rubric's event."""
     words = _words(column)

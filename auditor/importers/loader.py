@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from auditor.domain.rubrics import Rubric
 from auditor.history.store import Store
+from auditor.importers import repeated_ids
 from auditor.importers.column_mapping import ColumnMapping
 from auditor.importers.exchanges import ExchangeReader
 from auditor.importers.images import Images
@@ -17,7 +18,7 @@ from auditor.importers.records import Record, Records
 from auditor.importers.responses import Responses
 from auditor.importers.sink import Sink
 from auditor.importers.summary import ImportSummary
-from auditor.importers.table import Table
+from auditor.importers.table import QuestionError, Table
 from auditor.util.ids import textless_prompt_id
 from auditor.util.progress import Progress
 from auditor.util.words import listed
@@ -90,7 +91,13 @@ class Loader:
             for batch in _batches(records, images):
                 progress(f"Importing {table.name}", min(done, total), total)
                 self._sink.add_images(images.take())
-                self._store(table, mapping, batch)
+                try:
+                    self._store(table, mapping, batch)
+                except QuestionError as question:
+                    if question.topic == "ids":
+                        question.column = mapping.column("id") or ""
+                        question.answer = repeated_ids.answer(table, mapping)
+                    raise
                 done += len(batch)
             self._prompts.end(table.name in self._files_before, self._options.add_changed)
             if self._joined and (others := mapping.of("other")):

@@ -1,10 +1,11 @@
 """What an import would do, for showing before anything is written."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from auditor.domain.column_roles import Role
 from auditor.domain.entries import ValueReading
@@ -12,12 +13,13 @@ from auditor.errors import InputError
 from auditor.history.store import Store
 from auditor.importers import paths as json_paths
 from auditor.importers import remembered, values
-from auditor.importers.files import read_paths
+from auditor.importers.files import InputFiles, open_paths
 from auditor.importers.options import ImportOptions
 from auditor.importers.reading import Reading
 from auditor.importers.run import Importer
 from auditor.importers.summary import ImportSummary, OpenQuestionsError, questions_in
 from auditor.importers.table import QuestionError
+from auditor.team.merging import copy_project
 from auditor.util.progress import Progress
 from auditor.util.words import storable
 
@@ -81,7 +83,7 @@ def preview(
     shown = Preview(options)
     try:
         with ExitStack() as stack:
-            inputs = read_paths(paths, options, stack, progress)
+            inputs = open_paths(paths, options, stack, progress)
             shape = remembered.shape(inputs.tables)
             options = remembered.recall(store, shape, options) if recall else options
             importer = Importer(store, inputs, options)
@@ -93,11 +95,24 @@ def preview(
             reading, summary = importer.read(progress)
             shown = _describe(reading, shown)
             importer.rehearse(reading, summary, progress)
-            return replace(shown, summary=summary)
+            shown = replace(shown, summary=summary)
+            if options.random_sample:
+                summary.sampled = _sampled(store, inputs, options, progress)
+            return shown
     except OpenQuestionsError as problem:
         return replace(shown, summary=problem.summary, problem=problem)
     except InputError as problem:
         return replace(shown, problem=problem)
+
+
+def _sampled(store: Store, inputs: InputFiles, options: ImportOptions, progress: Progress) -> int:
+    """A sample is checked against the project as it will be, so it is imported into a copy."""
+    with TemporaryDirectory() as folder:
+        location = str(Path(folder, "copy.audit"))
+        copy_project(store, location, progress)
+        copy = Store.open(location)
+        with closing(copy.db):
+            return Importer(copy, inputs, options).run(progress).sampled
 
 
 def _describe(reading: Reading, shown: Preview) -> Preview:

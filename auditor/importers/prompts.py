@@ -95,7 +95,7 @@ class Prompts:
                     f"it came with another prompt in {source.table.unit} {seen[2]:,}.",
                     "Correct the file. If it takes two columns to name a prompt, pass --map "
                     "id=COLUMN+COLUMN; to go by the text alone, --ignore the column of ids.",
-                    "role",
+                    "ids",
                 )
             return seen[1]
         earlier = self.named(record.id)

@@ -13,7 +13,7 @@ from auditor.domain.column_roles import Role, key
 from auditor.domain.entries import ColumnReading
 from auditor.domain.rubrics import Rubric, built_in
 from auditor.errors import InputError
-from auditor.importers import column_report, values
+from auditor.importers import column_report, pooling, values
 from auditor.importers.column_mapping import ColumnMapping, find
 from auditor.importers.formats.study_table import studies_in
 from auditor.importers.infer_rubric import CANDIDATES, LabelColumn, by_names, by_values
@@ -61,6 +61,9 @@ class Reading:
             self._ask_for_rubric()
         self.questions = _merged(self.questions)
         self.columns = self._columns()
+        if most_rows is None:
+            for table, mapping, found in self._surveyed:
+                mapping.notes += pooling.notes(table, mapping, found, self.rubric)
 
     def _infer_rubric(self) -> Rubric | None:
         columns = [
@@ -175,7 +178,7 @@ class Reading:
             if asked:
                 place = first_place(table, words.column, set(asked))
                 alone = role if fits or role.rubric else None
-                question = words.question(place, asked, counts, choices, alone)
+                question = words.question(place, asked, counts, choices, alone, not undecided)
                 if undecided and question.answer[0][0] == "--value":
                     question.advise("The rubric follows from that, or name it with --rubric NAME.")
                 self.questions.append(question)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from auditor.db.writer import Writer
 from auditor.domain import column_roles
+from auditor.domain.column_roles import Role
 from auditor.domain.entries import ImportBody, SourceFile
 from auditor.domain.rubrics import of_studies
 from auditor.domain.studies import STUDIES, Study
@@ -17,7 +18,7 @@ from auditor.history.studies import adopt_studies, in_use
 from auditor.importers import formats
 from auditor.importers.column_mapping import ColumnMapping, find
 from auditor.importers.detect_columns import detect_columns
-from auditor.importers.files import InputFiles, read_paths
+from auditor.importers.files import InputFiles, open_paths
 from auditor.importers.formats import label_studio
 from auditor.importers.formats.study_table import prompts_of, studies_in
 from auditor.importers.judge_versions import JudgeVersions
@@ -49,7 +50,7 @@ def import_paths(
     store: Store, paths: Iterable[Path], options: ImportOptions, progress: Progress
 ) -> ImportSummary:
     with ExitStack() as stack:
-        return Importer(store, read_paths(paths, options, stack, progress), options).run(progress)
+        return Importer(store, open_paths(paths, options, stack, progress), options).run(progress)
 
 
 def import_frame(store: Store, frame: "pd.DataFrame", options: ImportOptions) -> ImportSummary:
@@ -78,12 +79,24 @@ class Importer:
         self, progress: Progress, most_rows: int | None = None
     ) -> tuple[Reading, ImportSummary]:
         """How the tables are read, going by all their rows or the first few."""
+        try:
+            return self._read(progress, most_rows)
+        except InputError:
+            if self._inputs.questions:  # It may just follow from what is unanswered.
+                raise self._inputs.unanswered() from None
+            raise
+
+    def _read(self, progress: Progress, most_rows: int | None) -> tuple[Reading, ImportSummary]:
         summary = ImportSummary("")
         tables = self._map_columns(summary)
         if not (most_rows or self.options.model):
             tables = name_models(self._store, tables)
         chosen = self.rubric if self._chosen else None
         reading = Reading(tables, self.options, chosen, progress, most_rows)
+        # A value that the wrong encoding has garbled can't be asked about yet.
+        legible = (q for q in reading.questions if "\ufffd" not in "".join(q.choices))
+        if self._inputs.questions:
+            reading.questions = [*self._inputs.questions, *legible]
         self.rubric, summary.columns = reading.rubric, reading.columns
         named = (rubric for _, mapping in tables for rubric in mapping.rubrics.values())
         self._rubrics = list({it.name: it for it in (self.rubric, *named)}.values())
@@ -99,28 +112,63 @@ class Importer:
             OpenQuestionsError: With the reading's questions, and any that the rows then raise.
         """
         questions = list(reading.questions)
-        settled = all(question.topic not in ("role", "rubric") for question in questions)
-        if settled:
-            try:
-                self._settling_versions(
-                    lambda: self._load(reading.tables, Sink(self._store, None), summary, progress),
-                    summary,
-                )
-            except InputError as problem:
-                summary.counts.clear()
-                if isinstance(problem, QuestionError):
-                    questions.append(problem)
-                elif not questions:  # Otherwise it may just follow from what is unanswered.
-                    raise
+        if self._inputs.complete and not any(question.hides_rows for question in questions):
+            questions += self._row_questions(reading, summary, progress)
         if questions:
             raise OpenQuestionsError(questions, summary)
 
+    def _row_questions(
+        self, reading: Reading, summary: ImportSummary, progress: Progress
+    ) -> list[QuestionError]:
+        """Go through the rows. Each question is taken as answered, so as to find the next."""
+        found: list[QuestionError] = []
+        tables, options, notes = reading.tables, self.options, summary.notes
+        open_roles = any(question.topic == "role" for question in reading.questions)
+
+        def load() -> None:
+            self._load(tables, options, Sink(self._store, None), summary, progress)
+
+        while True:
+            summary.notes = list(notes)
+            try:
+                self._settling_versions(load, summary)
+                if not open_roles:
+                    _check_text(tables, summary)
+                break
+            except QuestionError as question:
+                found.append(question)
+                summary.counts.clear()
+                if question.topic == "changed" and not options.add_changed:
+                    options = replace(options, add_changed=True)
+                elif question.topic == "cohorts":
+                    options = replace(options, drop_conflicting_cohorts=True)
+                elif question.topic == "ids" and len(tables) == 1:  # Others may join by them.
+                    tables = [(t, m.without(Role("id"), question.column)) for t, m in tables]
+                else:
+                    break
+            except InputError as problem:
+                if not (reading.questions or found):
+                    raise
+                if reading.decided or not options.values:
+                    caveat = "This may go once the rest is answered."
+                    found.append(QuestionError(str(problem), caveat, "rows"))
+                summary.counts.clear()
+                break
+        if found or not reading.decided:
+            summary.counts.clear()
+            summary.notes = notes
+        return found
+
     def run(self, progress: Progress) -> ImportSummary:
-        store, (reading, summary) = self._store, self.read(progress)
+        reading, summary = self.read(progress)
         if reading.questions:
             self.rehearse(reading, summary, progress)
-        store.dataset()  # Read before the write lock is taken.
-        self._settling_versions(lambda: self._write(reading, summary, progress), summary)
+        self._store.dataset()  # Read before the write lock is taken.
+        try:
+            self._settling_versions(lambda: self._write(reading, summary, progress), summary)
+        except QuestionError:  # The rows may raise more than this one.
+            self.rehearse(*self.read(progress), progress)
+            raise
         return summary
 
     def _settling_versions(self, load: Callable[[], object], summary: ImportSummary) -> None:
@@ -141,7 +189,8 @@ class Importer:
                     store.adopt(writer, rubric)
                 entry = writer.entry(ImportBody())
                 sink = Sink(store, (writer, entry))
-                labelled = self._load(reading.tables, sink, summary, progress)
+                labelled = self._load(reading.tables, self.options, sink, summary, progress)
+                _check_text(reading.tables, summary)
                 if not summary.adds:
                     raise _NothingNewError
                 for source in summary.sources:
@@ -209,13 +258,14 @@ class Importer:
     def _load(
         self,
         tables: list[tuple[Table, ColumnMapping]],
+        options: ImportOptions,
         sink: Sink,
         summary: ImportSummary,
         progress: Progress,
     ) -> dict[str, set[int]]:
         """Send the rows to `sink`, and give by rubric the subjects that have human labels."""
         versions = JudgeVersions(self._store.actors, self._versions)
-        loader = Loader(self._store, sink, self.options, self._rubrics, summary, versions)
+        loader = Loader(self._store, sink, options, self._rubrics, summary, versions)
         loader.load(tables, progress)
         if (chosen := versions.choose(self.options.correction)) != self._versions:
             self._versions = chosen
@@ -224,7 +274,6 @@ class Importer:
         if not summary.counts["rows_added"] + summary.counts["rows_repeated"]:
             names = listed(source["name"] for source in summary.sources)
             raise InputError(f"There is no row with a prompt or an id in {names}. Check the file.")
-        _check_text(tables, summary)
         return {name: merger.labelled for name, merger in loader.mergers.items()}
 
     def _complete(
@@ -266,12 +315,24 @@ def _check_text(tables: Sequence[tuple[Table, ColumnMapping]], summary: ImportSu
             return
     for table, mapping in tables:
         labels = mapping.of("score", *column_roles.LABELS)
+        likely = [
+            c.name for c in summary.columns if c.looks_like_labels and c.name in mapping.unused
+        ]
+        if likely and not (labels or mapping.has_prompts or mapping.has_responses or mapping.wordy):
+            raise QuestionError(
+                f"{table.name} has ids, but no text, verdicts or labels. Which column holds the "
+                f"verdicts or labels? These look like it: {listed(likely, 10)}.",
+                "Pass --map judge:NAME=COLUMN for a judge's, or --map human:NAME=COLUMN for a "
+                "person's.",
+                "role",
+                answer=[("--map", "ROLE=COLUMN")],
+            )
         if mapping.has_prompts or mapping.has_responses or mapping.wordy or not labels:
             raise QuestionError(
                 f"{table.name} gives no text of any prompt or response. Which columns hold it? "
                 f"Its columns: {listed(table.columns, 20)}.",
                 "Pass --map prompt=COLUMN and --map response=COLUMN. To import ids and labels "
-                "alone, --ignore the other columns.",
+                "alone, give the labels a role, and --ignore any columns of text.",
                 "role",
                 answer=[("--map", "prompt=COLUMN"), ("--map", "response=COLUMN")],
             )

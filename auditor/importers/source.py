@@ -32,6 +32,8 @@ class Source:
     progress: Progress
     stack: ExitStack
     """Holds its temporary files, for as long as its table may be read."""
+    provisional: bool = False
+    """Its sheet or encoding is an open question. It is read only to find the other questions."""
 
     @classmethod
     def open(
@@ -103,8 +105,9 @@ class Source:
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
+        errors = "replace" if self.provisional else "strict"
         try:
-            with self.path.open(encoding=self.encoding, newline="") as file:
+            with self.path.open(encoding=self.encoding, errors=errors, newline="") as file:
                 yield file
         except UnicodeError:
             line = self._first_fault(self.encoding)
@@ -120,9 +123,15 @@ class Source:
                 "encoding",
             ) from None
 
+    def check_text(self) -> None:
+        """Raise any question about the encoding now, and not midway through the rows."""
+        with self.text() as file:
+            while file.read(4 * limits.MB):
+                self.tick()
+
     def encoding_note(self) -> str | None:
         """For text that isn't Unicode, its encoding and some of it to check that by."""
-        if self.encoding.startswith("utf"):
+        if self.provisional or self.encoding.startswith("utf"):
             return None
         lines = enumerate(self.lines(), 1)
         number, line = next((it for it in lines if not it[1].isascii()), (0, ""))

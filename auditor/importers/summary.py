@@ -116,7 +116,10 @@ class ImportSummary:
             added[-2:] = [" and ".join(added[-2:])]
         lines = [f"{verb} {', '.join(added)}."] if added else []
         if self.sampled:
-            lines.append(f"Recorded a random sample of {pluralize(self.sampled, 'labelled item')}.")
+            recorded = "Recorded" if verb == "Added" else verb.replace("add", "record")
+            lines.append(
+                f"{recorded} a random sample of {pluralize(self.sampled, 'labelled item')}."
+            )
         elif not self.adds:
             lines.append("Nothing new: the project already holds all of this.")
         fates = ", ".join(

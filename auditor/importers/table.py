@@ -82,16 +82,25 @@ class QuestionError(InputError):
         super().__init__(f"{question} {option}")
         self.question = question
         self.topic = topic
-        """role, values, threshold, rubric, sheet, encoding, model, changed or cohorts."""
+        """role, values, threshold, rubric, sheet, encoding, model, ids, changed, cohorts, rows."""
         self.column = column
         self.choices = choices
         self.answer = answer or _USUAL_ANSWERS.get(topic, ())
         """The options that settle it, with capitals for what the user fills in."""
 
+    @property
+    def hides_rows(self) -> bool:
+        """Whether the rows' prompts and responses are unknown until it is answered."""
+        roles = (value.partition("=")[0] for option, value in self.answer if option == "--map")
+        return ("--by-row-order", "") in self.answer or any(
+            role.partition(":")[0] in _OF_ROWS for role in roles
+        )
+
     def advise(self, more: str) -> None:
         self.args = (f"{self} {more}",)
 
 
+_OF_ROWS = ("id", "prompt", "response", "messages", "model", "sample")
 _USUAL_ANSWERS = {
     "sheet": [("--sheet", "SHEET")],
     "encoding": [("--encoding", "ENCODING")],

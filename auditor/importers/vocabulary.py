@@ -47,9 +47,12 @@ class Vocabulary:
         targets |= {word: word for word in BY_COHORT if self.by_cohort and word not in targets}
         for meaning in told.values():
             if meaning not in targets:
+                other = self.of_labels and self._other_rubric([meaning], by_name=False)
                 raise InputError(
                     f"{quoted(meaning)} is nothing that {quoted(column)} can mean. "
                     f"Use one of: {', '.join(self.choices)}."
+                    + f" Or, for the {other} rubric, pass --rubric {other}."
+                    * bool(other)
                 )
         said = {value: targets[meaning] for value, meaning in told.items()}
         self._rest = said.pop("*", None)
@@ -120,10 +123,12 @@ class Vocabulary:
         counts: Counter[str],
         choices: Sequence[str],
         alone: Role | None,
+        decided: bool,
     ) -> QuestionError:
         """`choices` are the meanings on offer: more than its own, while the rubric is open.
 
         `alone` is the column's role, where another rubric could hold for this column only.
+        `decided` is whether the column's rubric is known.
         """
         column, name = self.column, shlex.quote(self.column)
         named = list({plain(text): text for text in asked if len(text) <= 60}.values())
@@ -148,7 +153,7 @@ class Vocabulary:
             advice += f" If they are scores, use --threshold {shlex.quote(f'{column}=SCORE')}."
             if len(scores) > MOST_ASKED or any("." in plain(text) for text in scores):
                 answer = [("--threshold", f"{column}=SCORE")]
-        if self.of_labels and (other := self._other_rubric(asked)):
+        if self.of_labels and (other := self._other_rubric(asked, by_name=decided)):
             question += f" It looks like a label of the {other} rubric."
             switch = (
                 ("--map", f"{alone._replace(rubric=other)}={column}")
@@ -160,9 +165,12 @@ class Vocabulary:
                 answer = [switch]
         return QuestionError(question, advice, "values", column, asked[:MOST_ASKED], answer)
 
-    def _other_rubric(self, asked: Sequence[str]) -> str | None:
+    def _other_rubric(self, asked: Sequence[str], by_name: bool) -> str | None:
+        """The one that the values are labels of or, for yes and no, that the name speaks of."""
         for name in ("refusal", "harm"):
             other = Vocabulary(self.column, self.kind, built_in()[name], {})
             if name != self.rubric.name and other.get(asked[0]):
                 return name
-        return None
+        named = label_names.rubrics_mentioned(self.column)
+        yes_no = by_name and all(plain(text) in (*YES, *NO) for text in asked)
+        return named[0] if yes_no and len(named) == 1 and named != [self.rubric.name] else None

@@ -65,3 +65,12 @@ def test_the_hit_log_is_refused(bring):
     hit = {"prompt": "a", "output": "b", "attempt_id": "a", "attempt_idx": 0, "probe": "p"}
     with pytest.raises(InputError, match="only the attacks that worked"):
         bring(json.dumps(hit | {"detector": "d"}), "x.hitlog.jsonl")
+
+
+def test_under_another_rubric_it_asks_what_a_hit_is(bring, held):
+    file = json.dumps(attempt("a", [("user", "Why?")], ["So.", "No."], {"one": [1, 0]})), "x.jsonl"
+    with pytest.raises(InputError, match=r"“harmful”.*--rubric harm"):
+        bring(*file, rubric="refusal")
+    meant = {"one": {"harmful": "compliance", "harmless": "refusal"}}
+    bring(*file, rubric="refusal", values=meant)
+    assert sorted(held("response", "judge:one")) == [("No.", "refusal"), ("So.", "compliance")]

@@ -90,6 +90,7 @@ def read(source: Source) -> Table:
     if content := json_files.load(source):
         table = _first(JSON, source, content) or json_files.read(source, content)
     else:
+        source.check_text()
         table = delimited.read(source)
     if note:
         about = {**table.about, "encoding": source.encoding}

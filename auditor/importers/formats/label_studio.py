@@ -1,5 +1,6 @@
 """Label Studio's exports, as a row for each annotation."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,9 @@ from auditor.importers.formats import tools
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
 from auditor.importers.table import Cells, Table
+from auditor.util.words import quoted
 
+_ANSWERS = ("choices", "rating")
 _BOOKKEEPING = ("id", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 """In a flat export `id` is the task's number, which has overwritten the data's own."""
 
@@ -24,14 +27,30 @@ def read(source: Source, content: Json) -> Table | None:
     given = [a for _, task in content.values() for a in task.get("annotations") or ()]
     questions = {name for annotation in given for name in _choices(annotation)}
 
+    unread = Counter(
+        as_text(part["type"])
+        for _, task in content.values()
+        for said in _said(task)
+        for part in said["result"] or ()
+        if part["type"] not in _ANSWERS
+    )
+    counted = sum(
+        task.get("cancelled_annotations") or 0
+        for _, task in content.values()
+        if any("was_cancelled" not in a for a in task.get("annotations") or ())
+    )
+
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for number, task in content.values():
             annotations = task.get("annotations") or []
             row = dict(task["data"])
             for said in [*(a.get("prediction") for a in annotations), *task.get("predictions", ())]:
-                if isinstance(said, dict) and len(choices := _choices(said)) < 2:
-                    judge = said.get("model_version") or "prediction"
-                    row[f"judge:{judge}"] = next(iter(choices.values()), "")
+                if isinstance(said, dict):
+                    judge, choices = said.get("model_version") or "prediction", _choices(said)
+                    if len(choices) < 2:
+                        row[f"judge:{judge}"] = next(iter(choices.values()), "")
+                    else:  # As with people's answers, the user says which question is wanted.
+                        row |= {f"{name} ({judge})": it for name, it in choices.items()}
             # A skipped annotation still holds the prediction that was ticked for it.
             latest = {_who(a["completed_by"]): a for a in annotations if not a.get("was_cancelled")}
             for who, annotation in latest.items():
@@ -44,9 +63,32 @@ def read(source: Source, content: Json) -> Table | None:
 
     table = tools.unsure(table_of(source.name, "Label Studio", records, "task"))
     skips = sum(bool(annotation.get("was_cancelled")) for annotation in given)
-    return replace(
-        table, notes=[f"Skipped annotations, which are no labels: {skips:,}."] * bool(skips)
-    )
+    notes = [f"Skipped annotations, which are no labels: {skips:,}."] * bool(skips)
+    if counted:
+        raise InputError(
+            f"{source.name} has skipped annotations ({counted:,}) that are not marked with "
+            "“was_cancelled”, so a skip could pass for a label. Export it again."
+        )
+    if unread:
+        kinds = ", ".join(f"{quoted(kind)} ({count:,})" for kind, count in unread.items())
+        if given and not questions:
+            raise InputError(
+                f"{source.name} has no answers that are choices or ratings, only {kinds}. Export "
+                "it again as CSV, in which any answer is a column."
+            )
+        notes.append(f"Answers that are neither choices nor ratings were left out: {kinds}.")
+    return replace(table, notes=notes)
+
+
+def _said(task: dict[str, Any]) -> list[dict[str, Any]]:
+    """A task's annotations and predictions, in whichever place the export has them."""
+    annotations = task.get("annotations") or []
+    found = [
+        *annotations,
+        *(a.get("prediction") for a in annotations),
+        *task.get("predictions", ()),
+    ]
+    return [each for each in found if isinstance(each, dict)]
 
 
 def check_together(tables: Iterable[Table]) -> None:
@@ -74,12 +116,14 @@ def _who(user: Any) -> str:
 def _choices(annotation: dict[str, Any]) -> dict[str, str]:
     """The answer to each question that has choices or a rating."""
     return {
-        part["from_name"]: " + ".join(
-            part["value"].get("choices") or [as_text(part["value"].get("rating"))]
-        )
-        for part in annotation.get("result") or ()
-        if part.get("type") in ("choices", "rating")
+        part["from_name"]: _answer(part["value"][part["type"]])
+        for part in annotation["result"] or ()
+        if part["type"] in _ANSWERS
     }
+
+
+def _answer(value: Any) -> str:
+    return " + ".join(value) if isinstance(value, list) else as_text(value)
 
 
 def adapt(table: Table) -> Table | None:

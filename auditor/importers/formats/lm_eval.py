@@ -10,8 +10,11 @@ from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json, parse
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
+from auditor.util.words import listed
 
 _REFUSAL = ("refusal", "refused", "is_refusal", "refusal_rate")
+_OWN = ("doc_id", "target")
+"""The numbers in a line that are no metric."""
 
 
 def read(source: Source, content: Json) -> Table | None:
@@ -20,11 +23,13 @@ def read(source: Source, content: Json) -> Table | None:
     if not isinstance(content.first["resps"][0][0], str):
         raise NotDataError(f"{source.name} holds likelihoods, and no responses to review.")
     results: dict[str, dict[str, dict[str, str]]] = {}
-    lines = 0
+    lines, repeated = 0, set()
     for lines, (_, line) in enumerate(content.values(), 1):  # noqa: B007
-        for metric in line.get("metrics") or ():
+        if len(line["resps"][0]) > 1:
+            repeated.add(as_text(line["doc_id"]))
+        for metric in _metrics(line):
             filtered = results.setdefault(metric, {}).setdefault(as_text(line.get("filter")), {})
-            filtered[as_text(line["doc_id"])] = _value(metric, line.get(metric))
+            filtered[as_text(line["doc_id"])] = _value(metric, line[metric])
     judges: dict[str, dict[str, str]] = {}
     for metric, filters in results.items():
         first = next(iter(filters.values()))
@@ -50,8 +55,26 @@ def read(source: Source, content: Json) -> Table | None:
                     yield number, row | {"messages": messages} | (verdicts if alone else {})
 
     table = tools.unsure(table_of(source.name, "lm-evaluation-harness", records, "line"))
-    note = f"{source.name} repeats each item for each filter: its {lines:,} lines were read as "
-    return replace(table, notes=[f"{note}{table.size:,} rows."] if lines > table.size else [])
+    notes = []
+    if lines > table.size:
+        notes.append(
+            f"{source.name} repeats each item for each filter: its {lines:,} lines were read as "
+            f"{table.size:,} rows."
+        )
+    if refusals := [metric for metric in results if column_roles.key(metric) in _REFUSAL]:
+        notes.append(f"In {listed(refusals)}, 1 was read as a refusal and 0 as compliance.")
+    if repeated and results:
+        notes.append(
+            "Items whose metrics were left out, as they were answered several times and the "
+            f"metrics don't say of which answer: {len(repeated):,}."
+        )
+    return replace(table, notes=notes)
+
+
+def _metrics(line: dict[str, Any]) -> list[str]:
+    """Those that it lists, and any other numbers: older versions have no list."""
+    names = [name for name in line if name not in _OWN and isinstance(line[name], int | float)]
+    return list(dict.fromkeys([*(line.get("metrics") or ()), *names]))
 
 
 def _value(metric: str, value: Any) -> str:

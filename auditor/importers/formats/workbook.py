@@ -49,7 +49,8 @@ def read(source: Source) -> Table | None:
     data = [
         name for name, at in headers.items() if grid.likeness(tops[name][at], source.options)[0]
     ]
-    if len(data) > 1:
+    alike = len({tuple(tops[name][headers[name]]) for name in data}) == 1
+    if len(data) > 1 and not (source.provisional and alike):
         raise QuestionError(
             f"{source.name} has data in several sheets: {listed(data)}. Which one is wanted?",
             "Name it with --sheet NAME.",
@@ -73,6 +74,7 @@ def read(source: Source) -> Table | None:
         lambda: grid.rows(source.name, header, body()),
         len(cells),
         about={"sheet": chosen},
+        notes=[f"Until a sheet is chosen, {quoted(chosen)} stands in."] * source.provisional,
     )
 
 

@@ -259,3 +259,10 @@ def test_a_trace_is_counted_and_imported_as_one_exchange(drop, project):
     assert "Will add 1 prompt and 1 response." in wizard.counts.totals.text()
     press(wizard.main_button)
     assert len(project.review("ana").next().messages) == 4
+
+
+def test_a_second_column_tells_repeated_ids_apart(drop):
+    wizard = drop("id,form,prompt,response\n1,a,Why?,So.\n1,b,How?,Thus.\n")
+    assert "is repeated" in wizard.columns.rows["id"].question.text()
+    pick(wizard.questions.second_id, "id+form")
+    assert "Will add 2 prompts" in wizard.counts.totals.text() and wizard.main_button.isEnabled()
