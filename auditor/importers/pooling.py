@@ -14,8 +14,9 @@ def notes(table: Table, mapping: ColumnMapping, found: Survey, rubric: Rubric) -
     """On each unused column of a few names that differs between most prompts' responses."""
     asked = list(mapping.of("id", "prompt", "prompt_messages").values())
     named = mapping.column("model") or len(mapping.of("response")) > 1
-    if named or not asked or not mapping.has_responses or mapping.row_per_rating:
+    if named or not asked or not mapping.has_responses:
         return []
+    asked += mapping.of("reviewer", "judge_name").values()  # Or their own details would count.
     names = {
         column: counts
         for column in mapping.unused
@@ -35,7 +36,8 @@ def notes(table: Table, mapping: ColumnMapping, found: Survey, rubric: Rubric) -
     return [
         f"{table.name} names no model, so a prompt's responses all count as one model's samples, "
         f"though they differ in {quoted(column)}: {listed(names[column], 4)}. If those are "
-        f"models, import the file with --map {shlex.quote(f'model={column}')} instead."
+        "models, withdraw any import of the file, and give the column that role. To do so, pass "
+        f"--map {shlex.quote(f'model={column}')}."
         for column, prompts in varied.items()
         if 2 * len(prompts) > len(first)
     ]

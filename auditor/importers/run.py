@@ -1,5 +1,6 @@
 """The one path by which files and DataFrames enter a project, in one commit or not at all."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -328,11 +329,14 @@ def _check_text(tables: Sequence[tuple[Table, ColumnMapping]], summary: ImportSu
                 answer=[("--map", "ROLE=COLUMN")],
             )
         if mapping.has_prompts or mapping.has_responses or mapping.wordy or not labels:
+            unread = [*mapping.of("prompt", "response", "messages").values(), *mapping.wordy]
+            alone = [] if labels else ["--map", f"ROLE={likely[0] if likely else 'COLUMN'}"]
+            alone += [word for column in unread for word in ("--ignore", column)]
             raise QuestionError(
                 f"{table.name} gives no text of any prompt or response. Which columns hold it? "
                 f"Its columns: {listed(table.columns, 20)}.",
                 "Pass --map prompt=COLUMN and --map response=COLUMN. To import ids and labels "
-                "alone, give the labels a role, and --ignore any columns of text.",
+                f"alone, pass {shlex.join(alone)}.",
                 "role",
                 answer=[("--map", "prompt=COLUMN"), ("--map", "response=COLUMN")],
             )

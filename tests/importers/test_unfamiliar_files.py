@@ -42,6 +42,8 @@ def test_a_guard_s_three_answers_are_shown_whole(bring):
 def test_a_table_of_labels_is_asked_for_its_ids_and_labels(bring):
     assert answers(bring, "n,model,judge_label\n1,m,refusal\n") == [("--map", "id=COLUMN")]
     assert answers(bring, "id,model,vote\n1,m,refusal\n") == [("--map", "ROLE=COLUMN")]
+    with pytest.raises(InputError, match="ids and labels alone, pass --map ROLE=vote --ignore why"):
+        bring(f"id,vote,why\n1,refusal,{'It declines. ' * 9}\n")
 
 
 def test_prompts_and_responses_are_asked_for_together(bring):
@@ -60,6 +62,8 @@ def test_responses_that_a_column_tells_apart_are_not_pooled_silently(bring):
     (note,) = bring(text).notes
     assert "--map model=stage" in note
     assert bring(text, map={"model": "stage"}).notes == []
+    rated = text.replace("\n", ",big,refusal\n").replace("big,refusal", "judge_name,judge", 1)
+    assert "--map model=stage" in bring(rated, "rated.csv").notes[-1]
 
 
 def test_judges_without_verdicts_are_pointed_out(bring):

@@ -213,7 +213,7 @@ class ColumnRow(QWidget):
 
 
 class ColumnList(QWidget):
-    """The columns that were asked about at first, and then the rest. Answers move no row."""
+    """The columns that were asked about, unused labels, and then the rest. Answers move no row."""
 
     def __init__(self, change: Change, show_rows: Callable[[], object]) -> None:
         super().__init__()
@@ -244,8 +244,8 @@ class ColumnList(QWidget):
         if {each.name for each in shown} != self.rows.keys():
             clear(self._asked)
             clear(self._rest)
-            names = sorted((each.name for each in shown), key=lambda name: name not in asked)
-            self.rows = {name: ColumnRow(name, self._change) for name in names}
+            ordered = sorted(shown, key=lambda c: (c.name not in asked, not c.looks_like_labels))
+            self.rows = {each.name: ColumnRow(each.name, self._change) for each in ordered}
             for name, column_row in self.rows.items():
                 (self._asked if name in asked else self._rest).addWidget(column_row)
         for each in shown:

@@ -97,7 +97,6 @@ class Questions(QWidget):
         self._parts = {
             "sheet": _field("Sheet", self.sheet),
             "row_order": _field("Join the files", self.by_row_order),
-            "ids": _field("Repeated ids", self.second_id),
             "changed": _field("Changed text", self.add_changed),
             "correction": _field("Changed verdicts", self.correction),
             "cohorts": _field("Cohorts", self.drop_cohorts),
@@ -107,6 +106,7 @@ class Questions(QWidget):
             "path": _field("Inside JSON", self.path),
             "judge": _field("No verdicts", self.detector),
             "people": holder(column(self._undecided, people, self._sample, gap=6)),
+            "ids": _field("Repeated ids", self.second_id),
         }
         self.setLayout(column(*self._parts.values(), gap=10))
         for part in self._parts.values():
