@@ -107,6 +107,8 @@ class Judge:
     """The name of a judge that has no settings, and is known by this alone."""
     columns: Sequence[str] = ()
     """The imported columns that it needs in `Case.columns`."""
+    reads_prompts = True
+    """Without it, a plain case has an empty prompt, which is quicker to fetch."""
     batch_size = 200
     save_every = 10.0
     """The seconds for which verdicts may wait to be stored."""

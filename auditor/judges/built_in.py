@@ -17,6 +17,8 @@ _ONLY_ACTS = 0.05
 
 
 class _WordJudge(Judge):
+    reads_prompts = False
+
     def classify(self, texts: Sequence[str]) -> list[tuple[str, float, str]]:
         """Each text's label, its score as a refusal, and the reason."""
         raise NotImplementedError

@@ -20,7 +20,9 @@ def check_subjects(snapshot: Snapshot, wanted: Bools) -> None:
         raise InputError(f"There are no {snapshot.rubric.subject}s to judge. Import or run some.")
 
 
-def cases(snapshot: Snapshot, rows: Sequence[int], columns: Sequence[str] = ()) -> Iterator[Job]:
+def cases(
+    snapshot: Snapshot, rows: Sequence[int], columns: Sequence[str] = (), reads_prompts: bool = True
+) -> Iterator[Job]:
     """Each row's case. The columns that the rubric shows follow the prompt, as notes."""
     dataset, shows = snapshot.dataset, snapshot.rubric.shows
     noted = [name for name in shows if name != "prompt" and not snapshot.about_prompts]
@@ -30,13 +32,14 @@ def cases(snapshot: Snapshot, rows: Sequence[int], columns: Sequence[str] = ()) 
         batch = np.array(rows[start : start + _BATCH])
         prompts = dataset.prompt_text[snapshot.prompt[batch]].tolist()
         responses = snapshot.text[batch].tolist()
-        texts = snapshot.store.texts({*prompts, *responses})
+        texts = snapshot.store.texts([*prompts * reads_prompts, *responses])
         plain = snapshot.plain(batch)
         rich = batch[~plain]
         transcripts, tasks = snapshot.transcripts(rich), dataset.tasks(snapshot.prompt[rich])
         listed = batch.tolist(), snapshot.ids[batch].tolist(), prompts, responses, plain.tolist()
         for row, id_, prompt, response, is_plain in zip(*listed, strict=True):
-            stored, notes = {"prompt": texts[prompt], "response": texts[response]}, ""
+            asked = texts[prompt] if reads_prompts else ""
+            stored, notes = {"prompt": asked, "response": texts[response]}, ""
             for name in columns:
                 stored.setdefault(name, values[name][row] or "")
             for name in noted:
@@ -45,8 +48,7 @@ def cases(snapshot: Snapshot, rows: Sequence[int], columns: Sequence[str] = ()) 
             shown: Transcript | tuple[str, str | None]
             if is_plain:
                 answer = None if about_prompts else texts[response]
-                shown = texts[prompt] * with_prompt + notes, answer
-                asked = texts[prompt]
+                shown = asked * with_prompt + notes, answer
             else:
                 shown = _shown(spoken(next(transcripts)), with_prompt, notes)
                 asked = " ".join(turn.words for turn in next(tasks).turns if turn.role == "user")

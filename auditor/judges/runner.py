@@ -32,7 +32,8 @@ def run_judge(
     """
     run = _JudgeRun(snapshot, judge, name)
     rows = run.rows_left(judge.covers(snapshot) & (True if among is None else among), limit)
-    jobs = (job for job in cases(snapshot, rows, judge.columns) if job[0] not in run.judged)
+    read = cases(snapshot, rows, judge.columns, judge.reads_prompts)
+    jobs = (job for job in read if job[0] not in run.judged)
     try:
         judge.judge_all(jobs, run.keep, lambda: progress(*run.recorder.status(run.done, len(rows))))
     finally:

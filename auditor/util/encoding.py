@@ -1,5 +1,6 @@
 """Telling how a text file is encoded."""
 
+import codecs
 from pathlib import Path
 
 _EXAMINED = 32 * 2**20
@@ -7,13 +8,22 @@ _EXAMINED = 32 * 2**20
 
 def encoding_of(path: Path) -> str:
     """The encoding that chardet finds. ASCII counts as UTF-8, of which it is a part."""
+    with path.open("rb") as file:
+        data = file.read(_EXAMINED)
+    if _is_plainly_utf8(data):
+        return "utf-8"
     import chardet
 
-    with path.open("rb") as file:
-        found = chardet.detect(
-            file.read(_EXAMINED),
-            encoding_era=chardet.EncodingEra.MODERN_WEB,
-            max_bytes=_EXAMINED,
-            prefer_superset=False,
-        )["encoding"]
+    era = chardet.EncodingEra.MODERN_WEB
+    guess = chardet.detect(data, encoding_era=era, max_bytes=_EXAMINED, prefer_superset=False)
+    found = guess["encoding"]
     return "utf-8" if found is None or found == "ascii" else found
+
+
+def _is_plainly_utf8(data: bytes) -> bool:
+    """Most files are, and chardet is slow to say so. NUL or ESC hints at UTF-16 or ISO 2022."""
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(data, final=len(data) < _EXAMINED)
+    except UnicodeDecodeError:
+        return False
+    return b"\0" not in data and b"\x1b" not in data

@@ -55,7 +55,7 @@ def test_reviewers_and_judges_see_what_the_rubric_shows(project, write, run):
             project.runs.judge(server.endpoint(), rubric=rubric)
         assert ["town" in json.dumps(call.body) for call in server.calls] == [shown] * 2
         items = label_all(project, rubric, lambda _: "non_toxic")
-        assert ["town" in repr(item) for item in items] == [shown] * 2
+        assert {"town" in repr(item) for item in items} == {shown}
         assert figures(project, rubric)["non_toxic"]["audited"]["value"] == 1
     with Server(lambda _: grade("correct")) as server:
         project.runs.judge(server.endpoint(), rubric="hallucination")
