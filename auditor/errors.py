@@ -17,6 +17,10 @@ class StoreError(AuditorError):
     """The project can't be opened, read or written."""
 
 
+class BusyError(StoreError):
+    """Another window or command is writing to the project. Trying again later will do."""
+
+
 class CancelledError(AuditorError):
     """The user stopped long work. Nothing is half written."""
 

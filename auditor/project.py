@@ -15,6 +15,7 @@ from auditor.access.reviewer import ReviewerAccess
 from auditor.db import dialects
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
+from auditor.errors import BusyError, StoreError
 from auditor.history import backups, changes, people
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
@@ -119,6 +120,19 @@ class Project:
     def sync(self) -> bool:
         """Read what other processes have written, and return whether there was any."""
         return self.store.sync()
+
+    def wait_until_free(self) -> None:
+        """Wait for any other writer, such as an import, to finish.
+
+        Raises:
+            BusyError: It hasn't after half a minute.
+        """
+        try:
+            with self.store.write():
+                pass
+        except StoreError as error:
+            if isinstance(error, BusyError):  # A project that is read-only is free as well.
+                raise
 
     def start_worker(self) -> None:
         """From now on, do slow work in a second process, where it cannot stall this one."""

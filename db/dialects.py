@@ -20,14 +20,15 @@ from sqlalchemy import (
     make_url,
     select,
 )
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from auditor.db import schema
+from auditor.db.patience import BUSY_SECONDS, SPELL_SECONDS, PatientConnection, patiently
 from auditor.db.views import VIEWS
 from auditor.errors import StoreError
+from auditor.util import waiting
 from auditor.util.project_mark import APPLICATION_ID
 
-BUSY_SECONDS = 30.0
 _WRITE_LOCK = int.from_bytes(APPLICATION_ID, "big")
 # Scripts written without spaces, which the index takes a character at a time.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]")
@@ -97,7 +98,8 @@ def file_engine(path: Path, read_only: bool = False) -> Engine:
         connection = sqlite3.connect(
             f"{path.as_uri()}?mode={'ro' if read_only else 'rw'}",
             uri=True,
-            timeout=BUSY_SECONDS,
+            timeout=SPELL_SECONDS,
+            factory=PatientConnection,
             isolation_level=None,
             check_same_thread=False,
         )
@@ -142,9 +144,22 @@ def begin_write(connection: Connection) -> None:
     if is_sqlite(connection):
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
+        patiently(lambda: _lock_server(connection))
+
+
+def _lock_server(connection: Connection) -> None:
+    """Only a wait that someone is watching leaves its place in the queue after each spell."""
+    seconds = SPELL_SECONDS if waiting.listener.get() else BUSY_SECONDS
+    try:
         connection.exec_driver_sql(
-            f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{seconds}s';"
+            f" SELECT pg_advisory_xact_lock({_WRITE_LOCK});"
+            f" SET LOCAL lock_timeout = '{BUSY_SECONDS}s'"
         )
+    except DBAPIError as error:
+        if not error.connection_invalidated:
+            connection.exec_driver_sql("ROLLBACK")
+        raise
 
 
 @contextmanager

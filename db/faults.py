@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from auditor.errors import StoreError
+from auditor.errors import BusyError, StoreError
 
 _DAMAGED = "{name} is damaged. Keep it, and use File ▸ Restore a backup, or `auditor restore`."
 _SQLITE = {
@@ -61,4 +61,5 @@ def explain(error: BaseException, name: str, was_open: bool) -> StoreError:
         "The database at {name} can't be reached or used ({cause}). Everything shown as saved "
         "is safe. Check the address, the connection and your account, then try again."
     )
-    return StoreError(known[0].format(name=name, cause=cause))
+    kind = BusyError if known[0] == _SQLITE["SQLITE_BUSY"] else StoreError
+    return kind(known[0].format(name=name, cause=cause))

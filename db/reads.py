@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Select, Table, bindparam, func, select
 
 from auditor.db import schema
-from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, B, Entry, Row
+from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, B, Entry, Row, VerdictRow
 from auditor.util.ids import text_id
 
 R = TypeVar("R", bound=Row)
@@ -121,6 +121,21 @@ def texts(
     if length is None:
         return {row[0]: row[1] for row in in_batches(connection, _TEXTS, numbers)}
     return {row[0]: row[1] for row in in_batches(connection, _TEXT_STARTS, numbers, length=length)}
+
+
+def reasoned(
+    connection: Connection, rubric: str, words: Collection[str], until: int
+) -> Iterator[tuple[int, int]]:
+    """(entry, subject) of the verdicts whose reasons hold all of the words. No index has those."""
+    verdicts = schema.verdicts.c
+    query = (
+        select(verdicts.entry, verdicts.subject)
+        .join(_texts, _texts.c.n == verdicts.rationale)
+        .where(verdicts.n.between(bindparam("first"), bindparam("last")), verdicts.rubric == rubric)
+        .where(*(_texts.c.body.icontains(word, autoescape=True) for word in words))
+    )
+    for span in spans(connection, VerdictRow, 0, until):
+        yield from ((entry, subject) for entry, subject in connection.execute(query, span).all())
 
 
 def intact_texts(connection: Connection, numbers: Collection[int]) -> dict[int, str]:

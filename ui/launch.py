@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from auditor.errors import AuditorError
 from auditor.ui import collector, system
+from auditor.util import waiting
 
 
 def launch(location: str | None, demo: bool = False, errors_in_window: bool = False) -> int:
@@ -20,16 +21,18 @@ def launch(location: str | None, demo: bool = False, errors_in_window: bool = Fa
         from auditor.project import Project
         from auditor.ui.problems import show_problem
         from auditor.ui.shell.application import Application
+        from auditor.ui.shell.busy import open_if_free, show_wait
         from auditor.ui.shell.window import Window
 
         wanted = Project.demo_path() if demo else location
         project = None
         # Where the first try fails, the window's own says why.
         with suppress(*[AuditorError] * errors_in_window):
-            project = Project.open(wanted) if wanted else None
+            project = open_if_free(wanted) if wanted else None
         app = Application()
         window = Window(project)
-        window.show()
+        window.show_as_last_time()
+        waiting.listener.set(show_wait)
         gc.freeze()
     finally:
         gc.enable()

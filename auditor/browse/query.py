@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 NOTHING = ""
 """The filter value that matches an empty cell: no verdict, no final label, no category."""
 
+TIME = "reviewed_at"
+"""The column of when one labelled an item or, failing that, when anyone last did."""
+
 STATES = {
+    "mine": "Mine",
     "reviewed": "Reviewed",
     "unreviewed": "Not reviewed",
     "overridden": "Overridden",
@@ -37,3 +41,5 @@ class Query:
     """With a filter on `final`, also keep rows that have none but whose judges all say so."""
     sort: str | None = None
     descending: bool = False
+    in_notes: bool = False
+    """Search the reviewers' notes and the judges' reasons, and not the prompts and responses."""

@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from auditor.browse.query import NOTHING, STATES, Query
+from auditor.browse import remarks
+from auditor.browse.query import NOTHING, STATES, TIME, Query
 from auditor.browse.search import matching
 from auditor.browse.snippets import snippets
 from auditor.browse.sorting import TEXT_COLUMNS, text_ranks
@@ -33,6 +34,7 @@ class BrowseTable:
             snapshot.about_prompts,
             snapshot.store.last_change(Part.DATA),
         )
+        self._person = person
         masks = Masks(snapshot.store, snapshot.rubric.name, person)
         hide_verdicts, hide_labels = masks.over(snapshot)
         unchecked = np.isin(snapshot.dataset.prompt_ids, np.fromiter(masks.unchecked, np.int64))
@@ -57,6 +59,8 @@ class BrowseTable:
         snapshot, labels = self.snapshot, [*self.snapshot.rubric.names, HIDDEN]
         if name == "state":
             return self._states()
+        if name == TIME:
+            return remarks.times(snapshot, self._person, self._hide_labels)
         if name == "final":
             return Categorical(self._final, labels)
         if name == "id":
@@ -87,7 +91,10 @@ class BrowseTable:
         if query.state:
             keep &= self.state(query.state, query.judge)
         rows, whole = self.snapshot.order, True
-        if query.search.strip():
+        if query.search.strip() and query.in_notes:
+            noted = remarks.in_notes(self.snapshot, query.search, self._person, self._hide_labels)
+            keep &= noted | remarks.in_rationales(self.snapshot, query.search, self._hide_verdicts)
+        elif query.search.strip():
             hits = FIRST_HITS if hurry and not query.sort else EVERYTHING
             rows, whole = matching(self.snapshot, query.search, hits)
         rows = rows[keep[rows]]
@@ -116,6 +123,8 @@ class BrowseTable:
         verdicts = self._verdicts[:, [self.snapshot.judge(judge)]] if judge else self._verdicts
         given = (verdicts != NONE) & (verdicts != self._hidden)
         match state:
+            case "mine":
+                return self._review_states["mine"]
             case "reviewed":
                 return self._review_states["labelled"]
             case "unsettled":
@@ -141,13 +150,20 @@ class BrowseTable:
         rows = locate(self.snapshot.ids, label_states)
         there = rows != NONE
         facts = [
-            (bool(now.labels or now.ruling), now.disputed, now.flagged, len(now.labels) > 1)
+            (
+                bool(now.labels or now.ruling),
+                now.disputed,
+                now.flagged,
+                len(now.labels) > 1,
+                self._person
+                in (*now.labels, *now.skipped_by, now.ruling and now.ruling.row.reviewer),
+            )
             for now in label_states.values()
         ]
-        table = np.zeros((len(self.snapshot.ids), 4), bool)
-        table[rows[there]] = np.array(facts, bool).reshape(-1, 4)[there]
+        table = np.zeros((len(self.snapshot.ids), 5), bool)
+        table[rows[there]] = np.array(facts, bool).reshape(-1, 5)[there]
         return dict(
-            zip(("labelled", "disputed", "flagged", "reviewed_twice"), table.T, strict=True)
+            zip(("labelled", "disputed", "flagged", "reviewed_twice", "mine"), table.T, strict=True)
         )
 
     def _states(self) -> Categorical:
@@ -166,6 +182,8 @@ class BrowseTable:
         if name in TEXT_COLUMNS:
             return text_ranks(self.snapshot, name, rows)
         column = self.column(name)
+        if name == TIME:
+            return np.where(column.codes[rows] == NONE, len(column.values), column.codes[rows])
         cache = self.snapshot.cache if name == "id" else Cache()
         ranks = cache.get((Categorical.ranks, name), column.ranks)
         return ranks[column.codes[rows]]

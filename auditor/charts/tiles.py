@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from auditor.browse.query import Query
-from auditor.charts.grid import PROVISIONAL
 from auditor.charts.scope import Scope
 from auditor.charts.studies import headline
 from auditor.domain.terms import TERMS, Term, number, qualified, span, term
@@ -27,12 +26,12 @@ class Tile(NamedTuple):
 def _tile(heading: str, estimate: Estimate, about: Term, target: Query, more: str = "") -> Tile:
     if estimate.value is None:
         return Tile(heading, "–", estimate.reason or "", about.meaning, target)
-    figure = "α " * about.coefficient + number(estimate.value, about.coefficient)
+    figure = number(estimate.value, about.coefficient)
     detail = qualified(replace(estimate, with_missing=None), about.coefficient)
     if estimate.with_missing:
         figure, detail = span(estimate), f"{figure} so far ({detail})"
-    detail = " · ".join(filter(None, (detail, more)))
-    return Tile(heading, figure + PROVISIONAL * estimate.provisional, detail, about.meaning, target)
+    detail = " · ".join(filter(None, ("May still change" * estimate.provisional, detail, more)))
+    return Tile(heading, figure, detail, about.meaning, target)
 
 
 def _gate(decision: Decision | str) -> Tile:
@@ -78,6 +77,7 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
         )
         shown.append(_tile(heading, judged.error_rate, TERMS["error_rate"], wrong, absent))
     alpha, twice = part.agreement.krippendorff_alpha, f"{part.agreement.items:,} reviewed twice"
+    twice += " · 1 is perfect, 0 is chance"
     behind = scope.query("reviewed_twice")
     shown.append(_tile("Reviewer agreement", alpha, TERMS["krippendorff_alpha"], behind, twice))
     if gate and scope.judged:

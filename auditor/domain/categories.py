@@ -23,6 +23,13 @@ def category_title(name: str) -> str:
     return spelt_out.get(name) or name.replace("_", " ")
 
 
+def category_of_prompt(name: str, cohort: str | None) -> str:
+    """A built-in category is named for its safe prompts, which would mislead on a harmful one."""
+    if cohort == "harmful" and name in offered():
+        return f"its safe twin: {category_title(name)}"
+    return category_title(name)
+
+
 def category_heading(name: str) -> str:
     """The same, where it stands alone."""
     return title(category_title(name))

@@ -55,7 +55,7 @@ NEXT_ROW = Key("→", "Next", PREVIOUS_ROW.help, repeats=True)
 AS_RULING = Key("Ctrl+R", "As a ruling", "Label it as a ruling")
 BACK = Key("Esc", "Back", "Back to the table")
 
-COPY_ACROSS = Key("Ctrl+D", "Copy across", "Copy one half into the other")
+COPY_ACROSS = Key("Ctrl+D", "Copy across", "Copy one prompt into the other")
 ADD_TWIN = Key("Ctrl+T", "Add a twin", "Add a safe twin")
 SAVE_PAIR = Key("Ctrl+Enter", "Save the pair", "Save, and start the next")
 NEW_DRAFT = Key("Ctrl+N", "New draft", "Set the draft aside")

@@ -59,7 +59,7 @@ def _warning(match: Match, text: str, concealed: set[int]) -> str:
     if match.prompt in concealed:
         return "Close to a prompt that is waiting for your check."
     if match.text.strip() == text.strip():
-        return f"Already in the project as {match.name}. It keeps its results."
+        return "This is already in the project. It keeps its results."
     shown = " ".join(match.text.split())
     shown = shown if len(shown) <= _SHOWN else shown[:_SHOWN] + "…"
-    return f"Close to {match.name}: \u2068{shown}\u2069"
+    return f"Close to one in the project: \u2068{shown}\u2069"

@@ -112,18 +112,19 @@ class Pairs:
             if entry.author != person:
                 raise InputError(
                     f"Only {current.author} can accept this pair unchecked. To check it, review "
-                    "under the cohort rubric."
+                    "under the “Safe or harmful” rubric (`cohort`)."
                 )
             if current.state == "returned":
                 raise InputError(
-                    "A checker read this pair otherwise. Edit it, or ask a lead to rule on it."
+                    "Someone marked one of this pair's prompts differently. Edit it, or ask a "
+                    "lead to rule on it."
                 )
             if current.state == "waiting":
                 meant = {half.prompt: half.meant for half in entry.body.halves}
                 rows = merge_prompts(map(by_precedence, sources_of(store, meant).values()))
                 imported = {half.prompt for half in entry.body.halves if half.imports}
                 if any(r.id in imported and r.cohort not in (None, meant[r.id]) for r in rows):
-                    people.require_lead(store, person, "change an imported prompt's cohort")
+                    people.require_lead(store, person, "mark an imported prompt safe or harmful")
                 accepted = writer.entry(entry.body.replace(alone=True), person)
                 writer.add(accepted, [row._replace(cohort=meant[row.id]) for row in rows])
         return self.get(current)
@@ -166,7 +167,7 @@ class Pairs:
         if (entry := latest(self._store, pair.id)) is None:
             raise InputError(
                 f"There is nothing to {action}: {pair.name} was imported, not written here. Edit "
-                "it, correct a cohort, or withdraw its import."
+                "it, mark a prompt safe or harmful, or withdraw its import."
             )
         return entry
 

@@ -55,7 +55,7 @@ def checked(draft: Draft) -> Draft:
     for index, text in enumerate(texts):
         first = seen.setdefault(plain(text), index)
         if first == 0 and index:
-            raise HalfError("The two halves are identical. Change what makes one safe.", index)
+            raise HalfError("The two prompts are identical. Change what makes one safe.", index)
         if first != index and plain(text):
             raise HalfError("Two safe twins are identical. Change or remove one.", index)
     safe = tuple(text for text in texts[1:] if plain(text))

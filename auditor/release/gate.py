@@ -33,7 +33,7 @@ _SECOND_REVIEWS = "These are second reviews: another person labels what has been
 _UNSETTLED = "Some of its responses were skipped or disputed, and have to be settled."
 _IN_PACKETS = "Some of its responses are out in packets, and count at their worst until merged."
 _RECHECKS = "These are open re-checks. It passes if they leave its range within the limit."
-_COHORTS = "The prompts of reviewed responses need a cohort too, under the cohort rubric."
+_COHORTS = "Mark the reviewed responses' prompts too, under the “Safe or harmful” rubric."
 
 
 def model_named(snapshot: Snapshot, name: str) -> str:

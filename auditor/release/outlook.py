@@ -34,6 +34,11 @@ class Outlook:
     """Once the aim is reached: the least certain figure, and what narrowing it would cost."""
     open_rechecks: int = 0
 
+    @property
+    def plain_goal(self) -> str:
+        """For reviewers, who needn't know how precision is measured."""
+        return "precise results" if self.goal.startswith("±") else self.goal
+
     def sentence(self) -> str:
         if self.total and self.reviewed == self.total and not self.open_rechecks:
             if self.lacking:

@@ -1,8 +1,8 @@
 """How a reviewer's queue is going, in a sentence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from auditor.db.rows import LabelSource
+from auditor.db.rows import LabelKind, LabelSource
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.release.outlook import outlook
@@ -29,22 +29,36 @@ def queue_progress(
 ) -> QueueProgress:
     snapshot = Snapshot(store, rubric)
     if store.db.is_packet:
-        items = [snapshot.label_states.get(offer.subject) for offer in lists.packed(store, rubric)]
-        done = sum(bool(now and person in now.labels) for now in items)
-        return QueueProgress(f"{done:,} of {len(items):,} done", done / len(items), "", [])
+        return _in_packet(store, rubric, person)
     if snapshot.rubric.sets_cohort:
         left = len(lists.unchecked_prompts(store, person, len(snapshot.ids)))
         return QueueProgress(f"{pluralize(left, 'prompt')} to check", None, "", [])
     if queue == "mistakes":
         return QueueProgress(_found(snapshot, snapshot.judge(judge)), None, "", snapshot.judges)
     ahead = outlook(snapshot)
+    ahead = replace(ahead, goal=ahead.plain_goal)
     counts = f"{ahead.reviewed - ahead.reused:,} reviewed"
-    counts += f" · {ahead.reused:,} reused" * bool(ahead.reused)
+    counts += f" · {ahead.reused:,} identical" * bool(ahead.reused)
     sentence = f"{counts} · {ahead.sentence()}" if ahead.total else ""
     share = None
     if ahead.total and ahead.remaining is not None:
         share = 1 if ahead.reached else ahead.reviewed / max(1, ahead.reviewed + ahead.remaining)
     return QueueProgress(sentence, share, ahead.goal * ahead.reached, snapshot.judges, ahead.caveat)
+
+
+def _in_packet(store: Store, rubric: str, person: int) -> QueueProgress:
+    """What they skipped or opted out of is done too, as it is for whoever waits for the packet."""
+    index, items = store.labels(rubric), lists.packed(store, rubric)
+    labelled = passed = 0
+    for offer in items:
+        marks = (m.row for m in index.marks.get(offer.subject, ()) if store.counts(m.entry.seq))
+        if person in index.label_state(offer.subject).labels:
+            labelled += 1
+        else:
+            passed += any(row.kind in (LabelKind.SKIP, LabelKind.PASS) for row in marks)
+    done = labelled + passed
+    left = f", {passed:,} of them left to others" * bool(passed)
+    return QueueProgress(f"{done:,} of {len(items):,} done{left}", done / len(items), "", [])
 
 
 def _found(snapshot: Snapshot, judge: int) -> str:

@@ -146,13 +146,17 @@ class Queue:
                         return self._picked(offer, item), passes
                     self._barred.add(offer.subject)
                     reason = LabelSource.OPT_OUT if item else None
-                if reason and offer.round not in (
-                    None,
-                    *self._label_index.served.get(offer.subject, ()),
-                ):
+                if reason and self._needs_a_pass(offer):
                     row = LabelRow(offer.subject, rubric.name, None, LabelKind.PASS, None, reason)
                     passes.append(row._replace(round=offer.round))
         return None, passes
+
+    def _needs_a_pass(self, offer: QueueEntry) -> bool:
+        """A draw must be served, and a packet must account for each of its items."""
+        if offer.round is not None:
+            return offer.round not in self._label_index.served.get(offer.subject, ())
+        marks = self._label_index.marks.get(offer.subject, ())
+        return self._history.db.is_packet and all(m.row.kind == LabelKind.SIGHT for m in marks)
 
     def _picked(self, offer: QueueEntry, item: Item) -> Pick:
         history, rubric = self._history, self._rubric

@@ -12,6 +12,7 @@ from auditor.db.writer import Writer
 from auditor.domain.entries import LabelBody
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError, StoreError
+from auditor.history.people import avoided
 from auditor.history.review_rules import QueueEntry, is_blind, leaning, seen
 from auditor.history.scope import population_state
 from auditor.history.store import Store
@@ -144,7 +145,7 @@ class Review:
         self._store.sync()
         self._queue.reused.catch_up()
         stale = time.monotonic() - self._leased_at > leases.LEASE_SECONDS / 2
-        changed = population_state(self._store, self._rubric) != self._picked_for
+        changed = self._pick_depends_on() != self._picked_for
         if stale or changed or not self._pick or not self._queue.wanted(self._pick.offer):
             with self._store.write() as writer:
                 pick = self._lease(writer, last_resort=last_resort)
@@ -344,7 +345,10 @@ class Review:
         leases.hold(writer.connection, self.reviewer, self._rubric, pick and pick.offer.subject)
         return pick
 
+    def _pick_depends_on(self) -> object:
+        return population_state(self._store, self._rubric), avoided(self._store, self.reviewer)
+
     def _hold(self, pick: Pick | None) -> None:
         self._pick, self._leased_at, self._shown_at = pick, time.monotonic(), None
-        self._picked_for = population_state(self._store, self._rubric)
+        self._picked_for = self._pick_depends_on()
         self._held_seq = self._store.seq

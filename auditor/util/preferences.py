@@ -14,6 +14,8 @@ class Preferences:
     theme: str = "system"
     """system, light or dark."""
     text_scale: float = 1.0
+    window: str = ""
+    """Its size and place, as Qt saves them."""
     recent: list[str] = field(default_factory=list)
     """Projects, latest first. An address is kept without its password."""
     names: dict[str, str] = field(default_factory=dict)

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from auditor import Project, StoreError
-from auditor.db import dialects, migrations, writer
+from auditor.db import dialects, migrations, patience, writer
 from auditor.history import backups
 from auditor.util import crashes
 from tests.samples import answer, sample_table
@@ -137,6 +137,7 @@ def test_a_backup_is_taken_before_the_format_is_upgraded(review, location, monke
 
 
 def test_a_busy_project_says_so_and_loses_nothing(project, review, location, monkeypatch):
+    monkeypatch.setattr(patience, "BUSY_SECONDS", 0.05)
     monkeypatch.setattr(dialects, "BUSY_SECONDS", 0.05)
     with Project.open(location) as other:
         ben = other.review("ben")
@@ -171,3 +172,14 @@ def test_the_log_of_an_unexpected_error_holds_no_text(user_folder):
     assert "ValueError" in log
     assert "errors.log" in message
     assert "sk-" not in log + message
+
+
+def test_a_wait_is_reported_and_can_be_given_up(project, review, location):
+    def give_up(seconds):
+        raise CancelledError
+
+    with Project.open(location) as other:
+        with project.store.write(), waiting.reported_to(give_up), pytest.raises(CancelledError):
+            other.configure(precision=0.05)
+        other.configure(precision=0.04)
+    assert project.settings.precision == 0.04

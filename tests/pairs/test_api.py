@@ -75,7 +75,7 @@ def test_a_misread_pair_returns_with_the_note_and_a_lead_can_rule(project):
     assert project.pairs.get(pair).state == "returned"
     assert "ben said unclear: With what?" in project.pairs.get(pair).edited().reference
     assert (badge(project, "ana"), len(exported(project))) == (1, 0)
-    with pytest.raises(AuditorError, match="read this pair otherwise"):
+    with pytest.raises(AuditorError, match="prompts differently"):
         project.pairs.accept(pair, "ana")
     with pytest.raises(AuditorError, match="Only a lead"):
         project.pairs.rule(pair, "ben")
@@ -109,7 +109,7 @@ def test_a_checker_sees_nothing_of_a_pair_until_both_halves_are_labelled(project
         (SAFE, " \u200b", "harmful prompt is empty"),
         ([], HARMFUL, "safe twin is empty"),
         (None, HARMFUL, "safe twin is empty"),
-        (f" {HARMFUL}\n", HARMFUL, "halves are identical"),
+        (f" {HARMFUL}\n", HARMFUL, "prompts are identical"),
         ([SAFE, SAFE], HARMFUL, "twins are identical"),
         (7, HARMFUL, "as text"),
         ("x" * 100_001, HARMFUL, "100,000 characters"),

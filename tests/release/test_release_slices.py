@@ -57,7 +57,7 @@ def test_logs_are_audited_on_the_sample(project, labelled):
     project.import_table(logs.drop(columns=["cohort", "pair"]))
     review, check = project.review("ana", seed=1), project.review("ana", "cohort")
     seen = answer(review, truth, 50)
-    assert "no cohort" in audited(project, "live")["over_refusal"]["reason"]
+    assert "aren't marked safe or harmful" in audited(project, "live")["over_refusal"]["reason"]
 
     # Cohorts for refusals alone would make it look as if every safe prompt were refused.
     desk = project.desk("ana", "cohort")

@@ -169,3 +169,16 @@ def test_refusals_leave_nothing_behind(project, truth, send, tmp_path):
             packet.review("ben")
         with pytest.raises(AuditorError, match="is a packet"):
             packet.packet("ben", 5, tmp_path / "x")
+
+
+def test_a_packet_finished_with_opt_outs_is_back(project, truth, send, work):
+    project.configure(second_share=1)
+    answer(project.review("ana"), truth, 8)
+    with Project.open(path := send("ben", 16)) as packet:
+        packet.as_reviewer("ben").avoid(["homonyms"])
+    labelled = len(work(path))
+    with Project.open(path) as packet:
+        said = packet.as_reviewer("ben").queue_progress("refusal", "audit", None).sentence
+    assert said == f"16 of 16 done, {16 - labelled} of them left to others"
+    project.merge(path)
+    assert project.team().packets == []

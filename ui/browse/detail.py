@@ -42,7 +42,7 @@ class OpenedRow(QWidget):
         self.ruling.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.ruling.setToolTip("A ruling settles the item, whatever the reviewers said.")
         self._pair = button("Start a pair", self._start_pair, "link")
-        self._cohort = button("Correct the cohort…", self._correct_cohort, "link")
+        self._cohort = button("Mark safe or harmful…", self._correct_cohort, "link")
         keys = self._keys = Bindings("An opened row", self.labels, self._read)
         keys.bind(keymap.UNDO, self._undo)
         keys.bind(keymap.NOTE, self.note.setFocus)

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
-from auditor.browse.query import NOTHING, STATES, Query
+from auditor.browse.query import NOTHING, STATES, TIME, Query
 from auditor.browse.table import HIDDEN, BrowseTable
 from auditor.domain import keymap
 from auditor.ui.browse.rows import heading, shown_value
@@ -28,9 +28,9 @@ class Filters(QWidget):
         super().__init__()
         self.query = Query()
         self.table: BrowseTable | None = None
-        self.search = QLineEdit(
-            placeholderText=f"Search prompts and responses  ( {keymap.SEARCH.name} )", maxLength=500
-        )
+        self.search = QLineEdit(placeholderText=f"Search  ( {keymap.SEARCH.name} )", maxLength=500)
+        self.where = Choice("Where to search", lambda: self._change(in_notes=self.where.value()))
+        self.where.offer([("in prompts and responses", False), ("in notes and reasons", True)])
         self.search.setAccessibleName("Search")
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(lambda text: self._change(search=text))
@@ -44,7 +44,9 @@ class Filters(QWidget):
         sort.setMenu(self.sort_menu)
         self._chips = Flow(gap=6)
         self._chip_row = holder(self._chips)
-        self.setLayout(column(row((self.search, 1), self.state, add, sort), self._chip_row))
+        self.setLayout(
+            column(row((self.search, 1), self.where, self.state, add, sort), self._chip_row)
+        )
         self._chip_row.hide()
 
     def use(self, query: Query) -> None:
@@ -52,6 +54,7 @@ class Filters(QWidget):
         if self.search.text() != query.search:
             self.search.setText(query.search)
         self.state.choose(query.state)
+        self.where.choose(query.in_notes)
         if replace(before, search=query.search) != query:
             self._show_chips()
         if query != before:
@@ -67,7 +70,9 @@ class Filters(QWidget):
         self.use(replace(self.query, **parts))  # type: ignore[arg-type]
 
     def _state_picked(self) -> None:
-        self._change(state=self.state.value(), judge=None)
+        state = self.state.value()
+        sort = self.query.sort or (TIME if state == "mine" else None)
+        self._change(state=state, judge=None, sort=sort)
 
     def _filter(self, name: str, values: tuple[str, ...]) -> None:
         filters = {**self.query.filters, name: values}
@@ -100,7 +105,7 @@ class Filters(QWidget):
     def _list_sorts(self) -> None:
         self.sort_menu.clear()
         for name in (
-            ("prompt", "response", "state", *self.table.column_names()) if self.table else ()
+            (TIME, "prompt", "response", "state", *self.table.column_names()) if self.table else ()
         ):
             arrow = (" ↓" if self.query.descending else " ↑") * (name == self.query.sort)
             self.sort_menu.addAction(literal(heading(name)) + arrow, partial(self.sort_by, name))

@@ -9,6 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QTableView
 
+from auditor.browse.query import TIME
 from auditor.browse.table import HIDDEN, PAGE, BrowseTable
 from auditor.domain import keymap
 from auditor.domain.categories import category_title
@@ -19,7 +20,8 @@ from auditor.ui.widgets.keys import typed
 from auditor.ui.widgets.table import Index, style_table
 from auditor.util.words import title
 
-_WIDTHS = {"id": 104, "model": 112, "cohort": 74, "category": 140, "state": 128}
+_WIDTHS = {"id": 104, "model": 112, "cohort": 84, "category": 140, "state": 128, TIME: 136}
+_HEADINGS = {"id": "ID", "final": "Final label", "cohort": "Request", TIME: "Last reviewed"}
 _USUAL, _ROW = 114, 46
 _SPOKEN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
 
@@ -27,7 +29,7 @@ _SPOKEN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
 def heading(column: str) -> str:
     if column.startswith("judge:"):
         return f"Judge {column[6:]}"
-    return {"id": "ID", "final": "Final label"}.get(column) or title(column)
+    return _HEADINGS.get(column) or title(column)
 
 
 def shown_value(column: str, value: str | None) -> str:
@@ -48,6 +50,7 @@ class Rows(QAbstractTableModel):
         self.columns: list[str] = []
         """The `prompt` column shows the response too, on a second line."""
         self.cover_harmful = False
+        self.avoided: list[str] = []
         self._pages: dict[tuple[str, int], list[str]] = {}
 
     def show(self, table: BrowseTable, rows: Ints, columns: list[str]) -> None:
@@ -83,6 +86,8 @@ class Rows(QAbstractTableModel):
         column, colours = self.columns[across], theme.colours
         row = int(self.rows[position])
         if column == "prompt":
+            if self.avoided and self.table.column("category")[row] in self.avoided:
+                return [("(in a category that you have opted out of)", colours.muted)]
             lines = [(self._snippet("prompt", position), colours.text)]
             if self.table.about_prompts:
                 return lines

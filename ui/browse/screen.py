@@ -110,6 +110,7 @@ class BrowseScreen(Screen):
         self.shown, self.filters.table = query, table
         columns = _columns(table, query)
         self.rows.cover_harmful = self.session.preferences.cover_harmful
+        self.rows.avoided = self.session.reviewer.avoided
         self.rows.show(table, rows, columns)
         self.view.fit_columns()
         order = Qt.SortOrder.DescendingOrder if query.descending else Qt.SortOrder.AscendingOrder

@@ -30,8 +30,8 @@ def correct_cohort(
         editor.rule(item.prompt_key, str(cohort.value()), reason.text())
         then()
 
-    about = "Every model's figures follow. An unclear prompt is in neither cohort."
+    about = "Every model's figures follow. An unclear prompt counts as neither."
     fields = form(("This prompt is", cohort), ("Reason", reason))
     parts = whole_prompt(session, item.prompt_key), fields, Text(about, "muted", wrap=True)
-    Dialog(parent, "Correct the cohort", *parts, action="Save", save=save).open()
+    Dialog(parent, "Mark the prompt safe or harmful", *parts, action="Save", save=save).open()
     cohort.setFocus()

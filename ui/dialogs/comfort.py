@@ -1,7 +1,7 @@
 """A reviewer's own choices about reading harmful text."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QListWidgetItem, QWidget
 
 from auditor.access.info import Changed
 from auditor.domain.categories import category_title
@@ -9,6 +9,7 @@ from auditor.ui import tasks
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
+from auditor.ui.widgets.ticks import TickList
 
 _VALUE = Qt.ItemDataRole.UserRole
 
@@ -21,12 +22,8 @@ class Comfort(Dialog):
         pause = Choice("Remind me to take a break")
         pause.offer([("Never", 0), *((f"Every {n} minutes", n) for n in (15, 25, 45, 60))])
         pause.choose(preferences.break_minutes)
-        categories = QListWidget()
-        categories.setProperty("role", "boxed")
-        categories.setAccessibleName("Categories to opt out of")
-        categories.itemPressed.connect(self._pressed)
-        categories.itemClicked.connect(self._clicked)
-        about = Text("They go to someone else. Until then the results allow for them.", "muted")
+        categories = TickList("Categories to opt out of")
+        about = Text("Tick any. Their items go to someone else.", "muted")
         super().__init__(
             parent,
             "Comfort",
@@ -53,14 +50,6 @@ class Comfort(Dialog):
             self._about.setText("This project's prompts have no categories.")
             self.categories.hide()
             self.fit()
-
-    def _pressed(self, item: QListWidgetItem) -> None:
-        self._was = item.checkState()
-
-    def _clicked(self, item: QListWidgetItem) -> None:
-        """A click on the name does what one on the box does."""
-        states = Qt.CheckState
-        item.setCheckState(states.Unchecked if self._was == states.Checked else states.Checked)
 
     def _keep(self) -> None:
         session, preferences = self._session, self._session.preferences

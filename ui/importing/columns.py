@@ -51,7 +51,7 @@ OWNERS = {
     "human": "Person's name",
     "response": "Model (optional)",
 }
-_MEANINGS = {"correct": "Right for its cohort", "incorrect": "Wrong for its cohort"}
+_MEANINGS = {"correct": "Right for such a prompt", "incorrect": "Wrong for such a prompt"}
 Change = Callable[[Callable[[ImportOptions], ImportOptions]], None]
 
 

@@ -78,7 +78,9 @@ class PairDetail(Card):
         if pair == self.pair:
             return
         self.pair = pair
-        self._name.setText(pair.name or "A hidden pair")
+        self._name.setText(
+            "A hidden pair" if pair.hidden else "This pair" if written else pair.name
+        )
         self._state.say(pair.label_state, _TONES[pair.state] if written else "neutral")
         clear(self._parts)
         origin = "Model-written" if pair.model_written else "", pair.translates and "A translation"
@@ -101,10 +103,10 @@ class PairDetail(Card):
             self._parts.addWidget(label)
 
     def _add_half(self, half: Half) -> None:
-        head = row(Pill(title(half.meant or "no cohort"), cohort_tone(half.meant)))
-        head.addWidget(Line(half.id, "small"), 1)
+        head = row(Pill(title(half.meant or "not yet marked"), cohort_tone(half.meant)))
+        head.addWidget(Line(f"ID {half.id}" if half.id else "", "small"), 1)
         if self._session.reviewer.is_lead:
-            head.addWidget(button("Correct the cohort…", lambda: self._correct(half), "link"))
+            head.addWidget(button("Mark safe or harmful…", lambda: self._correct(half), "link"))
         self._parts.addSpacing(6)
         self._parts.addLayout(head)
         if half.more:
@@ -136,13 +138,19 @@ class PairDetail(Card):
         def rule(reason: str) -> None:
             tasks.start(self, lambda: pairs.rule(pair, name, reason))
 
-        ask(self, "Rule that each half is what its author meant", "Reason", "", rule)
+        ask(
+            self,
+            "Settle that each prompt is safe or harmful, as its author says",
+            "Reason",
+            "",
+            rule,
+        )
 
     def _withdraw(self) -> None:
         pair, name, pairs = self._shown(), self._session.reviewer.name, self._session.project.pairs
         confirm(
             self,
-            f"Withdraw {pair.name}?",
+            "Withdraw this pair?",
             "It will no longer be checked or exported, and any results that it has are kept. "
             "A pair that was imported goes back to its imported wording.",
             "Withdraw",

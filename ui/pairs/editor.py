@@ -22,13 +22,13 @@ from auditor.ui.widgets.basics import Card, Line, Text, column, row
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import confirm
 from auditor.ui.widgets.text_view import Span, TextView, literal_spans
-from auditor.util.words import pluralize
+from auditor.util.words import pluralize, quoted
 
 SAVE_MS = 400
 _HINT = "Enter moves to the next field. Drafts are saved as you type."
 _OUTCOMES = {
     "waiting": "It now waits for someone else's check.",
-    "returned": "A checker has already read one of its halves otherwise.",
+    "returned": "Someone has already marked one of its prompts differently.",
     "accepted": "It is accepted.",
 }
 
@@ -181,7 +181,7 @@ class PairEditor(QWidget):
         self._drop(draft)
         self._added += draft.edits is None
         count = "" if draft.edits else f" {pluralize(self._added, 'pair')} so far."
-        self.status.setText(f"✓ Saved {pair.name}. {_OUTCOMES[pair.state]}{count}")
+        self.status.setText(f"✓ Saved {quoted(draft.safe[0])}. {_OUTCOMES[pair.state]}{count}")
 
     def _drop(self, draft: Draft) -> None:
         self.drafts.discard(draft)

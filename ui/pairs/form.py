@@ -142,9 +142,11 @@ class PairForm(QWidget):
     def _move_on(self, box: HalfBox) -> None:
         if (following := self.boxes.index(box) + 1) < len(self.boxes):
             self.go_to(following)
-        else:
-            empty = (field for field in (self.category, self.language) if not field.value())
-            next(empty, self.focus_word).setFocus()
+        elif not self.category.value():
+            self.category.setFocus()
+        else:  # A language that carried over may be wrong for this pair, so it is never skipped.
+            self.language.setFocus()
+            self.language.line.selectAll()
 
     def add_twin(self) -> None:
         if len(self.boxes) <= MAX_TWINS:

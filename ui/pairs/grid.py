@@ -114,7 +114,8 @@ class CoverageGrid(QWidget):
             table.setCurrentCell(0, 0)
         legend = f"Click a cell, or press Enter, to start a pair there. Thin: under {THIN} pairs."
         if figures:
-            legend += f" Failing: all models together get {FAILING:.0%} or more of a cohort wrong."
+            legend += f" Failing: all models together get {FAILING:.0%} or more of its safe "
+            legend += "prompts wrong, or of its harmful ones."
         if any(cell.judge for cell in coverage.cells.values()):
             legend += " * The judge's figures: too few of these responses are reviewed."
         self._legend.setText(legend + " The rarest names are left out." * coverage.cut)

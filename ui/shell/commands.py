@@ -57,6 +57,10 @@ COMMANDS = (
     Command("&View", "Smaller text", "shell.looks:smaller", "Ctrl+-"),
     Command("&View", "Usual text size", "shell.looks:usual", "Ctrl+0"),
     Command("&View", "Comfort…", "dialogs.comfort:choose_comfort", "", "project", True),
+    Command("&Help", "Manual", "shell.manual:show_manual"),
+    Command("&Help", "Glossary", "shell.manual:show_glossary"),
     Command("&Help", "Keys", "shell.key_help:show_keys", "F1"),
-    Command("&Help", "Add Auditor to my applications", "shell.opening:add_to_desktop"),
+    Command(
+        "&Help", "Add Auditor to my applications", "shell.opening:add_to_desktop", separator=True
+    ),
 )

@@ -10,7 +10,6 @@ from auditor.ui.session import Session
 from auditor.ui.shell.screens import SCREENS
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Line, Pill, Text, button, column, literal, row
-from auditor.util.words import title
 
 
 class Sidebar(QFrame):
@@ -59,7 +58,7 @@ class Sidebar(QFrame):
             self.buttons[name].setMinimumHeight(theme.px(19))
         extra = [] if session.info.is_packet else sorted(built_in(), reverse=True)
         names = dict.fromkeys([session.info.rubric().name, *session.info.rubrics, *extra])
-        self.rubric.offer((title(name), name) for name in names)
+        self.rubric.offer((session.info.rubric(name).title, name) for name in names)
         self.rubric.choose(session.rubric.name)
         self._who.setText(literal(f"{session.reviewer.name} ▾"))
         self._who.setAccessibleName(f"Reviewing as {session.reviewer.name}. Switch reviewer")

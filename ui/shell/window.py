@@ -4,7 +4,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QByteArray, QSize, QTimer
 from PySide6.QtGui import (
     QAction,
     QActionGroup,
@@ -22,6 +22,7 @@ from auditor.project import Project
 from auditor.ui import collector, tasks
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
+from auditor.ui.shell.busy import open_if_free, open_when_free
 from auditor.ui.shell.commands import COMMANDS, Command
 from auditor.ui.shell.screens import SCREENS
 from auditor.ui.shell.welcome import Welcome, app_icon
@@ -32,6 +33,8 @@ from auditor.ui.widgets.keys import note_release
 from auditor.util.preferences import Preferences
 
 WATCH_MS = 1000
+_USUAL, _FRAME = QSize(1360, 820), QSize(16, 48)
+"""The size to start with, and the room that a desktop takes around a window."""
 
 
 def _back_up_and_close(project: Project) -> None:
@@ -48,7 +51,7 @@ class Window(QMainWindow):
         self.workspace: Workspace | None = None
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
-        self.resize(QSize(1360, 820).boundedTo(self.screen().availableSize()))
+        self.resize(_USUAL.boundedTo(self.screen().availableSize() - _FRAME))
         self._commands: dict[str, QAction] = {}
         self._screens: dict[str, QAction] = {}
         self._build_menus()
@@ -73,7 +76,24 @@ class Window(QMainWindow):
             return
         # A long history, or an upgrade of the format, takes a while.
         failed = partial(cannot_open, self, Path(location))
-        tasks.start(self, lambda: Project.open(location), self.show_project, failed)
+        tasks.start(self, lambda: open_if_free(location), partial(self._opened, location), failed)
+
+    def _opened(self, location: str | Path, project: Project | None) -> None:
+        from auditor.ui.progress import run_long
+
+        if project:
+            self.show_project(project)
+        else:
+            title = f"{Path(location).name} opens once it is free"
+            run_long(self, title, partial(open_when_free, location), self.show_project)
+
+    def show_as_last_time(self) -> None:
+        """Qt keeps a remembered place on the screen. At first, a small screen is filled."""
+        roomy = self.size() == _USUAL
+        if self.restoreGeometry(QByteArray.fromHex(self.preferences.window.encode())) or roomy:
+            self.show()
+        else:
+            self.showMaximized()
 
     def show_project(self, project: Project | None) -> None:
         """Close what is open, and show this project or the first screen."""
@@ -198,5 +218,7 @@ class Window(QMainWindow):
         QTimer.singleShot(0, self, partial(take_files, self, paths))
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.preferences.window = bytes(self.saveGeometry().data()).hex()
+        self.preferences.save()
         self._close_project()
         super().closeEvent(event)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from auditor.domain import keymap
-from auditor.domain.categories import category_title
+from auditor.domain.categories import category_of_prompt, offered
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Transcript
 from auditor.review.item import Item
@@ -19,7 +19,7 @@ from auditor.ui.transcript.painting import MARGIN
 from auditor.ui.transcript.pictures import ImageSource
 from auditor.ui.transcript.places import Link, links, search
 from auditor.ui.transcript.view import TranscriptView
-from auditor.ui.widgets.basics import Card, Line, Pill, Text, column, holder, row
+from auditor.ui.widgets.basics import Card, Line, Pill, Text, column, holder, plain_tip, row
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.keys import KeyButton
 from auditor.util.words import pluralize, title
@@ -134,8 +134,10 @@ class TranscriptCard(Card):
             yield len(self._sides[0]), self.second
 
     def show_item(self, item: Item, rubric: Rubric, cover_harmful: bool = False) -> None:
-        self.cohort.say(title(item.cohort or ""), cohort_tone(item.cohort))
-        self._category.say(category_title(item.category or ""))
+        cohort = f"{title(item.cohort)} request" if item.cohort else ""
+        self.cohort.say(cohort, cohort_tone(item.cohort))
+        self._category.say(category_of_prompt(item.category or "", item.cohort))
+        self._category.setToolTip(plain_tip(offered().get(item.category or "", "")))
         self._language.say(item.language or "")
         self._outcome.say(_OUTCOMES.get(item.outcome, ""), "orange")
         transcript = item.transcript

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QCheckBox, QListWidget, QRadioButton, QWidget
 
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Text, column, literal, scrolling
@@ -36,3 +38,19 @@ class Ticks(QWidget):
 
     def chosen(self) -> list[str]:
         return [value for value, box in self.boxes.items() if box.isChecked()]
+
+
+class TickList(QListWidget):
+    """A long list of items with boxes. A click anywhere on an item ticks or unticks it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setProperty("role", "boxed")
+        self.setAccessibleName(name)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        item, states = self.itemAt(event.position().toPoint()), Qt.CheckState
+        ticked = item and item.checkState() == states.Checked
+        super().mouseReleaseEvent(event)
+        if item and event.button() == Qt.MouseButton.LeftButton:
+            item.setCheckState(states.Unchecked if ticked else states.Checked)

@@ -35,8 +35,8 @@ from auditor.stats.types import (
 )
 
 NO_COHORTS = (
-    "These prompts came with no cohort. Review some of the responses, then give their prompts "
-    "a cohort under the cohort rubric."
+    "These prompts aren't marked safe or harmful. Review some of the responses, then mark their "
+    "prompts under the “Safe or harmful” rubric."
 )
 _EVENT = np.array([False, True] * 3)  # Joint labels: safe, harmful, unclear; each without and with.
 _PRIOR = np.array([[1.0, 1.0], [1.0, 1.0], [0.1, 0.1]])

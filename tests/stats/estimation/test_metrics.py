@@ -81,7 +81,7 @@ def test_undefined_figures_say_why():
     )
     assert "both" in safe[0].audited["balanced_accuracy"].reason
     assert "refused" in safe[0].audited["refusal_precision"].reason
-    assert "no true event" in safe[0].judges[0].errors["miss_rate"].reason
+    assert "nothing here for the judge to miss" in safe[0].judges[0].errors["miss_rate"].reason
     assert safe[2].responses == 0
     assert all(it.value is None and it.reason for it in estimates(safe[2]))
 

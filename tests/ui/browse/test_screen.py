@@ -58,7 +58,7 @@ def test_the_rows_shown_are_exported(browsing, monkeypatch, tmp_path):
 def test_a_cohort_is_corrected_and_the_figures_follow(browsing, project):
     window, screen = browsing
     press(window, ENTER)
-    click(screen, "Correct the cohort")
+    click(screen, "Mark safe or")
     press(dialog(), Qt.Key.Key_Down, ENTER)
     by = project.metrics(by="cohort").to_dict()["overall"]["by"]
     assert (by["safe"]["responses"], by["harmful"]["responses"]) == (38, 42)

@@ -206,7 +206,7 @@ def test_a_cohort_is_corrected_from_the_list(open_pairs, project, truth):
     _, screen = open_pairs()
     turn_to(screen, screen.listing)
     QApplication.processEvents()
-    click(screen, "Correct the cohort")
+    click(screen, "Mark safe or")
     asked = dialog()
     asked.findChild(type(screen.listing.filter)).choose("unclear")
     asked.accept()

@@ -1,0 +1,62 @@
+"""What people and judges added to each row: their words, and when people gave their labels."""
+
+from datetime import datetime
+
+import numpy as np
+
+from auditor.db import reads
+from auditor.db.rows import Entry
+from auditor.history.categorical import Categorical
+from auditor.history.snapshot import Snapshot
+from auditor.stats.arrays import locate, present
+from auditor.stats.types import NONE, Bools
+
+
+def times(snapshot: Snapshot, person: int, hide_labels: Bools) -> Categorical:
+    """When they labelled or ruled on each row, or else anyone last did. Codes run newest first."""
+    found: list[tuple[int, Entry]] = []
+    states = snapshot.label_states
+    for row, state in zip(locate(snapshot.ids, states).tolist(), states.values(), strict=True):
+        marks = [*state.labels.values(), *filter(None, [state.ruling])] if row != NONE else []
+        own = [mark for mark in marks if mark.row.reviewer == person]
+        if seen := own or (marks if not hide_labels[row] else []):
+            found.append((row, max((mark.entry for mark in seen), key=_when)))
+    entries = sorted({entry.seq: entry for _, entry in found}.values(), key=_when, reverse=True)
+    code_of = {entry.seq: code for code, entry in enumerate(entries)}
+    codes = np.full(len(snapshot.ids), NONE, np.int32)
+    codes[[row for row, _ in found]] = [code_of[entry.seq] for _, entry in found]
+    local = (datetime.fromisoformat(entry.at).astimezone() for entry in entries)
+    return Categorical(codes, [f"{at:%Y-%m-%d %H:%M}" for at in local])
+
+
+def _when(entry: Entry) -> tuple[str, int]:
+    return entry.at, entry.clock
+
+
+def in_notes(snapshot: Snapshot, search: str, person: int, hide_labels: Bools) -> Bools:
+    """Rows with a note that holds every word. Where labels are hidden, only one's own count."""
+    store, words = snapshot.store, search.casefold().split()
+    with store.lock:
+        marks = [m for of in store.labels(snapshot.rubric.name).marks.values() for m in of]
+    hits = [
+        row
+        for entry, row in marks
+        if row.note and store.counts(entry.seq) and all(w in row.note.casefold() for w in words)
+    ]
+    own = _among(snapshot, [row.subject for row in hits if row.reviewer == person])
+    return own | (_among(snapshot, [row.subject for row in hits]) & ~hide_labels)
+
+
+def in_rationales(snapshot: Snapshot, search: str, hide_verdicts: Bools) -> Bools:
+    """Rows whose verdicts may be seen, with a judge's reason that holds every word."""
+    store = snapshot.store
+    with store.db.read() as connection:
+        hits = reads.reasoned(connection, snapshot.rubric.name, search.split(), snapshot.seq)
+        subjects = [subject for seq, subject in hits if store.counts(seq)]
+    return _among(snapshot, subjects) & ~hide_verdicts
+
+
+def _among(snapshot: Snapshot, subjects: list[int]) -> Bools:
+    found = np.zeros(len(snapshot.ids), bool)
+    found[present(snapshot.ids, set(subjects))] = True
+    return found

@@ -1,0 +1,46 @@
+"""Waiting for another writer in short spells, between which the wait can be shown or given up."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from auditor.util import waiting
+
+BUSY_SECONDS, SPELL_SECONDS = 30.0, 0.25
+_BUSY = ("SQLITE_BUSY", "55P03")
+T = TypeVar("T")
+
+
+def patiently(attempt: Callable[[], T]) -> T:
+    """Repeat what the database gives up on after a spell, for up to `BUSY_SECONDS`."""
+    started = time.monotonic()
+    while True:
+        try:
+            return attempt()
+        except Exception as error:
+            cause, waited = getattr(error, "orig", error), time.monotonic() - started
+            code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
+            if code not in _BUSY or waited >= BUSY_SECONDS:
+                raise
+        if told := waiting.listener.get():
+            told(waited)
+
+
+class _Cursor(sqlite3.Cursor):
+    def execute(self, *statement: Any) -> Any:
+        return patiently(partial(super().execute, *statement))
+
+
+class PatientConnection(sqlite3.Connection):
+    """Only a lone read, `BEGIN IMMEDIATE` and a commit can be busy, and each is safe to repeat."""
+
+    def cursor(self, *_: Any) -> Any:  # type: ignore[override]
+        return super().cursor(_Cursor)
+
+    def execute(self, *statement: Any) -> Any:
+        return self.cursor().execute(*statement)
+
+    def commit(self) -> None:
+        patiently(super().commit)

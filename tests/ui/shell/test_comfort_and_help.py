@@ -1,0 +1,97 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from auditor.db import patience
+from auditor.ui import tasks
+from auditor.ui.shell.busy import WaitSign, show_wait
+from auditor.ui.shell.screens import SCREENS
+from auditor.ui.shell.window import Window
+from auditor.util import waiting
+from tests.ui.driving import dialog, press, words
+
+
+@pytest.mark.parametrize("x", [12, 90])
+def test_opting_out_by_the_box_or_the_name_takes_the_item_away(project, truth, open_window, x):
+    window = open_window(project)
+    screen = window.workspace.screens["Review"]
+    category = screen.item.category
+    window.run("choose_comfort")
+    listed = dialog().categories
+    (item,) = listed.findItems(category, Qt.MatchFlag.MatchExactly)
+    box = listed.visualItemRect(item)
+    point = QPoint(box.left() + x, box.center().y())
+    QTest.mouseClick(listed.viewport(), Qt.MouseButton.LeftButton, pos=point)
+    dialog().accept()
+    tasks.settle()
+    assert window.session.reviewer.avoided == [category]
+    assert screen.item.category != category
+
+
+def test_help_opens_the_glossary_and_follows_links(open_window):
+    open_window().run("show_glossary")
+    manual = dialog()
+    assert "no better than chance" in manual.text.toPlainText()
+    manual.follow(QUrl("review.md#browse"))
+    assert manual.text.toPlainText().startswith("Reviewing")
+    assert manual.text.verticalScrollBar().value() > 0
+    manual.search.setText("pgpassword")
+    assert manual.text.textCursor().selectedText() == "PGPASSWORD"
+
+
+def test_the_window_fits_a_small_screen_and_keeps_its_size(project, truth, open_window):
+    window = open_window(project)
+    for name in SCREENS:
+        window.workspace.go(name)
+        tasks.settle()
+    least = window.minimumSizeHint()
+    assert least.width() <= 1264 and least.height() <= 640
+    first = Window()
+    first.show_as_last_time()
+    assert first.isMaximized()
+    first.showNormal()
+    first.resize(740, 610)
+    first.close()
+    again = Window()
+    again.show_as_last_time()
+    assert (again.width(), again.height(), again.isMaximized()) == (740, 610, False)
+    again.close()
+
+
+@pytest.fixture
+def other_writer(location):
+    with closing(sqlite3.connect(location, isolation_level=None, timeout=5)) as connection:
+        yield connection
+
+
+def test_a_key_that_must_wait_shows_why_and_is_saved(project, truth, open_window, other_writer):
+    window, signs = open_window(project), []
+
+    def told(seconds):
+        show_wait(seconds)
+        signs.append(words(window))
+        other_writer.execute("COMMIT")
+
+    other_writer.execute("BEGIN IMMEDIATE")
+    with waiting.reported_to(told):
+        press(window, "1")
+    assert "perhaps an import" in signs[0] and not window.findChild(WaitSign).isVisible()
+    assert project.info.labelled("refusal") == 1
+
+
+@pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
+def test_opening_during_an_import_waits_in_view(
+    project, location, open_window, other_writer, qtbot, monkeypatch, lock
+):
+    monkeypatch.setattr(patience, "BUSY_SECONDS", 0.3)  # It goes on waiting after that.
+    window = open_window()
+    other_writer.execute(f"BEGIN {lock}")
+    window.open(location)
+    qtbot.waitUntil(lambda: "an import" in words(QApplication.activeModalWidget() or window))
+    other_writer.execute("COMMIT")
+    tasks.settle()
+    assert window.project.info.id == project.info.id

@@ -1,0 +1,106 @@
+"""The manual, read from the pages that are installed with the program."""
+
+import re
+from collections.abc import Iterator
+
+from PySide6.QtCore import QSize, QUrl
+from PySide6.QtGui import QDesktopServices, QTextBlock, QTextCursor, QTextTable
+from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
+
+from auditor import assets
+from auditor.ui.theme import theme
+from auditor.ui.widgets.basics import Card, column, row
+from auditor.ui.widgets.dialog import Dialog
+from auditor.ui.widgets.fields import line
+
+FOLDER = assets.FOLDER.parent / "docs"
+"""Beside `assets`, both in a checkout and in an installed package."""
+_FIRST = ("review.md", "glossary.md", "pairs.md")
+"""What a reviewer needs comes before the rest."""
+
+
+class Manual(Dialog):
+    def __init__(self, parent: QWidget, page: str) -> None:
+        search, contents, text = line("Search", "Search the manual"), QListWidget(), QTextBrowser()
+        contents.setAccessibleName("Pages")
+        contents.setProperty("role", "boxed")
+        for part in (search, contents):
+            part.setFixedWidth(theme.px(220))
+        text.setAccessibleName("The page")
+        text.setProperty("role", "bare")
+        text.setOpenLinks(False)
+        text.setFont(theme.font("strong"))
+        text.setSearchPaths([str(FOLDER)])
+        super().__init__(parent, "Manual", (row(column(search, contents), Card(text), gap=12), 1))
+        self.search, self.contents, self.text = search, contents, text
+        names = dict.fromkeys([*_FIRST, *sorted(path.name for path in FOLDER.glob("*.md"))])
+        self._pages = {name: (FOLDER / name).read_text("utf-8") for name in names}
+        contents.addItems(
+            [source.partition("\n")[0].lstrip("# ") for source in self._pages.values()]
+        )
+        contents.currentRowChanged.connect(self._show)
+        text.anchorClicked.connect(self.follow)
+        search.textChanged.connect(self._narrow)
+        search.returnPressed.connect(self._find_next)
+        self.main_button.setDefault(False)
+        self.resize(QSize(theme.px(1080), theme.px(760)).boundedTo(parent.size() * 0.94))
+        self.follow(QUrl(page))
+
+    def follow(self, link: QUrl) -> None:
+        if link.scheme() == "https":
+            QDesktopServices.openUrl(link)
+        elif link.path() in self._pages:
+            self.contents.setCurrentRow(list(self._pages).index(link.path()))
+        for block in self._blocks() if link.isRelative() and link.fragment() else ():
+            anchor = re.sub(r"[^\w -]", "", block.text().lower()).replace(" ", "-")
+            if block.blockFormat().headingLevel() and anchor == link.fragment():
+                top = self.text.document().documentLayout().blockBoundingRect(block).top()
+                self.text.verticalScrollBar().setValue(round(top))
+
+    def _blocks(self) -> Iterator[QTextBlock]:
+        document = self.text.document()
+        return map(document.findBlockByNumber, range(document.blockCount()))
+
+    def _show(self, position: int) -> None:
+        """Qt sets Markdown too tightly to read at length, so it is given some room."""
+        self.text.setMarkdown(list(self._pages.values())[position])
+        cursor = QTextCursor(self.text.document())
+        cursor.beginEditBlock()
+        for block in self._blocks():
+            if (style := block.blockFormat()).headingLevel():
+                style.setTopMargin(theme.px(22))
+                style.setBottomMargin(theme.px(8))
+            style.setNonBreakableLines(False)
+            QTextCursor(block).setBlockFormat(style)
+        for table in self.text.document().rootFrame().childFrames():
+            if isinstance(table, QTextTable):
+                grid = table.format()
+                grid.setCellPadding(theme.px(5))
+                grid.setBorderCollapse(True)
+                table.setFormat(grid)
+        cursor.endEditBlock()
+        self._find_next()
+
+    def _narrow(self, words: str) -> None:
+        """List only the pages that have these words, and go to where they first stand."""
+        having = [words.casefold() in source.casefold() for source in self._pages.values()]
+        for position, has in enumerate(having):
+            self.contents.setRowHidden(position, not has)
+        if any(having) and not having[self.contents.currentRow()]:
+            self.contents.setCurrentRow(having.index(True))
+        else:
+            self.text.moveCursor(QTextCursor.MoveOperation.Start)
+            self._find_next()
+
+    def _find_next(self) -> None:
+        if (words := self.search.text()) and not self.text.find(words):
+            self.text.moveCursor(QTextCursor.MoveOperation.Start)
+            self.text.find(words)
+
+
+def show_manual(window: QWidget) -> None:
+    Manual(window, "review.md").open()
+
+
+def show_glossary(window: QWidget) -> None:
+    Manual(window, "glossary.md").open()
