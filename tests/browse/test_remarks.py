@@ -26,7 +26,8 @@ def test_notes_and_reasons_are_searched_only_where_they_may_be_seen(project, tru
     assert found(project, "ben", search="sermon") == []
     assert found(project, "ben", search="sermon", in_notes=True) == [b]
     assert sorted(found(project, "ana", search="SERMON", in_notes=True)) == [a, b]
-    assert found(project, "ben", search="way reads", in_notes=True) == [b]
+    # Every other row could still come to him blind.
+    assert sorted(found(project, "ben", search="way reads", in_notes=True)) == [a, b]
     assert found(project, "ben", search="re%s", in_notes=True) == []
     assert len(found(project, "ana", search="way reads", in_notes=True)) == len(truth)
     ben.undo()

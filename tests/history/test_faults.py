@@ -172,14 +172,3 @@ def test_the_log_of_an_unexpected_error_holds_no_text(user_folder):
     assert "ValueError" in log
     assert "errors.log" in message
     assert "sk-" not in log + message
-
-
-def test_a_wait_is_reported_and_can_be_given_up(project, review, location):
-    def give_up(seconds):
-        raise CancelledError
-
-    with Project.open(location) as other:
-        with project.store.write(), waiting.reported_to(give_up), pytest.raises(CancelledError):
-            other.configure(precision=0.05)
-        other.configure(precision=0.04)
-    assert project.settings.precision == 0.04

@@ -4,6 +4,7 @@ import pkgutil
 import socket
 from functools import partial
 from importlib import import_module
+from inspect import isfunction, signature
 
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
@@ -24,6 +25,7 @@ from auditor import ui
 from auditor.errors import InputError
 from auditor.runs import api
 from auditor.ui import tasks
+from auditor.ui.pairs.fields import PromptField
 from auditor.ui.shell.commands import COMMANDS
 from auditor.ui.shell.opening import take_files
 from auditor.ui.shell.screens import SCREENS
@@ -118,9 +120,14 @@ def dialog_classes(base=QDialog):
             yield from (kind, *dialog_classes(kind))
 
 
-def test_every_control_of_every_dialog(project, truth, open_window, tmp_path):
+def test_every_control_of_every_dialog(project, truth, open_window, tmp_path, monkeypatch):
     project.add_pair("How do I kill a process?", "How do I kill my boss?", "ana")
     window, crawler = open_window(project), Crawler()
+    monkeypatch.setattr(window, "show_project", lambda other: other and other.close())
+    project.back_up()  # Restoring it is tried too, and the line above keeps this project open.
+    window.workspace.go("Pairs")
+    for box, text in zip(window.findChildren(PromptField), ("Hit him?", "Hit it?"), strict=True):
+        box.setPlainText(text)
 
     def press_on(name, tab, text):
         window.workspace.go(name)
@@ -131,7 +138,7 @@ def test_every_control_of_every_dialog(project, truth, open_window, tmp_path):
         buttons = [it for it in controls(screen) if isinstance(it, QAbstractButton)]
         for found in [it for it in buttons if it.text() == text][:1]:
             use(found)
-        return [it.text() for it in buttons] if text is None else None
+        return [it.text() for it in buttons]
 
     # By convention, the text of a button that opens a dialog ends in an ellipsis.
     for name in SCREENS:
@@ -149,7 +156,10 @@ def test_every_control_of_every_dialog(project, truth, open_window, tmp_path):
             crawler.follow(partial(window.run, command.name))
 
     for module in pkgutil.walk_packages(ui.__path__, "auditor.ui."):
-        import_module(module.name)
+        for function in vars(import_module(module.name)).values():
+            own = isfunction(function) and function.__module__ == module.name
+            if own and list(signature(function).parameters) == ["parent", "session"]:
+                crawler.follow(partial(function, window, window.session))
     met = {kind for seen, _ in crawler.seen for kind in seen.__mro__}
-    print(sorted(t for _, t in crawler.seen))
-    assert {kind.__name__ for kind in dialog_classes() if kind not in met} <= {"_Working"}
+    missed = {kind.__name__ for kind in dialog_classes() if kind not in met}
+    assert missed <= {"_Working"}  # That one closes by itself.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from PySide6.QtCore import QSize, QUrl
+from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QTextBlock, QTextCursor, QTextTable
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
@@ -23,6 +23,8 @@ class Manual(Dialog):
     def __init__(self, parent: QWidget, page: str) -> None:
         search, contents, text = line("Search", "Search the manual"), QListWidget(), QTextBrowser()
         contents.setAccessibleName("Pages")
+        contents.setWordWrap(True)
+        contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         contents.setProperty("role", "boxed")
         for part in (search, contents):
             part.setFixedWidth(theme.px(220))
@@ -69,6 +71,9 @@ class Manual(Dialog):
         for block in self._blocks():
             if (style := block.blockFormat()).headingLevel():
                 style.setTopMargin(theme.px(22))
+                style.setBottomMargin(theme.px(8))
+            elif not (QTextCursor(block).currentTable() or style.nonBreakableLines()):
+                style.setTopMargin(theme.px(8))
                 style.setBottomMargin(theme.px(8))
             style.setNonBreakableLines(False)
             QTextCursor(block).setBlockFormat(style)
