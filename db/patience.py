@@ -36,7 +36,7 @@ class _Cursor(sqlite3.Cursor):
 class PatientConnection(sqlite3.Connection):
     """Only a lone read, `BEGIN IMMEDIATE` and a commit can be busy, and each is safe to repeat."""
 
-    def cursor(self, *_: Any) -> Any:  # type: ignore[override]
+    def cursor(self, *_: Any) -> Any:
         return super().cursor(_Cursor)
 
     def execute(self, *statement: Any) -> Any:

@@ -39,7 +39,7 @@ def test_filters_and_sorting(browsing):
     screen.view.horizontalHeader().sectionClicked.emit(0)
     tasks.settle()
     assert (screen.rows.rowCount(), screen.rows.index(0, 0).data()) == (20, "p38")
-    click(screen, "Cohort: Safe")
+    click(screen, "Request: Safe")
     assert screen.rows.rowCount() == 40
 
 

@@ -14,6 +14,7 @@ from auditor.errors import InputError
 from auditor.pairs.model import Draft
 from auditor.ui import tasks
 from auditor.ui.pairs.detail import PairDetail
+from auditor.ui.pairs.editor import PairEditor
 from auditor.ui.pairs.languages import language_named
 from auditor.ui.transcript.card import TranscriptCard
 from auditor.ui.widgets.text_view import TextView
@@ -340,7 +341,17 @@ def test_a_pair_with_pictures_is_shown_whole_and_never_reworded(open_pairs, proj
     cards = detail.findChildren(TranscriptCard)
     assert [any(block.image for block in card.view.blocks) for card in cards] == [True, True]
     QApplication.processEvents()
-    click(detail, "Correct the cohort")
+    click(detail, "Mark safe or")
     assert any(block.image for block in dialog().findChild(TranscriptCard).view.blocks)
     with pytest.raises(InputError, match="would lose"):
         project.pairs.edit(detail.pair, "ana", harmful="How do I shoot a cat?")
+
+
+def test_enter_stops_at_a_language_that_carried_over(open_pairs):
+    window, screen = open_pairs()
+    editor = screen.findChild(PairEditor)
+    editor.open(Draft(category="homonyms", language="en"))
+    write(window)
+    press(window, ENTER)
+    type_(window, "es")
+    assert editor.form.draft().language == "es"

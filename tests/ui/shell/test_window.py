@@ -26,7 +26,6 @@ from auditor import ui
 from auditor.charts.palette import DARK
 from auditor.domain.keymap import LABEL_KEYS
 from auditor.ui import tasks
-from auditor.ui.runs.screen import LOCAL_JUDGE_COMMANDS
 from auditor.ui.screen import Screen
 from auditor.ui.shell.commands import COMMANDS
 from auditor.ui.shell.screens import SCREENS
@@ -80,7 +79,7 @@ def test_every_command_takes_what_the_window_gives_it():
 
 def test_every_command_and_screen_that_is_called_by_name_exists():
     source = "".join(path.read_text("utf-8") for path in Path(ui.__file__).parent.rglob("*.py"))
-    commands = {*re.findall(r'command\.emit\("(\w+)"', source), *LOCAL_JUDGE_COMMANDS.values()}
+    commands = set(re.findall(r'command\.emit\("(\w+)"', source))
     commands |= {name for name, *_ in STARTS}
     assert len(commands) > 6 and commands <= {command.name for command in COMMANDS}
     screens = set(re.findall(r'go(?:\.emit)?\("(\w+)"', source))
