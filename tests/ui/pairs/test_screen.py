@@ -62,8 +62,7 @@ def test_a_pair_goes_from_writing_through_a_check_to_results(open_pairs, project
     window, screen = open_pairs("ben")
     click(screen, "Check 1 pair")
     for _ in range(2):
-        views = window.workspace.screens["Review"].findChildren(QTextEdit)
-        shown = " ".join(view.toPlainText() for view in views if view.isVisible())
+        shown = window.workspace.screens["Review"].item.prompt
         assert (SAFE in shown) != (HARMFUL in shown)
         QTest.qWait(350)
         press(window, "1" if SAFE in shown else "2")

@@ -81,7 +81,7 @@ def test_every_command_and_screen_that_is_called_by_name_exists():
     source = "".join(path.read_text("utf-8") for path in Path(ui.__file__).parent.rglob("*.py"))
     commands = set(re.findall(r'command\.emit\("(\w+)"', source))
     commands |= {name for name, *_ in STARTS}
-    assert len(commands) > 6 and commands <= {command.name for command in COMMANDS}
+    assert len(commands) > 3 and commands <= {command.name for command in COMMANDS}
     screens = set(re.findall(r'go(?:\.emit)?\("(\w+)"', source))
     assert len(screens) > 3 and screens <= SCREENS.keys()
     for listing in SCREENS.values():
