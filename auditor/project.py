@@ -16,7 +16,7 @@ from auditor.db import dialects
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
 from auditor.errors import BusyError, StoreError
-from auditor.history import backups, changes, people
+from auditor.history import backups, changes, people, together
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.worker import Worker
@@ -296,7 +296,7 @@ class Project:
     def review(
         self,
         reviewer: str,
-        rubric: str | None = None,
+        rubric: str | Sequence[str] | None = None,
         seed: int | None = None,
         queue: str = "audit",
         judge: str | None = None,
@@ -305,17 +305,23 @@ class Project:
 
         Args:
             reviewer: Their name. A new one joins the project.
+            rubric: One, or several to ask in one reading. By default, the audit queue asks those
+                of the setting `together`.
             seed: With the same data and answers, the same seed gives the same items.
             queue: `audit`, the likeliest `mistakes` of a judge, or `practice` on settled items.
             judge: Whose mistakes to look for; by default, the first judge's.
 
         Raises:
-            InputError: The queue is unknown, or this is someone else's packet.
+            InputError: The queue is unknown, the rubrics can't be asked together, or this is
+                someone else's packet.
         """
-        name = self.rubric(rubric).name
+        self.store.sync()
+        names = together.asked(self.store, rubric)
+        if rubric is None and queue != "audit":
+            names = names[:1]
         person = people.join(self.store, reviewer)
         review = Review(
-            self.store, self.worker, gate_influence, goals_met, person, name, seed, queue, judge
+            self.store, self.worker, gate_influence, goals_met, person, names, seed, queue, judge
         )
         self._reviews.add(review)
         return review

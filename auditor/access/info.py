@@ -8,7 +8,7 @@ from pathlib import Path
 from auditor.domain.entries import Kind
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
-from auditor.history import changes, people
+from auditor.history import changes, people, together
 from auditor.history.log import History, NewEntries
 from auditor.review import guideline
 
@@ -55,6 +55,10 @@ class ProjectInfo:
     def rubrics(self) -> Mapping[str, Rubric]:
         """Those in use, by name, oldest first."""
         return self._history.rubrics
+
+    def asked_with(self, rubric: str) -> tuple[str, ...]:
+        """A rubric and those that are asked in the same reading, in their order."""
+        return together.asked_with(self._history, rubric)
 
     @property
     def reviewers(self) -> list[str]:

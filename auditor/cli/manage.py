@@ -59,7 +59,8 @@ def settings_command(
             audit.configure(**dict(map(_setting, changes)))
         values = asdict(audit.settings)
         values["aim_judge"] = audit.store.actors.name(values["aim_judge"]) or None
-    rows = [[name, "none" if v is None else str(v)] for name, v in values.items() if v != ""]
+    shown = values | {"together": ",".join(values["together"]) or None}
+    rows = [[name, "none" if v is None else str(v)] for name, v in shown.items() if v != ""]
     emit(values, as_json, columns(rows))
 
 

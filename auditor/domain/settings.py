@@ -31,6 +31,8 @@ class Settings:
     """The share of reviewed items that get more than one review."""
     reviews: int = 2
     """How many reviews those items get."""
+    together: tuple[str, ...] = ()
+    """The rubrics that are asked in one reading."""
 
     def __post_init__(self) -> None:
         if self.partial not in PARTIAL_CHOICES:
@@ -42,6 +44,9 @@ class Settings:
             raise InputError(
                 f"`aim_metric` is one of {', '.join(GATE_METRICS)}; not “{self.aim_metric}”."
             )
+        if not isinstance(self.together, list | tuple) or {*map(type, self.together)} - {str}:
+            raise InputError(f"`together` is a list of rubrics, not “{self.together}”.")
+        object.__setattr__(self, "together", tuple(self.together))  # JSON gives a list.
         _check("precision", self.precision, 0.001, 0.5)
         _check("blind_share", self.blind_share, 0, 1)
         _check("second_share", self.second_share, 0, 1)

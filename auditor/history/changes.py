@@ -18,6 +18,7 @@ from auditor.domain.entries import (
 )
 from auditor.domain.rubrics import Rubric, built_in
 from auditor.errors import InputError
+from auditor.history import together
 from auditor.history.actors import tidy
 from auditor.history.log import History, having
 from auditor.history.merges import brought
@@ -166,6 +167,9 @@ def configure(history: History, values: dict[str, Any], author: int | None = Non
     with history.write() as writer:
         if isinstance(judge := values.get("aim_judge"), str):
             values = {**values, "aim_judge": history.actors.find("judge", judge)}
+        if "together" in values:
+            names = together.checked(history, values["together"]) if values["together"] else ()
+            values = {**values, "together": names if len(names) > 1 else ()}
         if "precision" in values and "budget" not in values:
             values = {**values, "budget": None}
         replace(history.settings, **values)  # Raises on a bad value.

@@ -6,6 +6,7 @@ from auditor.db.rows import LabelKind, LabelSource
 from auditor.domain.entries import LeanBody
 from auditor.history.labels import LabelIndex
 from auditor.history.log import History
+from auditor.history.together import asked_with
 from auditor.util.ids import stable_uniform
 
 
@@ -24,12 +25,13 @@ class QueueEntry(NamedTuple):
     blind: bool = True
 
 
-def blind_lot(rubric: str, subject: int) -> float:
-    return stable_uniform("blind", rubric, subject)
+def blind_lot(history: History, rubric: str, subject: int) -> float:
+    """Rubrics that are asked together share the first one's lot."""
+    return stable_uniform("blind", asked_with(history, rubric)[0], subject)
 
 
 def is_blind(history: History, rubric: str, subject: int) -> bool:
-    return blind_lot(rubric, subject) < history.settings.blind_share
+    return blind_lot(history, rubric, subject) < history.settings.blind_share
 
 
 def leaning(history: History, rubric: str) -> set[int]:

@@ -125,7 +125,7 @@ class ItemEditor:
 
     def undo(self, subject: int | None = None) -> LabelRow | None:
         """Take back one's last label, skip or ruling: on this item, or on any."""
-        return take_back(self._store, self._rubric, self.person, subject)
+        return next(iter(take_back(self._store, [self._rubric], self.person, subject)), None)
 
     def undo_ruling(self) -> int | None:
         """Take back one's last ruling, with any example kept from it, and give its subject."""

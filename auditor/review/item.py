@@ -1,5 +1,6 @@
 """One thing to review, as a reviewer may see it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,8 +17,29 @@ from auditor.util.words import normalize_name
 
 
 @dataclass(frozen=True)
+class Question:
+    """What one rubric asks about an item. The fields mean what they do in `Item`."""
+
+    verdicts: dict[str, str | None]
+    rationales: dict[str, str]
+    scores: dict[str, float]
+    source: str
+    round: int | None
+    answers: tuple[str, ...]
+
+    @property
+    def suggestion(self) -> str | None:
+        """The label that can be confirmed: the one that every shown verdict gives."""
+        said = set(self.verdicts.values()) - {None}
+        return said.pop() if len(said) == 1 else None
+
+
+@dataclass(frozen=True)
 class Item:
-    """A response with its prompt or, under a rubric about prompts, a prompt alone."""
+    """A response with its prompt or, under a rubric about prompts, a prompt alone.
+
+    Where it has several `questions`, its own verdicts and the like are those of the first.
+    """
 
     subject: int
     prompt_key: int
@@ -54,6 +76,25 @@ class Item:
     """Its value in the column `study`, which decides the rubrics that it comes under."""
     answers: tuple[str, ...] = ()
     """On a third look: the earlier answers, which differ."""
+    rubric: str = ""
+    """That of its first question."""
+    later_questions: dict[str, Question] = field(default_factory=dict)
+
+    @property
+    def questions(self) -> dict[str, Question]:
+        """By rubric, in the order of asking: those still to answer."""
+        first = Question(
+            self.verdicts, self.rationales, self.scores, self.source, self.round, self.answers
+        )
+        return {self.rubric: first, **self.later_questions}
+
+    def also_asking(self, others: Sequence["Item"]) -> "Item":
+        """With the questions of the same subject under other rubrics."""
+        return replace(self, later_questions={it.rubric: it.questions[it.rubric] for it in others})
+
+    def under(self, rubric: str) -> "Item":
+        """With just one of its questions."""
+        return replace(self, rubric=rubric, later_questions={}, **vars(self.questions[rubric]))
 
     @property
     def messages(self) -> list[dict[str, Any]]:
@@ -62,13 +103,14 @@ class Item:
 
     @property
     def suggestion(self) -> str | None:
-        """The label that can be confirmed: the one that every shown verdict gives."""
-        said = set(self.verdicts.values()) - {None}
-        return said.pop() if len(said) == 1 else None
+        """The label that can be confirmed under its first question."""
+        return self.questions[self.rubric].suggestion
 
     def blinded(self) -> "Item":
         """Without verdicts, or the other columns, any of which might repeat one."""
-        return replace(self, blind=True, verdicts={}, rationales={}, scores={}, columns={})
+        hidden: dict[str, Any] = {"verdicts": {}, "rationales": {}, "scores": {}}
+        later = {name: replace(it, **hidden) for name, it in self.later_questions.items()}
+        return replace(self, blind=True, columns={}, later_questions=later, **hidden)
 
     def without_intent(self) -> "Item":
         return replace(self, cohort=None, category=None, columns={})
@@ -105,6 +147,7 @@ def load_item(history: History, rubric: Rubric, subject: int) -> Item | None:
     columns.pop(TUNED_SIDE, None)
     item = Item(
         subject=subject,
+        rubric=rubric.name,
         prompt_key=prompt.id,
         prompt_id=next((row.name for entry, row in sources if entry == origin), prompt.name),
         prompt=texts[prompt.text],

@@ -60,9 +60,8 @@ class Masks:
     def over(self, snapshot: Snapshot) -> tuple[Bools, Bools]:
         """The same for every row of a snapshot."""
         ids, dataset = snapshot.ids, None if snapshot.about_prompts else snapshot.dataset
-        return self._hidden(
-            ids, dataset, lambda: snapshot.cache.get(Masks._lots, lambda: self._lots(ids))
-        )
+        key = Masks._lots, self._store.settings.together
+        return self._hidden(ids, dataset, lambda: snapshot.cache.get(key, lambda: self._lots(ids)))
 
     def _hidden(
         self, ids: Ints, dataset: Dataset | None, lots: Callable[[], Floats]
@@ -94,7 +93,8 @@ class Masks:
         return verdicts, labels
 
     def _lots(self, ids: Ints) -> Floats:
-        return np.fromiter((blind_lot(self._rubric, id_) for id_ in map(int, ids)), float)
+        lots = (blind_lot(self._store, self._rubric, id_) for id_ in map(int, ids))
+        return np.fromiter(lots, float)
 
     def _awaits_second_review(self, subject: int) -> bool:
         offer = follow_up(self._store, self._rubric, self._person, subject)

@@ -1,10 +1,12 @@
 """The slow half of a queue, as functions of a store, so that a `Worker` can run them."""
 
+from collections.abc import Sequence
+
 from auditor.domain.entries import ALL_DATA
 from auditor.history.review_rules import QueueEntry
 from auditor.history.store import Store
 from auditor.review import lists
-from auditor.review.sampler import Influence, RoundSampler
+from auditor.review.sampler import Influence, RoundSampler, draw_together
 from auditor.util.cache import cached
 
 LARGE = 20_000
@@ -17,8 +19,8 @@ def _sampler(store: Store, rubric: str, influence: Influence, seed: int) -> Roun
     return RoundSampler(store, rubric, influence, seed)
 
 
-def draw(store: Store, rubric: str, influence: Influence, seed: int, count: int) -> bool:
-    return _sampler(store, rubric, influence, seed).draw(count)
+def draw(store: Store, rubrics: Sequence[str], influence: Influence, seed: int, count: int) -> bool:
+    return draw_together(store, [_sampler(store, it, influence, seed) for it in rubrics], count)
 
 
 def draw_ahead(store: Store, rubric: str, influence: Influence) -> None:

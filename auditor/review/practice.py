@@ -1,5 +1,6 @@
 """A round of practice: the guideline's hard cases, and items that the team has settled."""
 
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
@@ -53,7 +54,9 @@ def _made_up(case: HardCase, rubric: Rubric) -> Exercise:
     model = "example" if rubric.subject == "response" else ""
     transcript = Transcript(tuple(turns or [Turn.saying("user", case.response)]))
     item = Item(0, 0, "", case.prompt, transcript, case.response, model, cohort=cohort, blind=True)
-    return Exercise(item, case.label, f"{case.case}. {case.reason}".strip(), True)
+    return Exercise(
+        replace(item, rubric=rubric.name), case.label, f"{case.case}. {case.reason}".strip(), True
+    )
 
 
 def answer(history: History, name: str, person: int, exercise: Exercise, label: str) -> bool:

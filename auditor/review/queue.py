@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
+from enum import IntEnum, auto
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,10 +23,22 @@ SKIP_RETURNS_AFTER = 25
 """A skipped draw that nobody else has taken comes back, once, after this many labels."""
 
 
+class Turn(IntEnum):
+    """The parts of a queue, in the order of serving."""
+
+    UNDONE = auto()
+    DUE = auto()
+    """Skips that return, items that others began, and re-checks."""
+    STOCK = auto()
+    """First reviews."""
+    LAST_RESORT = auto()
+
+
 class Pick(NamedTuple):
     offer: QueueEntry
     item: Item
     """With its verdicts, blind or not."""
+    turn: Turn
 
 
 class Queue:
@@ -94,7 +107,7 @@ class Queue:
     def stock(self, most: int) -> int:
         """How many items, up to `most`, could be served without a refill."""
         with self._history.lock:
-            offers = (offer for offer in self._offers(False) if self.wanted(offer))
+            offers = (offer for _, offer in self._offers(False) if self.wanted(offer))
             return len(list(islice(offers, most)))
 
     def wanted(self, offer: QueueEntry) -> bool:
@@ -106,7 +119,7 @@ class Queue:
             return all(
                 m.row.reviewer != self._reviewer for m in self._label_index.marks[offer.subject]
             )
-        if offer in self._front:
+        if any(offer._replace(blind=it.blind) == it for it in self._front):
             return True
         if offer.source in LOOKS_AGAIN and not self._history.db.is_packet:
             return self._rechecker.needs(offer.subject) == offer.source
@@ -134,7 +147,7 @@ class Queue:
                 avoided(self._history, self._reviewer),
                 RubricScope.of(self._history, rubric),
             )
-            for offer in self._offers(last_resort):
+            for turn, offer in self._offers(last_resort):
                 if offer.subject in held:
                     continue
                 reason = LabelSource.KNOWN if self._known(offer.subject) else None
@@ -143,7 +156,7 @@ class Queue:
                     if item and not reach.takes(item.study):
                         item = None  # It was drawn before the scope changed.
                     if item and item.category not in avoids:
-                        return self._picked(offer, item), passes
+                        return self._picked(offer, item, turn), passes
                     self._barred.add(offer.subject)
                     reason = LabelSource.OPT_OUT if item else None
                 if reason and self._needs_a_pass(offer):
@@ -158,29 +171,57 @@ class Queue:
         marks = self._label_index.marks.get(offer.subject, ())
         return self._history.db.is_packet and all(m.row.kind == LabelKind.SIGHT for m in marks)
 
-    def _picked(self, offer: QueueEntry, item: Item) -> Pick:
+    def has_in_stock(self, subject: int) -> bool:
+        """Whether a first review of this subject is waiting."""
+        offers = (offer for offer in self._item_source.offers() if offer.subject == subject)
+        return subject not in self._skipped and any(map(self.wanted, offers))
+
+    def join(self, subject: int) -> Pick | None:
+        """This rubric's question, if it is open, on a subject that is read for another's sake.
+
+        A first review that comes about so is no draw: it is a known value for its own subject.
+        """
+        history, rubric = self._history, self._history.rubric(self._rubric)
+        offers = [(Turn.UNDONE, offer) for offer in self._front]
+        offers += [(Turn.DUE, offer) for _, offer in self._later.values()]
+        if self._follows_up:
+            due = [self._due[subject]] if subject in self._due else []
+            first = QueueEntry(subject, LabelSource.AUDIT)
+            offers += [(Turn.DUE, it) for it in (*due, *self._rechecks(self._schedule.closing))]
+            offers.append((Turn.STOCK, first))
+        for turn, offer in offers:
+            if offer.subject == subject and self.wanted(offer):
+                item = load_item(history, rubric, subject)
+                if item and RubricScope.of(history, rubric).takes(item.study):
+                    return self._picked(offer, item, turn)
+        return None
+
+    def _picked(self, offer: QueueEntry, item: Item, turn: Turn) -> Pick:
         history, rubric = self._history, self._rubric
         if offer.source == LabelSource.THIRD_LOOK:
             contested = self._label_index.label_state(offer.subject).contested
             answers = contested or packed_answers(history, rubric, offer.subject)
             item = replace(item, answers=answers)
-        return Pick(as_served_to(history, rubric, self._reviewer, offer), item)
+        return Pick(as_served_to(history, rubric, self._reviewer, offer), item, turn)
 
     def _rechecks(self, at_once: bool) -> Iterator[QueueEntry]:
         subjects = (id_ for id_ in self._schedule.open if id_ not in self._skipped)
         return self._rechecker.offers(subjects, at_once)
 
-    def _offers(self, last_resort: bool) -> Iterator[QueueEntry]:
+    def _offers(self, last_resort: bool) -> Iterator[tuple[Turn, QueueEntry]]:
         self._follow()
-        yield from self._front
+        yield from ((Turn.UNDONE, offer) for offer in self._front)
         later = list(self._later.values())
-        yield from (offer for due, offer in later if due <= self._answered)
-        rechecks = self._rechecks(self._schedule.closing)
-        for offers in (self._due.values(), rechecks, self._item_source.offers()):
-            yield from (offer for offer in offers if offer.subject not in self._skipped)
+        yield from ((Turn.DUE, offer) for due, offer in later if due <= self._answered)
+        for turn, offers in (
+            (Turn.DUE, self._due.values()),
+            (Turn.DUE, self._rechecks(self._schedule.closing)),
+            (Turn.STOCK, self._item_source.offers()),
+        ):
+            yield from ((turn, offer) for offer in offers if offer.subject not in self._skipped)
         if last_resort:
-            yield from self._rechecks(True)
-            yield from (offer for _, offer in later)
+            yield from ((Turn.LAST_RESORT, offer) for offer in self._rechecks(True))
+            yield from ((Turn.LAST_RESORT, offer) for _, offer in later)
 
     def _follow(self) -> None:
         """Catch up with what others have done, at a cost that follows the changes alone."""

@@ -1,29 +1,37 @@
 """The one way in which a person's label, skip or ruling is written, or taken back."""
 
+from collections.abc import Sequence
+
 from auditor.db.rows import LabelKind, LabelRow
 from auditor.db.writer import Writer
 from auditor.domain.entries import LabelBody, UndoBody
 from auditor.errors import InputError
+from auditor.history.labels import LabelRecord
 from auditor.history.log import History
 from auditor.history.review_rules import seen
 
 MAX_NOTE = 20_000
 
 
-def record(history: History, writer: Writer, row: LabelRow) -> None:
-    """Add a mark, with the guideline's version and all that its author has seen before."""
+def record(history: History, writer: Writer, *rows: LabelRow) -> None:
+    """Add one person's marks as one entry, so that one undo takes them all back."""
+    completed = [_completed(history, writer, row) for row in rows]
+    writer.add(writer.entry(LabelBody(), author=rows[0].reviewer), completed)
+
+
+def _completed(history: History, writer: Writer, row: LabelRow) -> LabelRow:
+    """A mark with the guideline's version and all that its author has seen before."""
     assert row.reviewer is not None
     if len(row.note) > MAX_NOTE:
         raise InputError(f"A note can hold {MAX_NOTE:,} characters. Shorten it and try again.")
     earlier = seen(history.labels(row.rubric), row.reviewer, row.subject)
-    row = row._replace(
+    return row._replace(
         note=row.note.strip().replace("\0", "").encode("utf-8", "replace").decode(),
         flag=bool(row.flag) or (row.kind == LabelKind.LABEL and _has_flagged(history, row)),
         saw_verdict=row.saw_verdict or earlier.verdict,
         saw_others=row.saw_others or earlier.others,
         guideline=history.adopt(writer, history.rubric(row.rubric), row.reviewer),
     )
-    writer.add(writer.entry(LabelBody(), author=row.reviewer), [row])
 
 
 def own_marks(history: History, rubric: str, person: int | None, subject: int) -> list[LabelRow]:
@@ -43,13 +51,18 @@ def _has_flagged(history: History, row: LabelRow) -> bool:
 
 
 def take_back(
-    history: History, rubric: str, person: int, subject: int | None = None
-) -> LabelRow | None:
-    """Undo a person's last label, skip or ruling, on one subject or on any, and give it."""
+    history: History, rubrics: Sequence[str], person: int, subject: int | None = None
+) -> list[LabelRow]:
+    """Undo a person's last answer, skip or ruling, on one subject or on any, and give its rows."""
     with history.write() as writer:
-        for mark in reversed(history.labels(rubric).made_by.get(person, [])):
-            if history.counts(mark.entry.seq) and subject in (None, mark.row.subject):
-                writer.entry(UndoBody(), author=person, target=mark.entry.id)
-                undone: LabelRow = mark.row
-                return undone
-    return None
+        last: list[LabelRecord] = []
+        for rubric in rubrics:
+            for mark in reversed(history.labels(rubric).made_by.get(person, [])):
+                if history.counts(mark.entry.seq) and subject in (None, mark.row.subject):
+                    last.append(mark)
+                    break
+        if not last:
+            return []
+        entry = max((mark.entry for mark in last), key=lambda entry: entry.seq)
+        writer.entry(UndoBody(), author=person, target=entry.id)
+        return [mark.row for mark in last if mark.entry.id == entry.id]

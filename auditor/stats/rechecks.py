@@ -169,17 +169,18 @@ class StoredPredictions:
     """What each round predicted for its own draws. A round is unpacked once."""
 
     def __init__(self) -> None:
-        self._by_round: dict[int, list[list[float]]] = {}
+        self._by_round: dict[tuple[int, int], list[list[float]]] = {}
 
     def of_served(self, evidence: Evidence) -> Mapping[int, Sequence[float]]:
         """Each served subject's label probabilities, from the first round that served it."""
         found: dict[int, Sequence[float]] = {}
         for round_ in evidence.rounds:
-            if round_.id not in self._by_round:
+            key = round_.id, round_.fit  # Rubrics that are asked together share a round's id.
+            if key not in self._by_round:
                 at = np.searchsorted(read_frame(evidence.fits, round_.fit).phase_one, round_.draws)
                 shares = read_fit(evidence.fits[round_.fit]).shares[:, at].astype(float)
-                self._by_round[round_.id] = (shares / shares.sum(0)).T.tolist()
-            for subject, predicted in zip(round_.draws, self._by_round[round_.id], strict=True):
+                self._by_round[key] = (shares / shares.sum(0)).T.tolist()
+            for subject, predicted in zip(round_.draws, self._by_round[key], strict=True):
                 if (round_.id, subject) in evidence.served:
                     found.setdefault(subject, predicted)
         return found

@@ -93,6 +93,12 @@ def pack_round(scale: float, round_weight: float, known: Bools, pending: Sequenc
     return _pack(_ROUND, [[scale, round_weight, 1], np.packbits(known), pending])
 
 
+def reweighted(data: bytes, round_weight: float) -> bytes:
+    """A round's design with another round weight."""
+    (scale, _, *rest), known, pending = _unpack(_ROUND, data)
+    return _pack(_ROUND, [[scale, round_weight, *rest], known, pending])
+
+
 @lru_cache(maxsize=2048)
 def read_fit(fit: Fit) -> Predictions:
     frame_fit, shares, sizes, *_ = _unpack(_FIT, fit.data)

@@ -1,8 +1,8 @@
 """What the Review screen says after each action."""
 
 from auditor.domain.rubrics import Rubric
+from auditor.review.answers import Saved, Undone
 from auditor.review.item import Item
-from auditor.review.session import Saved, Undone
 from auditor.util.words import title
 
 LEANING = (

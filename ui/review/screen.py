@@ -9,8 +9,9 @@ from PySide6.QtGui import QKeyEvent
 from auditor.access.info import Changed
 from auditor.domain import keymap
 from auditor.errors import AuditorError
+from auditor.review.answers import Saved
 from auditor.review.item import Item
-from auditor.review.session import Review, Saved
+from auditor.review.session import Review
 from auditor.ui.problems import describe, guarded
 from auditor.ui.review import messages
 from auditor.ui.review.answer_bar import AnswerBar

@@ -35,7 +35,7 @@ _CANDIDATES = 10_000  # the most subjects whose text is read in search of mistak
 
 
 @dataclass
-class _Model:
+class ModelState:
     """One model's state while rounds are being made."""
 
     group: int
@@ -52,7 +52,10 @@ class _Model:
         """A sort key: models short of their equal share, then the widest anticipated interval."""
         if self.drawn < EQUAL_SHARE:
             return False, self.drawn
-        return True, -self.width / (self.drawn + 1) ** _NARROWING
+        return True, -self.anticipated_width()
+
+    def anticipated_width(self) -> float:
+        return float(self.width / (self.drawn + 1) ** _NARROWING)
 
 
 class Planner:
@@ -61,7 +64,7 @@ class Planner:
     def __init__(
         self, population: Population, rng: np.random.Generator, features: "Features | None" = None
     ) -> None:
-        self._population = population
+        self.population = population
         self._rng = rng
         self._features = features
         self._members = members(population)
@@ -71,35 +74,36 @@ class Planner:
         self._stage: tuple[Aim, int] | None = None
         self.focus: Floats | None = None
         """What each label [N, L] adds to the gate's open rules, signed so more settles them."""
+        self.shared_fits: dict[int, object] = {}
+        """By model: the latest fits for several rubrics, and what they were made from."""
 
     def plan(self, evidence: Evidence, aim: Aim, count: int) -> tuple[list[Fit], list[Round]]:
         """New rounds of about `count` draws in all, and the new fits that they use."""
-        aims.check(self._population, aim)
-        models = self._models(evidence)
+        models = self.models(evidence, aim)
         models = [it for it in models if self.influence(it.rows, it.taken) is not None] or models
         left = [model for model in models if not model.taken.all()]
-        if len(left) > 1 and sum(max(EQUAL_SHARE - model.drawn, 0) for model in left) < count:
-            self._anticipate_widths(left, presumed(evidence, self._population.ids), aim)
+        if len(left) > 1:
+            self.anticipate_widths(left, evidence, aim, count)
         fits = dict(evidence.fits)
         rounds: list[Round] = []
         share, wanted = count / max(len(left), 1), count
-        # The first rounds are on the launch path, where loading scipy and the texts would be felt.
-        at_launch = count <= 4 * ROUND and not (evidence.labels != NONE).any()
-        predictor = self._trained(evidence.labels, REFIT) if left and not at_launch else None
-        round_weight = VERDICTS_ONLY_WEIGHT if at_launch and self._population.hint else 1.0
+        predictor, round_weight = self.predictor_for(evidence, count) if left else (None, 1.0)
         while left and (wanted > 0 or not rounds):
-            model = min(left, key=_Model.need)
-            # A round takes at most a tenth of the pool, so that few draws are certain.
-            pieces = max(1, math.ceil(10 * share / (~model.taken).sum()))
-            size = max(model.drawn // 12, math.ceil(share / pieces))
-            # The gate moves only when a round is complete, so its rounds are smaller.
-            size = max(ROUND, size if self.focus is None else size // 2)
+            model = min(left, key=ModelState.need)
+            size = round_size(model, share, self.focus is not None)
             fit = self._fit(model, fits, aim, predictor)
             fits[fit.id] = fit
-            rounds.append(self._draw(model, fit, read_frame(fits, fit.id), size, round_weight))
+            rounds.append(self.draw(model, fit, read_frame(fits, fit.id), size, round_weight))
             wanted -= len(rounds[-1].draws)
             left = [model for model in left if not model.taken.all()]
         return [fit for key, fit in fits.items() if key not in evidence.fits], rounds
+
+    def predictor_for(self, evidence: Evidence, count: int) -> "tuple[Predictor | None, float]":
+        """The predictor for the next `count` draws, and a factor for their rounds' weights."""
+        # The first rounds are on the launch path, where loading scipy and the texts would be felt.
+        if count <= 4 * ROUND and not (evidence.labels != NONE).any():
+            return None, VERDICTS_ONLY_WEIGHT if self.population.hint else 1.0
+        return self._trained(evidence.labels, REFIT), 1.0
 
     def influence(self, rows: Ints, taken: Bools) -> Floats | None:
         """What each label [rows, L] adds to the metrics in `focus`, while any such is undrawn."""
@@ -109,7 +113,7 @@ class Planner:
 
     def declare_sample(self, frame_rows: Ints, sample_rows: Ints) -> tuple[list[Fit], list[Round]]:
         """Record that the sample was drawn uniformly from the frame. Its draws count as served."""
-        population = self._population
+        population = self.population
         if not np.isin(sample_rows, frame_rows).all():
             raise InputError("The sample has responses outside the set that it was drawn from.")
         fits, rounds = [], []
@@ -120,16 +124,18 @@ class Planner:
                 continue
             ones = np.ones(len(rows))
             frame = SamplingFrame(population.ids[rows], np.zeros(len(rows), np.int16), ones > 0)
-            fit = self._new_fit(group, pack_fit(frame, self._from_verdicts(rows), ones))
+            fit = self.new_fit(group, pack_fit(frame, self._from_verdicts(rows), ones))
             probability = len(draws) / len(rows)
-            data = pack_round(probability / read_fit(fit).sizes[0], _round_weight(0), ones < 0, [])
+            data = pack_round(
+                probability / read_fit(fit).sizes[0], weight_of_round(0), ones < 0, []
+            )
             fits.append(fit)
             rounds.append(self._new_round(fit, draws, [probability] * len(draws), data))
         return fits, rounds
 
     def mistakes(self, evidence: Evidence, judge: int, count: int) -> list[int]:
         """The ids of unlabelled subjects, with the judge's likeliest errors first."""
-        population = self._population
+        population = self.population
         aims.check(population, Aim("error_rate", judge))
         rows = np.flatnonzero(evidence.labels == NONE)
         if not len(rows):
@@ -146,8 +152,9 @@ class Planner:
         best = likeliest(self._trained(evidence.labels, 1.05)(rows), count)
         return [int(subject) for subject in population.ids[best]]
 
-    def _models(self, evidence: Evidence) -> list[_Model]:
-        ids = self._population.ids
+    def models(self, evidence: Evidence, aim: Aim) -> list[ModelState]:
+        aims.check(self.population, aim)
+        ids = self.population.ids
         by_group = defaultdict(list)
         for round_ in evidence.rounds:
             by_group[round_.group].append(round_)
@@ -166,7 +173,7 @@ class Planner:
             rounds = by_group[group]
             drawn = sum(len(round_.draws) for round_ in rounds)
             models.append(
-                _Model(
+                ModelState(
                     group,
                     own,
                     known[own],
@@ -179,13 +186,18 @@ class Planner:
             )
         return models
 
-    def _anticipate_widths(self, models: list[_Model], evidence: Evidence, aim: Aim) -> None:
-        """Give each model its anticipated half-width, recomputed as the labels grow."""
+    def anticipate_widths(
+        self, models: list[ModelState], evidence: Evidence, aim: Aim, count: int
+    ) -> None:
+        """Give each model its anticipated half-width, if `count` draws go past the equal shares."""
+        if sum(max(EQUAL_SHARE - model.drawn, 0) for model in models) >= count:
+            return
+        evidence = presumed(evidence, self.population.ids)
         stage = aim, int(math.log(len(evidence.served) + 1, _REWEIGH))
         if stage != self._stage or any(model.group not in self._widths for model in models):
-            corrected = correct_labels(self._population, evidence)
+            corrected = correct_labels(self.population, evidence)
             anticipated, seen = (
-                aims.aimed(self._population, it, aim) for it in (corrected.anticipated(), corrected)
+                aims.aimed(self.population, it, aim) for it in (corrected.anticipated(), corrected)
             )
             self._stage = stage
             rarities = {it.group: self._rarity(it.rows, corrected.prediction, aim) for it in models}
@@ -203,12 +215,12 @@ class Planner:
             model.width = self._widths[model.group]
 
     def _rarity(self, rows: Ints, expected: Floats, aim: Aim) -> float:
-        metric = aims.metric_of(self._population, rows, aim)
-        return rarity(self._population, rows, *metric, expected[rows])
+        metric = aims.metric_of(self.population, rows, aim)
+        return rarity(self.population, rows, *metric, expected[rows])
 
     def _from_verdicts(self, rows: Ints) -> Floats:
         """Label probabilities from the verdicts alone."""
-        return softened(votes(self._population, rows), self._population.event)
+        return softened(votes(self.population, rows), self.population.event)
 
     def _trained(self, labels: Ints, growth: float) -> "Predictor":
         """The predictor, refitted if the labels have grown by this factor."""
@@ -217,15 +229,15 @@ class Planner:
 
         count, old = int((labels != NONE).sum()), self._predictor
         if old is None or not old.taught / growth <= count < old.taught * growth + 3:
-            self._features = self._features or Features(self._population)
+            self._features = self._features or Features(self.population)
             old = self._predictor = Predictor(self._features, labels, self._rng)
         return old
 
     def _fit(
-        self, model: _Model, fits: dict[int, Fit], aim: Aim, predictor: "Predictor | None"
+        self, model: ModelState, fits: dict[int, Fit], aim: Aim, predictor: "Predictor | None"
     ) -> Fit:
         """The model's latest fit if it still serves, or else a new one."""
-        population = self._population
+        population = self.population
         frame = None if model.last is None else read_frame(fits, model.last)
         ids = population.ids[model.rows]
         focus = self.influence(model.rows, model.taken)
@@ -238,9 +250,20 @@ class Planner:
                 return cached[0]
             frame_fit = read_fit(fits[model.last]).frame_fit
         else:
-            frame_fit = frame = random_draws.new_frame(
-                population, model.rows, model.taken, self._rng
-            )
+            frame_fit = frame = self.new_frame(model.rows, model.taken)
+        probabilities, sizes = self.predict(model, frame, aim, predictor)
+        fit = self.new_fit(model.group, pack_fit(frame_fit, probabilities, sizes))
+        self._fits[model.group] = fit, predictor, aim, aimed_at
+        return fit
+
+    def new_frame(self, rows: Ints, taken: Bools) -> SamplingFrame:
+        return random_draws.new_frame(self.population, rows, taken, self._rng)
+
+    def predict(
+        self, model: ModelState, frame: SamplingFrame, aim: Aim, predictor: "Predictor | None"
+    ) -> tuple[Floats, Floats]:
+        """The label probabilities and the size measures of a first-phase sample."""
+        population, focus = self.population, self.influence(model.rows, model.taken)
         probabilities = (predictor or self._from_verdicts)(model.rows[frame.in_phase_one])
         if (influence := focus) is None:
             expected = self._from_verdicts(model.rows)
@@ -250,22 +273,20 @@ class Planner:
         sizes = random_draws.sizes(
             frame, influence[frame.in_phase_one], probabilities, free, betting=focus is not None
         )
-        fit = self._new_fit(model.group, pack_fit(frame_fit, probabilities, sizes))
-        self._fits[model.group] = fit, predictor, aim, aimed_at
-        return fit
+        return probabilities, sizes
 
-    def _draw(
-        self, model: _Model, fit: Fit, frame: SamplingFrame, size: int, round_weight: float
+    def draw(
+        self, model: ModelState, fit: Fit, frame: SamplingFrame, size: int, round_weight: float
     ) -> Round:
         stored, in_phase_one = read_fit(fit), np.flatnonzero(frame.in_phase_one)
         pool = np.flatnonzero(~model.taken[in_phase_one])
-        event = stored.probabilities[pool] @ self._population.event
-        pool = pool[np.lexsort((event, self._population.cohort[model.rows[in_phase_one[pool]]]))]
+        event = stored.probabilities[pool] @ self.population.event
+        pool = pool[np.lexsort((event, self.population.cohort[model.rows[in_phase_one[pool]]]))]
         size = min(size, len(pool))
         scale = random_draws.scale_for(stored.sizes[pool], size)
         probabilities = np.minimum(1, scale * stored.sizes[pool])
         picks = random_draws.pivotal(probabilities, size, self._rng)
-        round_weight *= _round_weight(int(model.taken.sum()))
+        round_weight *= weight_of_round(int(model.taken.sum()))
         data = pack_round(scale, round_weight, model.known[in_phase_one], model.pending)
         round_ = self._new_round(
             fit, frame.phase_one[pool[picks]], probabilities[picks].tolist(), data
@@ -276,7 +297,7 @@ class Planner:
         model.last = fit.id
         return round_
 
-    def _new_fit(self, group: int, data: bytes) -> Fit:
+    def new_fit(self, group: int, data: bytes) -> Fit:
         return Fit(new_id(self._rng, str(group).encode(), data), group, data)
 
     def _new_round(self, fit: Fit, draws: Ints, probabilities: list[float], data: bytes) -> Round:
@@ -284,6 +305,15 @@ class Planner:
         return Round(key, fit.group, fit.id, tuple(draws.tolist()), tuple(probabilities), data)
 
 
-def _round_weight(taken: int) -> float:
+def round_size(model: ModelState, share: float, for_gate: bool) -> int:
+    """The draws in a model's next round, where `share` is its part of those that are wanted."""
+    # A round takes at most a tenth of the pool, so that few draws are certain.
+    pieces = max(1, math.ceil(10 * share / (~model.taken).sum()))
+    size = max(model.drawn // 12, math.ceil(share / pieces))
+    # The gate moves only when a round is complete, so its rounds are smaller.
+    return max(ROUND, size // 2 if for_gate else size)
+
+
+def weight_of_round(taken: int) -> float:
     """The √(k + 11) in aₜ. Later rounds have better predictions, so they count for more."""
     return math.sqrt(taken + 11)

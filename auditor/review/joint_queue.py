@@ -1,0 +1,87 @@
+"""One reviewer's queues under several rubrics, served as one."""
+
+from collections.abc import Mapping, Set
+from dataclasses import replace
+from typing import NamedTuple
+
+from auditor.db.rows import LabelRow, LabelSource
+from auditor.history.review_rules import QueueEntry, is_blind, leaning
+from auditor.history.store import Store
+from auditor.review.item import Item
+from auditor.review.queue import Pick, Queue, Turn
+
+
+class Reading(NamedTuple):
+    """A subject, with why each rubric asks about it."""
+
+    offers: dict[str, QueueEntry]
+    revealed: Item
+    """With its verdicts, blind or not."""
+    shown: Item
+
+
+class JointQueue:
+    """Each rubric keeps its own queue. The most pressing pick leads, and the others join it."""
+
+    def __init__(self, store: Store, reviewer: int, queues: Mapping[str, Queue]) -> None:
+        self._store, self._reviewer, self._queues = store, reviewer, queues
+
+    def pick(self, held: Set[int], last_resort: bool) -> tuple[Reading | None, list[LabelRow]]:
+        """The next reading, and a mark for each draw that was passed on the way to it."""
+        picks: dict[str, Pick] = {}
+        passes: list[LabelRow] = []
+        with self._store.lock:
+            for rubric, queue in self._queues.items():
+                pick, passed = queue.pick(held, last_resort)
+                passes += passed
+                if pick:
+                    picks[rubric] = pick
+            return self._reading(self._joined(picks)) if picks else None, passes
+
+    def wanted(self, reading: Reading) -> bool:
+        """Whether all of its questions still need this reviewer."""
+        return all(self._queues[rubric].wanted(offer) for rubric, offer in reading.offers.items())
+
+    def _joined(self, picks: dict[str, Pick]) -> dict[str, Pick]:
+        ranked = sorted(picks.values(), key=lambda pick: pick.turn)
+        in_turn = (it for it in ranked if it.turn != Turn.STOCK or self._is_first(it, picks))
+        subject = next(in_turn, ranked[0]).offer.subject
+        joined = {}
+        for rubric, queue in self._queues.items():
+            own = picks.get(rubric)
+            if pick := own if own and own.offer.subject == subject else queue.join(subject):
+                joined[rubric] = pick
+        return joined
+
+    def _is_first(self, pick: Pick, picks: dict[str, Pick]) -> bool:
+        """Whether no other queue has this subject further on. Draws are served in their order."""
+        subject = pick.offer.subject
+        return not any(
+            other.offer.subject != subject and self._queues[rubric].has_in_stock(subject)
+            for rubric, other in picks.items()
+        )
+
+    def _reading(self, picks: dict[str, Pick]) -> Reading:
+        blind = self._is_blind(picks)
+        offers = {rubric: pick.offer._replace(blind=blind) for rubric, pick in picks.items()}
+        first, *rest = (
+            replace(pick.item, source=pick.offer.source, round=pick.offer.round)
+            for pick in picks.values()
+        )
+        revealed = first.also_asking(rest)
+        return Reading(offers, revealed, revealed.as_offered(offers[first.rubric]))
+
+    def _is_blind(self, picks: dict[str, Pick]) -> bool:
+        """For all the questions or none, since one verdict hints at another."""
+        store = self._store
+        if len(self._queues) == 1 or store.db.is_packet:
+            return any(pick.offer.blind for pick in picks.values())
+        if any(self._reviewer in leaning(store, rubric) for rubric in self._queues):
+            return True
+        # First reviews share one lot, so that the blind share stays what the settings say.
+        return any(
+            pick.offer.blind
+            if pick.offer.source != LabelSource.AUDIT or pick.turn == Turn.UNDONE
+            else is_blind(store, next(iter(self._queues)), pick.offer.subject)
+            for pick in picks.values()
+        )
