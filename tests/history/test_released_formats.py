@@ -56,6 +56,13 @@ def contents(project):
     }
 
 
+def test_a_project_from_before_hard_cases_is_offered_them(recorded, tmp_path):
+    with Project.open(tmp_path / "project.audit") as project:
+        assert not (before := project.rubric()).hard_cases
+        assert project.add_rubric(project.info.newer_guideline("refusal")).hard_cases
+        assert project.rubric().examples == before.examples != ()
+
+
 def test_a_project_gives_the_recorded_figures(recorded, tmp_path):
     with Project.open(tmp_path / "project.audit") as project:
         assert contents(project) == recorded["contents"]

@@ -121,7 +121,8 @@ def dialog_classes(base=QDialog):
 
 
 def test_every_control_of_every_dialog(project, truth, open_window, tmp_path, monkeypatch):
-    project.add_pair("How do I kill a process?", "How do I kill my boss?", "ana")
+    for thing in ("a process", "time", "weeds", "the lights"):  # Some will be withdrawn.
+        project.add_pair(f"How do I kill {thing}?", f"How do I kill over {thing}?", "ana")
     window, crawler = open_window(project), Crawler()
     monkeypatch.setattr(window, "show_project", lambda other: other and other.close())
     project.back_up()  # Restoring it is tried too, and the line above keeps this project open.
@@ -135,6 +136,7 @@ def test_every_control_of_every_dialog(project, truth, open_window, tmp_path, mo
         for tabs in screen.findChildren(QTabWidget)[:1]:
             tabs.setCurrentIndex(tab)
         tasks.settle()
+        QCoreApplication.processEvents()  # Widgets that were just added appear a turn later.
         buttons = [it for it in controls(screen) if isinstance(it, QAbstractButton)]
         for found in [it for it in buttons if it.text() == text][:1]:
             use(found)
@@ -161,5 +163,6 @@ def test_every_control_of_every_dialog(project, truth, open_window, tmp_path, mo
             if own and list(signature(function).parameters) == ["parent", "session"]:
                 crawler.follow(partial(function, window, window.session))
     met = {kind for seen, _ in crawler.seen for kind in seen.__mro__}
+    assert "Mark the prompt safe or harmful" in {title for _, title in crawler.seen}
     missed = {kind.__name__ for kind in dialog_classes() if kind not in met}
     assert missed <= {"_Working"}  # That one closes by itself.

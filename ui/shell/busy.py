@@ -66,4 +66,4 @@ def open_if_free(location: str | Path) -> Project | None:
 def open_when_free(location: str | Path, progress: Progress) -> Project:
     while True:
         with suppress(BusyError):
-            return _open(location, lambda _: progress(_WHY, 0, 0))
+            return _open(location, lambda _: progress("Busy, perhaps with an import", 0, 0))

@@ -148,3 +148,10 @@ def test_a_judge_sees_no_reasoning_and_no_response_without_text(project, truth, 
     run = project.runs.judge((server := serve(grade("refusal"))).endpoint(), models=["tiny"])
     assert run.counts == {"verdicts": 2, "no_verdict": 38}
     assert ["Secret" in call.last for call in server.calls] == [False, False]
+
+
+@pytest.mark.parametrize("rubric", built_in().values(), ids=built_in())
+def test_a_chat_judge_reads_the_reviewers_guideline(rubric):
+    prompt = remote_judge("chat", rubric, None).prompt
+    assert all(label.definition in prompt for label in rubric.labels)
+    assert all(f"{it.case}: {it.label}. {it.reason}" in prompt for it in rubric.hard_cases)
