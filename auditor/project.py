@@ -383,8 +383,13 @@ class Project:
 
     # Teams
 
-    def packet(self, reviewer: str, items: int, path: Location, rubric: str | None = None) -> int:
+    def packet(
+        self, reviewer: str, items: int, path: Location, rubric: str | Sequence[str] | None = None
+    ) -> int:
         """Write a file of up to `items` items, for one reviewer to work on offline.
+
+        Args:
+            rubric: One, or several to ask in one reading; by default, the setting `together`.
 
         Returns:
             The number of items in it.

@@ -417,6 +417,8 @@ class PacketBody(EntryBody, frozen=True):
     """The entry of the packet that is recalled."""
     answers: Sequence[tuple[Whole, list[str]]] = ()
     """Each subject that gets a third look, with the answers that differ."""
+    part_of: Whole | None = None
+    """A packet has an entry for each rubric that it asks. The later ones name the first here."""
 
     def check(self) -> None:
         if self.recalls is not None and (self.items or self.reviewer is not None):

@@ -1,10 +1,12 @@
 """How a reviewer's queue is going, in a sentence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from auditor.db.rows import LabelKind, LabelSource
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
+from auditor.history.together import asked_with
 from auditor.release.outlook import outlook
 from auditor.review import lists
 from auditor.stats.arrays import present
@@ -27,15 +29,17 @@ class QueueProgress:
 def queue_progress(
     store: Store, rubric: str, person: int, queue: str = "audit", judge: str | None = None
 ) -> QueueProgress:
-    snapshot = Snapshot(store, rubric)
+    """The audit queue's covers the rubrics that are asked together: the furthest from its aim."""
+    snapshot, asked = Snapshot(store, rubric), asked_with(store, rubric)
     if store.db.is_packet:
-        return _in_packet(store, rubric, person)
+        return _in_packet(store, asked, person)
     if snapshot.rubric.sets_cohort:
         left = len(lists.unchecked_prompts(store, person, len(snapshot.ids)))
         return QueueProgress(f"{pluralize(left, 'prompt')} to check", None, "", [])
     if queue == "mistakes":
         return QueueProgress(_found(snapshot, snapshot.judge(judge)), None, "", snapshot.judges)
-    ahead = outlook(snapshot)
+    outlooks = [outlook(snapshot if it == rubric else Snapshot(store, it)) for it in asked]
+    ahead = max(outlooks, key=lambda it: (not it.reached, it.remaining or 0))
     ahead = replace(ahead, goal=ahead.plain_goal)
     counts = f"{ahead.reviewed - ahead.reused:,} reviewed"
     counts += f" · {ahead.reused:,} identical" * bool(ahead.reused)
@@ -46,17 +50,19 @@ def queue_progress(
     return QueueProgress(sentence, share, ahead.goal * ahead.reached, snapshot.judges, ahead.caveat)
 
 
-def _in_packet(store: Store, rubric: str, person: int) -> QueueProgress:
+def _in_packet(store: Store, rubrics: Sequence[str], person: int) -> QueueProgress:
     """What they skipped or opted out of is done too, as it is for whoever waits for the packet."""
-    index, items = store.labels(rubric), lists.packed(store, rubric)
-    labelled = passed = 0
-    for offer in items:
-        marks = (m.row for m in index.marks.get(offer.subject, ()) if store.counts(m.entry.seq))
-        if person in index.label_state(offer.subject).labels:
-            labelled += 1
-        else:
-            passed += any(row.kind in (LabelKind.SKIP, LabelKind.PASS) for row in marks)
-    done = labelled + passed
+    items, unlabelled, open_ = set[int](), set[int](), set[int]()
+    for rubric in rubrics:
+        index = store.labels(rubric)
+        for id_ in (offer.subject for offer in lists.packed(store, rubric)):
+            items.add(id_)
+            if person not in index.label_state(id_).labels:
+                unlabelled.add(id_)
+                marks = (m.row for m in index.marks.get(id_, ()) if store.counts(m.entry.seq))
+                if not any(row.kind in (LabelKind.SKIP, LabelKind.PASS) for row in marks):
+                    open_.add(id_)
+    done, passed = len(items - open_), len(unlabelled - open_)
     left = f", {passed:,} of them left to others" * bool(passed)
     return QueueProgress(f"{done:,} of {len(items):,} done{left}", done / len(items), "", [])
 

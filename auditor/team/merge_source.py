@@ -84,13 +84,19 @@ class MergeSource:
             fits = [fit_from(row) for _, row in rows]
         return {fit.id: len(read_fit(fit).shares) for fit in fits}
 
+    @property
+    def size(self) -> int:
+        """How many items a packet has, however many questions each one asks."""
+        return len({subject for _, subject in self.items})
+
     def labelled(self) -> int:
-        """How many of a packet's items have a label."""
+        """How many of a packet's items have a label for every question."""
         live = (entry for entry in self.work if self.history.counts(entry.seq))
         rows = (
             row for entry in live for row in self.labels[entry.seq] if row.kind == LabelKind.LABEL
         )
-        return len(self.items & {(row.rubric, row.subject) for row in rows})
+        open_ = self.items - {(row.rubric, row.subject) for row in rows}
+        return self.size - len({subject for _, subject in open_})
 
     def left_out(self) -> int:
         """How much was done in a packet that is no part of its reviewer's work on its items."""

@@ -139,10 +139,8 @@ def _summary(
     rubrics = {entry.body.rubric.name for entry, _ in taken if isinstance(entry.body, RubricBody)}
     merged.rubrics = sorted(rubrics - store.rubrics.keys())
     for source in sources:
-        if (done := source.labelled()) < len(source.items):
-            merged.unfinished.append(
-                {"file": source.name, "labels": done, "items": len(source.items)}
-            )
+        if (done := source.labelled()) < source.size:
+            merged.unfinished.append({"file": source.name, "labels": done, "items": source.size})
         if count := source.left_out():
             merged.left_out.append({"file": source.name, "entries": count})
     return merged

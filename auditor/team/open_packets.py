@@ -26,16 +26,19 @@ class Packet:
 
 
 def packets(history: History, rubric: str | None = None) -> list[Packet]:
-    """Every packet made, oldest first."""
+    """Every packet made, oldest first. One that asks several rubrics is listed under each."""
     with history.lock:
         entries = history.of_kind(PacketBody)
         recalled = {entry.body.recalls for entry in entries}
-        handed_out = ((e, e.body.reviewer) for e in entries if e.body.reviewer is not None)
-        return [
-            _packet(history, number, entry, reviewer, entry.id in recalled)
-            for number, (entry, reviewer) in enumerate(handed_out, 1)
-            if rubric in (None, entry.body.rubric)
-        ]
+        numbers: dict[int, int] = {}
+        listed = []
+        for entry in entries:
+            if (reviewer := entry.body.reviewer) is not None:
+                first = entry.body.part_of or entry.id
+                number = numbers.setdefault(first, len(numbers) + 1)
+                if rubric in (None, entry.body.rubric):
+                    listed.append(_packet(history, number, entry, reviewer, first in recalled))
+        return listed
 
 
 def _packet(
@@ -61,5 +64,6 @@ def recall(history: History, number: int, by: int | None = None) -> Packet:
         packet = next((p for p in packets(history) if p.number == number and p.out), None)
         if packet is None:
             raise InputError(f"No packet {number} is out. `auditor team` lists those that are.")
-        writer.entry(PacketBody(packet.entry.body.rubric, [], recalls=packet.entry.id), by)
+        body = packet.entry.body
+        writer.entry(PacketBody(body.rubric, [], recalls=body.part_of or packet.entry.id), by)
     return packet

@@ -30,16 +30,17 @@ from auditor.domain.entries import (
     SettingBody,
 )
 from auditor.errors import InputError
-from auditor.history import people
-from auditor.history.review_rules import QueueEntry, as_served_to, leaning, seen
+from auditor.history import people, together
+from auditor.history.review_rules import QueueEntry, leaning, seen
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.transcripts import TextNumbers, write_contents
 from auditor.review.guideline import last_used
 from auditor.review.item import Item, load_item
 from auditor.review.rechecking import GoalsMet, record_leaning
-from auditor.review.sampler import Influence, store_plan
+from auditor.review.sampler import Influence, snapshots_of, store_plan
 from auditor.team.packet_items import PacketPlanner
+from auditor.team.packet_plan import plan_packet
 from auditor.util.atomic_files import replacing
 
 MOST_ITEMS = 10_000
@@ -50,7 +51,7 @@ def write_packet(
     reviewer: str,
     items: int,
     path: Path,
-    rubric: str | None,
+    rubric: str | Sequence[str] | None,
     influence: Influence,
     goals_met: GoalsMet,
 ) -> int:
@@ -59,46 +60,61 @@ def write_packet(
     if not isinstance(items, int) or not 1 <= items <= MOST_ITEMS:
         raise InputError(f"A packet holds from 1 to {MOST_ITEMS:,} items, not {items}.")
     with replacing(path) as aside:
-        snapshot = Snapshot(store, rubric)
-        record_leaning(snapshot)
-        person, name = snapshot.actors.row("reviewer", reviewer), snapshot.rubric.name
-        closing = bool(snapshot.rechecks.open and goals_met(snapshot))
-        planner = PacketPlanner(snapshot, person.id, items, influence, closing)
-        offers = [as_served_to(store, name, person.id, it) for it in planner.offers.values()]
-        if not offers:
+        store.sync()
+        names = together.asked(store, rubric)
+        snapshots = snapshots_of(store, names)
+        for snapshot in snapshots:
+            record_leaning(snapshot)
+        person = snapshots[0].actors.row("reviewer", reviewer)
+        closing = any(it.rechecks.open for it in snapshots) and all(map(goals_met, snapshots))
+        parts = plan_packet(snapshots, person.id, items, influence, closing)
+        if not (parts := [part for part in parts if part.offers]):
             raise InputError(
-                f"Nothing is left for {person.name} under the {name} rubric, so no packet was "
-                "made. Import more, or raise the share of second reviews."
+                f"Nothing is left for {person.name} under the {' or '.join(names)} rubric, so no "
+                "packet was made. Import more, or raise the share of second reviews."
             )
-        contents = _Contents.of(snapshot, offers)
-        answers = [
-            (offer.subject, list(store.labels(name).label_state(offer.subject).contested))
-            for offer in offers
-            if offer.source == LabelSource.THIRD_LOOK
-        ]
-        body = PacketBody(name, offers, planner.withheld, answers=answers)
+        contents = _Contents.of(parts)
         with store.write() as writer:
-            guideline = _guideline(store, writer, name)
+            guidelines = [_guideline(store, writer, part.rubric) for part in parts]
             joined = writer.entry(PersonBody(person.id), person.id)
             writer.add(joined, [person])
-            handed_out = writer.entry(body.replace(reviewer=person.id))
-            store_plan(writer, handed_out, name, (planner.fits, planner.rounds))
+            handed_out = _hand_out(store, writer, parts, person.id)
 
             def fill(packet: Writer) -> None:
-                used = last_used(store, name, person.id)
-                if used and used.id != guideline.id:  # So that they are shown what has changed.
-                    packet.copy(used)
-                packet.copy(guideline)
+                for part, guideline in zip(parts, guidelines, strict=True):
+                    used = last_used(store, part.rubric, person.id)
+                    if used and used.id != guideline.id:  # So that they are shown what has changed.
+                        packet.copy(used)
+                    packet.copy(guideline)
                 packet.add(packet.copy(joined), [person])
-                packet.copy(
-                    handed_out.with_body(body)
-                )  # Without its rounds, which hold predictions.
-                _add_reviewer(store, packet, person.id, name, offers)
+                for entry in handed_out:  # Without their rounds, which hold predictions.
+                    packet.copy(entry)
+                _add_reviewer(store, packet, person.id, parts)
                 contents.write(packet)
 
             meta = {"project": store.db.project_id, "packet": str(person.id)}
             Database.open(aside, True, meta, fill).close()
-    return len(offers)
+    return len(parts[0].chosen)
+
+
+def _hand_out(
+    store: Store, writer: Writer, parts: Sequence[PacketPlanner], reviewer: int
+) -> list[Entry]:
+    """Store each rubric's items and rounds, and give the entries as the packet is to hold them."""
+    entries: list[Entry] = []
+    for part in parts:
+        offers, label_index = list(part.offers.values()), store.labels(part.rubric)
+        answers = [
+            (offer.subject, list(label_index.label_state(offer.subject).contested))
+            for offer in offers
+            if offer.source == LabelSource.THIRD_LOOK
+        ]
+        first = entries[0].id if entries else None
+        body = PacketBody(part.rubric, offers, part.withheld, answers=answers, part_of=first)
+        entry = writer.entry(body.replace(reviewer=reviewer))
+        store_plan(writer, entry, part.rubric, (part.fits, part.rounds))
+        entries.append(entry.with_body(body))
+    return entries
 
 
 def _guideline(store: Store, writer: Writer, rubric: str) -> Entry:
@@ -109,21 +125,29 @@ def _guideline(store: Store, writer: Writer, rubric: str) -> Entry:
 
 
 def _add_reviewer(
-    store: Store, packet: Writer, reviewer: int, rubric: str, offers: Sequence[QueueEntry]
+    store: Store, packet: Writer, reviewer: int, parts: Sequence[PacketPlanner]
 ) -> None:
     """Their choices, and what they have been shown. With no author, these are never merged."""
     packet.entry(PersonBody(reviewer, avoid=people.avoided(store, reviewer)))
-    packet.entry(SettingBody({"blind_share": store.settings.blind_share}))
-    if reviewer in leaning(store, rubric):
-        packet.entry(LeanBody(rubric, reviewer))
+    asked = {"together": [part.rubric for part in parts]} if len(parts) > 1 else {}
+    packet.entry(SettingBody({"blind_share": store.settings.blind_share, **asked}))
     sights = []
-    for offer in offers:
-        if any(before := seen(store.labels(rubric), reviewer, offer.subject)):
-            sight = LabelRow(
-                offer.subject, rubric, reviewer, LabelKind.SIGHT, None, LabelSource.BROWSE
-            )
-            sights.append(sight._replace(saw_verdict=before.verdict, saw_others=before.others))
+    for part in parts:
+        if reviewer in leaning(store, rubric := part.rubric):
+            packet.entry(LeanBody(rubric, reviewer))
+        for id_ in part.offers:
+            if any(before := seen(store.labels(rubric), reviewer, id_)):
+                sight = LabelRow(id_, rubric, reviewer, LabelKind.SIGHT, None, LabelSource.BROWSE)
+                sights.append(sight._replace(saw_verdict=before.verdict, saw_others=before.others))
     packet.add(packet.entry(LabelBody()), sights)
+
+
+def _shown(snapshot: Snapshot, offer: QueueEntry) -> Item:
+    item = load_item(snapshot.store, snapshot.rubric, offer.subject)
+    if item is None:
+        raise InputError("An import was withdrawn just now. Make the packet again.")
+    # The category is for opting out; the queue hides it where it would be a hint.
+    return replace(item.as_offered(offer), category=item.category)
 
 
 @dataclass(frozen=True)
@@ -139,23 +163,20 @@ class _Contents:
     responses: dict[int, ResponseRow]
 
     @classmethod
-    def of(cls, snapshot: Snapshot, offers: Sequence[QueueEntry]) -> "_Contents":
-        stored = snapshot.store.lookup(ResponseRow, [offer.subject for offer in offers])
+    def of(cls, parts: Sequence[PacketPlanner]) -> "_Contents":
+        snapshot, subjects = parts[0].snapshot, list(parts[0].chosen)
+        stored = snapshot.store.lookup(ResponseRow, subjects)
         source = {row.id: entry.id for entry, row in reversed(stored)}
         grouped = defaultdict(list)
-        for offer in offers:
-            item = load_item(snapshot.store, snapshot.rubric, offer.subject)
-            if item is None:
-                raise InputError("An import was withdrawn just now. Make the packet again.")
-            # The category is for opting out; the queue hides it where it would be a hint.
-            shown = replace(item.as_offered(offer), category=item.category)
-            grouped[source.get(offer.subject)].append(shown)
+        for id_ in subjects:
+            first, *rest = (_shown(it.snapshot, it.offers[id_]) for it in parts if id_ in it.offers)
+            grouped[source.get(id_)].append(first.also_asking(rest))
         return cls(snapshot, list(grouped.values()), {row.id: row for _, row in reversed(stored)})
 
     def write(self, packet: Writer) -> None:
         everything = [item for items in self.by_source for item in items]
         models = {self.responses[item.subject].model for item in everything if item.model}
-        judges = {judge for item in everything for judge in item.verdicts}
+        judges = {judge for item in _by_question(everything) for judge in item.verdicts}
         actors = self.snapshot.actors
         named = [ActorRow(id_, "model", actors.name(id_)) for id_ in sorted(models)]
         named += [ActorRow(i, "judge", n) for i, n in actors.names("judge").items() if n in judges]
@@ -164,7 +185,7 @@ class _Contents:
             packet.add(entry, named)
             packet.add(entry, self._prompts(packet, items))
             packet.add(entry, self._responses(packet, [item for item in items if item.model]))
-            packet.add(entry, self._verdicts(packet, items))
+            packet.add(entry, self._verdicts(packet, _by_question(items)))
 
     def _responses(self, packet: Writer, items: list[Item]) -> list[ResponseRow]:
         rows = [self.responses[item.subject] for item in items]
@@ -205,7 +226,7 @@ class _Contents:
         return [
             VerdictRow(
                 item.subject,
-                self.snapshot.rubric.name,
+                item.rubric,
                 self.snapshot.actors.find("judge", judge),
                 label,
                 item.scores.get(judge),
@@ -214,3 +235,7 @@ class _Contents:
             for item in items
             for judge, label in item.verdicts.items()
         ]
+
+
+def _by_question(items: list[Item]) -> list[Item]:
+    return [item.under(rubric) for item in items for rubric in item.questions]

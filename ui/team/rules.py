@@ -2,8 +2,9 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSpinBox
 
+from auditor.domain.rubrics import built_in
 from auditor.domain.settings import Settings
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
@@ -40,12 +41,18 @@ class RulesCard(Card):
         self.blind.toggled.connect(
             lambda on: self._set(blind_share=1 if on else Settings.blind_share)
         )
+        self.together: dict[str, QCheckBox] = {}
+        """A box for each rubric about responses."""
+        self._rubrics = QHBoxLayout()
+        self._rubrics.addWidget(Text("Ask in one reading"))
+        self._rubrics.addStretch()
         self._blind_share = Text("", "small", wrap=True)
         self.practise = button("Practise", lambda: session.go.emit("Review", "practice"))
         about = "Anyone can practise on items with known answers. It doesn't affect the results."
         self.body.addWidget(Text("HOW ITEMS ARE REVIEWED", "caption"))
         fields = ("Share reviewed more than once", self.share), ("Reviews of each", self.reviews)
         self.body.addLayout(form(*fields))
+        self.body.addLayout(self._rubrics)
         self.body.addWidget(self.rechecks)
         self.body.addWidget(self.blind)
         self.body.addWidget(self._blind_share)
@@ -63,12 +70,30 @@ class RulesCard(Card):
         self.blind.setChecked(settings.blind_share == 1)
         for control in controls:
             control.blockSignals(False)
+        self._show_together(settings.together)
         self._blind_share.setText(
             f"The verdict is hidden on {settings.blind_share:.0%} of first reviews, and on every "
             "later one."
         )
 
-    def _set(self, **values: float) -> None:
+    def _show_together(self, together: tuple[str, ...]) -> None:
+        for name, rubric in {**built_in(), **self._session.info.rubrics}.items():
+            if rubric.subject == "response" and not rubric.scope and name not in self.together:
+                self.together[name] = box = QCheckBox(rubric.title.replace("&", "&&"))
+                box.clicked.connect(self._choose_together)
+                self._rubrics.insertWidget(self._rubrics.count() - 1, box)
+        # One tick alone is no setting yet, and stays while the second is chosen.
+        if together or len(self._ticked()) > 1:
+            for name, box in self.together.items():
+                box.setChecked(name in together)
+
+    def _ticked(self) -> list[str]:
+        return [name for name, box in self.together.items() if box.isChecked()]
+
+    def _choose_together(self) -> None:
+        self._set(together=self._ticked())
+
+    def _set(self, **values: object) -> None:
         session = self._session
         with guarded(self):
             session.project.configure(session.reviewer.id, **values)

@@ -40,8 +40,8 @@ def make_packet(parent: QWidget, session: Session, reviewer: str = "") -> None:
             )
             tell(parent, "The packet is ready", message)
 
-        project = session.project
-        run_long(parent, "Choosing items", lambda _: project.packet(who, count, path, rubric), done)
+        project, asked = session.project, session.info.asked_with(rubric)
+        run_long(parent, "Choosing items", lambda _: project.packet(who, count, path, asked), done)
 
     about = "A small file for one reviewer to work on offline. It holds nobody else's labels."
     fields = form(("Reviewer", name), ("Items", items))
