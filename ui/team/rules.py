@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QSpinBox
 
 from auditor.domain.rubrics import built_in
 from auditor.domain.settings import Settings
@@ -10,6 +10,7 @@ from auditor.ui.problems import guarded
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Card, Text, button, row
 from auditor.ui.widgets.dialog import form
+from auditor.ui.widgets.keys import Flow
 
 
 class _Number(QSpinBox):
@@ -43,9 +44,7 @@ class RulesCard(Card):
         )
         self.together: dict[str, QCheckBox] = {}
         """A box for each rubric about responses."""
-        self._rubrics = QHBoxLayout()
-        self._rubrics.addWidget(Text("Ask in one reading"))
-        self._rubrics.addStretch()
+        self._rubrics = Flow(Text("Ask in one reading:"), gap=12)
         self._blind_share = Text("", "small", wrap=True)
         self.practise = button("Practise", lambda: session.go.emit("Review", "practice"))
         about = "Anyone can practise on items with known answers. It doesn't affect the results."
@@ -77,11 +76,12 @@ class RulesCard(Card):
         )
 
     def _show_together(self, together: tuple[str, ...]) -> None:
-        for name, rubric in {**built_in(), **self._session.info.rubrics}.items():
+        in_use = self._session.info.rubrics  # They come first, and in the project's own versions.
+        for name, rubric in {**in_use, **built_in(), **in_use}.items():
             if rubric.subject == "response" and not rubric.scope and name not in self.together:
                 self.together[name] = box = QCheckBox(rubric.title.replace("&", "&&"))
                 box.clicked.connect(self._choose_together)
-                self._rubrics.insertWidget(self._rubrics.count() - 1, box)
+                self._rubrics.addWidget(box)
         # One tick alone is no setting yet, and stays while the second is chosen.
         if together or len(self._ticked()) > 1:
             for name, box in self.together.items():
