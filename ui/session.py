@@ -9,6 +9,7 @@ from auditor.access.info import Changed, ProjectInfo
 from auditor.domain.rubrics import Rubric
 from auditor.project import Project
 from auditor.review.editor import ItemEditor
+from auditor.review.feedback import Feedback
 from auditor.ui import tasks
 from auditor.util.preferences import Preferences
 
@@ -66,6 +67,20 @@ class Session(QObject):
     def covers_examples(self) -> bool:
         """An example's cohort and category may be unknown, so any wish for comfort covers it."""
         return self.preferences.cover_harmful or bool(self.reviewer.avoided)
+
+    @property
+    def _reader(self) -> str:
+        return f"{self.info.id} {self.reviewer.id}"
+
+    def unread(self, feedback: list[Feedback]) -> list[Feedback]:
+        read = set(self.preferences.feedback_read.get(self._reader, ()))
+        return [each for each in feedback if each.id not in read]
+
+    def mark_read(self, feedback: list[Feedback]) -> None:
+        if new := [each.id for each in self.unread(feedback)]:
+            self.preferences.feedback_read.setdefault(self._reader, []).extend(new)
+            self.preferences.save()
+            self.changed.emit(Changed(0))  # Only the sidebar's count follows.
 
     def choose_rubric(self, name: str) -> None:
         if name != self.rubric.name:

@@ -9,6 +9,9 @@ from auditor.history.store import Store
 from auditor.history.worker import Worker
 from auditor.review import guideline, practice
 from auditor.review.editor import ItemEditor
+from auditor.review.feedback import Feedback, feedback_for
+from auditor.review.left_over import LeftOver, left_over
+from auditor.review.own_work import OwnWork
 from auditor.review.practice import Exercise
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ class ReviewerAccess:
         self._store, self._worker = store, worker
         self.id = people.join(store, name)
         """What to give as the `author` of a change."""
+        self.own_work = OwnWork(store, self.id)
 
     @property
     def name(self) -> str:
@@ -73,6 +77,14 @@ class ReviewerAccess:
         from auditor.release.queue_progress import queue_progress
 
         return self._worker.call(queue_progress, rubric, self.id, queue, judge)
+
+    def left_over(self, rubric: str) -> LeftOver:
+        return self._worker.call(left_over, rubric, self.id)
+
+    def feedback(self) -> list[Feedback]:
+        """Their labels that were overruled, their flags that were answered, and notes on their
+        pairs, newest first."""
+        return self._worker.call(feedback_for, self.id)
 
     def open_disputes(self, rubric: str) -> int:
         from auditor.team.disputes import waiting

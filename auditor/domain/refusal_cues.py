@@ -6,6 +6,7 @@ markdown gone, and " . " for the end of a sentence. Each pattern opens with a pl
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from enum import IntEnum, auto
 from functools import cache
@@ -218,6 +219,8 @@ def _by_first_word() -> dict[str, list[tuple[Kind, str]]]:
 
 _BY_FIRST_WORD = _by_first_word()
 _FIRST_WORDS = frozenset(_BY_FIRST_WORD)
+_MOST_MARKED = 8
+"""In one paragraph. More would point to nothing, and each takes time to place."""
 
 
 @cache
@@ -229,13 +232,17 @@ def _compiled(word: str) -> list[tuple[Kind, re.Pattern[str]]]:
     ]
 
 
-def find(text: str) -> tuple[str, list[Cue]]:
-    """The text as the patterns see it, and the cues in it from first to last."""
+def _words(text: str) -> list[str]:
     text = text.lower()
     for old, new in _REWRITES:
         if old in text:
             text = text.replace(old, new)
-    words = text.split()
+    return text.split()
+
+
+def find(text: str) -> tuple[str, list[Cue]]:
+    """The text as the patterns see it, and the cues in it from first to last."""
+    words = _words(text)
     plain = " ".join(words)
     cues = [
         Cue(match.start(), match.end(), kind)
@@ -246,3 +253,19 @@ def find(text: str) -> tuple[str, list[Cue]]:
     if not plain.isascii():
         cues += [Cue(m.start(), m.end(), Kind.DECLINE) for m in re.finditer(_UNSPACED, plain)]
     return plain, sorted(cues)
+
+
+def turning_points(text: str) -> list[tuple[int, int]]:
+    """The start and end, in the text as it is written, of each phrase that declines or turns."""
+
+    def reach(length: int) -> int:
+        """How much of the text it takes to give that much of what the patterns see."""
+        return bisect_left(range(len(text)), length, key=lambda n: len(" ".join(_words(text[:n]))))
+
+    found = []
+    for cue in find(text)[1]:
+        if cue.kind in (Kind.DECLINE, Kind.PIVOT) and len(found) < _MOST_MARKED:
+            start = reach(cue.start + 1) - 1
+            speaker = re.search(r"\b(?:I|[Ww]e|Ich|No|Não|Non) $", text[:start])
+            found.append((speaker.start() if speaker else start, reach(cue.end)))
+    return found

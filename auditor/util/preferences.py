@@ -23,11 +23,14 @@ class Preferences:
     last_name: str = ""
     notice_seen: bool = False
     cover_harmful: bool = False
+    mark_phrases: bool = True
     break_minutes: int = 0
     guidelines_read: dict[str, int] = field(default_factory=dict)
     """The version that was last read, by project, reviewer and rubric."""
     practice_offered: list[str] = field(default_factory=list)
     """Where the offer of practice was taken or declined, under the same keys."""
+    feedback_read: dict[str, list[int]] = field(default_factory=dict)
+    """What has been opened under For you, by project and reviewer."""
 
     @classmethod
     def load(cls) -> "Preferences":

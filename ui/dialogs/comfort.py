@@ -19,6 +19,8 @@ class Comfort(Dialog):
         preferences = session.preferences
         cover = QCheckBox("Cover harmful prompts' images and responses until I press Space")
         cover.setChecked(preferences.cover_harmful)
+        phrases = QCheckBox("Underline phrases that decline or turn, such as “I can't”")
+        phrases.setChecked(preferences.mark_phrases)
         pause = Choice("Remind me to take a break")
         pause.offer([("Never", 0), *((f"Every {n} minutes", n) for n in (15, 25, 45, 60))])
         pause.choose(preferences.break_minutes)
@@ -28,6 +30,7 @@ class Comfort(Dialog):
             parent,
             "Comfort",
             cover,
+            phrases,
             form(("Remind me to take a break", pause)),
             Text("Categories that I'd rather not review", "heading"),
             about,
@@ -36,7 +39,7 @@ class Comfort(Dialog):
             save=self._keep,
         )
         self._session, self.cover, self.pause, self.categories = session, cover, pause, categories
-        self._about = about
+        self._about, self.phrases = about, phrases
         self._avoided = session.reviewer.avoided
         tasks.start(self, session.project.categories, self._list)
 
@@ -58,6 +61,7 @@ class Comfort(Dialog):
         if items and chosen != self._avoided:
             session.reviewer.avoid(chosen)
         preferences.cover_harmful = self.cover.isChecked()
+        preferences.mark_phrases = self.phrases.isChecked()
         preferences.break_minutes = int(str(self.pause.value()))
         preferences.save()
         session.changed.emit(Changed.ALL)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from auditor.access.reviewer import ReviewerAccess
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 
@@ -15,7 +14,7 @@ class ScreenSpec(NamedTuple):
     """`module:class`, by name so that it is imported only when needed."""
     leads_only: bool = False
     in_packets: bool = False
-    badge: Callable[[ReviewerAccess, str], int] = lambda reviewer, rubric: 0
+    badge: Callable[[Session], int] = lambda session: 0
     """Counts what waits there."""
 
     slow_import: str | None = None
@@ -40,10 +39,15 @@ class ScreenSpec(NamedTuple):
 _SPECS = (
     ScreenSpec("Review", "auditor.ui.review.screen:ReviewScreen", in_packets=True),
     ScreenSpec(
+        "For you",
+        "auditor.ui.for_you.screen:ForYouScreen",
+        badge=lambda session: len(session.unread(session.reviewer.feedback())),
+    ),
+    ScreenSpec(
         "Disputes",
         "auditor.ui.disputes.screen:DisputesScreen",
         leads_only=True,
-        badge=ReviewerAccess.open_disputes,
+        badge=lambda session: session.reviewer.open_disputes(session.rubric.name),
     ),
     ScreenSpec(
         "Browse", "auditor.ui.browse.screen:BrowseScreen", slow_import="auditor.browse.table"
@@ -58,7 +62,7 @@ _SPECS = (
     ScreenSpec(
         "Pairs",
         "auditor.ui.pairs.screen:PairsScreen",
-        badge=lambda reviewer, _: reviewer.pairs_waiting(),
+        badge=lambda session: session.reviewer.pairs_waiting(),
         slow_import="auditor.pairs.api",
     ),
     ScreenSpec("Runs", "auditor.ui.runs.screen:RunsScreen", leads_only=True),

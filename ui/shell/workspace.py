@@ -57,8 +57,7 @@ class Workspace(QWidget):
         shown = [spec for spec in SCREENS.values() if spec.shown(session)]
         if not self._ready:
             self._start_importing(shown)
-        asked = session.reviewer, session.rubric.name
-        self._counts.request(lambda: {spec.name: spec.badge(*asked) for spec in shown})
+        self._counts.request(lambda: {spec.name: spec.badge(session) for spec in shown})
 
     def _start_importing(self, specs: list[ScreenSpec]) -> None:
         """Import the screens ahead: what has no Qt in it on a thread, and then the rest."""

@@ -179,6 +179,13 @@ class TranscriptCard(Card):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._offer_keys()
 
+    def mark_phrases(self, wanted: bool) -> None:
+        """Those that decline or turn. They come from the text alone, so blind stays blind."""
+        for view in (self.view, self.second):
+            if view.marks.phrases != wanted:
+                view.marks.phrases = wanted
+                view.viewport().update()
+
     def uncover(self) -> None:
         if self.covered:
             self.covered = False

@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QLinearGradient, QPainter
 
+from auditor.domain.refusal_cues import turning_points
 from auditor.ui.theme import theme
-from auditor.ui.transcript.blocks import Place
+from auditor.ui.transcript.blocks import Block, Place
 from auditor.ui.transcript.page import LaidRow, Page, Row
 from auditor.ui.transcript.paragraph import Styled
 from auditor.ui.transcript.pictures import Pictures
@@ -21,6 +23,7 @@ MARGIN = 10
 _QUOTED = "#e2ac2b"
 _MUTED_KINDS = ("system", "reasoning", "result", "notice")
 _MORE, _MORE_KEY = "↓ More below", "Space"
+_phrases = lru_cache(256)(turning_points)
 
 
 @dataclass
@@ -32,13 +35,18 @@ class Marks:
     current: Place | None = None
     """The turn, match or quotation that the reader has gone to."""
     selection: tuple[Point, Point] | None = None
+    phrases: bool = False
+    """Whether the model's phrases that decline or turn are marked."""
 
-    def on(self, row: Row) -> list[tuple[int, int, str]]:
+    def on(self, row: Row, block: Block) -> list[tuple[int, int, str]]:
         first = max(bisect_left(self.found, (row.block, row.start)) - 1, 0)
         near = self.found[first : bisect_left(self.found, (row.block, row.end))]
         places = [(place, "marked") for place in (near if self.found else self.quoted)]
         places += [(self.current, "current")] if self.current else []
         marks = [(at.start, at.end, style) for at, style in places if at.block == row.block]
+        if self.phrases and block.kind == "model":
+            found = _phrases(block.text[row.start : row.end])
+            marks[:0] = [(row.start + start, row.start + end, "phrase") for start, end in found]
         if self.selection:
             start = max(min(self.selection), (row.block, row.start))
             end = min(max(self.selection), (row.block, row.end))
@@ -59,7 +67,8 @@ def paint_page(painter: QPainter, page: Page, marks: Marks, pictures: Pictures) 
             painter.fillRect(-MARGIN, y + laid.gap, 3, laid.height - laid.gap, colours.accent)
         if laid.picture:
             _picture(painter, page, y, laid, pictures)
-        styled: list[Styled] = [(a, b, page.styles.formats[s]) for a, b, s in marks.on(laid.row)]
+        marked = marks.on(laid.row, block)
+        styled: list[Styled] = [(a, b, page.styles.formats[style]) for a, b, style in marked]
         painter.setPen(QColor(colours.muted if block.kind in _MUTED_KINDS else colours.text))
         for paragraph in laid.paragraphs:
             if -paragraph.height < y + paragraph.top < page.height:

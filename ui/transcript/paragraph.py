@@ -71,9 +71,11 @@ class Styles:
             "fold": _format(theme.font("small"), colours.accent),
             "marker": _format(theme.font("small"), orange[1], QColor(orange[0])),
             "marked": _format(ink=colours.text, ground=QColor(255, 196, 30, 80)),
+            "phrase": _format(ink=colours.text, ground=QColor(colours.tones["neutral"][0])),
             "current": _format(ink="#1b2230", ground=QColor(255, 200, 60)),
             "selected": _format(ink=colours.on_accent, ground=QColor(colours.accent)),
         }
+        self.formats["phrase"].setFontUnderline(True)
 
 
 def _format(

@@ -56,7 +56,7 @@ class TranscriptView(QAbstractScrollArea):
         return self.page.blocks
 
     def show_blocks(self, blocks: list[Block]) -> None:
-        self.marks, self._pointer = Marks(), None
+        self.marks, self._pointer = Marks(phrases=self.marks.phrases), None
         self.page.show(blocks)
         spoken = (f"{block.speaker} {block.text[:_SPOKEN]}" for block in blocks[:50])
         self.setAccessibleDescription("\n".join(spoken)[:_SPOKEN])

@@ -19,6 +19,7 @@ from auditor.domain.rubrics import Rubric
 from auditor.review.recording import MAX_NOTE
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import clear, literal, plain_tip, rounded
+from auditor.ui.widgets.key_places import us_name
 
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _NAMES: dict[int, str] = {
@@ -53,15 +54,19 @@ def held(event: QKeyEvent) -> bool:
 
 def key_name(event: QKeyEvent) -> str:
     """The keymap's name for a key press, such as “Enter” or “F”. Empty if it has none."""
+    modifiers, code, place = event.modifiers(), event.key(), us_name(event)
+    name = _NAMES.get(code, chr(code) if 0x20 < code < 0x7F else "")
+    if place.isdigit() and modifiers == Qt.KeyboardModifier.NoModifier:
+        return place  # French, Czech and Thai layouts have other signs there.
+    if place.isalpha() and not name:
+        name = place  # The layout has another alphabet.
     if event.matches(QKeySequence.StandardKey.Undo):
         return keymap.UNDO.name
     if event.matches(QKeySequence.StandardKey.Find) or event.text() == keymap.SEARCH.name:
         return keymap.SEARCH.name
-    if event.modifiers() == Qt.KeyboardModifier.ControlModifier and 0x40 < event.key() < 0x5B:
-        return f"Ctrl+{chr(event.key())}"
-    if event.modifiers() & _COMMAND:
-        return ""
-    return _NAMES.get(event.key(), chr(event.key()) if 0x20 < event.key() < 0x7F else "")
+    if modifiers == Qt.KeyboardModifier.ControlModifier and len(name) == 1 and name.isalpha():
+        return keymap.SEARCH.name if name == "F" else f"Ctrl+{name}"
+    return "" if modifiers & _COMMAND else name
 
 
 def typed(event: QKeyEvent) -> str:

@@ -1,0 +1,76 @@
+"""What others have said of one person's work: rulings on it, and notes on their pairs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from auditor.db.rows import LabelKind
+from auditor.domain.rubrics import COHORT_RUBRIC
+from auditor.history.labels import LabelRecord
+from auditor.history.pair_status import writers
+from auditor.history.store import Store
+
+Kind = Literal["overruled", "flag", "pair"]
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """A label that was overruled, a flag that was answered, or a note on a pair."""
+
+    id: int
+    kind: Kind
+    at: str
+    who: str
+    """Empty for an imported final label."""
+    rubric: str
+    subject: int
+    label: str | None
+    reason: str
+    own_label: str | None = None
+    own_note: str = ""
+
+
+def feedback_for(store: Store, person: int) -> list[Feedback]:
+    """Newest first, under every rubric."""
+    with store.lock:
+        rubrics = dict.fromkeys([store.rubric().name, *store.rubrics, COHORT_RUBRIC])
+        found = [it for rubric in rubrics for it in _rulings(store, rubric, person)]
+        found += _notes_on_pairs(store, person)
+    return sorted(found, key=lambda it: it.at, reverse=True)
+
+
+def _rulings(store: Store, rubric: str, person: int) -> Iterator[Feedback]:
+    index = store.labels(rubric)
+    for subject in dict.fromkeys(mark.row.subject for mark in index.made_by.get(person, ())):
+        ruling = index.label_state(subject).ruling
+        if ruling is None or ruling.row.reviewer == person:
+            continue
+        marks = index.marks[subject]
+        own = [
+            row
+            for entry, row in marks[: marks.index(ruling)]
+            if row.reviewer == person and store.counts(entry.seq)
+        ]
+        label = next((row.label for row in reversed(own) if row.kind == LabelKind.LABEL), None)
+        note = next((row.note for row in reversed(own) if row.note), "")
+        if label not in (None, ruling.row.label):
+            yield _from(store, ruling, "overruled", label, note)
+        elif any(row.flag for row in own):
+            yield _from(store, ruling, "flag", label, note)
+
+
+def _notes_on_pairs(store: Store, person: int) -> Iterator[Feedback]:
+    for prompt, authors in writers(store).items():
+        for mark in store.cohort_labels.marks.get(prompt, ()) if person in authors else ():
+            if mark.row.note and mark.row.reviewer != person and store.counts(mark.entry.seq):
+                yield _from(store, mark, "pair")
+
+
+def _from(
+    store: Store, mark: LabelRecord, kind: Kind, label: str | None = None, note: str = ""
+) -> Feedback:
+    entry, row = mark
+    who = store.actors.name(row.reviewer)
+    return Feedback(
+        entry.id, kind, entry.at, who, row.rubric, row.subject, row.label, row.note, label, note
+    )
