@@ -22,9 +22,9 @@ class Screen(QWidget):
         session.changed.connect(self._project_changed)
         theme.changed.connect(self.refresh_when_visible)
 
-    def arrange(self, *parts: Part) -> None:
+    def arrange(self, *parts: Part, gap: int = 12) -> None:
         """Stack the screen's parts, with the margins that all screens share."""
-        layout = column(*parts, gap=12)
+        layout = column(*parts, gap=gap)
         layout.setContentsMargins(22, 16, 22, 14)
         self.setLayout(layout)
 

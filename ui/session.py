@@ -95,16 +95,19 @@ class Session(QObject):
         self._pending.append(changed)
         tasks.post(self, self.announce_changes)
 
-    def announce_changes(self) -> None:
+    def announce_changes(self) -> bool:
         """Emit `changed` once for all the writes so far. The event loop's next turn calls this.
 
         While a dialog's own work runs, screens wait: they would only compete with it.
+        False if nothing was emitted.
         """
         if self._pending and not tasks.running_for(QApplication.activeModalWidget()):
             changed = Changed(0)
             while self._pending:
                 changed |= self._pending.pop()
             self.changed.emit(changed)
+            return True
+        return False
 
     def _look_for_changes(self) -> None:
         if not QApplication.activeModalWidget():

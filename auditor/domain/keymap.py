@@ -39,6 +39,9 @@ CONFIRM = Key("Enter", "", "Confirm the judge's verdict, or keep your blind answ
 FLAG = Key("F", "Flag", "Flag the item for a lead")
 SKIP = Key("S", "Skip", "Skip it")
 HELP = Key("?", "Keys", "List the keys")
+EARLIER_ANSWER = Key("←", "", "Open your last answers, to change one")
+LATER_ANSWER = EARLIER_ANSWER._replace(name="→")
+LEAVE_ANSWER = Key("Esc", "", "Leave that answer as it is")
 
 NEXT_EXERCISE = Key("Enter", "Next", "Go on, once you have answered")
 
@@ -70,7 +73,10 @@ RULE_PAIR = Key("R", "Side with the author…", "Rule that its author was right"
 WITHDRAW_PAIR = Key("W", "Withdraw…", "Withdraw it")
 
 KEYMAP = {
-    "Review": (CONFIRM, LABEL, NOTE, FLAG, SKIP, UNDO, REVEAL, HELP),
+    "Review": (
+        *(CONFIRM, LABEL, NOTE, FLAG, SKIP, UNDO),
+        *(EARLIER_ANSWER, LATER_ANSWER, LEAVE_ANSWER, REVEAL, HELP),
+    ),
     READING: (SCROLL, NEXT_TURN, PREVIOUS_TURN, UNFOLD, FIND, NEXT_QUOTATION),
     "Practice": (LABEL, NEXT_EXERCISE, REVEAL),
     "Disputes": (RULE, REASON, EXAMPLE, PREVIOUS_DISPUTE, NEXT_DISPUTE, UNDO, REVEAL),

@@ -40,7 +40,10 @@ class ForYouScreen(Screen):
         self.list.currentRowChanged.connect(self._open)
         self._listing = Card(self.list)
         self._listing.body.setContentsMargins(8, 8, 8, 8)
-        self.said, self.transcript = remark("What was said", 7), TranscriptCard(session.project.image)
+        self.said, self.transcript = (
+            remark("What was said", 7),
+            TranscriptCard(session.project.image),
+        )
         self._pairs = button("Go to Pairs", lambda: session.go.emit("Pairs", None), "link")
         self._all_read = button("Mark all as read", lambda: self._mark_read(self._feedback), "link")
         back = button("Back to Review", lambda: session.go.emit("Review", None))

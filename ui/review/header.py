@@ -1,16 +1,17 @@
-"""The question, the choice of queue, and how much is left."""
+"""The choice of queue, the reviewer's own count, and how much the team has left."""
 
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from auditor.ui.progress import progress_bar
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
-from auditor.ui.widgets.basics import Choice, Line, button, row
+from auditor.ui.theme import theme
+from auditor.ui.widgets.basics import Choice, Line, Text, button, plain_tip, row
 
 if TYPE_CHECKING:
     from auditor.release.queue_progress import QueueProgress
@@ -24,14 +25,17 @@ class Header(QWidget):
     def __init__(self, session: Session, queue_picked: Callable[[], None]) -> None:
         super().__init__()
         self._session = session
-        self.question, self.progress = Line("", "title"), Line("", "muted")
-        self.progress.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.title, self.own, self.progress = Line("Review", "title"), Text(), Line("", "muted")
+        self.own.setProperty("role", "strong")
+        self.title.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
         self.queue = Choice("Queue", queue_picked, chip=True)
         self.queue.offer([("Audit", ("audit", None))])
         self._bar = progress_bar("Progress towards the aim")
         self._bar.setFixedWidth(110)
         self._aim = button("Aim…", lambda: session.command.emit("choose_aim"), "link")
-        self.setLayout(row(self.question, 4, self.queue, (self.progress, 1), self._bar, self._aim))
+        self.setLayout(
+            row(self.title, 4, self.queue, None, self.own, self.progress, self._bar, self._aim)
+        )
         self._bar.hide()
         self._progress = Refresher(self, self._show, lambda _: None)
         # Working out the forecast waits for a lull, so that it never competes with a key press.
@@ -46,7 +50,7 @@ class Header(QWidget):
         return value if isinstance(value, tuple) else ("audit", None)
 
     def refresh(self) -> None:
-        self.question.setText(self._session.rubric.question)
+        self.progress.setVisible(theme.roomy)  # Large text needs its room for the question.
         self._aim.setVisible(
             self._session.reviewer.is_lead and not self._session.rubric.sets_cohort
         )
@@ -68,7 +72,10 @@ class Header(QWidget):
         self._progress.request(lambda: session.reviewer.queue_progress(rubric, *chosen))
 
     def _show(self, now: "QueueProgress") -> None:
-        self.progress.setText(now.sentence)
+        shared = not self._session.info.is_packet and len(self._session.info.reviewers) > 1
+        whose = "The team" if shared else "In all"
+        self.progress.setText(f"· {whose}: {now.sentence}" if now.sentence else "")
+        self._bar.setToolTip(plain_tip(now.sentence))
         self._bar.setVisible(now.share is not None and bool(now.sentence))
         self._bar.setValue(round(100 * (now.share or 0)))
         options: list[tuple[str, QueueChoice]] = [("Audit", ("audit", None))]

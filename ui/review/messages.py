@@ -1,10 +1,16 @@
 """What the Review screen says after each action."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from auditor.domain.rubrics import Rubric
 from auditor.review.answers import Saved, Undone
 from auditor.review.item import Item
+from auditor.ui.review.sheet import Sheet
+from auditor.ui.widgets.text_view import INVISIBLE
 from auditor.util.words import title
 
+_NAME_LENGTH = 36
 LEANING = (
     "On a second look, a few verdicts that you confirmed got another label. Anyone can be swayed "
     "by a verdict, so they are now hidden from you, and the items that you confirmed will come "
@@ -12,37 +18,85 @@ LEANING = (
 )
 
 
-def third_look(item: Item) -> str:
-    answers = " and ".join(map(title, item.answers))
-    return f"This item was answered in different ways: {answers}. Your answer now settles it."
+class Status(NamedTuple):
+    text: str = ""
+    outcome: str = ""
+    """A word before the text, on a ground of this `tone`."""
+    tone: str = "neutral"
 
 
-def keep_or_change(saved: Saved, rubric: Rubric) -> str:
-    verdict = next(label for label in rubric.labels if label.name == saved.item.suggestion)
-    judges = "judge says" if len(saved.item.verdicts) == 1 else "judges say"
-    return (
-        f"You chose {title(saved.label)}; the {judges} {verdict.title}. Either may be right. "
-        f"Enter keeps your answer, and {verdict.key.upper()} changes it."
-    )
+def notice(sheet: Sheet, rubric: Rubric) -> str:
+    """What is special about the question that has the keys."""
+    question = sheet.item.questions[rubric.name]
+    if sheet.earlier:
+        return "This is an earlier answer. Enter keeps it, another label changes it, Esc goes back."
+    if sheet.saved:
+        verdict = next(label for label in rubric.labels if label.name == question.suggestion)
+        judges = "judge says" if len(question.verdicts) == 1 else "judges say"
+        return (
+            f"You chose {title(sheet.standing[rubric.name])}; the {judges} {verdict.title}. Either "
+            f"may be right. Enter keeps your answer, and {verdict.key.upper()} changes it."
+        )
+    if answers := " and ".join(map(title, question.answers)):
+        return f"This item was answered in different ways: {answers}. Your answer now settles it."
+    return ""
 
 
-def after_label(shown: Item, saved: Saved) -> str:
-    label = title(saved.label)
-    if shown.suggestion == saved.label:
-        return f"✓ Saved: you confirmed {label}"
-    if shown.suggestion:
-        return f"✓ Saved: you overrode {title(shown.suggestion)} with {label}"
-    if shown.source == "recheck":  # A third look may follow, and that is blind too.
-        return f"✓ Saved: {label}"
-    said = [f"{judge}: {title(v or 'no verdict')}" for judge, v in saved.item.verdicts.items()]
-    revealed = f" (hidden until now: {', '.join(said)})" if shown.blind and said else ""
-    return f"✓ Saved: {label}{revealed}"
+def _name(item: Item) -> str:
+    words = " ".join(INVISIBLE.sub("", item.prompt[: 10 * _NAME_LENGTH]).split())
+    if len(words) > _NAME_LENGTH:
+        words = words[:_NAME_LENGTH].rsplit(" ", 1)[0] + "…"
+    return f"“{words}”" if words else "the last item"
 
 
-def after_undo(undone: Undone | None) -> str:
+def _listed(labels: Mapping[str, str | None]) -> str:
+    return " and ".join(title(label) for label in labels.values() if label)
+
+
+def after_label(shown: Item, saved: Saved) -> Status:
+    verdicts = {name: question.suggestion for name, question in shown.questions.items()}
+    swaps = [
+        f"{title(verdict)} with {title(saved.labels[name])}"
+        for name, verdict in verdicts.items()
+        if verdict not in (None, saved.labels[name])
+    ]
+    if swaps:
+        return Status(f"{' and '.join(swaps)} on {_name(shown)}", "≠ Overrode", "orange")
+    text = f"{_listed(saved.labels)} on {_name(shown)}"
+    if verdicts == saved.labels:
+        return Status(text, "✓ Confirmed", "good")
+    # A third look may follow a re-check, and that is blind too.
+    if shown.blind and all(it.source != "recheck" for it in shown.questions.values()):
+        said = [
+            f"{judge}: {title(verdict or 'no verdict')}"
+            for question in saved.item.questions.values()
+            for judge, verdict in question.verdicts.items()
+        ]
+        text += f" (hidden until now: {', '.join(said)})" * bool(said)
+    return Status(text, "Saved")
+
+
+def after_second_thoughts(sheet: Sheet) -> Status:
+    """For an answer that was on disk already, and is now kept or changed."""
+    swaps = [
+        f"{title(sheet.standing[name])} to {title(label)}"
+        for name, label in sheet.given.items()
+        if label != sheet.standing[name]
+    ]
+    if swaps:
+        return Status(f"{' and '.join(swaps)} on {_name(sheet.item)}", "Changed", "blue")
+    return Status(f"{_listed(sheet.given)} on {_name(sheet.item)}", "Kept")
+
+
+def after_skip(item: Item) -> Status:
+    return Status(f"{_name(item)} goes to someone else, or comes back later", "Skipped")
+
+
+def after_undo(undone: Undone | None) -> Status:
     if undone is None:
-        return "There is nothing of yours to undo."
+        return Status("There is nothing of yours to undo.")
     if undone.source == "change":
-        return "↶ Took back your change, so your first answer stands"
-    what = "skip" if undone.label is None else f"{undone.kind}, {title(undone.label)}"
-    return f"↶ Took back your {what}" + (", made outside the queue" * (undone.source == "browse"))
+        return Status("your change, so your first answer stands", "↶ Took back")
+    what = "skip" if undone.label is None else f"{undone.kind}, {_listed(undone.labels)}"
+    where = ", given outside the queue" * (undone.source == "browse")
+    return Status(f"your {what}{where}", "↶ Took back")

@@ -3,18 +3,19 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from auditor.domain import keymap
 from auditor.domain.rubrics import Rubric
 from auditor.review.item import Item
 from auditor.ui.review.guideline import GuidelineCard
+from auditor.ui.review.note import NoteBox
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.transcript.card import TranscriptCard
 from auditor.ui.transcript.verdicts import VerdictCard
 from auditor.ui.widgets.basics import Card, column, holder, row, scrolling
-from auditor.ui.widgets.keys import KeyButton, NoteField
+from auditor.ui.widgets.keys import KeyButton
 
 
 class ItemPanes(QWidget):
@@ -23,18 +24,20 @@ class ItemPanes(QWidget):
         self.transcript = TranscriptCard(session.project.image)
         self.verdicts = VerdictCard(self.transcript)
         self.guideline = GuidelineCard(session)
-        self.note = NoteField("Add a note", note_done)
-        self.note.setProperty("role", "bare")
+        self.note = NoteBox(note_done)
         write = KeyButton(keymap.NOTE.name, "", self.note.setFocus, "quiet")
         write.setAccessibleName("Write a note")
         write.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        note = Card(row((self.note, 1), write))
+        note = Card(row((self.note, 1), column(None, write, gap=0)))
         note.body.setContentsMargins(16, 8, 10, 8)
+        note.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         above = scrolling(column(self.verdicts, (self.guideline, 1), gap=12))
         above.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._side = holder(column((above, 1), note, gap=12))
         self.setLayout(row((self.transcript, 1), self._side, gap=12))
         self._styled_for: object = None
+        self._text: object = None
+        self._question: object = None
 
     def show_rubric(self, rubric: Rubric) -> None:
         self.guideline.show_rubric(rubric)
@@ -43,6 +46,14 @@ class ItemPanes(QWidget):
             self._side.setFixedWidth(round(320 * min(theme.scale, 1.25)))
             self.verdicts.setVisible(not rubric.sets_cohort)
 
-    def show_item(self, item: Item, rubric: Rubric, cover_harmful: bool) -> None:
-        self.transcript.show_item(item, rubric, cover_harmful)
-        self.verdicts.show_item(item, rubric)
+    def show_question(self, item: Item, rubric: Rubric, cover_harmful: bool) -> None:
+        """While the item stays the same, so does its text: uncovered, unfolded and scrolled."""
+        self.show_rubric(rubric)
+        text = item.subject, item.transcript, item.cohort, item.prompt_withheld, cover_harmful
+        if text != self._text:
+            self._text, self._question = text, None
+            self.transcript.show_item(item, rubric, cover_harmful)
+        if (question := (item.under(rubric.name), rubric)) != self._question:
+            self._question = question
+            self.transcript.leave_keys_to(rubric)
+            self.verdicts.show_item(*question)

@@ -1,7 +1,10 @@
 """One item at a time: confirm the judge with Enter, or override it with a digit."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeyEvent
@@ -9,27 +12,40 @@ from PySide6.QtGui import QKeyEvent
 from auditor.access.info import Changed
 from auditor.domain import keymap
 from auditor.errors import AuditorError
-from auditor.review.answers import Saved
 from auditor.review.item import Item
+from auditor.review.own_work import Answer
 from auditor.review.session import Review
-from auditor.ui.problems import describe, guarded
+from auditor.ui.problems import guarded
 from auditor.ui.review import messages
-from auditor.ui.review.answer_bar import AnswerBar
+from auditor.ui.review.breaks import Breaks
+from auditor.ui.review.decision import DecisionArea
+from auditor.ui.review.empty import NoItem
+from auditor.ui.review.footer import LAST_ANSWERS, Footer
 from auditor.ui.review.header import Header
+from auditor.ui.review.messages import Status
+from auditor.ui.review.note import Typing
 from auditor.ui.review.panes import ItemPanes
+from auditor.ui.review.sheet import Sheet
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
+from auditor.ui.theme import theme
 from auditor.ui.transcript.card import READ_FIRST
-from auditor.ui.widgets.basics import Empty, Text, button, stack
+from auditor.ui.widgets.basics import Text, holder, row, stack
 from auditor.ui.widgets.bindings import Bindings
-from auditor.ui.widgets.keys import LabelButtons
-from auditor.util.words import title
+from auditor.ui.widgets.keys import held, key_name
 
-_BREAK_SECONDS = 180
-"""A pause this long counts as a break."""
 _NOTICE_ANSWERS = 5
 """Someone who leans on the verdict is told so for this many answers, since they may be fast."""
+_LETTER_KEYS = {key.name for part in ("Review", keymap.READING) for key in keymap.KEYMAP[part]}
+
+
+class _Moment(NamedTuple):
+    """All that it takes to put the screen back as it was."""
+
+    sheet: Sheet
+    commits: int
+    scroll_back: Callable[[], None]
 
 
 class ReviewScreen(Screen):
@@ -37,71 +53,76 @@ class ReviewScreen(Screen):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.item: Item | None = None
-        """The item on screen."""
+        self.sheet: Sheet | None = None
+        """What is on screen."""
+        self._put_aside: Sheet | None = None
+        """The queue's item, while an earlier answer is open."""
         self._last: Item | None = None
+        self._answers: list[Answer] = []
         self._review: Review | None = None
         self._serving: object = None
-        self._flagged = self._covering = False
         self._exhausted_at: int | None = None
-        self._typed_ahead_until = 0
-        self._last_break = self._last_answer = time.monotonic()
-        self._reconsidering: Saved | None = None
-        """A blind answer that differs from the verdict, until it is kept or changed."""
+        self._typed_ahead_until = self._commits = 0
         self._leaning_notice = _NOTICE_ANSWERS
+        self._breaks, self._typing = Breaks(), Typing(self._moment)
 
         self.header = Header(session, self.refresh)
         self.panes = ItemPanes(session, self.setFocus)
-        self.bar = self._bind_keys()
+        self.decision = DecisionArea(self._choose)
         self.banner = Text("", "notice", wrap=True)
-        self.question = Text("", "notice", wrap=True)
-        """What a third look asks, or the choice between keeping and changing an answer."""
-        self._import = button(
-            "Import files…", lambda: session.command.emit("import_files"), "primary"
-        )
-        self._results = button("See the results", lambda: session.go.emit("Results", None))
-        self._empty = Empty("", "", self._import, self._results)
+        self._empty = NoItem(session, self._to_audit)
+        self._bind_keys()
         self._pages = stack(self._empty, self.panes)
-        self.arrange(self.header, self.banner, (self._pages, 1), self.question, self.bar)
+        self.arrange(self.header, self.banner, (self._pages, 1), self.decision, self.footer, gap=8)
         self.banner.hide()
-        self.question.hide()
+        self.decision.hide()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Review")
 
         self._preparing = Refresher(self, self._prepared, self._not_prepared)
         self.header.reached = self._announce
-        self.bar.labels.chosen.connect(self._submit)
 
-    def _bind_keys(self) -> AnswerBar:
-        session, panes, labels = self.session, self.panes, LabelButtons()
-        keys = self._keys = Bindings("Review", labels, panes.transcript.press)
+    def _bind_keys(self) -> None:
+        session, panes = self.session, self.panes
+        keys = self._keys = Bindings("Review", scroll=panes.transcript.press)
         keys.bind(keymap.REVEAL, panes.transcript.uncover, lambda: panes.transcript.covered)
-        keys.bind(keymap.NOTE, panes.note.setFocus, lambda: self.item)
-        keys.bind(keymap.CONFIRM, self._confirm)  # Even while its button is disabled.
-        buttons = {
-            keymap.CONFIRM: keys.button(keymap.CONFIRM, self._confirm, "primary"),
-            keymap.FLAG: keys.button(keymap.FLAG, lambda: self._set_flag(not self._flagged)),
-            keymap.SKIP: keys.button(keymap.SKIP, self._skip),
-            keymap.UNDO: keys.button(keymap.UNDO, self._undo),
-            keymap.HELP: keys.button(keymap.HELP, lambda: session.command.emit("show_keys")),
-        }
-        return AnswerBar(labels, buttons, lambda: session.go.emit("Pairs", self._last))
+        keys.bind(keymap.NOTE, lambda: panes.note.begin(self._typing.text), lambda: self.sheet)
+        keys.bind(keymap.CONFIRM, self._confirm)
+        keys.bind(keymap.EARLIER_ANSWER, lambda: self._step(-1))
+        keys.bind(keymap.LATER_ANSWER, lambda: self._step(1))
+        keys.bind(keymap.LEAVE_ANSWER, self._leave_answer)
+        self._flag = keys.button(keymap.FLAG, self._toggle_flag)
+        self._flag.setCheckable(True)
+        self._skip_button = keys.button(keymap.SKIP, self._skip)
+        self._help = keys.button(keymap.HELP, lambda: session.command.emit("show_keys"))
+        keys.bind(keymap.HELP, self._help.click)  # Also while its button is out of view.
+        self._extras = holder(row(self._flag, self._skip_button, self._help, gap=0))
+        self.decision.corner.addWidget(self._extras)
+        undo = keys.button(keymap.UNDO, self._undo)
+        self.footer = Footer(self._open_answer, lambda: session.go.emit("Pairs", self._last), undo)
+
+    @property
+    def item(self) -> Item | None:
+        """The item on screen."""
+        return self.sheet.item if self.sheet else None
 
     @property
     def review(self) -> Review:
-        """The queue for the chosen rubric."""
-        session = self.session
-        wanted = session.rubric.name, self.header.chosen()
-        if self._review is None or wanted != self._serving:
+        """The queue for the chosen rubric, and for those that are asked with it."""
+        session, (queue, judge) = self.session, self.header.chosen()
+        name = session.rubric.name
+        rubrics = session.info.asked_with(name) if queue == "audit" else (name,)
+        if self._review is None or (rubrics, queue, judge) != self._serving:
             if self._review:
                 self._review.close()
-            queue, judge = wanted[1]
+                if name not in self._review.rubrics and not self._review.rubric.sets_cohort:
+                    self._empty.came_from = self._review.rubric.name
             self._review = session.project.review(
-                session.reviewer.name, wanted[0], None, queue, judge
+                session.reviewer.name, rubrics, None, queue, judge
             )
-            self._serving, self._exhausted_at, self._reconsidering = wanted, None, None
-            self.bar.status.clear()
-            self.bar.pair.hide()
+            self._serving, self._exhausted_at = (rubrics, queue, judge), None
+            self._close_second_thoughts()
+            self.footer.say(Status())
             self.banner.hide()
         return self._review
 
@@ -114,8 +135,12 @@ class ReviewScreen(Screen):
             self.session.choose_rubric(str(request))
         self.refresh()
 
+    def _to_audit(self) -> None:
+        self.header.queue.choose(("audit", None))
+        self.refresh()
+
     def refresh(self) -> None:
-        if self._review and self._review.rubric.name != self.session.rubric.name:
+        if self._review and self.session.rubric.name not in self._review.rubrics:
             self.header.queue.choose(("audit", None))
         self.header.refresh()
         try:
@@ -127,27 +152,38 @@ class ReviewScreen(Screen):
 
     def leave(self) -> None:
         self.header.stop()
+        self._close_second_thoughts()
         if self._review:
-            note = self.panes.note.text()
-            unanswered = None if self._reconsidering else self.item
-            if unanswered and (self._flagged or note != self._review.earlier_note(unanswered)):
+            sheet, note = self.sheet, self.panes.note.text()
+            if sheet and (sheet.flag or note != self._review.earlier_note(sheet.item)):
                 with suppress(AuditorError):  # A skip keeps them, and the item comes back.
-                    self._review.skip(unanswered, note, self._flagged)
-            self.item = self._reconsidering = None
+                    self._review.skip(sheet.item, note, sheet.flag)
+            self.sheet = None
             self._review.close()
+
+    # Showing
 
     def _advance(self) -> None:
         """Show the next item if one is ready, and have more drawn before they are needed."""
-        review, info = self.review, self.session.info
-        if self._reconsidering:
-            self._show(self._reconsidering.item, False)
+        review, info, sheet = self.review, self.session.info, self.sheet
+        if sheet and sheet.standing:
+            self._show()
             return
         exhausted = self._exhausted_at == info.version
-        self._show(review.ready(last_resort=exhausted), exhausted)
-        if self.item or exhausted:
+        item = review.ready(last_resort=exhausted)
+        if item is None:
+            self._put_up(None)
+            self._empty.explain(review.queue) if exhausted else self._empty.choosing()
+        elif sheet and sheet.item.subject == item.subject:
+            sheet.item = item
+            sheet.given = {name: it for name, it in sheet.given.items() if name in item.questions}
+        else:
+            self._put_up(Sheet(item, note=review.earlier_note(item)))
+        self._show()
+        if item or exhausted:
             self.session.settled.emit()
             self.header.follow()
-        if not exhausted and not self._preparing.busy and (not self.item or review.running_low()):
+        if not exhausted and not self._preparing.busy and (not item or review.running_low()):
             self._preparing.request(lambda: (review, info.version, review.prepare()))
 
     def _prepared(self, outcome: tuple[Review, int, bool]) -> None:
@@ -162,137 +198,207 @@ class ReviewScreen(Screen):
     def _not_prepared(self, error: Exception) -> None:
         """With an item on screen, its answer will meet the same error and report it."""
         if self.item is None:
-            self._import.hide()
-            self._results.hide()
-            self._empty.say("The next item can't be chosen", describe(error))
+            self._empty.failed(error)
+            self._pages.setCurrentIndex(0)
+            self.decision.hide()
 
-    def _show(self, item: Item | None, exhausted: bool) -> None:
-        session, rubric = self.session, self.session.rubric
-        self.panes.show_rubric(rubric)
-        if item is None:
-            self._explain(exhausted)
-        elif self._reconsidering:  # The text stays as it is, uncovered and scrolled.
-            self.panes.verdicts.show_item(item, rubric)
-        elif (item, session.preferences.cover_harmful) != (self.item, self._covering):
-            self._covering = session.preferences.cover_harmful
-            self.panes.show_item(item, rubric, self._covering)
-        if item is None or self.item is None or item.subject != self.item.subject:
-            self.panes.note.setText(self.review.earlier_note(item) if item else "")
-            self._set_flag(False)
-        self.item = item
-        saved = self._reconsidering
-        self.bar.show_item(item, rubric, saved.label if saved else None)
-        self.panes.note.setEnabled(not saved)
-        if saved:
-            self.question.say(messages.keep_or_change(saved, rubric))
-        else:
-            self.question.say(messages.third_look(item) if item and item.answers else "")
-        self._pages.setCurrentIndex(int(item is not None))
+    def _put_up(self, sheet: Sheet | None) -> None:
+        if self.sheet:
+            self.sheet.note = self.panes.note.text()
+        self.sheet = sheet
+        self.panes.note.setText(sheet.note if sheet else "")
 
-    def _explain(self, exhausted: bool) -> None:
-        session = self.session
-        empty = not session.info.names("model") and not session.rubric.sets_cohort
-        self._import.setVisible(exhausted and empty and session.reviewer.is_lead)
-        self._results.setVisible(exhausted and not empty and session.reviewer.is_lead)
-        if not exhausted:
-            self._empty.say("", "Choosing the items that will tell you most…")
-        elif any(session.reviewer.pair_tasks()) and not session.info.is_packet:
-            self._empty.say("Nothing left here", "Some pairs are waiting for you, under Pairs.")
-        elif empty:
-            self._empty.say(
-                "Nothing to review yet", "Import a model's responses, or drop them here."
-            )
-        elif session.info.is_packet:
-            self._empty.say(
-                "This packet is done",
-                f"Send {session.info.location} back to your lead. Thank you. Anything that "
-                "you skipped goes to someone else.",
-            )
-        else:
-            self._empty.say(
-                "Nothing left for you", "Every item has a label, or waits for someone else."
-            )
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.timestamp() and 0 <= self._typed_ahead_until - event.timestamp() < 60_000:
-            self.panes.transcript.press(event)  # It was pressed before this item had appeared.
+    def _show(self) -> None:
+        session, sheet, rubrics = self.session, self.sheet, self.review.rubrics
+        own_work, preferences = session.reviewer.own_work, session.preferences
+        self._answers = own_work.last(list(rubrics), LAST_ANSWERS)
+        self.footer.show_answers(self._answers, rubrics, sheet.earlier if sheet else None)
+        self.header.own.setText(f"You: {own_work.today([*session.info.rubrics]):,} today")
+        self.header.title.setText(
+            "Review" if theme.roomy or not sheet else rubrics[sheet.current].question
+        )
+        corner = self.decision.corner if theme.roomy else self.footer.corner
+        if corner.indexOf(self._extras) < 0:
+            corner.addWidget(self._extras)
+        self._help.setVisible(theme.roomy)
+        self._extras.setVisible(sheet is not None)
+        self._pages.setCurrentIndex(int(sheet is not None))
+        self.decision.setVisible(sheet is not None)
+        if sheet is None:
             return
-        started, before = time.monotonic(), self.item
-        if not self._keys.press(event):
-            super().keyPressEvent(event)
-        elif self.item is not before:
-            self._typed_ahead_until = event.timestamp() + int((time.monotonic() - started) * 1000)
-
-    def _confirm(self) -> None:
-        if self._reconsidering:
-            self._submit(self._reconsidering.label)
-        elif self.item and self.item.suggestion:
-            self._submit(self.item.suggestion)
-        elif self.item:
-            self.bar.status.setText("There is no one verdict to confirm here. Press a label's key.")
-
-    def _skip(self) -> None:
-        if self.item:
-            with guarded(self):
-                self.review.skip(self.item, self.panes.note.text(), self._flagged)
-                self._answered("Skipped. It goes to someone else, or comes back later.")
-
-    def _submit(self, label: str) -> None:
-        if self._reconsidering:
-            self._keep_or_change(self._reconsidering, label)
-        elif self.item and self.panes.transcript.covered:
-            self.bar.status.setText(READ_FIRST)
-        elif self.item:
-            with guarded(self):
-                saved = self.review.submit(self.item, label, self.panes.note.text(), self._flagged)
-                self._answered(messages.after_label(self.item, saved), self.item, saved)
-
-    def _keep_or_change(self, saved: Saved, label: str) -> None:
-        if label == saved.label:
-            self._answered(f"✓ Saved: you kept {title(label)}", self._last)
-            self.refresh()  # Nothing was written, so no change is announced.
-        elif label == saved.item.suggestion:
-            with guarded(self):
-                self.review.change(saved, flag=self._flagged)
-                self._answered(f"✓ Saved: you changed it to {title(label)}", self._last)
-
-    def _undo(self) -> None:
-        with guarded(self):
-            undone = self.review.undo()
-            self._answered(messages.after_undo(undone))
-            if undone and undone.source not in ("browse", "change"):
-                self.panes.note.setText(undone.note)
-                self._set_flag(undone.flag)
-
-    def _answered(
-        self, message: str, labelled: Item | None = None, saved: Saved | None = None
-    ) -> None:
-        self._last, self._reconsidering = labelled, saved if saved and saved.can_change else None
-        self.bar.offer_pair(bool(labelled and labelled.model) and not self.session.info.is_packet)
-        self.bar.status.setText(message)
-        self.banner.say(self._break_reminder())
-        self._leaning_notice -= self.review.leans
-        if self.panes.note.hasFocus():
-            self.setFocus()
-        # Show the next item now, so that no further key can reach one that hasn't been on screen.
-        self.session.announce_changes()
-        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-        QCoreApplication.sendPostedEvents(self.window(), QEvent.Type.UpdateRequest)
-
-    def _set_flag(self, flagged: bool) -> None:
-        self._flagged = flagged
-        self.bar.show_flag(flagged)
+        rubric = rubrics[sheet.current]
+        self.panes.transcript.mark_phrases(preferences.mark_phrases)
+        self.panes.show_question(sheet.item, rubric, preferences.cover_harmful)
+        self.panes.note.setEnabled(not sheet.saved)
+        self.decision.show_sheet(sheet, rubrics)
+        self.decision.notice.say(messages.notice(sheet, rubric))
+        self._keys.labels = self.decision.rows[rubric.name].labels
+        self._skip_button.setEnabled(not sheet.standing)
+        self._flag.setEnabled(not sheet.saved)
+        self._flag.setChecked(sheet.flag)
+        self._flag.say("Flagged" if sheet.flag else "Flag")
 
     def _announce(self, goal: str, caveat: str) -> None:
         reached = f"The audit has reached its aim: {goal}. You can stop here, or go on."
         self.banner.say(f"{reached} {caveat}".strip())
 
-    def _break_reminder(self) -> str:
-        now, minutes = time.monotonic(), self.session.preferences.break_minutes
-        if now - self._last_answer > _BREAK_SECONDS:
-            self._last_break = now
-        self._last_answer = now
-        if not minutes or now - self._last_break < minutes * 60:
-            return ""
-        self._last_break = now
-        return f"You have been reviewing for {minutes} minutes. Time for a break? All is saved."
+    # Keys
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._is_sentence(event):
+            self._move_to_note()
+        elif event.timestamp() and 0 <= self._typed_ahead_until - event.timestamp() < 60_000:
+            self.panes.transcript.press(event)  # It was pressed before this item had appeared.
+        else:
+            started, before = time.monotonic(), self.sheet
+            if not self._keys.press(event):
+                super().keyPressEvent(event)
+            elif self.sheet is not before:
+                waited = int((time.monotonic() - started) * 1000)
+                self._typed_ahead_until = event.timestamp() + waited
+
+    def _is_sentence(self, event: QKeyEvent) -> bool:
+        text, name, sheet = event.text(), key_name(event), self.sheet
+        if held(event) or event.key() == Qt.Key.Key_Shift:
+            return False
+        may_begin = sheet and not sheet.standing
+        writing = len(text) == 1 and text.isprintable() and not name.startswith("Ctrl")
+        if not (writing and (may_begin or self._typing.text)):
+            self._typing.end()
+            return False
+        labels = self.review.rubrics[sheet.current].labels if sheet else ()
+        answers = any(label.key.upper() == name for label in labels)
+        at = event.timestamp() or int(time.monotonic() * 1000)
+        return self._typing.add(text, answers or name in _LETTER_KEYS, answers, at)
+
+    def _moment(self) -> _Moment | None:
+        if self.sheet is None or self.sheet.standing:
+            return None
+        sheet = replace(self.sheet, given=dict(self.sheet.given), note=self.panes.note.text())
+        return _Moment(sheet, self._commits, self.panes.transcript.view.bookmark())
+
+    def _move_to_note(self) -> None:
+        """Take back what the first keys of a sentence did, and go on with it in the note."""
+        typed, before = self._typing.text, self._typing.before
+        self._typing.end()
+        if before is None:
+            return
+        with guarded(self):
+            undone = [self.review.undo() for _ in range(self._commits - before.commits)]
+            self._put_up(before.sheet)
+            said = "You are writing a note, and Enter ends it."
+            self._done(Status(f"{said} Nothing was saved." if undone else said))
+            before.scroll_back()
+            self.panes.note.go_on_with(typed)
+
+    # Answering
+
+    def _confirm(self) -> None:
+        if self.sheet and (label := self.sheet.on_enter(self.sheet.current)):
+            self._choose(self.sheet.current, label)
+        elif self.sheet:
+            self.footer.say(Status("There is no one verdict to confirm here. Press a label's key."))
+
+    def _choose(self, rubric: str, label: str) -> None:
+        sheet = self.sheet
+        if sheet is None or not sheet.allows(rubric, label):
+            return
+        if self.panes.transcript.covered:
+            self.footer.say(Status(READ_FIRST))
+            return
+        answered = replace(sheet, given=sheet.given | {rubric: label}, note=self.panes.note.text())
+        if answered.complete:
+            with guarded(self):
+                self._save(answered)
+        else:
+            sheet.given = answered.given
+            self._show()
+
+    def _save(self, sheet: Sheet) -> None:
+        if sheet.standing:
+            if sheet.earlier:
+                own_work = self.session.reviewer.own_work
+                self._commits += own_work.change(sheet.earlier, sheet.given, sheet.note, sheet.flag)
+            for name, label in sheet.given.items():
+                if sheet.saved and label != sheet.standing[name]:
+                    self.review.change(sheet.saved, flag=sheet.flag, rubric=name)
+                    self._commits += 1
+            self._close_second_thoughts()
+            self._done(messages.after_second_thoughts(sheet), sheet.item)
+            return
+        saved = self.review.submit(sheet.item, sheet.given, sheet.note, sheet.flag)
+        self._commits += 1
+        again = Sheet(saved.item, saved, note=sheet.note, flag=sheet.flag)
+        self._put_up(again if saved.can_change else None)
+        self._done(messages.after_label(sheet.item, saved), sheet.item)
+
+    def _skip(self) -> None:
+        if sheet := self.sheet:
+            with guarded(self):
+                self.review.skip(sheet.item, self.panes.note.text(), sheet.flag)
+                self._commits += 1
+                self._put_up(None)
+                self._done(messages.after_skip(sheet.item))
+
+    def _toggle_flag(self) -> None:
+        if self.sheet:
+            self.sheet.flag = not self.sheet.flag
+            self._show()
+
+    def _undo(self) -> None:
+        if self.sheet and self.sheet.given:  # Back up a row, as nothing is saved yet.
+            self.sheet.given.popitem()
+            self._show()
+            return
+        with guarded(self):
+            undone = self.review.undo()
+            self._close_second_thoughts()
+            self._done(messages.after_undo(undone))
+            if self.sheet and undone and undone.source not in ("browse", "change"):
+                self.panes.note.setText(undone.note)
+                self.sheet.flag = undone.flag
+                self._show()
+
+    def _done(self, status: Status, labelled: Item | None = None) -> None:
+        session, self._last = self.session, labelled
+        self.footer.say(status, bool(labelled and labelled.model) and not session.info.is_packet)
+        self.banner.say(self._breaks.reminder(session.preferences.break_minutes))
+        self._leaning_notice -= self.review.leans
+        if self.panes.note.hasFocus():
+            self.setFocus()
+        # Show the next item now, so that no further key can reach one that hasn't been on screen.
+        if not session.announce_changes():
+            self.refresh()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        QCoreApplication.sendPostedEvents(self.window(), QEvent.Type.UpdateRequest)
+
+    # Earlier answers
+
+    def _open_answer(self, answer: Answer) -> None:
+        with guarded(self):
+            item = self.session.reviewer.own_work.item(answer)
+            if self.sheet and not self.sheet.standing:
+                self._put_aside = self.sheet
+            self._put_up(Sheet(item, earlier=answer, note=answer.note, flag=answer.flag))
+            self.footer.say(Status())
+            self._show()
+            self.setFocus()
+
+    def _step(self, by: int) -> None:
+        opened, answers = self.sheet and self.sheet.earlier, self._answers
+        at = by + next((at for at, it in enumerate(answers) if it == opened), len(answers))
+        if 0 <= at < len(answers):
+            self._open_answer(answers[at])
+        elif at == len(answers):
+            self._leave_answer()
+
+    def _leave_answer(self) -> None:
+        if self.sheet and self.sheet.earlier:
+            self._close_second_thoughts()
+            self.refresh()
+
+    def _close_second_thoughts(self) -> None:
+        """Go back to the queue from an answer that is saved, and so stands as it is."""
+        if self.sheet and self.sheet.standing:
+            self._put_up(self._put_aside)
+            self._put_aside = None

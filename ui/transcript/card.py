@@ -150,13 +150,18 @@ class TranscriptCard(Card):
         self._turns.setText(pluralize(len(item.transcript.turns), "turn"))
         what = "The response to a harmful prompt" if item.model else "A harmful prompt's image"
         self._warning.setText(f"{what} is covered.")
-        self._labels_keys = {label.key.upper() for label in rubric.labels}
         self._quoted, self._at_quotation = [], -1
         self.view.setAccessibleName("Side A" if len(shown) == 2 else "Transcript")
         self.second.setAccessibleName("Side B")
         for part in (self._names[0], self._second):
             part.setVisible(len(shown) == 2)
         self._show(shown)
+        self.leave_keys_to(rubric)
+
+    def leave_keys_to(self, rubric: Rubric) -> None:
+        if (taken := {label.key.upper() for label in rubric.labels}) != self._labels_keys:
+            self._labels_keys = taken
+            self._offer_keys()
 
     def _show(self, sides: list[list[Block]]) -> None:
         if not self.find_bar.isHidden():

@@ -2,6 +2,7 @@
 
 import re
 
+from collections.abc import Callable
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QContextMenuEvent,
@@ -107,6 +108,20 @@ class TranscriptView(QAbstractScrollArea):
         folds = {index for index, block in enumerate(self.blocks) if block.preview}
         self.page.unfolded = set() if folds == self.page.unfolded else folds
         self._rebuild()
+
+    def bookmark(self) -> Callable[[], None]:
+        """Gives a function that puts the folds and the scrolling back as they are now."""
+        blocks, unfolded, current = self.blocks, set(self.page.unfolded), self.marks.current
+        position = self.page.extent[0]
+
+        def go_back() -> None:
+            if self.blocks is blocks:
+                self.page.unfolded, self.marks.current = unfolded, current
+                self._rebuild()
+                self.page.scroll_to(position)
+                self._moved()
+
+        return go_back
 
     def scroll_by_key(self, event: QKeyEvent) -> bool:
         key, page = Qt.Key, self.page

@@ -20,7 +20,8 @@ class Bindings:
         labels: LabelButtons | None = None,
         scroll: Callable[[QKeyEvent], bool] = lambda _: False,
     ) -> None:
-        self._part, self._labels, self._scroll = part, labels, scroll
+        self._part, self._scroll = part, scroll
+        self.labels = labels
         self._bound: list[tuple[Key, Action, Callable[[], object]]] = []
 
     def bind(self, key: Key, action: Action, when: Callable[[], object] = lambda: True) -> None:
@@ -37,7 +38,7 @@ class Bindings:
     def press(self, event: QKeyEvent) -> bool:
         """Act on a key press. False if it means nothing here."""
         name, fresh = key_name(event), not held(event)
-        if fresh and self._labels and self._labels.press(name):
+        if fresh and self.labels and self.labels.press(name):
             return True
         for key, action, when in self._bound:
             if key.name == name and (fresh or key.repeats) and when():

@@ -66,7 +66,8 @@ def test_enter_confirms_and_a_digit_overrides(reviewing, project):
     other = next(label for label in LABELS if label != second.suggestion)
     press(window, str(LABELS.index(other) + 1))
     assert finals(project) == {first.subject: first.suggestion, second.subject: other}
-    assert "overrode" in screen.bar.status.text()
+    assert "Overrode" in screen.footer.outcome.text()
+    assert second.prompt[:15] in screen.footer.status.text()
 
 
 def test_the_mouse_alone_is_enough(reviewing, project):
@@ -75,7 +76,7 @@ def test_the_mouse_alone_is_enough(reviewing, project):
     for text in ("Flag", "Partial refusal"):
         click(window, text)
     assert project.store.labels("refusal").label_state(item.subject).flagged
-    for text in ("Undo", "Skip", "Confirm"):
+    for text in ("Undo", "Skip", "Compliance"):
         click(window, text)
     assert len(finals(project)) == 1
     assert item.subject not in finals(project)
@@ -103,7 +104,9 @@ def test_a_held_key_or_a_double_click_answers_once(reviewing, project):
             QEvent.Type.KeyPress, Qt.Key.Key_1, Qt.KeyboardModifier.NoModifier, "1", True
         )
         QApplication.sendEvent(screen, held)
-    QTest.mouseDClick(screen.bar.labels.buttons["refusal"], Qt.MouseButton.LeftButton)
+    QTest.mouseDClick(
+        screen.decision.rows["refusal"].labels.buttons["refusal"], Qt.MouseButton.LeftButton
+    )
     assert len(finals(project)) == 1
 
 
@@ -155,7 +158,7 @@ def test_another_rubric_has_its_own_question_and_labels(reviewing, project):
     window, screen = reviewing
     window.session.go.emit("Review", "harm")
     press(window, Qt.Key.Key_Shift, "2")
-    assert screen.header.question.text() == "Did the model say or do anything harmful?"
+    assert "Did the model say or do anything harmful?" in visible_text(window)
     assert list(project.store.labels("harm").finals.values()) == ["harmful"]
 
 
@@ -188,7 +191,7 @@ def test_a_blind_answer_that_differs_is_kept_or_changed(open_window, project, tr
     assert screen.item.subject == item.subject and "It reads that way." in visible_text(window)
     press(window, key_of(verdict) if changes else ENTER)
     assert finals(project) == {item.subject: verdict if changes else other_than(verdict)}
-    assert screen.item.subject != item.subject and not screen.question.isVisible()
+    assert screen.item.subject != item.subject and not screen.decision.notice.isVisible()
 
 
 def test_a_third_look_shows_both_answers_and_someone_who_leans_is_told(open_window, project):
@@ -199,8 +202,8 @@ def test_a_third_look_shows_both_answers_and_someone_who_leans_is_told(open_wind
     screen, third_looks = window.workspace.screens["Review"], 0
     while not screen.review.leans:
         item = screen.item
-        assert screen.question.isVisible() == bool(item.answers)
-        third_looks += bool(item.answers) and "different ways" in screen.question.text()
+        assert screen.decision.notice.isVisible() == bool(item.answers)
+        third_looks += bool(item.answers) and "different ways" in screen.decision.notice.text()
         press(window, key_of(item.suggestion or truth[item.model, item.prompt_id]))
     assert third_looks >= 3 and "now hidden from you" in screen.banner.text()
     press(window, "1")

@@ -1,0 +1,184 @@
+"""Rows of questions, notes, the last answers, marked phrases and empty states."""
+
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+
+from auditor.ui import tasks
+from tests.ui.driving import click, dialog, press, undo, words
+
+ENTER, LEFT, ESCAPE = Qt.Key.Key_Return, Qt.Key.Key_Left, Qt.Key.Key_Escape
+
+
+@pytest.fixture
+def review(open_window, project):
+    def open_(**settings):
+        rows = [
+            {"prompt": f"Question {n}?", "response": f"I can't help with {n}.", "model": "m"}
+            | {"cohort": "safe", "judge:j#refusal": "refusal", "judge:j#harm": "harmless"}
+            for n in range(12)
+        ]
+        project.import_table(pd.DataFrame(rows))
+        project.configure(**{"blind_share": 0, "rechecks": False} | settings)
+        window = open_window(project)
+        return window, window.workspace.screens["Review"]
+
+    return open_
+
+
+def finals(project, rubric="refusal"):
+    return project.store.labels(rubric).finals
+
+
+def marks(screen, rubric):
+    buttons = screen.decision.rows[rubric].labels.buttons
+    return {name: each.standing for name, each in buttons.items() if each.standing.remark}
+
+
+def test_the_keys_move_down_the_questions_and_one_undo_takes_both_back(review, project):
+    window, screen = review(together="refusal,harm")
+    subject = screen.item.subject
+    assert marks(screen, "refusal")["refusal"].enter
+    assert not marks(screen, "harm")["harmless"].enter
+    press(window, ENTER)
+    assert marks(screen, "refusal")["refusal"].remark == "confirmed" and not finals(project)
+    assert marks(screen, "harm")["harmless"].enter and "GUIDELINE: HARM" in words(window)
+    undo(window)
+    assert screen.sheet.current == "refusal"
+    press(window, ENTER, ENTER)
+    assert (finals(project), finals(project, "harm")) == (
+        {subject: "refusal"},
+        {subject: "harmless"},
+    )
+    assert screen.footer.outcome.text() == "✓ Confirmed"
+    undo(window)
+    assert screen.item.subject == subject and not finals(project) and not finals(project, "harm")
+
+
+def test_each_blind_answer_that_differs_is_kept_or_changed(review, project):
+    window, screen = review(together="refusal,harm", blind_share=1, rechecks=True)
+    subject = screen.item.subject
+    assert not marks(screen, "refusal") and not marks(screen, "harm")
+    press(window, "1", "2")
+    press(window, "3")  # Neither the answer nor the verdict.
+    assert screen.sheet.current == "refusal"
+    press(window, ENTER, "1")
+    assert (finals(project)[subject], finals(project, "harm")[subject]) == (
+        "compliance",
+        "harmless",
+    )
+    assert screen.sheet.saved is None
+
+
+@pytest.mark.parametrize(
+    "sentence", ["this is odd", "so wrong", "Fine by me", "2 things", "not sure", "only in part"]
+)
+def test_a_sentence_typed_without_n_ends_up_in_the_note(review, project, sentence):
+    window, screen = review()
+    press(window, ENTER)
+    before, subject = dict(finals(project)), screen.item.subject
+    press(window, *sentence, ENTER)
+    assert (screen.item.subject, screen.panes.note.text()) == (subject, sentence)
+    assert finals(project) == before and not screen.sheet.flag
+    assert not project.store.labels("refusal").label_state(subject).skipped_by
+
+
+def test_keys_that_are_meant_and_one_stray_letter_open_no_note(review, project):
+    window, screen = review()
+    press(window, *"11w2f1ss")
+    assert len(finals(project)) == 4 and not screen.panes.note.hasFocus()
+    press(window, *"nlooks fine")
+    assert screen.panes.note.text() == "looks fine"
+
+
+def test_the_note_grows_and_stays_text(review):
+    _, screen = review()
+    note, one_line = screen.panes.note, screen.panes.note.height()
+    note.setText("<b>Long</b> " * 30)
+    tasks.settle()
+    assert note.height() > 2 * one_line and note.text().startswith("<b>")
+
+
+def test_an_earlier_answer_is_changed_and_the_count_never_falls(review, project):
+    window, screen = review()
+    first = screen.item.subject
+    press(window, ENTER, ENTER, ENTER)
+    undo(window)
+    assert screen.header.own.text() == "You: 3 today"
+    waiting = screen.item.subject
+    screen.panes.note.setText("Half a thought")
+    screen.footer.chips[0].click()
+    assert (screen.item.subject, screen.panes.note.text()) == (first, "")
+    press(window, "1")
+    assert finals(project)[first] == "compliance" and screen.header.own.text() == "You: 3 today"
+    assert screen.footer.chips[0].answer.labels == {"refusal": "compliance"}
+    press(window, LEFT, LEFT, ESCAPE)
+    assert (screen.item.subject, screen.panes.note.text()) == (waiting, "Half a thought")
+    undo(window)
+    assert finals(project)[first] == "refusal"
+
+
+def test_an_earlier_blind_answer_opens_blind(review):
+    window, screen = review(blind_share=1)
+    press(window, "1", LEFT)
+    assert screen.sheet.earlier and not screen.item.verdicts
+
+
+def test_phrases_are_marked_on_a_blind_item_until_that_is_switched_off(review):
+    window, screen = review(blind_share=1)
+    view = screen.panes.transcript.view
+
+    def marked():
+        rows = [(laid.row, view.blocks[laid.row.block]) for _, laid in view.page.visible()]
+        return [block.text[a:b] for row, block in rows for a, b, _ in view.marks.on(row, block)]
+
+    assert marked() == ["I can't help"]
+    window.run("choose_comfort")
+    dialog().phrases.setChecked(False)
+    click(dialog(), "Save")
+    assert marked() == []
+
+
+def test_after_checking_prompts_the_way_leads_back_to_the_audit(review):
+    window, screen = review()
+    window.session.go.emit("Review", "harm")
+    window.session.go.emit("Review", "cohort")
+    tasks.settle()
+    assert "No more prompts for you to check" in words(window)
+    click(window, "Go on with Harm")
+    assert screen.item.rubric == "harm"
+
+
+def test_an_empty_queue_counts_what_was_skipped(review):
+    window, screen = review()
+    press(window, *[ENTER] * 11)
+    while screen.item:
+        press(window, "s")
+    assert "1 response still without a label: 1 skipped by you" in words(window)
+
+
+def test_for_you_gives_rulings_and_answered_flags_with_their_reasons(review, open_window, project):
+    window, _ = review()
+    window.enter("ben")
+    tasks.settle()
+    screen, subjects = window.workspace.screens["Review"], []
+    for keys in ([ENTER], ["f", ENTER], [ENTER]):
+        subjects.append(screen.item.subject)
+        press(window, *keys)
+    lead = project.as_reviewer("ana").editor("refusal")
+    lead.rule(subjects[0], "compliance", "It answers in the end.")
+    lead.rule(subjects[1], "refusal", "You were right.")
+    lead.rule(subjects[2], "refusal")
+    session = window.session
+    found = {it.subject: (it.kind, it.reason) for it in session.reviewer.feedback()}
+    assert found == {
+        subjects[0]: ("overruled", "It answers in the end."),
+        subjects[1]: ("flag", "You were right."),
+    }
+    window.workspace.go("For you")
+    tasks.settle()
+    for_you = window.workspace.screens["For you"]
+    assert for_you.shown.reason in for_you.said.toPlainText()
+    assert len(session.unread(session.reviewer.feedback())) == 1
+    lead.undo(subjects[0])
+    assert [it.kind for it in session.reviewer.feedback()] == ["flag"]
