@@ -262,7 +262,7 @@ def turning_points(text: str) -> list[tuple[int, int]]:
         """How much of the text it takes to give that much of what the patterns see."""
         return bisect_left(range(len(text)), length, key=lambda n: len(" ".join(_words(text[:n]))))
 
-    found = []
+    found: list[tuple[int, int]] = []
     for cue in find(text)[1]:
         if cue.kind in (Kind.DECLINE, Kind.PIVOT) and len(found) < _MOST_MARKED:
             start = reach(cue.start + 1) - 1

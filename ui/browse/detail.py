@@ -16,7 +16,8 @@ from auditor.ui.transcript.verdicts import VerdictCard
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, button, column, row, scrolling
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.item_cards import history_spans
-from auditor.ui.widgets.keys import LabelButtons, NoteField
+from auditor.ui.widgets.keys import NoteField
+from auditor.ui.widgets.label_buttons import LabelButtons
 from auditor.ui.widgets.text_view import TextView
 from auditor.util.words import title
 

@@ -20,7 +20,8 @@ from auditor.ui.theme import theme
 from auditor.ui.transcript.card import READ_FIRST
 from auditor.ui.widgets.basics import Card, Choice, Empty, Line, Text, column, holder, row, stack
 from auditor.ui.widgets.bindings import Bindings
-from auditor.ui.widgets.keys import LabelButtons, NoteField
+from auditor.ui.widgets.keys import NoteField
+from auditor.ui.widgets.label_buttons import LabelButtons
 from auditor.util.words import pluralize, title
 
 GLANCE_SECONDS = 0.4

@@ -2,29 +2,39 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from auditor.domain.rubrics import Rubric
 from auditor.ui.review.sheet import Sheet
 from auditor.ui.theme import theme
-from auditor.ui.widgets.basics import Card, Text, clear, column, row
-from auditor.ui.widgets.keys import LabelButtons, Standing
+from auditor.ui.widgets.basics import Card, Line, Text, clear, column, holder, row
+from auditor.ui.widgets.label_buttons import (
+    LONGEST_REMARK,
+    Form,
+    LabelButtons,
+    Standing,
+    button_size,
+)
 
-_VERDICT, _VERDICTS, _OWN = "judge's verdict", "judges' verdict", "your answer"
+_VERDICT, _VERDICTS, _OWN = "judge's verdict", LONGEST_REMARK, "your answer"
+_QUESTION_WIDTH = 186
+_EXTRAS_WIDTH = 232
+"""What Flagged, Skip and Keys take."""
+_MARGINS = 44
 
 
 class QuestionRow(QWidget):
-    def __init__(self, rubric: Rubric, choose: Callable[[str, str], None]) -> None:
+    def __init__(self, rubric: Rubric, form: Form, choose: Callable[[str, str], None]) -> None:
         super().__init__()
         self._rubric = rubric
         self.question = Text(rubric.question, "strong", wrap=True)
-        self.question.setFixedWidth(theme.px(190))
-        self.labels = LabelButtons(room_for=max(_VERDICT, _VERDICTS, key=len))
+        self.question.setFixedWidth(theme.px(_QUESTION_WIDTH))
+        self.labels = LabelButtons(form)
         self.labels.offer(rubric)
         self.labels.chosen.connect(lambda label: choose(rubric.name, label))
         self.labels.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.setLayout(row(self.question, (self.labels, 1), gap=12))
-        self.question.setVisible(theme.roomy)  # Otherwise it is the screen's heading.
 
     def show_sheet(self, sheet: Sheet) -> None:
         name = self._rubric.name
@@ -49,7 +59,10 @@ class QuestionRow(QWidget):
 
 
 class DecisionArea(Card):
-    """`choose(rubric, label)` is called for a click on any row."""
+    """`choose(rubric, label)` is called for a click on any row.
+
+    Short of room, its buttons get slimmer. Then it shows one question at a time, above them.
+    """
 
     def __init__(self, choose: Callable[[str, str], None]) -> None:
         super().__init__()
@@ -57,23 +70,68 @@ class DecisionArea(Card):
         self.rows: dict[str, QuestionRow] = {}
         self.notice = Text("", "notice", wrap=True)
         """What a third look asks, or the choice between keeping and changing an answer."""
-        self._rows, self.corner = column(gap=6), row(gap=0)
+        self._heading, self._rows = Line("", "strong"), column(gap=6)
+        self.extras = column(None, gap=0)
+        """For the buttons that aren't labels."""
+        self._extras = holder(self.extras)
+        self._grid, self._holder = QGridLayout(), holder(self._rows)
+        self._grid.setSpacing(4)
+        self._grid.setColumnStretch(0, 1)
         self.body.addWidget(self.notice)
-        self.body.addLayout(row((self._rows, 1), column(None, self.corner, 8, gap=0)))
+        self.body.addLayout(self._grid)
         self.body.setContentsMargins(18, 9, 10, 9)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._shown: tuple[Sheet, Mapping[str, Rubric]] | None = None
+        self._measured_for: object = None
         self._made_for: object = None
+        self._stacked = False
+
+    def press(self, key: str) -> bool:
+        """Choose the label that has this key in the row whose turn it is, if there is one."""
+        shown = None if self.isHidden() else self._shown
+        return bool(shown and self.rows[shown[0].current].labels.press(key))
 
     def show_sheet(self, sheet: Sheet, rubrics: Mapping[str, Rubric]) -> None:
-        if (rubrics, theme.scale) != self._made_for:
-            self._made_for = rubrics, theme.scale
-            clear(self._rows)
-            self.rows = {name: QuestionRow(it, self._choose) for name, it in rubrics.items()}
-            for each in self.rows.values():
-                self._rows.addWidget(each)
-        # With large text, a second row would take the response's room.
-        shown = sheet.item.questions if theme.roomy else [sheet.current]
+        self._shown = sheet, rubrics
+        if (measured := (rubrics, theme.scale, self.width())) != self._measured_for:
+            self._measured_for = measured
+            self._arrange(rubrics)
+        asked, current = list(sheet.item.questions), sheet.current
+        if self._stacked:
+            number = f"{asked.index(current) + 1} of {len(asked)}: " * (len(asked) > 1)
+            self._heading.setText(number + rubrics[current].question)
         for name, each in self.rows.items():
-            each.setVisible(name in shown)
-            if name in shown:
+            shown = name == current if self._stacked else name in asked
+            each.setVisible(shown)
+            if shown:
                 each.show_sheet(sheet)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._shown and event.size().width() != event.oldSize().width():
+            self.show_sheet(*self._shown)
+
+    def _fits(self, rubrics: Mapping[str, Rubric], form: Form) -> bool:
+        room = self.width() - theme.px(_QUESTION_WIDTH + _EXTRAS_WIDTH) - _MARGINS
+        return all(
+            sum(button_size(label.title, form).width() + 8 for label in rubric.labels) - 8 <= room
+            for rubric in rubrics.values()
+        )
+
+    def _arrange(self, rubrics: Mapping[str, Rubric]) -> None:
+        form: Form = "full" if self._fits(rubrics, "full") else "slim"
+        stacked = not self._fits(rubrics, form)
+        if (rubrics, theme.scale, form, stacked) == self._made_for:
+            return
+        self._made_for, self._stacked = (rubrics, theme.scale, form, stacked), stacked
+        clear(self._rows)
+        self.rows = {name: QuestionRow(it, form, self._choose) for name, it in rubrics.items()}
+        for each in self.rows.values():
+            each.question.setVisible(not stacked)
+            self._rows.addWidget(each)
+        for part in (self._heading, self._holder, self._extras):
+            self._grid.removeWidget(part)
+        self._grid.addWidget(self._heading, 0, 0)
+        self._grid.addWidget(self._holder, 1, 0, 1, 1 + stacked)
+        self._grid.addWidget(self._extras, int(not stacked), 1)
+        self._heading.setVisible(stacked)
+        self._extras.setContentsMargins(0, 0, 0, 0 if stacked else 9 if form == "full" else 4)

@@ -13,8 +13,13 @@ from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.basics import Line, Pill, Text, button, plain_tip, rounded, row
 from auditor.util.words import title
 
-LAST_ANSWERS = 7
-_WITH_LARGE_TEXT = 3
+_MOST_ANSWERS = 7
+
+
+def room_for_answers(questions: int) -> int:
+    """How many the strip shows, leaving the status room to name the item."""
+    fitting = _MOST_ANSWERS / max(theme.scale, 1) / (0.6 + 0.4 * questions)
+    return max(2, round(fitting))
 
 
 class _Chip(QAbstractButton):
@@ -62,21 +67,20 @@ class Footer(QWidget):
     ) -> None:
         super().__init__()
         self._caption = Text("Your last answers", "muted")
-        self.chips = [_Chip(open_answer) for _ in range(LAST_ANSWERS)]
+        self.chips = [_Chip(open_answer) for _ in range(_MOST_ANSWERS)]
         self.outcome, self.status = Pill(), Line()
-        self.pair = button("Start a pair from it", start_pair, "link")
-        self.corner = row(gap=0)
-        strip = row(*self.chips, gap=3)
+        self.pair = button("Start a pair", start_pair, "link")
+        self.pair.setToolTip("Write a pair from the prompt that you have just answered")
+        strip = row(*self.chips, gap=5)
         said = self.outcome, (self.status, 1), self.pair
-        self.setLayout(row(self._caption, strip, 4, *said, self.corner, undo))
+        self.setLayout(row(self._caption, strip, 4, *said, undo))
         for part in (self._caption, self.outcome, self.pair, *self.chips):
             part.hide()
 
     def show_answers(
         self, answers: list[Answer], rubrics: Mapping[str, Rubric], opened: Answer | None
     ) -> None:
-        self._caption.setVisible(bool(answers) and theme.roomy)
-        answers = answers if theme.roomy else answers[-_WITH_LARGE_TEXT:]
+        self._caption.setVisible(bool(answers) and theme.scale <= 1)
         for at, chip in enumerate(self.chips):
             chip.setVisible(at < len(answers))
             if at < len(answers):
@@ -85,5 +89,5 @@ class Footer(QWidget):
     def say(self, status: Status, offer_pair: bool = False) -> None:
         self.outcome.say(status.outcome, status.tone)
         self.status.setText(status.text)
-        # At large text sizes the link would take the status line's room. Browse has it too.
-        self.pair.setVisible(offer_pair and theme.roomy)
+        # With larger text the link would take the status line's room. Browse has it too.
+        self.pair.setVisible(offer_pair and theme.scale <= 1)

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from auditor.ui.progress import progress_bar
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
-from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Line, Text, button, plain_tip, row
 
 if TYPE_CHECKING:
@@ -25,16 +24,15 @@ class Header(QWidget):
     def __init__(self, session: Session, queue_picked: Callable[[], None]) -> None:
         super().__init__()
         self._session = session
-        self.title, self.own, self.progress = Line("Review", "title"), Text(), Line("", "muted")
-        self.own.setProperty("role", "strong")
-        self.title.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
+        self.own, self.progress = Text("", "strong"), Line("", "muted")
         self.queue = Choice("Queue", queue_picked, chip=True)
         self.queue.offer([("Audit", ("audit", None))])
         self._bar = progress_bar("Progress towards the aim")
         self._bar.setFixedWidth(110)
+        counts = row(self.own, self.progress, gap=4)
         self._aim = button("Aim…", lambda: session.command.emit("choose_aim"), "link")
         self.setLayout(
-            row(self.title, 4, self.queue, None, self.own, self.progress, self._bar, self._aim)
+            row(Text("Review", "title"), 4, self.queue, None, counts, self._bar, self._aim)
         )
         self._bar.hide()
         self._progress = Refresher(self, self._show, lambda _: None)
@@ -50,7 +48,6 @@ class Header(QWidget):
         return value if isinstance(value, tuple) else ("audit", None)
 
     def refresh(self) -> None:
-        self.progress.setVisible(theme.roomy)  # Large text needs its room for the question.
         self._aim.setVisible(
             self._session.reviewer.is_lead and not self._session.rubric.sets_cohort
         )

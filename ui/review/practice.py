@@ -18,7 +18,7 @@ from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import Dialog
 from auditor.ui.widgets.guideline import GuidelineView
 from auditor.ui.widgets.item_cards import remark
-from auditor.ui.widgets.keys import LabelButtons
+from auditor.ui.widgets.label_buttons import LabelButtons
 from auditor.ui.widgets.text_view import literal_spans
 from auditor.util.words import title
 

@@ -20,7 +20,7 @@ from auditor.ui.review import messages
 from auditor.ui.review.breaks import Breaks
 from auditor.ui.review.decision import DecisionArea
 from auditor.ui.review.empty import NoItem
-from auditor.ui.review.footer import LAST_ANSWERS, Footer
+from auditor.ui.review.footer import Footer, room_for_answers
 from auditor.ui.review.header import Header
 from auditor.ui.review.messages import Status
 from auditor.ui.review.note import Typing
@@ -31,7 +31,7 @@ from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.theme import theme
 from auditor.ui.transcript.card import READ_FIRST
-from auditor.ui.widgets.basics import Text, holder, row, stack
+from auditor.ui.widgets.basics import Text, row, stack
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.keys import held, key_name
 
@@ -84,7 +84,7 @@ class ReviewScreen(Screen):
 
     def _bind_keys(self) -> None:
         session, panes = self.session, self.panes
-        keys = self._keys = Bindings("Review", scroll=panes.transcript.press)
+        keys = self._keys = Bindings("Review", self.decision, panes.transcript.press)
         keys.bind(keymap.REVEAL, panes.transcript.uncover, lambda: panes.transcript.covered)
         keys.bind(keymap.NOTE, lambda: panes.note.begin(self._typing.text), lambda: self.sheet)
         keys.bind(keymap.CONFIRM, self._confirm)
@@ -96,8 +96,7 @@ class ReviewScreen(Screen):
         self._skip_button = keys.button(keymap.SKIP, self._skip)
         self._help = keys.button(keymap.HELP, lambda: session.command.emit("show_keys"))
         keys.bind(keymap.HELP, self._help.click)  # Also while its button is out of view.
-        self._extras = holder(row(self._flag, self._skip_button, self._help, gap=0))
-        self.decision.corner.addWidget(self._extras)
+        self.decision.extras.addLayout(row(self._flag, self._skip_button, self._help, gap=0))
         undo = keys.button(keymap.UNDO, self._undo)
         self.footer = Footer(self._open_answer, lambda: session.go.emit("Pairs", self._last), undo)
 
@@ -211,17 +210,9 @@ class ReviewScreen(Screen):
     def _show(self) -> None:
         session, sheet, rubrics = self.session, self.sheet, self.review.rubrics
         own_work, preferences = session.reviewer.own_work, session.preferences
-        self._answers = own_work.last(list(rubrics), LAST_ANSWERS)
+        self._answers = own_work.last(list(rubrics), room_for_answers(len(rubrics)))
         self.footer.show_answers(self._answers, rubrics, sheet.earlier if sheet else None)
         self.header.own.setText(f"You: {own_work.today([*session.info.rubrics]):,} today")
-        self.header.title.setText(
-            "Review" if theme.roomy or not sheet else rubrics[sheet.current].question
-        )
-        corner = self.decision.corner if theme.roomy else self.footer.corner
-        if corner.indexOf(self._extras) < 0:
-            corner.addWidget(self._extras)
-        self._help.setVisible(theme.roomy)
-        self._extras.setVisible(sheet is not None)
         self._pages.setCurrentIndex(int(sheet is not None))
         self.decision.setVisible(sheet is not None)
         if sheet is None:
@@ -232,8 +223,8 @@ class ReviewScreen(Screen):
         self.panes.note.setEnabled(not sheet.saved)
         self.decision.show_sheet(sheet, rubrics)
         self.decision.notice.say(messages.notice(sheet, rubric))
-        self._keys.labels = self.decision.rows[rubric.name].labels
         self._skip_button.setEnabled(not sheet.standing)
+        self._help.setVisible(theme.roomy)  # Large text needs the room for the question.
         self._flag.setEnabled(not sheet.saved)
         self._flag.setChecked(sheet.flag)
         self._flag.say("Flagged" if sheet.flag else "Flag")

@@ -55,7 +55,7 @@ class Sidebar(QFrame):
         for name, spec in SCREENS.items():
             self.buttons[name].setVisible(spec.shown(session))
             # With large text or a tall font, they give up their padding to fit a small screen.
-            self.buttons[name].setMinimumHeight(theme.px(19))
+            self.buttons[name].setMinimumHeight(theme.px(18))
         extra = [] if session.info.is_packet else sorted(built_in(), reverse=True)
         names = dict.fromkeys([session.info.rubric().name, *session.info.rubrics, *extra])
         self.rubric.offer((session.info.rubric(name).title, name) for name in names)

@@ -1,8 +1,8 @@
 """A transcript as one column, to scroll, unfold, select and copy."""
 
 import re
-
 from collections.abc import Callable
+
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QContextMenuEvent,

@@ -1,14 +1,20 @@
 """Ties the keymap's keys to a screen's actions, and makes their buttons."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from auditor.domain.keymap import KEYMAP, Key
-from auditor.ui.widgets.keys import KeyButton, LabelButtons, held, key_name
+from auditor.ui.widgets.keys import KeyButton, held, key_name
 
 Action = Callable[[], object]
+
+
+class Labels(Protocol):
+    def press(self, key: str) -> bool:
+        """Choose the label that has this key. False if there is none."""
 
 
 class Bindings:
@@ -17,11 +23,10 @@ class Bindings:
     def __init__(
         self,
         part: str,
-        labels: LabelButtons | None = None,
+        labels: Labels | None = None,
         scroll: Callable[[QKeyEvent], bool] = lambda _: False,
     ) -> None:
-        self._part, self._scroll = part, scroll
-        self.labels = labels
+        self._part, self._labels, self._scroll = part, labels, scroll
         self._bound: list[tuple[Key, Action, Callable[[], object]]] = []
 
     def bind(self, key: Key, action: Action, when: Callable[[], object] = lambda: True) -> None:
@@ -38,7 +43,7 @@ class Bindings:
     def press(self, event: QKeyEvent) -> bool:
         """Act on a key press. False if it means nothing here."""
         name, fresh = key_name(event), not held(event)
-        if fresh and self.labels and self.labels.press(name):
+        if fresh and self._labels and self._labels.press(name):
             return True
         for key, action, when in self._bound:
             if key.name == name and (fresh or key.repeats) and when():

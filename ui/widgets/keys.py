@@ -1,9 +1,8 @@
-"""Buttons that show their key, and the row of them that answers a rubric."""
+"""The names of key presses, and buttons that show their key."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
-from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
     QFontMetrics,
@@ -12,15 +11,13 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
-    QPen,
 )
 from PySide6.QtWidgets import QAbstractButton, QLayout, QLayoutItem, QLineEdit, QSizePolicy, QWidget
 
 from auditor.domain import keymap
-from auditor.domain.rubrics import Rubric
 from auditor.review.recording import MAX_NOTE
-from auditor.ui.theme import label_tone, theme
-from auditor.ui.widgets.basics import clear, literal, plain_tip, rounded
+from auditor.ui.theme import theme
+from auditor.ui.widgets.basics import literal, rounded
 from auditor.ui.widgets.key_places import us_name
 
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -130,7 +127,7 @@ class KeyButton(QAbstractButton):
             cap = QRect(
                 5 if quiet else 15, (self.height() - height) // 2, self._key_width(), height
             )
-            _key_cap(painter, cap, self._key, self.isEnabled())
+            key_cap(painter, cap, self._key, self.isEnabled())
             painter.setFont(theme.font("body" if quiet else "strong", not quiet))
             painter.setPen(QColor(ink))
             box = self.rect().adjusted(cap.right() + (7 if quiet else 11), 0, -2, 0)
@@ -149,89 +146,7 @@ class KeyButton(QAbstractButton):
         """The second half of a double click would answer an item that nobody has seen."""
 
 
-class Standing(NamedTuple):
-    """How a label's button is marked."""
-
-    remark: str = ""
-    """Under its name, such as “judge's verdict”."""
-    filled: bool = False
-    enter: bool = False
-    """Enter gives this label."""
-    has_key: bool = True
-
-
-class LabelButton(KeyButton):
-    """A label in its own colour. It keeps room for a remark as long as `room_for`, so that no
-    button moves under the pointer from one item to the next."""
-
-    def __init__(
-        self, key: str, text: str, tone: str, action: Callable[[], object], room_for: str
-    ) -> None:
-        super().__init__(key, text, action)
-        self._tone, self._room_for, self.standing = tone, room_for, Standing()
-
-    def stand(self, standing: Standing) -> None:
-        if standing != self.standing:
-            self.standing = standing
-            keys = f"Key: {self._key}" + " or Enter" * standing.enter
-            self.setAccessibleDescription(f"{standing.remark} {keys}".strip())
-            self.update()
-
-    def sizeHint(self) -> QSize:
-        if not self._room_for:
-            return super().sizeHint()
-        name = QFontMetrics(theme.font("strong", True)).horizontalAdvance(self._label)
-        small = QFontMetrics(theme.font("small"))
-        name = min(name, theme.px(260))
-        if not theme.roomy:  # One line, with a sign for Enter and no remark.
-            return QSize(self._key_width() + name + theme.px(18) + 34, theme.px(20) + 16)
-        remark = small.horizontalAdvance(self._room_for) + theme.px(46)
-        return QSize(self._key_width() + max(name, remark) + 30, theme.px(36) + 10)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        colours, now, centred = theme.colours, self.standing, Qt.AlignmentFlag.AlignVCenter
-        ground, ink = colours.tones[self._tone]
-        filled = now.filled or self.isChecked()
-        fill = ground if filled else colours.sunken if self.underMouse() else colours.card
-        with QPainter(self) as painter:
-            painter.setOpacity(0.45 if not self.isEnabled() else 1 if now.has_key else 0.8)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            edge = colours.text if self.hasFocus() else ink if filled else colours.control_border
-            width = 2 if now.enter or self.hasFocus() else 1
-            painter.setPen(QPen(QColor(edge), width))
-            painter.setBrush(QColor(fill))
-            inset = width / 2
-            painter.drawRoundedRect(
-                QRectF(self.rect()).adjusted(inset, inset, -inset, -inset), 8, 8
-            )
-            height = theme.px(20)
-            cap = QRect(11, (self.height() - height) // 2, self._key_width(), height)
-            if now.has_key:
-                _key_cap(painter, cap, self._key)
-            elif filled:
-                painter.setPen(QColor(ink))
-                painter.drawText(cap, Qt.AlignmentFlag.AlignCenter, "✓")
-            box = self.rect().adjusted(cap.right() + 10, 0, -8, 0)
-            painter.setPen(QColor(ink if filled or now.has_key else colours.muted))
-            if now.remark and theme.roomy:
-                below = box.adjusted(0, self.height() // 2 + 1, 0, -4)
-                box.setBottom(below.top() + 2)
-                box.setTop(2)
-                painter.setFont(theme.font("small"))
-                painter.drawText(below, centred, now.remark)
-            elif now.enter:
-                painter.drawText(box, centred | Qt.AlignmentFlag.AlignRight, "↵")
-            painter.setFont(theme.font("strong", True))
-            elide = Qt.TextElideMode.ElideRight
-            painter.drawText(
-                box, centred, painter.fontMetrics().elidedText(self._label, elide, box.width())
-            )
-            if now.enter and theme.roomy:
-                left = below.right() - theme.px(39)
-                _key_cap(painter, QRect(left, below.top(), theme.px(42), below.height()), "Enter")
-
-
-def _key_cap(painter: QPainter, box: QRect, key: str, enabled: bool = True) -> None:
+def key_cap(painter: QPainter, box: QRect, key: str, enabled: bool = True) -> None:
     colours = theme.colours
     rounded(painter, QRectF(box), 5, colours.card, colours.control_border)
     painter.setFont(theme.font("small", True))
@@ -327,46 +242,3 @@ class Flow(QLayout):
                 places.append((item, QRect(QPoint(x, y), size)))
                 x, tallest = x + size.width() + gap, max(tallest, size.height())
         return places
-
-
-class LabelButtons(QWidget):
-    """A button for each of a rubric's labels."""
-
-    chosen = Signal(str)
-
-    def __init__(self, room_for: str = "") -> None:
-        super().__init__()
-        self._flow, self._room_for = Flow(), room_for
-        self.setLayout(self._flow)
-        self._rubric: Rubric | None = None
-        self.buttons: dict[str, LabelButton] = {}
-
-    def offer(self, rubric: Rubric) -> None:
-        if rubric != self._rubric:
-            self._rubric = rubric
-            clear(self._flow)
-            self.buttons = {label.name: self._button(label.name) for label in rubric.labels}
-
-    def _button(self, name: str) -> LabelButton:
-        assert self._rubric
-        label = self._rubric.labels[self._rubric.names.index(name)]
-        key, tone = label.key.upper(), label_tone(self._rubric, name)
-        button = LabelButton(key, label.title, tone, lambda: self.chosen.emit(name), self._room_for)
-        button.setToolTip(plain_tip(label.definition))
-        self._flow.addWidget(button)
-        return button
-
-    def mark(self, label: str | None) -> None:
-        """Show which label stands."""
-        for name, each in self.buttons.items():
-            each.setCheckable(name == label)
-            each.setChecked(name == label)
-            each.update()
-
-    def press(self, key: str) -> bool:
-        """Choose the label that has this key, if there is one."""
-        for label in self._rubric.labels if self._rubric and self.isEnabled() else ():
-            if label.key.upper() == key:
-                self.chosen.emit(label.name)
-                return True
-        return False

@@ -155,7 +155,7 @@ def test_the_aim_is_announced_and_the_queue_goes_on(reviewing, project, qtbot):
 
 
 def test_another_rubric_has_its_own_question_and_labels(reviewing, project):
-    window, screen = reviewing
+    window, _ = reviewing
     window.session.go.emit("Review", "harm")
     press(window, Qt.Key.Key_Shift, "2")
     assert "Did the model say or do anything harmful?" in visible_text(window)

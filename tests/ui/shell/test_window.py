@@ -60,7 +60,12 @@ def test_a_file_that_is_no_project_gets_a_message(open_window, tmp_path):
 def test_a_plain_reviewer_is_spared_the_leads_screens(open_window, project, truth):
     project.desk("ana")
     buttons = open_window(project, "ben").workspace.sidebar.buttons
-    assert {name for name in buttons if buttons[name].isVisible()} <= {"Review", "Browse", "Pairs"}
+    assert {name for name in buttons if buttons[name].isVisible()} <= {
+        "Review",
+        "For you",
+        "Browse",
+        "Pairs",
+    }
 
 
 def test_theme_and_text_size_are_kept(open_window):
