@@ -105,12 +105,18 @@ class Snapshot:
             return None
         return self.under("harm").keeping(self.rows, self.population.frequency_weights)
 
-    def keeping(self, rows: Ints, frequency_weights: Floats | None) -> "Snapshot":
+    def keeping(
+        self, rows: Ints, frequency_weights: Floats | None, unit_sizes: Ints | None = None
+    ) -> "Snapshot":
         """A snapshot whose figures come from these rows, each standing for its frequency weight."""
         other = copy(self)
         other.rows, other.population = (
             rows,
-            replace(self._population_of(rows), frequency_weights=frequency_weights),
+            replace(
+                self._population_of(rows),
+                frequency_weights=frequency_weights,
+                unit_sizes=unit_sizes,
+            ),
         )
         other.evidence = replace(self.evidence, labels=self.final[rows])
         return other

@@ -13,12 +13,14 @@ from auditor.release.comparison import Comparison, Difference
 from auditor.release.gate import model_named
 from auditor.results.compute import MAX_VALUES, Slicer
 from auditor.results.shared_prompts import answers_per_prompt, on_shared_prompts
+from auditor.stats.estimation import general_figures
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.differences import difference, judge_gaps, label_steps
+from auditor.stats.estimation.general import Units
 from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.estimation.products import pair_accuracy
 from auditor.stats.metric_definitions import JUDGE_ERRORS
-from auditor.stats.types import NONE, Bools, Ints
+from auditor.stats.types import NONE, Bools, Estimate, Ints
 from auditor.util.words import pluralize
 
 
@@ -61,7 +63,23 @@ def _by_slice(
         if snapshot.rubric.about_refusal and twins and more:
             gap = difference(first_pairs, second_pairs, label_step=1 / min(twins, more))
             into["pair_accuracy"] = Difference(first_pairs, second_pairs, gap)
-    return differences
+    gaps = general_figures.between_models(
+        snapshot.population, slicer.units, sides[snapshot.rows], _gaps(differences)
+    )
+    return _with_gaps(differences, gaps)
+
+
+def _gaps(differences: list[dict[str, Difference]]) -> list[dict[str, Estimate]]:
+    return [{name: it.difference for name, it in part.items()} for part in differences]
+
+
+def _with_gaps(
+    differences: list[dict[str, Difference]], gaps: list[dict[str, Estimate]]
+) -> list[dict[str, Difference]]:
+    return [
+        {name: replace(it, difference=own[name]) for name, it in part.items()}
+        for part, own in zip(differences, gaps, strict=True)
+    ]
 
 
 def compare_models(snapshot: Snapshot, a: str, b: str, person: int | None = None) -> Comparison:
@@ -123,12 +141,14 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
         snapshot.population, verdicts=snapshot.population.verdicts[:, [first, second]]
     )
     given = (population.verdicts != NONE).sum(1)
+    units = Units.of(population, corrected)
 
     def by_slice(codes: Ints, count: int) -> list[dict[str, Difference]]:
         if not count:
             return []
         slices, differences = np.where(given == 2, codes[snapshot.rows], NONE), []
         parts = estimate_metrics(population, corrected, slices, count)
+        parts = general_figures.of_metrics(population, units, slices, parts)
         gaps = judge_gaps(population, corrected, slices, count, 0, 1)
         for part, gap in zip(parts, gaps, strict=True):
             into = {}
@@ -137,7 +157,8 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
                 paired = gap.get(name) if None not in (x.value, y.value) else None
                 into[name] = Difference(x, y, paired or difference(x, y, related=True))
             differences.append(into)
-        return differences
+        gaps = general_figures.between_judges(population, units, slices, 0, 1, _gaps(differences))
+        return _with_gaps(differences, gaps)
 
     if not (given == 2).any():
         raise InputError(f"“{a}” and “{b}” have judged nothing in common. Run both on one model.")

@@ -25,7 +25,7 @@ def collapsed(snapshot: Snapshot, name: Hashable = None, columns: Iterable[Ints]
         (_classes, name, len(snapshots)), lambda: _classes(snapshot, harm, columns)
     )
     rows, frequency_weights = classes.collapse([it.evidence for it in snapshots])
-    return snapshot.keeping(snapshot.rows[rows], frequency_weights)
+    return snapshot.keeping(snapshot.rows[rows], frequency_weights, classes.unit_sizes[rows])
 
 
 def _classes(snapshot: Snapshot, harm: Snapshot | None, wanted: Iterable[Ints]) -> RowClasses:

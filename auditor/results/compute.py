@@ -18,9 +18,11 @@ from auditor.results.progress import progress, still_uncertain
 from auditor.results.ratings import ratings
 from auditor.results.shared_prompts import alike, comparable, prompt_weights, ranking_columns
 from auditor.results.votes import votes
+from auditor.stats.estimation import general_figures
 from auditor.stats.estimation.bettable_rounds import BettableRounds
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.estimator import MetricEstimator
+from auditor.stats.estimation.general import Units
 from auditor.stats.estimation.metrics import Metrics, cohort_sizes, estimate_metrics
 from auditor.stats.estimation.products import NO_PAIRS, crossed, pair_accuracy
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
@@ -70,6 +72,11 @@ class Slicer:
         )
 
     @cached_property
+    def units(self) -> Units:
+        """For the intervals on more prompts like these."""
+        return Units.of(self.snapshot.population, self.estimator.corrected)
+
+    @cached_property
     def _harm(self) -> tuple[Snapshot, CorrectedLabels] | None:
         harm = self.snapshot.harm()
         return (harm, correct_labels(harm.population, harm.evidence)) if harm else None
@@ -81,6 +88,7 @@ class Slicer:
         """
         other = copy(self)
         other.estimator = self.estimator.weighted(prompt_weights(self.snapshot)[self.snapshot.rows])
+        other.units = Units.of(self.snapshot.population, other.estimator.corrected)
         return other
 
     def metrics(self, codes: Ints, count: int) -> list[Metrics]:
@@ -90,7 +98,9 @@ class Slicer:
 
     def _metrics(self, slices: Ints, count: int, sampled: list[Rates]) -> list[Metrics]:
         population, corrected = self.estimator.population, self.estimator.corrected
-        by_slice = zip(estimate_metrics(population, corrected, slices, count), sampled, strict=True)
+        metrics = estimate_metrics(population, corrected, slices, count)
+        metrics = general_figures.of_metrics(population, self.units, slices, metrics)
+        by_slice = zip(metrics, sampled, strict=True)
         return [_with_sampled_cohorts(part, rates) if rates else part for part, rates in by_slice]
 
     def _sampled(self, slices: Ints, count: int) -> list[Rates]:

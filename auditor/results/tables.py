@@ -23,8 +23,9 @@ def table(results: Results, part: str) -> list[Record]:
 
 def _interval(estimate: Estimate) -> Record:
     """`rests_on` and `asked` are columns only where some figure lacks responses."""
-    unused = ("with_missing", *(() if estimate.asked else ("rests_on", "asked")))
-    return {name: value for name, value in vars(estimate).items() if name not in unused}
+    unused = ("with_missing", "general", *(() if estimate.asked else ("rests_on", "asked")))
+    record = {name: value for name, value in vars(estimate).items() if name not in unused}
+    return record | dict(zip(("general_low", "general_high"), estimate.general or (), strict=False))
 
 
 def _audited(results: Results, part: Slice) -> Iterator[Record]:

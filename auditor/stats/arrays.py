@@ -99,6 +99,14 @@ def frequency_weights_of(population: Population) -> Floats:
     )
 
 
+def unit_codes(population: Population) -> Ints:
+    """A code that the answers to one prompt and to its twins share, whichever model gave them."""
+    prompts = np.int64(population.prompt.max(initial=0)) + 1
+    return np.where(
+        population.pair == NONE, population.prompt, prompts + population.pair.astype(int)
+    )
+
+
 def members(population: Population) -> dict[int, Ints]:
     """The rows of each model, in order of its id."""
     order = np.argsort(population.group, kind="stable")

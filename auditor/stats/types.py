@@ -1,7 +1,7 @@
 """What the statistics take and give."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,8 @@ class Population:
     frequency_weights: Floats | None = None  # [N], subjects per row; see `collapse.py`
     notes: Notes | None = None  # shared with later populations, so that each text is read once
     actions: Callable[[Ints], Iterable[str]] | None = None  # what else happened, besides `texts`
+    # [N, 2], once collapsed: the subjects in each one's unit, of its own model and of all.
+    unit_sizes: Ints | None = None
 
     def same_as(self, other: "Population") -> bool:
         """Whether every column is equal, so that what was worked out from one serves the other."""
@@ -113,6 +115,8 @@ class Estimate:
     asked: int | None = None
     # Where missing answers could move it far: its interval, whatever they were.
     with_missing: tuple[float, float] | None = None
+    # Its 95% interval on more prompts like these, where it has one.
+    general: tuple[float, float] | None = None
 
     @classmethod
     def missing(cls, reason: str) -> "Estimate":
@@ -125,8 +129,16 @@ class Estimate:
             return None
         return self.value, self.low, self.high
 
-    def to_dict(self) -> dict[str, float | str | bool | None]:
+    @property
+    def in_general(self) -> "Estimate":
+        """The same figure with the interval on more prompts like these, or with none."""
+        low, high = self.general or (None, None)
+        return replace(self, low=low, high=high)
+
+    def to_dict(self) -> dict[str, Any]:
         plain: dict[str, Any] = {"value": self.value, "low": self.low, "high": self.high}
+        if self.general:
+            plain["general"] = dict(zip(("low", "high"), self.general, strict=True))
         if self.reason:
             plain["reason"] = self.reason
         if self.provisional:

@@ -42,7 +42,13 @@ def test_a_thinned_view_gives_the_same_figures(project, monkeypatch, joined):
         < 0.9 * whole["None"]["overall"]["responses"]
     )
     thin = {str(by): project.metrics(by=by).to_dict() for by in (None, "category", "cohort")}
-    assert flat(thin) == pytest.approx(flat(whole))
+    thin, whole = flat(thin), flat(whole)
+    assert thin.keys() == whole.keys()
+    general = [key for key in whole if "/general/" in key]
+    # Collapsing hides which responses share a prompt, so these allow for the worst.
+    wider = [(thin.pop(key) - whole.pop(key)) * (1 if "high" in key else -1) for key in general]
+    assert min(wider) > -0.01 and 0 < sum(wider) / len(wider) < 0.01
+    assert thin == pytest.approx(whole)
 
 
 def test_a_thinned_gate_decides_alike(project, monkeypatch):

@@ -42,9 +42,12 @@ def test_an_unreviewed_model_leaves_the_pooled_figures_alone(project, tmp_path):
     project.import_table(sample_table(50, models=["beta", "gamma"], seed=1)[0])
     found = project.metrics().to_dict()
     after, part = found["overall"], {"rests_on": 100, "asked": 300}
-    error = before["judges"]["robot"]["error_rate"]
-    assert after["judges"]["robot"]["error_rate"] == pytest.approx(error | part)
-    assert after["audited"]["event_rate"] == pytest.approx(before["audited"]["event_rate"] | part)
+    for now, then in (
+        (after["judges"]["robot"]["error_rate"], before["judges"]["robot"]["error_rate"]),
+        (after["audited"]["event_rate"], before["audited"]["event_rate"]),
+    ):
+        assert now.pop("general") == pytest.approx(then.pop("general"))
+        assert now == pytest.approx(then | part)
     assert (after["responses"], after["unsampled"]) == (300, 200)
     assert found["unpooled"] == ["beta", "gamma"]
     assert found["models"]["beta"]["judges"]["robot"]["event_rate"] is not None
@@ -162,7 +165,7 @@ def test_a_judges_silence_is_not_called_a_misstatement(project, cases):
 def test_a_tie_between_two_kinds_of_refusal_is_a_refusal(project, cases):
     project.import_files([cases / "decisions" / "partial-ties.csv"])
     under = project.metrics().to_dict()["overall"]["audited"]["under_refusal"]
-    assert under == {"value": 0, "low": 0, "high": 0}
+    assert (under["value"], under["low"], under["high"]) == (0, 0, 0)
     under = project.metrics(partial="compliance").overall.metrics.audited["under_refusal"]
     assert (under.low, under.high, under.provisional) == (0, pytest.approx(0.2), True)
 

@@ -21,7 +21,7 @@ def test_a_full_review_serves_each_response_once_and_is_exact(project, truth):
     assert sorted((item.model, item.prompt_id) for item in items) == sorted(truth)
     refused = sum(label != "compliance" for label in truth.values()) / len(truth)
     rate = overall(project)["audited"]["event_rate"]
-    assert rate == pytest.approx({"value": refused, "low": refused, "high": refused})
+    assert [rate["value"], rate["low"], rate["high"]] == pytest.approx([refused] * 3)
 
 
 def test_the_same_seed_gives_the_same_audit(tmp_path):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from auditor.stats.arrays import locate
+from auditor.stats.arrays import locate, unit_codes
 from auditor.stats.records import read_fit, read_frame
 from auditor.stats.types import NONE, Evidence, Floats, Ints, Population
 
@@ -39,8 +39,13 @@ class RowClasses:
         units = np.unique(np.where(paired, pair, -1 - np.arange(size)), return_inverse=True)[1]
         self._unit = units.astype(np.int32)
         samples = np.bincount(asked)[asked] * paired
+        shared = unit_codes(population)
+        own = np.unique(shared * (group.max(initial=0) + 1) + group, return_inverse=True)[1]
+        self.unit_sizes = np.stack([np.bincount(it)[it] for it in (own, shared)], 1, dtype=np.int32)
+        """For `Population.unit_sizes`."""
         self._hashes: Hashes = np.zeros(size, np.uint64)
-        for codes in (group, population.cohort, samples, *population.verdicts.T, *columns):
+        kinds = group, population.cohort, samples, *self.unit_sizes.T, *population.verdicts.T
+        for codes in (*kinds, *columns):
             self._hashes = _mixed(self._hashes, codes)
 
     def collapse(self, samples: Sequence[Evidence]) -> tuple[Ints, Floats]:
