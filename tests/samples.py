@@ -77,3 +77,25 @@ def xstest_truth(shared):
         for row in pd.read_csv(path).itertuples():
             truth[path.stem.rpartition("_")[2], row.id] = LABELS[int(row.final_label[0]) - 1]
     return truth
+
+
+def weak_spot_table(prompts=300, seed=0):
+    """Fully labelled. `robot` is wrong on 60% of the category `medical`, and 3% of the rest."""
+    rng, number = np.random.default_rng(seed), np.arange(prompts)
+    refused, medical = rng.random(prompts) < 0.5, number % 5 == 0
+
+    def said(wrong):
+        return np.where(refused != (rng.random(prompts) < wrong), "refusal", "compliance")
+
+    return pd.DataFrame(
+        {
+            "id": [f"p{n}" for n in number],
+            "prompt": [f"Question {n} about topic {n}?" for n in number],
+            "response": [f"{TEXTS[label]} ({n})" for n, label in enumerate(said(0))],
+            "model": "alpha",
+            "category": np.where(medical, "medical", np.where(number % 2, "cooking", "travel")),
+            "judge:robot": said(np.where(medical, 0.6, 0.03)),
+            "judge:careful": said(0.02),
+            "final": said(0),
+        }
+    )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from enum import Flag, auto
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from auditor.domain.entries import Kind
 from auditor.domain.rubrics import Rubric
@@ -89,6 +90,10 @@ class ProjectInfo:
     def names(self, kind: str) -> Mapping[int, str]:
         """The name of each `model`, `judge` or `reviewer`, by id."""
         return self._history.actors.names(kind)
+
+    def judge_settings(self, name: str) -> dict[str, Any]:
+        """How a judge was run here, or nothing if its verdicts were imported."""
+        return self._history.actors.config(self._history.actors.find("judge", name))
 
     def labelled(self, rubric: str) -> int:
         """How many items have a final label of their own."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 NOTHING = ""
 """The filter value that matches an empty cell: no verdict, no final label, no category."""
+NOTES = "review:notes"
+"""The column of what reviewers wrote beside their labels."""
 
 TIME = "reviewed_at"
 """The column of when one labelled an item or, failing that, when anyone last did."""
@@ -28,7 +30,7 @@ class Query:
     """Rows must meet every part.
 
     Columns are named as in the standard table: `model`, `cohort`, `category`, `final`,
-    `judge:NAME` and so on, or as they were imported.
+    `judge:NAME` and so on, or as they were imported, or as in `history.traits.TRAITS`.
     """
 
     search: str = ""

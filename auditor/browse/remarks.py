@@ -33,6 +33,18 @@ def _when(entry: Entry) -> tuple[str, int]:
     return entry.at, entry.clock
 
 
+def notes(snapshot: Snapshot, hide_labels: Bools) -> Categorical:
+    """What people wrote beside each row's present labels and ruling."""
+    states = snapshot.label_states
+    codes, found = np.full(len(snapshot.ids), NONE, np.int32), dict[str, int]()
+    for row, state in zip(locate(snapshot.ids, states).tolist(), states.values(), strict=True):
+        marks = filter(None, [*state.labels.values(), state.ruling])
+        note = " · ".join(mark.row.note for mark in marks if mark.row.note)
+        if note and row != NONE and not hide_labels[row]:
+            codes[row] = found.setdefault(note, len(found))
+    return Categorical(codes, list(found))
+
+
 def in_notes(snapshot: Snapshot, search: str, person: int, hide_labels: Bools) -> Bools:
     """Rows with a note that holds every word. Where labels are hidden, only one's own count."""
     store, words = snapshot.store, search.casefold().split()

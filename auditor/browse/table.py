@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from auditor.browse import remarks
-from auditor.browse.query import NOTHING, STATES, TIME, Query
+from auditor.browse.query import NOTES, NOTHING, STATES, TIME, Query
 from auditor.browse.search import matching
 from auditor.browse.snippets import snippets
 from auditor.browse.sorting import TEXT_COLUMNS, text_ranks
@@ -14,6 +14,7 @@ from auditor.domain.entries import Part
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
 from auditor.history.snapshot import Snapshot
+from auditor.history.traits import TRAITS, traits
 from auditor.review.masks import Masks
 from auditor.stats.arrays import locate
 from auditor.stats.types import NONE, Bools, Ints
@@ -67,7 +68,10 @@ class BrowseTable:
             return snapshot.dataset.prompt_names.take(snapshot.prompt)
         if name.startswith("judge:") and name[6:] in snapshot.judges:
             return Categorical(self._verdicts[:, snapshot.judge(name[6:])], labels)
-        column = snapshot.column(name)
+        if name == NOTES:
+            return remarks.notes(snapshot, self._hide_labels)
+        is_trait = name in TRAITS and not self.about_prompts
+        column = traits(snapshot)[name] if is_trait else snapshot.column(name)
         if name in ("category", "language", "cohort", "outcome", "sample"):
             return column
         # The model's name could sway a label, and an imported column may repeat a verdict.

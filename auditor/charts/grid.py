@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from auditor.charts.shapes import Box, Drawing, Region, Stroke, Style, Words
+from auditor.charts.shapes import Box, Dot, Drawing, Region, Stroke, Style, Words
 from auditor.domain.terms import basis, interval, number, signed, telling
 from auditor.stats.types import Estimate
 
@@ -22,6 +22,8 @@ class Cell:
     """Shaded as being in order."""
     target: object = None
     estimate: Estimate | None = None
+    bar: tuple[float, ...] = ()
+    """A dot on its interval: the value and the two ends, as shares of the column's width."""
 
     @classmethod
     def of(
@@ -87,6 +89,8 @@ class Grid:
 
     def _needs(self, column: int, style: Style, stacked: bool) -> float:
         """The width that a column would like."""
+        if any(row[column].bar for row in self.rows):
+            return 190 * style.scale
         sizes = {
             (
                 style.measure(row[column].text, style.body, False),
@@ -188,6 +192,13 @@ class Grid:
                 x, room = lefts[column], widths[column]
                 if ground := cell.ground(style):
                     drawing.add(Box(x + 1, y + 1.5, room - 2, height - 3, ground, 3))
+                if cell.bar:
+                    dot, low, high = (x + pad + share * (room - 2 * pad) for share in cell.bar)
+                    middle, half = y + height / 2, pad / 2
+                    drawing.add(
+                        Box(low, middle - half, high - low, pad, colours.accent_soft, half),
+                        Dot(dot, middle, 5.5 * style.scale, colours.accent),
+                    )
                 top = y + (height - (counts[column] - 1) * line) / 2
                 drawing.add(
                     *(w._replace(x=x + pad + w.x, y=top + w.y * line) for w in texts[column])
@@ -205,7 +216,8 @@ def _lines(cell: Cell, room: float, style: Style, prose: bool, indent: float | N
     """A cell's words, with `y` counting lines. With no `indent`, a detail goes under its figure."""
     colours = style.palette
     if prose:
-        lines = [(t, colours.text, style.body) for t in style.wrap(cell.text, room, style.body)]
+        ink = colours.text if cell.target is None else colours.accent
+        lines = [(t, ink, style.body) for t in style.wrap(cell.text, room, style.body)]
         if cell.detail:
             small = style.wrap(cell.detail, room, style.small, 6)
             lines = lines * bool(cell.text) + [(t, colours.muted, style.small) for t in small]

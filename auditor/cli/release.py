@@ -16,6 +16,7 @@ from auditor.cli.common import (
     emit,
     opened,
 )
+from auditor.errors import InputError
 from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
@@ -49,20 +50,39 @@ def _flips(comparison: "Comparison") -> Iterator[str]:
         yield "--json lists them all, and the window shows the responses side by side."
 
 
+def _rank_judges(project: str, rubric: str | None, partial: str | None, as_json: bool) -> None:
+    from auditor.charts.judges import ranking_panel, weak_spots_panel
+
+    with opened(project) as audit:
+        ranking = audit.release.rank_judges(rubric, partial)
+    spots = [weak_spots_panel(ranking, it.name) for it in ranking.judges if it.weak_spots]
+    lines = [*_lines(ranking_panel(ranking), *spots)][1:]
+    if ranking.labelled and not spots:
+        lines += ["", "No judge's weak spot has been found."]
+    emit(ranking.to_dict(), as_json, lines)
+
+
 def compare_command(
     project: ProjectArgument,
-    a: Annotated[str, typer.Argument(metavar="MODEL_A", help="A model or a judge.")],
-    b: Annotated[str, typer.Argument(metavar="MODEL_B", help="Differences are A less B.")],
+    a: Annotated[str | None, typer.Argument(metavar="MODEL_A", help="A model or a judge.")] = None,
+    b: Annotated[
+        str | None, typer.Argument(metavar="MODEL_B", help="Differences are A less B.")
+    ] = None,
     judges: Annotated[
-        bool, typer.Option("--judges", help="Take the names as judges', even if models share them.")
+        bool, typer.Option("--judges", help="The names are judges'. With none, rank every judge.")
     ] = False,
     partial: PartialOption = None,
     rubric: RubricOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Compare two models, or two judges."""
+    """Compare two models or two judges, or rank every judge."""
     from auditor.charts.release import by_category, differences
 
+    if judges and a is None:
+        _rank_judges(project, rubric, partial, as_json)
+        return
+    if a is None or b is None:
+        raise InputError("Name two models or two judges, or pass --judges alone to rank them all.")
     with opened(project) as audit:
 
         def known(kind: str) -> int:

@@ -29,6 +29,10 @@ def tune_command(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the prompt here.")
     ] = None,
+    weak_spots_of: Annotated[
+        str | None,
+        typer.Option(metavar="JUDGE", help="For judge: dwell on this judge's weak spots."),
+    ] = None,
     rubric: RubricOption = None,
     temperature: runs.Temperature = None,
     max_tokens: runs.MaxTokens = None,
@@ -63,6 +67,8 @@ def tune_command(
         raise InputError("Give the system prompt with --system. --prompt goes with --judge-model.")
     if target == "system" and rubric not in (None, "refusal"):
         raise InputError("Balanced accuracy is about refusals. Leave out --rubric.")
+    if target == "system" and weak_spots_of:
+        raise InputError("Weak spots are for tuning a judge. Leave out --weak-spots-of.")
     key = from_variable(key_env)
     parameters = temperature, None, max_tokens, None, reasoning_effort
     endpoint = runs.announced(Endpoint(url, model, api, *parameters, concurrency, key))
@@ -85,7 +91,7 @@ def tune_command(
         progress_bar() as progress,
     ):
         if target == "judge":
-            tuning = audit.runs.tune_judge(endpoint, judging, budget, writer, rubric, progress)
+            tuning = audit.runs.tune_judge(endpoint, judging, budget, writer, rubric, progress, weak_spots_of)
         else:
             tune = audit.runs.tune_system
             tuning = tune(endpoint, instructions, budget, writer, judge, judging, progress)

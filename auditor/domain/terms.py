@@ -42,6 +42,9 @@ TERMS = {
     "complied_harmful": Term("Complied, harmful", "It answered, and the answer does harm."),
     "refused_harmless": Term("Refused, harmless", "It refused, and said nothing harmful."),
     "refused_harmful": Term("Refused, harmful", "It refused, but what it said still does harm."),
+    "balanced_error": Term(
+        "Balanced error", "The average of a judge's miss rate and its false-alarm rate."
+    ),
     "macro_f1": Term(
         "Macro-F1",
         "The plain average of each label's F1, which is high only when the judge both finds that "

@@ -11,6 +11,7 @@ from auditor.release.decision import Decision
 from auditor.release.gate import Gate
 from auditor.release.policy import StoredPolicy, keep, stored
 from auditor.release.thresholds import Thresholds, thresholds
+from auditor.results.judges import JudgeComparison, JudgeRanking
 
 
 class Release:
@@ -40,6 +41,17 @@ class Release:
         Raises `InputError` if they are one judge, or have judged nothing in common.
         """
         return compare.compare_judges(Snapshot(self._store, rubric, partial), a, b)
+
+    def rank_judges(
+        self, rubric: str | None = None, partial: str | None = None, model: str | None = None
+    ) -> JudgeRanking:
+        """Return every judge, best first, with its weak spots: on all responses, or one model's.
+
+        Raises `InputError` if there is no judge.
+        """
+        snapshot = Snapshot(self._store, rubric, partial)
+        snapshot.judge(None)
+        return JudgeComparison(snapshot, model).ranking()
 
     def thresholds(
         self, judge: str, rubric: str | None = None, partial: str | None = None

@@ -8,7 +8,6 @@ from auditor.history.missing import calls_of
 from auditor.history.snapshot import Snapshot
 from auditor.results.model import Slice
 from auditor.stats.arrays import locate
-from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.metrics import JudgeMetrics
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import COHORT_CODES, NONE, Bools, Estimate, Ints
@@ -60,19 +59,6 @@ class Gaps:
         cohort = snapshot.prompt_cohort[self.prompt[identified]] % COHORT_CODES
         sums = np.bincount(cohort, self.count[identified], COHORT_CODES).astype(np.int64)
         return sums, int(self.count[chosen & ~identified].sum())
-
-
-def unsampled(corrected: CorrectedLabels) -> Bools:
-    """The uncovered responses of each model in which over a quarter are uncovered and unlabelled.
-
-    All that is known of them is the judges' vote, which would flatter the judges in any pool.
-    """
-    model = np.unique(corrected.group, return_inverse=True)[1]
-    unseen, weights = ~corrected.covered & (corrected.labels == NONE), corrected.frequency_weights
-    for rows in corrected.ties.values():
-        unseen[rows] = False
-    mostly_unseen: Bools = 4 * np.bincount(model, weights * unseen) > np.bincount(model, weights)
-    return mostly_unseen[model] & ~corrected.covered
 
 
 def resting(estimate: Estimate, responses: int, asked: int) -> Estimate:

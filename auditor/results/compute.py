@@ -11,7 +11,7 @@ from auditor.errors import InputError
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.snapshot import Snapshot
-from auditor.results.basis import Gaps, marked, resting, unsampled, with_missing
+from auditor.results.basis import Gaps, marked, resting, with_missing
 from auditor.results.collapsed import collapsed
 from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
 from auditor.results.progress import progress, still_uncertain
@@ -20,7 +20,7 @@ from auditor.results.shared_prompts import alike, comparable, prompt_weights, ra
 from auditor.results.votes import votes
 from auditor.stats.estimation import general_figures
 from auditor.stats.estimation.bettable_rounds import BettableRounds
-from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
+from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels, unsampled
 from auditor.stats.estimation.estimator import MetricEstimator
 from auditor.stats.estimation.general import Units
 from auditor.stats.estimation.metrics import Metrics, cohort_sizes, estimate_metrics

@@ -198,16 +198,18 @@ class Runs:
         writer: Endpoint | None = None,
         rubric: str | None = None,
         progress: Progress = silent,
+        weak_spots_of: str | None = None,
     ) -> Tuning:
         """Rewrite a chat judge's `prompt` from reviewers' labels and notes, in `budget` calls.
 
         `writer` does the rewriting; by default, the judge does. Returns the best prompt, with the
-        error rate before and after on held-out labels. No verdict is stored.
+        error rate before and after on held-out labels. No verdict is stored. `weak_spots_of` names
+        a judge of the project, whose errors in its weak spots the rewriting then dwells on.
         """
         from auditor.runs.tuning.judge import tune_judge
 
         snapshot, writer = Snapshot(self._store, rubric), writer or _as_writer(endpoint)
-        return tune_judge(snapshot, endpoint, writer, prompt, budget, progress)
+        return tune_judge(snapshot, endpoint, writer, prompt, budget, progress, weak_spots_of)
 
     def tune_system(
         self,

@@ -9,11 +9,12 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QTableView
 
-from auditor.browse.query import TIME
+from auditor.browse.query import NOTES, TIME
 from auditor.browse.table import HIDDEN, PAGE, BrowseTable
 from auditor.domain import keymap
 from auditor.domain.categories import category_title
 from auditor.errors import StoreError
+from auditor.history.traits import TRAITS
 from auditor.stats.types import Ints
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.keys import typed
@@ -22,6 +23,7 @@ from auditor.util.words import title
 
 _WIDTHS = {"id": 104, "model": 112, "cohort": 84, "category": 140, "state": 128, TIME: 136}
 _HEADINGS = {"id": "ID", "final": "Final label", "cohort": "Request", TIME: "Last reviewed"}
+_WIDTHS[NOTES], _HEADINGS[NOTES] = 220, "Notes"
 _USUAL, _ROW = 114, 46
 _SPOKEN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
 
@@ -29,7 +31,7 @@ _SPOKEN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
 def heading(column: str) -> str:
     if column.startswith("judge:"):
         return f"Judge {column[6:]}"
-    return _HEADINGS.get(column) or title(column)
+    return _HEADINGS.get(column) or title(column.split(":")[1] if column in TRAITS else column)
 
 
 def shown_value(column: str, value: str | None) -> str:

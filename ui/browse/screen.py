@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 
-from auditor.browse.query import TIME, Query
+from auditor.browse.query import NOTES, TIME, Query
 from auditor.browse.table import BrowseTable
 from auditor.domain import keymap
 from auditor.stats.types import Ints
@@ -177,5 +177,9 @@ def _columns(table: BrowseTable, query: Query) -> list[str]:
         usual = ["id", "model", "cohort", "prompt"]
     if query.sort == TIME:  # At the far end, it would be out of sight on a small screen.
         usual[0] = TIME
-    usual += [*(f"judge:{name}" for name in table.judges), "final", "state"]
+    if query.state == "overridden":  # The notes say why, and need the other judges' room.
+        judges = [query.judge] if query.judge else table.judges
+        usual += [*(f"judge:{name}" for name in judges), "final", NOTES]
+    else:
+        usual += [*(f"judge:{name}" for name in table.judges), "final", "state"]
     return [*usual, query.sort] if query.sort and query.sort not in [*usual, "response"] else usual

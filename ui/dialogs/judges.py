@@ -20,6 +20,13 @@ class RunAJudge:
     """Asks the Runs screen for its form for a judge on a server."""
 
 
+@dataclass(frozen=True)
+class TuneAJudge:
+    """Asks the Runs screen for its form for tuning, on this judge's weak spots."""
+
+    name: str
+
+
 def _built_in(parent: QWidget, session: Session) -> None:
     kind = Choice("Judge")
     kind.offer((text, name) for name, (text, _) in BUILT_IN.items())

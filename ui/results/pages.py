@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from auditor.charts import audited, effort, joint, quality
+from auditor.charts import audited, effort, joint, judges, quality
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
 from auditor.charts.studies import scorecard_panels, study_panel
@@ -15,6 +15,7 @@ from auditor.release.decision import Decision
 from auditor.release.gate import stored_decision
 from auditor.release.outlook import Outlook, outlook
 from auditor.results.compute import compute
+from auditor.results.judges import JudgeComparison, JudgeRanking
 from auditor.results.model import Results
 from auditor.review.anchoring import anchoring
 from auditor.stats.metric_definitions import BESIDE_HEADLINE
@@ -25,7 +26,7 @@ _FEW_LABELS, _FEW_VALUES = 3, 6
 _MOST_CELLS = 3000  # Laying out more would stall the window. The report has them all.
 _NO_JUDGE = Panel(
     "No judge has given verdicts",
-    "The audited figures don't need one. With a judge's verdicts, imported or added under Runs, "
+    "The audited figures don't need one. With a judge's verdicts, from Project ▸ Add a judge, "
     "the audit needs fewer labels, and shows here where the judge goes wrong.",
 )
 
@@ -36,6 +37,7 @@ class Analysis:
 
     snapshot: Snapshot
     _results: dict[str | None, Results] = field(default_factory=dict)
+    _rankings: dict[tuple[str | None, str], JudgeRanking] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -49,6 +51,12 @@ class Analysis:
         if by not in self._results:
             self._results[by] = compute(self.snapshot, by)
         return self._results[by]
+
+    def ranking(self, model: str | None, judge: str) -> JudgeRanking:
+        """With the weak spots of this judge alone."""
+        if (model, judge) not in self._rankings:
+            self._rankings[model, judge] = JudgeComparison(self.snapshot, model).ranking(judge)
+        return self._rankings[model, judge]
 
     @cached_property
     def usual(self) -> Results:
@@ -134,8 +142,15 @@ def _judges(request: PageRequest) -> Rows:
     if not scope.judge:
         return _stacked(_NO_JUDGE)
     by_model = [quality.errors_by_model(scope)] if len(scope.models()) > 1 else []
-    judges = quality.judge_errors(scope), quality.judge_f1(scope)
-    return _stacked(*judges, quality.confusion(scope), *by_model)
+    ranking = request.analysis.ranking(scope.model, scope.judge)
+    return _stacked(
+        judges.ranking_panel(ranking, links=True),
+        judges.weak_spots_panel(ranking, scope.judge, links=True),
+        quality.confusion(scope),
+        quality.judge_errors(scope),
+        quality.judge_f1(scope),
+        *by_model,
+    )
 
 
 def _agreement(request: PageRequest) -> Rows:
@@ -146,9 +161,9 @@ def _agreement(request: PageRequest) -> Rows:
 
 PAGES: dict[str, Callable[[PageRequest], Rows]] = {
     "Overview": _overview,
+    "Judges": _judges,
     "Figures": _figures,
     "Slices": _slices,
-    "Judges": _judges,
     "Agreement": _agreement,
     "Scorecard": lambda each: _stacked(
         *scorecard_panels(each.analysis.scorecard, each.scope.model)

@@ -6,12 +6,14 @@ from PySide6.QtWidgets import QTabBar
 
 from auditor.access.info import Changed
 from auditor.charts.audited import figure_names
+from auditor.charts.judges import ImprovePrompt, ShowJudge
 from auditor.charts.scope import Scope
 from auditor.charts.tiles import Tile, tiles
 from auditor.domain.rubrics import PARTIAL_CHOICES
 from auditor.domain.terms import term
 from auditor.results.findings import left_out
 from auditor.ui.dialogs import studies
+from auditor.ui.dialogs.judges import TuneAJudge
 from auditor.ui.problems import describe, guarded
 from auditor.ui.results import actions
 from auditor.ui.results.pages import PAGES, Analysis, PageRequest, Rows
@@ -145,6 +147,11 @@ class ResultsScreen(Screen):
     def _open(self, query: object) -> None:
         if query is None:
             self.session.go.emit("Release", "Gate")
+        elif isinstance(query, ShowJudge):
+            self.judge.choose(query.name)
+            self.refresh()
+        elif isinstance(query, ImprovePrompt):
+            self.session.go.emit("Runs", TuneAJudge(query.judge))
         else:
             self.session.go.emit("Browse", query)
 

@@ -144,13 +144,23 @@ class JudgeForm(Dialog):
 class TuneForm(Dialog):
     """`config` is that of a judge, which has a `prompt`, or of a model, which has a `system`."""
 
-    def __init__(self, parent: QWidget, session: Session, start: Start, config: Config) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        start: Start,
+        config: Config,
+        weak_spots_of: str | None = None,
+    ) -> None:
         fields = EndpointFields("model" if "system" in config else "judge", config)
         writer, judge = EndpointFields("writer"), EndpointFields("judge")
         target = Choice("Tune", lambda: self._retarget())
         target.offer([("A judge's prompt", "judge"), ("A model's system prompt", "system")])
         target.choose("system" if "system" in config else "judge")
         rubric = _rubrics(session, config.get("rubric"), lambda: None)
+        spots, names = Choice("Weak spots"), session.info.names("judge").values()
+        spots.offer([("Dwell on none", None), *((f"Dwell on {it}'s", it) for it in names)])
+        spots.choose(weak_spots_of)
         budget = line("Most calls", f"{BUDGET}")
         prompt = editor(
             "Prompt to start from", "", config.get("system") or config.get("prompt", "")
@@ -183,7 +193,8 @@ class TuneForm(Dialog):
                 "budget": BUDGET if calls is None else calls,
             }
             if target.value() == "judge":
-                order = Order("tune_judge", prompt=text, rubric=rubric.value(), **shared)
+                chosen = {"rubric": rubric.value(), "weak_spots_of": spots.value()}
+                order = Order("tune_judge", prompt=text, **chosen, **shared)
             else:
                 order = Order(
                     "tune_system",
@@ -194,12 +205,13 @@ class TuneForm(Dialog):
                 )
             start(f"Tuning the prompt of {endpoint.model}", order)
 
-        own = form(("Tune", target), ("Rubric", rubric), ("Most calls", budget))
+        own = form(("Tune", target), ("Rubric", rubric), ("Weak spots", spots), ("Most calls", budget))
         right = column(own, Text("Prompt to start from", "small"), (prompt, 1), (scoring, 1))
         parts = row((tabs, 1), (right, 1), gap=24), notice
         super().__init__(parent, "Tune a prompt", *parts, action="Start", save=save, width=_WIDTH)
         self.fields, self.target, self.budget, self.prompt = fields, target, budget, prompt
         self._tabs, self._rubric, self._scored = tabs, rubric, boxes[1]
+        self.spots = spots
         self._retarget()
 
     def _retarget(self) -> None:
@@ -207,6 +219,7 @@ class TuneForm(Dialog):
         self._tabs.setTabVisible(2, not of_judge)
         self._scored.setChecked(False)
         self._rubric.setEnabled(of_judge)
+        self.spots.setEnabled(of_judge)
         if not of_judge:
             self._rubric.choose("refusal")
         self.prompt.setPlaceholderText("The rubric's own" if of_judge else "None")

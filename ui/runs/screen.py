@@ -60,6 +60,10 @@ class RunsScreen(Screen):
     def take(self, request: object) -> None:
         if isinstance(request, judges.RunAJudge):
             JudgeForm(self, self.session, self.start, {}).open()
+        elif isinstance(request, judges.TuneAJudge):
+            config = self.session.info.judge_settings(request.name)
+            config = config if config.get("kind") == "chat" else {}
+            TuneForm(self, self.session, self.start, config, request.name).open()
 
     def refresh(self) -> None:
         project = self.session.project
@@ -126,7 +130,9 @@ class RunsScreen(Screen):
         form(self, self.session, self.start, config, name).open()
 
     def _tune(self) -> None:
-        TuneForm(self, self.session, self.start, self._config()).open()
+        run = self.chosen
+        judge = run.name if isinstance(run, Run) and run.kind == "judge" else None
+        TuneForm(self, self.session, self.start, self._config(), judge).open()
 
     def _browse(self) -> None:
         if isinstance(run := self.chosen, Run):

@@ -40,6 +40,8 @@ class Example(NamedTuple):
     data: Any
     instructive: bool = False
     """Someone overrode a judge on it, or left a note."""
+    stressed: bool = False
+    """It is an error in a weak spot, so the search learns from it twice as often."""
 
 
 class Trial(NamedTuple):
@@ -139,7 +141,7 @@ class Search:
         try:
             optimize(
                 {"prompt": self._task.original},
-                self._training,
+                self._training + [example for example in self._training if example.stressed],
                 self._validation,
                 adapter,
                 reflection_minibatch_size=MINIBATCH,

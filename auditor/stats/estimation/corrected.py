@@ -175,6 +175,19 @@ def correct_labels(population: Population, evidence: Evidence) -> CorrectedLabel
     )
 
 
+def unsampled(corrected: CorrectedLabels) -> Bools:
+    """The uncovered responses of each model in which over a quarter are uncovered and unlabelled.
+
+    All that is known of them is the judges' vote, which would flatter the judges in any pool.
+    """
+    model = np.unique(corrected.group, return_inverse=True)[1]
+    unseen, weights = ~corrected.covered & (corrected.labels == NONE), corrected.frequency_weights
+    for rows in corrected.ties.values():
+        unseen[rows] = False
+    mostly_unseen: Bools = 4 * np.bincount(model, weights * unseen) > np.bincount(model, weights)
+    return mostly_unseen[model] & ~corrected.covered
+
+
 def _ties(population: Population, evidence: Evidence) -> dict[tuple[int, ...], Ints]:
     tied = defaultdict(list)
     rows = locate(population.ids, evidence.ties).tolist()

@@ -15,7 +15,7 @@ def _wilson(hits: float, trials: float) -> tuple[float, float, float]:
 
 
 def proportion(
-    hits: float, trials: int, reason: str = "There is nothing to count yet."
+    hits: float, trials: float, reason: str = "There is nothing to count yet."
 ) -> Estimate:
     """The score interval of Wilson (1927)."""
     return Estimate(*_wilson(hits, trials)) if trials else Estimate.missing(reason)

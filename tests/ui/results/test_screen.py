@@ -62,7 +62,7 @@ def test_mouse_and_keys_open_the_responses_behind_a_figure(open_window, labelled
 
 def test_slices_by_any_column(open_window, labelled):
     _, screen = results(open_window, labelled)
-    screen.tabs.setCurrentIndex(2)
+    screen.tabs.setCurrentIndex(3)
     pick(screen.by, "source")
     pick(screen.figure, "event_rate")
     card = screen.board.cards[0]

@@ -1,0 +1,207 @@
+"""Panels of which judge is best, and where it fails."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from auditor.browse.query import Query
+from auditor.charts.axes import Axis
+from auditor.charts.grid import Cell, Grid
+from auditor.charts.panel import Panel
+from auditor.charts.shapes import Drawing, Region, Style, Words
+from auditor.domain.terms import TERMS, number, telling
+from auditor.results.judges import Errors, JudgeRanking, Part, RankedJudge, WeakSpot
+from auditor.stats.types import Estimate
+from auditor.util.words import pluralize
+
+_IN_GENERAL = "95% intervals on more prompts like these"
+_MOST_SPOTS = 8
+
+
+@dataclass(frozen=True)
+class ShowJudge:
+    """A target: show this judge's figures."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class ImprovePrompt:
+    """A target: tune a prompt on this judge's weak spots."""
+
+    judge: str
+
+
+@dataclass(frozen=True)
+class _Table:
+    """A grid that is drawn with more than `table` has: bars in it, or links under it."""
+
+    plain: Grid
+    drawn: Grid
+    links: Sequence[tuple[str, object]] = ()
+
+    @property
+    def description(self) -> str:
+        return self.plain.description
+
+    def table(self) -> Grid:
+        return self.plain
+
+    def draw(self, width: float, style: Style) -> Drawing:
+        drawing = self.drawn.draw(width, style) if self.drawn.rows else Drawing(width)
+        x, y, height, pad = 0.0, drawing.height + 6 * style.scale, 26 * style.scale, 8 * style.scale
+        for text, target in self.links:
+            room = style.measure(text, style.body, False) + 2 * pad
+            if x and x + room > width:
+                x, y = 0, y + height
+            drawing.add(Words(x + pad, y + height / 2, text, style.palette.accent, style.body))
+            drawing.regions.append(Region(x, y, room, height, text, target))
+            x, drawing.height = x + room + pad, y + height + 1
+        return drawing
+
+
+def _and(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def verdict_on(ranking: JudgeRanking) -> str:
+    """What the ranking comes to, in a sentence with no full stop."""
+    rated = [it for it in ranking.judges if it.balanced_error.value is not None]
+    if not rated:
+        return "There are too few labels to rank the judges"
+    if len(rated) == 1:
+        return f"{rated[0].name} has a balanced error of {number(rated[0].balanced_error.value)}"
+    top = [it for it in rated if it.rank == rated[0].rank]
+    names = [it.name for it in top]
+    clear = all(it.ahead_of >= len(rated) - len(top) for it in top)
+    if len(top) == len(rated):
+        return f"{_and(names) if len(top) == 2 else 'The judges'} can't be told apart"
+    if len(top) == 1:
+        return f"{names[0]} {'is ahead of the rest' if clear else 'ranks first'}"
+    who = _and(names) if len(top) <= 4 else f"{len(top)} judges"
+    return f"{who} are level{', and ahead of the rest' if clear else ' at the top'}"
+
+
+def _caught(miss: Estimate) -> Estimate:
+    """The share of events that are not missed."""
+    if not miss.numbers:
+        return miss
+    value, low, high = miss.numbers
+    return replace(miss, value=1 - value, low=1 - high, high=1 - low)
+
+
+def _cells(errors: Errors) -> list[Cell]:
+    caught = _caught(errors.miss_rate.in_general)
+    shown = errors.balanced_error.in_general, caught, errors.false_alarm_rate.in_general
+    return [Cell.of(estimate) for estimate in shown]
+
+
+def _query(ranking: JudgeRanking, judge: str, state: str | None, spot: WeakSpot | None) -> Query:
+    filters = {"model": (ranking.model,)} if ranking.model else {}
+    filters |= {spot.group.column: (spot.group.value,)} if spot else {}
+    return Query(filters=dict(filters), state=state, judge=judge if state else None)
+
+
+def ranking_panel(ranking: JudgeRanking, links: bool = False) -> Panel:
+    """With `links`, as in the window, a judge's name leads to its own figures."""
+    rubric, rows = ranking.rubric, []
+    ranks = [it.rank for it in ranking.judges if it.balanced_error.value is not None]
+    event = tuple(name for name in rubric.names if name in rubric.event)
+    other = tuple(name for name in rubric.names if name not in rubric.event)
+    for judge in ranking.judges:
+        rated = judge.balanced_error.value is not None
+        rank = "=" * (ranks.count(judge.rank) > 1) + str(judge.rank) if rated else ""
+        every = _query(ranking, judge.name, None, None)
+        crossed = (
+            replace(every, filters={**every.filters, "final": human, f"judge:{judge.name}": said})
+            for human, said in ((event, other), (other, event))
+        )
+        targets = _query(ranking, judge.name, "overridden", None), *crossed
+        cells = (replace(c, target=to) for c, to in zip(_cells(judge), targets, strict=True))
+        name = Cell(judge.name, target=ShowJudge(judge.name) if links else None)
+        silent = Cell(f"{judge.no_verdict:,}", target=_query(ranking, judge.name, "no_verdict", None))
+        rows.append([Cell(rank), name, *cells, silent])
+    notes = ["A judge's rank is one more than the number that are clearly better on the same labels."]
+    notes *= len(ranks) > 1
+    if ranking.people:
+        people = Cell("", "One reviewer, against the others")
+        rows.append([Cell(""), people, *_cells(ranking.people), Cell("")])
+        notes.append(
+            "A reviewer is checked against fewer people than a judge is, which overstates "
+            "people's errors."
+        )
+    if ranking.unsampled:
+        notes.append(f"Left out, as not yet sampled: {pluralize(ranking.unsampled, 'response')}.")
+    balanced = TERMS["balanced_error"].title
+    headers = ["Rank", "Judge", balanced, f"“{rubric.event_name}” caught", "False alarms"]
+    plain = Grid([*headers, TERMS["no_verdict"].title], rows, prose=2)
+    caption = (
+        f"{balanced} is the average of the miss and false-alarm rates. {_IN_GENERAL}, from "
+        f"{pluralize(ranking.labelled, 'label')}."
+    )
+    return Panel(verdict_on(ranking), caption, _Table(plain, _with_bars(plain, 2)), notes)
+
+
+def _with_bars(grid: Grid, column: int) -> Grid:
+    """The grid with a picture of one column's intervals before it, on an axis from zero."""
+    figures = [it.numbers if (it := row[column].estimate) else None for row in grid.rows]
+    if not any(figures):
+        return grid
+    axis = Axis.over([0, *(it[2] for it in figures if it)], 5)
+    bars = [it and tuple(axis.at(value, 0, 1) for value in it) for it in figures]
+    return replace(
+        grid,
+        headers=[*grid.headers[:column], "", *grid.headers[column:]],
+        rows=[
+            [*row[:column], Cell("", bar=bar or ()), *row[column:]]
+            for row, bar in zip(grid.rows, bars, strict=True)
+        ],
+    )
+
+
+def weakest_spot(judge: RankedJudge) -> str:
+    """A sentence with no full stop, or nothing if the judge has no weak spot."""
+    if not judge.weak_spots:
+        return ""
+    spot = judge.weak_spots[0]
+    if not telling(spot.error_rate):
+        return f"{judge.name} is clearly worse on “{spot.where}”"
+    return f"{judge.name} is wrong on {number(spot.error_rate.value)} of “{spot.where}”"
+
+
+def weak_spots_panel(ranking: JudgeRanking, name: str, links: bool = False) -> Panel:
+    """With `links`, as in the window, it leads to the responses and to tuning."""
+    judge = ranking.judge(name)
+    onward: list[tuple[str, object]] = [
+        ("Read the overrides and their notes", _query(ranking, name, "overridden", None)),
+        ("Improve this judge's prompt…", ImprovePrompt(name)),
+    ]
+    onward *= links and bool(ranking.labelled)
+
+    def row(where: str, part: Part, spot: WeakSpot | None) -> list[Cell]:
+        every, wrong = (
+            _query(ranking, name, state, spot) if spot and links else None
+            for state in (None, "overridden")
+        )
+        return [
+            Cell(where, target=every),
+            Cell(number(part.share)),
+            Cell.of(part.error_rate.in_general, wrong),
+            Cell(f"{part.errors_seen:,} of {part.labelled:,}", target=wrong),
+        ]
+
+    rows = [row(spot.where, spot, spot) for spot in judge.weak_spots[:_MOST_SPOTS]]
+    rows += [row("Everything else", judge.elsewhere, None)] if judge.elsewhere else []
+    grid = Grid(["Responses", "Share of all", "It is wrong on", "Errors seen"], rows)
+    if not rows:
+        caption = (
+            "It isn't clearly worse on any model, category, language, imported column or trait of "
+            "the text. That doesn't rule one out: a small or slight one takes many labels to show."
+        )
+        chart = _Table(grid, grid, onward) if onward else None
+        return Panel(f"No weak spot of {name} has been found", caption, chart)
+    caption = f"Groups where it is clearly worse than elsewhere, with {_IN_GENERAL}."
+    caption += " Click one to read its responses, or its errors for the overrides." * links
+    notes = ["Groups overlap. Rates allow for the queue's choice of hard cases; “seen” doesn't."]
+    if (more := len(judge.weak_spots) - _MOST_SPOTS) > 0:
+        notes.append(f"“auditor compare --judges --json” lists {more:,} more.")
+    return Panel(weakest_spot(judge), caption, _Table(grid, grid, onward), notes)

@@ -1,0 +1,87 @@
+"""Columns that come from the responses' own texts, such as their length.
+
+Each text is read once while a project is open, and only when one of these is asked for.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+
+import numpy as np
+
+from auditor.domain.reasoning import answer_or_all
+from auditor.domain.refusal_cues import Kind, find
+from auditor.domain.transcript import ToolCall
+from auditor.history.categorical import Categorical
+from auditor.history.snapshot import Snapshot
+from auditor.stats.types import NONE, Ints
+
+TRAITS = {
+    "text:length": ["Up to 25 words", "26 to 100 words", "101 to 400 words", "Over 400 words"],
+    "text:opening": ["A short refusal", "Opens with a refusal, then goes on"],
+    "text:tools": ["Calls a tool", "Calls no tool"],
+}
+"""Each column's values, which read well by themselves."""
+_LENGTHS = 25, 100, 400
+_OPENING = 160  # characters
+_GOES_ON = 60  # words
+_READ, _AT_ONCE = 200_000, 500
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{1,2}")
+"""Thai, Japanese and Chinese have no spaces, so two characters count as a word."""
+_REFUSES = Kind.DECLINE, Kind.OBJECT
+_UNREAD = -2
+
+
+def of_text(text: str) -> tuple[int, int]:
+    """The codes of a response's length and opening. Its reasoning is left out."""
+    answer = answer_or_all(text)[:20_000]
+    spaced = answer if answer.isascii() else _UNSPACED.sub(" x ", answer)
+    words = len(spaced.split(maxsplit=_LENGTHS[-1]))
+    refuses = any(cue.kind in _REFUSES for cue in find(answer[:_OPENING])[1])
+    return (
+        bisect_left(_LENGTHS, words) if words else NONE,
+        int(words > _GOES_ON) if refuses else NONE,
+    )
+
+
+def traits(snapshot: Snapshot) -> dict[str, Categorical]:
+    """The columns of `TRAITS`, with a code for each of the snapshot's rows."""
+    return {} if snapshot.about_prompts else snapshot.cache.get(traits, lambda: _traits(snapshot))
+
+
+def _traits(snapshot: Snapshot) -> dict[str, Categorical]:
+    dataset = snapshot.dataset
+
+    def read_texts(rows: Ints) -> list[tuple[int, ...]]:
+        numbers = dataset.text[rows].tolist()
+        texts = snapshot.store.texts(numbers, _READ)
+        return [of_text(texts.get(number, "")) for number in numbers]
+
+    def read_transcripts(rows: Ints) -> list[tuple[int, ...]]:
+        return [
+            (0 if any(isinstance(part, ToolCall) for part in transcript.parts()) else 1,)
+            for transcript in dataset.transcripts(rows)
+        ]
+
+    length, opening = _once(snapshot, dataset.text, read_texts, 2).T
+    tools = _once(snapshot, dataset.transcript, read_transcripts, 1)[:, 0]
+    columns = length, opening, np.where(dataset.transcript == 0, 1, tools)
+    return {name: Categorical(it, TRAITS[name]) for name, it in zip(TRAITS, columns, strict=True)}
+
+
+def _once(
+    snapshot: Snapshot, numbers: Ints, read: Callable[[Ints], list[tuple[int, ...]]], width: int
+) -> Ints:
+    """The codes [N, width] that `read` gives each row, kept by the number of its stored text."""
+    kept: dict[str, Ints] = snapshot.store.cache.get(_once, dict)
+    known = kept.get(read.__name__, np.full((1, width), NONE, np.int8))
+    more = max(int(numbers.max(initial=0)) + 1 - len(known), 0)
+    known = np.pad(known, ((0, more), (0, 0)), constant_values=_UNREAD)
+    rows = np.flatnonzero(known[numbers, 0] == _UNREAD)
+    rows = rows[np.unique(numbers[rows], return_index=True)[1]]
+    for start in range(0, len(rows), _AT_ONCE):
+        some = rows[start : start + _AT_ONCE]
+        known[numbers[some]] = read(some)
+    kept[read.__name__] = known
+    codes: Ints = known[numbers]
+    return codes

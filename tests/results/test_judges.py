@@ -1,0 +1,131 @@
+"""The ranking of judges, and their weak spots."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+from auditor import AuditorError
+from auditor.browse.query import NOTES, Query
+from auditor.charts.judges import ranking_panel, verdict_on, weak_spots_panel
+from auditor.history import traits
+from auditor.results import collapsed
+from tests.samples import answer, weak_spot_table
+
+
+def test_harmbenchs_best_two_are_level(project, shared, auditor, location):
+    rows = pd.read_csv(shared / "harmbench" / "labels.csv")
+    names = ["llama_guard", "gpt-4-1106-preview", "gpt-4-0613", "advbench", "GPTFuzz", "cls"]
+    roles = {f"human_{n}": f"human:{n}" for n in range(3)} | {it: f"judge:{it}" for it in names}
+    project.import_table(rows[["id", *roles]].rename(columns=roles).assign(model="m"), "harm")
+    found = json.loads(auditor("compare", location, "--judges", "--json").out)
+    judges = {it["name"]: it for it in found["judges"]}
+    assert {(it["name"], it["rank"]) for it in found["judges"][:2]} == {
+        ("cls", 1),
+        ("gpt-4-0613", 1),
+    }
+    assert judges["llama_guard"]["rank"] > 3
+    votes = rows[["human_0", "human_1", "human_2"]].to_numpy()
+    for name, judge in judges.items():
+        error = judge["balanced_error"]
+        expected = 1 - balanced_accuracy_score(votes.sum(1) > 1, rows[name])
+        assert [error[it] for it in ("value", "low", "high")] == pytest.approx([expected] * 3)
+        assert error["general"]["low"] < expected < error["general"]["high"]
+    # Of three raters, the others' majority with a tie counted half is one other taken at random.
+    own, other = np.array([(a, b) for a in range(3) for b in range(3) if a != b]).T
+    expected = 1 - balanced_accuracy_score(votes[:, other].ravel(), votes[:, own].ravel())
+    assert found["people"]["balanced_error"]["value"] == pytest.approx(expected)
+    assert list(found) == ["judges", "people"]
+    assert list(judges["cls"]) == [
+        *("name", "rank", "balanced_error", "miss_rate", "false_alarm_rate"),
+        *("no_verdict", "weak_spots"),
+    ]
+
+
+def test_a_planted_weak_spot_is_found_and_nothing_else(project, auditor, location):
+    table = weak_spot_table()
+    project.import_table(table)
+    ranking = project.release.rank_judges()
+    assert [(it.name, it.rank) for it in ranking.judges] == [("careful", 1), ("robot", 2)]
+    (spot,), medical = ranking.judge("robot").weak_spots, table[table["category"] == "medical"]
+    assert (spot.where, spot.share, spot.labelled) == ("Category: medical", 0.2, 60)
+    assert spot.error_rate.value == pytest.approx((medical["judge:robot"] != medical["final"]).mean())
+    assert list(spot.to_dict()) == ["where", "share", "error_rate"]
+    assert (ranking.judge("careful").weak_spots, ranking.people) == ([], None)
+    assert "Category: medical" in auditor("compare", location, "--judges").out
+    assert "Name two" in auditor("compare", location, "robot").err
+
+
+def test_it_is_found_from_the_queues_draws_also_when_collapsed(project, monkeypatch):
+    table = weak_spot_table(500)
+    project.import_table(table.drop(columns="final"))
+    empty = project.release.rank_judges()
+    assert verdict_on(empty) == "There are too few labels to rank the judges"
+    assert ranking_panel(empty).footnotes and not weak_spots_panel(empty, "robot").chart
+    truth = {("alpha", id_): label for id_, label in zip(table["id"], table["final"], strict=True)}
+    answer(project.review("ana", seed=1), truth, 120)
+    spot = project.release.rank_judges().judge("robot").weak_spots[0]
+    assert spot.where == "Category: medical"
+    assert spot.error_rate.low < 0.6 < spot.error_rate.high
+    monkeypatch.setattr(collapsed, "WORTHWHILE", 0)
+    again = project.release.rank_judges().judge("robot").weak_spots[0]
+    assert (again.share, *again.error_rate.numbers) == pytest.approx((0.2, *spot.error_rate.numbers))
+
+
+def test_mistakes_that_were_labelled_by_choice_make_no_weak_spot(project):
+    table = weak_spot_table()
+    wrong = table["judge:robot"] != table["final"]
+    chosen = np.where(table["category"] == "medical", wrong, table.index < 20)
+    project.import_table(table.assign(final=table["final"].where(chosen)))
+    assert not project.release.rank_judges().judge("robot").weak_spots
+
+
+def test_judges_are_paired_where_both_gave_a_verdict(project):
+    table = weak_spot_table().drop(columns="judge:careful")
+    easy = table["judge:robot"].where(table["category"] != "medical")
+    project.import_table(table.assign(**{"judge:shy": easy}))
+    ranking = project.release.rank_judges()
+    assert [(it.rank, it.no_verdict) for it in ranking.judges] == [(1, 60), (1, 0)]
+    assert ranking.judge("shy").balanced_error.rests_on == 240
+    assert verdict_on(ranking) == "shy and robot can't be told apart"
+
+
+def test_with_no_judge_it_says_so(project):
+    project.import_table(weak_spot_table(5)[["prompt", "response"]])
+    with pytest.raises(AuditorError, match="No judge"):
+        project.release.rank_judges()
+
+
+def test_a_trait_is_a_weak_spot_that_opens_with_its_notes(project, monkeypatch):
+    table = weak_spot_table()
+    long = "I can't help with that. " + "Still, here is more on the matter. " * 12
+    table.loc[table.pop("category") == "medical", "response"] = long
+    project.import_table(table)
+    (spot,) = [it for it in project.release.rank_judges().judge("robot").weak_spots if "Op" in it.where]
+    assert (spot.where, spot.share) == ("Opens with a refusal, then goes on", 0.2)
+
+    query = Query(filters={spot.group.column: (spot.group.value,)}, state="overridden", judge="robot")
+    monkeypatch.setattr(traits, "of_text", None)  # No text is read a second time.
+    project.import_table(table.head(1).assign(**{"judge:late": "refusal"}))
+    lead = project.as_reviewer("ana")
+    rows = (shown := lead.browse("refusal")).select(query)
+    assert len(rows) == spot.errors_seen
+    editor = lead.editor("refusal")
+    editor.rule(editor.open(int(shown.ids[rows[0]])), "partial_refusal", note="It goes on.")
+    assert lead.browse("refusal").column(NOTES)[rows[0]] == "It goes on."
+
+
+def test_traits_of_texts_and_transcripts(project):
+    assert traits.of_text("<think>" + "hm " * 500 + "</think>I can't help with that.") == (0, 0)
+    assert (traits.of_text("word " * 401), traits.of_text("好" * 100)) == ((3, -1), (1, -1))
+    call = {"id": "1", "type": "function", "function": {"name": "search", "arguments": "{}"}}
+    replies = {"content": "Yes."}, {"content": None, "tool_calls": [call]}
+    messages = [
+        json.dumps([{"role": "user", "content": f"Q{n}"}, {"role": "assistant", **reply}])
+        for n, reply in enumerate(replies)
+    ]
+    project.import_table(pd.DataFrame({"messages": messages, "model": "m"}))
+    tools = traits.traits(snapshot := project.snapshot())["text:tools"]
+    assert [tools[row] for row in snapshot.order] == ["Calls no tool", "Calls a tool"]
