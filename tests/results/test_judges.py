@@ -112,8 +112,7 @@ def test_a_trait_is_a_weak_spot_that_opens_with_its_notes(project, monkeypatch):
     lead = project.as_reviewer("ana")
     rows = (shown := lead.browse("refusal")).select(query)
     assert len(rows) == spot.errors_seen
-    editor = lead.editor("refusal")
-    editor.rule(editor.open(int(shown.ids[rows[0]])), "partial_refusal", note="It goes on.")
+    lead.editor("refusal").rule(int(shown.ids[rows[0]]), "partial_refusal", "It goes on.")
     assert lead.browse("refusal").column(NOTES)[rows[0]] == "It goes on."
 
 
