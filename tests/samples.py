@@ -95,7 +95,7 @@ def weak_spot_table(prompts=300, seed=0):
             "model": "alpha",
             "category": np.where(medical, "medical", np.where(number % 2, "cooking", "travel")),
             "judge:robot": said(np.where(medical, 0.6, 0.03)),
-            "judge:careful": said(0.02),
+            "judge:careful": said(number % 51 == 1),
             "final": said(0),
         }
     )

@@ -204,7 +204,8 @@ class Grid:
                     *(w._replace(x=x + pad + w.x, y=top + w.y * line) for w in texts[column])
                 )
                 if cell.target is not None or cell.estimate:
-                    about = f"{row[0].text or row[0].detail}, {self.headers[column]}: {cell.spoken}"
+                    name = " ".join(it.text or it.detail for it in row[: self.prose or 1]).strip()
+                    about = f"{name}, {self.headers[column]}: {cell.spoken}"
                     drawing.regions.append(Region(x, y, room, height, about, cell.target))
             y += height
             drawing.add(Stroke(((0, y), (width, y)), colours.border))

@@ -75,6 +75,8 @@ def verdict_on(ranking: JudgeRanking) -> str:
     clear = all(it.ahead_of >= len(rated) - len(top) for it in top)
     if len(top) == len(rated):
         return f"{_and(names) if len(top) == 2 else 'The judges'} can't be told apart"
+    if len(rated) == 2:
+        return f"{names[0]} is clearly better than {rated[1].name}"
     if len(top) == 1:
         return f"{names[0]} {'is ahead of the rest' if clear else 'ranks first'}"
     who = _and(names) if len(top) <= 4 else f"{len(top)} judges"
@@ -125,10 +127,7 @@ def ranking_panel(ranking: JudgeRanking, links: bool = False) -> Panel:
     if ranking.people:
         people = Cell("", "One reviewer, against the others")
         rows.append([Cell(""), people, *_cells(ranking.people), Cell("")])
-        notes.append(
-            "A reviewer is checked against fewer people than a judge is, which overstates "
-            "people's errors."
-        )
+        notes.append("A reviewer is checked against the others alone, whose slips count too.")
     if ranking.unsampled:
         notes.append(f"Left out, as not yet sampled: {pluralize(ranking.unsampled, 'response')}.")
     balanced = TERMS["balanced_error"].title
@@ -204,4 +203,4 @@ def weak_spots_panel(ranking: JudgeRanking, name: str, links: bool = False) -> P
     notes = ["Groups overlap. Rates allow for the queue's choice of hard cases; “seen” doesn't."]
     if (more := len(judge.weak_spots) - _MOST_SPOTS) > 0:
         notes.append(f"“auditor compare --judges --json” lists {more:,} more.")
-    return Panel(weakest_spot(judge), caption, _Table(grid, grid, onward), notes)
+    return Panel(weakest_spot(judge), caption, _Table(grid, grid, onward) if onward else grid, notes)

@@ -71,6 +71,8 @@ def in_python(project: Path, source: Path) -> dict[str, str]:
         review.submit(review.next(), "refusal")
         calls = {
             "`metrics` after a label": opened.metrics,
+            "`rank_judges`, first call": opened.release.rank_judges,
+            "`rank_judges`, with the texts read": opened.release.rank_judges,
             "`export`": lambda: opened.export(table),
             "`report`": lambda: opened.report(report),
             "`verify`": lambda: opened.verify(report),

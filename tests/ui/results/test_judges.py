@@ -7,9 +7,9 @@ from tests.samples import weak_spot_table
 from tests.ui.driving import dialog
 
 
-def follow(card, target):
-    """Click the first part of a card whose words or target `target` accepts."""
-    region = next(it for it in card.view.drawing.regions if it.target and target(it.text))
+def follow(card, wanted):
+    """Click the first part of a card whose words are `wanted`."""
+    region = next(it for it in card.view.drawing.regions if it.target and wanted(it.text))
     place = QPoint(int(region.x + 5), int(region.y + 5))
     QTest.mouseClick(card.view, Qt.MouseButton.LeftButton, pos=place)
     tasks.settle()
@@ -23,7 +23,7 @@ def test_a_weak_spot_leads_to_its_overrides_and_to_tuning(open_window, project):
     screen.tabs.setCurrentIndex(1)
     tasks.settle()
     ranking, spots = screen.board.cards[:2]
-    assert ranking.heading.text() == "careful is ahead of the rest"
+    assert ranking.heading.text() == "careful is clearly better than robot"
     assert "Category: medical" in spots.heading.text()
 
     follow(spots, lambda text: text.startswith("Category: medical, Errors seen"))
