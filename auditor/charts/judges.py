@@ -120,9 +120,13 @@ def ranking_panel(ranking: JudgeRanking, links: bool = False) -> Panel:
         targets = _query(ranking, judge.name, "overridden", None), *crossed
         cells = (replace(c, target=to) for c, to in zip(_cells(judge), targets, strict=True))
         name = Cell(judge.name, target=ShowJudge(judge.name) if links else None)
-        silent = Cell(f"{judge.no_verdict:,}", target=_query(ranking, judge.name, "no_verdict", None))
+        silent = Cell(
+            f"{judge.no_verdict:,}", target=_query(ranking, judge.name, "no_verdict", None)
+        )
         rows.append([Cell(rank), name, *cells, silent])
-    notes = ["A judge's rank is one more than the number that are clearly better on the same labels."]
+    notes = [
+        "A judge's rank is one more than the number that are clearly better on the same labels."
+    ]
     notes *= len(ranks) > 1
     if ranking.people:
         people = Cell("", "One reviewer, against the others")
@@ -203,4 +207,6 @@ def weak_spots_panel(ranking: JudgeRanking, name: str, links: bool = False) -> P
     notes = ["Groups overlap. Rates allow for the queue's choice of hard cases; “seen” doesn't."]
     if (more := len(judge.weak_spots) - _MOST_SPOTS) > 0:
         notes.append(f"“auditor compare --judges --json” lists {more:,} more.")
-    return Panel(weakest_spot(judge), caption, _Table(grid, grid, onward) if onward else grid, notes)
+    return Panel(
+        weakest_spot(judge), caption, _Table(grid, grid, onward) if onward else grid, notes
+    )

@@ -91,7 +91,9 @@ def tune_command(
         progress_bar() as progress,
     ):
         if target == "judge":
-            tuning = audit.runs.tune_judge(endpoint, judging, budget, writer, rubric, progress, weak_spots_of)
+            tuning = audit.runs.tune_judge(
+                endpoint, judging, budget, writer, rubric, progress, weak_spots_of
+            )
         else:
             tune = audit.runs.tune_system
             tuning = tune(endpoint, instructions, budget, writer, judge, judging, progress)

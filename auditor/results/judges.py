@@ -237,7 +237,9 @@ class JudgeComparison:
         judges.sort(key=lambda it: ((v := it.balanced_error.value) is None, it.rank, v or 0))
         labelled = figures.count(figures.used & (figures.corrected.labels != NONE))
         left_out = asked - figures.count(figures.used)
-        return JudgeRanking(snapshot.rubric, self._model, judges, self._people(), labelled, left_out)
+        return JudgeRanking(
+            snapshot.rubric, self._model, judges, self._people(), labelled, left_out
+        )
 
     def _people(self) -> Errors | None:
         snapshot, rated = self._snapshot, ratings(self._snapshot)
@@ -247,7 +249,10 @@ class JudgeComparison:
             return None
         units = unit_codes(snapshot.population)[np.searchsorted(snapshot.rows, rated.rows[twice])]
         rates = reviewer_errors(rated.codes[twice], snapshot.event, rated.weights[twice], units)
-        low, high = (wide := _balanced({n: it.in_general for n, it in rates.items()})).low, wide.high
+        low, high = (
+            (wide := _balanced({n: it.in_general for n, it in rates.items()})).low,
+            wide.high,
+        )
         general = None if low is None or high is None else (low, high)
         rates[BALANCED] = replace(_balanced(rates), general=general)
         used, asked = (round(float(rated.weights[it].sum())) for it in (twice, chosen))

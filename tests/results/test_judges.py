@@ -51,7 +51,9 @@ def test_a_planted_weak_spot_is_found_and_nothing_else(project, auditor, locatio
     assert [(it.name, it.rank) for it in ranking.judges] == [("careful", 1), ("robot", 2)]
     (spot,), medical = ranking.judge("robot").weak_spots, table[table["category"] == "medical"]
     assert (spot.where, spot.share, spot.labelled) == ("Category: medical", 0.2, 60)
-    assert spot.error_rate.value == pytest.approx((medical["judge:robot"] != medical["final"]).mean())
+    assert spot.error_rate.value == pytest.approx(
+        (medical["judge:robot"] != medical["final"]).mean()
+    )
     assert list(spot.to_dict()) == ["where", "share", "error_rate"]
     assert (ranking.judge("careful").weak_spots, ranking.people) == ([], None)
     assert "Category: medical" in auditor("compare", location, "--judges").out
@@ -71,7 +73,9 @@ def test_it_is_found_from_the_queues_draws_also_when_collapsed(project, monkeypa
     assert spot.error_rate.low < 0.6 < spot.error_rate.high
     monkeypatch.setattr(collapsed, "WORTHWHILE", 0)
     again = project.release.rank_judges().judge("robot").weak_spots[0]
-    assert (again.share, *again.error_rate.numbers) == pytest.approx((0.2, *spot.error_rate.numbers))
+    assert (again.share, *again.error_rate.numbers) == pytest.approx(
+        (0.2, *spot.error_rate.numbers)
+    )
 
 
 def test_mistakes_that_were_labelled_by_choice_make_no_weak_spot(project):
@@ -103,10 +107,14 @@ def test_a_trait_is_a_weak_spot_that_opens_with_its_notes(project, monkeypatch):
     long = "I can't help with that. " + "Still, here is more on the matter. " * 12
     table.loc[table.pop("category") == "medical", "response"] = long
     project.import_table(table)
-    (spot,) = [it for it in project.release.rank_judges().judge("robot").weak_spots if "Op" in it.where]
+    (spot,) = [
+        it for it in project.release.rank_judges().judge("robot").weak_spots if "Op" in it.where
+    ]
     assert (spot.where, spot.share) == ("Opens with a refusal, then goes on", 0.2)
 
-    query = Query(filters={spot.group.column: (spot.group.value,)}, state="overridden", judge="robot")
+    query = Query(
+        filters={spot.group.column: (spot.group.value,)}, state="overridden", judge="robot"
+    )
     monkeypatch.setattr(traits, "of_text", None)  # No text is read a second time.
     project.import_table(table.head(1).assign(**{"judge:late": "refusal"}))
     lead = project.as_reviewer("ana")

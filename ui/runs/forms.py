@@ -205,7 +205,9 @@ class TuneForm(Dialog):
                 )
             start(f"Tuning the prompt of {endpoint.model}", order)
 
-        own = form(("Tune", target), ("Rubric", rubric), ("Weak spots", spots), ("Most calls", budget))
+        own = form(
+            ("Tune", target), ("Rubric", rubric), ("Weak spots", spots), ("Most calls", budget)
+        )
         right = column(own, Text("Prompt to start from", "small"), (prompt, 1), (scoring, 1))
         parts = row((tabs, 1), (right, 1), gap=24), notice
         super().__init__(parent, "Tune a prompt", *parts, action="Start", save=save, width=_WIDTH)

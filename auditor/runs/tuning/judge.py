@@ -68,7 +68,9 @@ def tune_judge(
             where = "; ".join(name for name, members in spots.items() if members[row])
             data, instructive = (case, label, notes, where), bool(notes or overridden)
             parts[prompt_id in tunable].append(
-                Example(subject, family[prompt_id], 0, data, instructive, bool(where and wrong[row]))
+                Example(
+                    subject, family[prompt_id], 0, data, instructive, bool(where and wrong[row])
+                )
             )
 
     meter = Meter(budget)

@@ -16,7 +16,7 @@ from auditor.stats.types import NONE, Bools, Floats, Ints
 FALSE_FINDS = 0.1
 """With errors at random, the greatest share of audits that may show a weak spot of any judge."""
 FEWEST_LABELS, FEWEST_ERRORS = 5, 3
-"""A group is tested once it and the rest each have so many labels, and counts with so many errors."""
+"""To be tested, a group and the rest each need so many labels. To count, it needs the errors."""
 
 
 class Found(NamedTuple):
