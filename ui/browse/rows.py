@@ -21,9 +21,22 @@ from auditor.ui.widgets.keys import typed
 from auditor.ui.widgets.table import Index, style_table
 from auditor.util.words import title
 
-_WIDTHS = {"id": 104, "model": 112, "cohort": 84, "category": 140, "state": 128, TIME: 136}
-_HEADINGS = {"id": "ID", "final": "Final label", "cohort": "Request", TIME: "Last reviewed"}
-_WIDTHS[NOTES], _HEADINGS[NOTES] = 220, "Notes"
+_WIDTHS = {
+    "id": 104,
+    "model": 112,
+    "cohort": 84,
+    "category": 140,
+    "state": 128,
+    TIME: 136,
+    NOTES: 220,
+}
+_HEADINGS = {
+    "id": "ID",
+    "final": "Final label",
+    "cohort": "Request",
+    TIME: "Last reviewed",
+    NOTES: "Notes",
+}
 _USUAL, _ROW = 114, 46
 _SPOKEN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
 
