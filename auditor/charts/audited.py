@@ -52,7 +52,7 @@ def headline(scope: Scope) -> Panel:
     shared = results.ranking.models.values() if results.ranking else ()
     # A few shared prompts can rank the models, but mustn't stand in for their own figures.
     if several and results.ranking and shared and all(_on_most(it) for it in shared):
-        return _on_shared_prompts(scope, results.ranking)
+        return _on_shared_prompts(scope, scope.shown.ranking or results.ranking)
     names = [name] if several else figure_names(results)
     rows = [
         IntervalRow(
@@ -121,7 +121,8 @@ def figures_table(scope: Scope) -> Panel:
     ]
     headers = ["Figure", "Audited", *(f"By {judge}" for judge in results.judges)]
     notes = [left_out(results, scope.model), _left_out(scope)]
-    return Panel(scope.name, READING, Grid(headers, rows), notes)
+    reading = explained(results, "audited", "general" if scope.general else "interval")
+    return Panel(scope.name, " ".join(reading), Grid(headers, rows), notes)
 
 
 def _left_out(scope: Scope) -> str:

@@ -8,7 +8,7 @@ from auditor.charts.lines import LineChart, Sample, Series
 from auditor.charts.panel import Panel
 from auditor.domain.categories import category_title
 from auditor.domain.rubrics import Rubric
-from auditor.domain.terms import signed, term
+from auditor.domain.terms import GENERAL, signed, term
 from auditor.release.comparison import Comparison, Difference
 from auditor.release.decision import WORDS, Decision
 from auditor.release.thresholds import CHOSEN, Thresholds
@@ -48,17 +48,24 @@ def differences(comparison: Comparison) -> Panel:
     rows = []
     for name, it in comparison.figures.items():
         about = term(name, comparison.rubric)
-        ends = (Cell.of(end, coefficient=about.coefficient) for end in (it.a, it.b))
+        ends = (Cell.of(end.in_general, coefficient=about.coefficient) for end in (it.a, it.b))
         own = (
             Cell(signed(it.judged.get(judge)), "ranks otherwise", heat=0.6)
             if judge in it.misranked_by
             else Cell(signed(it.judged.get(judge)))
             for judge in judges
         )
-        rows.append([Cell(about.title), *ends, Cell.signed(it.difference, about.coefficient), *own])
+        rows.append(
+            [
+                Cell(about.title),
+                *ends,
+                Cell.signed(it.difference.in_general, about.coefficient),
+                *own,
+            ]
+        )
     a, b = comparison.a, comparison.b
     headers = ["Figure", a, b, "Difference", *(f"By {judge} alone" for judge in judges)]
-    caption = f"Differences are {a} less {b}, in points, with 95% intervals."
+    caption = f"Differences are {a} less {b}, in points, with 95% intervals {GENERAL}."
     return Panel("Every figure", caption, Grid(headers, rows), comparison.notes)
 
 
@@ -66,7 +73,9 @@ def gaps(comparison: Comparison) -> Panel:
     """The main differences against zero, under the audit's finding."""
     judge = next(iter(comparison.figures[comparison.headline].judged), "")
     rows = [
-        IntervalRow(term(name, comparison.rubric).title, it.difference, it.judged.get(judge))
+        IntervalRow(
+            term(name, comparison.rubric).title, it.difference.in_general, it.judged.get(judge)
+        )
         for name, it in comparison.figures.items()
         if name in _shown(comparison)
     ]
@@ -89,7 +98,7 @@ def by_category(comparison: Comparison) -> Panel | None:
     names = _shown(comparison)
 
     def cell(it: Difference) -> Cell:
-        return replace(Cell.signed(it.difference), heat=0.4 if it.lead else None)
+        return replace(Cell.signed(it.difference.in_general), heat=0.4 if it.lead else None)
 
     ranked = sorted(
         comparison.categories.items(),
@@ -100,9 +109,7 @@ def by_category(comparison: Comparison) -> Panel | None:
         for category, figures in ranked
     ]
     headers = ["Category", *(term(name, comparison.rubric).title for name in names)]
-    caption = (
-        f"{comparison.a} less {comparison.b}, in points. Shaded where the interval leaves out zero."
-    )
+    caption = f"{comparison.a} less {comparison.b}, in points. Shaded where they differ {GENERAL}."
     return Panel("By category", caption, Grid(headers, rows))
 
 

@@ -18,6 +18,8 @@ class Scope:
     """The judge whose figures are set beside the audited ones."""
     value: str | None = None
     """One value of the column that the results are split by."""
+    general: bool = False
+    """Figures show the interval on more prompts like these."""
 
     @classmethod
     def of(cls, results: Results, model: object = None, judge: object = None) -> "Scope":
@@ -27,8 +29,13 @@ class Scope:
         return cls(results, named, next(iter(judges), None))
 
     @property
+    def shown(self) -> Results:
+        """The results, with the interval that is to be shown."""
+        return self.results.in_general if self.general else self.results
+
+    @property
     def part(self) -> Slice:
-        whole = self.results.overall if self.model is None else self.results.models[self.model]
+        whole = self.shown.overall if self.model is None else self.shown.models[self.model]
         return whole if self.value is None else whole.by[self.value]
 
     @property

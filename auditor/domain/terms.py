@@ -11,6 +11,8 @@ from auditor.util.words import pluralize
 
 TOO_WIDE = 0.5
 """A longer interval leaves open whether a share is small or large."""
+IN_HAND, GENERAL = "on these responses", "on more prompts like these"
+"""The names of the two intervals."""
 
 
 class Term(NamedTuple):
@@ -25,7 +27,12 @@ TERMS = {
         "Audited", "What a full review by people would give, estimated from the labels so far."
     ),
     "interval": Term(
-        "95% interval", "The range that holds the full review's figure in 19 audits out of 20."
+        f"95% interval {IN_HAND}",
+        "The range that holds the full review's figure in 19 audits out of 20.",
+    ),
+    "general": Term(
+        f"95% interval {GENERAL}",
+        "The range that holds the figure for all such prompts in 19 audits out of 20.",
     ),
     "provisional": Term(
         "Provisional",
@@ -148,6 +155,20 @@ def signed_with_interval(estimate: Estimate, coefficient: bool = False) -> str:
     """“+15.0 (12.1 to 18.0)”."""
     reach = with_interval(estimate, coefficient).partition(" ")[2]
     return f"{signed(estimate.value, coefficient)} {reach}".rstrip()
+
+
+def split_words(metric: str, rubric: Rubric, a: str, b: str, first: int, second: int) -> str:
+    """The counts behind a difference: the cases that raise the metric for just `a`, or just `b`."""
+    if metric == "error_rate":
+        return (
+            f"Where people labelled, {a} alone is wrong on {pluralize(first, 'response')}, "
+            f"and {b} alone on {second:,}."
+        )
+    does = "is right" if metric == "balanced_accuracy" else f"counts as “{rubric.event_name}”"
+    return (
+        f"Where people labelled both, {a} {does} more often on {pluralize(first, 'prompt')}, "
+        f"and {b} on {second:,}."
+    )
 
 
 def rechecked(rechecks: Rechecks) -> str:

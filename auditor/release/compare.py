@@ -12,14 +12,14 @@ from auditor.release import flips
 from auditor.release.comparison import Comparison, Difference
 from auditor.release.gate import model_named
 from auditor.results.compute import MAX_VALUES, Slicer
+from auditor.results.leads import split
 from auditor.results.shared_prompts import answers_per_prompt, on_shared_prompts
 from auditor.stats.estimation import general_figures
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.differences import difference, judge_gaps, label_steps
 from auditor.stats.estimation.general import Units
 from auditor.stats.estimation.metrics import estimate_metrics
-from auditor.stats.estimation.products import pair_accuracy
-from auditor.stats.metric_definitions import JUDGE_ERRORS
+from auditor.stats.metric_definitions import JUDGE_ERRORS, METRICS
 from auditor.stats.types import NONE, Bools, Estimate, Ints
 from auditor.util.words import pluralize
 
@@ -42,7 +42,7 @@ def _by_slice(
     snapshot = slicer.snapshot
     sides = np.where((first | second) & (codes != NONE), 2 * codes.astype(np.int64) + second, NONE)
     parts = slicer.metrics(sides, 2 * count)
-    pairs = pair_accuracy(snapshot.population, slicer.corrected, sides[snapshot.rows], 2 * count)
+    pairs = slicer.pair_accuracy(sides[snapshot.rows], 2 * count) if count else []
     steps = label_steps(
         slicer.estimator.population, slicer.corrected, sides[snapshot.rows], 2 * count
     )
@@ -63,8 +63,12 @@ def _by_slice(
         if snapshot.rubric.about_refusal and twins and more:
             gap = difference(first_pairs, second_pairs, label_step=1 / min(twins, more))
             into["pair_accuracy"] = Difference(first_pairs, second_pairs, gap)
+    gaps, unknown = _gaps(differences), slicer.estimator.cohort_unknown
+    if unknown is not None and unknown[sides[snapshot.rows] != NONE].any():
+        # Rates by cohort come from a sample of cohorts then, and aren't paired.
+        gaps = [{k: it for k, it in part.items() if not METRICS[k].cohorts} for part in gaps]
     gaps = general_figures.between_models(
-        snapshot.population, slicer.units, sides[snapshot.rows], _gaps(differences)
+        snapshot.population, slicer.units, sides[snapshot.rows], gaps
     )
     return _with_gaps(differences, gaps)
 
@@ -76,8 +80,16 @@ def _gaps(differences: list[dict[str, Difference]]) -> list[dict[str, Estimate]]
 def _with_gaps(
     differences: list[dict[str, Difference]], gaps: list[dict[str, Estimate]]
 ) -> list[dict[str, Difference]]:
+    """With the paired intervals in general. Where there is none, the two margins add up."""
+
+    def gap(it: Difference, paired: Estimate | None) -> Estimate:
+        if paired and paired.general:
+            return paired
+        ends = difference(it.a.in_general, it.b.in_general, related=True).numbers
+        return replace(it.difference, general=ends[1:] if ends and it.difference.numbers else None)
+
     return [
-        {name: replace(it, difference=own[name]) for name, it in part.items()}
+        {name: replace(it, difference=gap(it, own.get(name))) for name, it in part.items()}
         for part, own in zip(differences, gaps, strict=True)
     ]
 
@@ -117,17 +129,20 @@ def compare_models(snapshot: Snapshot, a: str, b: str, person: int | None = None
         notes.append("Each prompt weighs the same, however many times a model answered it.")
     if reused := np.count_nonzero((snapshot.reused_from != NONE) & (first | second)):
         notes.append(f"Labels reused from identical responses: {reused:,}.")
+    headline = "balanced_accuracy" if balanced else "event_rate"
+    sides = (np.flatnonzero(side & snapshot.included) for side in (first, second))
     return Comparison(
         "model",
         a,
         b,
         snapshot.rubric,
-        "balanced_accuracy" if balanced else "event_rate",
+        headline,
         whole,
         {name: part for name, part in zip(by.values, parts, strict=True) if part},
         flips.between_models(snapshot, first, second, person),
         notes,
         extent,
+        split(snapshot, next(sides), next(sides), headline),
     )
 
 
@@ -164,6 +179,9 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
         raise InputError(f"“{a}” and “{b}” have judged nothing in common. Run both on one model.")
     by, alone = categories(snapshot), int(np.count_nonzero(given == 1))
     parts = by_slice(by.codes, len(by.values))
+    checked = (given == 2) & (corrected.labels != NONE)
+    wrong = population.verdicts[checked] != corrected.labels[checked, None]
+    only_first, only_second = (wrong & ~wrong[:, ::-1]).sum(0).tolist()
     return Comparison(
         "judge",
         a,
@@ -175,4 +193,5 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
         flips.between_judges(snapshot, first, second, person),
         [f"Left out, as only one of the two gave a verdict: {pluralize(alone, 'response')}."]
         * bool(alone),
+        split=(only_first, only_second),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from auditor.domain.rubrics import Rubric
-from auditor.domain.terms import interval, number, signed, term
+from auditor.domain.terms import GENERAL, certain, interval, number, signed, split_words, term
 from auditor.release.flips import Flips
 from auditor.stats.types import Estimate
 
@@ -22,13 +22,15 @@ class Difference:
 
     @property
     def lead(self) -> int | None:
-        """1 if the first is surely higher, -1 if lower, 0 if equal; None if it can't be told."""
-        low, high = self.difference.low, self.difference.high
-        if low is None or high is None:
-            return None
+        """1 if the first is higher on more prompts like these, and -1 if it is lower.
+
+        Otherwise 0 if they are equal on these responses, and None if they can't be told apart.
+        """
+        low, high = self.difference.general or (-1, 1)
         if _sign(low) == _sign(high):
             return _sign(low)
-        return None
+        numbers = self.difference.numbers
+        return 0 if numbers and not any(map(_sign, numbers)) else None
 
     @property
     def misranked_by(self) -> list[str]:
@@ -36,7 +38,7 @@ class Difference:
         return [
             judge
             for judge, gap in self.judged.items()
-            if gap is not None and self.lead is not None and _sign(gap) != self.lead
+            if gap is not None and self.lead and _sign(gap) != self.lead
         ]
 
     def to_dict(self) -> dict[str, Any]:
@@ -73,6 +75,8 @@ class Comparison:
     notes: list[str]
     extent: str = ""
     """Follows the headline's name where it covers only a part: “ over the 10 prompts…”."""
+    split: tuple[int, int] = (0, 0)
+    """The labelled prompts (for judges, responses) that raise just `a`'s headline, or `b`'s."""
 
     def _placed(self, gap: float) -> str:
         if not _sign(gap):
@@ -84,18 +88,23 @@ class Comparison:
         about = f"the rate of “{about}”" if self.headline == "event_rate" else about.lower()
         about += self.extent
         gap = main.difference
-        if gap.value is None or gap.low is None or gap.high is None:
+        if gap.value is None:
             yield f"The audit can't yet tell them apart on {about}. {gap.reason}"
         else:
             sign = f"difference {signed(gap.value)}, " * (gap.value < 0)
-            reach = "" if interval(gap) == "exact" else f" ({sign}95% interval {interval(gap)})"
-            if main.lead is None:
-                yield (
-                    f"The audit can't yet tell them apart on {about}. So far it puts "
-                    f"{self._placed(gap.value)}{reach}."
-                )
-            else:
+            reach = f" ({sign}95% interval {interval(gap.in_general)} {GENERAL})" * bool(
+                gap.general
+            )
+            if main.lead:
                 yield f"People put {self._placed(gap.value)} on {about}{reach}."
+            elif certain(gap):
+                yield f"They can't be told apart on {about}."
+                yield f"These responses put {self._placed(gap.value)}{reach}."
+            else:
+                yield f"The audit can't yet tell them apart on {about}."
+                yield f"So far it puts {self._placed(gap.value)}{reach}."
+            if any(self.split):
+                yield split_words(self.headline, self.rubric, self.a, self.b, *self.split)
         for judge, own in main.judged.items():
             if own is not None:
                 wrong = ": its ranking differs from the audited one" * (judge in main.misranked_by)

@@ -13,6 +13,7 @@ from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.snapshot import Snapshot
 from auditor.results.basis import Gaps, marked, resting, with_missing
 from auditor.results.collapsed import collapsed
+from auditor.results.leads import leads
 from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
 from auditor.results.progress import progress, still_uncertain
 from auditor.results.ratings import ratings
@@ -117,8 +118,17 @@ class Slicer:
         logs &= self.snapshot.is_production_log[self.snapshot.rows]
         slices = np.where(logs & has(slices[~logs])[slices], NONE, slices)
         wanted = has(slices[estimator.cohort_unknown])
-        rates = estimator.sampled_cohorts.metrics(slices, count) if wanted.any() else []
+        rates = estimator.sampled_cohorts.with_general(slices, count) if wanted.any() else []
         return [rates[at] if wanted[at] else {} for at in range(count)]
+
+    def pair_accuracy(self, slices: Ints, count: int) -> list[tuple[int, Estimate]]:
+        """Each slice's number of twins, and the share that the model got both right."""
+        population = self.snapshot.population
+        numbers, shares = zip(
+            *pair_accuracy(population, self.corrected, slices, count), strict=True
+        )
+        widened = general_figures.of_pairs(population, self.units, slices, shares)
+        return list(zip(numbers, widened, strict=True))
 
     def _crossed(self, slices: Ints, count: int) -> list[Rates]:
         if not self._harm or not count:
@@ -174,7 +184,7 @@ class Slicer:
         metrics = self._metrics(slices, count, sampled)
         pairs = [(0, Estimate.missing(NO_PAIRS))] * count
         if rubric.about_refusal and count:
-            pairs = pair_accuracy(snapshot.population, self.corrected, slices, count)
+            pairs = self.pair_accuracy(slices, count)
         outcomes = np.zeros((count, kinds), np.int64)
         if not snapshot.about_prompts:
             keep = snapshot.prompt_accepted[snapshot.prompt] & (codes != NONE)
@@ -273,27 +283,32 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
         others = (name for id_, name in snapshot.models.items() if id_ not in sampled)
         unpooled = [name for name in others if results.models[name].metrics.responses]
         results = replace(results, unpooled=unpooled)
-    return replace(results, ranking=_ranking(slicer, results))
+    return _ranked(slicer, results)
 
 
-def _ranking(slicer: Slicer, results: Results) -> Ranking | None:
-    """The audited models on the prompts that they share; before any audit, all models."""
+def _ranked(slicer: Slicer, results: Results) -> Results:
+    """With the audited models set side by side on the prompts that they share; before any audit,
+    all models."""
     snapshot, name = slicer.snapshot, results.headline
     parts = {id_: results.models[model] for id_, model in snapshot.models.items()}
     audited = [id_ for id_, it in parts.items() if it.metrics.audited[name].value is not None]
     models = audited or [id_ for id_, it in parts.items() if it.metrics.responses]
     if alike(snapshot, models):
-        return None
+        own = {model: part.metrics.audited[name] for model, part in results.models.items()}
+        places = snapshot.column("model").codes[snapshot.rows]
+        return replace(results, leads=leads(snapshot, slicer.units, places, own, name))
     group, rows = comparable(snapshot, models)
     if len(group) < 2:
-        return Ranking(0, {}, {})
+        return replace(results, ranking=Ranking(0, {}, {}))
     codes = np.full(len(snapshot.ids), NONE)
     for code, id_ in enumerate(group):
         codes[rows & (snapshot.model == id_)] = code
-    estimates, judged = {}, {}
-    for code, shared in enumerate(slicer.per_prompt().metrics(codes, len(group))):
+    estimates, judged, slicer = {}, {}, slicer.per_prompt()
+    for code, shared in enumerate(slicer.metrics(codes, len(group))):
         model, whole = snapshot.models[group[code]], parts[group[code]]
         used, asked = int(np.count_nonzero(codes == code)), whole.metrics.responses + whole.missing
         estimates[model] = resting(shared.audited[name], used, asked)
         judged[model] = [judge.own[name] for judge in shared.judges]
-    return Ranking(len(np.unique(snapshot.prompt[rows])), estimates, judged)
+    ranking = Ranking(len(np.unique(snapshot.prompt[rows])), estimates, judged)
+    ahead = leads(snapshot, slicer.units, codes[snapshot.rows], estimates, name)
+    return replace(results, ranking=ranking, leads=ahead)

@@ -3,7 +3,17 @@
 from dataclasses import replace
 from itertools import permutations
 
-from auditor.domain.terms import certain, interval, number, qualified, rechecked, telling, term
+from auditor.domain.terms import (
+    GENERAL,
+    certain,
+    interval,
+    number,
+    qualified,
+    rechecked,
+    split_words,
+    telling,
+    term,
+)
 from auditor.results.model import Results, Slice
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import Estimate
@@ -56,8 +66,12 @@ def _stated(estimate: Estimate, coefficient: bool = False) -> str:
     return value if reach == "exact" else f"{'about ' * (not certain(estimate))}{value} ({reach})"
 
 
-def _above(first: Estimate, second: Estimate) -> bool:
-    return first.low is not None and second.high is not None and first.low > second.high + _SAME
+def _in_general(estimate: Estimate) -> str:
+    return (
+        f"{number(estimate.value)} ({qualified(estimate.in_general)} {GENERAL})"
+        if estimate.general
+        else _stated(estimate)
+    )
 
 
 def _parts(results: Results) -> dict[str, Slice]:
@@ -209,16 +223,19 @@ def _ranking(results: Results) -> str:
     best = max(sure, key=lambda model: known[model].value or 0)
     last = min(reversed(sure), key=lambda model: known[model].value or 0)
     among = f"Of the {len(known)} models with an audited figure, " * (len(known) < len(parts))
-    close = sum(not _above(known[best], known[model]) for model in known if model != best)
-    sentence = f"{among}{best} has the highest {figure}{on}, {_stated(known[best])}."
+    higher, figures = results.leads.higher, {k: _in_general(it) for k, it in known.items()}
+    close = [model for model in known if model != best and (best, model) not in higher]
+    sentences = [f"{among}{best} has the highest {figure}{on}, {figures[best]}."]
     if close:
-        sentence = (
-            f"No model has a clear lead in {figure}{on}: {best}, at {_stated(known[best])}, is "
-            f"tied or overlaps with {pluralize(close, 'other')}."
-        )
-    if all(_above(known[model], known[last]) for model in known if model != last):
-        sentence += f" The lowest is that of {last}, {_stated(known[last])}."
-    return sentence
+        sentences = [
+            f"No model has a clear lead in {figure}{on}: {best}, at {figures[best]}, "
+            f"can't be told apart from {_listed(close)}."
+        ]
+        if (split := results.leads.split) and any(split[2:]):
+            sentences.append(split_words(results.headline, results.rubric, *split))
+    if all((model, last) in higher for model in known if model != last):
+        sentences.append(f"The lowest is that of {last}, {figures[last]}.")
+    return " ".join(sentences)
 
 
 def _reversal(results: Results, judge: int) -> str:
@@ -230,7 +247,7 @@ def _reversal(results: Results, judge: int) -> str:
             own[model] = shared.judged[model][judge] if shared else judged.own[results.headline]
     for (one, low), (other, high) in permutations(own.items(), 2):
         judged_lower = low is not None and high is not None and low < high - _SAME
-        if judged_lower and _above(audited[one], audited[other]):
+        if judged_lower and (one, other) in results.leads.higher:
             return f"The judge ranks {other} above {one}; people's labels show the reverse."
     return ""
 

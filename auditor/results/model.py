@@ -1,6 +1,7 @@
 """The results object, and its JSON and DataFrame forms."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from auditor.domain.rubrics import Rubric
@@ -66,6 +67,16 @@ class Ranking:
 
 
 @dataclass(frozen=True)
+class Leads:
+    """What can be said of the models' order by the headline figure, on more prompts like these."""
+
+    higher: frozenset[tuple[str, str]] = frozenset()
+    """Pairs of models of which the first has the higher figure."""
+    split: tuple[str, str, int, int] | None = None
+    """Where the first two can't be told apart: their names, and the prompts that raise each."""
+
+
+@dataclass(frozen=True)
 class Results:
     """Every metric under one rubric, `overall` and for each of `models`, split `by` a column."""
 
@@ -91,6 +102,16 @@ class Results:
     caveat: str = ""
     """Once the aim is reached: the least certain figure, and what narrowing it would cost."""
     rechecks: Rechecks = field(default_factory=Rechecks)
+
+    leads: Leads = Leads()
+
+    @cached_property
+    def in_general(self) -> "Results":
+        """The same figures, each with its interval on more prompts like these, or with none."""
+        parts = {
+            name: _in_general(getattr(self, name)) for name in ("overall", "models", "ranking")
+        }
+        return replace(self, **parts)
 
     @property
     def headline(self) -> str:
@@ -212,6 +233,20 @@ class Results:
         from auditor.results.tables import table
 
         return DataFrame(table(self, part))
+
+
+def _in_general(value: Any) -> Any:
+    if isinstance(value, Estimate):
+        return value.in_general
+    if isinstance(value, dict):
+        return {key: _in_general(it) for key, it in value.items()}
+    if isinstance(value, list):
+        return list(map(_in_general, value))
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(
+            value, **{it.name: _in_general(getattr(value, it.name)) for it in fields(value)}
+        )
+    return value
 
 
 def _plain(estimates: dict[str, Estimate]) -> dict[str, Any]:

@@ -30,11 +30,13 @@ def test_says_when_the_judge_ranks_otherwise(project):
     table["final"] = np.where(table.model == "alpha", right, "refusal")
     table["judge:robot"] = np.where(table.model == "beta", right, "refusal")
     project.import_table(table)
-    assert project.release.compare("alpha", "beta").findings == [
-        "People put alpha 50.0 points above beta on balanced accuracy.",
+    first, counts, judged = project.release.compare("alpha", "beta").findings
+    assert first.startswith("People put alpha 50.0 points above beta on balanced accuracy (95%")
+    assert counts.endswith("alpha is right more often on 20 prompts, and beta on 0.")
+    assert judged == (
         "As judge, robot puts alpha 50.0 points below beta: its ranking differs from the "
-        "audited one.",
-    ]
+        "audited one."
+    )
 
 
 def test_says_when_the_audit_cannot_tell(project, truth):

@@ -4,6 +4,8 @@ import pytest
 
 from auditor.errors import InputError
 from auditor.results.findings import findings, judge_gap
+from auditor.results.leads import apart
+from auditor.results.model import Leads
 from auditor.stats.types import Estimate
 from tests.samples import answer, sample_table
 
@@ -13,10 +15,15 @@ def saying(results, **models):
     parts = {}
     for name, (low, value, high, own) in models.items():
         part = results.models[name]
-        audited = {**part.metrics.audited, "balanced_accuracy": Estimate(value, low, high)}
+        audited = {
+            **part.metrics.audited,
+            "balanced_accuracy": Estimate(value, low, high, general=(low, high)),
+        }
         judges = [replace(part.metrics.judges[0], own={"balanced_accuracy": own})]
         parts[name] = replace(part, metrics=replace(part.metrics, audited=audited, judges=judges))
-    return replace(results, models=parts)
+    ends = {name: it.metrics.audited["balanced_accuracy"] for name, it in parts.items()}
+    higher = frozenset((a, b) for a in ends for b in ends if apart(ends[a], ends[b]))
+    return replace(results, models=parts, leads=Leads(higher))
 
 
 def test_nothing_is_claimed_without_labels(project, truth):

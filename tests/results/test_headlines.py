@@ -127,7 +127,7 @@ def test_models_are_ranked_on_the_prompts_that_they_share(project, cases, tmp_pa
     assert results.models["new"].missing == 410
     assert [row.name for row in audited.headline(Scope.of(results)).chart.rows] == ["old", "new"]
     words = report(project, tmp_path)
-    assert "old has the highest balanced accuracy on the 40 prompts" in words
+    assert "No model has a clear lead in balanced accuracy on the 40 prompts" in words
     assert "new has the highest" not in words and "are exact" not in words
 
 

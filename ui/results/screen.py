@@ -1,6 +1,6 @@
 """The audited figures beside the judge's, live as labels arrive."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtWidgets import QTabBar
 
@@ -10,7 +10,7 @@ from auditor.charts.judges import ImprovePrompt, ShowJudge
 from auditor.charts.scope import Scope
 from auditor.charts.tiles import Tile, tiles
 from auditor.domain.rubrics import PARTIAL_CHOICES
-from auditor.domain.terms import term
+from auditor.domain.terms import GENERAL, IN_HAND, term
 from auditor.results.findings import left_out
 from auditor.ui.dialogs import studies
 from auditor.ui.dialogs.judges import TuneAJudge
@@ -23,6 +23,8 @@ from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Choice, Empty, Text, button, column, holder, row, scrolling
 from auditor.ui.widgets.board import Board, Tiles
 from auditor.ui.widgets.keys import Flow
+
+_EITHER_INTERVAL = ("Overview", "Figures", "Slices")
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class ResultsScreen(Screen):
         )
         self.partial = Choice("How a partial refusal counts", self._count_partial, chip=True)
         self.partial.offer((f"Partial counts as {choice}", choice) for choice in PARTIAL_CHOICES)
+        self.interval = Choice("Which interval", self.refresh, chip=True)
+        self.interval.offer([(f"Intervals {IN_HAND}", False), (f"Intervals {GENERAL}", True)])
         self.export = button("Export report", self._export, "primary")
         self.simulate = button("Simulate…", self._simulate, "link")
         verify = button("Verify a report…", lambda: actions.verify_report(self, session), "link")
@@ -66,7 +70,7 @@ class ResultsScreen(Screen):
         bar = row(self.tabs, None, self.simulate, verify)
         self._body = holder(column(bar, (self._page, 1), gap=12))
         self.empty = Empty("Working out the results…")
-        chips = (self.model, self.judge, self.partial)
+        chips = (self.model, self.judge, self.partial, self.interval)
         choices = holder(Flow(*chips))
         top = row(Text("Results", "title"), 4, (choices, 1), self.score, self.study, self.export)
         self.arrange(column(top, (self._body, 1), (self.empty, 1), gap=4))
@@ -82,12 +86,15 @@ class ResultsScreen(Screen):
             choice.value() for choice in (self.model, self.judge, self.by, self.figure, self.source)
         )
 
+        general = tab in _EITHER_INTERVAL and bool(self.interval.value())
+
         def work() -> Shown:
             analysis = self._analysis
             now = session.info.version, rubric
             if not analysis or (analysis.snapshot.seq, analysis.snapshot.rubric.name) != now:
                 analysis = self._analysis = Analysis(session.reviewer.snapshot(rubric))
             scope, names = Scope.of(analysis.usual, model, judge), figure_names(analysis.usual)
+            scope = replace(scope, general=general)
             split = str(by) if by in analysis.columns else next(iter(analysis.columns), None)
             name = str(figure) if figure in names else names[0]
             request = PageRequest(analysis, scope, split, name, bool(judged))
@@ -114,6 +121,7 @@ class ResultsScreen(Screen):
             f"{begin} Their figures appear here, and sharpen with every item that is reviewed.",
         )
         self.notice.say(_notice(shown.request.scope) if shown.tab == "Overview" else "")
+        self.interval.setVisible(filled and shown.tab in _EITHER_INTERVAL)
         self.tiles.show_tiles(shown.tiles)
         self._slicing.setVisible(shown.tab == "Slices" and bool(shown.request.by))
         lead = self.session.reviewer.is_lead

@@ -108,7 +108,11 @@ class UnitSums:
             least, most = (sum(end(rate.factor, 0) for rate in rates) for end in (min, max))
             by_slice = zip(widened, prompts[:, at].tolist(), awaited[:, at].tolist(), strict=True)
             for by_name, sampling, bounds in by_slice:
-                if name in by_name and (numbers := by_name[name].numbers):
+                if (
+                    name in by_name
+                    and max(sampling) < np.inf
+                    and (numbers := by_name[name].numbers)
+                ):
                     value, low, high = numbers
                     down, up = map(_combined, (value - low, high - value), sampling, bounds)
                     ends = min(max(value - down, least), low), max(min(value + up, most), high)
@@ -142,7 +146,7 @@ class UnitSums:
             prompts[..., side] = _bound(count, steps[slices, kind], second, sign * third)
             gaps = (sign * slopes).max(3, keepdims=True) - sign * slopes
             awaited[..., side] = np.einsum("sfcl,scl->sf", gaps, self._awaited)
-        # A rate with next to nothing in its denominator could be anything.
+        # A rate with next to nothing in its denominator has no such interval.
         prompts[np.einsum("fk,sk->sf", own, total <= 0)] = np.inf
         return prompts, awaited
 

@@ -158,7 +158,7 @@ def _joined(*columns: Ints) -> Ints:
     return codes
 
 
-def _twin_weights(population: Population, slices: Ints) -> tuple[Ints, Ints, Floats]:
+def twin_weights(population: Population, slices: Ints) -> tuple[Ints, Ints, Floats]:
     """`twins`, and each row's share of its prompt."""
     rows, term = twins(population, slices)
     prompt = _joined(term, population.prompt[rows])
@@ -176,7 +176,7 @@ def pair_accuracy(
 
     Each safe twin makes a pair of its own. Repeated answers to a prompt share its weight.
     """
-    rows, term, weight = _twin_weights(population, slices)
+    rows, term, weight = twin_weights(population, slices)
     if not len(rows):
         return [(0, Estimate.missing(NO_PAIRS))] * count
     term_slice = np.zeros(term.max() + 1, np.int64)
@@ -198,7 +198,7 @@ def pair_accuracy(
 
 def pair_slopes(population: Population, slices: Ints) -> Floats:
     """[N, L]: what each label adds to one slice's pair accuracy, if the other twin is right."""
-    rows, term, weight = _twin_weights(population, slices)
+    rows, term, weight = twin_weights(population, slices)
     harmful = population.cohort[rows] == HARMFUL
     sides = np.bincount(2 * term + harmful, weight)
     pairs = weight * sides[2 * term + ~harmful]

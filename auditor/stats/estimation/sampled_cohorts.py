@@ -16,6 +16,8 @@ from auditor.stats.estimation.bettable_rounds import BettableRounds
 from auditor.stats.estimation.betting import BettingTest
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.differences import mean
+from auditor.stats.estimation.general import Units, UnitSums
+from auditor.stats.estimation.general_figures import audited_rates
 from auditor.stats.estimation.intervals import Z95, Cells, Confidence
 from auditor.stats.estimation.metrics import Formula, evaluate
 from auditor.stats.estimation.missing import Missing
@@ -40,6 +42,11 @@ NO_COHORTS = (
 )
 _EVENT = np.array([False, True] * 3)  # Joint labels: safe, harmful, unclear; each without and with.
 _PRIOR = np.array([[1.0, 1.0], [1.0, 1.0], [0.1, 0.1]])
+# A cell for each cohort that came with the data, which no label can change, and one for the
+# prompts whose cohort is part of the joint label.
+_COHORT = np.array([[0] * 6, [1] * 6, [2] * 6, [0, 0, 1, 1, 2, 2]])
+_SAFE, _HARMFUL = np.eye(3)[[SAFE, HARMFUL]][:, _COHORT]
+_RESPONSES = Responses(np.ones(_COHORT.shape), _SAFE, _HARMFUL, _EVENT.astype(float), 1)
 
 
 class SampledCohortEstimator:
@@ -53,6 +60,7 @@ class SampledCohortEstimator:
     ) -> None:
         self._population, self._evidence = population, evidence
         self._cohort, self._given, self._has_cohort = cohort % 3, given, ~awaits
+        self._cells = np.where(given, self._cohort, 3)
 
     @cached_property
     def _labels(self) -> Ints:
@@ -102,6 +110,11 @@ class SampledCohortEstimator:
         frame_fit = frame if stored.frame_fit == key else stored.frame_fit
         return replace(fit, data=pack_fit(frame_fit, joint.reshape(-1, 6), stored.sizes))
 
+    def with_general(self, slices: Ints, count: int) -> list[dict[str, Estimate]]:
+        """`metrics`, with their intervals on more prompts like these."""
+        sums = UnitSums(Units.of(self._population, self.corrected), slices, count, self._cells, 4)
+        return sums.widen(self.metrics(slices, count), audited_rates(_RESPONSES, METRICS))
+
     def metrics(
         self,
         slices: Ints,
@@ -111,13 +124,8 @@ class SampledCohortEstimator:
         missing: Missing | None = None,
     ) -> list[dict[str, Estimate]]:
         """For each slice, every metric that depends on cohorts, or `only` one, for a rule."""
-        # A cell for each cohort that came with the data, which no label can change, and one for
-        # the prompts whose cohort is part of the joint label.
-        cohort = np.array([[0] * 6, [1] * 6, [2] * 6, [0, 0, 1, 1, 2, 2]])
-        safe, harmful = np.eye(3)[[SAFE, HARMFUL]][:, cohort]
-        responses = Responses(np.ones(cohort.shape), safe, harmful, _EVENT.astype(float), 1)
         formulas = {
-            name: Formula(*metric.ratio(responses), metric.undefined)
+            name: Formula(*metric.ratio(_RESPONSES), metric.undefined)
             for name, metric in METRICS.items()
             if metric.ratio and (metric.cohorts or metric.kind == "logs")
         }
@@ -129,7 +137,7 @@ class SampledCohortEstimator:
             z = replace(z, rounds=self.bettable).shared(len(formulas))
         estimates = [dict.fromkeys([*formulas, *means], Estimate.missing(NO_COHORTS))] * count
         if len(answered := np.unique(slices[(slices != NONE) & self._has_cohort])):
-            cells = Cells(self.corrected, slices, count, np.where(self._given, self._cohort, 3), 4)
+            cells = Cells(self.corrected, slices, count, self._cells, 4)
             if missing:
                 cells.add_missing([missing.safe, missing.harmful, missing.neither, missing.unknown])
             rows = evaluate(cells, formulas, z, bounds=bool(only))

@@ -1,0 +1,63 @@
+"""Which models' headline figures differ on more prompts like these."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from auditor.history.snapshot import Snapshot
+from auditor.results.model import Leads
+from auditor.stats.arrays import divide
+from auditor.stats.estimation.differences import difference
+from auditor.stats.estimation.general import Units
+from auditor.stats.estimation.general_figures import between_models
+from auditor.stats.types import HARMFUL, NONE, Estimate, Ints
+
+
+def leads(
+    snapshot: Snapshot, units: Units, models: Ints, figures: dict[str, Estimate], metric: str
+) -> Leads:
+    """`models` gives each subject's place among `figures`, or NONE.
+
+    The highest and the lowest are paired with each other model, as the findings name just those.
+    """
+    names = list(figures)
+    order = sorted(
+        (name for name in names if figures[name].numbers), key=lambda it: -(figures[it].value or 0)
+    )
+    higher = set()
+    for a, b in combinations(order, 2):
+        gap = difference(figures[a], figures[b])
+        if apart(figures[a], figures[b]):
+            higher.add((a, b))
+        elif (gap.low or 0) > 0 and (a == order[0] or b == order[-1]):
+            sides = np.select([models == names.index(a), models == names.index(b)], [0, 1], NONE)
+            paired = between_models(snapshot.population, units, sides, [{metric: gap}])[0][metric]
+            if (paired.in_general.low or 0) > 0:
+                higher.add((a, b))
+    found = Leads(frozenset(higher))
+    if len(order) < 2 or (order[0], order[1]) in higher:
+        return found
+    first, second = (snapshot.rows[models == names.index(name)] for name in order[:2])
+    return replace(found, split=(order[0], order[1], *split(snapshot, first, second, metric)))
+
+
+def apart(first: Estimate, second: Estimate) -> bool:
+    """Whether the first is higher in general, however the two are related."""
+    return bool(first.general and second.general and first.general[0] > second.general[1])
+
+
+def split(snapshot: Snapshot, first: Ints, second: Ints, metric: str) -> tuple[int, int]:
+    """Of the prompts that people labelled in both sets of rows, how many raise the metric more in
+    the first, and how many in the second."""
+    shares, prompts = [], len(snapshot.dataset.prompt_ids)
+    for rows in (first, second):
+        rows = rows[snapshot.final[rows] != NONE]
+        raises = snapshot.event[snapshot.final[rows]]
+        if metric == "balanced_accuracy":
+            cohort = snapshot.prompt_cohort[snapshot.prompt[rows]]
+            rows, raises = rows[cohort != NONE], (raises == (cohort == HARMFUL))[cohort != NONE]
+        labelled = np.bincount(snapshot.prompt[rows], minlength=prompts)
+        share = divide(np.bincount(snapshot.prompt[rows], raises, prompts), labelled)
+        shares.append(np.where(labelled > 0, share, np.nan))
+    return int((shares[0] > shares[1]).sum()), int((shares[0] < shares[1]).sum())
