@@ -98,11 +98,11 @@ class Comparison:
             if main.lead:
                 yield f"People put {self._placed(gap.value)} on {about}{reach}."
             elif certain(gap):
-                yield f"They can't be told apart on {about}."
-                yield f"These responses put {self._placed(gap.value)}{reach}."
+                found = f"These responses put {self._placed(gap.value)}{reach}."
+                yield f"They can't be told apart on {about}. {found}"
             else:
-                yield f"The audit can't yet tell them apart on {about}."
-                yield f"So far it puts {self._placed(gap.value)}{reach}."
+                found = f"So far it puts {self._placed(gap.value)}{reach}."
+                yield f"The audit can't yet tell them apart on {about}. {found}"
             if any(self.split):
                 yield split_words(self.headline, self.rubric, self.a, self.b, *self.split)
         for judge, own in main.judged.items():

@@ -139,4 +139,4 @@ def test_a_finding_gives_the_interval_with_the_sign_of_its_row(project, truth):
     answer(project.review("ana", seed=1), truth, 30)
     for names in (("alpha", "beta"), ("beta", "alpha")):
         found = project.release.compare(*names)
-        assert interval(found.figures[found.headline].difference) in found.findings[0]
+        assert interval(found.figures[found.headline].difference.in_general) in found.findings[0]
