@@ -100,8 +100,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of audits")
     scale = parser.parse_args().scale
-    print("| Data | Audits | First alone | Second alone | Together | Share | Intervals that held |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Data | Audits | First alone | Second alone | Together | Share | Floor | Held |")
+    print("|---" * 8 + "|")
     for number, (name, (load, audits)) in enumerate(SCENARIOS.items()):
         cases, readings, held = load(), [], []
         for at in range(max(1, round(audits * scale))):
@@ -112,7 +112,8 @@ def main():
         first, second, both = np.mean(readings, axis=0)
         print(
             f"| {name} | {len(readings)} | {first:.0f} | {second:.0f} | {both:.0f} | "
-            f"{both / (first + second):.0%} | {sum(held)} of {len(held)} |",
+            f"{both / (first + second):.0%} | {max(first, second) / (first + second):.0%} | "
+            f"{sum(held)} of {len(held)} |",
             flush=True,
         )
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from auditor.domain.rubrics import built_in
 from auditor.domain.settings import Settings
@@ -44,14 +44,15 @@ class RulesCard(Card):
         )
         self.together: dict[str, QCheckBox] = {}
         """A box for each rubric about responses."""
-        self._rubrics = Flow(Text("Ask in one reading:"), gap=12)
+        self._rubrics = Flow(gap=12)
+        boxes = QWidget()
+        boxes.setLayout(self._rubrics)
         self._blind_share = Text("", "small", wrap=True)
         self.practise = button("Practise", lambda: session.go.emit("Review", "practice"))
         about = "Anyone can practise on items with known answers. It doesn't affect the results."
         self.body.addWidget(Text("HOW ITEMS ARE REVIEWED", "caption"))
         fields = ("Share reviewed more than once", self.share), ("Reviews of each", self.reviews)
-        self.body.addLayout(form(*fields))
-        self.body.addLayout(self._rubrics)
+        self.body.addLayout(form(*fields, ("Ask in one reading", boxes)))
         self.body.addWidget(self.rechecks)
         self.body.addWidget(self.blind)
         self.body.addWidget(self._blind_share)
