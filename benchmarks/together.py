@@ -62,7 +62,7 @@ def unrelated():
 
 SCENARIOS = {
     "MSTS, each model": (msts_models, 30),
-    "XSTest with made-up harm": (lambda: [xstest_with_harm()], 6),
+    "XSTest with made-up harm": (lambda: [xstest_with_harm()], 20),
     "Unrelated questions": (unrelated, 30),
 }
 
