@@ -73,6 +73,9 @@ def test_a_misread_pair_returns_with_the_note_and_a_lead_can_rule(project):
     pair = write(project)
     check(project, safe="unclear", note="With what?")
     assert project.pairs.get(pair).state == "returned"
+    told = project.as_reviewer("ana").feedback()
+    assert ("pair", "ben", "With what?") in [(it.kind, it.who, it.reason) for it in told]
+    assert project.as_reviewer("ben").feedback() == []
     assert "ben said unclear: With what?" in project.pairs.get(pair).edited().reference
     assert (badge(project, "ana"), len(exported(project))) == (1, 0)
     with pytest.raises(AuditorError, match="prompts differently"):

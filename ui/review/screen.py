@@ -210,7 +210,10 @@ class ReviewScreen(Screen):
     def _show(self) -> None:
         session, sheet, rubrics = self.session, self.sheet, self.review.rubrics
         own_work, preferences = session.reviewer.own_work, session.preferences
-        self._answers = own_work.last(list(rubrics), room_for_answers(len(rubrics)))
+        last = own_work.last(list(rubrics), room_for_answers(len(rubrics)))
+        # Their first answer would sway a re-check of the same item.
+        asked = self._put_aside if sheet and sheet.standing else sheet
+        self._answers = [it for it in last if not asked or it.subject != asked.item.subject]
         self.footer.show_answers(self._answers, rubrics, sheet.earlier if sheet else None)
         self.header.own.setText(f"You: {own_work.today([*session.info.rubrics]):,} today")
         self._pages.setCurrentIndex(int(sheet is not None))

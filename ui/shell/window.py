@@ -4,7 +4,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QAction,
     QActionGroup,
@@ -29,6 +29,7 @@ from auditor.ui.shell.welcome import Welcome, app_icon
 from auditor.ui.shell.who import Who
 from auditor.ui.shell.workspace import Workspace
 from auditor.ui.theme import theme
+from auditor.ui.widgets.key_places import us_name
 from auditor.ui.widgets.keys import note_release
 from auditor.util.preferences import Preferences
 
@@ -202,6 +203,15 @@ class Window(QMainWindow):
             action.setShortcut(
                 QKeySequence(f"Ctrl+{shown.index(name) + 1}" if name in shown else "")
             )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Ctrl and a digit's key goes to a screen, also on layouts that have another sign there."""
+        if event.modifiers() == Qt.KeyboardModifier.ControlModifier and us_name(event).isdigit():
+            for action in self._screens.values():
+                if action.shortcut() == QKeySequence(f"Ctrl+{us_name(event)}"):
+                    action.trigger()
+        else:
+            super().keyPressEvent(event)
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         note_release(event)

@@ -61,7 +61,8 @@ def key_name(event: QKeyEvent) -> str:
         name = place  # The layout has another alphabet.
     if event.matches(QKeySequence.StandardKey.Undo):
         return keymap.UNDO.name
-    if event.matches(QKeySequence.StandardKey.Find) or event.text() == keymap.SEARCH.name:
+    slash = event.text() == keymap.SEARCH.name and modifiers != Qt.KeyboardModifier.ControlModifier
+    if slash or event.matches(QKeySequence.StandardKey.Find):
         return keymap.SEARCH.name
     if modifiers == Qt.KeyboardModifier.ControlModifier and len(name) == 1 and name.isalpha():
         return keymap.SEARCH.name if name == "F" else f"Ctrl+{name}"

@@ -182,3 +182,15 @@ def test_for_you_gives_rulings_and_answered_flags_with_their_reasons(review, ope
     assert len(session.unread(session.reviewer.feedback())) == 1
     lead.undo(subjects[0])
     assert [it.kind for it in session.reviewer.feedback()] == ["flag"]
+
+
+def test_the_strip_hides_the_first_answer_to_an_item_that_is_being_rechecked(review):
+    window, screen = review(rechecks=True)
+    rechecked = 0
+    while screen.item:
+        if screen.item.source == "recheck":
+            rechecked += 1
+            shown = [chip.answer.subject for chip in screen.footer.chips if chip.isVisible()]
+            assert shown and screen.item.subject not in shown
+        press(window, "2")
+    assert rechecked
