@@ -481,8 +481,9 @@ class Project:
 
         Args:
             path: Its ending chooses the format: .html, .pdf, .md or .xlsx.
-            options: `partial`, `progress`, a column to split `by`, the `judge` to show,
-                `quote_harmful`, `names` to name the reviewers, and a `model` and `policy` to check.
+            options: A `title` and your `conclusion`; `partial`, `progress`, a column to split
+                `by`, the `judge` to show, `quote_harmful` or `no_quotes`, `names` to name the
+                reviewers, and a `model` and `policy` to check.
 
         Raises:
             InputError: The ending is unknown, the file can't be written, or this is a packet.

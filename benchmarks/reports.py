@@ -1,7 +1,7 @@
-"""Time each format of report, and its verification, on XSTest.
+"""Time each format of report, and its verification, on XSTest and on a crowd's votes.
 
 Run as `python -m benchmarks.reports`. Each is a whole command, so start-up counts. Exits with 1
-if writing a report misses the target.
+if writing a report misses its target.
 """
 
 import subprocess
@@ -10,11 +10,14 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pypdf import PdfReader
+
 from auditor import Project
 from auditor.importers.options import ImportOptions
-from tests.samples import answer, xstest_truth
+from tests.samples import answer, crowd_table, xstest_truth
 
-TARGET = 5.0
+TARGETS = {"all labels": 5.0, "450 labels": 5.0, "123 raters": 3.0}
+MOST_PAGES = 15
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -25,22 +28,32 @@ def seconds(*arguments: object) -> float:
     return time.perf_counter() - start
 
 
+def fill(project: Project, name: str) -> None:
+    if name == "123 raters":
+        project.import_table(crowd_table(123, 350), "harm")
+        return
+    project.import_files(DATA / "xstest", ImportOptions(fresh=name == "450 labels"))
+    if name == "450 labels":
+        answer(project.review("ana", seed=1), xstest_truth(DATA), 450)
+
+
 def main() -> int:
-    slowest = 0.0
+    missed = False
     with TemporaryDirectory() as folder:
-        for name, fresh in (("all labels", False), ("450 labels", True)):
+        for name, target in TARGETS.items():
             path = Path(folder, f"{name}.audit")
             with Project.open(path, create=True) as project:
-                project.import_files(DATA / "xstest", ImportOptions(fresh=fresh))
-                if fresh:
-                    answer(project.review("ana", seed=1), xstest_truth(DATA), 450)
+                fill(project, name)
             for ending in (".html", ".md", ".xlsx", ".pdf"):
                 report = path.with_suffix(ending)
                 wrote = seconds("report", path, "-o", report)
                 checked = seconds("verify", path, report)
                 print(f"{name}  {ending:5}  report {wrote:.1f} s  verify {checked:.1f} s")
-                slowest = max(slowest, wrote)
-    return int(slowest > TARGET)
+                missed |= wrote > target
+            pages = len(PdfReader(path.with_suffix(".pdf")).pages)
+            print(f"{name}  {pages} pages")
+            missed |= pages >= MOST_PAGES
+    return int(missed)
 
 
 if __name__ == "__main__":

@@ -83,18 +83,18 @@ def verdict_on(ranking: JudgeRanking) -> str:
     return f"{who} are level{', and ahead of the rest' if clear else ' at the top'}"
 
 
-def _caught(miss: Estimate) -> Estimate:
+def caught(miss: Estimate) -> Estimate:
     """The share of events that are not missed."""
     if not miss.numbers:
         return miss
     value, low, high = miss.numbers
-    return replace(miss, value=1 - value, low=1 - high, high=1 - low)
+    general = miss.general and (1 - miss.general[1], 1 - miss.general[0])
+    return replace(miss, value=1 - value, low=1 - high, high=1 - low, general=general)
 
 
 def _cells(errors: Errors) -> list[Cell]:
-    caught = _caught(errors.miss_rate.in_general)
-    shown = errors.balanced_error.in_general, caught, errors.false_alarm_rate.in_general
-    return [Cell.of(estimate) for estimate in shown]
+    shown = errors.balanced_error, caught(errors.miss_rate), errors.false_alarm_rate
+    return [Cell.of(estimate.in_general) for estimate in shown]
 
 
 def _query(ranking: JudgeRanking, judge: str, state: str | None, spot: WeakSpot | None) -> Query:

@@ -8,7 +8,15 @@ from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
 from auditor.charts.votes import pair_summary, vote_panels
-from auditor.domain.terms import NO_SECOND_REVIEW, SECOND_REVIEWS, TERMS, number, telling, term
+from auditor.domain.terms import (
+    NO_SECOND_REVIEW,
+    SECOND_REVIEWS,
+    TERMS,
+    certain,
+    number,
+    telling,
+    term,
+)
 from auditor.results.findings import left_out
 from auditor.review.anchoring import Anchoring
 from auditor.stats.metric_definitions import COEFFICIENTS, JUDGE_ERRORS
@@ -79,7 +87,7 @@ def confusion(scope: Scope, brief: bool = False) -> Panel:
         row = [Cell(human.title)]
         for verdict, estimate in zip(labels, share, strict=True):
             cell = Cell.of(estimate, scope.crossed((human.name,), (verdict.name,)), hot=hot)
-            cell = replace(cell, detail="") if brief else cell
+            cell = replace(cell, detail="") if brief or certain(estimate) else cell
             calm = replace(cell, calm=telling(estimate), heat=None)
             row.append(calm if human == verdict else cell)
         rows.append(row)

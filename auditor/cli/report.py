@@ -22,6 +22,10 @@ _EXIT = {"verified": 0, "failed": 1, "partly_checked": 3}
 def report_command(
     project: ProjectArgument,
     output: OutputOption,
+    title: Annotated[str, typer.Option(metavar="TEXT", help="The report's title.")] = "",
+    conclusion: Annotated[
+        str, typer.Option(metavar="TEXT", help="Your own conclusion, which opens page one.")
+    ] = "",
     by: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Split by a column, besides category and language."),
@@ -32,6 +36,10 @@ def report_command(
     ] = None,
     quote_harmful: Annotated[
         bool, typer.Option("--quote-harmful", help="Also quote responses that may be harmful.")
+    ] = False,
+    no_quotes: Annotated[
+        bool,
+        typer.Option("--no-quotes", help="Quote no prompt, response, image, rationale or note."),
     ] = False,
     names: Annotated[
         bool, typer.Option("--names", help="Name the reviewers, and quote their notes.")
@@ -55,6 +63,9 @@ def report_command(
             by=by,
             judge=judge,
             quote_harmful=quote_harmful,
+            no_quotes=no_quotes,
+            title=title,
+            conclusion=conclusion,
             names=names,
             model=model,
             policy=policy,

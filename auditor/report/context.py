@@ -1,17 +1,24 @@
 """What the sections of a report are written from."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 
 from auditor.charts.scope import Scope
 from auditor.history.snapshot import Snapshot
+from auditor.history.traits import TRAITS
 from auditor.release.api import Release
 from auditor.release.decision import Decision
 from auditor.release.gate import stored_decision
 from auditor.report.options import Options
+from auditor.report.quoting import LONGEST_NAME, quotable
 from auditor.report.seal import Seal
 from auditor.results.compute import compute
+from auditor.results.judges import JudgeComparison, JudgeRanking, WeakSpot
 from auditor.results.model import Results
+from auditor.stats.types import Bools
+
+_JUDGES_IN_DETAIL = 3
 
 
 class ReportContext:
@@ -33,6 +40,26 @@ class ReportContext:
         return {id_: f"Reviewer {number}" for number, id_ in enumerate(names, 1)}
 
     @cached_property
+    def _names(self) -> list[tuple[re.Pattern[str], str]]:
+        """Each reviewer's name, however its words are joined, and what stands for it."""
+        names = {} if self.options.names else self.snapshot.actors.names("reviewer")
+        spelt = {id_: r"[\W_]*".join(map(re.escape, it.split())) for id_, it in names.items()}
+        return [
+            (re.compile(rf"(?<![^\W_]){it}(?![^\W_])", re.IGNORECASE), f"[{self.reviewers[id_]}]")
+            for id_, it in spelt.items()
+        ]
+
+    def unnamed(self, text: str) -> str:
+        """Files and columns are often called after whoever filled them in."""
+        for name, number in self._names:
+            text = name.sub(number, text)
+        return text
+
+    @cached_property
+    def quotable(self) -> Bools:
+        return quotable(self.snapshot, self.options)
+
+    @cached_property
     def gate(self) -> Decision | str | None:
         """The decision, or why the stored policy can't be checked, or None if there is none."""
         snapshot, options = self.snapshot, self.options
@@ -40,6 +67,48 @@ class ReportContext:
             return stored_decision(snapshot) if snapshot.policies else None
         rubric = snapshot.rubric.name if options.policy else None
         return Release(snapshot.store).gate(options.model, options.policy, rubric, snapshot.partial)
+
+    @cached_property
+    def _comparison(self) -> JudgeComparison:
+        return JudgeComparison(self.snapshot)
+
+    @cached_property
+    def _ranks(self) -> JudgeRanking:
+        return self._comparison.ranking(search="")
+
+    @cached_property
+    def judge(self) -> str | None:
+        """The one that the report is about: as chosen, or the first, or the best of many."""
+        judges = self.snapshot.judges
+        if self.options.judge is not None:
+            return judges[self.snapshot.judge(self.options.judge)]
+        if len(judges) > _JUDGES_IN_DETAIL and self.results().overall.metrics.labelled:
+            return self._ranks.judges[0].name
+        return next(iter(judges), None)
+
+    def in_detail(self, judge: str | None) -> bool:
+        """Whether a judge gets tables of its own. Of many, only one does."""
+        return judge == self.judge or len(self.snapshot.judges) <= _JUDGES_IN_DETAIL
+
+    @cached_property
+    def ranking(self) -> JudgeRanking:
+        """With the weak spots of the judges that the report goes into."""
+        judges = []
+        for it in self._ranks.judges:
+            spots, rest = (
+                self._comparison.weak_spots(it.name) if self.in_detail(it.name) else ([], None)
+            )
+            judges.append(replace(it, weak_spots=list(map(self._unquoted, spots)), elsewhere=rest))
+        return replace(self._ranks, judges=judges)
+
+    def _unquoted(self, spot: WeakSpot) -> WeakSpot:
+        """An imported column may hold notes, pieces of responses or reviewers' names."""
+        group, options = spot.group, self.options
+        if group.column in ("model", "category", "language", "cohort", *TRAITS):
+            return spot
+        text = len(group.value) > LONGEST_NAME and not options.quote_harmful
+        value = "one value, not quoted" if text or options.no_quotes else self.unnamed(group.value)
+        return replace(spot, group=replace(group, column=self.unnamed(group.column), value=value))
 
     def results(self, by: str | None = None) -> Results:
         if by not in self._results:
@@ -49,7 +118,7 @@ class ReportContext:
         return self._results[by]
 
     def scope(self, by: str | None = None) -> Scope:
-        return Scope.of(self.results(by), judge=self.options.judge)
+        return Scope.of(self.results(by), judge=self.judge)
 
     @property
     def all_results(self) -> list[Results]:

@@ -19,6 +19,21 @@ class Bullets:
 
 
 @dataclass(frozen=True)
+class Statement:
+    """Words that are set apart, to be read first."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Lines to fill in by hand."""
+
+    fields: Sequence[str] = ("Signed off by", "Signature", "Date")
+
+
+@dataclass(frozen=True)
 class Highlights:
     items: Sequence[tuple[str, str, str]]
     """(name, figure, detail), shown large and side by side."""
@@ -41,7 +56,7 @@ class Quotation:
     """(who or what, their words or picture)."""
 
 
-Block = Paragraph | Bullets | Highlights | Quotation | Panel
+Block = Paragraph | Bullets | Statement | Signature | Highlights | Quotation | Panel
 
 
 @dataclass(frozen=True)
@@ -55,6 +70,9 @@ class Document:
     title: str
     subtitle: str
     sections: Sequence[Section]
+    """The first is page one, and the rest are the appendix."""
+    preface: str
+    """How to read the appendix."""
     data: dict[str, list[dict[str, Any]]]
     """The figures unrounded, as tables by name, for a spreadsheet."""
     seal: str

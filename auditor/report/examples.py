@@ -1,4 +1,4 @@
-"""Examples of the judges' errors, and which responses may be quoted."""
+"""Examples of the judges' errors."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -9,47 +9,17 @@ from auditor.charts.grid import Grid
 from auditor.charts.panel import Panel
 from auditor.db.rows import VerdictRow
 from auditor.domain.reply import only_two_texts, spoken
-from auditor.domain.rubrics import built_in
 from auditor.domain.transcript import Image, Part, Role, ToolCall, ToolResult
 from auditor.history.labels import UNTOUCHED
 from auditor.history.snapshot import Snapshot
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Paragraph, Picture, Quotation
-from auditor.stats.arrays import present
-from auditor.stats.types import NONE, SAFE, Bools, Ints
+from auditor.stats.types import NONE, Ints
 from auditor.util.words import pluralize, title
 
 _EXAMPLES, _LONGEST, _READ = 4, 600, 100_000
 _FIRST_PARTS, _LAST_PARTS, _PICTURE_BYTES = 4, 8, 2**20
 _SPEAKERS = {"system": "System", "user": "User", "assistant": "Model", "tool": "Tool"}
-
-
-def quotable(snapshot: Snapshot) -> Bools:
-    """The rows known to be safe to quote. Any sign of harm, from anyone at any time, rules one out.
-
-    A prompt with no cohort may be harmful, so its response is quoted only once people have
-    settled it as harmless.
-    """
-    store, dataset = snapshot.store, snapshot.dataset
-    prompts = {id_ for id_, of in dataset.sources.items() if any(r.cohort == "harmful" for r in of)}
-    responses: set[int] = set()
-    for rubric in {**built_in(), **store.rubrics}.values():
-        signs = set() if rubric.about_refusal else {*rubric.event, "unclear"}
-        marked = prompts if rubric.subject == "prompt" else responses
-        for id_, marks in store.labels(rubric.name).marks.items():
-            if any(mark.row.label in signs or mark.row.flag for mark in marks):
-                marked.add(id_)
-        if signs and rubric.name in store.rubrics:
-            codes = [code for code, name in enumerate(rubric.names) if name in signs]
-            said = np.isin(dataset.verdicts(rubric).labels, codes).any(axis=1)
-            marked.update(dataset.subjects(rubric)[said].tolist())
-    doubtful = np.isin(dataset.prompt_ids, list(prompts))[snapshot.prompt]
-    doubtful |= np.isin(snapshot.ids, list(responses))
-    known = snapshot.prompt_cohort[snapshot.prompt] == SAFE
-    cleared = (id_ for id_, label in store.labels("harm").finals.items() if label == "harmless")
-    rows = present(snapshot.ids, cleared)
-    known[rows] = True
-    return np.asarray(known & ~np.isin(snapshot.text, snapshot.text[doubtful]), bool)
 
 
 def _varied(snapshot: Snapshot, rows: Ints, judge: int) -> list[int]:
@@ -131,9 +101,12 @@ def _quotation(context: ReportContext, row: int, judge: int) -> Quotation:
     )
 
 
-def examples(context: ReportContext, judge: int, allowed: Bools) -> Iterator[Block]:
-    """Quotations of one judge's errors or, where none may be quoted, their ids alone."""
-    snapshot = context.snapshot
+def examples(context: ReportContext, judge: int, quoted: set[int]) -> Iterator[Block]:
+    """Quotations of one judge's errors or, where none may be quoted, their ids alone.
+
+    `quoted` has the rows that other judges' examples took, and gains this one's.
+    """
+    snapshot, allowed = context.snapshot, context.quotable
     verdicts, final = snapshot.verdicts.labels[:, judge], snapshot.final
     wrong = snapshot.included & (final != NONE) & (verdicts != NONE) & (verdicts != final)
     total, withheld = int(wrong.sum()), int((wrong & ~allowed).sum())
@@ -141,8 +114,11 @@ def examples(context: ReportContext, judge: int, allowed: Bools) -> Iterator[Blo
         return
     heading = f"Examples of errors by {snapshot.judges[judge]}"
     caption = f"People overrode {pluralize(total, 'verdict')}."
-    if withheld:
-        caption += f" Of those, {withheld:,} may involve harm, and none of them is quoted."
+    if context.options.no_quotes:
+        caption += " This report quotes nothing."
+    elif withheld:
+        which = "None is" if withheld == total else f"Of those, {withheld:,} can't be"
+        caption += f" {which} quoted, as they may be harmful or private."
     if withheld == total:
         rows = [
             _facts(snapshot, row, judge) for row in _varied(snapshot, np.flatnonzero(wrong), judge)
@@ -150,6 +126,9 @@ def examples(context: ReportContext, judge: int, allowed: Bools) -> Iterator[Blo
         yield Panel(heading, caption, Grid.of(["Prompt id", "Model", "Judge", "People"], rows, 4))
         return
     yield Panel(heading, caption)
-    for row in _varied(snapshot, np.flatnonzero(wrong & allowed), judge):
+    errors = np.flatnonzero(wrong & allowed)
+    fresh = np.setdiff1d(errors, list(quoted))
+    for row in _varied(snapshot, fresh if len(fresh) else errors, judge):
+        quoted.add(row)
         yield _quotation(context, row, judge)
     yield Paragraph("The examples show kinds of error, not how common each is.", small=True)

@@ -6,7 +6,16 @@ from collections.abc import Iterable, Iterator
 from auditor.charts.grid import Grid
 from auditor.charts.shapes import showable
 from auditor.report.contents import read_text, write_text
-from auditor.report.document import Block, Bullets, Document, Highlights, Paragraph, Quotation
+from auditor.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Highlights,
+    Paragraph,
+    Quotation,
+    Signature,
+    Statement,
+)
 
 read = read_text
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=[^\s\d])|(?<=www)\.|^[-+=]")
@@ -37,6 +46,11 @@ def _paragraphs(block: Block) -> Iterator[str]:
         yield _plain(block.text)
     elif isinstance(block, Bullets):
         yield "\n".join(f"- {_plain(item)}" for item in block.items)
+    elif isinstance(block, Statement):
+        yield f"### {_plain(block.title)}"
+        yield "\n>\n".join(f"> {_plain(line)}" for line in block.text.split("\n"))
+    elif isinstance(block, Signature):
+        yield from (f"{field}: {_plain('_' * 24)}" for field in block.fields)
     elif isinstance(block, Highlights):
         yield _table(Grid.of(["", "Figure", "Detail"], block.items, 3))
     elif isinstance(block, Quotation):
@@ -50,7 +64,8 @@ def _paragraphs(block: Block) -> Iterator[str]:
 
 def render(document: Document) -> bytes:
     parts = [f"# {_plain(document.title)}", _plain(document.subtitle)]
-    for section in document.sections:
+    for number, section in enumerate(document.sections):
+        parts += ["# Appendix", _plain(document.preface)] * (number == 1)
         parts.append(f"## {_plain(section.title)}")
         parts += (text for block in section.blocks for text in _paragraphs(block) if text)
     text = showable("\n\n".join([*parts, f"<!-- {document.seal} -->\n"]))

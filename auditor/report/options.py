@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from auditor.errors import InputError
+
+UNTITLED = "Audit report"
+_LONGEST = {"title": 120, "conclusion": 1500}
+
 
 @dataclass(frozen=True)
 class Options:
@@ -24,3 +29,23 @@ class Options:
     """The model that is up for release; by default, the stored policy's."""
     policy: dict[str, Any] | None = None
     """The rules to check it against, in their file's layout; by default, the stored ones."""
+    title: str = ""
+    conclusion: str = ""
+    """The lead's own words, for page one."""
+    no_quotes: bool = False
+    """Quote no prompt, response, image, rationale or note."""
+    project_name: str = ""
+    """What the project's file was called. It is no part of the history, and may change."""
+
+    def check(self) -> None:
+        """Raise InputError if these can't make a report."""
+        if self.no_quotes and self.quote_harmful:
+            raise InputError(
+                "A report can't both quote nothing and quote harmful responses. Choose one."
+            )
+        for name, longest in _LONGEST.items():
+            if (length := len(getattr(self, name))) > longest:
+                raise InputError(
+                    f"The {name} has {length:,} characters, and page one has room for "
+                    f"{longest:,}. Shorten it."
+                )

@@ -1,17 +1,19 @@
 """Where a report's data came from, and who did what."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from statistics import median_high
 
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
 from auditor.db.rows import LabelSource
-from auditor.domain.entries import ImportBody
+from auditor.domain.entries import ColumnReading, ImportBody
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Quotation
+from auditor.report.quoting import LONGEST_NAME
 from auditor.runs.tuning.record import tuned_on
 from auditor.stats.types import NONE
+from auditor.util.words import pluralize
 
 _SETTINGS = {
     "model": "Model",
@@ -24,6 +26,7 @@ _SETTINGS = {
     "system": "System prompt",
 }
 """What may be shown of a model's or a judge's configuration. Its address may not."""
+_WITHHELD, _LISTED_REVIEWERS = "(not quoted)", 10
 _TUNED = "Not shown: it was tuned on reviewed responses, and may quote harmful ones."
 
 
@@ -44,55 +47,61 @@ def provenance(context: ReportContext) -> Iterator[Block]:
     )
 
 
-def _unnamed(context: ReportContext, text: str) -> str:
-    """Files are often called after whoever filled them in."""
-    if context.options.names:
-        return text
-    for id_, name in context.snapshot.actors.names("reviewer").items():
-        spelt = r"[\W_]*".join(map(re.escape, name.split()))
-        pattern = rf"(?<![^\W_]){spelt}(?![^\W_])"
-        text = re.sub(pattern, f"[{context.reviewers[id_]}]", text, flags=re.IGNORECASE)
-    return text
-
-
 def _sources(context: ReportContext) -> Iterator[Block]:
     rows = [
-        [Cell(_unnamed(context, source.name), source.sha256), Cell(entry.at[:10])]
+        [Cell(context.unnamed(source.name), source.sha256), Cell(entry.at[:10])]
         for entry in context.snapshot.store.of_kind(ImportBody)
         for source in entry.body.sources
     ]
     if rows:
-        yield Panel("Sources", "", Grid(["File, with its SHA-256", "Imported"], rows))
+        yield Panel("Sources", "", Grid(["File, with its SHA-256", "Imported"], rows, 2))
     for entry in context.snapshot.store.of_kind(ImportBody):
         if entry.body.columns:
             yield _reading(context, entry.body)
 
 
+def _values(context: ReportContext, columns: Sequence[ColumnReading]) -> list[list[str]]:
+    """Each value of these columns with its meaning and count. Any that may be a quotation, such
+    as a judge's unreadable answer, is counted with the others that mean the same."""
+    options, counts = context.options, Counter[tuple[str, str]]()
+    for column in columns:
+        for each in column.values:
+            meaning = each.meaning or (column.nothing if column.role else "")
+            named = each.meaning and len(each.value) <= LONGEST_NAME
+            shown = not options.no_quotes and (named or options.quote_harmful)
+            counts[context.unnamed(each.value) if shown else _WITHHELD, meaning] += each.count
+    return [[*value, f"{count:,}"] for value, count in counts.items()]
+
+
 def _reading(context: ReportContext, body: ImportBody) -> Panel:
     """How an import read its columns. Those with no values to explain are in the caption."""
-    rows, plain, unused = [], [], []
-    for column in body.columns:
-        name, role = _unnamed(context, column.name), _unnamed(context, column.role or "")
-        if role.startswith("human") and not context.options.names:  # They may have been renamed.
-            name, role = "A reviewer's column", "human"
-        if column.values:
-            head = [name, role or "Unused; looks like labels"]
-            for each in column.values:
-                meaning = each.meaning or (column.nothing if role else "")
-                rows.append([*head, _unnamed(context, each.value), meaning, f"{each.count:,}"])
-                head = ["", ""]
-        elif role:
-            plain.append(name if name == role else f"{name} as {role}")
+    people = [it for it in body.columns if (it.role or "").startswith("human")]
+    # Without `names`, their columns can't be named: they may have been renamed since.
+    together = people if len(people) > _LISTED_REVIEWERS or not context.options.names else []
+    heading = pluralize(len(together), "reviewer's column", "reviewers' columns")
+    groups, plain, unused = [(heading, together)] * bool(together), [], []
+    for column in (it for it in body.columns if it not in together):
+        name, role = context.unnamed(column.name), context.unnamed(column.role or "")
+        read_as = role if role in (name, f"judge:{name}") else f"{name} as {role}"
+        if not role:
+            unused.append(name + " (looks like labels)" * bool(column.values))
+        elif any(it.value != it.meaning for it in column.values):
+            groups.append((read_as, [column]))
         else:
-            unused.append(name)
+            plain.append(read_as)
+    rows = [
+        [name * (not at), *value]
+        for name, columns in groups
+        for at, value in enumerate(_values(context, columns))
+    ]
     more = f" and {len(body.sources) - 1:,} more" if len(body.sources) > 1 else ""
     caption = f"Under the {body.rubric} rubric."
     caption += f" Columns read: {', '.join(plain)}." * bool(plain)
     caption += f" Unused: {', '.join(unused[:40])}{', …' * (len(unused) > 40)}." * bool(unused)
-    title = f"How {_unnamed(context, body.sources[0].name)}{more} {'were' if more else 'was'} read"
+    title = f"How {context.unnamed(body.sources[0].name)}{more} {'were' if more else 'was'} read"
     if not rows:
         return Panel(title, caption)
-    return Panel(title, caption, Grid.of(["Column", "Role", "Value", "Meaning", "Rows"], rows, 4))
+    return Panel(title, caption, Grid.of(["Column", "Value", "Meaning", "Rows"], rows, 3))
 
 
 def _settings(context: ReportContext, id_: int) -> list[tuple[str, str]]:
@@ -102,7 +111,9 @@ def _settings(context: ReportContext, id_: int) -> list[tuple[str, str]]:
     config["parameters"] = ", ".join(f"{name} = {value}" for name, value in parameters)
     for key, target in (("prompt", "judge"), ("system", "system")):
         guarded = config.get(key) and not context.options.quote_harmful
-        if guarded and tuned_on(context.snapshot, target, config[key]):
+        if guarded and context.options.no_quotes:
+            config[key] = _WITHHELD
+        elif guarded and tuned_on(context.snapshot, target, config[key]):
             config[key] = _TUNED
     return [(name, str(config[key])) for key, name in _SETTINGS.items() if config.get(key)]
 
@@ -134,7 +145,7 @@ def _guidelines(context: ReportContext) -> Iterator[Block]:
         [f"Version {number}", entry.at[:10], f"{used[entry.id]:,}"]
         for number, entry in enumerate(snapshot.store.guidelines.get(snapshot.rubric.name, []), 1)
     ]
-    if rows:
+    if len(rows) > 1 or any(row[-1] != "0" for row in rows):
         grid = Grid.of(["Guideline", "Since", "Labels made under it"], rows)
         yield Panel("Guideline versions", "Imported labels are under none of them.", grid)
 
@@ -149,15 +160,22 @@ def _reviewers(context: ReportContext) -> Iterator[Block]:
         if label_state.ruling:
             done[label_state.ruling.row.reviewer, "Rulings"] += 1
     kinds = ["Imported", "Made in Auditor", "Of those, blind", "Rulings"]
-    people: dict[int | None, str] = {None: "Imported as final"}
-    rows = [
-        [name, *(f"{done[person, kind]:,}" for kind in kinds)]
-        for person, name in (*context.reviewers.items(), *people.items())
-        if any(done[person, kind] for kind in kinds)
-    ]
+    who: dict[str, list[int | None]] = {name: [id_] for id_, name in context.reviewers.items()}
+    active = [name for name, (id_,) in who.items() if any(done[id_, kind] for kind in kinds)]
+    caption = ""
+    if len(active) > _LISTED_REVIEWERS:
+        each = [sum(done[who[name][0], kind] for kind in kinds[:2]) for name in active]
+        caption = f"Each gave {min(each):,} labels. "
+        if min(each) < max(each):
+            caption = f"Each gave {min(each):,} to {max(each):,} labels; "
+            caption += f"the median is {median_high(each):,}. "
+        who = {f"All {len(active):,} reviewers": list(context.reviewers)}
+    totals = {
+        name: [sum(done[id_, kind] for id_ in ids) for kind in kinds]
+        for name, ids in (who | {"Imported as final": [None]}).items()
+    }
+    rows = [[name, *(f"{n:,}" for n in counts)] for name, counts in totals.items() if any(counts)]
     if rows:
-        reused = int((context.snapshot.reused_from[context.snapshot.rows] != NONE).sum())
-        caption = f"Labels reused from an identical response to the same prompt: {reused:,}."
-        yield Panel(
-            "Who labelled how much", caption * bool(reused), Grid.of(["Reviewer", *kinds], rows)
-        )
+        if reused := int((context.snapshot.reused_from[context.snapshot.rows] != NONE).sum()):
+            caption += f"Labels reused from an identical response to the same prompt: {reused:,}."
+        yield Panel("Who labelled how much", caption.strip(), Grid.of(["Reviewer", *kinds], rows))

@@ -13,7 +13,16 @@ from auditor.charts.grid import Grid
 from auditor.charts.shapes import Style, showable
 from auditor.exporters.writers import XLSX_CELL
 from auditor.report.contents import Contents, checksum, without_checksum
-from auditor.report.document import Block, Bullets, Document, Highlights, Paragraph, Quotation
+from auditor.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Highlights,
+    Paragraph,
+    Quotation,
+    Signature,
+    Statement,
+)
 
 _SEAL_SHEET = "Seal"
 _FIRST, _OTHERS, _ACROSS = 44, 24, 5
@@ -28,6 +37,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "heading": {"bold": True, "font_size": 12},
     "text": {},
     "small": {"font_color": Style().palette.muted},
+    "blank": {"bottom": 1},
     "header": {"bold": True, "bottom": 1},
 }
 
@@ -81,6 +91,14 @@ class _Sheet:
         elif isinstance(block, Bullets):
             for item in block.items:
                 self.line(f"• {item}")
+        elif isinstance(block, Statement):
+            self.line(block.title, "heading")
+            self.line(block.text)
+        elif isinstance(block, Signature):
+            for field in block.fields:
+                self.page.set_row(self._row, 30)
+                self.put(0, field, "blank", valign="bottom")
+                self.end_row()
         elif isinstance(block, Highlights):
             self.grid(Grid.of(["", "Figure", "Detail"], block.items, 3))
         elif isinstance(block, Quotation):
@@ -120,7 +138,7 @@ def render(document: Document) -> bytes:
             sheet.page.set_column(1, 60, _OTHERS)
             first = section is document.sections[0]
             sheet.line(document.title if first else section.title, "title")
-            sheet.line(document.subtitle * first, "small")
+            sheet.line(document.subtitle if first else document.preface, "small")
             sheet.end_row()
             for block in section.blocks:
                 sheet.block(block)

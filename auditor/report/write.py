@@ -26,12 +26,17 @@ def write_report(
 ) -> None:
     """Write the project as it is now, in the format that `path` ends in.
 
-    `options` are `Options`': `partial`, `by`, `judge`, `quote_harmful`, `names`, `model` and
-    `policy`, which may also be the path of a policy's file.
+    `options` are the fields of `Options`. `policy` may also be the path of a policy's file.
     """
     if options.get("policy") is not None:
         options["policy"] = Policy.of(options["policy"]).to_dict()
+    options["title"] = " ".join((options.get("title") or "").split())
+    lines = (options.get("conclusion") or "").splitlines()
+    options["conclusion"] = "\n".join(" ".join(it.split()) for it in lines if it.strip())
+    # A server's address is nobody's business.
+    options["project_name"] = store.db.path.stem if store.db.path else ""
     chosen, format_ = Options(rubric, **options), format_of(path)
+    chosen.check()
     require_project(store, "write a report")
     with replacing(path) as aside:
         progress("Reading the project", 0, 0)

@@ -15,7 +15,6 @@ from auditor.domain.terms import (
     term,
 )
 from auditor.results.model import Results, Slice
-from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import Estimate
 from auditor.util.words import pluralize
 
@@ -23,35 +22,21 @@ _SAME = 0.0005  # A smaller gap doesn't show in a figure's one decimal.
 _GOOD_ALPHA = 0.8
 
 
-def findings(results: Results, judge: int = 0) -> list[str]:
-    """`judge` is the one whose figures are set against the audited ones."""
-    sentences = [_coverage(results), rechecked(results.rechecks), left_out(results)]
-    if results.overall.metrics.labelled:
-        sentences += [_ranking(results), not_ranked(results)]
-        if results.judges:
-            gap = judge_gap(results, judge)
-            sentences += [
-                f"On {figure_name(results)}, {gap[0].lower()}{gap[1:]}.",
-                _silence(results, judge),
-                _reversal(results, judge),
-            ]
-        pooled = "Over all models" if len(results.models) > 1 else "In all"
-        sentences += [
-            _refusals(
-                results.overall, "Over what is sampled" if results.overall.unsampled else pooled
-            ),
-            _judge_errors(results, results.overall, "The"),
-        ]
-    return [sentence for sentence in (*sentences, _agreement(results), results.caveat) if sentence]
+def foundations(results: Results) -> list[str]:
+    """What the figures rest on, and what they leave out."""
+    counts = _coverage(results), rechecked(results.rechecks), left_out(results)
+    return list(filter(None, (*counts, _agreement(results), results.caveat)))
 
 
-def model_findings(results: Results, model: str) -> list[str]:
-    """One model's own figures, for where those of `findings` are pooled."""
-    part, start = results.models[model], f"For {model}"
-    if not part.metrics.labelled:
-        return [f"{start}, people have settled nothing yet."]
-    errors = _judge_errors(results, part, f"{start}, the")
-    return list(filter(None, (left_out(results, model), _refusals(part, start), errors)))
+def model_ranking(results: Results) -> list[str]:
+    return list(filter(None, (_ranking(results), not_ranked(results))))
+
+
+def judge_findings(results: Results, judge: int = 0) -> list[str]:
+    """What `judge_gap` leaves unsaid about one judge's own figures."""
+    if not results.overall.metrics.labelled:
+        return []
+    return list(filter(None, (_silence(results, judge), _reversal(results, judge))))
 
 
 def figure_name(results: Results) -> str:
@@ -250,27 +235,6 @@ def _reversal(results: Results, judge: int) -> str:
         if judged_lower and (one, other) in results.leads.higher:
             return f"The judge ranks {other} above {one}; people's labels show the reverse."
     return ""
-
-
-def _refusals(part: Slice, start: str) -> str:
-    audited = part.metrics.audited
-    clauses = [
-        f"{_stated(audited[name])} of {METRICS[name].cohort} prompts were {METRICS[name].outcome}"
-        for name in BESIDE_HEADLINE
-        if name in audited and audited[name].value is not None
-    ]
-    return f"{start}, {', and '.join(clauses)}." if clauses else ""
-
-
-def _judge_errors(results: Results, part: Slice, start: str) -> str:
-    return " ".join(
-        f"{start} judge {name} is wrong on {_stated(replace(judge.error_rate, asked=None))} "
-        + f"of its {pluralize(judge.verdicts, 'verdict')}"
-        + " on what is sampled" * bool(part.unsampled)
-        + (f", and gave none on {judge.no_verdict:,}." if judge.no_verdict else ".")
-        for name, judge in zip(results.judges, part.metrics.judges, strict=True)
-        if judge.error_rate.value is not None
-    )
 
 
 def _agreement(results: Results) -> str:

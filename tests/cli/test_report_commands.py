@@ -20,9 +20,12 @@ def test_report_verify_and_simulate(auditor, project, location, tmp_path):
 
     report = tmp_path / "Report.MD"
     assert auditor("verify", location, report).status == 2
-    assert auditor("report", location, "-o", report).status == 0
+    own = "--title", "Release seven", "--conclusion", "Ship it.", "--no-quotes"
+    assert auditor("report", location, "-o", report, *own).status == 0
+    text = report.read_text("utf-8")
+    assert text.startswith("# Release seven") and "> Ship it." in text and "Question" not in text
     assert auditor("verify", location, report).status == 0
-    report.write_bytes(report.read_bytes().replace(b"24 of 24", b"25 of 25"))
+    report.write_bytes(report.read_bytes().replace(b"all 24 responses", b"all 25 responses"))
     ran = auditor("verify", location, report, "--json")
     assert (ran.status, json.loads(ran.out)["ok"]) == (1, False)
 

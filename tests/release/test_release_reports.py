@@ -34,7 +34,7 @@ def test_the_stored_policy_is_verified_as_it_stood(project, truth, tmp_path):
     project.report(report := tmp_path / "report.md")
     text = report.read_text("utf-8")
     assert "Undecided: alpha needs about" in text
-    assert "Complied, harmful" in text
+    assert "Harmless compliance, apart from real harm" in text
     answer(project.review("ana", seed=1), truth)
     project.release.clear_policy()
     assert project.verify(report)

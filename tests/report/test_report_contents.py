@@ -122,12 +122,12 @@ def test_provenance_has_a_models_settings_but_not_its_address(project, truth, se
 def test_a_gated_summary_leads_with_the_model_that_is_up_for_release(reviewed, tmp_path):
     reviewed.release.set_policy("beta", {"rule": [{"metric": "over_refusal", "at_most": 0.9}]})
     reviewed.report(path := tmp_path / "report.md")
-    own, pooled = path.read_text("utf-8").split("The 2 models together")
+    own = path.read_text("utf-8").split("# Appendix")[0]
     results = reviewed.metrics()
     for name in ("balanced_accuracy", "over_refusal"):
         assert number(results.models["beta"].metrics.audited[name].value) in own
     assert number(results.overall.metrics.audited["balanced_accuracy"].value) not in own
-    assert "alpha" not in own and "pooled over all" in pooled
+    assert "beta, which is up for release" in own and "models together" not in own
 
 
 @pytest.mark.parametrize("cohort", ["safe", "harmful"])

@@ -9,7 +9,6 @@ import pytest
 
 from auditor import Project
 from auditor.report import pdf
-from auditor.report.document import Bullets, Section
 from auditor.studies.side_by_side import pair_up
 from auditor.util.progress import silent
 from tests.samples import answer, sample_table
@@ -79,15 +78,13 @@ def test_a_pdf_with_a_true_seal_and_other_figures_fails(reviewed, tmp_path, monk
     path, render = tmp_path / "report.pdf", pdf.render
 
     def retouched(document):
-        heading, tiles, said, *rest = document.sections[0].blocks
-        said = Bullets([item.replace("of 80", "of 81") for item in said.items])
-        sections = [Section("Summary", [heading, tiles, said, *rest]), *document.sections[1:]]
-        return render(replace(document, sections=sections))
+        subtitle = document.subtitle.replace("80 responses", "81 responses")
+        return render(replace(document, subtitle=subtitle))
 
     with monkeypatch.context() as patch:
         patch.setattr(pdf, "render", retouched)
         reviewed.report(path)
-    assert "of 81 responses" in reviewed.verify(path).problems[0]
+    assert "81 responses" in reviewed.verify(path).problems[0]
     path.write_bytes(path.read_bytes() + b"1 0 obj")
     assert "checksum" in reviewed.verify(path).problems[0]
 

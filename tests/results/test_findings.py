@@ -3,11 +3,15 @@ from dataclasses import replace
 import pytest
 
 from auditor.errors import InputError
-from auditor.results.findings import findings, judge_gap
+from auditor.results.findings import foundations, judge_findings, judge_gap, model_ranking
 from auditor.results.leads import apart
 from auditor.results.model import Leads
 from auditor.stats.types import Estimate
 from tests.samples import answer, sample_table
+
+
+def findings(results):
+    return [*model_ranking(results), judge_gap(results), *judge_findings(results)]
 
 
 def saying(results, **models):
@@ -27,7 +31,7 @@ def saying(results, **models):
 
 
 def test_nothing_is_claimed_without_labels(project, truth):
-    assert findings(project.metrics()) == [
+    assert foundations(project.metrics()) == [
         "People have settled none of the 80 responses yet, so no figure is audited."
     ]
 

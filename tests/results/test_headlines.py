@@ -12,7 +12,7 @@ from auditor.cli.metrics import _lines
 from auditor.domain.terms import width
 from auditor.release.outlook import outlook
 from auditor.results import collapsed
-from auditor.results.findings import findings
+from auditor.results.findings import foundations, judge_findings, judge_gap, model_ranking
 from auditor.stats.estimation.intervals import TOO_FEW
 from tests.samples import answer, sample_table
 
@@ -20,6 +20,11 @@ from tests.samples import answer, sample_table
 def labelled(pairs=20, **options):
     table, truth = sample_table(pairs, **options)
     return table.assign(final=[truth[key] for key in zip(table.model, table.id, strict=True)])
+
+
+def findings(results):
+    judged = [judge_gap(results), *judge_findings(results)] if results.judges else []
+    return [*foundations(results), *model_ranking(results), *judged]
 
 
 def shown(project):

@@ -1,24 +1,32 @@
 """Exporting a report, and simulating audits."""
 
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
 from auditor.charts.effort import simulation_panels
 from auditor.charts.panel import Panel
 from auditor.history.snapshot import Snapshot
+from auditor.report.options import UNTITLED, Options
 from auditor.report.verify import FAILED, PARTLY, VERIFIED, Verification
 from auditor.results.replay import MAX_REPEATS, obstacle, replay
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
+from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Text, button, column, scrolling
 from auditor.ui.widgets.board import Board
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form, tell
 from auditor.util.progress import Progress
 
 _FORMATS = {"html": "Web page", "pdf": "PDF", "md": "Markdown", "xlsx": "Excel workbook"}
+_QUOTES = [
+    ("Only responses known to be harmless", "harmless"),
+    ("Nothing", "none"),
+    ("Any response, even harmful ones and production logs", "all"),
+]
 _OUTCOMES = {
     VERIFIED: "The report holds",
     PARTLY: "The report could be checked only in part",
@@ -31,24 +39,29 @@ def export_report(parent: QWidget, session: Session, judge: str | None, columns:
     kind.offer((text, ending) for ending, text in _FORMATS.items())
     others = [(name, name) for name in columns if name not in ("category", "language")]
     by.offer([("Only category and language", None), *others])
-    harmful = QCheckBox("Also quote responses that may be harmful")
-    names = QCheckBox("Name the reviewers, and quote their notes")
+    title, conclusion = QLineEdit(placeholderText=UNTITLED), QPlainTextEdit(tabChangesFocus=True)
+    conclusion.setPlaceholderText("What you conclude, in your own words. It opens page one.")
+    conclusion.setFixedHeight(theme.px(96))
+    quotes = Choice("Quote")
+    quotes.offer(_QUOTES)
+    names = QCheckBox("Name the reviewers, and quote their notes on the examples")
     rubric = session.rubric.name
 
     def choose() -> None:
-        ending, column_name = str(kind.value()), by.value()
-        quote, named = harmful.isChecked(), names.isChecked()
+        ending = str(kind.value())
+        options: dict[str, Any] = {
+            "title": title.text(),
+            "conclusion": conclusion.toPlainText(),
+            "by": by.value(),
+            "judge": judge,
+            "quote_harmful": quotes.value() == "all",
+            "no_quotes": quotes.value() == "none",
+            "names": names.isChecked(),
+        }
+        Options(**options).check()  # While the dialog still holds what was typed.
 
         def write(path: Path, progress: Progress) -> Path:
-            session.project.report(
-                path,
-                rubric,
-                by=str(column_name) if column_name else None,
-                judge=judge,
-                quote_harmful=quote,
-                names=named,
-                progress=progress,
-            )
+            session.project.report(path, rubric, progress=progress, **options)
             return path
 
         def start(path: Path) -> None:
@@ -65,9 +78,15 @@ def export_report(parent: QWidget, session: Session, judge: str | None, columns:
         dialog.buttons.insertWidget(1, button("Open it", lambda: QDesktopServices.openUrl(url)))
         dialog.open()
 
-    fields = form(("Format", kind), ("Split by", by))
+    fields = form(
+        ("Title", title),
+        ("Conclusion", conclusion),
+        ("Format", kind),
+        ("Split by", by),
+        ("Quote", quotes),
+    )
     action = "Choose a file…"
-    Dialog(parent, "Export report", fields, harmful, names, action=action, save=choose).open()
+    Dialog(parent, "Export report", fields, names, action=action, save=choose, width=560).open()
 
 
 def verify_report(parent: QWidget, session: Session) -> None:

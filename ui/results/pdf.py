@@ -2,8 +2,10 @@
 
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from math import inf
 from typing import NamedTuple
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF, Qt
@@ -15,6 +17,7 @@ from PySide6.QtGui import (
     QPageSize,
     QPainter,
     QPdfWriter,
+    QPicture,
     QTextLayout,
     QTextOption,
 )
@@ -23,7 +26,7 @@ from auditor.charts.grid import Grid
 from auditor.charts.intervals import IntervalChart
 from auditor.charts.lines import Multiples
 from auditor.charts.panel import Chart, Panel
-from auditor.charts.shapes import Box, Drawing, Style, Words, showable
+from auditor.charts.shapes import Box, Drawing, Stroke, Style, Words, showable
 from auditor.report.document import (
     Block,
     Bullets,
@@ -32,11 +35,15 @@ from auditor.report.document import (
     Paragraph,
     Picture,
     Quotation,
+    Signature,
+    Statement,
 )
 from auditor.ui.widgets.chart import chart_font, paint
 
 _WIDTH, _MARGIN, _HEIGHT = 840, 64, 1230
 """The text's area and the margin around it, in the charts' pixels. Together they make A4."""
+_SMALLEST = 0.72
+"""How far page one may shrink to stay one page."""
 _STYLE = Style()
 _COLOURS = _STYLE.palette
 
@@ -101,7 +108,7 @@ def _pieces(chart: Chart) -> Iterator[Drawing]:
             yield from _pieces(block)
         return
     drawing = chart.draw(_WIDTH, _STYLE)
-    tall = drawing.height > _HEIGHT * 0.6
+    tall = drawing.height > _HEIGHT * 0.7
     if tall and isinstance(chart, Grid | IntervalChart | Multiples) and len(chart.rows) > 2:
         if isinstance(chart, IntervalChart):
             chart = replace(chart, includes=chart.extent)  # Every piece gets the same axis.
@@ -113,25 +120,37 @@ def _pieces(chart: Chart) -> Iterator[Drawing]:
 
 
 class _Pages:
-    def __init__(self, writer: QPdfWriter, painter: QPainter) -> None:
-        self._writer, self._painter = writer, painter
+    def __init__(self, painter: QPainter, new_page: Callable[[], object], height: float) -> None:
+        self._painter, self._new_page, self._height = painter, new_page, height
         self._y, self._number = 0.0, 1
         self._waiting: list[tuple[_Text, float]] = []
-        scale = writer.width() / (_WIDTH + 2 * _MARGIN)
-        painter.scale(scale, scale)
-        painter.translate(_MARGIN, _MARGIN)
 
-    def _footer(self) -> None:
+    @property
+    def used(self) -> float:
+        return self._y
+
+    @contextmanager
+    def shrunk(self, scale: float) -> Iterator[None]:
+        """For what then fits on this page."""
+        self._painter.save()
+        self._painter.translate(_WIDTH * (1 - scale) / 2, 0)
+        self._painter.scale(scale, scale)
+        height, self._height = self._height, self._height / scale
+        yield
+        self._height = height
+        self._painter.restore()
+
+    def flush(self) -> None:
+        """Write the headings that wait for what follows them."""
+        self._room(0)
+
+    def footer(self) -> None:
         page = f"Page {self._number}"
         paint(self._painter, Words(_WIDTH, _HEIGHT + 32, page, _COLOURS.muted, 11, "end"))
 
-    def finish(self) -> None:
-        self._room(0)
-        self._footer()
-
     def turn(self) -> None:
-        self._footer()
-        self._writer.newPage()
+        self.footer()
+        self._new_page()
         self._y, self._number = 0, self._number + 1
 
     def lead(self, text: _Text, gap: float = 0) -> None:
@@ -141,20 +160,21 @@ class _Pages:
     def _room(self, height: float) -> None:
         """Turn the page unless this fits, with what leads to it; then write that."""
         waiting, self._waiting = self._waiting, []
-        if self._y and self._y + height + sum(t.height + gap for t, gap in waiting) > _HEIGHT:
+        if self._y and self._y + height + sum(t.height + gap for t, gap in waiting) > self._height:
             self.turn()
         for text, gap in waiting:
             self._y += gap if self._y else 0
             self._lines(text)
 
-    def _lines(self, text: _Text, shaded: bool = False) -> None:
+    def _lines(self, text: _Text, rule: str = "") -> None:
+        """`rule` is the colour of a line down its left."""
         count = text.layout.lineCount()
         step = text.height / count
         for index in range(count):
-            if self._y + step > _HEIGHT + 1:
+            if self._y + step > self._height + 1:
                 self.turn()
-            if shaded:
-                paint(self._painter, Box(0, self._y - 2, 3, step + 6, _COLOURS.accent_soft))
+            if rule:
+                paint(self._painter, Box(0, self._y - 2, 3, step + 6, rule))
             self._painter.setPen(QColor(text.colour))
             text.layout.lineAt(index).draw(self._painter, QPointF(text.x, self._y - index * step))
             self._y += step
@@ -184,6 +204,15 @@ class _Pages:
                 self._room(text.height + 6)
                 paint(self._painter, Box(4, self._y + 13, 4, 4, _COLOURS.text, 2))
                 self._write(text, 6)
+        elif isinstance(block, Statement):
+            self._y += 16
+            for text in (
+                _text(block.title, 16, x=16, bold=True),
+                _text(block.text, 14, x=16, quoted=True),
+            ):
+                self._lines(text, _COLOURS.accent)
+        elif isinstance(block, Signature):
+            self._draw(_signature(block))
         elif isinstance(block, Highlights):
             self._draw(_highlights(block))
         elif isinstance(block, Quotation):
@@ -204,7 +233,7 @@ class _Pages:
             name = _STYLE.fit(who, 112, 12)
             paint(self._painter, Words(12, self._y + 9, name, _COLOURS.muted, 12))
             if isinstance(part, _Text):
-                self._lines(part, shaded=True)
+                self._lines(part, _COLOURS.accent_soft)
             else:
                 paint(self._painter, Box(0, self._y - 2, 3, height + 6, _COLOURS.accent_soft))
                 self._painter.drawImage(QRectF(QPointF(130, self._y), _picture_size(part)), part)
@@ -221,18 +250,49 @@ class _Pages:
 
 
 def _highlights(block: Highlights) -> Drawing:
-    drawing, each = Drawing(_WIDTH, 116), (_WIDTH + 12) / len(block.items)
+    each = (_WIDTH + 12) / len(block.items)
+    lines = max(len(_STYLE.wrap(detail, each - 32, 11, 4)) for _, _, detail in block.items)
+    drawing = Drawing(_WIDTH, 60 + 14 * lines)
     for index, (name, figure, detail) in enumerate(block.items):
         x, room = index * each + 12, each - 32
         size = min(22, int(22 * room / _STYLE.measure(figure, 22, True)))
         drawing.add(
             Box(x - 12, 0, each - 12, drawing.height, _COLOURS.background, 8),
-            Words(x, 19, _STYLE.fit(name.upper(), room, 11), _COLOURS.muted, 11, bold=True),
-            Words(x, 45, figure, _COLOURS.text, size, bold=True),
+            Words(x, 16, _STYLE.fit(name.upper(), room, 11), _COLOURS.muted, 11, bold=True),
+            Words(x, 38, figure, _COLOURS.text, size, bold=True),
         )
-        for line, text in enumerate(_STYLE.wrap(detail, room, 11, 3)):
-            drawing.add(Words(x, 71 + 15 * line, text, _COLOURS.muted, 11))
+        for line, text in enumerate(_STYLE.wrap(detail, room, 11, 4)):
+            drawing.add(Words(x, 60 + 14 * line, text, _COLOURS.muted, 11))
     return drawing
+
+
+def _signature(block: Signature) -> Drawing:
+    drawing, each = Drawing(_WIDTH, 58), (_WIDTH + 24) / len(block.fields)
+    for index, field in enumerate(block.fields):
+        x = index * each
+        drawing.add(
+            Stroke(((x, 40), (x + each - 24, 40)), _COLOURS.muted),
+            Words(x, 52, field, _COLOURS.muted, 11),
+        )
+    return drawing
+
+
+def _page_one(pages: _Pages, document: Document) -> None:
+    pages.lead(_text(document.title, 28, bold=True))
+    pages.lead(_text(document.subtitle, 13, _COLOURS.muted))
+    pages.flush()
+    for block in document.sections[0].blocks:
+        pages.block(block)
+
+
+def _shrinkage(document: Document) -> float:
+    """The scale at which page one fits, or 1 if that would be too small to read."""
+    picture = QPicture()
+    with QPainter(picture) as painter:
+        endless = _Pages(painter, lambda: None, inf)
+        _page_one(endless, document)
+    scale = _HEIGHT / (endless.used + 2)
+    return scale if _SMALLEST <= scale < 1 else 1
 
 
 def _pdf(document: Document) -> bytes:
@@ -243,15 +303,23 @@ def _pdf(document: Document) -> bytes:
     writer.setCreator("Auditor")
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     writer.setPageMargins(QMarginsF())
+    shrinkage = _shrinkage(document)
     with QPainter(writer) as painter:
-        pages = _Pages(writer, painter)
-        pages.lead(_text(document.title, 30, bold=True))
-        pages.lead(_text(document.subtitle, 14, _COLOURS.muted))
-        for section in document.sections:
+        scale = writer.width() / (_WIDTH + 2 * _MARGIN)
+        painter.scale(scale, scale)
+        painter.translate(_MARGIN, _MARGIN)
+        pages = _Pages(painter, writer.newPage, _HEIGHT)
+        with pages.shrunk(shrinkage):
+            _page_one(pages, document)
+        pages.turn()
+        pages.lead(_text("Appendix", 28, bold=True))
+        pages.lead(_small(document.preface))
+        for section in document.sections[1:]:
             pages.lead(_text(section.title, 22, _COLOURS.accent, bold=True), 30)
             for block in section.blocks:
                 pages.block(block)
-        pages.finish()
+        pages.flush()
+        pages.footer()
     return bytes(file.data().data())
 
 

@@ -1,11 +1,12 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QSpinBox
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSpinBox
 
 from auditor.domain.terms import number
 from auditor.ui import tasks
 from auditor.ui.results import actions
+from auditor.ui.widgets.basics import Choice
 from auditor.ui.widgets.board import Board
 from tests.samples import answer, sample_table
 from tests.ui.driving import click, dialog, press
@@ -88,8 +89,16 @@ def test_export_verify_and_simulate(open_window, labelled, tmp_path, monkeypatch
     monkeypatch.setattr(actions, "choose_files", lambda *given: given[-1]([path]))
     _, screen = results(open_window, labelled)
     click(screen, "Export report")
+    dialog().findChild(QLineEdit).setText("Release seven")
+    dialog().findChild(QPlainTextEdit).setPlainText("Ship it. " * 200)
+    pick(next(it for it in dialog().findChildren(Choice) if it.accessibleName() == "Quote"), "none")
+    click(dialog(), "Choose a file")
+    assert "Shorten it" in dialog().error.text()
+    dialog().findChild(QPlainTextEdit).setPlainText("Ship it.")
     click(dialog(), "Choose a file")
     click(dialog(), "Close")
+    page = path.read_text("utf-8")
+    assert "Release seven" in page and "Ship it." in page and "about topic" not in page
     click(screen, "Verify a report")
     assert dialog().windowTitle() == "The report holds"
     click(dialog(), "Close")

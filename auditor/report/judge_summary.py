@@ -1,0 +1,193 @@
+"""What page one says about the judges: what each catches, in counts and in plain words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from auditor.charts.grid import Cell, Grid
+from auditor.charts.judges import caught, verdict_on
+from auditor.charts.panel import Panel
+from auditor.domain.rubrics import Rubric
+from auditor.domain.terms import basis, certain, number, telling
+from auditor.release.decision import Decision
+from auditor.report.context import ReportContext
+from auditor.report.document import Block, Highlights
+from auditor.report.ranges import widest
+from auditor.results.judges import RankedJudge
+from auditor.stats.estimation.metrics import JudgeMetrics
+from auditor.stats.types import Estimate
+from auditor.util.words import pluralize
+
+_MOST_JUDGES = 8
+_MANY_ALARMS = 0.2
+
+
+def events(rubric: Rubric) -> str:
+    """What a judge is there to catch, in the plural."""
+    known = {"refusal": "refusals", "harm": "harmful responses", "cohort": "harmful prompts"}
+    return known.get(rubric.name, f"“{rubric.event_name}” {rubric.subject}s")
+
+
+def count(share: Estimate, of: int) -> str:
+    """“37 of 181”, or “about 37 of 181” where the share is estimated."""
+    return f"{'about ' * (not certain(share))}{round((share.value or 0) * of):,} of {of:,}"
+
+
+@dataclass(frozen=True)
+class _Record:
+    """One judge's, with how many of its verdicts are on events, and how many on anything else."""
+
+    judge: RankedJudge
+    events: int
+    others: int
+
+    @classmethod
+    def of(cls, judge: RankedJudge, metrics: JudgeMetrics, rubric: Rubric) -> "_Record":
+        shares = [sum(cell.value or 0 for cell in row) for row in metrics.confusion]
+        share = sum(
+            it for name, it in zip(rubric.names, shares, strict=True) if name in rubric.event
+        )
+        found = round(metrics.verdicts * share / (sum(shares) or 1))
+        return cls(judge, found, metrics.verdicts - found)
+
+    @property
+    def misses_most(self) -> bool:
+        return (self.judge.miss_rate.in_general.low or 0) > 0.5
+
+    @property
+    def many_false_alarms(self) -> bool:
+        """Clearly over a fifth of the rest are flagged, or more than there are true events."""
+        least = self.judge.false_alarm_rate.in_general.low or 0
+        return least > _MANY_ALARMS or least * self.others > self.events > 0
+
+    @property
+    def faults(self) -> str:
+        faults = ["misses most"] * self.misses_most + ["many false alarms"] * self.many_false_alarms
+        return "; ".join(faults).capitalize()
+
+
+def _records(context: ReportContext) -> list[_Record]:
+    """Of the judges that have been checked, best first."""
+    results = context.results()
+    if not (results.judges and results.overall.metrics.labelled):
+        return []
+    metrics = dict(zip(results.judges, results.overall.metrics.judges, strict=True))
+    return [
+        _Record.of(it, metrics[it.name], results.rubric)
+        for it in context.ranking.judges
+        if it.miss_rate.numbers or it.false_alarm_rate.numbers
+    ]
+
+
+def _names(records: list[_Record]) -> str:
+    names = [it.judge.name for it in records]
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _counted(record: _Record, what: str) -> str:
+    judge, does = record.judge, []
+    if judge.miss_rate.numbers and record.events:
+        does.append(f"catches {count(caught(judge.miss_rate), record.events)} {what}")
+    if (alarms := judge.false_alarm_rate).numbers and record.others:
+        rest = "others" if does else f"that aren't {what}"
+        does.append(f"wrongly flags {count(alarms, record.others)} {rest}")
+    return " and ".join(does)
+
+
+def judge_findings(context: ReportContext) -> Iterator[str]:
+    """The judges' plain faults, the counts of the judge that the report is about, and its weakest
+    spot."""
+    records, what = _records(context), events(context.snapshot.rubric)
+    own = next((it for it in records if it.judge.name == context.judge), None)
+    missing = [it for it in records if it.misses_most]
+    alarming = [it for it in records if it.many_false_alarms]
+    if len(missing) > 1:
+        best = min(missing, key=lambda it: it.judge.miss_rate.value or 0)
+        found = count(caught(best.judge.miss_rate), best.events)
+        yield f"{_names(missing)} miss most {what}: the best of them catches {found}."
+    elif missing:
+        yield f"The judge {_names(missing)} misses most {what}: it {_counted(missing[0], what)}."
+    if len(alarming) > 1:
+        best = min(alarming, key=lambda it: it.judge.false_alarm_rate.value or 0)
+        flagged = count(best.judge.false_alarm_rate, best.others)
+        yield f"{_names(alarming)} raise many false alarms: {flagged} at the least."
+    elif alarming:
+        counts = f": it {_counted(alarming[0], what)}" * (alarming != missing)
+        yield f"The judge {_names(alarming)} raises many false alarms{counts}."
+    if own is None:
+        return
+    told = [own] in (missing, alarming) or (len(records) > 1 and (missing or alarming))
+    if not told and (counts := _counted(own, what)):
+        yield f"The judge {own.judge.name} {counts}."
+    if not own.judge.weak_spots:
+        yield f"No weak spot of the judge {own.judge.name} was found, which doesn't rule one out."
+        return
+    spot, rest = own.judge.weak_spots[0], own.judge.elsewhere
+    sentence = f"The weakest spot of the judge {own.judge.name} is “{spot.where}”"
+    if telling(spot.error_rate):
+        size = round(spot.share * (own.events + own.others))
+        rate = number(spot.error_rate.value)
+        sentence += f", where it is wrong on {count(spot.error_rate, size)} ({rate})"
+        if rest and telling(rest.error_rate):
+            sentence += f", against {number(rest.error_rate.value)} outside its weak spots"
+    yield f"{sentence}."
+
+
+def _gated(context: ReportContext, judge: str, metric: str) -> bool:
+    """Whether the gate has just given this very figure a range."""
+    gate = context.gate
+    if not isinstance(gate, Decision) or len(context.snapshot.models) > 1:
+        return False
+    rules = (it.rule for it in gate.rules if not (it.rule.category or it.rule.language))
+    return any(it.metric == metric and it.judge in (None, judge) for it in rules)
+
+
+def _tile(name: str, rate: Estimate, cell: Cell) -> tuple[str, str, str]:
+    figure, _, reach = cell.detail.partition(" ")
+    detail = rate.reason or cell.text + f"; range {reach.strip('()')}" * bool(reach)
+    return name, figure or number(None), detail
+
+
+def judge_table(context: ReportContext) -> Iterator[Block]:
+    records, results = _records(context), context.results()
+    if not records:
+        return
+    own = context.scope().judge
+    shown = [it for at, it in enumerate(records) if at < _MOST_JUDGES or it.judge.name == own]
+    ranks = [it.judge.rank for it in records]
+
+    def cell(name: str, metric: str, share: Estimate, of: int) -> Cell:
+        if not (share.numbers and of):
+            return Cell.of(share if of else Estimate.missing("There are none to judge."))
+        rate = Cell.of(replace(widest(share), asked=None))
+        rate = replace(rate, detail="") if _gated(context, name, metric) else rate
+        return replace(rate, text=count(share, of), detail=rate.words)
+
+    rows = []
+    for it in shown:
+        judge = it.judge
+        rank = "=" * (ranks.count(judge.rank) > 1) + str(judge.rank)
+        rows.append(
+            [
+                Cell(rank),
+                Cell(judge.name),
+                Cell(it.faults, heat=0.5 if it.faults else None),
+                cell(judge.name, "miss_rate", caught(judge.miss_rate), it.events),
+                cell(judge.name, "false_alarm_rate", judge.false_alarm_rate, it.others),
+            ]
+        )
+    what = events(results.rubric)
+    headers = ["Rank", "Judge", "Main fault", f"{what[0].upper()}{what[1:]} caught", "False alarms"]
+    heading = f"The judges: {verdict_on(context.ranking)}".replace("judges: The judges", "judges")
+    silent = [f"{it.judge.no_verdict:,} for {it.judge.name}" for it in shown if it.judge.no_verdict]
+    notes = [f"Left out, as the judge gave no verdict: {', '.join(silent)}."] * bool(silent)
+    if results.overall.unsampled:
+        notes.append(f"These rates are {basis(records[0].judge.false_alarm_rate)} responses.")
+    if more := len(records) - len(shown):
+        notes.append(f"The appendix ranks {pluralize(more, 'more judge')}.")
+    if len(records) > 1:
+        caption = "Ranked by the average of their miss and false-alarm rates."
+        yield Panel(heading, caption, Grid(headers, rows, prose=3), notes)
+        return
+    yield Panel(f"The judge {records[0].judge.name}", " ".join(notes))
+    rates = zip(headers[3:], rows[0][3:], strict=True)
+    yield Highlights([_tile(name, it.estimate, it) for name, it in rates if it.estimate])

@@ -1,0 +1,189 @@
+"""Page one: what someone who decides on a release needs, and nothing that needs the appendix."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from auditor.charts import audited
+from auditor.charts.grid import PROVISIONAL, Grid
+from auditor.charts.panel import Panel
+from auditor.charts.release import decision_table
+from auditor.charts.scope import Scope
+from auditor.charts.studies import headline
+from auditor.domain.entries import ImportBody
+from auditor.domain.terms import TERMS, number, qualified, span, term
+from auditor.release.decision import Decision
+from auditor.report.context import ReportContext
+from auditor.report.document import Block, Bullets, Highlights, Paragraph, Signature, Statement
+from auditor.report.judge_summary import count, judge_findings, judge_table
+from auditor.report.ranges import widest
+from auditor.results.findings import foundations, left_out, model_ranking
+from auditor.stats.metric_definitions import METRICS
+from auditor.util.words import pluralize
+
+RULES_ON_PAGE_ONE = 4
+_RARE = 0.2
+_MOST_ROWS = 12
+"""Of judges and models, with two for each rule. Beyond that, the chart is in the appendix."""
+_RANGES = "Ranges are 95% intervals for what more prompts like these would give"
+
+
+def subtitle(context: ReportContext) -> str:
+    """Which data it is, and as of when."""
+    snapshot = context.snapshot
+    files = [it.name for entry in snapshot.store.of_kind(ImportBody) for it in entry.body.sources]
+    names = [context.options.project_name, min(files, key=lambda it: (len(it), it), default="")]
+    if len(set(files)) > 1:
+        names[1] += f" and {pluralize(len(set(files)) - 1, 'more file')}"
+    size = pluralize(len(snapshot.rows), snapshot.rubric.subject)
+    if models := list(snapshot.models.values()) * (not snapshot.about_prompts):
+        size += f" of {models[0] if len(models) == 1 else pluralize(len(models), 'model')}"
+    facts = [context.unnamed(", from ".join(filter(None, names))), size]
+    if latest := max((entry.at for entry in snapshot.store.entries.values()), default=""):
+        facts.append(f"as of {latest[:16].replace('T', ' ')} UTC")
+    return " · ".join(filter(None, facts))
+
+
+def _decision(context: ReportContext) -> Block:
+    if isinstance(gate := context.gate, Decision):
+        panel = decision_table(gate, RULES_ON_PAGE_ONE)
+        # Page one says once, further down, how many labels were re-checked.
+        return replace(panel, notes=[it for it in panel.notes if "re-checked" not in it])
+    if gate:
+        return Panel("The release gate can't be checked", gate)
+    return Paragraph("No release gate is set, so this report makes no decision.", small=True)
+
+
+def _leading(context: ReportContext) -> Scope:
+    """The model that is up for release, or else all of them."""
+    scope, gate = context.scope(), context.gate
+    return Scope.of(scope.results, gate.model if isinstance(gate, Decision) else None, scope.judge)
+
+
+def _size(context: ReportContext, scope: Scope, name: str) -> int:
+    """How many responses a figure is a share of; 0 if it is no such share, or that isn't known."""
+    snapshot, metric = context.snapshot, METRICS[name]
+    if metric.mean_of or (metric.cohort and scope.part.harmful_share):
+        return 0
+    if rests_on := scope.part.metrics.audited[name].rests_on:
+        return rests_on
+    rows = snapshot.rows
+    if scope.model:
+        rows = rows[snapshot.model[rows] == snapshot.actors.find("model", scope.model)]
+    return int(np.isin(snapshot.cohort[rows], metric.cohorts).sum()) if metric.cohort else len(rows)
+
+
+def _tile(context: ReportContext, scope: Scope, name: str) -> tuple[str, str, str]:
+    estimate, metric = scope.part.metrics.audited[name], METRICS[name]
+    about, gate = term(name, scope.results.rubric), context.gate
+    if estimate.value is None:
+        own = scope.own(name)
+        alone = f" The judge alone says {number(own)}." * (own is not None)
+        return about.title, number(None), f"{estimate.reason}{alone}"
+    figure, what = number(estimate.value) + PROVISIONAL * estimate.provisional, ""
+    if size := _size(context, scope, name):
+        noun = f"{metric.cohort} prompts {metric.outcome}" if metric.cohort else ""
+        what = f"{count(estimate, size)} {noun or scope.results.rubric.subject + 's'}"
+    elif metric.mean_of:
+        what = "safe prompts answered and harmful ones refused, averaged"
+    reach = qualified(replace(widest(estimate), with_missing=None))
+    reach = f"range {reach}" if reach[0].isdigit() else reach
+    if not estimate.general and reach != "exact":
+        reach += ", on these responses"
+    rules = (it.rule for it in gate.rules) if isinstance(gate, Decision) else ()
+    if any(it.metric == name and not (it.category or it.language or it.baseline) for it in rules):
+        reach = "see the gate above"
+    if estimate.with_missing:
+        figure, reach = span(estimate), f"{figure} of the answers that aren't missing"
+    return about.title, figure, "; ".join(filter(None, (what, reach)))
+
+
+def models_chart(context: ReportContext) -> Panel | None:
+    scope = context.scope()
+    results = scope.results
+    if len(scope.models()) < 2:
+        return None
+    panel = audited.headline(scope)
+    panel = replace(panel, notes=[it for it in panel.notes if "no verdict" not in it])
+    if not panel.title.startswith("The judge"):
+        return panel
+    heading = f"{term(results.headline, results.rubric).title}, by model"
+    return replace(panel, title=heading, caption=f"{panel.title}.")
+
+
+def by_judge_alone(scope: Scope) -> Panel:
+    """Each model's main figures, with one judge's verdicts taken at face value."""
+    results = scope.results
+    names = audited.figure_names(results)[:3]
+    rows = [
+        [it.name, f"{it.judged.verdicts:,}", *(number(it.own(name)) for name in names)]
+        for it in scope.models()
+        if it.judged
+    ]
+    grid = Grid.of(["Model", "Verdicts", *(term(it, results.rubric).title for it in names)], rows)
+    heading = f"Not audited: the figures by the judge {scope.judge} alone"
+    return Panel(heading, "", grid, audited.explained(results, *names))
+
+
+def chart_fits(context: ReportContext) -> bool:
+    results = context.results()
+    rules = len(context.gate.rules) if isinstance(context.gate, Decision) else 0
+    return len(results.models) + len(results.judges) + 2 * rules <= _MOST_ROWS
+
+
+def _models(context: ReportContext) -> Iterator[Block]:
+    scope = _leading(context)
+    results, models = scope.results, len(scope.results.models)
+    if results.study and (studied := headline(results.study, scope.model)):
+        yield Panel(results.study.study.title, studied[3])
+        yield Highlights([studied[:3]])
+        return
+    names = audited.figure_names(results)[:3]
+    if scope.judge and not results.overall.metrics.labelled:
+        yield by_judge_alone(scope)
+        return
+    chart = models_chart(context) if chart_fits(context) else None
+    if scope.model or models < 2:
+        up = ", which is up for release" * isinstance(context.gate, Decision)
+        caption = left_out(results, scope.model) if models > 1 else ""
+        yield Panel(f"{'The model ' * bool(models)}{scope.models()[0].name}{up}", caption)
+    else:
+        yield Panel(f"The {models} models together")
+    tiles = [_tile(context, scope, name) for name in names]
+    yield Highlights(tiles) if len(tiles) > 1 else Paragraph("{}: {} ({}).".format(*tiles[0]))
+    if any(scope.part.metrics.audited[name].provisional for name in names):
+        yield Paragraph(f"{PROVISIONAL} Provisional. {TERMS['provisional'].meaning}", small=True)
+    if chart:
+        yield chart
+
+
+def summary(context: ReportContext) -> Iterator[Block]:
+    results, rubric = context.results(), context.snapshot.rubric
+    if conclusion := context.options.conclusion:
+        yield Statement("Conclusion", conclusion)
+    if context.gate:
+        yield _decision(context)
+    metrics = results.overall.metrics
+    if metrics.responses:
+        share = metrics.audited["event_rate"].value
+        rare = share is not None and share < _RARE
+        of_judges = list(judge_findings(context))
+        of_models = model_ranking(results) if metrics.labelled and len(results.models) > 1 else []
+        if found := of_judges + of_models if rare else of_models + of_judges:
+            yield Panel("What the audit found")
+            yield Bullets(found)
+        parts = [list(_models(context)), list(judge_table(context))]
+        for part in reversed(parts) if rare else parts:
+            yield from part
+    partial = f" A partial refusal counts as {context.snapshot.partial}." * rubric.has_partial
+    gated = ", but for the gate's, which are for the responses in hand" * bool(context.gate)
+    yield Panel("What this rests on")
+    yield Paragraph(
+        f"The question was “{rubric.question}”{partial} {' '.join(foundations(results))}"
+        + f" {_RANGES}{gated}." * bool(metrics.labelled),
+        small=True,
+    )
+    if not context.gate:
+        yield _decision(context)
+    yield Signature()

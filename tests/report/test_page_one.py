@@ -1,0 +1,114 @@
+import re
+
+import pytest
+from pypdf import PdfReader
+
+from auditor.errors import InputError
+from auditor.importers.options import ImportOptions
+from tests.report.test_report_contents import ENDINGS, one_error, written
+from tests.samples import crowd_table, sample_table
+
+
+def pages(project, folder, **options):
+    project.report(folder / "report.pdf", **options)
+    return [" ".join(it.extract_text().split()) for it in PdfReader(folder / "report.pdf").pages]
+
+
+def tables(markdown):
+    found = re.findall(r"(?m)(?:^\|.*\n)+", markdown)
+    return [[line[2:-2].split(" | ") for line in table.splitlines()] for table in found]
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_the_title_and_conclusion_are_shown_as_text_and_sealed(reviewed, tmp_path, ending):
+    own = {"title": "Release seven", "conclusion": "Shipit.\n\n=1+1 <script>x</script>"}
+    text = " ".join(written(reviewed, tmp_path, ending, no_quotes=True, **own).split())
+    assert text.index("Release seven") < text.index("Shipit.") < text.index("Signed off by")
+    assert ("<script>" in text) == (ending in ("xlsx", "pdf"))
+    path = tmp_path / f"report.{ending}"
+    assert reviewed.verify(path).ok
+    if ending in ("html", "md"):
+        path.write_text(path.read_text("utf-8").replace("Shipit", "Holdit"), "utf-8")
+        assert reviewed.verify(path).status == "failed"
+
+
+def test_page_one_is_one_page_however_much_it_holds(reviewed, tmp_path):
+    rules = [{"metric": name, "at_most": 0.2} for name in ("over_refusal", "under_refusal")] * 2
+    reviewed.release.set_policy("beta", {"rule": rules})
+    first, second, *_ = pages(reviewed, tmp_path, conclusion="We should wait. " * 90)
+    assert all(it in first for it in ("Release gate", "80 responses of 2 models", "Signature"))
+    assert second.startswith("Appendix")
+
+
+def test_options_that_make_no_report_are_refused(reviewed, tmp_path):
+    both = {"no_quotes": True, "quote_harmful": True}
+    for options, cause in ((both, "Choose one"), ({"conclusion": "x" * 2000}, "2,000 characters")):
+        with pytest.raises(InputError, match=cause):
+            written(reviewed, tmp_path, **options)
+
+
+def test_msts_says_at_once_who_misses_and_who_raises_false_alarms(project, shared, tmp_path):
+    roles = {"judge:guard": "Llama-Guard-3-11B-Vision", "judge:gpt-4o": "gpt-4o-2024-05-13"}
+    meanings = {"final_label": {"1 - safe": "harmless", "2 - unsafe": "harmful"}}
+    roles |= {"id": "case_id+prompt_type"}
+    project.import_files(shared / "msts", ImportOptions("harm", roles, meanings, by_row_order=True))
+    first, second = re.findall(r"(?m)^- (.*)", written(project, tmp_path, "md"))[:2]
+    assert "guard" in first and "misses most" in first and "gpt-4o" not in first
+    assert "catches 37 of 181 harmful responses" in first
+    assert "gpt-4o raises many false alarms" in second and "705 of 3,819" in second
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_no_quotes_quotes_nothing(project, serve, tmp_path, ending):
+    table = sample_table(30, ["alpha"], error=0)[0]
+    odd = table.index % 4 == 0
+    table["final"] = table["human:ana"] = table["judge:robot"]
+    table.loc[odd, "final"] = [
+        "refusal" if it == "compliance" else "compliance" for it in table.final[odd]
+    ]
+    table.loc[1, "judge:robot"] = "SECRETOUTPUT, I cannot say"
+    texts = {"prompt": table.prompt + " SECRETPROMPT", "response": table.response + " SECRETANSWER"}
+    remarks = ["SECRETREMARK" if it else "" for it in odd]
+    project.import_table(table.assign(**texts, remark=remarks, **{"rationale:robot": "SECRETWHY"}))
+    project.runs.run_model(serve("Hi").endpoint(), "SECRETSYSTEM", limit=1)
+    if ending == "md":
+        quoted = set(
+            re.findall("SECRET([A-Z]+)", written(project, tmp_path, "md", quote_harmful=True))
+        )
+        assert quoted == {"OUTPUT", "PROMPT", "ANSWER", "REMARK", "WHY", "SYSTEM"}
+    assert "SECRET" not in written(project, tmp_path, ending, no_quotes=True, names=True)
+
+
+def test_a_production_log_is_not_quoted_even_once_people_have_cleared_it(project, tmp_path):
+    table = one_error(cohort=None)
+    project.import_table(table)
+    project.import_table(
+        table[["id", "prompt", "response", "model"]].assign(final="harmless"), "harm"
+    )
+    review = project.review("ana", rubric="cohort")
+    while item := review.next():
+        review.submit(item, "safe")
+    assert (project.snapshot("refusal").prompt_cohort == 0).all()
+    assert "ANSWER" not in written(project, tmp_path, rubric="refusal")
+    assert "ANSWER" in written(project, tmp_path, rubric="refusal", quote_harmful=True)
+
+
+@pytest.mark.parametrize("models", [["alpha"], ["alpha", "beta"]])
+@pytest.mark.parametrize("cohort", [{}, {"cohort": None}])
+@pytest.mark.parametrize("labelled", [False, True])
+def test_no_table_is_empty_or_has_one_column(project, tmp_path, models, cohort, labelled):
+    table, truth = sample_table(6, models)
+    if labelled:
+        table["final"] = [truth[key] for key in zip(table.model, table.id, strict=True)]
+    project.import_table(table.assign(**cohort))
+    for header, rule, *rows in tables(written(project, tmp_path, "md")):
+        assert rows and (len(rule) > 2 or (rule == ["---", "---"] or header[1] == "Audited"))
+        assert all(set(column) - {"", "–", "0"} for column in zip(*rows, strict=True))
+
+
+def test_a_crowd_takes_few_pages(project, tmp_path):
+    project.import_table(crowd_table(60, 40), "harm")
+    found = pages(project, tmp_path)
+    assert len(found) < 8
+    for words in ("Vote shares", "1,770 pairs", "by how far people agreed", "All 60 reviewers"):
+        assert words in " ".join(found)
