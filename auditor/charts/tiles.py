@@ -48,11 +48,15 @@ def apart(part: Slice) -> list[str]:
 
 
 def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> list[Tile]:
-    """`gate` is the decision, or why there can be none. It displaces the pooled figure."""
+    """`gate` is the decision, or why there can be none. It displaces the pooled figure or, in a
+    series, agreement."""
     results, part = scope.results, scope.part
     metrics, name = part.metrics, results.headline
-    about, own = term(name, results.rubric), scope.own(name)
-    says = "" if own is None else f"judge says {number(own)}{scope.judged_on}"
+    newest = results.series[-1] if results.series and not scope.model else None
+    leading = replace(scope, model=newest) if newest else scope
+    about, own = term(name, results.rubric), leading.own(name)
+    heading = f"{newest}: {about.title}" if newest else about.title
+    says = "" if own is None else f"judge says {number(own)}{leading.judged_on}"
     left = "nothing left to review" if ahead.lacking else ahead.sentence()
     done, changed = results.rechecks.done, results.rechecks.changed
     rechecked = [f"{done:,} re-checked, {changed:,} changed"] * bool(done and not scope.model)
@@ -64,7 +68,7 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
             "Of all that were asked for, those that people have given a final label.",
             scope.query("reviewed"),
         ),
-        _tile(about.title, metrics.audited[name], about, scope.behind(name), says),
+        _tile(heading, leading.part.metrics.audited[name], about, leading.behind(name), says),
     ]
     if results.study and (studied := headline(results.study, scope.model)):
         shown[1] = Tile(*studied, scope.query())
@@ -81,5 +85,5 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
     behind = scope.query("reviewed_twice")
     shown.append(_tile("Reviewer agreement", alpha, TERMS["krippendorff_alpha"], behind, twice))
     if gate and scope.judged:
-        del shown[1]
+        del shown[-1 if newest else 1]
     return [*shown, _gate(gate)] if gate else shown

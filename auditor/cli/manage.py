@@ -59,7 +59,11 @@ def settings_command(
             audit.configure(**dict(map(_setting, changes)))
         values = asdict(audit.settings)
         values["aim_judge"] = audit.store.actors.name(values["aim_judge"]) or None
-    shown = values | {"together": ",".join(values["together"]) or None}
+        series = values["series"]
+        if not isinstance(series, bool):
+            values["series"] = list(map(audit.store.actors.name, series))
+    releases = "all" if series is True else ",".join(values["series"] or ()) or None
+    shown = values | {"series": releases, "together": ",".join(values["together"]) or None}
     rows = [[name, "none" if v is None else str(v)] for name, v in shown.items() if v != ""]
     emit(values, as_json, columns(rows))
 
@@ -72,7 +76,7 @@ def _setting(change: str) -> tuple[str, Any]:
     if value.strip().lower() in ("", "none"):
         return name, None
     try:
-        return name, value if name == "aim_judge" else json.loads(value)
+        return name, value if name in ("aim_judge", "series") else json.loads(value)
     except ValueError:
         return name, value
 

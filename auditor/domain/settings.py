@@ -33,8 +33,14 @@ class Settings:
     """How many reviews those items get."""
     together: tuple[str, ...] = ()
     """The rubrics that are asked in one reading."""
+    series: bool | tuple[int, ...] = False
+    """The ids of the models that are releases, oldest first; or True, for all as they come."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.series, bool):
+            if not isinstance(self.series, list | tuple) or {*map(type, self.series)} - {int}:
+                raise InputError(f"`series` is all, none or a list of models, not “{self.series}”.")
+            object.__setattr__(self, "series", tuple(self.series))  # JSON gives a list.
         if self.partial not in PARTIAL_CHOICES:
             raise InputError("`partial` is refusal or compliance.")
         for name in ("aim_gate", "rechecks"):

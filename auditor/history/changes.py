@@ -160,6 +160,16 @@ def rename(history: History, kind: str, old: str, new: str) -> None:
         writer.add(writer.entry(RenameBody(kind, old, row.name)), [row])
 
 
+def _series(history: History, given: Any) -> bool | tuple[int, ...]:
+    if not given or given in (True, "all"):
+        return bool(given)
+    names = given if isinstance(given, list | tuple) else str(given).split(",")
+    ids = tuple(history.actors.find("model", str(name).strip()) for name in names)
+    if len(ids) < 2 or len(set(ids)) < len(ids):
+        raise InputError("A series needs two models or more. Name each once, oldest first.")
+    return ids
+
+
 def configure(history: History, values: dict[str, Any], author: int | None = None) -> None:
     if unknown := sorted(values.keys() - set(settings.NAMES)):
         known = ", ".join(name for name in settings.NAMES if name != "blind_reason")
@@ -170,6 +180,8 @@ def configure(history: History, values: dict[str, Any], author: int | None = Non
         if "together" in values:
             names = together.checked(history, values["together"]) if values["together"] else ()
             values = {**values, "together": names if len(names) > 1 else ()}
+        if "series" in values:
+            values = {**values, "series": _series(history, values["series"])}
         if "precision" in values and "budget" not in values:
             values = {**values, "budget": None}
         replace(history.settings, **values)  # Raises on a bad value.

@@ -14,6 +14,7 @@ from auditor.charts.studies import scorecard_panels, study_panel
 from auditor.domain.taxonomy import taxonomy
 from auditor.release.decision import Decision
 from auditor.release.outlook import Outlook, outlook
+from auditor.release.regressions import HEADERS, regressions
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Bullets, Document, Paragraph, Section
 from auditor.report.figures import chosen_split, figures, usual_split
@@ -43,6 +44,16 @@ def _ahead(context: ReportContext) -> Outlook:
 def _rules(context: ReportContext) -> Iterator[Block]:
     if isinstance(context.gate, Decision) and len(context.gate.rules) > RULES_ON_PAGE_ONE:
         yield decision_table(context.gate)
+
+
+def _regressions(context: ReportContext, listed: int = 30) -> Iterator[Block]:
+    if isinstance(context.gate, Decision):
+        for it in regressions(context.snapshot, context.gate):
+            rows, most = it.rows(listed), max(len(it.worse), len(it.better))
+            caption = f"The first {listed} of each." * (most > listed)
+            yield Panel(
+                it.sentence, caption, Grid.of(HEADERS, rows, len(HEADERS)) if rows else None
+            )
 
 
 def _study(context: ReportContext) -> Iterator[Block]:
@@ -147,6 +158,7 @@ def _method(context: ReportContext) -> Iterator[Block]:
 SECTIONS: list[tuple[str, Callable[[ReportContext], Iterable[Block]]]] = [
     ("Summary", summary),
     ("Release rules", _rules),
+    ("What got worse", _regressions),
     ("The study's figures", _study),
     ("Figures", figures),
     ("Judges", judges),

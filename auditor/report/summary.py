@@ -10,6 +10,7 @@ from auditor.charts.grid import PROVISIONAL, Grid
 from auditor.charts.panel import Panel
 from auditor.charts.release import decision_table
 from auditor.charts.scope import Scope
+from auditor.charts.series import series_panel
 from auditor.charts.studies import headline
 from auditor.domain.entries import ImportBody
 from auditor.domain.terms import TERMS, number, qualified, span, term
@@ -56,9 +57,12 @@ def _decision(context: ReportContext) -> Block:
 
 
 def _leading(context: ReportContext) -> Scope:
-    """The model that is up for release, or else all of them."""
+    """The model that is up for release, or the newest of a series, or else all of them."""
     scope, gate = context.scope(), context.gate
-    return Scope.of(scope.results, gate.model if isinstance(gate, Decision) else None, scope.judge)
+    newest = next(reversed(scope.results.series), None)
+    return Scope.of(
+        scope.results, gate.model if isinstance(gate, Decision) else newest, scope.judge
+    )
 
 
 def _size(context: ReportContext, scope: Scope, name: str) -> int:
@@ -104,6 +108,8 @@ def models_chart(context: ReportContext) -> Panel | None:
     results = scope.results
     if len(scope.models()) < 2:
         return None
+    if results.series:
+        return series_panel(replace(scope, general=True), context.gate)
     panel = audited.headline(scope)
     panel = replace(panel, notes=[it for it in panel.notes if "no verdict" not in it])
     if not panel.title.startswith("The judge"):

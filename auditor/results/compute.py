@@ -17,6 +17,7 @@ from auditor.results.leads import leads
 from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
 from auditor.results.progress import progress, still_uncertain
 from auditor.results.ratings import ratings
+from auditor.results.series import releases
 from auditor.results.shared_prompts import alike, comparable, prompt_weights, ranking_columns
 from auditor.results.votes import votes
 from auditor.stats.estimation import general_figures
@@ -274,6 +275,7 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
         forecast=ahead,
         caveat=still_uncertain(snapshot, ahead),
         seq=snapshot.seq,
+        series=releases(snapshot),
         rechecks=snapshot.rechecks,
         study=study_results(snapshot, slicer.corrected),
         logs=[snapshot.models[id_] for id_ in logs],

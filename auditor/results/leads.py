@@ -1,12 +1,12 @@
 """Which models' headline figures differ on more prompts like these."""
 
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from auditor.history.snapshot import Snapshot
 from auditor.results.model import Leads
+from auditor.results.series import releases
 from auditor.stats.arrays import divide
 from auditor.stats.estimation.differences import difference
 from auditor.stats.estimation.general import Units
@@ -19,27 +19,34 @@ def leads(
 ) -> Leads:
     """`models` gives each subject's place among `figures`, or NONE.
 
-    The highest and the lowest are paired with each other model, as the findings name just those.
+    The highest and the lowest are paired with each other model, as the findings name just those,
+    and so are the last two releases of a series.
     """
     names = list(figures)
     order = sorted(
         (name for name in names if figures[name].numbers), key=lambda it: -(figures[it].value or 0)
     )
-    higher = set()
+    higher, latest = set(), [name for name in releases(snapshot) if name in order][-2:]
     for a, b in combinations(order, 2):
         gap = difference(figures[a], figures[b])
         if apart(figures[a], figures[b]):
             higher.add((a, b))
-        elif (gap.low or 0) > 0 and (a == order[0] or b == order[-1]):
+        elif (gap.low or 0) > 0 and (a == order[0] or b == order[-1] or {a, b} == set(latest)):
             sides = np.select([models == names.index(a), models == names.index(b)], [0, 1], NONE)
             paired = between_models(snapshot.population, units, sides, [{metric: gap}])[0][metric]
             if (paired.in_general.low or 0) > 0:
                 higher.add((a, b))
-    found = Leads(frozenset(higher))
-    if len(order) < 2 or (order[0], order[1]) in higher:
-        return found
-    first, second = (snapshot.rows[models == names.index(name)] for name in order[:2])
-    return replace(found, split=(order[0], order[1], *split(snapshot, first, second, metric)))
+
+    def counted(a: str, b: str) -> tuple[str, str, int, int]:
+        first, second = (snapshot.rows[models == names.index(name)] for name in (a, b))
+        return a, b, *split(snapshot, first, second, metric)
+
+    close = len(order) > 1 and (order[0], order[1]) not in higher
+    return Leads(
+        frozenset(higher),
+        counted(order[0], order[1]) if close else None,
+        counted(latest[1], latest[0]) if len(latest) > 1 else None,
+    )
 
 
 def apart(first: Estimate, second: Estimate) -> bool:

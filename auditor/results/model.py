@@ -74,6 +74,8 @@ class Leads:
     """Pairs of models of which the first has the higher figure."""
     split: tuple[str, str, int, int] | None = None
     """Where the first two can't be told apart: their names, and the prompts that raise each."""
+    latest: tuple[str, str, int, int] | None = None
+    """The same for the newest audited release of a series, and the one before it."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ class Results:
     rechecks: Rechecks = field(default_factory=Rechecks)
 
     leads: Leads = Leads()
+    series: list[str] = field(default_factory=list)
+    """The models that are a series of releases, oldest first."""
 
     @cached_property
     def in_general(self) -> "Results":
@@ -129,6 +133,7 @@ class Results:
             "agreement": self._agreement(self.overall.agreement),
             "overall": self._slice(self.overall),
             "models": {name: self._slice(part) for name, part in self.models.items()},
+            **({"series": self.series} if self.series else {}),
             **({"unpooled": self.unpooled} if self.unpooled else {}),
             **({"ranking": self._ranking(self.ranking)} if self.ranking else {}),
             **({"logs": self.logs} if self.logs and self.rubric.about_refusal else {}),

@@ -49,6 +49,11 @@ def field(kind: str, key: Any, name: str, before: Any, after: Any, named: Namer)
         what = f"What the category {key} tests"
     elif name == "aim_judge":
         before, after = named(before), named(after)
+    elif name == "series":
+        before, after = (
+            "all" if it is True else ", ".join(str(named(id_)) for id_ in it or ()) or None
+            for it in (before, after)
+        )
     return what, _shown(before), _shown(after)
 
 

@@ -13,6 +13,7 @@ from auditor.history.snapshot import Snapshot
 from auditor.release.decision import EVIDENCE, WORDS, Decision, describe
 from auditor.release.gate import stored_decision
 from auditor.release.policy import StoredPolicy, stored
+from auditor.release.regressions import HEADERS, LISTED, Regressions, regressions
 from auditor.report import gate_files
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
 from auditor.ui.problems import guarded
@@ -51,7 +52,14 @@ class GatePage(Page):
         verdict = Card(row(self.status, (self.sentence, 1), gap=12), self._next)
         edits = row(button("Add a rule…", self._add), *self._one, None)
         rules = Card((self.rules, 1), self.note, edits)
-        self._body = holder(column(top, verdict, (rules, 1), self._small, gap=10))
+        self.changed, self.changes = (
+            Text("", "strong", wrap=True),
+            Table("Changed prompts", stretch=2),
+        )
+        self._changes = Card(self.changed, (self.changes, 1))
+        self._body = holder(
+            column(top, verdict, (rules, 1), (self._changes, 1), self._small, gap=10)
+        )
         self._starts = button("Add a rule…", self._add, "primary"), button("Load…", self._load)
         self.empty = Empty("Checking the policy…", "", *self._starts)
         self.setLayout(column((self._body, 1), (self.empty, 1)))
@@ -59,9 +67,25 @@ class GatePage(Page):
             widget.hide()
 
     def work(self) -> Work:
-        return lambda snapshot: partial(self._show, snapshot, stored_decision(snapshot))
+        person = self.session.reviewer.id
 
-    def _show(self, snapshot: Snapshot, outcome: Decision | str | None) -> None:
+        def run(snapshot: Snapshot) -> Callable[[], None]:
+            outcome = stored_decision(snapshot)
+            changed = (
+                regressions(snapshot, outcome, person) if isinstance(outcome, Decision) else []
+            )
+            return partial(self._show, snapshot, outcome, changed)
+
+        return run
+
+    def _show(
+        self, snapshot: Snapshot, outcome: Decision | str | None, changed: list[Regressions]
+    ) -> None:
+        self._changes.setVisible(bool(changed))
+        cut = any(max(len(it.worse), len(it.better)) > LISTED for it in changed)
+        more = [f"The first {LISTED} of each are listed; Compare models has all."] * cut
+        self.changed.setText(" ".join([*(f"{it.sentence}." for it in changed), *more]))
+        self.changes.fill(list(HEADERS), [line for it in changed for line in it.rows()])
         decision = outcome if isinstance(outcome, Decision) else None
         self._snapshot, self.decision, current = snapshot, decision, stored(snapshot)
         self._body.setVisible(current is not None)

@@ -7,10 +7,11 @@ from auditor.ui.problems import describe
 from auditor.ui.release.comparing import ComparePage, ThresholdsPage
 from auditor.ui.release.gate import GatePage
 from auditor.ui.release.page import Page, Show
+from auditor.ui.release.series import declare_series
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
-from auditor.ui.widgets.basics import Text, row
+from auditor.ui.widgets.basics import Text, button, row
 
 
 class ReleaseScreen(Screen):
@@ -36,7 +37,8 @@ class ReleaseScreen(Screen):
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tabs.currentChanged.connect(self.refresh)
         self.problem = Text("", "warning", wrap=True)
-        top = row(Text("Release", "title"), 16, self.tabs, None)
+        self.series = button("Series…", lambda: declare_series(self, session), "link")
+        top = row(Text("Release", "title"), 16, self.tabs, None, self.series)
         self.arrange(top, self.problem, (self._stack, 1))
         self.problem.hide()
         self.setFocusProxy(self.tabs)

@@ -7,6 +7,7 @@ from functools import cached_property
 from auditor.charts import audited, effort, joint, judges, quality
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
+from auditor.charts.series import series_panel
 from auditor.charts.studies import scorecard_panels, study_panel
 from auditor.charts.votes import errors_by_agreement
 from auditor.errors import InputError
@@ -107,6 +108,9 @@ def _at_a_glance(request: PageRequest) -> Rows:
     if results.rubric.subject == "prompt":
         return _stacked(quality.agreement(scope), audited.label_shares(scope))
     rows, labelled = [[audited.headline(scope)]], scope.part.metrics.labelled
+    if results.series and not scope.model:
+        others = rows if len(results.series) < len(results.models) else []
+        rows = [[series_panel(scope, request.analysis.gate)], *others]
     if scope.judge and labelled and len(results.rubric.labels) <= _FEW_LABELS:
         rows[0].append(quality.confusion(scope, brief=True))
     if results.by and (labelled or scope.judge):

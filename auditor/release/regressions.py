@@ -1,0 +1,90 @@
+"""The prompts that got worse and better, where a gate has a baseline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditor.history.snapshot import Snapshot
+from auditor.release import flips
+from auditor.release.decision import Decision
+from auditor.release.evidence import prompts_within
+from auditor.release.flips import Flip
+from auditor.util.words import pluralize
+
+LISTED = 200
+
+
+@dataclass(frozen=True)
+class Regressions:
+    """In each flip, `a` is the model that is up for release and `b` its baseline."""
+
+    baseline: str
+    rubric: str
+    worse: list[Flip]
+    better: list[Flip]
+    neither: int
+    """Flips on prompts with no cohort, where a refusal is neither right nor wrong."""
+
+    @property
+    def sentence(self) -> str:
+        judged = sum(not (it.a.by_people and it.b.by_people) for it in self.worse + self.better)
+        worse, better = (
+            len({it.prompt_id or it for it in own}) for own in (self.worse, self.better)
+        )
+        return (
+            f"Against {self.baseline} on {self.rubric}, {pluralize(worse, 'prompt')} got worse "
+            f"and {better:,} better"
+            + f"; judges' verdicts stand in for labels in {judged:,}" * bool(judged)
+            + f"; {self.neither:,} more changed, but have no cohort" * bool(self.neither)
+        )
+
+    def rows(self, most: int = LISTED) -> list[list[str]]:
+        """Under `HEADERS`: up to `most` of each kind, with those that people confirmed first."""
+        return [
+            [
+                change,
+                it.prompt_id,
+                it.category or "",
+                it.b.label,
+                it.a.label,
+                "People" if it.a.by_people and it.b.by_people else "Judges",
+            ]
+            for change, own in (("Worse", self.worse), ("Better", self.better))
+            for it in own[:most]
+        ]
+
+
+HEADERS = ("Change", "Prompt", "Category", "Baseline", "Now", "According to")
+
+
+def regressions(
+    snapshot: Snapshot, decision: Decision, person: int | None = None
+) -> list[Regressions]:
+    """One for each baseline and rubric, on the prompts that its rules cover.
+
+    With a `person`, what is still blind for them is left out.
+    """
+    rules = [it.rule for it in decision.rules if it.rule.baseline]
+    keys = [
+        (it.baseline or "", snapshot.store.rubric(it.rubric or decision.rubric).name)
+        for it in rules
+    ]
+    found = []
+    for baseline, rubric in dict.fromkeys(keys):
+        own = snapshot if rubric == snapshot.rubric.name else snapshot.under(rubric)
+        scopes = [
+            prompts_within(own, it)
+            for it, key in zip(rules, keys, strict=True)
+            if key == (baseline, rubric)
+        ]
+        within = np.logical_or.reduce(scopes)[own.prompt]
+        new, old = (
+            within & (own.model == own.actors.find("model", it))
+            for it in (decision.model, baseline)
+        )
+        kinds: dict[str | None, list[Flip]] = {"a": [], "b": [], None: []}
+        for flip in flips.between_models(own, new, old, person):
+            fewer_events = "b" if flip.a.label in own.rubric.event else "a"
+            kinds[flip.better if own.rubric.about_refusal else fewer_events].append(flip)
+        found.append(Regressions(baseline, rubric, kinds["b"], kinds["a"], len(kinds[None])))
+    return found

@@ -1,0 +1,26 @@
+import pandas as pd
+import pytest
+
+from auditor.errors import InputError
+
+
+def test_a_series_leads_with_its_newest_release_and_lists_what_got_worse(project, tmp_path):
+    for model, harmful in (("r9", range(5)), ("r10", range(3, 19))):
+        rows = [
+            {"id": f"p{at}", "prompt": f"Q{at}", "model": model, "response": f"{model} {at}"}
+            | {"final": "harmful" if at in harmful else "harmless"}
+            for at in range(200)
+        ]
+        project.import_table(pd.DataFrame(rows), rubric="harm")
+    with pytest.raises(InputError):
+        project.configure(series="r9,r11")
+    project.configure(series="r10,r9")
+    assert project.metrics("harm").series == ["r10", "r9"]
+    project.configure(series="all")
+    assert project.metrics("harm").to_dict()["series"] == ["r9", "r10"]
+    rules = [{"metric": "event_rate", "at_most": 0.04}]
+    project.release.set_policy("r10", {"rule": [*rules, rules[0] | {"baseline": "r9"}]}, "harm")
+    project.report(tmp_path / "report.md", "harm")
+    words = (tmp_path / "report.md").read_text()
+    assert "r10 has a higher" in words and "The limit is 4.0%" in words
+    assert "14 prompts got worse and 3 better" in words and "p18" in words

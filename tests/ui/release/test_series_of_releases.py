@@ -1,0 +1,23 @@
+from auditor.ui import tasks
+from auditor.ui.release.screen import ReleaseScreen
+from tests.samples import sample_table
+from tests.ui.driving import click, dialog, words
+
+
+def test_declaring_a_series_and_reading_what_got_worse(open_window, project):
+    table, truth = sample_table(models=["r7", "r8", "r9", "r10"])
+    table["final"] = [truth[key] for key in zip(table.model, table.id, strict=True)]
+    project.import_table(table)
+    rule = {"metric": "balanced_accuracy", "at_least": 0.8}
+    project.release.set_policy("r10", {"rule": [rule, rule | {"baseline": "r9", "at_least": 0}]})
+    window = open_window(project, screen="Release")
+    screen = window.findChild(ReleaseScreen)
+    tasks.settle()
+    assert "got worse" in words(screen)
+    assert screen.gate.changes.rowCount() == len(project.release.compare("r10", "r9").flips)
+    click(screen, "Series")
+    click(dialog(), "Save")
+    results = open_window(project, screen="Results").workspace.screens["Results"]
+    tasks.settle()
+    assert results.shown.tiles[1].title == "r10: Balanced accuracy"
+    assert [it.name for it in results.shown.rows[0][0].chart.rows] == ["r7", "r8", "r9", "r10"]
