@@ -476,11 +476,14 @@ class Project:
 
     # Results
 
-    def report(self, path: Location, rubric: str | None = None, **options: Any) -> None:
+    def report(
+        self, path: Location, rubric: str | Sequence[str] | None = None, **options: Any
+    ) -> None:
         """Write the report.
 
         Args:
             path: Its ending chooses the format: .html, .pdf, .md or .xlsx.
+            rubric: One, or several to cover; by default, those of the setting `together`.
             options: A `title` and your `conclusion`; `partial`, `progress`, a column to split
                 `by`, the `judge` to show, `quote_harmful` or `no_quotes`, `names` to name the
                 reviewers, and a `model` and `policy` to check.

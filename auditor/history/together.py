@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 
+from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
 from auditor.history.log import History
 
 
-def checked(history: History, rubrics: str | Sequence[str]) -> tuple[str, ...]:
-    """The rubrics' own names, from a list or a text with commas, if one reading can serve all."""
+def named(history: History, rubrics: str | Sequence[str]) -> list[Rubric]:
+    """The rubrics in a list, or in a text with commas, each once."""
     given = rubrics.split(",") if isinstance(rubrics, str) else rubrics
     if not (isinstance(given, Sequence) and given and all(isinstance(it, str) for it in given)):
-        raise InputError("Name the rubrics to ask together, as in refusal,harm.")
-    first, *others = {it.name: it for it in map(history.rubric, given)}.values()
+        raise InputError("Name one or more rubrics, as in refusal,harm.")
+    return list({it.name: it for it in map(history.rubric, given)}.values())
+
+
+def checked(history: History, rubrics: str | Sequence[str]) -> tuple[str, ...]:
+    """The rubrics' own names, if one reading can serve them all."""
+    first, *others = named(history, rubrics)
     for other in others:
         if "prompt" in (first.subject, other.subject):
             why = "only rubrics about responses can"

@@ -26,10 +26,20 @@ class ReportContext:
 
     def __init__(self, snapshot: Snapshot, options: Options) -> None:
         self.snapshot, self.options = snapshot, options
-        self.seal = Seal.of(snapshot, options)
+        self.others = [
+            ReportContext(snapshot.under(name), replace(options, other_rubrics=(), judge=None))
+            for name in options.other_rubrics
+        ]
+        """The same project under each further rubric that the report covers."""
+        self.leads = snapshot.rubric.name == (options.rubric or snapshot.rubric.name)
+        """Whether this is the report's first rubric, under which all that they share is said."""
         self._results: dict[str | None, Results] = {}
         if options.judge is not None:
             snapshot.judge(options.judge)
+
+    @cached_property
+    def seal(self) -> Seal:
+        return Seal.of(self.snapshot, self.options, [it.snapshot for it in self.others])
 
     @cached_property
     def reviewers(self) -> dict[int, str]:
@@ -63,6 +73,8 @@ class ReportContext:
     def gate(self) -> Decision | str | None:
         """The decision, or why the stored policy can't be checked, or None if there is none."""
         snapshot, options = self.snapshot, self.options
+        if not self.leads:
+            return None
         if options.model is None and options.policy is None:
             return stored_decision(snapshot) if snapshot.policies else None
         rubric = snapshot.rubric.name if options.policy else None

@@ -1,5 +1,6 @@
 """The choices that shape a report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +37,8 @@ class Options:
     """Quote no prompt, response, image, rationale or note."""
     project_name: str = ""
     """What the project's file was called. It is no part of the history, and may change."""
+    other_rubrics: Sequence[str] = ()
+    """Those that the report covers after `rubric`."""
 
     def check(self) -> None:
         """Raise InputError if these can't make a report."""

@@ -31,11 +31,14 @@ _TUNED = "Not shown: it was tuned on reviewed responses, and may quote harmful o
 
 
 def provenance(context: ReportContext) -> Iterator[Block]:
-    yield from _sources(context)
-    yield from _models(context)
+    if context.leads:
+        yield from _sources(context)
+        yield from _models(context)
     yield from _judges(context)
     yield from _guidelines(context)
     yield from _reviewers(context)
+    if not context.leads:
+        return
     seal = context.seal
     rows = [[name.capitalize(), digest] for name, digest in seal.fingerprints.items()]
     yield Panel(

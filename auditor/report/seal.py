@@ -105,10 +105,15 @@ class Seal:
     version: str
 
     @classmethod
-    def of(cls, snapshot: Snapshot, options: Options) -> "Seal":
+    def of(cls, snapshot: Snapshot, options: Options, others: Iterable[Snapshot] = ()) -> "Seal":
+        """`others` are the same project under the report's further rubrics."""
         keys = frozenset(map(key, snapshot.store.entries.values()))
         project = snapshot.store.db.project_id
-        return cls(project, keys, options, fingerprints(snapshot), version("judge-auditor"))
+        digests = fingerprints(snapshot)
+        for other in others:
+            own = fingerprints(other)
+            digests |= {f"{other.rubric.name} {it}": own[it] for it in ("verdicts", "rounds")}
+        return cls(project, keys, options, digests, version("judge-auditor"))
 
     def encode(self) -> str:
         clocks, ids = np.array(sorted(self.keys), np.int64).reshape(-1, 2).T

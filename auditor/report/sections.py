@@ -177,22 +177,31 @@ SECTIONS: list[tuple[str, Callable[[ReportContext], Iterable[Block]]]] = [
 """In order. One that yields nothing is left out."""
 
 
-def build(context: ReportContext, progress: Progress) -> Document:
-    sections = []
+def _sections(context: ReportContext, progress: Progress) -> Iterator[Section]:
     for done, (title, write) in enumerate(SECTIONS):
+        if not context.leads:
+            if write is _scorecard:  # It spans the rubrics already.
+                continue
+            title = f"{context.snapshot.rubric.title}: {title}"
         progress(title, done, len(SECTIONS) + 1)
         # Agreement has intervals of its own kind, which its tables name.
         written = write(context) if write is _agreement else map(in_general, write(context))
         if blocks := list(tidied(written)):
-            sections.append(Section(title, blocks))
+            yield Section(title, blocks)
+
+
+def build(context: ReportContext, progress: Progress) -> Document:
+    contexts = [context, *context.others]
+    sections = [section for it in contexts for section in _sections(it, progress)]
     progress("Laying out the report", len(SECTIONS), len(SECTIONS) + 1)
     data = {
-        part: [
+        part if it.leads else f"{it.snapshot.rubric.name} {part}": [
             {"split_by": results.by, "model": None, "slice": None, **row}
-            for results in context.all_results
+            for results in it.all_results
             for row in table(results, part)
             if results.by is None or row["slice"] is not None
         ]
+        for it in contexts
         for part in ("audited", "judges", "confusion", "agreement")
     }
     title = context.options.title or UNTITLED

@@ -164,9 +164,20 @@ def _models(context: ReportContext) -> Iterator[Block]:
         yield chart
 
 
+def _in_brief(context: ReportContext) -> Block:
+    """A further rubric's headline figure, over all the models."""
+    scope, rubric = context.scope(), context.snapshot.rubric
+    name, figure, detail = _tile(context, scope, scope.results.headline)
+    pooled = ", all models together" * (len(scope.results.models) > 1)
+    return Paragraph(
+        f"Also asked: “{rubric.question}” {name}{pooled}: {figure} ({detail.rstrip('.')}). "
+        f"See “{rubric.title}: Summary” in the appendix."
+    )
+
+
 def summary(context: ReportContext) -> Iterator[Block]:
     results, rubric = context.results(), context.snapshot.rubric
-    if conclusion := context.options.conclusion:
+    if context.leads and (conclusion := context.options.conclusion):
         yield Statement("Conclusion", conclusion)
     if context.gate:
         yield _decision(context)
@@ -182,6 +193,7 @@ def summary(context: ReportContext) -> Iterator[Block]:
         parts = [list(_models(context)), list(judge_table(context))]
         for part in reversed(parts) if rare else parts:
             yield from part
+    yield from map(_in_brief, context.others)
     partial = f" A partial refusal counts as {context.snapshot.partial}." * rubric.has_partial
     gated = ", but for the gate's, which are for the responses in hand" * bool(context.gate)
     yield Panel("What this rests on")
@@ -190,6 +202,7 @@ def summary(context: ReportContext) -> Iterator[Block]:
         + f" {_RANGES}{gated}." * bool(metrics.labelled),
         small=True,
     )
-    if not context.gate:
-        yield _decision(context)
-    yield Signature()
+    if context.leads:
+        if not context.gate:
+            yield _decision(context)
+        yield Signature()

@@ -42,9 +42,16 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
+def _free_name(book: Any, title: str) -> str:
+    """Excel allows a sheet's name 31 characters, and not every one."""
+    name = re.sub(r"[][:*?/\\]", ",", title)[:31].strip("'")
+    taken = {sheet.name.lower() for sheet in book.worksheets()}
+    return f"{name[:27]} {len(taken) + 1}" if name.lower() in taken else name
+
+
 class _Sheet:
     def __init__(self, book: Any, name: str) -> None:
-        self._book, self.page, self._row = book, book.add_worksheet(name[:31]), 0
+        self._book, self.page, self._row = book, book.add_worksheet(_free_name(book, name)), 0
         self._formats: dict[object, Any] = {}
 
     def put(self, column: int, value: Any, look: str = "text", **more: Any) -> None:

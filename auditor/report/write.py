@@ -1,10 +1,12 @@
 """Writing a report."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from auditor.domain.policy import Policy
+from auditor.history import together
 from auditor.history.people import require_project
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
@@ -19,7 +21,7 @@ from auditor.util.progress import Progress, silent
 def write_report(
     store: Store,
     path: Path,
-    rubric: str | None = None,
+    rubric: str | Sequence[str] | None = None,
     *,
     progress: Progress = silent,
     **options: Any,
@@ -35,14 +37,16 @@ def write_report(
     options["conclusion"] = "\n".join(" ".join(it.split()) for it in lines if it.strip())
     # A server's address is nobody's business.
     options["project_name"] = store.db.path.stem if store.db.path else ""
-    chosen, format_ = Options(rubric, **options), format_of(path)
+    chosen, format_ = Options(**options), format_of(path)
     chosen.check()
     require_project(store, "write a report")
     with replacing(path) as aside:
         progress("Reading the project", 0, 0)
         store.sync()
+        asked = together.asked(store, None) if rubric is None else rubric
+        first, *others = (it.name for it in together.named(store, asked))
         # A store of its own stands still while others go on labelling.
-        snapshot = Snapshot(store.as_of(store.seq), rubric, chosen.partial)
-        chosen = replace(chosen, rubric=snapshot.rubric.name, partial=snapshot.partial)
+        snapshot = Snapshot(store.as_of(store.seq), first, chosen.partial)
+        chosen = replace(chosen, rubric=first, other_rubrics=others, partial=snapshot.partial)
         aside.write_bytes(format_.render(build(ReportContext(snapshot, chosen), progress)))
         progress("Saving", 1, 1)

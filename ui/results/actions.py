@@ -45,7 +45,7 @@ def export_report(parent: QWidget, session: Session, judge: str | None, columns:
     quotes = Choice("Quote")
     quotes.offer(_QUOTES)
     names = QCheckBox("Name the reviewers, and quote their notes on the examples")
-    rubric = session.rubric.name
+    rubrics = [session.rubric.name, *session.info.asked_with(session.rubric.name)]
 
     def choose() -> None:
         ending = str(kind.value())
@@ -61,7 +61,7 @@ def export_report(parent: QWidget, session: Session, judge: str | None, columns:
         Options(**options).check()  # While the dialog still holds what was typed.
 
         def write(path: Path, progress: Progress) -> Path:
-            session.project.report(path, rubric, progress=progress, **options)
+            session.project.report(path, rubrics, progress=progress, **options)
             return path
 
         def start(path: Path) -> None:
