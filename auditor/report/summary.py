@@ -164,13 +164,14 @@ def _models(context: ReportContext) -> Iterator[Block]:
         yield chart
 
 
-def _in_brief(context: ReportContext) -> Block:
+def _in_brief(context: ReportContext) -> Iterator[Block]:
     """A further rubric's headline figure, over all the models."""
     scope, rubric = context.scope(), context.snapshot.rubric
     name, figure, detail = _tile(context, scope, scope.results.headline)
     pooled = ", all models together" * (len(scope.results.models) > 1)
-    return Paragraph(
-        f"Also asked: “{rubric.question}” {name}{pooled}: {figure} ({detail.rstrip('.')}). "
+    yield Panel(f"Also asked: {rubric.question}")
+    yield Paragraph(
+        f"{name}{pooled}: {figure} ({detail.rstrip('.')}). "
         f"See “{rubric.title}: Summary” in the appendix."
     )
 
@@ -193,7 +194,8 @@ def summary(context: ReportContext) -> Iterator[Block]:
         parts = [list(_models(context)), list(judge_table(context))]
         for part in reversed(parts) if rare else parts:
             yield from part
-    yield from map(_in_brief, context.others)
+    for other in context.others:
+        yield from _in_brief(other)
     partial = f" A partial refusal counts as {context.snapshot.partial}." * rubric.has_partial
     gated = ", but for the gate's, which are for the responses in hand" * bool(context.gate)
     yield Panel("What this rests on")

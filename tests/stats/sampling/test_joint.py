@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from auditor.stats.estimation.bettable_rounds import BettableRounds
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.prediction.features import Features
 from auditor.stats.sampling import random_draws
@@ -61,3 +62,16 @@ def test_both_are_unbiased_after_one_rubric_has_gone_ahead(monkeypatch, phase_on
         values = [correct_labels(it.population, it.evidence).values[:, 1] for it in replays]
         errors.append(np.mean(values, axis=1) - np.mean(truths, axis=1))
     assert (np.abs(np.mean(errors, axis=0)) < 3 * np.std(errors, axis=0) / np.sqrt(80)).all()
+
+
+def test_the_gate_can_bet_on_every_shared_round_and_has_most_say():
+    rng, population = np.random.default_rng(0), plain(np.zeros((SIZE, 1), int))
+    truth = (rng.random(SIZE) < 0.2).astype(int)
+    replays = [Replay(population, truth, Aim(), Planner(population, rng)) for _ in range(2)]
+    replays[1].planner.focus = np.outer(np.arange(SIZE) < 30, [0.0, -1.0])
+    for _ in range(3):
+        read_together(replays, 10)
+    for replay in replays:
+        (frame,) = BettableRounds(population, replay.evidence).frames(np.ones(SIZE, bool))
+        assert len(frame.rounds) == len(replay.rounds)
+        assert frame.rounds[0].chances[:30].min() > 3 * frame.rounds[0].chances[30:].max()
