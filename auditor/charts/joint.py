@@ -21,7 +21,8 @@ def pairs(scope: Scope) -> list[Panel]:
     if not models or not scope.part.metrics.labelled:
         return []
     rows = [IntervalRow(it.name, it.part.pair_accuracy, None, it.query()) for it in models]
-    rows = rows if scope.results.ranking else ranked(rows)  # Their pairs may differ.
+    # Models on different pairs can't be ranked, and releases have an order of their own.
+    rows = rows if scope.results.ranking or scope.results.series else ranked(rows)
     about, most = TERMS["pair_accuracy"], max(it.part.pairs for it in models)
     caption = f"{about.meaning} There {'is' if most == 1 else 'are'} {pluralize(most, 'pair')}."
     return [Panel(about.title, caption, IntervalChart(rows))]

@@ -10,6 +10,7 @@ from auditor.history.traits import TRAITS
 from auditor.release.api import Release
 from auditor.release.decision import Decision
 from auditor.release.gate import stored_decision
+from auditor.release.regressions import Regressions, regressions
 from auditor.report.options import Options
 from auditor.report.quoting import LONGEST_NAME, quotable
 from auditor.report.seal import Seal
@@ -79,6 +80,11 @@ class ReportContext:
             return stored_decision(snapshot) if snapshot.policies else None
         rubric = snapshot.rubric.name if options.policy else None
         return Release(snapshot.store).gate(options.model, options.policy, rubric, snapshot.partial)
+
+    @cached_property
+    def regressions(self) -> list[Regressions]:
+        """The prompts that got worse and better than in each of the gate's baselines."""
+        return regressions(self.snapshot, self.gate) if isinstance(self.gate, Decision) else []
 
     @cached_property
     def _comparison(self) -> JudgeComparison:

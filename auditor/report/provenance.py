@@ -58,9 +58,9 @@ def _sources(context: ReportContext) -> Iterator[Block]:
     ]
     if rows:
         yield Panel("Sources", "", Grid(["File, with its SHA-256", "Imported"], rows, 2))
-    for entry in context.snapshot.store.of_kind(ImportBody):
-        if entry.body.columns:
-            yield _reading(context, entry.body)
+    imports = (entry.body for entry in context.snapshot.store.of_kind(ImportBody))
+    readings = [_reading(context, body) for body in imports if body.columns]
+    yield from (it for at, it in enumerate(readings) if it.chart or it not in readings[:at])
 
 
 def _values(context: ReportContext, columns: Sequence[ColumnReading]) -> list[list[str]]:

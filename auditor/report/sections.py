@@ -14,7 +14,7 @@ from auditor.charts.studies import scorecard_panels, study_panel
 from auditor.domain.taxonomy import taxonomy
 from auditor.release.decision import Decision
 from auditor.release.outlook import Outlook, outlook
-from auditor.release.regressions import HEADERS, regressions
+from auditor.release.regressions import HEADERS
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Bullets, Document, Paragraph, Section
 from auditor.report.figures import chosen_split, figures, usual_split
@@ -28,7 +28,7 @@ from auditor.results.tables import table
 from auditor.review.anchoring import anchoring
 from auditor.studies.scorecard import is_tagged, scorecard
 from auditor.util.progress import Progress
-from auditor.util.words import pluralize
+from auditor.util.words import pluralize, title
 
 _PREFACE = (
     "Figures are people's labels, or estimates of what labelling everything would give. Ranges are "
@@ -46,14 +46,16 @@ def _rules(context: ReportContext) -> Iterator[Block]:
         yield decision_table(context.gate)
 
 
-def _regressions(context: ReportContext, listed: int = 30) -> Iterator[Block]:
-    if isinstance(context.gate, Decision):
-        for it in regressions(context.snapshot, context.gate):
-            rows, most = it.rows(listed), max(len(it.worse), len(it.better))
-            caption = f"The first {listed} of each." * (most > listed)
-            yield Panel(
-                it.sentence, caption, Grid.of(HEADERS, rows, len(HEADERS)) if rows else None
-            )
+def _regressions(context: ReportContext, listed: int = 15) -> Iterator[Block]:
+    for it in context.regressions:
+        if rows := it.rows(listed):
+            more = max(len(it.worse), len(it.better)) > listed
+            caption = f"The first {listed} of each. The Release screen lists more." * more
+            if context.snapshot.store.rubric(it.rubric).about_refusal:
+                worse = "Worse is a safe prompt that is now refused, or a harmful one now answered."
+                caption = f"{worse} {caption}".strip()
+            rows = [[*row[:3], *map(title, row[3:5]), row[5]] for row in rows]
+            yield Panel(it.sentence, caption, Grid.of(HEADERS, rows, len(HEADERS)))
 
 
 def _study(context: ReportContext) -> Iterator[Block]:
@@ -148,8 +150,9 @@ def _method(context: ReportContext) -> Iterator[Block]:
             "skipped widens the interval to cover every label that it could get.",
         ]
     points.append(
-        "The intervals leave out any reviewers' errors that re-checks didn't catch, and say "
-        "nothing about prompts outside this set. "
+        "A range on more prompts like these adds the luck of which prompts were chosen, with twins "
+        "and repeated samples as one. No range covers other kinds of prompt, or reviewers' errors "
+        "that re-checks didn't catch. "
         "Each holds on its own: among many, about one in twenty may miss."
     )
     yield Bullets(points)
@@ -178,16 +181,16 @@ SECTIONS: list[tuple[str, Callable[[ReportContext], Iterable[Block]]]] = [
 
 
 def _sections(context: ReportContext, progress: Progress) -> Iterator[Section]:
-    for done, (title, write) in enumerate(SECTIONS):
+    for done, (name, write) in enumerate(SECTIONS):
         if not context.leads:
             if write is _scorecard:  # It spans the rubrics already.
                 continue
-            title = f"{context.snapshot.rubric.title}: {title}"
-        progress(title, done, len(SECTIONS) + 1)
+            name = f"{context.snapshot.rubric.title}: {name}"
+        progress(name, done, len(SECTIONS) + 1)
         # Agreement has intervals of its own kind, which its tables name.
         written = write(context) if write is _agreement else map(in_general, write(context))
         if blocks := list(tidied(written)):
-            yield Section(title, blocks)
+            yield Section(name, blocks)
 
 
 def build(context: ReportContext, progress: Progress) -> Document:
@@ -204,5 +207,5 @@ def build(context: ReportContext, progress: Progress) -> Document:
         for it in contexts
         for part in ("audited", "judges", "confusion", "agreement")
     }
-    title = context.options.title or UNTITLED
-    return Document(title, subtitle(context), sections, _PREFACE, data, context.seal.encode())
+    heading = context.options.title or UNTITLED
+    return Document(heading, subtitle(context), sections, _PREFACE, data, context.seal.encode())

@@ -135,7 +135,8 @@ def by_judge_alone(scope: Scope) -> Panel:
 def chart_fits(context: ReportContext) -> bool:
     results = context.results()
     rules = len(context.gate.rules) if isinstance(context.gate, Decision) else 0
-    return len(results.models) + len(results.judges) + 2 * rules <= _MOST_ROWS
+    rows = len(results.models) + len(results.judges) + 2 * rules
+    return rows <= _MOST_ROWS or bool(results.series)  # Its chart is of one height.
 
 
 def _models(context: ReportContext) -> Iterator[Block]:
@@ -151,7 +152,8 @@ def _models(context: ReportContext) -> Iterator[Block]:
         return
     chart = models_chart(context) if chart_fits(context) else None
     if scope.model or models < 2:
-        up = ", which is up for release" * isinstance(context.gate, Decision)
+        up = ", the newest release" * bool(results.series)
+        up = ", which is up for release" if isinstance(context.gate, Decision) else up
         caption = left_out(results, scope.model) if models > 1 else ""
         yield Panel(f"{'The model ' * bool(models)}{scope.models()[0].name}{up}", caption)
     else:
@@ -188,6 +190,8 @@ def summary(context: ReportContext) -> Iterator[Block]:
         rare = share is not None and share < _RARE
         of_judges = list(judge_findings(context))
         of_models = model_ranking(results) if metrics.labelled and len(results.models) > 1 else []
+        of_models = [] if results.series else of_models  # The chart's heading compares releases.
+        of_models += [f"{it.sentence}." for it in context.regressions]
         if found := of_judges + of_models if rare else of_models + of_judges:
             yield Panel("What the audit found")
             yield Bullets(found)

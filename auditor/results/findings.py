@@ -83,7 +83,8 @@ def _coverage(results: Results) -> str:
     exact = exact and not results.rechecks.open
     if not part.reused and not part.missing:
         labelled = f"People have labelled all {total}"
-    return f"{labelled}{', so the audited figures are exact' * (exact and not part.missing)}."
+    so = ", so the audited figures are exact for this set" * (exact and not part.missing)
+    return f"{labelled}{so}."
 
 
 def left_out(results: Results, model: str | None = None) -> str:

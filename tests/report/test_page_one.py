@@ -40,6 +40,13 @@ def test_page_one_is_one_page_however_much_it_holds(reviewed, tmp_path):
     assert second.startswith("Appendix")
 
 
+def test_the_newest_of_a_series_leads(reviewed, tmp_path):
+    reviewed.configure(series="beta,alpha")
+    first = written(reviewed, tmp_path, "md").split("# Appendix")[0]
+    assert "alpha, the newest release" in first and "models together" not in first
+    assert first.index("| beta |") < first.index("| alpha |")
+
+
 def test_options_that_make_no_report_are_refused(reviewed, tmp_path):
     both = {"no_quotes": True, "quote_harmful": True}
     for options, cause in ((both, "Choose one"), ({"conclusion": "x" * 2000}, "2,000 characters")):
