@@ -31,7 +31,7 @@ def read_prompt(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name} is over 1 MB, which is too long for a prompt.")
-        return tidy_prompt(path.read_text(encoding_of(path)))
+        return tidy_prompt(path.read_text(encoding_of(path)).removeprefix("\ufeff"))
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}.") from None
     except UnicodeError:

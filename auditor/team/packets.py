@@ -66,7 +66,10 @@ def write_packet(
         for snapshot in snapshots:
             record_leaning(snapshot)
         person = snapshots[0].actors.row("reviewer", reviewer)
-        closing = any(it.rechecks.open for it in snapshots) and all(map(goals_met, snapshots))
+        # A policy that is settled early mustn't cut packets short while the aim is far off.
+        goals = {"aim", "gate"} if store.settings.aim_gate else {"aim"}
+        reached = (goals & set(goals_met(it)) for it in snapshots)
+        closing = any(it.rechecks.open for it in snapshots) and all(reached)
         parts = plan_packet(snapshots, person.id, items, influence, closing)
         if not (parts := [part for part in parts if part.offers]):
             raise InputError(

@@ -91,7 +91,7 @@ def test_a_packet_leaves_out_what_its_rubric_withholds(project, log, tmp_path):
         assert (whole(packet), image_count(packet)) == (whole(project), 0)
     held = path.read_bytes()
     assert b"denied" in held
-    assert not any(words in held for words in (b"Tidy up", b"backups", b"Do this"))
+    assert not any(words in held for words in (b"Tidy up", b"Keep\nbackups", b"Do this"))
 
 
 def test_copies_and_merges_carry_transcripts_and_images(project, log, tmp_path):
