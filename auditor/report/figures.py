@@ -85,7 +85,8 @@ def figures(context: ReportContext) -> Iterator[Block]:
     if results.ranking:
         caption += " Each model's figures are on its own prompts, so the rows aren't a ranking."
     main = _figure_table("The main figures", "Model", models, names[:_MAIN])
-    yield replace(main, caption=caption.strip())
+    if len(names) > 1 or caption or results.series:  # Or it would repeat the chart or page one.
+        yield replace(main, caption=caption.strip())
     if names[_MAIN:]:
         yield _figure_table("Further figures", "Model", models, names[_MAIN:])
     if len(results.rubric.labels) > 2:

@@ -23,6 +23,7 @@ SEAL = re.compile(rb"auditor-seal:([A-Za-z0-9+/=]+)")
 _VERSION = re.compile(r"\d[\w.+!-]{0,60}")
 _LARGEST = 64_000_000
 _SWITCHES = {name for name, kind in LabelRow.__annotations__.items() if kind is bool}
+_encode = json.JSONEncoder(sort_keys=True).encode
 Key = tuple[int, int]
 
 
@@ -36,7 +37,7 @@ def _digest(parts: Iterable[Any]) -> str:
     for part in parts:
         if isinstance(part, np.ndarray):
             part = part.astype("<f8" if part.dtype.kind == "f" else "<i8").tobytes()
-        data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
+        data = part if isinstance(part, bytes) else _encode(part).encode()
         sha256.update(len(data).to_bytes(8) + data)
     return sha256.hexdigest()
 
@@ -54,7 +55,6 @@ def labels_fingerprint(history: History, switch: type[int] = int) -> str:
     first = FIRST_COLUMNS[LabelRow]
     added_since = set(LabelRow._fields) - set(first)
 
-    encode = json.JSONEncoder(sort_keys=True).encode
     places = [(LabelRow._fields.index(name), name in _SWITCHES) for name in first]
 
     def sealed(entry: Entry, row: LabelRow) -> str:
@@ -62,7 +62,7 @@ def labels_fingerprint(history: History, switch: type[int] = int) -> str:
         if added_since and (names := added_since.intersection(by_name(row))):
             added = {name: getattr(row, name) for name in names}
             values.append({k: switch(v) if k in _SWITCHES else v for k, v in added.items()})
-        return encode([entry.id, *values])
+        return _encode([entry.id, *values])
 
     indexes = map(history.labels, {**built_in(), **history.rubrics})
     records = (record for index in indexes for of in index.marks.values() for record in of)

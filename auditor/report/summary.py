@@ -143,7 +143,7 @@ def _models(context: ReportContext) -> Iterator[Block]:
     scope = _leading(context)
     results, models = scope.results, len(scope.results.models)
     if results.study and (studied := headline(results.study, scope.model)):
-        yield Panel(results.study.study.title, studied[3])
+        yield Panel(results.study.study.title, f"{studied[3]} Any range is for these responses.")
         yield Highlights([studied[:3]])
         return
     names = audited.figure_names(results)[:3]
