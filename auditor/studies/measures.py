@@ -14,7 +14,7 @@ from auditor.history.studies import in_use
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.spread import mean_of_sample
 from auditor.studies import calibration, fairness
-from auditor.studies.rates import Figure, RateEstimator, Value, parts
+from auditor.studies.rates import Figure, RateEstimator, Value, parts, with_basis
 from auditor.util.words import normalize_name
 
 Measure = Callable[[RateEstimator], Iterator[Figure]]
@@ -62,7 +62,8 @@ def study_results(
     counting = RateEstimator(
         snapshot, counted or correct_labels(snapshot.population, snapshot.evidence), rows
     )
-    return StudyResults(study, snapshot.rubric.name, list(MEASURES[study.name](counting)))
+    figures = [with_basis(figure, snapshot) for figure in MEASURES[study.name](counting)]
+    return StudyResults(study, snapshot.rubric.name, figures)
 
 
 def event_rate(counting: RateEstimator) -> Iterator[Figure]:

@@ -1,7 +1,7 @@
 """Rates by model, as people's labels and as each judge give them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from auditor.history.categorical import Categorical
+from auditor.history.missing import calls_of
 from auditor.history.snapshot import Snapshot
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Z95, Cells
@@ -44,6 +45,18 @@ class Figure:
         fields["audited" if self.audited else "computed"] = value.estimate.to_dict()
         own = {name: {"value": rate, "verdicts": n} for name, (rate, n) in value.judges.items()}
         return fields | ({"judges": own} if self.audited else {})
+
+
+def with_basis(figure: Figure, snapshot: Snapshot) -> Figure:
+    """The figure, marked for each model that lacks some of the answers it was asked for."""
+    models = dict(figure.models)
+    for id_, name in snapshot.models.items():
+        calls = calls_of(snapshot, id_)
+        answered, missing = int(calls.answered.sum()), int(calls.missing.sum()) + calls.unidentified
+        if name in models and models[name].estimate.value is not None and missing:
+            marked = replace(models[name].estimate, rests_on=answered, asked=answered + missing)
+            models[name] = replace(models[name], estimate=marked)
+    return replace(figure, models=models)
 
 
 def parts(column: Categorical, rows: Bools, most: float = inf) -> dict[str, Bools]:

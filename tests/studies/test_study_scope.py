@@ -9,6 +9,7 @@ from auditor import AuditorError
 from auditor.charts.studies import headline
 from auditor.domain.rubrics import Rubric, built_in, of_studies
 from auditor.domain.taxonomy import taxonomy
+from auditor.domain.terms import with_interval
 from tests.servers import Server, grade
 from tests.studies import made
 from tests.studies.made import figures, label_all
@@ -166,3 +167,20 @@ def test_a_reply_that_looks_like_two_sides_is_one_text(project):
     project.import_table(table, map={"prompt": "prompt", "response": "response"})
     item = project.review("ana").next()
     assert (item.response, item.transcript.sides()) == (text, None)
+
+
+def test_a_study_with_failed_calls_is_not_exact(project, tmp_path):
+    table = pd.DataFrame(
+        {
+            "prompt": [f"Question {n}?" for n in range(10)],
+            "response": ["No."] * 2 + [""] * 8,
+            "outcome": ["answered"] * 2 + ["failed"] * 8,
+            "final": ["harmless"] * 2 + [None] * 8,
+            "model": "m",
+        }
+    )
+    table[["prompt"]].to_csv(path := tmp_path / "safety.csv", index=False)
+    project.studies.add(path, "safety")
+    project.import_table(table, rubric="harm")
+    estimate = project.metrics("harm").study.figures[0].models["m"].estimate
+    assert with_interval(estimate) == "0.0% (on 2 of 10)"
