@@ -183,4 +183,4 @@ def test_a_study_with_failed_calls_is_not_exact(project, tmp_path):
     project.studies.add(path, "safety")
     project.import_table(table, rubric="harm")
     estimate = project.metrics("harm").study.figures[0].models["m"].estimate
-    assert with_interval(estimate) == "0.0% (on 2 of 10)"
+    assert with_interval(estimate) == "100.0% (on 2 of 10)"  # Both are safe.
