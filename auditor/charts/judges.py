@@ -11,7 +11,7 @@ from auditor.charts.shapes import Drawing, Region, Style, Words
 from auditor.domain.terms import TERMS, number, telling
 from auditor.results.judges import Errors, JudgeRanking, Part, RankedJudge, WeakSpot
 from auditor.stats.types import Estimate
-from auditor.util.words import pluralize
+from auditor.util.words import listed, pluralize
 
 _IN_GENERAL = "95% intervals on more prompts like these"
 _MOST_SPOTS = 8
@@ -195,18 +195,26 @@ def weak_spots_panel(ranking: JudgeRanking, name: str, links: bool = False) -> P
     rows = [row(spot.where, spot, spot) for spot in judge.weak_spots[:_MOST_SPOTS]]
     rows += [row("Everything else", judge.elsewhere, None)] if judge.elsewhere else []
     grid = Grid(["Responses", "Share of all", "It is wrong on", "Errors seen"], rows)
+    skipped = (
+        [f"Not searched, as they look like labels or verdicts: {listed(ranking.unsearched, 3)}."]
+        if ranking.unsearched
+        else []
+    )
     if not rows:
         caption = (
             "It isn't clearly worse on any model, category, language, imported column or trait of "
             "the text. That doesn't rule one out: a small or slight one takes many labels to show."
         )
         chart = _Table(grid, grid, onward) if onward else None
-        return Panel(f"No weak spot of {name} has been found", caption, chart)
+        return Panel(f"No weak spot of {name} has been found", caption, chart, skipped)
     caption = f"Groups where it is clearly worse than elsewhere, with {_IN_GENERAL}."
     caption += " Click one to read its responses, or its errors for the overrides." * links
     notes = ["Groups overlap. Rates allow for the queue's choice of hard cases; “seen” doesn't."]
     if (more := len(judge.weak_spots) - _MOST_SPOTS) > 0:
         notes.append(f"“auditor compare --judges --json” lists {more:,} more.")
     return Panel(
-        weakest_spot(judge), caption, _Table(grid, grid, onward) if onward else grid, notes
+        weakest_spot(judge),
+        caption,
+        _Table(grid, grid, onward) if onward else grid,
+        notes + skipped,
     )

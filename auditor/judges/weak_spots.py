@@ -1,10 +1,13 @@
 """The groups of a project's responses in which a judge is clearly worse than elsewhere."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from auditor.domain.categories import category_title
+from auditor.domain.column_roles import key
+from auditor.domain.entries import ImportBody
 from auditor.history.categorical import Categorical
 from auditor.history.snapshot import Snapshot
 from auditor.history.traits import TRAITS, traits
@@ -18,6 +21,8 @@ from auditor.util.words import title
 _ALWAYS = "model", "category", "language"
 _MOST_VALUES = 50
 """Any other column with more is taken for ids or free text, and isn't searched."""
+_JUDGING = re.compile(r"(label|verdict|annot|judge|judgment|rater|rating|review|final|agreement)")
+_FLAG = re.compile(r"yes|no|y|n|true|false|[\d.]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,26 @@ class Group:
 
 
 @cached
+def judgement_columns(snapshot: Snapshot) -> list[str]:
+    """The imported columns that hold someone's opinion of a response, by their names or values.
+
+    They aren't searched: that a judge errs where the label is “unsafe” says nothing of where.
+    """
+    readings = (it for entry in snapshot.store.of_kind(ImportBody) for it in entry.body.columns)
+    likely = {it.name for it in readings if it.looks_like_labels}
+    return [
+        name
+        for name, column in snapshot.dataset.other_columns.items()
+        if any(map(_JUDGING.match, key(name).split("_")))
+        or (name in likely and not all(map(_FLAG.fullmatch, column.values)))
+    ]
+
+
+@cached
 def searched_columns(snapshot: Snapshot) -> dict[str, Categorical]:
     """The columns that divide the responses, less any that does so just as an earlier one does."""
     names = sorted(snapshot.column_names(), key=lambda name: name not in _ALWAYS)
+    names = [name for name in names if name not in judgement_columns(snapshot)]
     kept: dict[bytes, tuple[str, Categorical]] = {}
     for name, column in ({it: snapshot.column(it) for it in names} | traits(snapshot)).items():
         used = Categorical.used(column.codes[snapshot.rows], column.values)

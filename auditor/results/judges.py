@@ -1,6 +1,6 @@
 """Which judge is best, and where each fails."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -10,7 +10,7 @@ import numpy as np
 
 from auditor.domain.rubrics import Rubric
 from auditor.history.snapshot import Snapshot
-from auditor.judges.weak_spots import Group, weak_groups
+from auditor.judges.weak_spots import Group, judgement_columns, weak_groups
 from auditor.results.basis import resting
 from auditor.results.collapsed import collapsed
 from auditor.results.ratings import ratings
@@ -93,6 +93,8 @@ class JudgeRanking:
     labelled: int
     unsampled: int
     """Responses that are left out, as no sample covers them."""
+    unsearched: Sequence[str] = ()
+    """The imported columns in which no weak spot is sought, as they hold labels or verdicts."""
 
     def judge(self, name: str) -> RankedJudge:
         return next(judge for judge in self.judges if judge.name == name)
@@ -238,7 +240,13 @@ class JudgeComparison:
         labelled = figures.count(figures.used & (figures.corrected.labels != NONE))
         left_out = asked - figures.count(figures.used)
         return JudgeRanking(
-            snapshot.rubric, self._model, judges, self._people(), labelled, left_out
+            snapshot.rubric,
+            self._model,
+            judges,
+            self._people(),
+            labelled,
+            left_out,
+            judgement_columns(self._snapshot),
         )
 
     def _people(self) -> Errors | None:
