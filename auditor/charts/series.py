@@ -11,7 +11,7 @@ from auditor.charts.scope import Scope
 from auditor.charts.shapes import Box, Dot, Drawing, Region, Stroke, Style, Words
 from auditor.domain.terms import GENERAL, IN_HAND, number, split_words, term, with_interval
 from auditor.release.decision import Decision
-from auditor.results.findings import figure_name
+from auditor.results.findings import latest_change
 
 
 @dataclass(frozen=True)
@@ -99,12 +99,7 @@ def series_panel(scope: Scope, gate: Decision | str | None) -> Panel:
     caption += f" ○ by {scope.judge} alone." * bool(scope.judge)
     caption += "".join(f" The limit is {number(limit)}." for limit in limits)
     if latest := results.leads.latest:
-        new, old = latest[:2]
-        figure, caption = figure_name(results), f"{heading}. {caption}"
-        heading = f"{new} can't be told apart from {old} in {figure}"
-        for pair, way in (((new, old), "higher"), ((old, new), "lower")):
-            if pair in results.leads.higher:
-                heading = f"{new} has a {way} {figure} than {old}"
+        heading, caption = latest_change(results), f"{heading}. {caption}"
         notes += [split_words(name, results.rubric, *latest)] * any(latest[2:])
     if results.ranking:
         notes.append("Each release's figure is on its own prompts. The heading is on shared ones.")

@@ -15,7 +15,15 @@ from auditor.cli.common import (
     opened,
 )
 from auditor.cli.studies import study_lines
-from auditor.domain.terms import NO_SECOND_REVIEW, TERMS, number, term, with_interval
+from auditor.domain.terms import (
+    GENERAL,
+    IN_HAND,
+    NO_SECOND_REVIEW,
+    TERMS,
+    number,
+    term,
+    with_interval,
+)
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, COEFFICIENTS, JUDGE_RATES
 from auditor.util.words import pluralize
 
@@ -44,6 +52,7 @@ def _lines(results: "Results") -> Iterator[str]:
     from auditor.results.findings import left_out
 
     figures, rubric = results.overall.metrics, results.rubric
+    yield from _newest(results)
     note = f" A partial refusal counts as {results.partial}." if rubric.has_partial else ""
     reused = f", {results.overall.reused:,} of them reused" * bool(results.overall.reused)
     total = pluralize(figures.responses, rubric.subject)
@@ -56,14 +65,17 @@ def _lines(results: "Results") -> Iterator[str]:
     if results.study:
         yield from study_lines([results.study])
     parts: list[tuple[str, Slice]] = []
-    for name, whole in [*results.models.items(), ("All", results.overall)]:
+    models = {name: results.models[name] for name in reversed(results.series)} | results.models
+    for name, whole in [*models.items(), ("All", results.overall)]:
         parts.append((name, whole))
         parts += [(f"{name}: {value}", subset) for value, subset in whole.by.items()]
     names = [results.headline]
     if results.headline == "balanced_accuracy":
         names += BESIDE_HEADLINE
     for name in names:
-        rows = [["", "Audited (95% interval)", *(f"By {judge}" for judge in results.judges)]]
+        rows = [
+            ["", f"Audited (95% interval {IN_HAND})", *(f"By {judge}" for judge in results.judges)]
+        ]
         for label, part in parts:
             own = (_own(judge, name) for judge in part.metrics.judges)
             rows.append([label, with_interval(part.metrics.audited[name]), *own])
@@ -81,6 +93,20 @@ def _lines(results: "Results") -> Iterator[str]:
         dashes = (judge.errors[name].reason for judge in figures.judges for name in errors)
         yield from filter(None, dict.fromkeys(dashes))
     yield from ("", *_agreement(results))
+
+
+def _newest(results: "Results") -> Iterator[str]:
+    """In a series, the newest release leads."""
+    from auditor.results.findings import figure_name, latest_change
+
+    if results.series:
+        name = results.series[-1]
+        figure = results.models[name].metrics.audited[results.headline]
+        said = "isn't audited yet" if figure.value is None else f"is {with_interval(figure)}"
+        yield f"The newest release is {name}. Its {figure_name(results)} {said}."
+        if change := latest_change(results):
+            yield f"{change}, {GENERAL}."
+        yield ""
 
 
 def _own(judge: "JudgeMetrics", figure: str) -> str:

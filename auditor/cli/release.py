@@ -22,6 +22,7 @@ from auditor.util.words import pluralize
 if TYPE_CHECKING:
     from auditor.charts.panel import Panel
     from auditor.release.comparison import Comparison
+    from auditor.release.regressions import Regressions
 
 _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
 _FLIPS_SHOWN = 15
@@ -48,6 +49,18 @@ def _flips(comparison: "Comparison") -> Iterator[str]:
         yield from columns([["Prompt", "Cohort", "Category", comparison.a, comparison.b], *rows])
     if len(comparison.flips) > len(rows):
         yield "--json lists them all, and the window shows the responses side by side."
+
+
+def _changes(changes: "list[Regressions]") -> Iterator[str]:
+    """By id, and not by text: a gate's output ends up in CI logs."""
+    from auditor.release.regressions import HEADERS
+
+    for it in changes:
+        yield from ("", f"{it.sentence}.")
+        if rows := it.rows(_FLIPS_SHOWN):
+            yield from columns([list(HEADERS), *rows])
+        if len(rows) < len(it.worse) + len(it.better):
+            yield "--json lists them all, and the window shows the responses side by side."
 
 
 def _rank_judges(project: str, rubric: str | None, partial: str | None, as_json: bool) -> None:
@@ -142,6 +155,7 @@ def gate_command(
 
     with opened(project) as audit:
         decision = audit.release.gate(model, policy, rubric, partial)
+        changes = audit.release.changes(decision, partial)
         for path, ending in ((markdown, ".md"), (junit, ".xml")):
             if path:
                 gate_files.write(decision, path, ending)
@@ -153,5 +167,7 @@ def gate_command(
     for checked in decision.rules:
         rows.append(f"{WORDS[checked.status]:<11}{checked.text}: {checked.found}")
         rows.append(f"{'':<11}From {checked.counts.words}. {checked.needs}".rstrip())
-    emit(decision.to_dict(), as_json, [f"{decision.headline}.", "", *rows, "", *decision.notes])
+    lines = [f"{decision.headline}.", "", *rows, *_changes(changes), "", *decision.notes]
+    listed = {"changes": [it.to_dict() for it in changes]} if changes else {}
+    emit(decision.to_dict() | listed, as_json, lines)
     raise typer.Exit(_EXIT[decision.status])

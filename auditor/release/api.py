@@ -10,6 +10,7 @@ from auditor.release.comparison import Comparison
 from auditor.release.decision import Decision
 from auditor.release.gate import Gate
 from auditor.release.policy import StoredPolicy, keep, stored
+from auditor.release.regressions import Regressions, regressions
 from auditor.release.thresholds import Thresholds, thresholds
 from auditor.results.judges import JudgeComparison, JudgeRanking
 
@@ -78,6 +79,10 @@ class Release:
         return Gate(
             Snapshot(self._store, chosen.rubric, partial), chosen.model, chosen.policy
         ).decision
+
+    def changes(self, decision: Decision, partial: str | None = None) -> list[Regressions]:
+        """Return the prompts that got worse and better than in each baseline of a decision."""
+        return regressions(Snapshot(self._store, decision.rubric, partial), decision)
 
     def _choose(
         self, model: str | None, given: PolicyLike | None, rubric: str | None

@@ -179,6 +179,10 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
         raise InputError(f"“{a}” and “{b}” have judged nothing in common. Run both on one model.")
     by, alone = categories(snapshot), int(np.count_nonzero(given == 1))
     parts = by_slice(by.codes, len(by.values))
+    whole = by_slice(np.zeros(len(snapshot.ids), np.int8), 1)[0]
+    if kappa := whole.get("cohen_kappa"):
+        widened = general_figures.of_kappas(population, units, kappa.a, kappa.b, kappa.difference)
+        whole["cohen_kappa"] = Difference(*widened)
     checked = (given == 2) & (corrected.labels != NONE)
     wrong = population.verdicts[checked] != corrected.labels[checked, None]
     only_first, only_second = (wrong & ~wrong[:, ::-1]).sum(0).tolist()
@@ -188,7 +192,7 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
         b,
         snapshot.rubric,
         "error_rate",
-        by_slice(np.zeros(len(snapshot.ids), np.int8), 1)[0],
+        whole,
         {name: part for name, part in zip(by.values, parts, strict=True) if part},
         flips.between_judges(snapshot, first, second, person),
         [f"Left out, as only one of the two gave a verdict: {pluralize(alone, 'response')}."]

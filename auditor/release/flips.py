@@ -68,6 +68,11 @@ class Flips:
     def __len__(self) -> int:
         return int(self._rows.shape[1])
 
+    def place_of(self, subject: int) -> int | None:
+        """Where the flip is whose first side is this response."""
+        places = np.flatnonzero(self._snapshot.ids[self._rows[0]] == subject)
+        return int(places[0]) if len(places) else None
+
     def __iter__(self) -> Iterator[Flip]:
         return map(self.__getitem__, range(len(self)))
 

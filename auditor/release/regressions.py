@@ -1,6 +1,7 @@
 """The prompts that got worse and better, where a gate has a baseline."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,19 @@ class Regressions:
             + f"; judges' verdicts stand in for labels in {judged:,}" * bool(judged)
             + f"; {self.neither:,} more changed, but have no cohort" * bool(self.neither)
         )
+
+    def listed(self, most: int = LISTED) -> list[Flip]:
+        """The flips behind `rows`."""
+        return self.worse[:most] + self.better[:most]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "baseline": self.baseline,
+            "rubric": self.rubric,
+            "worse": [it.to_dict() for it in self.worse],
+            "better": [it.to_dict() for it in self.better],
+            "neither": self.neither,
+        }
 
     def rows(self, most: int = LISTED) -> list[list[str]]:
         """Under `HEADERS`: up to `most` of each kind, with those that people confirmed first."""

@@ -40,6 +40,9 @@ Rates = dict[str, Estimate]
 class Slicer:
     """Figures for any grouping of a snapshot's rows, from one pass over the rounds."""
 
+    general = True
+    """Figures also get their intervals on more prompts like these, which doubles the work."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.corrected = correct_labels(snapshot.population, snapshot.evidence)
@@ -83,6 +86,12 @@ class Slicer:
         harm = self.snapshot.harm()
         return (harm, correct_labels(harm.population, harm.evidence)) if harm else None
 
+    def in_hand(self) -> "Slicer":
+        """One whose figures have only their intervals on these responses."""
+        other = copy(self)
+        other.general = False
+        return other
+
     def per_prompt(self) -> "Slicer":
         """One whose `metrics` weigh each prompt the same, however often it was answered.
 
@@ -101,7 +110,8 @@ class Slicer:
     def _metrics(self, slices: Ints, count: int, sampled: list[Rates]) -> list[Metrics]:
         population, corrected = self.estimator.population, self.estimator.corrected
         metrics = estimate_metrics(population, corrected, slices, count)
-        metrics = general_figures.of_metrics(population, self.units, slices, metrics)
+        if self.general:
+            metrics = general_figures.of_metrics(population, self.units, slices, metrics)
         by_slice = zip(metrics, sampled, strict=True)
         return [_with_sampled_cohorts(part, rates) if rates else part for part, rates in by_slice]
 
@@ -128,8 +138,9 @@ class Slicer:
         numbers, shares = zip(
             *pair_accuracy(population, self.corrected, slices, count), strict=True
         )
-        widened = general_figures.of_pairs(population, self.units, slices, shares)
-        return list(zip(numbers, widened, strict=True))
+        if self.general:
+            shares = tuple(general_figures.of_pairs(population, self.units, slices, shares))
+        return list(zip(numbers, shares, strict=True))
 
     def _crossed(self, slices: Ints, count: int) -> list[Rates]:
         if not self._harm or not count:
@@ -206,8 +217,10 @@ class Slicer:
             for code, part in enumerate(metrics)
         ]
 
-    def split(self, codes: Ints, count: int, by: Categorical | None) -> list[Slice]:
-        """Like `slices`, with each slice split further by a column."""
+    def split(
+        self, codes: Ints, count: int, by: Categorical | None, within: "Slicer | None" = None
+    ) -> list[Slice]:
+        """Like `slices`, with each slice split further by a column: by `within`, if given."""
         gaps = Gaps.of(self.snapshot)
         whose = gaps.codes(self.snapshot, codes)
         wholes = self.slices(codes, count, (whose == code for code in range(count)))
@@ -229,7 +242,7 @@ class Slicer:
         where = gaps.codes(self.snapshot, inner)
         places = (divmod(code, len(values)) for code in present.tolist())
         own = ((whose == whole) & ((where == value) | (where == NONE)) for whole, value in places)
-        inner_slices = self.slices(dense[cells], len(present), own)
+        inner_slices = (within or self).slices(dense[cells], len(present), own)
         for code, part in zip(present.tolist(), inner_slices, strict=True):
             parts[code // len(values)][values[code % len(values)]] = part
         return [replace(whole, by=inside) for whole, inside in zip(wholes, parts, strict=True)]
@@ -246,8 +259,12 @@ def _with_sampled_cohorts(metrics: Metrics, sampled: Rates) -> Metrics:
     return replace(metrics, audited=audited, cells=cells, judges=judges)
 
 
-def compute(snapshot: Snapshot, by: str | None = None) -> Results:
-    """The results overall and for each model, each also split by a column if one is named."""
+def compute(snapshot: Snapshot, by: str | None = None, general: bool = True) -> Results:
+    """The results overall and for each model, each also split by a column if one is named.
+
+    Without `general` it takes half the time: only in a series do the models get `leads` and
+    intervals on more prompts like these, and no other slice does.
+    """
     column = snapshot.column(by) if by else None
     if by and normalize_name(by) == "cohort":
         column = Categorical(snapshot.cohort, list(COHORTS))
@@ -261,21 +278,23 @@ def compute(snapshot: Snapshot, by: str | None = None) -> Results:
     snapshot = collapsed(
         snapshot, ("results", by), [*ranking_columns(snapshot), *([column.codes] if column else [])]
     )
-    slicer = Slicer(snapshot)
-    by_model = slicer.split(models.codes, len(models.values), column)
+    slicer, series = Slicer(snapshot), releases(snapshot)
+    rest = slicer if general else slicer.in_hand()
+    slicer = slicer if series else rest
+    by_model = slicer.split(models.codes, len(models.values), column, rest)
     ahead = progress(snapshot, slicer.corrected)
     results = Results(
         rubric=snapshot.rubric,
         partial=snapshot.partial,
         judges=snapshot.judges,
         reviewers=[snapshot.actors.name(id_) for id_ in slicer.ratings.reviewers],
-        overall=slicer.split(np.zeros(len(snapshot.ids), np.int8), 1, column)[0],
+        overall=rest.split(np.zeros(len(snapshot.ids), np.int8), 1, column)[0],
         models=dict(zip(models.values, by_model, strict=True)),
         by=by,
         forecast=ahead,
         caveat=still_uncertain(snapshot, ahead),
         seq=snapshot.seq,
-        series=releases(snapshot),
+        series=series,
         rechecks=snapshot.rechecks,
         study=study_results(snapshot, slicer.corrected),
         logs=[snapshot.models[id_] for id_ in logs],
@@ -296,6 +315,8 @@ def _ranked(slicer: Slicer, results: Results) -> Results:
     audited = [id_ for id_, it in parts.items() if it.metrics.audited[name].value is not None]
     models = audited or [id_ for id_, it in parts.items() if it.metrics.responses]
     if alike(snapshot, models):
+        if not slicer.general:
+            return results
         own = {model: part.metrics.audited[name] for model, part in results.models.items()}
         places = snapshot.column("model").codes[snapshot.rows]
         return replace(results, leads=leads(snapshot, slicer.units, places, own, name))
@@ -312,5 +333,7 @@ def _ranked(slicer: Slicer, results: Results) -> Results:
         estimates[model] = resting(shared.audited[name], used, asked)
         judged[model] = [judge.own[name] for judge in shared.judges]
     ranking = Ranking(len(np.unique(snapshot.prompt[rows])), estimates, judged)
+    if not slicer.general:
+        return replace(results, ranking=ranking)
     ahead = leads(snapshot, slicer.units, codes[snapshot.rows], estimates, name)
     return replace(results, ranking=ranking, leads=ahead)

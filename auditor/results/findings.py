@@ -46,6 +46,17 @@ def figure_name(results: Results) -> str:
     return term(results.headline, results.rubric).title.lower()
 
 
+def latest_change(results: Results) -> str:
+    """The newest audited release of a series against the one before, with no full stop."""
+    if not results.leads.latest:
+        return ""
+    (new, old), figure = results.leads.latest[:2], figure_name(results)
+    for pair, way in (((new, old), "higher"), ((old, new), "lower")):
+        if pair in results.leads.higher:
+            return f"{new} has a {way} {figure} than {old}"
+    return f"{new} can't be told apart from {old} in {figure}"
+
+
 def _stated(estimate: Estimate, coefficient: bool = False) -> str:
     value, reach = number(estimate.value, coefficient), qualified(estimate, coefficient)
     return value if reach == "exact" else f"{'about ' * (not certain(estimate))}{value} ({reach})"

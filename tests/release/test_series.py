@@ -1,10 +1,15 @@
+import json
+
 import pandas as pd
 import pytest
 
 from auditor.errors import InputError
+from auditor.results.compute import compute
 
 
-def test_a_series_leads_with_its_newest_release_and_lists_what_got_worse(project, tmp_path):
+def test_a_series_leads_with_its_newest_release_and_lists_what_got_worse(
+    project, tmp_path, auditor, location
+):
     for model, harmful in (("r9", range(5)), ("r10", range(3, 19))):
         rows = [
             {"id": f"p{at}", "prompt": f"Q{at}", "model": model, "response": f"{model} {at}"}
@@ -24,3 +29,16 @@ def test_a_series_leads_with_its_newest_release_and_lists_what_got_worse(project
     words = (tmp_path / "report.md").read_text()
     assert "r10 has a higher" in words and "The limit is 4.0%" in words
     assert "14 prompts got worse and 3 better" in words and "p18" in words
+
+    first, second, *_ = auditor("metrics", location, "--rubric", "harm").out.splitlines()
+    assert "r10" in first and "8.0%" in first and second.startswith("r10 has a higher")
+    printed = auditor("gate", location).out
+    assert "14 prompts got worse and 3 better" in printed and "p18" in printed
+    assert "Q18" not in printed
+    (changes,) = json.loads(auditor("gate", location, "--json").out)["changes"]
+    assert [it["prompt_id"] for it in changes["better"]] == ["p0", "p1", "p2"]
+
+    quick = compute(project.snapshot("harm"), general=False)
+    assert quick.leads == project.metrics("harm").leads
+    pooled = quick.overall.metrics.audited["event_rate"]
+    assert (pooled.value, pooled.general) == (pytest.approx(21 / 400), None)

@@ -136,3 +136,32 @@ def test_traits_of_texts_and_transcripts(project):
     project.import_table(pd.DataFrame({"messages": messages, "model": "m"}))
     tools = traits.traits(snapshot := project.snapshot())["text:tools"]
     assert [tools[row] for row in snapshot.order] == ["Calls no tool", "Calls a tool"]
+
+
+def test_a_column_of_labels_is_no_weak_spot_but_a_flag_is(project):
+    table = weak_spot_table()
+    wrong, medical = table["judge:robot"] != table["final"], table.pop("category") == "medical"
+    table["annot2_taxonomy"] = np.where(wrong, "hard to say", "plain")
+    table["shield"] = np.where(wrong & medical, "unsafe", "safe")
+    table["role_play"] = np.where(medical, "yes", "no")
+    project.import_table(table)
+    ranking = project.release.rank_judges()
+    assert [it.where for it in ranking.judge("robot").weak_spots] == ["Role play: yes"]
+    note = weak_spots_panel(ranking, "robot").footnotes[-1]
+    assert "annot2_taxonomy" in note and "shield" in note
+
+
+def test_kappas_in_a_comparison_have_the_bootstraps_intervals(project):
+    table = weak_spot_table(1000)
+    project.import_table(table)
+    found = project.release.compare_judges("robot", "careful").figures["cohen_kappa"]
+    rows = np.random.default_rng(0).integers(1000, size=(2000, 1000))
+    truth, kappas = (table["final"] == "refusal").to_numpy()[rows], []
+    for name in ("robot", "careful"):
+        said = (table[f"judge:{name}"] == "refusal").to_numpy()[rows]
+        chance = said.mean(1) * (1 - truth.mean(1)) + truth.mean(1) * (1 - said.mean(1))
+        kappas.append(1 - (said != truth).mean(1) / chance)
+    for estimate, drawn in zip(
+        (found.a, found.b, found.difference), (*kappas, kappas[0] - kappas[1]), strict=True
+    ):
+        assert estimate.general == pytest.approx(np.quantile(drawn, [0.025, 0.975]), abs=0.008)

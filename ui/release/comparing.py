@@ -10,6 +10,7 @@ from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.release.compare import compare_judges, compare_models
 from auditor.release.comparison import Comparison
+from auditor.release.flips import Flip
 from auditor.release.policy import stored
 from auditor.release.thresholds import scoring_judges, thresholds
 from auditor.ui.release.flips import FlipsPane
@@ -39,6 +40,7 @@ class ComparePage(Page):
         super().__init__(session)
         self._kind = kind
         self.comparison: Comparison | None = None
+        self._wanted: Flip | None = None
         self.a, self.b = (
             Choice(f"{which} {kind}", self.asked.emit, chip=True) for which in ("First", "Second")
         )
@@ -55,6 +57,13 @@ class ComparePage(Page):
         self.setLayout(column(self._top, (self._stack, 1), gap=10))
         self._top.hide()
         self._turn()
+
+    def turn_to(self, flip: Flip) -> None:
+        """Have the next refresh compare this flip's models, and open it."""
+        self._wanted = flip
+        for choice, side in ((self.a, flip.a), (self.b, flip.b)):
+            choice.offer([(side.model, side.model)])
+            choice.choose(side.model)
 
     def _turn(self) -> None:
         self._stack.setCurrentIndex(self.parts.currentIndex() if self.comparison else 2)
@@ -111,6 +120,10 @@ class ComparePage(Page):
         self.parts.setTabText(1, f"{what} ({len(comparison.flips):,})")
         self.board.show_rows([[panel] for panel in shown])
         self.flips.show_flips(comparison)
+        if wanted := self._wanted:
+            self._wanted = None
+            self.flips.table.selectRow(comparison.flips.place_of(wanted.a.subject) or 0)
+            self.parts.setCurrentIndex(1)
         self._turn()
 
 

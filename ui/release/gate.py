@@ -4,13 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox
 
+from auditor.browse.snippets import snippets
 from auditor.charts.release import MARKS
+from auditor.domain.categories import category_title
 from auditor.domain.policy import Policy, Rule
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.release.decision import EVIDENCE, WORDS, Decision, describe
+from auditor.release.flips import Flip
 from auditor.release.gate import stored_decision
 from auditor.release.policy import StoredPolicy, stored
 from auditor.release.regressions import HEADERS, LISTED, Regressions, regressions
@@ -24,12 +28,27 @@ from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Card, Choice, Empty, Pill, Text, button, column, holder, row
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, confirm, form
 from auditor.ui.widgets.table import Table
+from auditor.util.words import title
 
 _TONES = {PASS: "good", FAIL: "bad", UNDECIDED: "orange"}
 _POLICIES = "Policies (*.toml)"
 
 
+def _lines(snapshot: Snapshot, changed: Regressions) -> list[list[str]]:
+    """The rows of the changed prompts, each with the start of its text."""
+    rows = snapshot.ids.searchsorted([flip.a.subject for flip in changed.listed()])
+    return [
+        [change, id_, text, category_title(category), title(old), title(new), source]
+        for (change, id_, category, old, new, source), text in zip(
+            changed.rows(), snippets(snapshot, "prompt", rows), strict=True
+        )
+    ]
+
+
 class GatePage(Page):
+    opened = Signal(str, object)
+    """A changed prompt is to be read: the rubric's name, and its `Flip`."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.decision: Decision | None = None
@@ -56,6 +75,9 @@ class GatePage(Page):
             Text("", "strong", wrap=True),
             Table("Changed prompts", stretch=2),
         )
+        self._listed: list[tuple[str, Flip]] = []
+        for signal in (self.changes.clicked, self.changes.activated):
+            signal.connect(lambda index: self.opened.emit(*self._listed[index.row()]))
         self._changes = Card(self.changed, (self.changes, 1))
         self._body = holder(
             column(top, verdict, (rules, 1), (self._changes, 1), self._small, gap=10)
@@ -74,18 +96,25 @@ class GatePage(Page):
             changed = (
                 regressions(snapshot, outcome, person) if isinstance(outcome, Decision) else []
             )
-            return partial(self._show, snapshot, outcome, changed)
+            lines = [line for it in changed for line in _lines(snapshot, it)]
+            return partial(self._show, snapshot, outcome, changed, lines)
 
         return run
 
     def _show(
-        self, snapshot: Snapshot, outcome: Decision | str | None, changed: list[Regressions]
+        self,
+        snapshot: Snapshot,
+        outcome: Decision | str | None,
+        changed: list[Regressions],
+        lines: list[list[str]],
     ) -> None:
         self._changes.setVisible(bool(changed))
         cut = any(max(len(it.worse), len(it.better)) > LISTED for it in changed)
         more = [f"The first {LISTED} of each are listed; Compare models has all."] * cut
+        more += ["Click one to read both responses."] * bool(lines)
         self.changed.setText(" ".join([*(f"{it.sentence}." for it in changed), *more]))
-        self.changes.fill(list(HEADERS), [line for it in changed for line in it.rows()])
+        self._listed = [(it.rubric, flip) for it in changed for flip in it.listed()]
+        self.changes.fill([HEADERS[0], "ID", *HEADERS[1:]], lines)
         decision = outcome if isinstance(outcome, Decision) else None
         self._snapshot, self.decision, current = snapshot, decision, stored(snapshot)
         self._body.setVisible(current is not None)

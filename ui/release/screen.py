@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QStackedLayout, QTabBar
 
 from auditor.access.info import Changed
+from auditor.release.flips import Flip
 from auditor.ui.problems import describe
 from auditor.ui.release.comparing import ComparePage, ThresholdsPage
 from auditor.ui.release.gate import GatePage
@@ -36,6 +37,7 @@ class ReleaseScreen(Screen):
             page.asked.connect(self.refresh)
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tabs.currentChanged.connect(self.refresh)
+        self.gate.opened.connect(self._read)
         self.problem = Text("", "warning", wrap=True)
         self.series = button("Series…", lambda: declare_series(self, session), "link")
         top = row(Text("Release", "title"), 16, self.tabs, None, self.series)
@@ -48,6 +50,11 @@ class ReleaseScreen(Screen):
         """Show the tab of this name."""
         if request in self._pages:
             self.tabs.setCurrentIndex(list(self._pages).index(str(request)))
+
+    def _read(self, rubric: str, flip: Flip) -> None:
+        self.session.choose_rubric(rubric)
+        self.models.turn_to(flip)
+        self.take("Compare models")
 
     def refresh(self) -> None:
         session, rubric = self.session, self.session.rubric

@@ -37,7 +37,7 @@ class Analysis:
     """The project at one point in its history, with what has been worked out about it."""
 
     snapshot: Snapshot
-    _results: dict[str | None, Results] = field(default_factory=dict)
+    _results: dict[tuple[str | None, bool], Results] = field(default_factory=dict)
     _rankings: dict[tuple[str | None, str], JudgeRanking] = field(default_factory=dict)
 
     @cached_property
@@ -48,10 +48,12 @@ class Analysis:
             name for name, each in columns.items() if name != "model" and (each != each[:1]).any()
         ]
 
-    def results(self, by: str | None) -> Results:
-        if by not in self._results:
-            self._results[by] = compute(self.snapshot, by)
-        return self._results[by]
+    def results(self, by: str | None, general: bool) -> Results:
+        """The intervals on more prompts like these are slow, so they wait until they are wanted."""
+        general = general or (by, True) in self._results
+        if (by, general) not in self._results:
+            self._results[by, general] = compute(self.snapshot, by, general)
+        return self._results[by, general]
 
     def ranking(self, model: str | None, judge: str) -> JudgeRanking:
         """With the weak spots of this judge alone."""
@@ -59,17 +61,16 @@ class Analysis:
             self._rankings[model, judge] = JudgeComparison(self.snapshot, model).ranking(judge)
         return self._rankings[model, judge]
 
-    @cached_property
-    def usual(self) -> Results:
+    def usual(self, general: bool = False) -> Results:
         """Split by category, where there are some and not too many."""
         try:
-            return self.results("category" if "category" in self.columns else None)
+            return self.results("category" if "category" in self.columns else None, general)
         except InputError:
-            return self.results(None)
+            return self.results(None, general)
 
     @cached_property
     def ahead(self) -> Outlook:
-        return outlook(self.snapshot, self.usual.forecast)
+        return outlook(self.snapshot, self.usual().forecast)
 
     @cached_property
     def gate(self) -> Decision | str | None:
@@ -123,17 +124,34 @@ def _figures(request: PageRequest) -> Rows:
     scope = request.scope
     by_model = audited.model_tables(scope) if len(scope.models()) > 1 else []
     return _stacked(
-        audited.figures_table(scope), *by_model, audited.label_shares(scope), audited.counts(scope)
+        audited.figures_table(scope),
+        *by_model,
+        *_judge_tables(scope),
+        audited.label_shares(scope),
+        audited.counts(scope),
     )
+
+
+def _judge_tables(scope: Scope) -> list[Panel]:
+    if not scope.judge:
+        return []
+    by_model = [quality.errors_by_model(scope)] if len(scope.models()) > 1 else []
+    return [
+        quality.judge_errors(scope),
+        *by_model,
+        quality.confusion(scope),
+        quality.judge_f1(scope),
+    ]
 
 
 def _slices(request: PageRequest) -> Rows:
     if not request.by:
         return _stacked(Panel("Nothing to split by", "Import a category or language column."))
     try:
-        scope = replace(request.scope, results=request.analysis.results(request.by))
+        results = request.analysis.results(request.by, request.scope.general)
     except InputError as error:
         return _stacked(Panel("Too many values", str(error)))
+    scope = replace(request.scope, results=results)
     errors = [quality.errors_by_value(scope)] if scope.judge else []
     judged = request.judged and scope.judge is not None
     room = _MOST_CELLS // len(scope.models())
@@ -145,15 +163,10 @@ def _judges(request: PageRequest) -> Rows:
     scope = request.scope
     if not scope.judge:
         return _stacked(_NO_JUDGE)
-    by_model = [quality.errors_by_model(scope)] if len(scope.models()) > 1 else []
     ranking = request.analysis.ranking(scope.model, scope.judge)
     return _stacked(
         judges.ranking_panel(ranking, links=True),
         judges.weak_spots_panel(ranking, scope.judge, links=True),
-        quality.confusion(scope),
-        quality.judge_errors(scope),
-        quality.judge_f1(scope),
-        *by_model,
     )
 
 

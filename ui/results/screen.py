@@ -25,6 +25,7 @@ from auditor.ui.widgets.board import Board, Tiles
 from auditor.ui.widgets.keys import Flow
 
 _EITHER_INTERVAL = ("Overview", "Figures", "Slices")
+_NO_INTERVAL = f"A figure with nothing beside it has no interval {GENERAL}. It isn't exact."
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,11 @@ class ResultsScreen(Screen):
             now = session.info.version, rubric
             if not analysis or (analysis.snapshot.seq, analysis.snapshot.rubric.name) != now:
                 analysis = self._analysis = Analysis(session.reviewer.snapshot(rubric))
-            scope, names = Scope.of(analysis.usual, model, judge), figure_names(analysis.usual)
-            scope = replace(scope, general=general)
+            usual = analysis.usual(general)
+            scope, names = (
+                replace(Scope.of(usual, model, judge), general=general),
+                figure_names(usual),
+            )
             split = str(by) if by in analysis.columns else next(iter(analysis.columns), None)
             name = str(figure) if figure in names else names[0]
             request = PageRequest(analysis, scope, split, name, bool(judged))
@@ -120,7 +124,9 @@ class ResultsScreen(Screen):
             "No results yet",
             f"{begin} Their figures appear here, and sharpen with every item that is reviewed.",
         )
-        self.notice.say(_notice(shown.request.scope) if shown.tab == "Overview" else "")
+        scope = shown.request.scope
+        notice = _notice(scope) if shown.tab == "Overview" else _NO_INTERVAL * scope.general
+        self.notice.say(notice)
         self.interval.setVisible(filled and shown.tab in _EITHER_INTERVAL)
         self.tiles.show_tiles(shown.tiles)
         self._slicing.setVisible(shown.tab == "Slices" and bool(shown.request.by))

@@ -119,6 +119,27 @@ class UnitSums:
                     by_name[name] = replace(by_name[name], general=ends)
         return widened
 
+    def widen_coefficient(
+        self, estimate: Estimate, slopes: Floats, least: float, most: float
+    ) -> Estimate:
+        """For a smooth function of the one slice's `shares`, given its `slopes` [C, L] in them."""
+        if not estimate.numbers:
+            return estimate
+        # The slopes may all be equal, but one more unit of another kind would still move it.
+        reach = max(float(np.ptp(slopes)), 1.0)
+        rate = Rate((slopes - slopes.min()) / reach, np.ones_like(slopes), reach)
+        prompts, awaited = (it[0, 0].tolist() for it in self._margins([[rate]]))
+        value, low, high = estimate.numbers
+        down, up = map(_combined, (value - low, high - value), prompts, awaited)
+        ends = min(max(value - down, least), low), max(min(value + up, most), high)
+        return replace(estimate, general=ends)
+
+    @property
+    def shares(self) -> Floats:
+        """[C, L]: the first slice's subjects, by cell and label."""
+        counts = self._first[0].clip(0)
+        return divide(counts, counts.sum())
+
     def _margins(self, figures: list[Sequence[Rate]]) -> tuple[Floats, Floats]:
         """The margins [S, F, 2], down and up, for other prompts and for awaited labels."""
         rates = [rate for figure in figures for rate in figure]

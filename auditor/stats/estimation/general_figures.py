@@ -87,6 +87,32 @@ def between_judges(
     return UnitSums(units, shared, len(gaps), one * width + other, width**2).widen(gaps, figures)
 
 
+def _kappa_slopes(shares: Floats) -> Floats:
+    """How kappa moves with each share [verdict, label] (Fleiss, Cohen and Everitt 1969)."""
+    verdicts, labels = shares.sum(1), shares.sum(0)
+    by_chance = 1 - verdicts @ labels
+    lack = divide(1 - np.trace(shares), by_chance)
+    return divide(np.eye(len(shares)) - lack * (labels[:, None] + verdicts), by_chance)
+
+
+def of_kappas(
+    population: Population, units: Units, first: Estimate, second: Estimate, gap: Estimate
+) -> tuple[Estimate, Estimate, Estimate]:
+    """For the population's two judges' kappas and their difference, where both gave a verdict."""
+    width = len(population.event)
+    one, other = population.verdicts.astype(np.int64).T
+    shared = np.where((one == NONE) | (other == NONE), NONE, 0)
+    sums = UnitSums(units, shared, 1, one * width + other, width**2)
+    shares = sums.shares.reshape(width, width, width)
+    a = _kappa_slopes(shares.sum(1)).repeat(width, axis=0)
+    b = np.tile(_kappa_slopes(shares.sum(0)), (width, 1))
+    return (
+        sums.widen_coefficient(first, a, -1, 1),
+        sums.widen_coefficient(second, b, -1, 1),
+        sums.widen_coefficient(gap, a - b, -2, 2),
+    )
+
+
 def less(figures: Figures, second: Floats) -> Figures:
     """Each figure on the cells where `second` [C, 1] is 0, less the same where it is 1."""
     return {

@@ -1,3 +1,6 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
 from auditor.ui import tasks
 from auditor.ui.release.screen import ReleaseScreen
 from tests.samples import sample_table
@@ -15,6 +18,14 @@ def test_declaring_a_series_and_reading_what_got_worse(open_window, project):
     tasks.settle()
     assert "got worse" in words(screen)
     assert screen.gate.changes.rowCount() == len(project.release.compare("r10", "r9").flips)
+    changes = screen.gate.changes
+    id_, text = (changes.item(1, at).text() for at in (1, 2))
+    assert text == table[table.id == id_].prompt.iloc[0]
+    place = changes.visualItemRect(changes.item(1, 2)).center()
+    QTest.mouseClick(changes.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    tasks.settle()
+    opened = screen.models.flips.opened
+    assert (opened.prompt_id, opened.a.model, opened.b.model) == (id_, "r10", "r9")
     click(screen, "Series")
     click(dialog(), "Save")
     results = open_window(project, screen="Results").workspace.screens["Results"]

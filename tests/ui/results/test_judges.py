@@ -22,7 +22,7 @@ def test_a_weak_spot_leads_to_its_overrides_and_to_tuning(open_window, project):
     screen = window.workspace.screens["Results"]
     screen.tabs.setCurrentIndex(1)
     tasks.settle()
-    ranking, spots = screen.board.cards[:2]
+    ranking, spots = screen.board.cards  # Any other would have the other kind of interval.
     assert ranking.heading.text() == "careful is clearly better than robot"
     assert "Category: medical" in spots.heading.text()
 
