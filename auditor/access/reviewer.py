@@ -82,8 +82,8 @@ class ReviewerAccess:
         return self._worker.call(left_over, rubric, self.id)
 
     def feedback(self) -> list[Feedback]:
-        """Their labels that were overruled, their flags that were answered, and notes on their
-        pairs, newest first."""
+        """Their labels that were overruled or outvoted, their flags that were answered, and
+        notes on their pairs, newest first."""
         return self._worker.call(feedback_for, self.id)
 
     def open_disputes(self, rubric: str) -> int:

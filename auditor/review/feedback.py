@@ -1,4 +1,4 @@
-"""What others have said of one person's work: rulings on it, and notes on their pairs."""
+"""What others have said of one person's work: rulings and votes on it, and notes on their pairs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,12 +10,13 @@ from auditor.history.labels import LabelRecord
 from auditor.history.pair_status import writers
 from auditor.history.store import Store
 
-Kind = Literal["overruled", "flag", "pair"]
+Kind = Literal["overruled", "outvoted", "flag", "pair"]
+_MOST_NAMES = 2
 
 
 @dataclass(frozen=True)
 class Feedback:
-    """A label that was overruled, a flag that was answered, or a note on a pair."""
+    """A label that was overruled or outvoted, a flag that was answered, or a note on a pair."""
 
     id: int
     kind: Kind
@@ -35,6 +36,7 @@ def feedback_for(store: Store, person: int) -> list[Feedback]:
     with store.lock:
         rubrics = dict.fromkeys([store.rubric().name, *store.rubrics, COHORT_RUBRIC])
         found = [it for rubric in rubrics for it in _rulings(store, rubric, person)]
+        found += [it for rubric in rubrics for it in _lost_votes(store, rubric, person)]
         found += _notes_on_pairs(store, person)
     return sorted(found, key=lambda it: it.at, reverse=True)
 
@@ -57,6 +59,29 @@ def _rulings(store: Store, rubric: str, person: int) -> Iterator[Feedback]:
             yield _from(store, ruling, "overruled", label, note)
         elif any(row.flag for row in own):
             yield _from(store, ruling, "flag", label, note)
+
+
+def _lost_votes(store: Store, rubric: str, person: int) -> Iterator[Feedback]:
+    index = store.labels(rubric)
+    for subject in dict.fromkeys(mark.row.subject for mark in index.made_by.get(person, ())):
+        state = index.label_state(subject)
+        own = state.labels.get(person)
+        if own is None or state.ruling or state.final in (None, own.row.label):
+            continue
+        if won := [mark for mark in state.labels.values() if mark.row.label == state.final]:
+            names = [store.actors.name(mark.row.reviewer) for mark in won]
+            yield Feedback(
+                own.entry.id,  # So that one more vote doesn't make it unread again.
+                "outvoted",
+                max(mark.entry.at for mark in (own, *won)),
+                " and ".join(names) if len(names) <= _MOST_NAMES else f"{len(names)} reviewers",
+                rubric,
+                subject,
+                state.final,
+                next((mark.row.note for mark in won if mark.row.note), ""),
+                own.row.label,
+                own.row.note,
+            )
 
 
 def _notes_on_pairs(store: Store, person: int) -> Iterator[Feedback]:

@@ -1,4 +1,4 @@
-"""Labels that were overruled, flags that were answered, and notes on one's pairs."""
+"""Labels that were overruled or outvoted, flags that were answered, and notes on one's pairs."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -22,10 +22,15 @@ from auditor.ui.widgets.keys import typed
 from auditor.ui.widgets.text_view import GAP, Span, literal_spans
 from auditor.util.words import title
 
-_HEADINGS = {"overruled": "Label overruled", "flag": "Flag answered", "pair": "Note on your pair"}
+_HEADINGS = {
+    "overruled": "Label overruled",
+    "outvoted": "Label outvoted",
+    "flag": "Flag answered",
+    "pair": "Note on your pair",
+}
 _NOTHING = (
-    "When a lead overrules a label of yours or answers your flag, or someone leaves a note on a "
-    "pair that you wrote, it appears here."
+    "When a label of yours is overruled or outvoted, a lead answers your flag, or someone leaves "
+    "a note on a pair that you wrote, it appears here."
 )
 
 
@@ -124,10 +129,12 @@ def _spans(feedback: Feedback, rubric: Rubric) -> Iterator[Span]:
         yield "You flagged it. ", ""
     if feedback.label is None:
         yield from literal_spans(f"{feedback.who} skipped it.")
-    elif feedback.kind == "pair":
+    elif feedback.kind in ("pair", "outvoted"):
         yield from said(f"{feedback.who} answered", feedback.label)
     else:
         yield from said(f"{feedback.who or 'An import'} settled it as", feedback.label)
+    if feedback.kind == "outvoted":
+        yield "Their answer stands, unless a lead rules otherwise.", ""
     yield GAP
     if feedback.reason:
         yield from literal_spans(f"“{feedback.reason}”", "bold")
