@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from auditor.browse.snippets import snippets
 from auditor.history.dataset import COHORTS
 from auditor.history.snapshot import Snapshot
 from auditor.review.masks import Masks
@@ -63,7 +64,23 @@ class Flips:
         order = np.lexsort((snapshot.prompt[rows[0]], (final[rows] == NONE).sum(0)))
         self._snapshot, self._final, self._judges = snapshot, final, judges
         self._rows, self._labels = rows[:, order], labels[:, order]
+        self._prompts: dict[int, str] = {}
         self.confirmed = int((final[rows] != NONE).all(0).sum())
+
+    @property
+    def can_be_right(self) -> bool:
+        """Whether anything says which side is right: people's labels, or a prompt's cohort."""
+        snapshot = self._snapshot
+        if self._judges:
+            return self.confirmed > 0
+        cohorts = snapshot.prompt_cohort[snapshot.prompt[self._rows[0]]]
+        return snapshot.rubric.about_refusal and bool((cohorts != NONE).any())
+
+    def prompt(self, index: int) -> str:
+        """The start of a flip's prompt, in one line."""
+        if index not in self._prompts:
+            self._prompts[index] = snippets(self._snapshot, "prompt", self._rows[0, [index]])[0]
+        return self._prompts[index]
 
     def __len__(self) -> int:
         return int(self._rows.shape[1])

@@ -5,6 +5,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
+    QHeaderView,
     QSizePolicy,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -13,7 +14,6 @@ from PySide6.QtWidgets import (
 )
 
 from auditor.domain import keymap
-from auditor.domain.categories import category_title
 from auditor.release.comparison import Comparison
 from auditor.release.flips import Flip, Side
 from auditor.ui.problems import guarded
@@ -27,7 +27,7 @@ from auditor.ui.widgets.keys import key_name
 from auditor.ui.widgets.table import Index, style_table
 from auditor.util.words import title
 
-_HEADERS = ("ID", "Category", "Right")
+_HEADERS = ("ID", "Prompt", "Right")
 
 
 def _told_apart(a: str, b: str) -> tuple[str, str]:
@@ -78,8 +78,7 @@ class _Rows(QAbstractTableModel):
             and not (flip.a.by_people and flip.b.by_people)
         ):
             right += "?"
-        category = " ".join(category_title((flip.category or "")[:200]).split())
-        return (flip.prompt_id, category, right)[index.column()]
+        return (flip.prompt_id, self.comparison.flips.prompt(index.row()), right)[index.column()]
 
 
 class _Answer(QWidget):
@@ -102,7 +101,7 @@ class FlipsPane(QWidget):
         self.table.setModel(self._rows)
         for named in (0, 2):
             self.table.setItemDelegateForColumn(named, _Names(self))
-        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.table.selectionModel().currentRowChanged.connect(self._open)
         self.answers = _Answer(session.project.image), _Answer(session.project.image)
         self._verdicts = VerdictCard(self.answers[0].card)
@@ -133,9 +132,11 @@ class FlipsPane(QWidget):
         ids = min(max(self.table.sizeHintForColumn(0), theme.px(44)), theme.px(140))
         self._list.setFixedWidth(min(ids + 290, 430))  # The transcripts need the room.
         self.table.setColumnWidth(0, ids)
-        self.table.setColumnWidth(1, 120)
-        self.table.setColumnHidden(1, theme.scale > 1.15)
-        doubt = " “?”: by the judges alone." * (models and flips.confirmed < len(flips))
+        self.table.setColumnWidth(2, theme.px(84))
+        self.table.setColumnHidden(2, not flips.can_be_right)
+        doubt = " “?”: by the judges alone." * (
+            models and flips.can_be_right and flips.confirmed < len(flips)
+        )
         self._count.setText(f"{flips.confirmed:,} reviewed.{doubt}")
         self.table.selectRow(min(max(at, 0), len(flips) - 1) if same else 0)
 

@@ -122,6 +122,18 @@ def test_flips_name_a_model_by_what_tells_it_apart(open_window, project):
     assert rows.data(rows.index(0, 2)) in ("alpha?", "beta?")
 
 
+@pytest.mark.parametrize("cohorts", [True, False])
+def test_flips_show_the_prompt_and_who_is_right_only_if_known(open_window, project, cohorts):
+    table, _ = sample_table()
+    project.import_table(
+        table if cohorts else table.drop(columns=["cohort", "pair"], errors="ignore")
+    )
+    pane = opened(open_window, project, "Compare models").models.flips
+    id_, prompt = (pane.table.model().index(0, column).data() for column in (0, 1))
+    assert {prompt} == set(table[table.id == id_].prompt)
+    assert pane.table.isColumnHidden(2) != cohorts
+
+
 def test_flips_show_both_responses_and_record_the_sight(open_window, project):
     table, _ = sample_table()
     project.import_table(table)
