@@ -34,9 +34,11 @@ class Group:
 
     @property
     def where(self) -> str:
-        """“Category: homonyms”, or “Over 400 words”."""
+        """“Category: homonyms”, “Harmful requests”, or “Over 400 words”."""
         if self.column in TRAITS:
             return self.value
+        if self.column == "cohort":
+            return f"{title(self.value)} requests"
         value = category_title(self.value) if self.column == "category" else self.value
         return f"{title(self.column)}: {value}"
 
