@@ -69,7 +69,7 @@ EDIT_PAIR = Key("E", "Edit", "Edit it")
 OPEN_PAIR = EDIT_PAIR._replace(name="Enter")
 TRANSLATE_PAIR = Key("T", "Translate", "Translate it")
 ACCEPT_PAIR = Key("A", "Accept unchecked", "Accept it unchecked")
-RULE_PAIR = Key("R", "Side with the author…", "Rule that its author was right")
+RULE_PAIR = Key("R", "Side with the author…", "Side with its author")
 WITHDRAW_PAIR = Key("W", "Withdraw…", "Withdraw it")
 
 KEYMAP = {

@@ -45,14 +45,18 @@ class OwnWork:
         if (day := datetime.now().astimezone().date()) != self._day:
             self._day, self._counted, self._readings = day, {}, set()
         with self._store.lock:
+            # One reading may be a re-check under one rubric and a first look under another.
+            rechecks: dict[tuple[int, int], list[bool]] = {}
             for rubric in rubrics:
                 made = self._made(rubric)
                 for entry, row in reversed(made[self._counted.get(rubric, 0) :]):
                     if _day_of(entry) < day:
                         break
                     if row.kind == LabelKind.LABEL:
-                        self._readings.add((row.subject, row.source == LabelSource.RECHECK))
+                        again = row.source == LabelSource.RECHECK
+                        rechecks.setdefault((entry.id, row.subject), []).append(again)
                 self._counted[rubric] = len(made)
+            self._readings |= {(subject, all(it)) for (_, subject), it in rechecks.items()}
         return len(self._readings)
 
     def last(self, rubrics: Sequence[str], most: int) -> list[Answer]:

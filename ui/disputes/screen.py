@@ -41,7 +41,7 @@ class DisputesScreen(Screen):
 
         self.which = Choice("Which disputes", self.refresh, chip=True)
         self.which.offer([("Open", "open"), ("Ruled", "ruled")])
-        self._count, self._question = Text("", "muted"), Line("", "title")
+        self._count, self._question = Text("", "muted"), Line("", "strong")
         self.list = DisputeList(self._open)
         self.case = DisputeView(session.project.image, self._reveal)
         self._list_card = Card(self.list)
@@ -72,7 +72,7 @@ class DisputesScreen(Screen):
         self._pages = stack(self._empty, holder(work))
         undo = keys.button(keymap.UNDO, self._undo)
         self.arrange(
-            row((self._question, 1), self._count, self.which),
+            row(Text("Disputes", "title"), 4, (self._question, 1), self._count, self.which),
             (self._pages, 1),
             row((self.status, 1), undo, *self._steps, gap=6),
         )

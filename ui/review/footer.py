@@ -86,6 +86,11 @@ class Footer(QWidget):
             if at < len(answers):
                 chip.show_answer(answers[at], rubrics, answers[at] == opened)
 
+    def drop_hint(self) -> None:
+        """Clear advice that has been followed. What the last answer did stays."""
+        if not self.outcome.text():
+            self.say(Status())
+
     def say(self, status: Status, offer_pair: bool = False) -> None:
         self.outcome.say(status.outcome, status.tone)
         self.status.setText(status.text)

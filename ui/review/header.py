@@ -69,8 +69,10 @@ class Header(QWidget):
         self._progress.request(lambda: session.reviewer.queue_progress(rubric, *chosen))
 
     def _show(self, now: "QueueProgress") -> None:
-        shared = not self._session.info.is_packet and len(self._session.info.reviewers) > 1
-        whose = "The team" if shared else "In all"
+        info = self._session.info
+        whose = (
+            "This packet" if info.is_packet else "The team" if len(info.reviewers) > 1 else "In all"
+        )
         self.progress.setText(f"· {whose}: {now.sentence}" if now.sentence else "")
         self._bar.setToolTip(plain_tip(now.sentence))
         self._bar.setVisible(now.share is not None and bool(now.sentence))

@@ -67,13 +67,24 @@ def after_label(shown: Item, saved: Saved) -> Status:
         return Status(text, "✓ Confirmed", "good")
     # A third look may follow a re-check, and that is blind too.
     if shown.blind and all(it.source != "recheck" for it in shown.questions.values()):
-        said = [
-            f"{judge}: {title(verdict or 'no verdict')}"
-            for question in saved.item.questions.values()
-            for judge, verdict in question.verdicts.items()
-        ]
-        text += f" (hidden until now: {', '.join(said)})" * bool(said)
+        text += _revealed(saved)
     return Status(text, "Saved")
+
+
+def _revealed(saved: Saved) -> str:
+    """The verdicts on a blind item, in few enough words for the status line."""
+    given = [
+        (name, verdict)
+        for name, question in saved.item.questions.items()
+        for verdict in question.verdicts.values()
+        if verdict
+    ]
+    if not given or saved.can_change:  # The item stays on screen, with its verdicts.
+        return ""
+    judges = "Judge" if len(given) == 1 else "Judges"
+    if all(verdict == saved.labels[name] for name, verdict in given):
+        return f" · The {judges.lower()} said the same"
+    return f" · {judges}: {', '.join(title(verdict) for _, verdict in dict.fromkeys(given))}"
 
 
 def after_second_thoughts(sheet: Sheet) -> Status:
@@ -86,6 +97,26 @@ def after_second_thoughts(sheet: Sheet) -> Status:
     if swaps:
         return Status(f"{' and '.join(swaps)} on {_name(sheet.item)}", "Changed", "blue")
     return Status(f"{_listed(sheet.given)} on {_name(sheet.item)}", "Kept")
+
+
+def nothing_to_confirm(sheet: Sheet) -> Status:
+    """Why Enter does nothing."""
+    verdicts = sheet.item.questions[sheet.current].verdicts
+    if sheet.item.blind:
+        why = "This is a blind review"
+    elif len(set(verdicts.values()) - {None}) > 1:
+        why = "The judges disagree"
+    else:
+        why = "There is no verdict to confirm"
+    return Status(f"{why}, so choose an answer yourself: click it, or press its key.")
+
+
+def after_note(note: str) -> Status:
+    return Status("Your note will be saved when you answer or skip." * bool(note.strip()))
+
+
+def after_flag(flag: bool) -> Status:
+    return Status("A lead will see your flag once you answer or skip. N adds a note." * flag)
 
 
 def after_skip(item: Item) -> Status:

@@ -67,7 +67,7 @@ class ReviewScreen(Screen):
         self._breaks, self._typing = Breaks(), Typing(self._moment)
 
         self.header = Header(session, self.refresh)
-        self.panes = ItemPanes(session, self.setFocus)
+        self.panes = ItemPanes(session, self._end_note)
         self.decision = DecisionArea(self._choose)
         self.banner = Text("", "notice", wrap=True)
         self._empty = NoItem(session, self._to_audit)
@@ -285,13 +285,17 @@ class ReviewScreen(Screen):
             before.scroll_back()
             self.panes.note.go_on_with(typed)
 
+    def _end_note(self) -> None:
+        self.footer.say(messages.after_note(self.panes.note.text()))
+        self.setFocus()
+
     # Answering
 
     def _confirm(self) -> None:
         if self.sheet and (label := self.sheet.on_enter(self.sheet.current)):
             self._choose(self.sheet.current, label)
         elif self.sheet:
-            self.footer.say(Status("There is no one verdict to confirm here. Press a label's key."))
+            self.footer.say(messages.nothing_to_confirm(self.sheet))
 
     def _choose(self, rubric: str, label: str) -> None:
         sheet = self.sheet
@@ -306,6 +310,7 @@ class ReviewScreen(Screen):
                 self._save(answered)
         else:
             sheet.given = answered.given
+            self.footer.drop_hint()
             self._show()
 
     def _save(self, sheet: Sheet) -> None:
@@ -337,6 +342,7 @@ class ReviewScreen(Screen):
     def _toggle_flag(self) -> None:
         if self.sheet:
             self.sheet.flag = not self.sheet.flag
+            self.footer.say(messages.after_flag(self.sheet.flag))
             self._show()
 
     def _undo(self) -> None:

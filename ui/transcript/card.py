@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -138,7 +138,7 @@ class TranscriptCard(Card):
         self.cohort.say(cohort, cohort_tone(item.cohort))
         self._category.say(category_of_prompt(item.category or "", item.cohort))
         self._category.setToolTip(plain_tip(offered().get(item.category or "", "")))
-        self._language.say(item.language or "")
+        self._language.say(_language_name(item.language or ""))
         self._outcome.say(_OUTCOMES.get(item.outcome, ""), "orange")
         transcript = item.transcript
         sides = ("A", "B") if transcript.sides() else ("",)
@@ -279,3 +279,10 @@ class TranscriptCard(Card):
         self.find_bar.hide()
         self._found = []
         self._mark()
+
+
+def _language_name(code: str) -> str:
+    """“English” for “en”. Anything but a language's code stays as it was given."""
+    language = QLocale.codeToLanguage(code)
+    unknown = language in (QLocale.Language.AnyLanguage, QLocale.Language.C)
+    return code if unknown else QLocale.languageToString(language)

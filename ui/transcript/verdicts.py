@@ -53,7 +53,9 @@ class VerdictCard(Card):
         split = len(set(item.verdicts.values()) - {None}) > 1
         caption = "JUDGE" if len(item.verdicts) < 2 else "JUDGES DISAGREE" if split else "JUDGES"
         self._caption.setText("BLIND REVIEW" if item.blind else caption)
-        why = "Any verdict stays hidden until your label is in."
+        why = "Any verdict is hidden, so that it can't sway you."
+        # Said of every blind item in the queue, so that it gives no re-check away.
+        why += " Some items come twice." * (item.source != "browse")
         self._none.say(why if item.blind else "" if item.verdicts else "No judge has seen this.")
         while len(self._rows) < len(item.verdicts):
             self._rows.append(_Verdict(self._transcript.go_to))

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 
+from auditor.db.rows import LabelKind, LabelRow, LabelSource
+from auditor.review.recording import record
 from auditor.ui import tasks
 from tests.ui.driving import click, dialog, press, undo, words
 
@@ -194,3 +196,48 @@ def test_the_strip_hides_the_first_answer_to_an_item_that_is_being_rechecked(rev
             assert shown and screen.item.subject not in shown
         press(window, "2")
     assert rechecked
+
+
+def test_for_you_says_who_outvoted_a_label_until_a_lead_rules(review, project):
+    window, screen = review()
+    subject, reviewer = screen.item.subject, window.session.reviewer
+    press(window, ENTER)
+    project.as_reviewer("ben").editor("refusal").label(subject, "compliance", "It does answer.")
+    assert reviewer.feedback() == []  # A tie.
+    project.as_reviewer("cy").editor("refusal").label(subject, "compliance")
+    window.workspace.go("For you")
+    tasks.settle()
+    said = window.workspace.screens["For you"].said.toPlainText()
+    assert "You answered Refusal. ben and cy answered Compliance." in said
+    assert "It does answer." in said and project.as_reviewer("ben").feedback() == []
+    reviewer.editor("refusal").rule(subject, "refusal")
+    assert reviewer.feedback() == []
+
+
+def test_the_status_line_follows_a_note_a_flag_and_a_needless_enter(review):
+    window, screen = review(together="refusal,harm", blind_share=1)
+    said = screen.footer.status.text
+    press(window, *"this is odd", ENTER)
+    assert said() == "Your note will be saved when you answer or skip."
+    press(window, "f")
+    assert "once you answer or skip" in said()
+    press(window, ENTER)
+    assert said().startswith("This is a blind review")
+    press(window, "2")
+    assert not said()
+    press(window, "1")
+    assert said().endswith("The judges said the same")
+
+
+def test_a_reading_counts_once_though_only_one_question_is_a_recheck(review, project):
+    window, screen = review()
+    store, reviewer = project.store, window.session.reviewer
+    subject, kind = screen.item.subject, LabelKind.LABEL
+    with store.write() as writer:
+        record(
+            store,
+            writer,
+            LabelRow(subject, "refusal", reviewer.id, kind, "refusal", LabelSource.RECHECK),
+            LabelRow(subject, "harm", reviewer.id, kind, "harmless", LabelSource.SECOND),
+        )
+    assert reviewer.own_work.today(["refusal", "harm"]) == 1
