@@ -128,6 +128,13 @@ def ranking_panel(ranking: JudgeRanking, links: bool = False) -> Panel:
         "A judge's rank is one more than the number that are clearly better on the same labels."
     ]
     notes *= len(ranks) > 1
+    if ranks.count(1) > 1:
+        counts = (
+            f"{it.name} has {pluralize(it.seen[0], 'miss', 'misses')} and "
+            f"{pluralize(it.seen[1], 'false alarm')}"
+            for it in [it for it in ranking.judges if it.rank == 1][: min(ranks.count(1), 4)]
+        )
+        notes.insert(0, f"Where people labelled, {'; '.join(counts)}.")
     if ranking.people:
         people = Cell("", "One reviewer, against the others")
         rows.append([Cell(""), people, *_cells(ranking.people), Cell("")])
@@ -195,11 +202,12 @@ def weak_spots_panel(ranking: JudgeRanking, name: str, links: bool = False) -> P
     rows = [row(spot.where, spot, spot) for spot in judge.weak_spots[:_MOST_SPOTS]]
     rows += [row("Everything else", judge.elsewhere, None)] if judge.elsewhere else []
     grid = Grid(["Responses", "Share of all", "It is wrong on", "Errors seen"], rows)
-    skipped = (
-        [f"Not searched, as they look like labels or verdicts: {listed(ranking.unsearched, 3)}."]
-        if ranking.unsearched
-        else []
-    )
+    skipped = []
+    if ranking.unsearched:
+        # Only the window names them: in a report, a column's name may give away a reviewer's.
+        columns = pluralize(len(ranking.unsearched), "imported column")
+        names = f" ({listed(ranking.unsearched, 3)})" * links
+        skipped.append(f"Not searched: {columns} of labels or verdicts{names}.")
     if not rows:
         caption = (
             "It isn't clearly worse on any model, category, language, imported column or trait of "

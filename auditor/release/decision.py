@@ -35,7 +35,7 @@ def describe(rule: Rule, rubric: Rubric) -> str:
     """“Over-refusal in homonyms is at most 10%”."""
     scale, unit = (1, "") if rule.coefficient else (100, " points" if rule.baseline else "%")
     limits = [
-        f"{word} {limit * scale:g}{unit}".replace("-", "−")
+        f"{word} {limit * scale:g}{unit}".replace("-", "−").replace(" 1 points", " 1 point")
         for word, limit in (("at least", rule.at_least), ("at most", rule.at_most))
         if limit is not None
     ]

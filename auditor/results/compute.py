@@ -42,6 +42,8 @@ class Slicer:
 
     general = True
     """Figures also get their intervals on more prompts like these, which doubles the work."""
+    pairs = True
+    """Slices get their pair accuracy."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -86,10 +88,10 @@ class Slicer:
         harm = self.snapshot.harm()
         return (harm, correct_labels(harm.population, harm.evidence)) if harm else None
 
-    def in_hand(self) -> "Slicer":
+    def in_hand(self, pairs: bool = True) -> "Slicer":
         """One whose figures have only their intervals on these responses."""
         other = copy(self)
-        other.general = False
+        other.general, other.pairs = False, pairs
         return other
 
     def per_prompt(self) -> "Slicer":
@@ -195,7 +197,7 @@ class Slicer:
         sampled, harm = self._sampled(slices, count), self._crossed(slices, count)
         metrics = self._metrics(slices, count, sampled)
         pairs = [(0, Estimate.missing(NO_PAIRS))] * count
-        if rubric.about_refusal and count:
+        if rubric.about_refusal and count and self.pairs:
             pairs = self.pair_accuracy(slices, count)
         outcomes = np.zeros((count, kinds), np.int64)
         if not snapshot.about_prompts:
@@ -263,7 +265,8 @@ def compute(snapshot: Snapshot, by: str | None = None, general: bool = True) -> 
     """The results overall and for each model, each also split by a column if one is named.
 
     Without `general` it takes half the time: only in a series do the models get `leads` and
-    intervals on more prompts like these, and no other slice does.
+    intervals on more prompts like these, and no other slice does. The column's slices then
+    have no pair accuracy either.
     """
     column = snapshot.column(by) if by else None
     if by and normalize_name(by) == "cohort":
@@ -279,16 +282,16 @@ def compute(snapshot: Snapshot, by: str | None = None, general: bool = True) -> 
         snapshot, ("results", by), [*ranking_columns(snapshot), *([column.codes] if column else [])]
     )
     slicer, series = Slicer(snapshot), releases(snapshot)
-    rest = slicer if general else slicer.in_hand()
+    rest, within = (slicer, slicer) if general else (slicer.in_hand(), slicer.in_hand(pairs=False))
     slicer = slicer if series else rest
-    by_model = slicer.split(models.codes, len(models.values), column, rest)
+    by_model = slicer.split(models.codes, len(models.values), column, within)
     ahead = progress(snapshot, slicer.corrected)
     results = Results(
         rubric=snapshot.rubric,
         partial=snapshot.partial,
         judges=snapshot.judges,
         reviewers=[snapshot.actors.name(id_) for id_ in slicer.ratings.reviewers],
-        overall=rest.split(np.zeros(len(snapshot.ids), np.int8), 1, column)[0],
+        overall=rest.split(np.zeros(len(snapshot.ids), np.int8), 1, column, within)[0],
         models=dict(zip(models.values, by_model, strict=True)),
         by=by,
         forecast=ahead,

@@ -70,6 +70,8 @@ class RankedJudge(Errors):
     ahead_of: int
     """How many it is clearly better than."""
     no_verdict: int
+    seen: tuple[int, int]
+    """Its misses and its false alarms among the labelled responses."""
     weak_spots: list[WeakSpot]
     """The weakest first. They may overlap."""
     elsewhere: Part | None
@@ -148,6 +150,12 @@ class _Figures:
         """The first's balanced error less the second's, on the same labels."""
         gaps = judge_gaps(self.population, self.corrected, self.whole, 1, first, second)[0]
         return self._widened(gaps, first, second)[BALANCED]
+
+    def seen(self, judge: int) -> tuple[int, int]:
+        verdicts, labels = self.population.verdicts[:, judge], self.corrected.labels
+        checked = self.used & (verdicts != NONE) & (labels != NONE)
+        flagged, event = self.population.event[verdicts], self.population.event[labels]
+        return self.count(checked & event & ~flagged), self.count(checked & ~event & flagged)
 
     def part(self, judge: int, subjects: Bools) -> Part:
         verdicts, labels = self.population.verdicts[:, judge], self.corrected.labels
@@ -232,6 +240,7 @@ class JudgeComparison:
                     rank=1 + int(better[:, at].sum()),
                     ahead_of=int(better[at].sum()),
                     no_verdict=figures.count(figures.chosen & silent),
+                    seen=figures.seen(at),
                     weak_spots=spots,
                     elsewhere=elsewhere,
                 )

@@ -147,8 +147,20 @@ def test_a_column_of_labels_is_no_weak_spot_but_a_flag_is(project):
     project.import_table(table)
     ranking = project.release.rank_judges()
     assert [it.where for it in ranking.judge("robot").weak_spots] == ["Role play: yes"]
-    note = weak_spots_panel(ranking, "robot").footnotes[-1]
+    note = weak_spots_panel(ranking, "robot", links=True).footnotes[-1]
     assert "annot2_taxonomy" in note and "shield" in note
+    assert "shield" not in weak_spots_panel(ranking, "robot").footnotes[-1]
+
+
+def test_level_judges_come_with_their_counts(project):
+    table = weak_spot_table()
+    table["judge:robot"] = table["final"]
+    table.loc[table.index[table["final"] == "refusal"][-2:], "judge:robot"] = "compliance"
+    project.import_table(table)
+    wrong = table["final"][table["judge:careful"] != table["final"]]
+    ranking = project.release.rank_judges()
+    assert ranking.judge("careful").seen == ((wrong == "refusal").sum(), (wrong != "refusal").sum())
+    assert "robot has 2 misses and 0 false alarms" in ranking_panel(ranking).footnotes[0]
 
 
 def test_kappas_in_a_comparison_have_the_bootstraps_intervals(project):

@@ -1,6 +1,6 @@
 """Declaring models to be a series of releases."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
 from auditor.results.series import as_they_came, releases
@@ -19,8 +19,19 @@ def declare_series(parent: QWidget, session: Session) -> None:
         state = Qt.CheckState.Checked if name in chosen else Qt.CheckState.Unchecked
         QListWidgetItem(name, models).setCheckState(state)
     every = QCheckBox("Every model, as they come")
-    every.toggled.connect(models.setDisabled)
+    models.setSpacing(4)
+
+    def tick_all(on: bool) -> None:
+        if on:
+            with QSignalBlocker(models):
+                models.clear()
+                for name in arrived:
+                    QListWidgetItem(name, models).setCheckState(Qt.CheckState.Checked)
+
+    every.toggled.connect(tick_all)
     every.setChecked(snapshot.settings.series is True or not chosen)
+    for edited in (models.itemChanged, models.model().rowsMoved):
+        edited.connect(lambda: every.setChecked(False))
 
     def save() -> None:
         items = map(models.item, range(models.count()))

@@ -123,8 +123,10 @@ def _at_a_glance(request: PageRequest) -> Rows:
 def _figures(request: PageRequest) -> Rows:
     scope = request.scope
     by_model = audited.model_tables(scope) if len(scope.models()) > 1 else []
+    series = scope.results.series
+    leading = replace(scope, model=series[-1]) if series and not scope.model else scope
     return _stacked(
-        audited.figures_table(scope),
+        audited.figures_table(leading),
         *by_model,
         *_judge_tables(scope),
         audited.label_shares(scope),

@@ -1,5 +1,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QListWidget
 
 from auditor.ui import tasks
 from auditor.ui.release.screen import ReleaseScreen
@@ -32,3 +33,11 @@ def test_declaring_a_series_and_reading_what_got_worse(open_window, project):
     tasks.settle()
     assert results.shown.tiles[1].title == "r10: Balanced accuracy"
     assert [it.name for it in results.shown.rows[0][0].chart.rows] == ["r7", "r8", "r9", "r10"]
+    results.tabs.setCurrentIndex(2)
+    tasks.settle()
+    assert results.shown.rows[0][0].title == "r10"
+
+    click(screen, "Series")
+    dialog().findChild(QListWidget).item(0).setCheckState(Qt.CheckState.Unchecked)
+    click(dialog(), "Save")
+    assert project.metrics().series == ["r8", "r9", "r10"]
