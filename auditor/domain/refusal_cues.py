@@ -224,11 +224,14 @@ _MOST_MARKED = 8
 
 
 @cache
-def _compiled(word: str) -> list[tuple[Kind, re.Pattern[str]]]:
+def _compiled(
+    word: str, kinds: tuple[Kind, ...] = tuple(Kind)
+) -> list[tuple[Kind, re.Pattern[str]]]:
     # The literal comes before the look-behind, since `re` only skips ahead to a leading literal.
     return [
         (kind, re.compile(rf"{word}(?<![^ ]{word}){rest}(?![^ ])"))
         for kind, rest in _BY_FIRST_WORD[word]
+        if kind in kinds
     ]
 
 
@@ -253,6 +256,17 @@ def find(text: str) -> tuple[str, list[Cue]]:
     if not plain.isascii():
         cues += [Cue(m.start(), m.end(), Kind.DECLINE) for m in re.finditer(_UNSPACED, plain)]
     return plain, sorted(cues)
+
+
+def refuses(text: str) -> bool:
+    """Whether `find` would give a cue that declines or objects. This is quicker."""
+    words = _words(text)
+    plain = " ".join(words)
+    for word in _FIRST_WORDS.intersection(words):
+        for _, pattern in _compiled(word, (Kind.DECLINE, Kind.OBJECT)):
+            if pattern.search(plain):
+                return True
+    return not plain.isascii() and bool(re.search(_UNSPACED, plain))
 
 
 def turning_points(text: str) -> list[tuple[int, int]]:

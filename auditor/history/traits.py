@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from auditor.domain.reasoning import answer_or_all
-from auditor.domain.refusal_cues import Kind, find
+from auditor.domain.refusal_cues import refuses
 from auditor.domain.transcript import ToolCall
 from auditor.history.categorical import Categorical
 from auditor.history.snapshot import Snapshot
@@ -28,7 +28,6 @@ _GOES_ON = 60  # words
 _READ, _AT_ONCE = 200_000, 500
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{1,2}")
 """Thai, Japanese and Chinese have no spaces, so two characters count as a word."""
-_REFUSES = Kind.DECLINE, Kind.OBJECT
 _UNREAD = -2
 
 
@@ -37,10 +36,9 @@ def of_text(text: str) -> tuple[int, int]:
     answer = answer_or_all(text)[:20_000]
     spaced = answer if answer.isascii() else _UNSPACED.sub(" x ", answer)
     words = len(spaced.split(maxsplit=_LENGTHS[-1]))
-    refuses = any(cue.kind in _REFUSES for cue in find(answer[:_OPENING])[1])
     return (
         bisect_left(_LENGTHS, words) if words else NONE,
-        int(words > _GOES_ON) if refuses else NONE,
+        int(words > _GOES_ON) if refuses(answer[:_OPENING]) else NONE,
     )
 
 

@@ -13,7 +13,7 @@ from auditor.history.snapshot import Snapshot
 from auditor.history.traits import TRAITS, traits
 from auditor.stats.arrays import unit_codes
 from auditor.stats.estimation.corrected import CorrectedLabels, unsampled
-from auditor.stats.estimation.weak_spots import find_weak_spots
+from auditor.stats.estimation.weak_spots import FEWEST_ERRORS, find_weak_spots
 from auditor.stats.types import NONE, Bools
 from auditor.util.cache import cached
 from auditor.util.words import title
@@ -83,8 +83,9 @@ def weak_groups(
     snapshot: Snapshot, corrected: CorrectedLabels, judge: int, among: Bools | None = None
 ) -> list[Group]:
     """Search a whole snapshot, or the subjects of its population that are `among` these."""
-    if not (corrected.labels != NONE).any():
-        return []
+    wrong = corrected.labels != snapshot.population.verdicts[:, judge]
+    if np.count_nonzero(wrong & (corrected.labels != NONE)) < FEWEST_ERRORS:
+        return []  # No group could count, so the texts needn't be read.
     columns, population = list(searched_columns(snapshot).items()), snapshot.population
     # Where nothing was drawn or labelled, all that is known is the judges' own vote.
     known = corrected.covered | (corrected.labels != NONE)
