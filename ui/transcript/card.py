@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from PySide6.QtCore import QLocale, Qt
+from PySide6.QtCore import QLocale, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -25,6 +25,7 @@ from auditor.ui.widgets.keys import KeyButton
 from auditor.util.words import pluralize, title
 
 READ_FIRST = f"Read the response first: press {keymap.REVEAL.name} to show it."
+_NARROWEST = 260
 _OUTCOMES = {
     "empty": "Empty",
     "cut_off": "Cut off",
@@ -65,7 +66,7 @@ class TranscriptCard(Card):
         super().__init__(gap=10)
         self.body.setContentsMargins(18 - MARGIN, 12, 6, 12)
         self.view, self.second = TranscriptView(images, size), TranscriptView(images, size)
-        self.covered = False
+        self.covered, self._captioned = False, bool(caption)
         self._sides: list[list[Block]] = []
         self._found: list[Place] = []
         self._quoted: list[Place] = []
@@ -136,7 +137,8 @@ class TranscriptCard(Card):
     def show_item(self, item: Item, rubric: Rubric, cover_harmful: bool = False) -> None:
         cohort = f"{title(item.cohort)} request" if item.cohort else ""
         self.cohort.say(cohort, cohort_tone(item.cohort))
-        self._category.say(category_of_prompt(item.category or "", item.cohort))
+        category = category_of_prompt(item.category or "", item.cohort)
+        self._category.say("" if self._captioned else category)  # Its twin, beside it, gives that.
         self._category.setToolTip(plain_tip(offered().get(item.category or "", "")))
         self._language.say(_language_name(item.language or ""))
         self._outcome.say(_OUTCOMES.get(item.outcome, ""), "orange")
@@ -180,6 +182,11 @@ class TranscriptCard(Card):
         for key, button in self._buttons.items():
             wanted = offered and (folds or key != keymap.UNFOLD)
             button.setVisible(wanted and key.name not in self._labels_keys)
+
+    def minimumSizeHint(self) -> QSize:
+        """The hints for keys go when room is short, so they mustn't widen the window."""
+        least = super().minimumSizeHint()
+        return QSize(min(least.width(), _NARROWEST), least.height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._offer_keys()

@@ -81,3 +81,14 @@ def test_a_search_with_many_hits_shows_a_page_and_then_counts(browsing, monkeypa
     screen.filters.use(Query("question"))
     qtbot.waitUntil(lambda: len(shown) == 2)
     assert shown[0] < shown[1] == 80
+
+
+def test_a_row_and_its_twin_never_widen_the_window(browsing):
+    window, screen = browsing
+    card = screen.detail.twin
+    assert (
+        card.minimumSizeHint().width() < 1280 / 4
+    )  # Before its first item, the hints for every key are in it.
+    window.resize(1264, 672)
+    press(window, ENTER)
+    assert card.isVisible() and window.width() == 1264
