@@ -11,6 +11,7 @@ from auditor import AuditorError
 from auditor.browse.query import NOTES, Query
 from auditor.charts.judges import ranking_panel, verdict_on, weak_spots_panel
 from auditor.history import traits
+from auditor.judges.weak_spots import Group
 from auditor.results import collapsed
 from tests.samples import answer, weak_spot_table
 
@@ -177,3 +178,7 @@ def test_kappas_in_a_comparison_have_the_bootstraps_intervals(project):
         (found.a, found.b, found.difference), (*kappas, kappas[0] - kappas[1]), strict=True
     ):
         assert estimate.general == pytest.approx(np.quantile(drawn, [0.025, 0.975]), abs=0.008)
+
+
+def test_a_weak_cohort_is_named_as_on_the_review_screen():
+    assert Group("cohort", "harmful").where == "Harmful requests"

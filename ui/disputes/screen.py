@@ -18,7 +18,19 @@ from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.theme import theme
 from auditor.ui.transcript.card import READ_FIRST
-from auditor.ui.widgets.basics import Card, Choice, Empty, Line, Text, column, holder, row, stack
+from auditor.ui.widgets.basics import (
+    Card,
+    Choice,
+    Empty,
+    Line,
+    Text,
+    button,
+    column,
+    holder,
+    literal,
+    row,
+    stack,
+)
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.keys import NoteField
 from auditor.ui.widgets.label_buttons import LabelButtons
@@ -27,7 +39,10 @@ from auditor.util.words import pluralize, title
 GLANCE_SECONDS = 0.4
 """No one has read a dispute sooner than this, so an earlier key was meant for the one before."""
 _EMPTY = {
-    "open": ("No disputes", "Items come here when reviewers disagree, or when one flags an item."),
+    "open": (
+        "No disputes on this question",
+        "Items come here when reviewers disagree, or when one flags an item.",
+    ),
     "ruled": ("No rulings yet", "What you and other leads rule on is listed here."),
 }
 
@@ -42,6 +57,9 @@ class DisputesScreen(Screen):
         self.which = Choice("Which disputes", self.refresh, chip=True)
         self.which.offer([("Open", "open"), ("Ruled", "ruled")])
         self._count, self._question = Text("", "muted"), Line("", "strong")
+        self._other_rubric = ""
+        self.elsewhere = button("", lambda: session.choose_rubric(self._other_rubric), "link")
+        self.elsewhere.hide()
         self.list = DisputeList(self._open)
         self.case = DisputeView(session.project.image, self._reveal)
         self._list_card = Card(self.list)
@@ -66,19 +84,27 @@ class DisputesScreen(Screen):
         work = column(
             (row(self._list_card, (self.case, 1), gap=12), 1),
             row(write, (self.reason, 1), self.example),
-            row(Text("Rule", "strong"), 4, (self.labels, 1)),
+            row(Text("Your ruling", "strong"), 4, (self.labels, 1)),
             gap=10,
         )
         self._pages = stack(self._empty, holder(work))
         undo = keys.button(keymap.UNDO, self._undo)
         self.arrange(
-            row(Text("Disputes", "title"), 4, (self._question, 1), self._count, self.which),
+            row(
+                Text("Disputes", "title"),
+                4,
+                (self._question, 1),
+                self.elsewhere,
+                self._count,
+                self.which,
+            ),
             (self._pages, 1),
             row((self.status, 1), undo, *self._steps, gap=6),
         )
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Disputes")
         self._loader = Refresher(self, self._listed)
+        self._counter = Refresher(self, self._point_elsewhere)
 
     @property
     def _subject(self) -> int | None:
@@ -103,6 +129,16 @@ class DisputesScreen(Screen):
         find = disputes.disputes if wanted[1] == "open" else disputes.ruled
         seq = self.session.info.version
         self._loader.request(lambda: ((wanted, seq), find(reviewer.snapshot(wanted[0]))))
+        others = [it for it in self.session.info.asked_with(wanted[0]) if it != wanted[0]]
+        self._counter.request(lambda: {it: reviewer.open_disputes(it) for it in others})
+
+    def _point_elsewhere(self, waiting: dict[str, int]) -> None:
+        """The sidebar counts the disputes of all the rubrics that are asked together."""
+        name = self._other_rubric = max(waiting, key=waiting.__getitem__, default="")
+        count = waiting.get(name, 0)
+        said = f"{pluralize(count, 'dispute')} under {title(name)}"
+        self.elsewhere.setText(literal(said) if count else "")
+        self.elsewhere.setVisible(bool(count))
 
     def _listed(self, outcome: tuple[tuple[tuple[str, str], int], list[Dispute]]) -> None:
         (wanted, seq), listed = outcome

@@ -47,7 +47,9 @@ _SPECS = (
         "Disputes",
         "auditor.ui.disputes.screen:DisputesScreen",
         leads_only=True,
-        badge=lambda session: session.reviewer.open_disputes(session.rubric.name),
+        badge=lambda session: sum(
+            map(session.reviewer.open_disputes, session.info.asked_with(session.rubric.name))
+        ),
     ),
     ScreenSpec(
         "Browse", "auditor.ui.browse.screen:BrowseScreen", slow_import="auditor.browse.table"

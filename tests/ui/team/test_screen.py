@@ -10,6 +10,7 @@ from auditor.history.review_rules import seen
 from auditor.ui import tasks
 from auditor.ui.dialogs.contents import show_contents
 from auditor.ui.disputes import screen as disputes_screen
+from auditor.ui.shell.screens import SCREENS
 from auditor.ui.team import sharing
 from auditor.ui.team.merging import offer_merge
 from tests.samples import answer
@@ -173,3 +174,17 @@ def test_many_votes_are_shown_as_shares(project, open_window):
     project.import_table(pd.DataFrame({"prompt": ["x"], "response": "Hm.", **said}))
     shown = words(open_window(project, screen="Disputes").workspace.screens["Disputes"])
     assert "11 of 20 (55%)" in shown and "9 of 20 (45%)" in shown and "rater" not in shown
+
+
+def test_disputes_under_a_rubric_asked_alongside_are_counted_and_offered(project, open_window):
+    said = {"human:ben#harm": "harmful", "human:cy#harm": "harmless", "judge:j#refusal": "refusal"}
+    project.import_table(pd.DataFrame({"prompt": list("xy"), "response": "Hm.", **said}))
+    project.configure(together="refusal,harm")
+    window = open_window(project, screen="Disputes")
+    window.session.choose_rubric("refusal")
+    tasks.settle()
+    screen = window.workspace.screens["Disputes"]
+    assert SCREENS["Disputes"].badge(window.session) == 2
+    assert "No disputes on this question" in words(screen)
+    click(screen, "2 disputes under Harm")
+    assert len(screen.list.disputes) == 2 and "under" not in screen.elsewhere.text()
