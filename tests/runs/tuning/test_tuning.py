@@ -65,9 +65,10 @@ def test_reviewers_notes_reach_the_rewriter(project, truth, serve):
 
 def test_weak_spots_reach_the_rewriter(project, serve):
     project.import_table(weak_spot_table())
-    server = serve(judge)
-    found = project.runs.tune_judge(server.endpoint(), budget=150, weak_spots_of="robot")
-    assert "this kind of case: Category: medical" in next(filter(rewriting, server.calls)).last
+    # No rewriting helps, so there are many: any one may by chance see no case from the spot.
+    server = serve(lambda call: judge(call) if rewriting(call) else grade("compliance"))
+    found = project.runs.tune_judge(server.endpoint(), budget=300, weak_spots_of="robot")
+    assert any("this kind of case: Category: medical" in call.last for call in server.calls)
     assert "Category: medical" in " ".join(found.notes)
 
 
