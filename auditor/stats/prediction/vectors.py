@@ -22,6 +22,7 @@ _STRIP = 128
 _OPENING, _LONGEST = 160, 2000  # characters
 # Words, and single characters of the scripts that are written without spaces.
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
+_SPACE_BETWEEN_WORDS = bytes(code if _WORD.match(chr(code)) else ord(" ") for code in range(256))
 
 
 def from_terms(count: int, terms: Sequence[Term]) -> Matrix:
@@ -44,16 +45,23 @@ def hashed_words(texts: Sequence[str], whole: Sequence[bool] = ()) -> list[list[
     lowered = [
         t.lower() if w else t[:_LONGEST].lower()[:_LONGEST] for t, w in zip_longest(texts, whole)
     ]
-    parts = [[_WORD.findall(t, 0, _OPENING) for t in lowered], [*map(_WORD.findall, lowered)]]
-    distinct = set().union(*parts[0], *parts[1])
-    hashes = {word: zlib.crc32(word.encode()).to_bytes(4, "little") for word in distinct}
-    return [[b"".join(map(hashes.__getitem__, words)) for words in part] for part in parts]
+    return [[_hashed(_words(t[:_OPENING])) for t in lowered], [_hashed(_words(t)) for t in lowered]]
 
 
 def distinct_words(text: str, most: int) -> bytes:
     """The first so many different words of a text, as `hashed_words` gives them."""
-    words = list(dict.fromkeys(_WORD.findall(text.lower())))[:most]
-    return b"".join(zlib.crc32(word.encode()).to_bytes(4, "little") for word in words)
+    return _hashed(list(dict.fromkeys(_words(text.lower())))[:most])
+
+
+def _words(text: str) -> list[bytes]:
+    """In UTF-8. Most texts are ASCII, where splitting is several times quicker than the pattern."""
+    if text.isascii():
+        return text.encode().translate(_SPACE_BETWEEN_WORDS).split()
+    return " ".join(_WORD.findall(text)).encode().split()
+
+
+def _hashed(words: list[bytes]) -> bytes:
+    return np.fromiter(map(zlib.crc32, words), "<u4", len(words)).tobytes()
 
 
 def from_words(texts: Sequence[bytes]) -> Matrix:
