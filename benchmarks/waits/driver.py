@@ -160,6 +160,7 @@ def screens(window):
     for name in dict.fromkeys([*visits, *SCREENS]):
         if name != "Review":
             pause(0.5)
+            wait_until(lambda: not tasks._running)  # Such as Review's draws, which no screen needs.
             start = time.perf_counter()
             workspace.go(name)
             wait_until(lambda: not tasks._running, f"{name}, first opened", start)
