@@ -14,9 +14,10 @@ from auditor.stats.types import NONE, Evidence, Ints
 
 DOUBTFUL = 0.2
 """A label is re-checked if its round's prediction gave it less than this."""
-SHARE, ROOT = 0.4, 1.7
+SHARE, ROOT = 0.6, 1.7
 """Where E errors of the judge are expected among a reviewer's confirmations, those that are
-re-checked hold min(SHARE·E, ROOT·√E) of them. A bias matters once it nears the noise, √E."""
+re-checked hold min(SHARE·E, ROOT·√E) of them. A bias matters once it nears the noise, √E.
+SHARE is high because stamped labels teach the predictor to trust the judge, which understates E."""
 SLIPS = 0.1
 """The share of the judge's errors that a reviewer may confirm by accident."""
 WAIT = 25

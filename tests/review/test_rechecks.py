@@ -1,4 +1,5 @@
 import random
+from collections import defaultdict, deque
 from datetime import timedelta
 
 import numpy as np
@@ -220,19 +221,22 @@ def test_the_simulator_and_the_queue_agree(project):
     project.import_table(table)
     project.configure(blind_share=0)
     review, dice, steps = project.review("ana", seed=2), random.Random(0), []
+    contested, given = {}, defaultdict(deque)
     while item := review.next():
         stamps = item.suggestion and dice.random() < 0.5
         label = dice.choice(LABELS) if dice.random() < 0.1 else right(truth, item)
         label = item.suggestion if stamps else label
         review.submit(item, label)
-        compared = len(steps) % 10 == 0 and not state(project, item).contested
-        steps.append((item, label, project.snapshot().rechecks if compared else None))
+        given[item.subject].append(LABELS.index(label))
+        contested[item.subject] = state(project, item).contested
+        compared = len(steps) % 10 == 0 and not any(contested.values())
+        steps.append((item, project.snapshot().rechecks if compared else None))
 
     class Recorded:
-        answers = iter([LABELS.index(label) for _, label, _ in steps])
+        """The simulator takes a third look at once, where the queue may serve others first."""
 
         def answer(self, *_):
-            return next(self.answers)
+            return given[item.subject].popleft()
 
     snapshot = project.snapshot()
     rng = np.random.default_rng(0)
@@ -241,7 +245,7 @@ def test_the_simulator_and_the_queue_agree(project):
     )
     replay.rounds, replay.fits = snapshot.evidence.rounds, snapshot.evidence.fits
     replay.rechecking = False  # This keeps it from changing blind answers, as the program did.
-    for item, _, real in steps:
+    for item, real in steps:
         if item.source == "audit":
             replay.blind_share = float(item.blind)
             replay.serve((item.round, item.subject))

@@ -19,13 +19,13 @@ def test_a_doubtful_label_is_open_until_it_is_checked_and_settled():
 
 
 def test_the_likeliest_errors_among_confirmations_are_checked_first():
-    # 0.9 + 1.5 errors are expected, and two of the unsure labels hold over 40% of them.
+    # 0.9 + 1.5 errors are expected, and it takes all three unsure labels to hold 60% of them.
     labels = confirmations(90, 0.99) + confirmations(3, 0.5, start=100)
-    assert assess(labels).open == (100, 101)
+    assert assess(labels).open == (100, 101, 102)
 
 
 def test_confirmations_are_checked_even_where_nothing_predicts_the_errors():
-    assert len(assess(confirmations(101, 0.95)).open) == 41
+    assert len(assess(confirmations(101, 0.95)).open) == 61
     assert len(assess(confirmations(10_000, 0.75)).open) == pytest.approx(1.7 * 50 / 0.25, abs=1)
 
 
