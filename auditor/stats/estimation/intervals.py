@@ -21,7 +21,7 @@ UNSEEN = 0.35
 """How much room the interval leaves for errors of a kind that the sample hasn't met."""
 SKEW = 0.35
 """How much room it leaves for the skew of a count of few errors."""
-STOPPING = 0.9
+STOPPING = 1.8
 """The share of that room added for each further model in a slice. A model whose sample meets few
 errors stops sooner. That bias, unlike noise, doesn't average out over models."""
 UNSAMPLED = "No random sample of these responses has been reviewed yet."
