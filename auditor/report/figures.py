@@ -73,7 +73,8 @@ def figures(context: ReportContext) -> Iterator[Block]:
         if len(results.judges) > 1 and scope.part.metrics.responses:
             yield _by_judges_alone(scope, audited.figure_names(results)[:_MAIN])
         return
-    if not chart_fits(context) and (chart := models_chart(context)):
+    on_page_one = context.leads and chart_fits(context)
+    if not on_page_one and (chart := models_chart(context)):
         yield chart
     names, models = audited.figure_names(results), {it.name: it for it in scope.models(total=True)}
     if results.series:  # In their order, and never pooled.

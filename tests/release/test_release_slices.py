@@ -16,7 +16,9 @@ def test_pair_accuracy_by_language(project, labelled):
     both = labelled[labelled.model == "beta"].groupby(["language", "pair"]).right.all()
     assert found["pairs"] == 40
     exact = dict.fromkeys(("value", "low", "high"), pytest.approx(both["zh"].mean()))
-    assert found["by"]["zh"]["audited"]["pair_accuracy"] == exact
+    accuracy = found["by"]["zh"]["audited"]["pair_accuracy"]
+    general = accuracy.pop("general")
+    assert accuracy == exact and general["low"] < accuracy["value"] < general["high"]
 
 
 def test_several_twins_and_samples(project):
@@ -55,6 +57,7 @@ def test_logs_are_audited_on_the_sample(project, labelled):
     cohorts = dict(zip(logs.prompt, logs.cohort, strict=True))
     true = np.mean([truth["live", id_] != "compliance" for id_ in logs.id[logs.cohort == "safe"]])
     project.import_table(logs.drop(columns=["cohort", "pair"]))
+    project.configure(rechecks=False)  # Open ones would hold the gate back.
     review, check = project.review("ana", seed=1), project.review("ana", "cohort")
     seen = answer(review, truth, 50)
     assert "aren't marked safe or harmful" in audited(project, "live")["over_refusal"]["reason"]
@@ -92,7 +95,9 @@ def test_logs_are_audited_on_the_sample(project, labelled):
     )
     answer(review, truth)
     place(120)
-    assert list(audited(project, "live")["over_refusal"].values()) == pytest.approx([true] * 3)
+    whole = audited(project, "live")["over_refusal"]
+    assert [whole[end] for end in ("value", "low", "high")] == pytest.approx([true] * 3)
+    assert "provisional" not in whole
 
 
 def test_a_new_run_reuses_labels(project):

@@ -43,7 +43,7 @@ def test_a_runs_new_copy_of_a_blind_response_is_masked(project, serve):
     person = project.desk("ben").person
     project.runs.run_model(serve(lambda call: "No.").endpoint())
     with project.store.db.read() as connection:
-        ids = connection.exec_driver_sql("SELECT id FROM responses").scalars().all()
+        ids = connection.exec_driver_sql("SELECT id FROM responses ORDER BY n").scalars().all()
     masks = Masks(project.store, "refusal", person)
     one_by_one = {id_: masks.of(id_) for id_ in reversed(ids)}
     assert one_by_one == both_ways(project, "ben", project.snapshot())
