@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.sampling import aims
@@ -48,5 +49,7 @@ def test_narrowing_ends_at_the_present_figure():
     assert len(spent) == 6
     assert (np.diff(spent) > 0).all()
     assert spent[-1] == 150
-    assert found[-1] == overall(population, evidence).audited["balanced_accuracy"]
+    present = overall(population, evidence).audited["balanced_accuracy"]
+    assert found[-1].numbers == pytest.approx(present.numbers, abs=1e-12)  # Sums round differently.
+    assert found[-1].provisional == present.provisional
     assert found[0].high - found[0].low > 2 * (found[-1].high - found[-1].low)
