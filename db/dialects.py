@@ -27,7 +27,7 @@ from auditor.db.patience import BUSY_SECONDS, SPELL_SECONDS, PatientConnection, 
 from auditor.db.views import VIEWS
 from auditor.errors import StoreError
 from auditor.util import waiting
-from auditor.util.project_mark import APPLICATION_ID
+from auditor.util.project_mark import APPLICATION_ID, sqlite_uri
 
 _WRITE_LOCK = int.from_bytes(APPLICATION_ID, "big")
 # Scripts written without spaces, which the index takes a character at a time.
@@ -96,7 +96,7 @@ def file_engine(path: Path, read_only: bool = False) -> Engine:
 
     def connect() -> sqlite3.Connection:
         connection = sqlite3.connect(
-            f"{path.as_uri()}?mode={'ro' if read_only else 'rw'}",
+            f"{sqlite_uri(path)}?mode={'ro' if read_only else 'rw'}",
             uri=True,
             timeout=SPELL_SECONDS,
             factory=PatientConnection,
@@ -104,6 +104,7 @@ def file_engine(path: Path, read_only: bool = False) -> Engine:
             check_same_thread=False,
         )
         connection.execute("PRAGMA synchronous=EXTRA")
+        connection.execute("PRAGMA fullfsync=ON")  # A plain sync on macOS may not reach the disk.
         connection.execute("PRAGMA trusted_schema=OFF")
         return connection
 

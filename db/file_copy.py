@@ -15,6 +15,7 @@ def snapshot(db: Database, target: Path) -> None:
         with db.read() as connection, closing(sqlite3.connect(target)) as copy:
             source = connection.connection.driver_connection
             assert isinstance(source, sqlite3.Connection)
+            copy.execute("PRAGMA fullfsync=ON")
             source.backup(copy)
             if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise StoreError(f"{db.name} is damaged. Keep it, and restore a backup.")
