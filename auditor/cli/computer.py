@@ -48,7 +48,7 @@ def desktop_command(
 def open_command(
     project: Annotated[str | None, typer.Argument(metavar="[PROJECT]")] = None,
 ) -> None:
-    """Open the window, and show any error in it. The desktop's menu runs this."""
+    """Open the window, to review a project. Errors are shown there too, not printed."""
     from auditor.ui.launch import launch
 
     raise typer.Exit(launch(project, errors_in_window=True))

@@ -123,7 +123,7 @@ def import_command(
     as_json: JsonOption = False,
 ) -> None:
     """Bring in prompts, responses, verdicts and labels."""
-    from auditor.cli.import_advice import with_command
+    from auditor.cli.import_advice import with_answers
 
     options = ImportOptions(
         rubric=rubric,
@@ -148,7 +148,7 @@ def import_command(
         with opened(location, create=True) as project, progress_bar() as progress:
             summary = project.import_files(paths, options, progress)
     except InputError as problem:
-        raise with_command(problem, context) from None
+        raise with_answers(problem, context) from None
     emit(summary.to_dict(), as_json, summary.sentences())
 
 

@@ -17,7 +17,7 @@ _BLANK = re.compile(r"\b(ROLE|COLUMN|MEANING|SCORE|RUBRIC|FIELD|MODEL|SHEET|ENCO
 _PASSWORD = re.compile(r"(://[^:/@]*):[^/]*@|([?&]password=)[^&]*")
 
 
-def with_command(problem: InputError, context: typer.Context) -> InputError:
+def with_answers(problem: InputError, context: typer.Context) -> InputError:
     """The problem, followed by the command as it was given with every answer added."""
     given = _given(context)
     asked = (option for question in questions_in(problem) for option in question.answer)
