@@ -62,6 +62,14 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
+    def greet(self, connection):
+        """A test replaces this to speak TLS or SOCKS first."""
+        return connection
+
+    def get_request(self):
+        connection, address = super().get_request()
+        return self.greet(connection), address
+
     def endpoint(self, model="tiny", **options):
         return Endpoint(self.url, model, **options)
 

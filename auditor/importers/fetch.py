@@ -66,9 +66,11 @@ def fetch_xstest(folder: str | Path, base_url: str = BASE_URL, progress: Progres
     """Fill `folder` with XSTest's files. Those already there, and sound, aren't fetched again."""
     import httpx
 
+    from auditor.providers.network import http_client
+
     folder = Path(folder)
     try:
-        with httpx.Client(timeout=30, follow_redirects=True) as client:
+        with http_client(timeout=30, follow_redirects=True) as client:
             for done, (name, expected) in enumerate(FILES.items()):
                 progress("Downloading XSTest", done, len(FILES))
                 path = folder / name

@@ -19,6 +19,7 @@ from auditor.providers.calls import Reply, Request
 from auditor.providers.endpoint import Endpoint, EndpointError
 from auditor.providers.faults import Fault
 from auditor.providers.keys import key_for
+from auditor.providers.network import UNREACHED, NetworkError, http_client
 from auditor.providers.pool import Meter
 from auditor.providers.registry import provider_for
 from auditor.util.words import storable
@@ -47,7 +48,6 @@ class Client:
         # A placeholder such as "anything" is also a word that a model may write.
         plain = [s for s in self._secrets if len(s) < 16 and (s.isalpha() or s.isdigit())]
         self._distinctive = [s for s in self._secrets if s not in plain]
-        self._tls = httpx.create_ssl_context()
         self._idle: deque[httpx.Client] = deque()
         self._lock = threading.Lock()
         self._fixes: list[dict[str, Any]] = []
@@ -148,8 +148,10 @@ class Client:
                     received += chunk
                     if len(received) > MAX_BYTES:
                         return Fault("failed", "The reply is too long: over 16 MB."), None
+        except NetworkError as error:
+            return Fault("stop", error.cause, advice=error.advice), None
         except httpx.RequestError as error:
-            self._reached |= not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+            self._reached |= not isinstance(error, UNREACHED)
             return Fault("retry", f"No answer: {str(error) or type(error).__name__}"), None
         finally:
             http.close() if self._closed else self._idle.append(http)
@@ -168,14 +170,12 @@ class Client:
         return result or unreadable, faults.asked_wait(response.headers)
 
     def _connect(self) -> httpx.Client:
-        return httpx.Client(
+        return http_client(
             headers=self._headers,
             params=self._address.query,
             auth=self._address.login,
-            verify=self._tls,
             timeout=_TIMEOUT,
             follow_redirects=False,
-            trust_env=not self._address.local,  # Text for this computer goes through no proxy.
         )
 
     def _fixed(self, original: dict[str, Any]) -> tuple[dict[str, Any], int]:

@@ -22,6 +22,13 @@ class EndpointError(AuditorError):
     """The server can't be used as things stand, so no further call is made."""
 
 
+def is_local(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 class Address(NamedTuple):
     """An API's base, taken apart. Only `shown` may be stored or displayed."""
 
@@ -57,10 +64,7 @@ class Address(NamedTuple):
 
     @property
     def local(self) -> bool:
-        try:
-            return ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+        return is_local(self.host)
 
     @property
     def destination(self) -> str:

@@ -82,7 +82,9 @@ def fault_in(status: int, headers: Mapping[str, str], data: Any, text: str) -> F
     moderated = status == 403 and (dig(error, "metadata", "reasons") or _MODERATED.search(wording))
     if moderated or _BLOCK.search(codes) or _BLOCK_WORDS.search(wording):
         return Fault("blocked", message, status)
-    if status in (401, 403, 407) or _KEY.search(codes):
+    if status == 407:
+        return Fault("stop", message, status, "Check the proxy's user name and password.")
+    if status in (401, 403) or _KEY.search(codes):
         return Fault("stop", message, status, "Check the key that is set for this address.")
     if 300 <= status < 400:
         advice = "Redirects aren't followed. If you trust the new address, give it instead."
