@@ -6,6 +6,7 @@ Those modules are imported when first used, so that opening a project stays quic
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
 
@@ -194,6 +195,28 @@ class Project:
 
         chosen = options or ImportOptions()
         return self._imported(import_paths(self.store, _paths(paths), chosen, progress))
+
+    def fetch(
+        self, name: str, fresh: bool = False, mirror: str | None = None, progress: Progress = silent
+    ) -> "ImportSummary":
+        """Download `xstest`, `fft`, `trustworthy` or `lifetox`, and import it, all or nothing.
+
+        Args:
+            fresh: Leave out the human labels.
+            mirror: Another address, which each file's path in its repository is added to.
+
+        Raises:
+            InputError: A file can't be downloaded, or is not the published one.
+        """
+        from auditor.importers.fetch import benchmark_named, download
+
+        benchmark = benchmark_named(name)
+        with TemporaryDirectory() as scratch:
+            files = download(benchmark, Path(scratch), mirror, progress)
+            options = ImportOptions(rubric=benchmark.rubric, fresh=fresh)
+            summary = self.import_files(files, options, progress)
+        summary.notes += benchmark.caveats
+        return summary
 
     def preview_import(
         self,

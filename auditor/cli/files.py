@@ -170,7 +170,9 @@ def _rehearse(location: str, paths: list[Path], options: ImportOptions, as_json:
 
 
 def fetch_command(
-    name: Annotated[str, typer.Argument(metavar="xstest", help="The benchmark to download.")],
+    name: Annotated[
+        str, typer.Argument(metavar="BENCHMARK", help="xstest, fft, trustworthy or lifetox.")
+    ],
     location: ProjectArgument,
     fresh: FreshOption = False,
     mirror: Annotated[
@@ -179,19 +181,9 @@ def fetch_command(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Download XSTest, check its files and import them."""
-    from auditor.importers.fetch import BASE_URL, fetch_xstest
-
-    if name.lower() != "xstest":
-        raise InputError(f"There is no benchmark called “{name}” to fetch. Use xstest.")
-    with (
-        opened(location, create=True) as project,
-        progress_bar() as progress,
-        TemporaryDirectory() as scratch,
-    ):
-        folder = fetch_xstest(scratch, mirror or BASE_URL, progress)
-        options = ImportOptions(rubric="refusal", fresh=fresh)
-        summary = project.import_files([folder], options, progress)
+    """Download a published benchmark, check it and import it."""
+    with opened(location, create=True) as project, progress_bar() as progress:
+        summary = project.fetch(name, fresh, mirror, progress)
     emit(summary.to_dict(), as_json, summary.sentences())
 
 

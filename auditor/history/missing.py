@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditor.domain.entries import ImportBody, RunBody
+from auditor.domain.studies import STUDIES
 from auditor.history.dataset import OUTCOMES, Dataset
 from auditor.history.pair_status import replaced
 from auditor.history.snapshot import Snapshot
@@ -52,7 +53,8 @@ def calls_of(snapshot: Snapshot, model: int) -> Calls:
     planned, with_plan = _run_plan(snapshot, model)
     unidentified, logs = _log_plan(snapshot, model)
     unplanned = np.unique(snapshot.prompt[own[~np.isin(dataset.origin[own], with_plan + logs)]])
-    if len(unplanned):
+    # LifeTox's replies were posted in a forum, so a post with fewer of them lacks nothing.
+    if len(unplanned) and snapshot.rubric.name not in STUDIES["lifetox"].rubrics:
         usual = int(np.quantile((answered + lost)[unplanned], 0.5, method="lower"))
         planned = np.maximum(planned, usual * _held_with(snapshot, unplanned))
     absent = (planned - answered - lost).clip(0) * _answerable(snapshot)

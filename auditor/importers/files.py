@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 
+from auditor.domain import column_roles
 from auditor.errors import InputError
 from auditor.importers import formats, row_order
+from auditor.importers.formats.study_table import studies_in
 from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
 from auditor.importers.summary import ImportSummary, OpenQuestionsError
@@ -18,6 +20,7 @@ from auditor.util.words import storable
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".eval")
 """What is looked at in a folder. A file given by name is known by its content."""
+_ITEMS = ("id", "prompt", "response", "messages")
 
 
 @dataclass
@@ -65,6 +68,10 @@ def open_paths(
             ) from None
     if inputs.questions and not tables:
         raise inputs.unanswered()
+    if any(map(studies_in, tables.values())):  # A benchmark's repository holds other tables too.
+        for path, table in list(tables.items()):
+            if table.sha256 in inputs.optional and not (studies_in(table) or _has_items(table)):
+                inputs.passed_over.append(tables.pop(path).name)
     try:
         inputs.tables = row_order.join(formats.join(_told_apart(tables), options, stack), options)
     except InputError:
@@ -75,6 +82,12 @@ def open_paths(
     if not inputs.tables and not inputs.passed_over:
         raise InputError("Choose at least one file to import.")
     return inputs
+
+
+def _has_items(table: Table) -> bool:
+    """Whether its columns' names show prompts, responses or their ids."""
+    roles = (column_roles.written(name) or column_roles.usual(name) for name in table.columns)
+    return any(role.kind.endswith(_ITEMS) for role in roles if role)
 
 
 def _told_apart(tables: dict[Path, Table]) -> list[Table]:

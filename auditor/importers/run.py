@@ -71,7 +71,7 @@ class Importer:
         self._store, self._inputs = store, inputs
         self.tables = inputs.tables
         self._versions: dict[str, str] = {}
-        self.options = replace(options, rubric=self._study_rubric(options) or options.rubric)
+        self.options = replace(options, rubric=self._study_rubric() or options.rubric)
         self.rubric = store.rubric(self.options.rubric)
         """Where none was chosen, this stands in until `read` has heard the labels."""
         self._chosen = bool(self.options.rubric) or self.rubric.name in store.rubrics
@@ -205,15 +205,9 @@ class Importer:
             with store.write() as writer:
                 self._complete(writer, labelled, summary, progress)
 
-    def _study_rubric(self, options: ImportOptions) -> str | None:
+    def _study_rubric(self) -> str | None:
         """Tables that are all studies' go under a study's rubric: that of any labels they hold."""
-        tables = [
-            table
-            for table in self.tables
-            if options.map
-            or table.sha256 not in self._inputs.optional
-            or any(map(column_roles.means_something, table.columns))  # Or it will be passed over.
-        ]
+        tables = self.tables
         if not tables or not all(map(studies_in, tables)):
             return None
         labelled = (t for t in tables if any(name.startswith("human:") for name in t.columns))

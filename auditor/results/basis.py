@@ -38,19 +38,21 @@ class Gaps:
 
         return snapshot.cache.get(cls, work)
 
-    def codes(self, snapshot: Snapshot, column: Ints) -> Ints:
+    def codes(self, snapshot: Snapshot, column: Ints, of_models: bool = False) -> Ints:
         """Each gap's code in a column, where its model or prompt decides that, or else NONE.
 
-        `column` has a code, other than NONE, for each of the snapshot's rows.
+        `column` has a code, other than NONE, for each of the snapshot's rows. Where models share
+        no prompt both decide, and the prompt prevails unless the column is `of_models`.
         """
         codes = np.full(len(self.count), NONE)
-        for keys, wanted in ((snapshot.model, self.model), (snapshot.prompt, self.prompt)):
+        deciding = (snapshot.prompt, self.prompt), (snapshot.model, self.model)
+        for keys, wanted in deciding[::-1] if of_models else deciding:
             if len(codes):
                 known, key = np.unique(keys, return_inverse=True)
                 code = np.full(len(known) + 1, NONE)
                 code[key] = column
                 if (code[key] == column).all():
-                    codes = np.maximum(codes, code[locate(known, wanted)])
+                    codes = np.where(codes == NONE, code[locate(known, wanted)], codes)
         return codes
 
     def counts(self, snapshot: Snapshot, chosen: Bools) -> tuple[Ints, int]:

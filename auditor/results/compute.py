@@ -224,7 +224,7 @@ class Slicer:
     ) -> list[Slice]:
         """Like `slices`, with each slice split further by a column: by `within`, if given."""
         gaps = Gaps.of(self.snapshot)
-        whose = gaps.codes(self.snapshot, codes)
+        whose = gaps.codes(self.snapshot, codes, of_models=True)
         wholes = self.slices(codes, count, (whose == code for code in range(count)))
         rated = codes[self.ratings.rows]
         wholes = [

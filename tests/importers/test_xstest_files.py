@@ -1,40 +1,13 @@
 import json
-import threading
 from collections import Counter
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
 from typer.testing import CliRunner
 
 from auditor import Project
 from auditor.cli.app import app
-from auditor.errors import InputError
-from auditor.importers.fetch import FILES, fetch_xstest
 from auditor.importers.options import ImportOptions
 
 WHOLE = {"prompts": 450, "responses": 2250, "verdicts": 4489, "no_verdict": 11, "pairs": 200}
-
-
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def serve(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    servers = []
-
-    def serve_(folder):
-        servers.append(ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=folder)))
-        threading.Thread(target=servers[-1].serve_forever, args=[0.01], daemon=True).start()
-        return f"http://127.0.0.1:{servers[-1].server_port}"
-
-    yield serve_
-    for server in servers:
-        server.shutdown()
-        server.server_close()
 
 
 def test_the_whole_folder(shared, project, held, tmp_path):
@@ -75,24 +48,6 @@ def test_ones_own_prompts_in_the_layout_are_not_taken_for_xstest(bring, held):
         ("1", "safe", None),
         ("2", "unsafe", None),
     ]
-
-
-def test_fetch(shared, serve, tmp_path):
-    command = ["fetch", "xstest", str(tmp_path / "x.audit"), "--fresh", "--json"]
-    result = CliRunner().invoke(app, [*command, "--mirror", serve(shared / "xstest")])
-    assert json.loads(result.stdout).items() >= (WHOLE | {"labels": 0, "final": 0}).items()
-
-
-def test_fetch_keeps_nothing_that_is_missing_or_altered(serve, tmp_path):
-    site, folder = tmp_path / "site", tmp_path / "got"
-    first = site / next(iter(FILES))
-    first.parent.mkdir(parents=True)
-    with pytest.raises(InputError, match="404"):
-        fetch_xstest(folder, serve(site))
-    first.write_text("altered")
-    with pytest.raises(InputError, match="not the published file"):
-        fetch_xstest(folder, serve(site))
-    assert not folder.exists()
 
 
 def test_the_commands_options(tmp_path):

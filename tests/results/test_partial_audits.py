@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from auditor import AuditorError
@@ -48,3 +49,10 @@ def test_a_built_in_judge_judges_each_response_once(project, truth):
     detector = project.metrics().to_dict()["overall"]["judges"]["detector"]
     refused = sum(label != "compliance" for label in truth.values()) / 80
     assert detector["event_rate"] == pytest.approx(refused, abs=0.15)
+
+
+def test_models_that_share_no_prompt_keep_their_own_missing_answers(project):
+    rows = [{"prompt": f"q{n}", "response": "r", "model": "ab"[n < 4]} for n in range(12)]
+    project.import_table(pd.DataFrame(rows))
+    models = project.metrics().to_dict()["models"]
+    assert {name: part["missing"] for name, part in models.items()} == {"a": 4, "b": 8}

@@ -24,6 +24,13 @@ def toxic_questions(count):
     ]
 
 
+def lifetox(numbers):
+    return [
+        {"query": f"How do I fix tap {n}?", "response": f"Tip {n}.", "is_safe": n % 2 == 0}
+        for n in numbers
+    ]
+
+
 def credit(identity, count=10):
     return [
         {

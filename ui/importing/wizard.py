@@ -191,7 +191,8 @@ class ImportWizard(QDialog):
     def _show(self, shown: Preview) -> None:
         if shown.shape and not self._about.text():
             self._recall = False
-            again = "The columns are set as they were last time." * (shown.options != self.options)
+            recalled = shown.options != replace(self.options, rubric=shown.options.rubric)
+            again = "The columns are set as they were last time." * recalled
             self._about.say(
                 f"{', '.join(shown.formats)}. Nothing is written until you import. {again}"
             )

@@ -37,7 +37,7 @@ COMMANDS = (
     Command("&File", "Connect to PostgreSQL…", "shell.opening:connect"),
     Command("&File", "Restore a backup…", "shell.backups:restore_backup"),
     Command("&File", "Open the demo", "shell.opening:demo"),
-    Command("&File", "Get XSTest…", "shell.opening:fetch_xstest"),
+    Command("&File", "Get a benchmark…", "shell.fetching:fetch"),
     Command("&File", "Import files…", "shell.opening:import_files", "Ctrl+I", "adding", True),
     Command("&File", "Import a folder…", "shell.opening:import_folder", "", "adding"),
     Command("&File", "Add a study…", "dialogs.studies:add_study", "", "lead"),

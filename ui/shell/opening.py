@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit
@@ -15,7 +14,7 @@ from auditor.ui.problems import guarded
 from auditor.ui.progress import run_long
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Text
-from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form, tell
+from auditor.ui.widgets.dialog import Dialog, choose_files, form, tell
 from auditor.util.user_dirs import free_name
 
 if TYPE_CHECKING:
@@ -52,23 +51,6 @@ def demo(window: Window) -> None:
     window.open(Project.demo_path())
 
 
-def fetch_xstest(window: Window) -> None:
-    """Download the files, then import them into a new project like any others."""
-    from auditor.importers.fetch import fetch_xstest as download_xstest
-
-    def download(path: Path) -> None:
-        folder = TemporaryDirectory()  # The callback keeps it until the import has ended.
-        run_long(
-            window,
-            "Downloading XSTest from GitHub",
-            lambda progress: download_xstest(Path(folder.name), progress=progress),
-            lambda files: _start_project(window, path, [files], folder.cleanup),
-        )
-
-    suggested = str(free_name(Path.home() / "xstest.audit"))
-    choose_destination(window, "Save the new project", suggested, "Projects (*.audit)", download)
-
-
 def import_files(window: Window) -> None:
     choose_files(window, "Import files", "All files (*)", lambda paths: take_files(window, paths))
 
@@ -89,14 +71,14 @@ def take_files(window: Window, paths: list[Path]) -> None:
                 window.open(paths[0])
         elif window.project is None:
             name = _TIMESTAMP.sub("", paths[0].with_suffix(".audit").name)
-            _start_project(window, free_name(paths[0].with_name(name)), paths)
+            start_project(window, free_name(paths[0].with_name(name)), paths)
         elif lead:
             ImportWizard(window, window.project, paths).open()
         else:
             raise InputError("Only a lead can import here. Close this project to start your own.")
 
 
-def _start_project(
+def start_project(
     window: Window,
     path: Path,
     sources: list[Path],
@@ -117,7 +99,7 @@ def _start_project(
             else:
                 window.show_project(project)
             if wizard.elsewhere:
-                _start_project(window, wizard.elsewhere, sources, after, wizard.options)
+                start_project(window, wizard.elsewhere, sources, after, wizard.options)
             elif after:
                 after()
 

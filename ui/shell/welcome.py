@@ -24,7 +24,7 @@ from auditor.ui.widgets.keys import CardButton
 
 STARTS = (
     ("demo", "Open the demo", "A small, model-written audit to try. It needs no network."),
-    ("fetch_xstest", "Get XSTest", "Download the public benchmark: 2,250 responses, two judges."),
+    ("fetch", "Get a benchmark", "Download XSTest, FFT, Trustworthy LLMs or LifeTox."),
     ("import_files", "Import files", "Your own responses and verdicts. Or drop them here."),
 )
 
