@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, Engine, func, insert, inspect, select
+from sqlalchemy import Connection, Engine, insert, inspect, select
 from sqlalchemy.exc import DBAPIError
 
-from auditor.db import dialects, migrations, schema
+from auditor.db import dialects, guards, migrations, schema
 from auditor.db.faults import explain
 from auditor.db.writer import Writer
 from auditor.errors import StoreError
@@ -21,6 +21,10 @@ from auditor.util.project_mark import is_marked
 
 CONFIRM_SECONDS = 10.0
 """How long to keep asking a server what became of a commit whose answer was lost."""
+_SIGNED_IN = (
+    "SELECT session_user,"
+    " (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass('entries'))"
+)
 Fill = Callable[[Writer], object]
 
 
@@ -219,19 +223,25 @@ class Database:
 
     def account(self) -> str | None:
         """The server's name for whoever is signed in. A file has no accounts."""
-        return None if self.path else self._account
+        return None if self.path else self._signed_in[0]
+
+    @property
+    def is_owner(self) -> bool:
+        """Whether nothing limits what this account may write, as nothing does in a file."""
+        return bool(self.path) or self._signed_in[1]
 
     @cached_property
-    def _account(self) -> str:
+    def _signed_in(self) -> tuple[str, bool]:
         with self.read() as connection:
-            return str(connection.scalar(select(func.session_user())))
+            account, owner = connection.exec_driver_sql(_SIGNED_IN).one()
+        return account, owner is not False
 
     def admit(self, account: str) -> None:
         """Let another of the server's accounts work on this project."""
         if self.path:
             raise StoreError("A file has no accounts: whoever can open it can work on it.")
         with self.write() as connection:
-            dialects.admit(connection, account)
+            guards.admit(connection, account)
 
     def close(self) -> None:
         self._engine.dispose()

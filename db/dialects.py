@@ -24,12 +24,11 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from auditor.db import schema
 from auditor.db.patience import BUSY_SECONDS, SPELL_SECONDS, PatientConnection, patiently
-from auditor.db.views import VIEWS
 from auditor.errors import StoreError
 from auditor.util import waiting
 from auditor.util.project_mark import APPLICATION_ID, sqlite_uri
 
-_WRITE_LOCK = int.from_bytes(APPLICATION_ID, "big")
+WRITE_LOCK = int.from_bytes(APPLICATION_ID, "big")
 # Scripts written without spaces, which the index takes a character at a time.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]")
 _WORD = re.compile(r"[^\W_]+")
@@ -154,7 +153,7 @@ def _lock_server(connection: Connection) -> None:
     try:
         connection.exec_driver_sql(
             f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{seconds}s';"
-            f" SELECT pg_advisory_xact_lock({_WRITE_LOCK});"
+            f" SELECT pg_advisory_xact_lock({WRITE_LOCK});"
             f" SET LOCAL lock_timeout = '{BUSY_SECONDS}s'"
         )
     except DBAPIError as error:
@@ -189,49 +188,23 @@ def owns_tables(connection: Connection) -> bool:
     return is_sqlite(connection) or bool(connection.exec_driver_sql(query).scalar())
 
 
-def admit(connection: Connection, account: str) -> None:
-    """Let another of the server's accounts read the project and add to it, but erase nothing."""
-    role = connection.dialect.identifier_preparer.quote_identifier(account)
-    names = ", ".join(schema.metadata.tables)
-    place, known = connection.exec_driver_sql(
-        "SELECT relnamespace::regnamespace::text, EXISTS (SELECT FROM pg_roles WHERE rolname = %s)"
-        " FROM pg_class WHERE oid = 'entries'::regclass",
-        (account,),
-    ).one()
-    if not known:
-        raise StoreError(
-            f"The server has no account called “{account}”. Check its spelling and letter case, "
-            "or ask the server's administrator to create it."
-        )
-    if not owns_tables(connection):
-        raise StoreError("Only the account that created the project can admit others. Ask them.")
-    counters = ", ".join(f"{table.name}_n_seq" for table in schema.HISTORY_TABLES)
-    for rights in (
-        f"USAGE ON SCHEMA {place.replace('%', '%%')}",
-        f"SELECT, INSERT ON {names}",
-        f"SELECT ON alembic_version, {', '.join(VIEWS)}",
-        "UPDATE (body) ON entries",  # An import fills in its own counts.
-        "UPDATE, DELETE ON leases, drafts",
-        f"USAGE ON SEQUENCE {counters}",
-    ):
-        connection.exec_driver_sql(f"GRANT {rights} TO {role}")
-
-
-def admit_again(connection: Connection) -> None:
-    """Give the accounts that were admitted their rights to what a migration has added."""
-    if not is_sqlite(connection):
-        admitted = connection.exec_driver_sql(
-            "SELECT rolname FROM pg_class, aclexplode(relacl) JOIN pg_roles AS r ON r.oid = grantee"
-            " WHERE pg_class.oid = 'entries'::regclass AND privilege_type = 'INSERT'"
-        )
-        for account in admitted.scalars().all():
-            admit(connection, account)
+def run_script(connection: Connection, statements: Iterable[str]) -> list[list[Any]]:
+    """Send a server these statements in one round trip, and give the rows of each query."""
+    cursor: Any = connection.connection.cursor()
+    with closing(cursor):
+        cursor.execute(";\n".join(statements))
+        results = []
+        while True:
+            if cursor.description is not None:
+                results.append(cursor.fetchall())
+            if not cursor.nextset():
+                return results
 
 
 def create_extras(connection: Connection) -> None:
     """Mark a new file as a project and give it a word index, or check a server's encoding."""
     if is_sqlite(connection):
-        connection.exec_driver_sql(f"PRAGMA application_id={_WRITE_LOCK}")
+        connection.exec_driver_sql(f"PRAGMA application_id={WRITE_LOCK}")
         connection.exec_driver_sql(
             "CREATE VIRTUAL TABLE words USING fts5(body, content='', detail=none, columnsize=0)"
         )

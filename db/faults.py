@@ -32,6 +32,7 @@ _POSTGRESQL = {
     "55P03": _SQLITE["SQLITE_BUSY"],
     "53100": _SQLITE["SQLITE_FULL"],
     "25006": "{name} is read-only, so this change wasn't saved. Connect to the primary server.",
+    "AU001": "{name} refused this, and nothing was changed: {cause}.",  # From guards.sql.
     "42501": "Your account isn't allowed to do this in {name} ({cause}). To work on a project, ask "
     "its creator to run `auditor team PROJECT --admit ACCOUNT`; to start one, use a database "
     "that you own.",

@@ -84,6 +84,13 @@ def new_database(server, options=""):
         execute(server, f"DROP DATABASE {name} WITH (FORCE)")
 
 
+def new_account(database, name):
+    """A new account's name, which begins with this one, and its address for the database."""
+    name += secrets.token_hex(3)
+    execute(database, f"CREATE ROLE {name} LOGIN PASSWORD 'p'")
+    return name, f"postgresql://{name}:p@{database.partition('@')[2]}"
+
+
 if __name__ == "__main__":
     with Cluster() as cluster:
         sys.exit(subprocess.run(sys.argv[1:], env={**os.environ, VARIABLE: cluster.url}).returncode)

@@ -23,6 +23,14 @@ def fixed_name(history: History) -> str | None:
     return history.actors.name(db.packet_reviewer) if db.is_packet else db.account()
 
 
+def may_write_as(history: History, person: int) -> bool:
+    """On a server, only the owner's and the leads' accounts may write under others' names."""
+    if history.db.is_owner:
+        return True
+    own = history.actors.row("reviewer", history.db.account() or "").id
+    return own == person or own in leads(history)
+
+
 def join(history: History, name: str) -> int:
     """A reviewer's id, adding them if they are new."""
     history.sync()
@@ -31,6 +39,11 @@ def join(history: History, name: str) -> int:
     if packet and row.id != history.db.packet_reviewer:
         owner = fixed_name(history)
         raise InputError(f"This packet was made for {owner}. Ask your lead for one of your own.")
+    if not may_write_as(history, row.id):
+        raise InputError(
+            f"You are signed in as {fixed_name(history)}, and only a lead can work under another "
+            f"name. Use your own, or sign in as {row.name}."
+        )
     if not packet and (row.id not in history.people or _takes_the_lead(history, row.id)):
         with history.write() as writer:
             joins = PersonBody(row.id, lead=_takes_the_lead(history, row.id) or None)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from auditor.db.rows import LabelSource
 from auditor.domain.entries import LeanBody
 from auditor.history.log import History
+from auditor.history.people import may_write_as
 from auditor.history.review_rules import QueueEntry, follow_up, leaning
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
@@ -20,9 +21,10 @@ _FORGOTTEN = timedelta(hours=1)
 def record_leaning(snapshot: Snapshot) -> None:
     """Store who has been found to lean, so that it lasts and the queue needs no statistics."""
     store, rubric = snapshot.store, snapshot.rubric.name
-    if snapshot.rechecks.leaning - leaning(store, rubric):
+    found = {person for person in snapshot.rechecks.leaning if may_write_as(store, person)}
+    if found - leaning(store, rubric):
         with store.write() as writer:
-            for reviewer in sorted(snapshot.rechecks.leaning - leaning(store, rubric)):
+            for reviewer in sorted(found - leaning(store, rubric)):
                 writer.entry(LeanBody(rubric, reviewer))
 
 

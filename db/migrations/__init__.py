@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, insert, select
 
-from auditor.db import dialects, schema, views
+from auditor.db import dialects, guards, schema, views
 
 _FOLDER = Path(__file__).parent
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
@@ -29,6 +29,7 @@ def create(connection: Connection) -> None:
     views.create_views(connection)
     _version.create(connection)
     connection.execute(insert(_version).values(version_num=revisions()[-1]))
+    guards.install(connection)
 
 
 def upgrade(connection: Connection) -> None:

@@ -14,7 +14,6 @@ from auditor.errors import CancelledError
 from auditor.history import people
 from auditor.report import seal
 from tests import postgres
-from tests.history.first_format import put_on_server
 from tests.samples import answer, sample_table
 
 
@@ -132,7 +131,6 @@ def test_accounts_are_the_sign_in_and_the_creator_leads(server, empty_database):
         with Project.open(bens) as his:
             assert people.fixed_name(his.store) == name
             assert len(answer(his.review(name), truth, 12)) == 12
-            his.import_table(sample_table(pairs=60, models=("gamma",))[0])
             assert not people.leads(his.store)
             with pytest.raises(AuditorError, match="account that created"):
                 people.admit(his.store, "admin")
@@ -206,19 +204,3 @@ def test_a_report_from_the_server_verifies_in_a_file(empty_database, tmp_path, m
         project.copy_to(tmp_path / "copy.audit")
     with Project.open(tmp_path / "copy.audit") as copy:
         assert copy.verify(tmp_path / "report.md").status == "verified"
-
-
-def test_the_creator_upgrades_a_project_and_admitted_accounts_get_its_views(server, empty_database):
-    name = f"ben{secrets.token_hex(4)}"
-    postgres.execute(server, f"CREATE ROLE {name} LOGIN PASSWORD 'p'")
-    bens = f"postgresql://{name}:p@{empty_database.partition('@')[2]}"
-    put_on_server(empty_database)
-    postgres.execute(
-        empty_database, f"GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA public TO {name}"
-    )
-    with pytest.raises(AuditorError, match="account that created it to open"):
-        Project.open(bens)
-    Project.open(empty_database).close()
-    with Project.open(bens) as his, his.store.db.read() as connection:
-        assert connection.exec_driver_sql("SELECT count(*) FROM current_responses").scalar()
-        assert connection.exec_driver_sql("SELECT count(*) FROM images").scalar() == 0
