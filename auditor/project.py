@@ -91,7 +91,8 @@ class Project:
         path = user_folder() / "Demo (model-written).audit"
         with cls.open(path, create=True) as project:
             if not project.imports():
-                project.import_files(sorted((assets.FOLDER / "demo").glob("*.jsonl")))
+                files = sorted((assets.FOLDER / "demo").glob("*.jsonl"))
+                project.import_files(files, ImportOptions(random_sample=True))
         return path
 
     @staticmethod

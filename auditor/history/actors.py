@@ -11,6 +11,8 @@ from auditor.errors import InputError
 from auditor.util.ids import stable_id
 
 MAX_NAME = 200
+MODEL_LABELLED = "Model-labelled"
+"""The reviewer's name for labels that a model gave. Results and reports point them out."""
 
 
 def tidy(kind: str, name: str) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from auditor.errors import InputError
+from auditor.history.actors import MODEL_LABELLED
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.snapshot import Snapshot
@@ -286,6 +287,7 @@ def compute(snapshot: Snapshot, by: str | None = None, general: bool = True) -> 
     slicer = slicer if series else rest
     by_model = slicer.split(models.codes, len(models.values), column, within)
     ahead = progress(snapshot, slicer.corrected)
+    stand_in = snapshot.actors.named("reviewer", MODEL_LABELLED)
     results = Results(
         rubric=snapshot.rubric,
         partial=snapshot.partial,
@@ -299,6 +301,8 @@ def compute(snapshot: Snapshot, by: str | None = None, general: bool = True) -> 
         seq=snapshot.seq,
         series=series,
         rechecks=snapshot.rechecks,
+        model_labelled=bool(stand_in)
+        and any(stand_in in it.labels for it in snapshot.label_states.values()),
         study=study_results(snapshot, slicer.corrected),
         logs=[snapshot.models[id_] for id_ in logs],
     )

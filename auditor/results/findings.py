@@ -101,6 +101,8 @@ def _coverage(results: Results) -> str:
 def left_out(results: Results, model: str | None = None) -> str:
     """What the figures of one model, or of all, say nothing about."""
     part, sentences = results.overall if model is None else results.models[model], []
+    if results.model_labelled:
+        sentences.append("Some labels are model-labelled: a model stood in for a reviewer.")
     if part.missing:
         asked = part.metrics.responses + part.missing
         sentences.append(

@@ -104,7 +104,8 @@ class Results:
     caveat: str = ""
     """Once the aim is reached: the least certain figure, and what narrowing it would cost."""
     rechecks: Rechecks = field(default_factory=Rechecks)
-
+    model_labelled: bool = False
+    """Some labels are under the reviewer's name `MODEL_LABELLED`, as the demo's are."""
     leads: Leads = Leads()
     series: list[str] = field(default_factory=list)
     """The models that are a series of releases, oldest first."""
