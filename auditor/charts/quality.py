@@ -19,7 +19,7 @@ from auditor.domain.terms import (
 )
 from auditor.results.findings import left_out
 from auditor.review.anchoring import Anchoring
-from auditor.stats.metric_definitions import COEFFICIENTS, JUDGE_ERRORS
+from auditor.stats.metric_definitions import COEFFICIENTS, JUDGE_ERRORS, LEADING_AGREEMENT
 from auditor.stats.types import Estimate
 from auditor.util.words import pluralize, title
 
@@ -117,15 +117,25 @@ def agreement(scope: Scope) -> Panel:
             "Nothing has two independent labels yet. With a second reviewer, a share of the "
             "reviewed items is labelled again, blind.",
         )
-    behind = scope.query("reviewed_twice")
-    rows = [
-        [Cell(*TERMS[name][:2]), Cell.of(getattr(measured, name), behind, TERMS[name].coefficient)]
-        for name in COEFFICIENTS
-    ]
     caption = f"On {pluralize(measured.items, 'item')} with two independent labels or more."
     notes = [SECOND_REVIEWS] * (measured.items < scope.part.metrics.responses)
     notes += [NO_SECOND_REVIEW.format(share=measured.unknown)] * bool(measured.unknown)
-    return Panel(heading, caption, Grid(["Measure", "With its 95% interval"], rows), notes)
+    return Panel(heading, caption, _measures(scope, [LEADING_AGREEMENT]), notes)
+
+
+def _measures(scope: Scope, names: Sequence[str]) -> Grid:
+    measured, behind = scope.part.agreement, scope.query("reviewed_twice")
+    rows = [
+        [Cell(*TERMS[name][:2]), Cell.of(getattr(measured, name), behind, TERMS[name].coefficient)]
+        for name in names
+    ]
+    return Grid(["Measure", "With its 95% interval"], rows)
+
+
+def other_measures(scope: Scope) -> Panel:
+    others = [name for name in COEFFICIENTS if name != LEADING_AGREEMENT]
+    caption = "For comparing with studies that report these."
+    return Panel("Other measures of agreement", caption, _measures(scope, others))
 
 
 def reviewer_pairs(scope: Scope) -> Panel:
@@ -149,17 +159,17 @@ def agreement_by_model(scope: Scope) -> Panel:
     rows = []
     for it in scope.models():
         measured, behind = it.part.agreement, it.query("reviewed_twice")
-        cells = (Cell.of(getattr(measured, n), behind, TERMS[n].coefficient) for n in COEFFICIENTS)
-        rows.append([Cell(it.name), Cell(f"{measured.items:,}", target=behind), *cells])
-    headers = ["Model", "Items", *(TERMS[name].title for name in COEFFICIENTS)]
+        figure = Cell.of(getattr(measured, LEADING_AGREEMENT), behind, True)
+        rows.append([Cell(it.name), Cell(f"{measured.items:,}", target=behind), figure])
+    headers = ["Model", "Items", TERMS[LEADING_AGREEMENT].title]
     return Panel("Agreement by model", "", Grid(headers, rows))
 
 
 def agreement_panels(scope: Scope) -> list[Panel]:
     panels = [agreement(scope)]
     if scope.part.agreement.items:
-        panels += [*vote_panels(scope), reviewer_pairs(scope)]
         panels += [agreement_by_model(scope)] if len(scope.models()) > 1 else []
+        panels += [*vote_panels(scope), reviewer_pairs(scope), other_measures(scope)]
     return panels
 
 

@@ -1,4 +1,4 @@
-"""The four figures that sum up an audit."""
+"""The figures that sum up an audit: four at most."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from auditor.domain.terms import TERMS, Term, number, qualified, span, term
 from auditor.release.decision import WORDS, Decision
 from auditor.release.outlook import Outlook
 from auditor.results.model import Slice
+from auditor.stats.metric_definitions import LEADING_AGREEMENT
 from auditor.stats.types import Estimate
 from auditor.util.words import pluralize
 
@@ -48,8 +49,8 @@ def apart(part: Slice) -> list[str]:
 
 
 def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> list[Tile]:
-    """`gate` is the decision, or why there can be none. It displaces the pooled figure or, in a
-    series, agreement."""
+    """`gate` is the decision, or why there can be none. Short of room, it displaces the pooled
+    figure or, in a series, agreement."""
     results, part = scope.results, scope.part
     metrics, name = part.metrics, results.headline
     newest = results.series[-1] if results.series and not scope.model else None
@@ -80,10 +81,10 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
             f"Wrong, of {pluralize(judged.verdicts, 'verdict')}" if few else "Judge is wrong on"
         )
         shown.append(_tile(heading, judged.error_rate, TERMS["error_rate"], wrong, absent))
-    alpha, twice = part.agreement.krippendorff_alpha, f"{part.agreement.items:,} reviewed twice"
-    twice += " · 1 is perfect, 0 is chance"
-    behind = scope.query("reviewed_twice")
-    shown.append(_tile("Reviewer agreement", alpha, TERMS["krippendorff_alpha"], behind, twice))
-    if gate and scope.judged:
+    if items := part.agreement.items:
+        alpha, behind = getattr(part.agreement, LEADING_AGREEMENT), scope.query("reviewed_twice")
+        twice = f"{items:,} reviewed twice · 1 is perfect, 0 is chance"
+        shown.append(_tile("Reviewer agreement", alpha, TERMS[LEADING_AGREEMENT], behind, twice))
+    if gate and scope.judged and items:
         del shown[-1 if newest else 1]
     return [*shown, _gate(gate)] if gate else shown

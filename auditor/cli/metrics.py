@@ -24,7 +24,12 @@ from auditor.domain.terms import (
     term,
     with_interval,
 )
-from auditor.stats.metric_definitions import BESIDE_HEADLINE, COEFFICIENTS, JUDGE_RATES
+from auditor.stats.metric_definitions import (
+    BESIDE_HEADLINE,
+    COEFFICIENTS,
+    JUDGE_RATES,
+    LEADING_AGREEMENT,
+)
 from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
@@ -135,7 +140,7 @@ def _agreement(results: "Results") -> Iterator[str]:
     agreement = results.overall.agreement
     yield f"Agreement, on {pluralize(agreement.items, 'item')} with two independent labels or more"
     rows = []
-    for name in COEFFICIENTS if agreement.items else ():
+    for name in dict.fromkeys([LEADING_AGREEMENT, *COEFFICIENTS]) if agreement.items else ():
         estimate = getattr(agreement, name)
         shown = estimate.reason or with_interval(estimate, TERMS[name].coefficient)
         rows.append([TERMS[name].title, shown])

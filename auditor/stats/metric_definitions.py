@@ -243,5 +243,7 @@ JUDGE_ERRORS = _of_kind("judge")
 JUDGE_RATES = tuple(name for name in JUDGE_ERRORS if not METRICS[name].coefficient)
 """No verdict may change a rate's denominator: comparisons and bounds for missing ones need that."""
 COEFFICIENTS = _of_kind("agreement")
+LEADING_AGREEMENT = "krippendorff_alpha"
+"""Shown first, and where there is room for one: it allows for chance and for missing labels."""
 GATE_METRICS = _of_kind("audited", "pairs", "judge", "agreement")
 BESIDE_HEADLINE = tuple(name for name, metric in METRICS.items() if metric.beside_headline)
