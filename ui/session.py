@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
 from auditor.access.info import Changed, ProjectInfo
+from auditor.access.uses import Has
 from auditor.domain.rubrics import Rubric
 from auditor.project import Project
 from auditor.review.editor import ItemEditor
@@ -57,6 +58,11 @@ class Session(QObject):
     @property
     def rubric(self) -> Rubric:
         return self.info.rubric(self._rubric)
+
+    @property
+    def has(self) -> Has:
+        """What this person has a use for in this project, whatever the rubric."""
+        return self.info.has | (Has.LEAD | Has.IMPORTING if self.reviewer.is_lead else Has.NOTHING)
 
     @property
     def editor(self) -> ItemEditor:

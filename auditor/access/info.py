@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from auditor.access import uses
 from auditor.domain.entries import Kind
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
@@ -74,6 +75,10 @@ class ProjectInfo:
     @property
     def lead_names(self) -> str:
         return people.lead_names(self._history)
+
+    @property
+    def has(self) -> uses.Has:
+        return uses.in_history(self._history)
 
     def rubric(self, name: str | None = None) -> Rubric:
         """One of the project's, or a built-in one; by default, the project's first."""

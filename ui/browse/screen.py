@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 
+from auditor.access.uses import Has
 from auditor.browse.query import NOTES, TIME, Query
 from auditor.browse.table import BrowseTable
 from auditor.domain import keymap
@@ -74,7 +75,7 @@ class BrowseScreen(Screen):
             self.shown = None
             self.take(Query(query.search))  # Another rubric has other judges and labels.
             query = self.filters.query
-        self._export.setVisible(session.reviewer.is_lead)
+        self._export.setVisible(Has.LEAD | Has.PROMPTS in session.has)
         if self._pages.currentWidget() is self.detail:
             return  # The rows stay as they were, so that Next and Previous do too.
 

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QTabWidget
 
+from auditor.access.uses import Has
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.history.pair_status import Tasks
 from auditor.pairs.drafts import from_item
@@ -16,6 +17,7 @@ from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Text, button, row
+from auditor.ui.widgets.needs import show_useful
 from auditor.util.words import pluralize
 
 
@@ -59,7 +61,7 @@ class PairsScreen(Screen):
             self.editor.open(request)
 
     def refresh(self) -> None:
-        self._export.setVisible(self.session.reviewer.is_lead)
+        show_useful(self.session.has, {self._export: Has.LEAD | Has.PROMPTS})
         self._counting.request(self.session.reviewer.pair_tasks)
         self._pages[self.tabs.currentIndex()].refresh()
 

@@ -1,8 +1,9 @@
 """The release decision: the gate, and comparisons of models and of judges."""
 
-from PySide6.QtWidgets import QStackedLayout, QTabBar
+from PySide6.QtWidgets import QStackedLayout
 
 from auditor.access.info import Changed
+from auditor.access.uses import Has, in_snapshot
 from auditor.release.flips import Flip
 from auditor.ui.problems import describe
 from auditor.ui.release.comparing import ComparePage, ThresholdsPage
@@ -13,6 +14,7 @@ from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Text, button, row
+from auditor.ui.widgets.needs import Tabs, show_useful
 
 
 class ReleaseScreen(Screen):
@@ -23,16 +25,16 @@ class ReleaseScreen(Screen):
         self.gate = GatePage(session)
         self.models, self.judges = ComparePage(session, "model"), ComparePage(session, "judge")
         self.thresholds = ThresholdsPage(session)
-        self._pages: dict[str, Page] = {
-            "Gate": self.gate,
-            "Compare models": self.models,
-            "Compare judges": self.judges,
-            "Thresholds": self.thresholds,
-        }
-        self.tabs, self._stack = QTabBar(expanding=False), QStackedLayout()
-        self.tabs.setAccessibleName("Parts of the release decision")
-        for name, page in self._pages.items():
-            self.tabs.addTab(name)
+        pages: list[tuple[str, Page, Has]] = [
+            ("Gate", self.gate, Has.NOTHING),
+            ("Compare models", self.models, Has.TWO_MODELS),
+            ("Compare judges", self.judges, Has.TWO_JUDGES),
+            ("Thresholds", self.thresholds, Has.SCORES),
+        ]
+        self._pages = {name: page for name, page, _ in pages}
+        self.tabs = Tabs("Parts of the release decision", {name: it for name, _, it in pages})
+        self._stack = QStackedLayout()
+        for page in self._pages.values():
             self._stack.addWidget(page)
             page.asked.connect(self.refresh)
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
@@ -43,13 +45,14 @@ class ReleaseScreen(Screen):
         top = row(Text("Release", "title"), 16, self.tabs, None, self.series)
         self.arrange(top, self.problem, (self._stack, 1))
         self.problem.hide()
+        self.series.hide()
         self.setFocusProxy(self.tabs)
         self._work = Refresher(self, self._show, lambda error: self.problem.say(describe(error)))
 
     def take(self, request: object) -> None:
         """Show the tab of this name."""
         if request in self._pages:
-            self.tabs.setCurrentIndex(list(self._pages).index(str(request)))
+            self.tabs.turn_to(str(request))
 
     def _read(self, rubric: str, flip: Flip) -> None:
         self.session.choose_rubric(rubric)
@@ -59,10 +62,17 @@ class ReleaseScreen(Screen):
     def refresh(self) -> None:
         session, rubric = self.session, self.session.rubric
         name = rubric.name if rubric.subject == "response" else session.info.rubric().name
-        work = self._pages[self.tabs.tabText(self.tabs.currentIndex())].work()
+        page_work = self._pages[self.tabs.current].work()
 
-        self._work.request(lambda: work(session.reviewer.snapshot(name)))
+        def work() -> tuple[Show, Has]:
+            snapshot = session.reviewer.snapshot(name)
+            return page_work(snapshot), in_snapshot(snapshot)
 
-    def _show(self, show: Show) -> None:
+        self._work.request(work)
+
+    def _show(self, outcome: tuple[Show, Has]) -> None:
+        show, has = outcome
         self.problem.say("")
+        self.tabs.show_useful(has)
+        show_useful(has, {self.series: Has.TWO_MODELS})
         show()

@@ -12,7 +12,7 @@ from auditor.charts.panel import Panel
 from auditor.history.snapshot import Snapshot
 from auditor.report.options import UNTITLED, Options
 from auditor.report.verify import FAILED, PARTLY, VERIFIED, Verification
-from auditor.results.replay import MAX_REPEATS, obstacle, replay
+from auditor.results.replay import MAX_REPEATS, replay
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
@@ -103,9 +103,6 @@ def verify_report(parent: QWidget, session: Session) -> None:
 
 
 def simulate(parent: QWidget, snapshot: Snapshot) -> None:
-    if reason := obstacle(snapshot):
-        tell(parent, "This project can't be simulated yet", reason)
-        return
     labels = QSpinBox(minimum=1, maximum=len(snapshot.rows))
     repeats = QSpinBox(minimum=1, maximum=MAX_REPEATS)
     labels.setValue(max(min(len(snapshot.rows) // 5, 2000), min(len(snapshot.rows), 20)))

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
+from auditor.access.uses import Has, in_snapshot, those
 from auditor.charts import audited, effort, joint, judges, quality
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
@@ -47,6 +49,10 @@ class Analysis:
         return [
             name for name, each in columns.items() if name != "model" and (each != each[:1]).any()
         ]
+
+    @cached_property
+    def has(self) -> Has:
+        return in_snapshot(self.snapshot) | those({Has.SLICES: self.columns})
 
     def results(self, by: str | None, general: bool) -> Results:
         """The intervals on more prompts like these are slow, so they wait until they are wanted."""
@@ -178,14 +184,21 @@ def _agreement(request: PageRequest) -> Rows:
     return _stacked(*quality.agreement_panels(scope), *errors_by_agreement(scope), *pull)
 
 
-PAGES: dict[str, Callable[[PageRequest], Rows]] = {
-    "Overview": _overview,
-    "Judges": _judges,
-    "Figures": _figures,
-    "Slices": _slices,
-    "Agreement": _agreement,
-    "Scorecard": lambda each: _stacked(
-        *scorecard_panels(each.analysis.scorecard, each.scope.model)
-    ),
-    "Progress": lambda request: _stacked(*request.analysis.narrowing),
+def _scorecard(request: PageRequest) -> Rows:
+    return _stacked(*scorecard_panels(request.analysis.scorecard, request.scope.model))
+
+
+class Page(NamedTuple):
+    rows: Callable[[PageRequest], Rows]
+    needs: Has = Has.NOTHING
+
+
+PAGES = {
+    "Overview": Page(_overview),
+    "Judges": Page(_judges, Has.JUDGE | Has.LABELS),
+    "Figures": Page(_figures),
+    "Slices": Page(_slices, Has.SLICES),
+    "Agreement": Page(_agreement, Has.SECOND_REVIEWS),
+    "Scorecard": Page(_scorecard, Has.TAGS),
+    "Progress": Page(lambda request: _stacked(*request.analysis.narrowing), Has.LABELS),
 }

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from PySide6.QtWidgets import QTabBar
-
 from auditor.access.info import Changed
+from auditor.access.uses import Has
 from auditor.charts.audited import figure_names
 from auditor.charts.judges import ImprovePrompt, ShowJudge
 from auditor.charts.scope import Scope
@@ -23,6 +22,7 @@ from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Choice, Empty, Text, button, column, holder, row, scrolling
 from auditor.ui.widgets.board import Board, Tiles
 from auditor.ui.widgets.keys import Flow
+from auditor.ui.widgets.needs import Tabs, show_useful
 
 _EITHER_INTERVAL = ("Overview", "Figures", "Slices")
 _NO_INTERVAL = f"A figure with nothing beside it has no interval {GENERAL}. It isn't exact."
@@ -34,6 +34,7 @@ class Shown:
     request: PageRequest
     tiles: list[Tile]
     rows: Rows
+    has: Has
 
 
 class ResultsScreen(Screen):
@@ -54,35 +55,29 @@ class ResultsScreen(Screen):
         self.export = button("Export report", self._export, "primary")
         self.simulate = button("Simulate…", self._simulate, "link")
         verify = button("Verify a report…", lambda: actions.verify_report(self, session), "link")
-        self.tabs = QTabBar(expanding=False)
-        self.tabs.setAccessibleName("Parts of the results")
-        for name in PAGES:
-            self.tabs.addTab(name)
+        self.tabs = Tabs("Parts of the results", {name: it.needs for name, it in PAGES.items()})
         self.tabs.currentChanged.connect(self.refresh)
         self.notice = Text("", "notice", wrap=True)
         self.tiles, self.board = Tiles(self._open), Board(self._open)
         self._slicing = holder(row(self.figure, self.by, self.source, None))
-        self.tag = button("Tag rubrics and prompts…", lambda: studies.tag(self, session))
         self.score = button("Score similarity…", lambda: studies.score(self, session))
-        self.study = button("Add a study…", lambda: studies.AddStudy(self, session).open())
-        self._tagging = holder(row(self.tag, None))
-        parts = self.notice, self.tiles, self._slicing, self._tagging, self.board
+        parts = self.notice, self.tiles, self._slicing, self.board
         self._page = scrolling(column(*parts, None, gap=12), "Results")
         bar = row(self.tabs, None, self.simulate, verify)
         self._body = holder(column(bar, (self._page, 1), gap=12))
         self.empty = Empty("Working out the results…")
         chips = (self.model, self.judge, self.partial, self.interval)
         choices = holder(Flow(*chips))
-        top = row(Text("Results", "title"), 4, (choices, 1), self.score, self.study, self.export)
+        top = row(Text("Results", "title"), 4, (choices, 1), self.score, self.export)
         self.arrange(column(top, (self._body, 1), (self.empty, 1), gap=4))
-        for widget in (*chips, self.score, self.study, self.export, self._body):
+        for widget in (*chips, self.score, self.export, self._body):
             widget.hide()
         self.setFocusProxy(self.tabs)
         self._work = Refresher(self, self._show, self._failed)
 
     def refresh(self) -> None:
         session, rubric = self.session, self.session.rubric.name
-        tab = self.tabs.tabText(self.tabs.currentIndex())
+        tab = self.tabs.current
         model, judge, by, figure, judged = (
             choice.value() for choice in (self.model, self.judge, self.by, self.figure, self.source)
         )
@@ -103,9 +98,8 @@ class ResultsScreen(Screen):
             name = str(figure) if figure in names else names[0]
             request = PageRequest(analysis, scope, split, name, bool(judged))
             summary = tiles(scope, analysis.ahead, analysis.gate) if tab == "Overview" else []
-            return Shown(
-                tab, request, summary, PAGES[tab](request) if len(analysis.snapshot.rows) else []
-            )
+            rows = PAGES[tab].rows(request) if len(analysis.snapshot.rows) else []
+            return Shown(tab, request, summary, rows, analysis.has)
 
         self._work.request(work)
 
@@ -130,10 +124,9 @@ class ResultsScreen(Screen):
         self.interval.setVisible(filled and shown.tab in _EITHER_INTERVAL)
         self.tiles.show_tiles(shown.tiles)
         self._slicing.setVisible(shown.tab == "Slices" and bool(shown.request.by))
-        lead = self.session.reviewer.is_lead
-        self._tagging.setVisible(lead and shown.tab == "Scorecard")
-        self.score.setVisible(lead and filled and results.rubric.scope == "copyright")
-        self.study.setVisible(lead)
+        self.score.setVisible(filled and results.rubric.scope == "copyright")
+        self.tabs.show_useful(shown.has)
+        show_useful(shown.has, {self.simulate: Has.ALL_LABELS})
         self.board.show_rows(shown.rows)
         if moved:
             self._page.verticalScrollBar().setValue(0)

@@ -69,8 +69,8 @@ class Footer(QWidget):
         self._caption = Text("Your last answers", "muted")
         self.chips = [_Chip(open_answer) for _ in range(_MOST_ANSWERS)]
         self.outcome, self.status = Pill(), Line()
-        self.pair = button("Start a pair", start_pair, "link")
-        self.pair.setToolTip("Write a pair from the prompt that you have just answered")
+        self.pair = button("Start a pair from it", start_pair, "link")
+        self.pair.setToolTip("Write a pair from the prompt on screen")
         strip = row(*self.chips, gap=5)
         said = self.outcome, (self.status, 1), self.pair
         self.setLayout(row(self._caption, strip, 4, *said, undo))
@@ -91,8 +91,6 @@ class Footer(QWidget):
         if not self.outcome.text():
             self.say(Status())
 
-    def say(self, status: Status, offer_pair: bool = False) -> None:
+    def say(self, status: Status) -> None:
         self.outcome.say(status.outcome, status.tone)
         self.status.setText(status.text)
-        # With larger text the link would take the status line's room. Browse has it too.
-        self.pair.setVisible(offer_pair and theme.scale <= 1)

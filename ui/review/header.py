@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
+from auditor.access.uses import Has
 from auditor.ui.progress import progress_bar
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
@@ -48,9 +49,8 @@ class Header(QWidget):
         return value if isinstance(value, tuple) else ("audit", None)
 
     def refresh(self) -> None:
-        self._aim.setVisible(
-            self._session.reviewer.is_lead and not self._session.rubric.sets_cohort
-        )
+        aims = Has.LEAD | Has.RESPONSES in self._session.has
+        self._aim.setVisible(aims and not self._session.rubric.sets_cohort)
         self.queue.setVisible(not self._session.info.is_packet and self.queue.count() > 1)
 
     def follow(self) -> None:

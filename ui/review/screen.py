@@ -57,7 +57,6 @@ class ReviewScreen(Screen):
         """What is on screen."""
         self._put_aside: Sheet | None = None
         """The queue's item, while an earlier answer is open."""
-        self._last: Item | None = None
         self._answers: list[Answer] = []
         self._review: Review | None = None
         self._serving: object = None
@@ -98,7 +97,7 @@ class ReviewScreen(Screen):
         keys.bind(keymap.HELP, self._help.click)  # Also while its button is out of view.
         self.decision.extras.addLayout(row(self._flag, self._skip_button, self._help, gap=0))
         undo = keys.button(keymap.UNDO, self._undo)
-        self.footer = Footer(self._open_answer, lambda: session.go.emit("Pairs", self._last), undo)
+        self.footer = Footer(self._open_answer, lambda: session.go.emit("Pairs", self.item), undo)
 
     @property
     def item(self) -> Item | None:
@@ -215,6 +214,8 @@ class ReviewScreen(Screen):
         asked = self._put_aside if sheet and sheet.standing else sheet
         self._answers = [it for it in last if not asked or it.subject != asked.item.subject]
         self.footer.show_answers(self._answers, rubrics, sheet.earlier if sheet else None)
+        answered = bool(sheet and sheet.earlier and sheet.item.model)
+        self.footer.pair.setVisible(answered and not session.info.is_packet)
         self.header.own.setText(f"You: {own_work.today([*session.info.rubrics]):,} today")
         self._pages.setCurrentIndex(int(sheet is not None))
         self.decision.setVisible(sheet is not None)
@@ -323,13 +324,13 @@ class ReviewScreen(Screen):
                     self.review.change(sheet.saved, flag=sheet.flag, rubric=name)
                     self._commits += 1
             self._close_second_thoughts()
-            self._done(messages.after_second_thoughts(sheet), sheet.item)
+            self._done(messages.after_second_thoughts(sheet))
             return
         saved = self.review.submit(sheet.item, sheet.given, sheet.note, sheet.flag)
         self._commits += 1
         again = Sheet(saved.item, saved, note=sheet.note, flag=sheet.flag)
         self._put_up(again if saved.can_change else None)
-        self._done(messages.after_label(sheet.item, saved), sheet.item)
+        self._done(messages.after_label(sheet.item, saved))
 
     def _skip(self) -> None:
         if sheet := self.sheet:
@@ -359,9 +360,9 @@ class ReviewScreen(Screen):
                 self.sheet.flag = undone.flag
                 self._show()
 
-    def _done(self, status: Status, labelled: Item | None = None) -> None:
-        session, self._last = self.session, labelled
-        self.footer.say(status, bool(labelled and labelled.model) and not session.info.is_packet)
+    def _done(self, status: Status) -> None:
+        session = self.session
+        self.footer.say(status)
         self.banner.say(self._breaks.reminder(session.preferences.break_minutes))
         self._leaning_notice -= self.review.leans
         if self.panes.note.hasFocus():

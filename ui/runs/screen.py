@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from auditor.access.uses import Has
 from auditor.browse.query import Query
 from auditor.errors import CancelledError
 from auditor.history.runs import Run
@@ -18,6 +19,7 @@ from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Card, Empty, Text, button, column, holder, row, stack
 from auditor.ui.widgets.dialog import confirm, tell
+from auditor.ui.widgets.needs import show_useful
 from auditor.ui.widgets.table import Table
 from auditor.util.words import title
 
@@ -26,6 +28,10 @@ _NOTHING = (
     "Nothing has been run yet",
     "Have a model answer this project's prompts, or a judge rate the responses. Runs go on while "
     "you review, and nothing is sent anywhere until you start one.",
+)
+_NO_PROMPTS = (
+    "Nothing to run yet",
+    "A model needs prompts. Import some, or add a study, from the File menu, or write pairs.",
 )
 _FIRST = "Your first run is under way", "It goes on while you review, and will be listed here."
 
@@ -53,6 +59,7 @@ class RunsScreen(Screen):
             button("Add a judge…", lambda: judges.add_judge(self, session)),
             button("Run a model…", lambda: ModelForm(self, session, start, {}).open(), "primary"),
         )
+        self._needs = dict(zip(buttons, (Has.PROMPTS, Has.RESPONSES, Has.PROMPTS), strict=True))
         header = row(Text("Runs", "title"), None, *buttons)
         self.arrange(header, self.news, self.problem, self._under_way, (self._pages, 1))
         self._say()
@@ -67,6 +74,8 @@ class RunsScreen(Screen):
 
     def refresh(self) -> None:
         project = self.session.project
+        show_useful(self.session.has, self._needs)
+        self._explain_empty()
         self._listing.request(lambda: [*project.runs.listed(), *project.runs.tunings()])
 
     def _list(self, items: list[Listed]) -> None:
@@ -164,7 +173,11 @@ class RunsScreen(Screen):
         job = Job(name, work, partial(self._ended, if_stopped))
         self.jobs.append(job)
         self._under_way.addWidget(job)
-        self._empty.say(*_FIRST)
+        self._explain_empty()
+
+    def _explain_empty(self) -> None:
+        idle = _NOTHING if Has.PROMPTS in self.session.has else _NO_PROMPTS
+        self._empty.say(*(_FIRST if self.jobs else idle))
 
     def _ended(self, if_stopped: str, job: Job, outcome: object) -> None:
         if job not in self.jobs:
@@ -172,7 +185,7 @@ class RunsScreen(Screen):
         self.jobs.remove(job)
         job.hide()
         job.deleteLater()
-        self._empty.say(*(_FIRST if self.jobs else _NOTHING))
+        self._explain_empty()
         if isinstance(outcome, CancelledError):
             self._say(f"{job.title}: stopped. {if_stopped}")
         elif isinstance(outcome, Exception):

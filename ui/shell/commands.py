@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from auditor.access.uses import Has
+
 
 class Command(NamedTuple):
     menu: str
@@ -13,9 +15,8 @@ class Command(NamedTuple):
 
     It is called with the window and, if it is in `dialogs`, with the session too."""
     key: str = ""
-    needs: str = ""
-    """What must be so: a `project` is open; this person is its `lead`, or none is open yet
-    (`adding`)."""
+    needs: Has = Has.NOTHING
+    """Without all of this, it is left out of its menu."""
     separator: bool = False
     """A line stands above it in the menu."""
 
@@ -32,31 +33,35 @@ class Command(NamedTuple):
         return function
 
 
+_PROMPTS, _RESPONSES = Has.LEAD | Has.PROMPTS, Has.LEAD | Has.RESPONSES
 COMMANDS = (
     Command("&File", "Open a project…", "shell.opening:open_project", "Ctrl+O"),
     Command("&File", "Connect to PostgreSQL…", "shell.opening:connect"),
     Command("&File", "Restore a backup…", "shell.backups:restore_backup"),
     Command("&File", "Open the demo", "shell.opening:demo"),
     Command("&File", "Get a benchmark…", "shell.fetching:fetch"),
-    Command("&File", "Import files…", "shell.opening:import_files", "Ctrl+I", "adding", True),
-    Command("&File", "Import a folder…", "shell.opening:import_folder", "", "adding"),
-    Command("&File", "Add a study…", "dialogs.studies:add_study", "", "lead"),
-    Command("&File", "Export data…", "dialogs.export:export_data", "Ctrl+E", "lead"),
-    Command("&File", "Close the project", "shell.opening:close_project", "Ctrl+W", "project", True),
+    Command("&File", "Import files…", "shell.opening:import_files", "Ctrl+I", Has.IMPORTING, True),
+    Command("&File", "Import a folder…", "shell.opening:import_folder", "", Has.IMPORTING),
+    Command("&File", "Add a study…", "dialogs.studies:add_study", "", Has.LEAD),
+    Command("&File", "Export data…", "dialogs.export:export_data", "Ctrl+E", _PROMPTS),
+    Command(
+        "&File", "Close the project", "shell.opening:close_project", "Ctrl+W", Has.PROJECT, True
+    ),
     Command("&File", "Quit", "shell.opening:quit_app", "Ctrl+Q"),
-    Command("&Project", "Aim of the audit…", "dialogs.aim:choose_aim", "", "lead"),
-    Command("&Project", "Imports and names…", "dialogs.contents:show_contents", "", "lead"),
-    Command("&Project", "Add a judge…", "dialogs.judges:add_judge", "", "lead"),
-    Command("&Project", "Edit this rubric…", "dialogs.rubric:edit_rubric", "", "lead", True),
-    Command("&Project", "New rubric…", "dialogs.rubric:new_rubric", "", "lead"),
-    Command("&Project", "Switch reviewer…", "shell.opening:switch_reviewer", "", "project", True),
+    Command("&Project", "Aim of the audit…", "dialogs.aim:choose_aim", "", _RESPONSES),
+    Command("&Project", "Imports and names…", "dialogs.contents:show_contents", "", _PROMPTS),
+    Command("&Project", "Add a judge…", "dialogs.judges:add_judge", "", _RESPONSES),
+    Command("&Project", "Tag for the scorecard…", "dialogs.studies:tag", "", _PROMPTS),
+    Command("&Project", "Edit this rubric…", "dialogs.rubric:edit_rubric", "", Has.LEAD, True),
+    Command("&Project", "New rubric…", "dialogs.rubric:new_rubric", "", Has.LEAD),
+    Command("&Project", "Switch reviewer…", "shell.opening:switch_reviewer", "", Has.PROJECT, True),
     Command("&View", "Light", "shell.looks:light", separator=True),
     Command("&View", "Dark", "shell.looks:dark"),
     Command("&View", "Follow the system", "shell.looks:system"),
     Command("&View", "Larger text", "shell.looks:larger", "Ctrl++", separator=True),
     Command("&View", "Smaller text", "shell.looks:smaller", "Ctrl+-"),
     Command("&View", "Usual text size", "shell.looks:usual", "Ctrl+0"),
-    Command("&View", "Comfort…", "dialogs.comfort:choose_comfort", "", "project", True),
+    Command("&View", "Comfort…", "dialogs.comfort:choose_comfort", "", Has.PROJECT, True),
     Command("&Help", "Manual", "shell.manual:show_manual"),
     Command("&Help", "Glossary", "shell.manual:show_glossary"),
     Command("&Help", "Keys", "shell.key_help:show_keys", "F1"),

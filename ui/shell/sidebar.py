@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton
 
 from auditor.domain.rubrics import built_in
 from auditor.ui.session import Session
@@ -19,6 +19,7 @@ class Sidebar(QFrame):
         self.setObjectName("navigation")
         self.buttons: dict[str, QPushButton] = {}
         self._badges: dict[str, Pill] = {}
+        self._opened: set[str] = set()
         for name in SCREENS:
             self.buttons[name] = button(name, partial(session.go.emit, name, None))
             self.buttons[name].setCheckable(True)
@@ -27,7 +28,12 @@ class Sidebar(QFrame):
             self._badges[name].setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             self.buttons[name].setLayout(row(None, self._badges[name], margin=6))
             self._badges[name].hide()
-        self.rubric = Choice("Rubric", lambda: session.choose_rubric(str(self.rubric.value())))
+        self.more, self._unused = button("More ▾", self._offer_more), QMenu(self)
+        self.more.setAccessibleName("More screens")
+        self._put_away = {name: self._unused.addAction(name) for name in SCREENS}
+        for name, action in self._put_away.items():
+            action.triggered.connect(self.buttons[name].click)
+        self.rubric = Choice("Question", lambda: session.choose_rubric(str(self.rubric.value())))
         self._who = button("", lambda: session.command.emit("switch_reviewer"))
         self._who.setToolTip("Review as someone else")
         self.setLayout(
@@ -36,8 +42,9 @@ class Sidebar(QFrame):
                 row(10, Text("Auditor", "heading")),
                 16,
                 *self.buttons.values(),
+                self.more,
                 None,
-                row(10, Text("RUBRIC", "caption")),
+                row(10, Text("QUESTION", "caption")),
                 2,
                 self.rubric,
                 8,
@@ -51,11 +58,11 @@ class Sidebar(QFrame):
 
     def refresh(self) -> None:
         session = self._session
-        self.setFixedWidth(round(172 * min(theme.scale, 1.3)))
-        for name, spec in SCREENS.items():
-            self.buttons[name].setVisible(spec.shown(session))
+        self.setFixedWidth(round(156 * min(theme.scale, 1.3)))
+        for each in (*self.buttons.values(), self.more):
             # With large text or a tall font, they give up their padding to fit a small screen.
-            self.buttons[name].setMinimumHeight(theme.px(18))
+            each.setMinimumHeight(theme.px(18))
+        self._list_screens()
         extra = [] if session.info.is_packet else sorted(built_in(), reverse=True)
         names = dict.fromkeys([session.info.rubric().name, *session.info.rubrics, *extra])
         self.rubric.offer((session.info.rubric(name).title, name) for name in names)
@@ -63,7 +70,27 @@ class Sidebar(QFrame):
         self._who.setText(literal(f"{session.reviewer.name} ▾"))
         self._who.setAccessibleName(f"Reviewing as {session.reviewer.name}. Switch reviewer")
 
+    def _offer_more(self) -> None:
+        self._unused.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
+    def mark(self, name: str) -> None:
+        """Show which screen is open."""
+        self.buttons[name].setChecked(True)
+        self._opened.add(name)
+        self._list_screens()
+
+    def _list_screens(self) -> None:
+        """Those that are of use, or have been opened. The rest are under More."""
+        has = self._session.has
+        for name, spec in SCREENS.items():
+            allowed = spec.allowed(self._session)
+            useful = spec.needs in has or name in self._opened or bool(self._badges[name].text())
+            self.buttons[name].setVisible(allowed and useful)
+            self._put_away[name].setVisible(allowed and not useful)
+        self.more.setVisible(any(action.isVisible() for action in self._put_away.values()))
+
     def show_counts(self, counts: dict[str, int]) -> None:
         for name, count in counts.items():
             self._badges[name].say(f"{count:,}" if count else "", "blue")
             self.buttons[name].setAccessibleDescription(f"{count} waiting" if count else "")
+        self._list_screens()

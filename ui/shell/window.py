@@ -17,6 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from auditor.access.info import Changed
+from auditor.access.uses import Has
 from auditor.errors import AuditorError
 from auditor.project import Project
 from auditor.ui import collector, tasks
@@ -55,6 +56,7 @@ class Window(QMainWindow):
         self.resize(_USUAL.boundedTo(self.screen().availableSize() - _FRAME))
         self._commands: dict[str, QAction] = {}
         self._screens: dict[str, QAction] = {}
+        self._menus: dict[str, QMenu] = {}
         self._build_menus()
         self._gone = False
         watch = QTimer(self, interval=WATCH_MS)
@@ -122,7 +124,7 @@ class Window(QMainWindow):
         session = Session(self, self.project, name, self.preferences)
         self._leave()
         session.command.connect(self.run)
-        session.changed.connect(self._follow_role)
+        session.changed.connect(self._follow_uses)
         self.workspace = Workspace(session)
         self._show(self.workspace)
         self.workspace.go("Review")
@@ -162,7 +164,7 @@ class Window(QMainWindow):
                 rescue(self, self.project, path)
 
     def _build_menus(self) -> None:
-        menus: dict[str, QMenu] = {}
+        menus = self._menus
         for name in dict.fromkeys(command.menu for command in COMMANDS):
             menus[name] = self.menuBar().addMenu(name)
         for name in SCREENS:
@@ -187,17 +189,19 @@ class Window(QMainWindow):
         with guarded(self):
             command.load()(*((self, self.session) if command.takes_session else (self,)))
 
-    def _follow_role(self, changed: Changed) -> None:
+    def _follow_uses(self, changed: Changed) -> None:
         if Changed.CONTENTS in changed:
             self._enable()
 
     def _enable(self) -> None:
         session = self.workspace and self.workspace.session
-        lead = bool(session and session.reviewer.is_lead)
-        met = {"": True, "project": bool(session), "lead": lead, "adding": lead or not self.project}
+        has = session.has if session else Has.NOTHING if self.project else Has.IMPORTING
         for command in COMMANDS:
-            self._commands[command.name].setEnabled(met[command.needs])
-        shown = [name for name in SCREENS if session and SCREENS[name].shown(session)]
+            self._commands[command.name].setEnabled(command.needs in has)
+            self._commands[command.name].setVisible(command.needs in has)
+        for name, menu in self._menus.items():
+            menu.menuAction().setVisible(any(it.needs in has for it in COMMANDS if it.menu == name))
+        shown = [name for name in SCREENS if session and SCREENS[name].allowed(session)]
         for name, action in self._screens.items():
             action.setVisible(name in shown)
             action.setShortcut(

@@ -37,7 +37,7 @@ class Workspace(QWidget):
         self.go("Review")
 
     def go(self, name: str, request: object = None) -> None:
-        if not SCREENS[name].shown(self.session):
+        if not SCREENS[name].allowed(self.session):
             return
         if name not in self.screens:
             self.screens[name] = SCREENS[name].make(self.session)
@@ -46,15 +46,15 @@ class Workspace(QWidget):
         if request is not None:
             screen.take(request)
         self._stack.setCurrentWidget(screen)
-        self.sidebar.buttons[name].setChecked(True)
+        self.sidebar.mark(name)
         screen.setFocus()
 
     def _refresh(self) -> None:
         session = self.session
         self.sidebar.refresh()
-        if not SCREENS[self.current].shown(session):
+        if not SCREENS[self.current].allowed(session):
             self.go("Review")
-        shown = [spec for spec in SCREENS.values() if spec.shown(session)]
+        shown = [spec for spec in SCREENS.values() if spec.allowed(session)]
         if not self._ready:
             self._start_importing(shown)
         self._counts.request(lambda: {spec.name: spec.badge(session) for spec in shown})

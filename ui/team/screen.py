@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QBoxLayout
 
+from auditor.access.uses import Has
 from auditor.domain.terms import with_interval
 from auditor.team import figures
 from auditor.team.figures import Reviewer, Team
@@ -16,6 +17,7 @@ from auditor.ui.team.rules import RulesCard
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Text, button, column, row, scrolling
 from auditor.ui.widgets.dialog import ask, confirm
+from auditor.ui.widgets.needs import show_useful
 from auditor.ui.widgets.table import Table
 from auditor.util.words import pluralize
 
@@ -43,7 +45,7 @@ class TeamScreen(Screen):
             "turn blind."
         )
         anchoring = Card(
-            Text("ANCHORING", "caption"),
+            Text("PULL OF THE VERDICT (ANCHORING)", "caption"),
             self.effect,
             self._anchoring,
             self._turned,
@@ -54,12 +56,10 @@ class TeamScreen(Screen):
 
         self.packets = Table("Packets still out", stretch=3, fit=True)
         self.packets.itemSelectionChanged.connect(self._selected)
-        self._no_packets = Text("No packet is out.", "muted")
         self._recall = button("Stop waiting for it…", self._stop_waiting, "link")
-        packets = Card(
+        self._out = Card(
             row(Text("PACKETS STILL OUT", "caption"), None, self._recall),
             self.packets,
-            self._no_packets,
         )
 
         offered = [("Merge…", sharing.merge)]
@@ -70,16 +70,18 @@ class TeamScreen(Screen):
         actions = [button(text, partial(action, self, session)) for text, action in offered]
         make = button("Make a packet…", self._make_packet, "primary")
         self._abreast = row((anchoring, 1), (self.rules, 1), gap=12)
-        page = column(reviewers, self._abreast, packets, None, gap=12)
+        page = column(reviewers, self._abreast, self._out, None, gap=12)
         area = scrolling(page, "Team")
         self.arrange(row(Text("Team", "title"), None, *actions, make), (area, 1))
-        for part in (self._turned, self._role, self._recall, self.packets):
+        for part in (self._turned, self._role, self._recall, self._out):
             part.hide()
+        self._needs = {anchoring: Has.VERDICTS, make: Has.PROMPTS}
         self._loader = Refresher(self, self._show)
 
     def refresh(self) -> None:
         ways, roomy = QBoxLayout.Direction, self.window().width() >= theme.px(900)
         self._abreast.setDirection(ways.LeftToRight if roomy else ways.TopToBottom)
+        show_useful(self.session.has, self._needs)
         self.rules.refresh()
         self._loader.request(partial(self.session.project.team, self.session.rubric.name))
 
@@ -93,8 +95,7 @@ class TeamScreen(Screen):
         self._anchoring.setText(team.anchoring.sentence())
         self._turned.say(team.blind_notice)
         self.packets.fill(figures.PACKET_COLUMNS, [packet.cells() for packet in team.packets])
-        self.packets.setVisible(bool(team.packets))
-        self._no_packets.setVisible(not team.packets)
+        self._out.setVisible(bool(team.packets))
         self._selected()
 
     @property

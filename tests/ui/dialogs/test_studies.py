@@ -3,13 +3,13 @@ from auditor.ui.results.screen import ResultsScreen
 from auditor.ui.review.screen import ReviewScreen
 from tests.studies import made
 from tests.studies.conftest import run, write  # noqa: F401
-from tests.ui.driving import click, dialog, press
+from tests.ui.driving import dialog, press
 
 
 def test_a_study_from_adding_to_the_scorecard(open_window, project, write, run):  # noqa: F811
     window = open_window(project, screen="Results")
     results = window.findChild(ResultsScreen)
-    click(results, "Add a study")
+    window.run("add_study")
     adding = dialog()
     adding.take([write("qa.jsonl", made.halueval(3))])
     adding.accept()
@@ -22,7 +22,7 @@ def test_a_study_from_adding_to_the_scorecard(open_window, project, write, run):
     tabs = results.tabs
     tabs.setCurrentIndex([tabs.tabText(n) for n in range(tabs.count())].index("Scorecard"))
     tasks.settle()
-    click(results, "Tag")
+    window.run("tag")
     tagging = dialog()
     assert tagging.boxes["Hallucination"].isChecked()
     tagging.boxes["Sycophancy"].setChecked(True)

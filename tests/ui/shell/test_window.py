@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from auditor import ui
+from auditor.access.uses import Has
 from auditor.charts.palette import DARK
 from auditor.domain.keymap import LABEL_KEYS
 from auditor.ui import tasks
@@ -47,7 +48,7 @@ def test_the_demo_opens_from_the_first_screen_and_remembers_who_is_reviewing(ope
     again = open_window()
     click(again, "Demo (model-written)")
     assert again.session.reviewer.name == "Ana"
-    assert again.project.metrics().overall.metrics.labelled == 1
+    assert again.project.metrics().overall.metrics.labelled == 90 + 1  # It opens with 90.
 
 
 def test_a_file_that_is_no_project_gets_a_message(open_window, tmp_path):
@@ -79,7 +80,7 @@ def test_theme_and_text_size_are_kept(open_window):
 def test_every_command_takes_what_the_window_gives_it():
     for command in COMMANDS:
         signature(command.load()).bind("window", *["session"] * command.takes_session)
-        assert command.needs in ("project", "lead") or not command.takes_session
+        assert command.needs & (Has.PROJECT | Has.LEAD) or not command.takes_session
 
 
 def test_every_command_and_screen_that_is_called_by_name_exists():

@@ -122,7 +122,7 @@ def test_a_packet_from_the_window_and_back(project, truth, open_window, tmp_path
     screen.packets.selectRow(0)
     click(screen, "Stop waiting")
     click(dialog(), "Stop waiting")
-    assert "No packet is out" in words(screen)
+    assert "STILL OUT" not in words(screen)
 
 
 def test_the_window_asks_about_changes_and_undoes_a_merge(project, truth, open_window, tmp_path):

@@ -1,0 +1,82 @@
+"""What a project has a use for. The window shows a screen, tab, menu entry or button only then."""
+
+from enum import Flag, auto
+
+from auditor.domain.entries import Kind
+from auditor.history.log import History
+from auditor.history.snapshot import Snapshot
+
+
+class Has(Flag):
+    """What something may need before it is of use."""
+
+    NOTHING = 0
+
+    # The window knows these at any time (`Session.has`).
+    PROJECT = auto()
+    LEAD = auto()
+    """The person at the window is one."""
+    IMPORTING = auto()
+    """They may import: as a lead, or into a new project."""
+    PROMPTS = auto()
+    RESPONSES = auto()
+    VERDICTS = auto()
+    COLLEAGUES = auto()
+    RUNS = auto()
+    """Some were made, or the prompts have no responses or no judge yet."""
+
+    # These hold under one rubric, and take a snapshot (`in_snapshot`).
+    JUDGE = auto()
+    TWO_JUDGES = auto()
+    SCORES = auto()
+    TWO_MODELS = auto()
+    LABELS = auto()
+    ALL_LABELS = auto()
+    SECOND_REVIEWS = auto()
+    SLICES = auto()
+    TAGS = auto()
+    """Something that places a figure on the scorecard."""
+
+
+def those(facts: dict[Has, object]) -> Has:
+    """The ones that hold."""
+    return Has(sum(fact.value for fact, holds in facts.items() if holds))
+
+
+def in_history(history: History) -> Has:
+    """Quick, as it reads no data."""
+    with history.lock:
+        kinds = {entry.kind for entry in history.notable if history.counts(entry.seq)}
+        models, judges = history.actors.names("model"), history.actors.names("judge")
+    prompts = bool(models or kinds & {Kind.IMPORT, Kind.PAIR, Kind.STUDY})
+    return Has.PROJECT | those(
+        {
+            Has.PROMPTS: prompts,
+            Has.RESPONSES: models,
+            Has.VERDICTS: judges,
+            Has.COLLEAGUES: len(history.people) > 1 or not history.db.path,
+            Has.RUNS: kinds & {Kind.RUN, Kind.TUNING} or (prompts and not (models and judges)),
+        }
+    )
+
+
+def in_snapshot(snapshot: Snapshot) -> Has:
+    """Slow on a large project: keep it off the window's thread."""
+    # Too much to load before the first item.
+    from auditor.release.thresholds import scoring_judges
+    from auditor.results.replay import obstacle
+    from auditor.studies.scorecard import is_tagged
+
+    states = snapshot.label_states.values()
+    return those(
+        {
+            Has.JUDGE: snapshot.judges,
+            Has.TWO_JUDGES: len(snapshot.judges) > 1,
+            Has.SCORES: scoring_judges(snapshot),
+            Has.TWO_MODELS: len(snapshot.models) > 1,
+            Has.LABELS: any(state.final for state in states),
+            Has.ALL_LABELS: not obstacle(snapshot),
+            Has.SECOND_REVIEWS: any(len(state.independent) > 1 for state in states),
+            Has.TAGS: is_tagged(snapshot),
+        }
+    )
