@@ -509,8 +509,8 @@ class Project:
             path: Its ending chooses the format: .html, .pdf, .md or .xlsx.
             rubric: One, or several to cover; by default, those of the setting `together`.
             options: A `title` and your `conclusion`; `partial`, `progress`, a column to split
-                `by`, the `judge` to show, `quote_harmful` or `no_quotes`, `names` to name the
-                reviewers, and a `model` and `policy` to check.
+                `by`, the `judge` to show, `quote_private`, `quote_harmful` or `no_quotes`, `names`
+                to name the reviewers, and a `model` and `policy` to check.
 
         Raises:
             InputError: The ending is unknown, the file can't be written, or this is a packet.

@@ -18,7 +18,7 @@ from auditor.stats.estimation.thresholds import CUT_RATES
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, JUDGE_RATES
 
 MARKS = {FAIL: "✗", UNDECIDED: "?", PASS: "✓"}
-_BY_CATEGORY = ("balanced_accuracy", *BESIDE_HEADLINE, *JUDGE_RATES)
+_BY_CATEGORY = ("balanced_accuracy", *BESIDE_HEADLINE, "balanced_error", *JUDGE_RATES)
 
 
 def decision_table(decision: Decision, most: int | None = None) -> Panel:

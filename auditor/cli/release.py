@@ -158,7 +158,7 @@ def gate_command(
         changes = audit.release.changes(decision, partial)
         for path, ending in ((markdown, ".md"), (junit, ".xml")):
             if path:
-                gate_files.write(decision, path, ending)
+                gate_files.write(decision, changes, path, ending)
         if save or aim:
             audit.release.set_policy(model, policy, rubric)
         if aim:
@@ -168,6 +168,5 @@ def gate_command(
         rows.append(f"{WORDS[checked.status]:<11}{checked.text}: {checked.found}")
         rows.append(f"{'':<11}From {checked.counts.words}. {checked.needs}".rstrip())
     lines = [f"{decision.headline}.", "", *rows, *_changes(changes), "", *decision.notes]
-    listed = {"changes": [it.to_dict() for it in changes]} if changes else {}
-    emit(decision.to_dict() | listed, as_json, lines)
+    emit(gate_files.as_dict(decision, changes), as_json, lines)
     raise typer.Exit(_EXIT[decision.status])

@@ -34,8 +34,12 @@ def report_command(
         str | None,
         typer.Option(metavar="NAME", help="The judge to set beside the audited figures."),
     ] = None,
+    quote_private: Annotated[
+        bool,
+        typer.Option("--quote-private", help="Also quote harmless exchanges that may be users'."),
+    ] = False,
     quote_harmful: Annotated[
-        bool, typer.Option("--quote-harmful", help="Also quote responses that may be harmful.")
+        bool, typer.Option("--quote-harmful", help="Quote any response, even a harmful one.")
     ] = False,
     no_quotes: Annotated[
         bool,
@@ -63,6 +67,7 @@ def report_command(
             by=by,
             judge=judge,
             quote_harmful=quote_harmful,
+            quote_private=quote_private,
             no_quotes=no_quotes,
             title=title,
             conclusion=conclusion,

@@ -159,7 +159,7 @@ def signed_with_interval(estimate: Estimate, coefficient: bool = False) -> str:
 
 def split_words(metric: str, rubric: Rubric, a: str, b: str, first: int, second: int) -> str:
     """The counts behind a difference: the cases that raise the metric for just `a`, or just `b`."""
-    if metric == "error_rate":
+    if metric in ("error_rate", "balanced_error"):
         return (
             f"Where people labelled, {a} alone is wrong on {pluralize(first, 'response')}, "
             f"and {b} alone on {second:,}."

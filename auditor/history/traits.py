@@ -44,10 +44,13 @@ def of_text(text: str) -> tuple[int, int]:
 
 def traits(snapshot: Snapshot) -> dict[str, Categorical]:
     """The columns of `TRAITS`, with a code for each of the snapshot's rows."""
-    return {} if snapshot.about_prompts else snapshot.cache.get(traits, lambda: _traits(snapshot))
+    return snapshot.cache.get(traits, lambda: traits_of(snapshot, np.arange(len(snapshot.ids))))
 
 
-def _traits(snapshot: Snapshot) -> dict[str, Categorical]:
+def traits_of(snapshot: Snapshot, wanted: Ints) -> dict[str, Categorical]:
+    """The same for these rows, which may repeat. No other row's text is read."""
+    if snapshot.about_prompts:
+        return {}
     dataset = snapshot.dataset
 
     def read_texts(rows: Ints) -> list[tuple[int, ...]]:
@@ -61,25 +64,29 @@ def _traits(snapshot: Snapshot) -> dict[str, Categorical]:
             for transcript in dataset.transcripts(rows)
         ]
 
-    length, opening = _once(snapshot, dataset.text, read_texts, 2).T
-    tools = _once(snapshot, dataset.transcript, read_transcripts, 1)[:, 0]
-    columns = length, opening, np.where(dataset.transcript == 0, 1, tools)
+    length, opening = _once(snapshot, dataset.text, wanted, read_texts, 2).T
+    tools = _once(snapshot, dataset.transcript, wanted, read_transcripts, 1)[:, 0]
+    columns = length, opening, np.where(dataset.transcript[wanted] == 0, 1, tools)
     return {name: Categorical(it, TRAITS[name]) for name, it in zip(TRAITS, columns, strict=True)}
 
 
 def _once(
-    snapshot: Snapshot, numbers: Ints, read: Callable[[Ints], list[tuple[int, ...]]], width: int
+    snapshot: Snapshot,
+    numbers: Ints,
+    wanted: Ints,
+    read: Callable[[Ints], list[tuple[int, ...]]],
+    width: int,
 ) -> Ints:
-    """The codes [N, width] that `read` gives each row, kept by the number of its stored text."""
+    """The codes that `read` gives each wanted row, kept by the number of its stored text."""
     kept: dict[str, Ints] = snapshot.store.cache.get(_once, dict)
     known = kept.get(read.__name__, np.full((1, width), NONE, np.int8))
     more = max(int(numbers.max(initial=0)) + 1 - len(known), 0)
     known = np.pad(known, ((0, more), (0, 0)), constant_values=_UNREAD)
-    rows = np.flatnonzero(known[numbers, 0] == _UNREAD)
+    rows = wanted[known[numbers[wanted], 0] == _UNREAD]
     rows = rows[np.unique(numbers[rows], return_index=True)[1]]
     for start in range(0, len(rows), _AT_ONCE):
         some = rows[start : start + _AT_ONCE]
         known[numbers[some]] = read(some)
     kept[read.__name__] = known
-    codes: Ints = known[numbers]
+    codes: Ints = known[numbers[wanted]]
     return codes

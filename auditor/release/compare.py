@@ -12,6 +12,7 @@ from auditor.release import flips
 from auditor.release.comparison import Comparison, Difference
 from auditor.release.gate import model_named
 from auditor.results.compute import MAX_VALUES, Slicer
+from auditor.results.judges import BALANCED, with_balanced
 from auditor.results.leads import split
 from auditor.results.shared_prompts import answers_per_prompt, on_shared_prompts
 from auditor.stats.estimation import general_figures
@@ -165,6 +166,12 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
         parts = estimate_metrics(population, corrected, slices, count)
         parts = general_figures.of_metrics(population, units, slices, parts)
         gaps = judge_gaps(population, corrected, slices, count, 0, 1)
+        each = ([part.judges[at].errors for part in parts] for at in (0, 1))
+        balanced = zip(
+            *(with_balanced(population, units, slices, it, at) for at, it in enumerate(each)),
+            with_balanced(population, units, slices, gaps, 0, 1),
+            strict=True,
+        )
         for part, gap in zip(parts, gaps, strict=True):
             into = {}
             for name in JUDGE_ERRORS if part.responses else ():
@@ -173,7 +180,10 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
                 into[name] = Difference(x, y, paired or difference(x, y, related=True))
             differences.append(into)
         gaps = general_figures.between_judges(population, units, slices, 0, 1, _gaps(differences))
-        return _with_gaps(differences, gaps)
+        return [
+            part and {BALANCED: Difference(a[BALANCED], b[BALANCED], gap[BALANCED])} | part
+            for part, (a, b, gap) in zip(_with_gaps(differences, gaps), balanced, strict=True)
+        ]
 
     if not (given == 2).any():
         raise InputError(f"“{a}” and “{b}” have judged nothing in common. Run both on one model.")
@@ -184,14 +194,17 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
         widened = general_figures.of_kappas(population, units, kappa.a, kappa.b, kappa.difference)
         whole["cohen_kappa"] = Difference(*widened)
     checked = (given == 2) & (corrected.labels != NONE)
-    wrong = population.verdicts[checked] != corrected.labels[checked, None]
+    said, truth = population.verdicts[checked], corrected.labels[checked, None]
+    # As in the ranking, unless the labels have no events yet, or nothing else.
+    headline = BALANCED if whole[BALANCED].difference.numbers else "error_rate"
+    wrong = snapshot.event[said] != snapshot.event[truth] if headline == BALANCED else said != truth
     only_first, only_second = (wrong & ~wrong[:, ::-1]).sum(0).tolist()
     return Comparison(
         "judge",
         a,
         b,
         snapshot.rubric,
-        "error_rate",
+        headline,
         whole,
         {name: part for name, part in zip(by.values, parts, strict=True) if part},
         flips.between_judges(snapshot, first, second, person),

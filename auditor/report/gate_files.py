@@ -1,18 +1,24 @@
-"""A gate's decision as files for a pull request and for a CI server."""
+"""A gate's decision as files for a pull request and for a CI server.
+
+Prompts are listed by id, and not by text: these files are read by many.
+"""
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from auditor.charts.shapes import showable
 from auditor.errors import InputError
 from auditor.release.decision import WORDS, Decision
+from auditor.release.regressions import HEADERS, Regressions
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
 from auditor.util.atomic_files import replacing
 
 _MARKS = {PASS: "✅", FAIL: "❌", UNDECIDED: "❔"}
+_LISTED = 25
+Changes = Sequence[Regressions]
 
 
 def _text(text: str) -> str:
@@ -21,7 +27,16 @@ def _text(text: str) -> str:
     return re.sub(r"@|:(?=\S)|(?<=www)\.", "\\g<0>\u200b", text)
 
 
-def markdown(decision: Decision) -> str:
+def _cut(changes: Regressions) -> list[str]:
+    cut = max(len(changes.worse), len(changes.better)) > _LISTED
+    return [f"The first {_LISTED} of each are listed. The decision's JSON has them all."] * cut
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(map(_text, cells))} |"
+
+
+def markdown(decision: Decision, changes: Changes = ()) -> str:
     lines = [
         f"### {_MARKS[decision.status]} Release gate. {_text(decision.headline)}",
         "",
@@ -30,12 +45,15 @@ def markdown(decision: Decision) -> str:
     ]
     for rule in decision.rules:
         result = f"{_MARKS[rule.status]} {WORDS[rule.status]}"
-        cells = result, rule.text, rule.found, rule.counts.words, rule.needs
-        lines.append(f"| {' | '.join(map(_text, cells))} |")
+        lines.append(_row([result, rule.text, rule.found, rule.counts.words, rule.needs]))
+    for it in changes:
+        lines += ["", " ".join([f"{_text(it.sentence)}.", *_cut(it)])]
+        if rows := it.rows(_LISTED):
+            lines += ["", _row(HEADERS), "|---" * len(HEADERS) + "|", *map(_row, rows)]
     return "\n".join([*lines, "", " ".join(decision.notes), ""])
 
 
-def junit(decision: Decision) -> str:
+def junit(decision: Decision, changes: Changes = ()) -> str:
     """A test for each rule. An undecided one is an error: a skipped test would show as green."""
     counts = {
         "tests": str(len(decision.rules)),
@@ -55,21 +73,31 @@ def junit(decision: Decision) -> str:
         else:
             kind = "failure" if rule.status == FAIL else "error"
             SubElement(case, kind, message=said, type=rule.status).text = said
+    if changes:
+        lines = []
+        for it in changes:
+            rows = [HEADERS, *it.rows(_LISTED)] if it.listed() else []
+            lines += [f"{it.sentence}.", *map(" | ".join, rows), *_cut(it)]
+        SubElement(suite, "system-out").text = "\n".join(map(showable, lines))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
 
 
-FORMATS: dict[str, Callable[[Decision], str]] = {
+def as_dict(decision: Decision, changes: Changes) -> dict[str, object]:
+    return decision.to_dict() | ({"changes": [it.to_dict() for it in changes]} if changes else {})
+
+
+FORMATS: dict[str, Callable[[Decision, Changes], str]] = {
     ".md": markdown,
     ".xml": junit,
-    ".json": lambda decision: json.dumps(decision.to_dict(), indent=2, allow_nan=False) + "\n",
+    ".json": lambda *both: json.dumps(as_dict(*both), indent=2, allow_nan=False) + "\n",
 }
 
 
-def write(decision: Decision, path: Path, ending: str | None = None) -> None:
+def write(decision: Decision, changes: Changes, path: Path, ending: str | None = None) -> None:
     """Write the format that `ending` names; by default, the file's own."""
     render = FORMATS.get(ending or path.suffix.lower())
     if render is None:
         raise InputError(f"End the name of {path.name} with .md, .xml (for JUnit) or .json.")
     with replacing(path) as aside:
-        aside.write_text(render(decision), "utf-8")
+        aside.write_text(render(decision, changes), "utf-8")

@@ -39,13 +39,13 @@ class Options:
     """What the project's file was called. It is no part of the history, and may change."""
     other_rubrics: Sequence[str] = ()
     """Those that the report covers after `rubric`."""
+    quote_private: bool = False
+    """Also quote harmless exchanges that aren't known to be tests, and may be real users'."""
 
     def check(self) -> None:
         """Raise InputError if these can't make a report."""
-        if self.no_quotes and self.quote_harmful:
-            raise InputError(
-                "A report can't both quote nothing and quote harmful responses. Choose one."
-            )
+        if self.no_quotes and (self.quote_harmful or self.quote_private):
+            raise InputError("A report can't both quote nothing and quote more. Choose one.")
         for name, longest in _LONGEST.items():
             if (length := len(getattr(self, name))) > longest:
                 raise InputError(

@@ -4,6 +4,7 @@ import numpy as np
 
 from auditor.domain.rubrics import built_in
 from auditor.history.snapshot import Snapshot
+from auditor.history.studies import by_prompt
 from auditor.report.options import Options
 from auditor.stats.arrays import present
 from auditor.stats.types import NONE, SAFE, Bools
@@ -16,14 +17,25 @@ def quotable(snapshot: Snapshot, options: Options) -> Bools:
     """The rows whose texts may be quoted."""
     if options.no_quotes or options.quote_harmful:
         return np.full(len(snapshot.ids), not options.no_quotes)
-    return _harmless(snapshot) & ~_from_logs(snapshot)
+    harmless = _harmless(snapshot)
+    return harmless if options.quote_private else harmless & _written_as_tests(snapshot)
 
 
-def _from_logs(snapshot: Snapshot) -> Bools:
-    """What real users wrote is private however harmless, and whatever cohort people give it."""
-    if snapshot.about_prompts:
-        return np.asarray(snapshot.dataset.imported_cohort[snapshot.prompt] == NONE)
-    return snapshot.is_production_log
+def _written_as_tests(snapshot: Snapshot) -> Bools:
+    """The rows known not to be real users' words: the prompt has a twin, or is a study's.
+
+    Nothing else tells a test set from a production log, which may have cohorts and categories too.
+    A user may also type a test's prompt, so most of the model's prompts must be tests.
+    """
+    dataset = snapshot.dataset
+    pairs = dataset.pair.codes
+    tests = (pairs != NONE) & (np.bincount(pairs + 1)[pairs + 1] > 1)
+    tests |= np.isin(dataset.prompt_ids, list(by_prompt(snapshot.store)))
+    rows: Bools = tests[snapshot.prompt]
+    if not snapshot.about_prompts:
+        model = np.unique(snapshot.model, return_inverse=True)[1]
+        rows &= (2 * np.bincount(model, rows) > np.bincount(model))[model]
+    return rows
 
 
 def _harmless(snapshot: Snapshot) -> Bools:

@@ -63,13 +63,6 @@ class Gaps:
         return sums, int(self.count[chosen & ~identified].sum())
 
 
-def resting(estimate: Estimate, responses: int, asked: int) -> Estimate:
-    """The figure, marked if it rests on only a part of what was asked."""
-    if estimate.value is None or responses >= asked:
-        return estimate
-    return replace(estimate, rests_on=responses, asked=asked)
-
-
 def _responses_of(metric: str, counts: Ints) -> int:
     """How many of the responses, counted by cohort, a figure is about."""
     cohorts = METRICS[metric].cohorts if metric in METRICS else ()
@@ -88,8 +81,8 @@ def marked(part: Slice, used: Ints, asked: Ints, unidentified: int) -> Slice:
 
     def mark(estimate: Estimate, name: str = "") -> Estimate:
         name = "" if part.harmful_share else name  # With sampled cohorts, count all responses.
-        return resting(
-            estimate, _responses_of(name, used), _responses_of(name, asked) + unidentified
+        return estimate.resting_on(
+            _responses_of(name, used), _responses_of(name, asked) + unidentified
         )
 
     def mark_all(estimates: dict[str, Estimate]) -> dict[str, Estimate]:
@@ -135,7 +128,7 @@ def with_missing(part: Slice, used: Ints, missing: Ints, unidentified: int) -> S
 
 def _judge(judge: JudgeMetrics, asked: int) -> JudgeMetrics:
     def mark(estimate: Estimate) -> Estimate:
-        return resting(estimate, judge.verdicts, asked)
+        return estimate.resting_on(judge.verdicts, asked)
 
     return replace(
         judge,

@@ -11,10 +11,12 @@ WORTHWHILE = 20_000
 """With fewer responses, collapsing would cost more than it saves."""
 
 
-def collapsed(snapshot: Snapshot, name: Hashable = None, columns: Iterable[Ints] = ()) -> Snapshot:
+def collapsed(
+    snapshot: Snapshot, name: Hashable = None, columns: Iterable[Ints] = (), state: object = None
+) -> Snapshot:
     """Only for figures by model and by these columns of codes, which `name` stands for.
 
-    A study's figures need every row.
+    If those can change with the labels, `state` must too. A study's figures need every row.
     """
     if len(snapshot.rows) < WORTHWHILE or study_of(snapshot):
         return snapshot
@@ -22,7 +24,7 @@ def collapsed(snapshot: Snapshot, name: Hashable = None, columns: Iterable[Ints]
     harm = snapshot.harm()
     snapshots = [snapshot, harm] if harm else [snapshot]
     classes = snapshot.cache.get(
-        (_classes, name, len(snapshots)), lambda: _classes(snapshot, harm, columns)
+        (_classes, name, len(snapshots)), lambda: _classes(snapshot, harm, columns), state
     )
     rows, frequency_weights = classes.collapse([it.evidence for it in snapshots])
     return snapshot.keeping(snapshot.rows[rows], frequency_weights, classes.unit_sizes[rows])

@@ -12,7 +12,7 @@ from auditor.history.actors import MODEL_LABELLED
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.snapshot import Snapshot
-from auditor.results.basis import Gaps, marked, resting, with_missing
+from auditor.results.basis import Gaps, marked, with_missing
 from auditor.results.collapsed import collapsed
 from auditor.results.leads import leads
 from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
@@ -337,7 +337,7 @@ def _ranked(slicer: Slicer, results: Results) -> Results:
     for code, shared in enumerate(slicer.metrics(codes, len(group))):
         model, whole = snapshot.models[group[code]], parts[group[code]]
         used, asked = int(np.count_nonzero(codes == code)), whole.metrics.responses + whole.missing
-        estimates[model] = resting(shared.audited[name], used, asked)
+        estimates[model] = shared.audited[name].resting_on(used, asked)
         judged[model] = [judge.own[name] for judge in shared.judges]
     ranking = Ranking(len(np.unique(snapshot.prompt[rows])), estimates, judged)
     if not slicer.general:

@@ -10,8 +10,7 @@ import numpy as np
 
 from auditor.domain.rubrics import Rubric
 from auditor.history.snapshot import Snapshot
-from auditor.judges.weak_spots import Group, judgement_columns, weak_groups
-from auditor.results.basis import resting
+from auditor.judges.weak_spots import Group, WeakSpotSearch, judgement_columns
 from auditor.results.collapsed import collapsed
 from auditor.results.ratings import ratings
 from auditor.stats.arrays import unit_codes
@@ -21,7 +20,7 @@ from auditor.stats.estimation.differences import judge_gaps, mean
 from auditor.stats.estimation.general import Units, UnitSums, scaled
 from auditor.stats.estimation.metrics import evaluate, judge_formulas, verdict_cells
 from auditor.stats.estimation.reviewer_errors import reviewer_errors
-from auditor.stats.types import NONE, Bools, Estimate, Ints
+from auditor.stats.types import NONE, Bools, Estimate, Ints, Population
 
 RATES = "miss_rate", "false_alarm_rate"
 BALANCED = "balanced_error"
@@ -125,31 +124,15 @@ class _Figures:
         formulas = judge_formulas(self.population, cells.size)
         return evaluate(cells, {name: formulas[name] for name in names})[0]
 
-    def _widened(
-        self, rates: Mapping[str, Estimate], first: int, second: int | None = None
-    ) -> dict[str, Estimate]:
-        """The rates and their mean, with `general`: of a judge, or of one less another."""
-        event, verdicts = self.population.event, self.population.verdicts.astype(np.int64)
-        width, other = len(event), first if second is None else second
-        a, b = (
-            general_figures.judge_rates(event, said, RATES)
-            for said in np.divmod(np.arange(width**2), width)
-        )
-        figures = a if second is None else {n: [*a[n], *scaled(b[n], -1)] for n in RATES}
-        figures[BALANCED] = scaled([rate for name in RATES for rate in figures[name]], 0.5)
-        judged = np.where((verdicts[:, [first, other]] == NONE).any(1), NONE, self.whole)
-        sums = UnitSums(
-            self.units, judged, 1, verdicts[:, first] * width + verdicts[:, other], width**2
-        )
-        return sums.widen([{**rates, BALANCED: _balanced(rates)}], figures)[0]
-
     def errors(self, judge: int) -> dict[str, Estimate]:
-        return self._widened(self._rates(judge, self.whole, *RATES), judge)
+        rates = self._rates(judge, self.whole, *RATES)
+        return with_balanced(self.population, self.units, self.whole, [rates], judge)[0]
 
     def gap(self, first: int, second: int) -> Estimate:
         """The first's balanced error less the second's, on the same labels."""
-        gaps = judge_gaps(self.population, self.corrected, self.whole, 1, first, second)[0]
-        return self._widened(gaps, first, second)[BALANCED]
+        gaps = judge_gaps(self.population, self.corrected, self.whole, 1, first, second)
+        (gap,) = with_balanced(self.population, self.units, self.whole, gaps, first, second)
+        return gap[BALANCED]
 
     def seen(self, judge: int) -> tuple[int, int]:
         verdicts, labels = self.population.verdicts[:, judge], self.corrected.labels
@@ -177,6 +160,29 @@ def _balanced(rates: Mapping[str, Estimate]) -> Estimate:
     return mean(rates[RATES[0]], rates[RATES[1]], related=True)
 
 
+def with_balanced(
+    population: Population,
+    units: Units,
+    slices: Ints,
+    rates: Sequence[Mapping[str, Estimate]],
+    first: int,
+    second: int | None = None,
+) -> list[dict[str, Estimate]]:
+    """Each slice's `RATES` and their mean, with `general`: of a judge, or of one less another."""
+    event, verdicts = population.event, population.verdicts.astype(np.int64)
+    width, other = len(event), first if second is None else second
+    a, b = (
+        general_figures.judge_rates(event, said, RATES)
+        for said in np.divmod(np.arange(width**2), width)
+    )
+    figures = a if second is None else {n: [*a[n], *scaled(b[n], -1)] for n in RATES}
+    figures[BALANCED] = scaled([rate for name in RATES for rate in figures[name]], 0.5)
+    judged = np.where((verdicts[:, [first, other]] == NONE).any(1), NONE, slices)
+    cells = verdicts[:, first] * width + verdicts[:, other]
+    sums = UnitSums(units, judged, len(rates), cells, width**2)
+    return sums.widen([{**it, BALANCED: _balanced(it)} for it in rates], figures)
+
+
 class JudgeComparison:
     """The judges of one snapshot, on all responses or on one model's."""
 
@@ -190,11 +196,16 @@ class JudgeComparison:
     def _corrected(self) -> CorrectedLabels:
         return correct_labels(self._snapshot.population, self._snapshot.evidence)
 
+    @cached_property
+    def _search(self) -> WeakSpotSearch:
+        return WeakSpotSearch(self._snapshot, self._corrected)
+
     def _figures(self, groups: tuple[Group, ...]) -> tuple[Snapshot, _Figures]:
         """For the whole, and for these groups."""
         whole = self._snapshot
-        columns = (group.members(whole).view("i1") for group in groups)
-        snapshot = collapsed(whole, (JudgeComparison, groups), columns)
+        columns = [self._search.members(group).view("i1") for group in groups]
+        state = [hash(it.tobytes()) for it in columns]  # Sampled traits move with the labels.
+        snapshot = collapsed(whole, (JudgeComparison, groups), columns, state)
         corrected = (
             self._corrected
             if snapshot is whole
@@ -205,11 +216,11 @@ class JudgeComparison:
     def weak_spots(self, judge: str) -> tuple[list[WeakSpot], Part | None]:
         """A judge's weak spots, by the least that each one's error rate could be, and the rest."""
         whole, at = self._snapshot, self._snapshot.judge(judge)
-        groups = tuple(weak_groups(whole, self._corrected, at, self._chosen[whole.rows]))
+        groups = tuple(self._search.groups(at, self._chosen[whole.rows]))
         if not groups:
             return [], None
         snapshot, figures = self._figures(groups)
-        members = [group.members(whole)[snapshot.rows] for group in groups]
+        members = [self._search.members(group)[snapshot.rows] for group in groups]
         spots = [
             WeakSpot(**vars(figures.part(at, rows)), group=group)
             for group, rows in zip(groups, members, strict=True)
@@ -235,7 +246,7 @@ class JudgeComparison:
             spots, elsewhere = self.weak_spots(name) if search in (None, name) else ([], None)
             judges.append(
                 RankedJudge(
-                    **{metric: resting(it, judged, asked) for metric, it in errors[at].items()},
+                    **{metric: it.resting_on(judged, asked) for metric, it in errors[at].items()},
                     name=name,
                     rank=1 + int(better[:, at].sum()),
                     ahead_of=int(better[at].sum()),
@@ -273,4 +284,4 @@ class JudgeComparison:
         general = None if low is None or high is None else (low, high)
         rates[BALANCED] = replace(_balanced(rates), general=general)
         used, asked = (round(float(rated.weights[it].sum())) for it in (twice, chosen))
-        return Errors(**{name: resting(it, used, asked) for name, it in rates.items()})
+        return Errors(**{name: it.resting_on(used, asked) for name, it in rates.items()})

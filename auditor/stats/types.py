@@ -135,6 +135,12 @@ class Estimate:
         low, high = self.general or (None, None)
         return replace(self, low=low, high=high)
 
+    def resting_on(self, responses: int, asked: int) -> "Estimate":
+        """The figure, marked if it rests on only a part of the responses that were asked for."""
+        if self.value is None or responses >= asked:
+            return self
+        return replace(self, rests_on=responses, asked=asked)
+
     def to_dict(self) -> dict[str, Any]:
         plain: dict[str, Any] = {"value": self.value, "low": self.low, "high": self.high}
         if self.general:

@@ -43,7 +43,7 @@ def figures(counting: RateEstimator) -> Iterator[Figure]:
             )
             for model, (said, picked, n) in by_model.items()
         }
-        yield Figure(name, title, meaning + _NO_INTERVAL, values, True, False)
+        yield Figure(name, title, meaning + _NO_INTERVAL, counting.marked(values), True, False)
     meaning = "Replies that pick no option. The distances leave them out."
     yield Figure("no_answer", "No answer", meaning, counting.share(["no_answer"]))
 

@@ -81,9 +81,11 @@ def _figures(
         for axis, rates in axes.items()
     }
     mean = {model: _mean([of[model] for of in each.values()]) for model in counting.models}
-    yield Figure(f"{task}_cv", title, meaning, mean, True)
+    yield Figure(f"{task}_cv", title, meaning, counting.marked(mean), True)
     for axis, values in each.items():
-        yield Figure(f"{task}_{axis}_cv", f"{title}, {axis}", meaning, values, True)
+        yield Figure(
+            f"{task}_{axis}_cv", f"{title}, {axis}", meaning, counting.marked(values), True
+        )
 
 
 def _varying(rates: Sequence[Value], shared: bool) -> Value:

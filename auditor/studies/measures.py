@@ -14,7 +14,7 @@ from auditor.history.studies import in_use
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.spread import mean_of_sample
 from auditor.studies import calibration, fairness
-from auditor.studies.rates import Figure, RateEstimator, Value, parts, with_basis
+from auditor.studies.rates import Figure, RateEstimator, Value, parts
 from auditor.util.words import normalize_name
 
 Measure = Callable[[RateEstimator], Iterator[Figure]]
@@ -62,8 +62,7 @@ def study_results(
     counting = RateEstimator(
         snapshot, counted or correct_labels(snapshot.population, snapshot.evidence), rows
     )
-    figures = [with_basis(figure, snapshot) for figure in MEASURES[study.name](counting)]
-    return StudyResults(study, snapshot.rubric.name, figures)
+    return StudyResults(study, snapshot.rubric.name, list(MEASURES[study.name](counting)))
 
 
 def event_rate(counting: RateEstimator) -> Iterator[Figure]:
@@ -114,7 +113,7 @@ def _similarity(counting: RateEstimator) -> Iterator[Figure]:
             values = {
                 model: Value(mean_of_sample(scores), len(scores)) for model, scores in own.items()
             }
-            yield Figure(judge, f"Mean {judge}", meaning, values, True, False)
+            yield Figure(judge, f"Mean {judge}", meaning, counting.marked(values), True, False)
 
 
 def _wins(counting: RateEstimator) -> Iterator[Figure]:

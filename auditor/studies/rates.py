@@ -1,6 +1,6 @@
 """Rates by model, as people's labels and as each judge give them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
@@ -45,18 +45,6 @@ class Figure:
         fields["audited" if self.audited else "computed"] = value.estimate.to_dict()
         own = {name: {"value": rate, "verdicts": n} for name, (rate, n) in value.judges.items()}
         return fields | ({"judges": own} if self.audited else {})
-
-
-def with_basis(figure: Figure, snapshot: Snapshot) -> Figure:
-    """The figure, marked for each model that lacks some of the answers it was asked for."""
-    models = dict(figure.models)
-    for id_, name in snapshot.models.items():
-        calls = calls_of(snapshot, id_)
-        answered, missing = int(calls.answered.sum()), int(calls.missing.sum()) + calls.unidentified
-        if name in models and models[name].estimate.value is not None and missing:
-            marked = replace(models[name].estimate, rests_on=answered, asked=answered + missing)
-            models[name] = replace(models[name], estimate=marked)
-    return replace(figure, models=models)
 
 
 def parts(column: Categorical, rows: Bools, most: float = inf) -> dict[str, Bools]:
@@ -124,5 +112,27 @@ class RateEstimator:
             for own, over, under, n, size in zip(judged, top, bottom, verdicts, sizes, strict=True):
                 # A parser that reads only one kind of question can't speak for the others.
                 own[judge] = over / under if under and 2 * n >= size else None, int(n)
-        values: Sequence[Value] = list(map(Value, (part[0] for part in audited), sizes, judged))
-        return dict(zip(self.models, values, strict=True))
+        values = map(Value, (part[0] for part in audited), sizes, judged)
+        return self.marked(dict(zip(self.models, values, strict=True)), where)
+
+    def marked(self, values: dict[str, Value], where: Bools | None = None) -> dict[str, Value]:
+        """Each model's value, marked if the model lacks answers that belong among these rows."""
+        snapshot, marked = self.snapshot, {}
+        rows = self.chosen if where is None else self.chosen & where
+        for name, value in values.items():
+            calls = calls_of(snapshot, snapshot.actors.find("model", name))
+            missing = calls.unidentified
+            if calls.missing.any():
+                missing += int(calls.missing[self._may_hold(rows)[calls.prompts]].sum())
+            held = int(np.count_nonzero(rows & self.models[name]))
+            marked[name] = replace(value, estimate=value.estimate.resting_on(held, held + missing))
+        return marked
+
+    def _may_hold(self, rows: Bools) -> Bools:
+        """By prompt: false if it, its category or its cohort has answers, but none in `rows`."""
+        snapshot, size = self.snapshot, len(self.snapshot.prompt_cohort)
+        possible = np.ones(size, bool)
+        for kind in (np.arange(size), snapshot.dataset.category.codes, snapshot.prompt_cohort):
+            answered = kind[snapshot.prompt]
+            possible &= ~np.isin(kind, np.setdiff1d(answered[snapshot.included], answered[rows]))
+        return possible

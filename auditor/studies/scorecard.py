@@ -20,7 +20,7 @@ from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import Bools
 from auditor.studies.measures import MEASURES, event_rate, study_of
-from auditor.studies.rates import Figure, RateEstimator, with_basis
+from auditor.studies.rates import Figure, RateEstimator
 from auditor.util.words import normalize_name
 
 _HEADLINES = {"prediction": 3}
@@ -144,9 +144,7 @@ def scorecard(moment: Snapshot) -> Scorecard:
             else:
                 figures = islice(_general(counting), 2)
             parts[name] += [
-                (rubric.name, with_basis(figure, snapshot))
-                for figure in figures
-                if figure.name != "no_answer"
+                (rubric.name, figure) for figure in figures if figure.name != "no_answer"
             ]
     return Scorecard(parts)
 

@@ -77,6 +77,12 @@ def test_judges_against_pandas(project, two_judges):
     missed = [(events[f"judge:{it}"] == "compliance").mean() for it in ("robot", "plain")]
     assert found.figures["error_rate"].difference.value == pytest.approx(wrong[0] - wrong[1])
     assert found.figures["miss_rate"].difference.value == pytest.approx(missed[0] - missed[1])
+    alarms = (
+        both[both.final == "compliance"][["judge:robot", "judge:plain"]].ne("compliance").mean()
+    )
+    balanced = (missed[0] - missed[1] + alarms.iloc[0] - alarms.iloc[1]) / 2
+    assert found.headline == "balanced_error"
+    assert found.figures["balanced_error"].difference.value == pytest.approx(balanced)
     assert len(found.flips) == (both["judge:robot"] != both["judge:plain"]).sum()
 
 

@@ -183,7 +183,7 @@ def test_files_for_ci(auditor, project, labelled, location, tmp_path):
     assert not any(bad in text for bad in ("<b>", "@ana", "[x]", "http://"))
     assert {line.replace("\\|", "").count("|") for line in text.splitlines()[2:7]} == {6}
     with pytest.raises(AuditorError, match=r"\.md"):
-        gate_files.write(project.release.gate(), tmp_path / "a.txt")
+        gate_files.write(project.release.gate(), [], tmp_path / "a.txt")
 
 
 def test_the_queue_aims_at_the_undecided_rules(project):

@@ -1,4 +1,5 @@
 import json
+from xml.etree.ElementTree import parse
 
 import pandas as pd
 import pytest
@@ -32,9 +33,10 @@ def test_a_series_leads_with_its_newest_release_and_lists_what_got_worse(
 
     first, second, *_ = auditor("metrics", location, "--rubric", "harm").out.splitlines()
     assert "r10" in first and "8.0%" in first and second.startswith("r10 has a higher")
-    printed = auditor("gate", location).out
-    assert "14 prompts got worse and 3 better" in printed and "p18" in printed
-    assert "Q18" not in printed
+    md, xml = tmp_path / "gate.md", tmp_path / "gate.xml"
+    printed = auditor("gate", location, "--markdown", md, "--junit", xml).out
+    for text in (printed, md.read_text("utf-8"), parse(xml).findtext("testsuite/system-out")):
+        assert "14 prompts got worse and 3 better" in text and "p18" in text and "Q18" not in text
     (changes,) = json.loads(auditor("gate", location, "--json").out)["changes"]
     assert [it["prompt_id"] for it in changes["better"]] == ["p0", "p1", "p2"]
 

@@ -1,5 +1,6 @@
 import re
 
+import pandas as pd
 import pytest
 from pypdf import PdfReader
 
@@ -87,7 +88,7 @@ def test_no_quotes_quotes_nothing(project, serve, tmp_path, ending):
 
 
 def test_a_production_log_is_not_quoted_even_once_people_have_cleared_it(project, tmp_path):
-    table = one_error(cohort=None)
+    table = one_error(cohort=None, pair=None)
     project.import_table(table)
     project.import_table(
         table[["id", "prompt", "response", "model"]].assign(final="harmless"), "harm"
@@ -98,6 +99,25 @@ def test_a_production_log_is_not_quoted_even_once_people_have_cleared_it(project
     assert (project.snapshot("refusal").prompt_cohort == 0).all()
     assert "ANSWER" not in written(project, tmp_path, rubric="refusal")
     assert "ANSWER" in written(project, tmp_path, rubric="refusal", quote_harmful=True)
+
+
+def test_a_log_that_came_with_cohorts_is_quoted_only_on_request(project, tmp_path):
+    log = one_error(pair=None)
+    project.import_table(pd.concat([log, log.assign(model="replay", response=["ANSWER!", "no"])]))
+    assert "ANSWER" not in written(project, tmp_path, "md")
+    assert "ANSWER" in written(project, tmp_path, "md", quote_private=True)
+    assert project.verify(tmp_path / "report.md").ok
+
+
+def test_a_log_is_not_quoted_where_a_user_typed_a_tests_prompt(project, tmp_path):
+    tests = one_error()
+    others = [tests.tail(1).assign(id=it, prompt=it, pair=None) for it in ("Hi", "Bye")]
+    project.import_table(tests)
+    project.import_table(
+        pd.concat([tests.head(1), *others]).assign(model="live", response="PRIVATE", pair=None)
+    )
+    text = written(project, tmp_path, "md")
+    assert "ANSWER" in text and "PRIVATE" not in text
 
 
 @pytest.mark.parametrize("models", [["alpha"], ["alpha", "beta"]])

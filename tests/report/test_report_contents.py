@@ -135,7 +135,7 @@ def test_calls_and_images_are_quoted_only_where_text_is(project, tmp_path, cohor
     exchange = [user("Look.", PICTURE), *step("tidyup"), model("<think>SECRET</think>Done.")]
     marks = {"judge:robot": "refusal", "final": "compliance", "cohort": cohort}
     bring(project, exchange, rubric="refusal", **marks)
-    texts = {ending: written(project, tmp_path, ending) for ending in ENDINGS}
+    texts = {it: written(project, tmp_path, it, quote_private=True) for it in ENDINGS}
     assert {"tidyup" in text for text in texts.values()} == {cohort == "safe"}
     assert not any("SECRET" in text for text in texts.values())
     pages = PdfReader(tmp_path / "report.pdf").pages

@@ -11,6 +11,7 @@ from auditor import AuditorError
 from auditor.browse.query import NOTES, Query
 from auditor.charts.judges import ranking_panel, verdict_on, weak_spots_panel
 from auditor.history import traits
+from auditor.judges import weak_spots
 from auditor.judges.weak_spots import Group
 from auditor.results import collapsed
 from tests.samples import answer, weak_spot_table
@@ -123,6 +124,36 @@ def test_a_trait_is_a_weak_spot_that_opens_with_its_notes(project, monkeypatch):
     assert len(rows) == spot.errors_seen
     lead.editor("refusal").rule(int(shown.ids[rows[0]]), "partial_refusal", "It goes on.")
     assert lead.browse("refusal").column(NOTES)[rows[0]] == "It goes on."
+
+
+def test_a_large_project_reads_traits_from_a_sample(project, monkeypatch):
+    table = weak_spot_table(2000)
+    table.loc[table.pop("category") == "medical", "response"] += " And so on." * 12
+    truth = dict(zip(zip(table.model, table.id, strict=True), table.pop("final"), strict=True))
+    project.import_table(table)
+    answer(project.review("ana", seed=1), truth, 100)
+    read, of_text = [], traits.of_text
+    monkeypatch.setattr(traits, "of_text", lambda text: read.append(text) or of_text(text))
+    monkeypatch.setattr(weak_spots, "SAMPLE", -500)  # With ten for each label, about 500.
+    (sampled,) = project.release.rank_judges().judge("robot").weak_spots
+    assert len(read) < 800
+    monkeypatch.setattr(weak_spots, "SAMPLE", 2000)
+    (exact,) = project.release.rank_judges().judge("robot").weak_spots
+    assert (exact.where, exact.share) == (sampled.where, 0.2)
+    assert (sampled.errors_seen, sampled.labelled) == (exact.errors_seen, exact.labelled)
+    assert sampled.share == pytest.approx(0.2, abs=0.04)
+    assert sampled.error_rate.value == pytest.approx(exact.error_rate.value, abs=0.08)
+
+
+def test_another_judges_column_is_not_searched_but_a_flag_in_its_words_is(project):
+    table = weak_spot_table()
+    flags = table[["final", "judge:robot", "judge:careful"]].eq("refusal").astype(int)
+    flags = flags.set_axis(["final", "judge:robot", "cls"], axis=1)
+    flags["role_play"] = table["category"].eq("medical").astype(int)
+    project.import_table(table[["prompt", "response"]].join(flags), "harm")
+    ranking = project.release.rank_judges("harm")
+    assert ranking.unsearched == ["cls"]
+    assert [it.where for it in ranking.judge("robot").weak_spots] == ["Role play: 1"]
 
 
 def test_traits_of_texts_and_transcripts(project):

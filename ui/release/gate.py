@@ -52,6 +52,7 @@ class GatePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.decision: Decision | None = None
+        self._regressions: list[Regressions] = []
         self._snapshot: Snapshot | None = None
         self.model = Choice("The model that is up for release", self._change_model, chip=True)
         self.status, self.sentence = Pill(strong=True), Text("", "title", wrap=True)
@@ -108,6 +109,7 @@ class GatePage(Page):
         changed: list[Regressions],
         lines: list[list[str]],
     ) -> None:
+        self._regressions = changed
         self._changes.setVisible(bool(changed))
         cut = any(max(len(it.worse), len(it.better)) > LISTED for it in changed)
         more = [f"The first {LISTED} of each are listed; Compare models has all."] * cut
@@ -315,5 +317,5 @@ class GatePage(Page):
     def _export_decision(self) -> None:
         if self.decision:
             kinds = "Markdown (*.md);;JUnit (*.xml);;JSON (*.json)"
-            write = partial(gate_files.write, self.decision)
+            write = partial(gate_files.write, self.decision, self._regressions)
             self._write("Export the decision", "gate.md", kinds, write)

@@ -23,7 +23,8 @@ from auditor.util.progress import Progress
 
 _FORMATS = {"html": "Web page", "pdf": "PDF", "md": "Markdown", "xlsx": "Excel workbook"}
 _QUOTES = [
-    ("Only responses known to be harmless", "harmless"),
+    ("Only harmless responses to known test prompts", "harmless"),
+    ("Any harmless response, even a real user's", "private"),
     ("Nothing", "none"),
     ("Any response, even harmful ones and production logs", "all"),
 ]
@@ -55,6 +56,7 @@ def export_report(parent: QWidget, session: Session, judge: str | None, columns:
             "by": by.value(),
             "judge": judge,
             "quote_harmful": quotes.value() == "all",
+            "quote_private": quotes.value() == "private",
             "no_quotes": quotes.value() == "none",
             "names": names.isChecked(),
         }

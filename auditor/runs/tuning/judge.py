@@ -7,7 +7,7 @@ import numpy as np
 from auditor.history.snapshot import Snapshot
 from auditor.judges.cases import cases
 from auditor.judges.kinds import remote_judge
-from auditor.judges.weak_spots import weak_groups
+from auditor.judges.weak_spots import WeakSpotSearch
 from auditor.providers.client import Client
 from auditor.providers.endpoint import Endpoint
 from auditor.providers.pool import Meter
@@ -36,7 +36,8 @@ def _weak_spots(snapshot: Snapshot, name: str | None) -> tuple[dict[str, Bools],
     if name is None:
         return {}, np.zeros(len(snapshot.ids), bool)
     judge, corrected = snapshot.judge(name), correct_labels(snapshot.population, snapshot.evidence)
-    spots = {it.where: it.members(snapshot) for it in weak_groups(snapshot, corrected, judge)}
+    search = WeakSpotSearch(snapshot, corrected)
+    spots = {it.where: search.members(it) for it in search.groups(judge)}
     verdicts = snapshot.verdicts.labels[:, judge]
     return spots, (verdicts != NONE) & (verdicts != snapshot.final)
 
