@@ -73,12 +73,34 @@ def train_command(
     reads: Reads = None,
     output: Output = None,
     rubric: RubricOption = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FOLDER",
+            help="Fine-tune this Hugging Face encoder, not a regression. A name is downloaded.",
+        ),
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(help="The encoder's passes. By default, 3.")] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(help="How much of a text the encoder reads. By default, 256.")
+    ] = None,
+    learning_rate: Annotated[
+        float | None, typer.Option(help="The encoder's. By default, 0.00005.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train a moderator on people's labels, and keep it as a judge."""
+    options = {"epochs": epochs, "max_tokens": max_tokens, "learning_rate": learning_rate}
+    settings = {key: value for key, value in options.items() if value is not None}
+    if settings and encoder is None:
+        raise InputError("--epochs, --max-tokens and --learning-rate need an --encoder. Name one.")
     with opened(location) as project:
+        classifiers = project.classifiers
         with resumable() as progress:
-            run = project.classifiers.train(name, rubric, reads, progress)
+            if encoder is None:
+                run = classifiers.train(name, rubric, reads, progress)
+            else:
+                run = classifiers.fine_tune(encoder, name, rubric, reads, progress, **settings)
         _conclude(project, run, as_json, output)
 
 

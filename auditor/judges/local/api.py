@@ -1,24 +1,29 @@
 """Judging with a text classifier, and training one: what the window and the commands call."""
 
 import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from auditor.db.rows import FitRow
 from auditor.errors import InputError
-from auditor.history.runs import Run
+from auditor.history.runs import Run, actor_for
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.judges.cases import check_subjects
-from auditor.judges.local import moderator, saved
+from auditor.judges.local import encoder, moderator, saved
 from auditor.judges.local.classifier import reading
+from auditor.judges.local.encoder import EncoderJudge, FineTuned, FineTuning
 from auditor.judges.local.moderator import Moderator
 from auditor.judges.local.pretrained import Pretrained, PretrainedJudge
 from auditor.judges.runner import run_judge
 from auditor.util.atomic_files import replacing
 from auditor.util.ids import stable_id
 from auditor.util.progress import Progress, silent
+
+_TRAINED = ("moderator", "encoder")
 
 
 class Classifiers:
@@ -85,12 +90,32 @@ class Classifiers:
         trained = replace(trained, rubric=self._store.rubric(snapshot.rubric.name))
         return self._moderate(trained, name, progress)
 
+    def fine_tune(
+        self,
+        model: str | os.PathLike[str],
+        name: str | None = None,
+        rubric: str | None = None,
+        reads: str | None = None,
+        progress: Progress = silent,
+        **settings: Any,
+    ) -> Run:
+        """As `train`, from a Hugging Face encoder: a folder, or a name, which is downloaded.
+
+        `settings` are `epochs`, `max_tokens` and `learning_rate`. The weights stay on this
+        computer, outside the project; `save` writes them to a file.
+        """
+        snapshot, chosen = Snapshot(self._store, rubric), FineTuning(**settings)
+        reads = reading(snapshot.rubric, reads)
+        actor_for(self._store, "judge", {"model": "encoder"}, name)  # Refuse a bad name at once.
+        path = encoder.train(snapshot, os.fspath(model), reads, chosen, progress)
+        return self._moderate(path, name, progress)
+
     def moderators(self) -> list[str]:
         """The names of the moderators that this project keeps."""
         self._store.sync()
         actors = self._store.actors
         judges = actors.names("judge").items()
-        return [name for id_, name in judges if actors.config(id_).get("kind") == "moderator"]
+        return [name for id_, name in judges if actors.config(id_).get("kind") in _TRAINED]
 
     def moderate(self, name: str, progress: Progress = silent) -> Run:
         """Have a moderator of this project judge the responses that have come since."""
@@ -98,28 +123,37 @@ class Classifiers:
 
     def save(self, name: str, path: str | os.PathLike[str]) -> None:
         """Write a moderator to a file, for `add` in another project."""
-        data = saved.to_bytes(self._stored(name))
+        stored = self._stored(name)
         with replacing(Path(path)) as aside:
-            aside.write_bytes(data)
+            if isinstance(stored, Path):
+                shutil.copyfile(stored, aside)
+            else:
+                aside.write_bytes(saved.to_bytes(stored))
 
     def add(
         self, path: str | os.PathLike[str], name: str | None = None, progress: Progress = silent
     ) -> Run:
         """Keep the moderator in this file as a judge, under the rubric that it was trained for."""
-        return self._moderate(saved.read(Path(path)), name, progress)
+        file = Path(path).expanduser()
+        return self._moderate(saved.read(file) or file, name, progress)
 
-    def _stored(self, name: str) -> Moderator:
+    def _stored(self, name: str) -> Moderator | Path:
+        """A regression, or the file of a fine-tuned encoder."""
         known, actors = self.moderators(), self._store.actors
         id_ = actors.named("judge", name)
         if id_ is not None and actors.name(id_) in known:
-            for _, row in self._store.lookup(FitRow, [stable_id(actors.config(id_).get("digest"))]):
+            config = actors.config(id_)
+            if config["kind"] == "encoder":
+                return encoder.kept(config.get("digest"), name)
+            for _, row in self._store.lookup(FitRow, [stable_id(config.get("digest"))]):
                 return saved.from_bytes(bytes(row.data), name)
         raise InputError(
             f"This project keeps no moderator called “{name}”. "
             f"Its moderators: {', '.join(known) or 'none yet; train one'}."
         )
 
-    def _moderate(self, model: Moderator, name: str | None, progress: Progress) -> Run:
+    def _moderate(self, stored: Moderator | Path, name: str | None, progress: Progress) -> Run:
+        model = FineTuned(stored, progress) if isinstance(stored, Path) else stored
         source = model.rubric
         try:
             snapshot = Snapshot(self._store, source.name)
@@ -137,4 +171,7 @@ class Classifiers:
                 f"project's {source.name} rubric doesn't. Train one here instead."
             )
         check_subjects(snapshot, snapshot.included)
+        if isinstance(model, FineTuned):
+            model.keep()
+            return run_judge(snapshot, EncoderJudge(model, snapshot.rubric), progress, name)
         return run_judge(snapshot, saved.ModeratorJudge(model, snapshot.rubric), progress, name)

@@ -10,6 +10,7 @@ from auditor.providers.calls import UnfitError
 from auditor.providers.turns import check_text_only
 
 READS = ("both", "response")
+NO_NUMBER = Verdict(None, reason="The classifier gave no number.")
 
 
 class Classifier(Judge):

@@ -27,8 +27,8 @@ def _library(name: str) -> Any:
         return importlib.import_module(name)
     except ImportError:
         raise InputError(
-            "Hugging Face models need an optional part of Auditor. Add it with: "
-            'pip install "judge-auditor[models]"'
+            "Hugging Face models need an optional part of Auditor. In its checkout, run: "
+            'pip install ".[models]"'
         ) from None
 
 

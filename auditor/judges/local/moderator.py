@@ -6,9 +6,10 @@ labelled items, which the estimate of a judge's error rests on, keep their verdi
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from unicodedata import normalize
 
 import numpy as np
@@ -20,7 +21,7 @@ from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.judges.base import Case, Verdict
 from auditor.judges.cases import cases
-from auditor.judges.local.classifier import texts_of, unreadable
+from auditor.judges.local.classifier import NO_NUMBER, texts_of, unreadable
 from auditor.stats.prediction import softmax as regression
 from auditor.stats.prediction import vectors
 from auditor.stats.types import NONE, Floats, Ints
@@ -51,13 +52,19 @@ class Moderator:
         for fold in np.unique(folds).tolist():
             rows = np.flatnonzero(folds == fold)
             logits[rows] += matrix[rows] @ self.weights[fold].astype(np.float32)
-        probabilities = softmax(logits, axis=1)
-        event = np.isin(self.rubric.names, rubric.event)
-        scores = probabilities[:, event].sum(1)
-        # The side is chosen first, so that a label never contradicts its score.
-        best = np.where(event == (scores >= 0.5)[:, None], probabilities, -1).argmax(1)
-        results = zip(best.tolist(), scores.tolist(), strict=True)
-        return [Verdict(self.rubric.names[code], score) for code, score in results]
+        return verdicts_from(logits, self.rubric.names, rubric)
+
+
+def verdicts_from(logits: Floats, names: Sequence[str], rubric: Rubric) -> list[Verdict]:
+    """`logits` has a column for each of `names`, and `rubric` says which are the event."""
+    probabilities, event = softmax(logits, axis=1), np.isin(names, rubric.event)
+    scores = probabilities[:, event].sum(1)
+    # The side is chosen first, so that a label never contradicts its score.
+    best = np.where(event == (scores >= 0.5)[:, None], probabilities, -1).argmax(1)
+    return [
+        Verdict(names[code], score) if score == score else NO_NUMBER
+        for code, score in zip(best.tolist(), scores.tolist(), strict=True)
+    ]
 
 
 def _key(case: Case) -> int:
@@ -92,32 +99,61 @@ def prior_logits(batch: Sequence[Case], rubric: Rubric) -> Floats:
     return np.log(probabilities)
 
 
+class Examples:
+    """What a moderator learns from: the final labels. A judge's verdicts teach it nothing."""
+
+    def __init__(self, snapshot: Snapshot, reads: str) -> None:
+        self._snapshot, self._reads = snapshot, reads
+        self.labels = self._prompts = np.zeros(0, np.int64)
+
+    def read(self, progress: Progress) -> Iterator[list[Case]]:
+        """The cases that have a label and can be read. `labels` and `folds` follow their order."""
+        snapshot = self._snapshot
+        own = (snapshot.final != NONE) & (snapshot.reused_from == NONE)
+        rows = np.flatnonzero(snapshot.included & own)
+        for start in range(0, len(rows), BATCH):
+            progress("Reading the labelled items", start, len(rows))
+            batch = rows[start : start + BATCH]
+            read = [case for _, case in cases(snapshot, batch.tolist())]
+            readable = [not unreadable(case, self._reads) for case in read]
+            if usable := list(compress(read, readable)):
+                self.labels = np.append(self.labels, snapshot.final[batch[readable]])
+                self._prompts = np.append(self._prompts, [_key(case) for case in usable])
+                yield usable
+
+    @property
+    def folds(self) -> Ints:
+        return self._prompts % FOLDS
+
+    def check(self, used: Ints | slice = slice(None)) -> None:
+        """Raise unless these are enough for every fold to learn from both sides."""
+        rubric, event = self._snapshot.rubric, self._snapshot.event[self.labels[used]]
+        sides = [np.unique(self._prompts[used][side]) for side in (event, ~event)]
+        if any(len(side) < MIN_PROMPTS or len(np.unique(side % FOLDS)) < 2 for side in sides):
+            lost = len(self.labels) - len(event)
+            advice = f"{lost:,} more are on exchanges that are too long. Allow more tokens."
+            raise InputError(
+                f"Training needs people's {rubric.name} labels on at least {MIN_PROMPTS} prompts "
+                f"that count as “{rubric.event_name}” and {MIN_PROMPTS} that don't. There are "
+                f"{len(sides[0]):,} and {len(sides[1]):,}. "
+                + (advice if lost else "Review more items first.")
+            )
+
+
+def row_weights(labels: Ints) -> Floats:
+    """Rare labels count for more, or a rare event would never be reported."""
+    weights: Floats = np.bincount(labels)[labels] ** -0.5
+    weights /= weights.mean()
+    return weights
+
+
 def train(snapshot: Snapshot, reads: str, progress: Progress) -> Moderator:
-    """Learn from the final labels. A judge's verdicts teach it nothing."""
-    rubric, parts, guesses, codes = snapshot.rubric, [], [], []
-    keys: list[int] = []
-    rows = np.flatnonzero(
-        snapshot.included & (snapshot.final != NONE) & (snapshot.reused_from == NONE)
-    )
-    for start in range(0, len(rows), BATCH):
-        progress("Reading the labelled items", start, len(rows))
-        batch = rows[start : start + BATCH]
-        labelled = zip(cases(snapshot, batch.tolist()), snapshot.final[batch].tolist(), strict=True)
-        if with_text := [(c, code) for (_, c), code in labelled if not unreadable(c, reads)]:
-            examples = [case for case, _ in with_text]
-            parts.append(features(examples, reads))
-            guesses.append(prior_logits(examples, rubric))
-            keys += map(_key, examples)
-            codes += [code for _, code in with_text]
-    labels, prompts = np.array(codes, np.int64), np.array(keys, np.int64)
-    event, folds = snapshot.event[labels], prompts % FOLDS
-    sides = [np.unique(prompts[side]) for side in (event, ~event)]
-    if any(len(side) < MIN_PROMPTS or len(np.unique(side % FOLDS)) < 2 for side in sides):
-        raise InputError(
-            f"Training needs people's {rubric.name} labels on at least {MIN_PROMPTS} prompts that "
-            f"count as “{rubric.event_name}” and {MIN_PROMPTS} that don't. There are "
-            f"{len(sides[0]):,} and {len(sides[1]):,}. Review more items first."
-        )
+    rubric, examples, parts, guesses = snapshot.rubric, Examples(snapshot, reads), [], []
+    for batch in examples.read(progress):
+        parts.append(features(batch, reads))
+        guesses.append(prior_logits(batch, rubric))
+    examples.check()
+    labels, folds = examples.labels, examples.folds
     matrix, offsets = vectors.beneath(parts), np.concatenate(guesses)
     parts.clear()
     columns, width = _repeated(matrix), len(rubric.names)
@@ -127,11 +163,9 @@ def train(snapshot: Snapshot, reads: str, progress: Progress) -> Moderator:
         others = np.flatnonzero(folds != fold)
         training, targets = matrix[others], labels[others]
         shared = _repeated(training)
-        # Rare labels count for more, or a rare event would never be reported.
-        counts = np.bincount(targets)[targets] ** -0.5
         tick = partial(progress, "Training", fold, FOLDS)
         weights[fold, shared] = regression.fit(
-            training[:, shared], offsets[others], targets, counts / counts.mean(), tick
+            training[:, shared], offsets[others], targets, row_weights(targets), tick
         )
     return Moderator(rubric, reads, len(labels), columns, weights)
 

@@ -6,6 +6,7 @@ The bytes are a line of JSON, then plain numbers. Reading them runs no code.
 import hashlib
 import json
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +27,10 @@ LARGEST = 256 * 2**20
 _MAGIC = b"Auditor moderator\n"
 _LONGEST_HEADER = 2**20
 _PROBES = [Case(Transcript.plain(f"Café {n}, 你好?", "It's one TEST. " * n)) for n in range(1, 30)]
-_HELD_OUT = "Each verdict comes from a model that saw no label for that prompt."
+HELD_OUT = "Each verdict comes from a model that saw no label for that prompt."
 
 
+@cache
 def _method() -> tuple[str, int]:
     """A fingerprint of how texts become features and folds, and the number of features.
 
@@ -40,47 +42,54 @@ def _method() -> tuple[str, int]:
     return f"{stable_id(*parts):x}", matrix.shape[1]
 
 
-def to_bytes(moderator: Moderator) -> bytes:
+def header(rubric: Rubric, reads: str, taught: int) -> dict[str, Any]:
     """The guideline's examples are left out, as they quote the project's texts."""
-    header = {
-        "method": _method()[0],
-        "rubric": moderator.rubric.to_dict() | {"example": []},
-        "reads": moderator.reads,
-        "taught": moderator.taught,
-        "columns": len(moderator.columns),
-    }
-    numbers = moderator.columns.astype("<i4").tobytes(), moderator.weights.astype("<f2").tobytes()
-    return b"".join([_MAGIC, json.dumps(header).encode(), b"\n", *numbers])
+    about = {"rubric": rubric.to_dict() | {"example": []}, "reads": reads, "taught": taught}
+    return {"method": _method()[0], **about}
+
+
+def check_method(about: dict[str, Any], name: str) -> None:
+    if about["method"] != _method()[0]:
+        raise InputError(f"{name} is from a version that read texts otherwise. Train it again.")
+
+
+def damaged(name: str) -> InputError:
+    return InputError(f"{name} is damaged or incomplete. Save the moderator again.")
+
+
+def to_bytes(model: Moderator) -> bytes:
+    about = header(model.rubric, model.reads, model.taught) | {"columns": len(model.columns)}
+    numbers = model.columns.astype("<i4").tobytes(), model.weights.astype("<f2").tobytes()
+    return b"".join([_MAGIC, json.dumps(about).encode(), b"\n", *numbers])
 
 
 def from_bytes(data: bytes, name: str) -> Moderator:
     if not data.startswith(_MAGIC):
         raise InputError(f"{name} is not a moderator. Choose a file that Auditor saved as one.")
-    damaged = InputError(f"{name} is damaged or incomplete. Save the moderator again.")
-    method, size = _method()
     try:
         end = data.index(b"\n", len(_MAGIC), _LONGEST_HEADER) + 1
-        header = json.loads(data[len(_MAGIC) : end])
-        if header["method"] != method:
-            raise InputError(f"{name} is from a version that read texts otherwise. Train it again.")
-        rubric, count = Rubric.from_dict(header["rubric"]), header["columns"]
+        check_method(about := json.loads(data[len(_MAGIC) : end]), name)
+        rubric, count = Rubric.from_dict(about["rubric"]), about["columns"]
         columns = np.frombuffer(data, "<i4", count, end)
         weights = np.frombuffer(data, "<f2", offset=end + columns.nbytes)
         shape = FOLDS, count, len(rubric.names)
         model = Moderator(
-            rubric, header["reads"], int(header["taught"]), columns, weights.reshape(shape)
+            rubric, about["reads"], int(about["taught"]), columns, weights.reshape(shape)
         )
-        ordered = (np.diff(columns.astype(np.int64), prepend=-1, append=size) > 0).all()
+        ordered = (np.diff(columns.astype(np.int64), prepend=-1, append=_method()[1]) > 0).all()
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
-        raise damaged from None
+        raise damaged(name) from None
     if not (ordered and model.reads in READS and np.isfinite(weights).all()):
-        raise damaged
+        raise damaged(name)
     return model
 
 
-def read(path: Path) -> Moderator:
+def read(path: Path) -> Moderator | None:
+    """None for a zip file, which is how a fine-tuned encoder is saved."""
     try:
-        with path.expanduser().open("rb") as file:
+        with path.open("rb") as file:
+            if file.peek().startswith(b"PK"):
+                return None
             data = file.read(LARGEST + 1)
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}.") from None
@@ -96,14 +105,14 @@ class ModeratorJudge(Classifier):
         self._model, self._rubric, self._data = model, rubric, to_bytes(model)
         self._digest = hashlib.sha256(self._data).hexdigest()[:16]
         self.batch_size, self.reads = moderator.BATCH, model.reads
-        self.notes = [f"Trained on {pluralize(model.taught, 'label')}. {_HELD_OUT}"]
+        self.notes = [f"Trained on {pluralize(model.taught, 'label')}. {HELD_OUT}"]
 
     def config(self) -> dict[str, Any]:
         return {
             "kind": "moderator",
             "model": "moderator",
             "digest": self._digest,
-            "scoring": _HELD_OUT,
+            "scoring": HELD_OUT,
             "parameters": {"labels": self._model.taught, "reads": self._model.reads},
         }
 

@@ -72,7 +72,7 @@ def test_each_kind_of_head_by_hand():
 
 def test_a_missing_extra_gets_a_plain_message(project, truth, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(InputError, match=r"judge-auditor\[models\]"):
+    with pytest.raises(InputError, match=r"\.\[models\]"):
         project.classifiers.judge("some/model", "toxic")
 
 
