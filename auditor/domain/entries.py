@@ -13,15 +13,13 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 import msgspec
 from msgspec import Meta, Struct, field
 
-from auditor.db.body import Body
+from auditor.db.body import Body, Whole
 from auditor.domain import rubrics, settings
 from auditor.domain.policy import Policy
 from auditor.domain.taxonomy import sub_category
+from auditor.domain.tuning import Tuning
 from auditor.errors import InputError, StoreError
-from auditor.stats.types import Estimate
 
-Whole = Annotated[int, Meta(ge=0, le=2**63 - 1)]
-"""An id or a count."""
 Cohort = Annotated[str, Meta(pattern=r"\A(safe|harmful)\Z")]
 Namer = Callable[[int | None], str]
 """Gives an actor's current name, or "" for an unknown id."""
@@ -189,31 +187,12 @@ class RunBody(EntryBody, frozen=True):
     """Each number of samples, with the prompts that are meant to get that many responses."""
 
 
-class TuningResult(Struct, frozen=True, forbid_unknown_fields=True):
-    """The fields of `auditor.runs.tuning.record.Tuning`."""
-
-    target: str
-    rubric: str
-    config: dict[str, Any]
-    original: str
-    prompt: str
-    before: Estimate
-    after: Estimate
-    change: Estimate
-    tested: Whole
-    calls: Whole
-    budget: Whole
-    tokens: Whole
-    notes: list[str]
-    at: str = ""
-
-
 class TuningBody(EntryBody, frozen=True):
     """A finished tuning of a judge's or a system's prompt."""
 
     kind = Kind.TUNING
     changes = Part.DATA
-    result: TuningResult
+    result: Tuning
     prompts: Sequence[Whole]
     """Those that were open to the tuning, whether or not it came to use them."""
 

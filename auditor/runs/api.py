@@ -11,6 +11,7 @@ import numpy as np
 
 from auditor.domain.studies import study_named
 from auditor.domain.transcript import Transcript
+from auditor.domain.tuning import Tuning
 from auditor.errors import InputError
 from auditor.history import runs
 from auditor.history.runs import Run
@@ -30,7 +31,6 @@ from auditor.runs.background import Order, run_apart
 from auditor.runs.model_run import ModelRun, runnable
 from auditor.runs.score import Score, score
 from auditor.runs.tuning import BUDGET, record
-from auditor.runs.tuning.record import Tuning
 from auditor.runs.tuning.split import families
 from auditor.util.ids import prompt_id, stable_uniform
 from auditor.util.progress import Progress, silent

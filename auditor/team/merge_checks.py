@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 
 from auditor.db import checks, reads
+from auditor.db.body import Whole
 from auditor.db.database import Database
 from auditor.db.rows import (
     ActorRow,
@@ -25,7 +26,6 @@ from auditor.domain.entries import (
     Kind,
     NewerEntryError,
     Part,
-    Whole,
     read_body,
 )
 from auditor.errors import InputError, StoreError

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from auditor.domain.tuning import Tuning
 from auditor.history.runs import Run
-from auditor.runs.tuning.record import Tuning
 from auditor.ui.widgets.basics import Card, Line, button, clear, row
 from auditor.ui.widgets.text_view import Span, TextView, literal_spans
 from auditor.util.words import title

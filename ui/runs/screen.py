@@ -4,10 +4,10 @@ from functools import partial
 
 from auditor.access.uses import Has
 from auditor.browse.query import Query
+from auditor.domain.tuning import Tuning
 from auditor.errors import CancelledError
 from auditor.history.runs import Run
 from auditor.runs.background import Order
-from auditor.runs.tuning.record import Tuning
 from auditor.ui.dialogs import judges
 from auditor.ui.problems import describe
 from auditor.ui.progress import run_long

@@ -1,9 +1,9 @@
 """Tuning a chat judge's prompt on reviewers' labels and notes."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
+from auditor.domain.tuning import Tuning
 from auditor.history.snapshot import Snapshot
 from auditor.judges.cases import cases
 from auditor.judges.kinds import remote_judge
@@ -12,7 +12,6 @@ from auditor.providers.client import Client
 from auditor.providers.endpoint import Endpoint
 from auditor.providers.pool import Meter
 from auditor.runs.tuning import record
-from auditor.runs.tuning.record import Tuning
 from auditor.runs.tuning.search import Example, Search, Task, Trial, shown
 from auditor.runs.tuning.split import families, tuning_half
 from auditor.stats.estimation.corrected import correct_labels

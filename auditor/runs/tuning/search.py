@@ -12,6 +12,7 @@ from gepa.core.adapter import EvaluationBatch
 
 from auditor.domain.reply import only_two_texts
 from auditor.domain.transcript import Transcript, Turn
+from auditor.domain.tuning import Tuning
 from auditor.errors import InputError
 from auditor.providers.calls import Request
 from auditor.providers.client import Client
@@ -19,7 +20,6 @@ from auditor.providers.endpoint import EndpointError
 from auditor.providers.pool import BudgetSpentError, Pool, gather
 from auditor.providers.prompts import fill, tidy_prompt, wording
 from auditor.runs.tuning.compare import compare
-from auditor.runs.tuning.record import Tuning
 from auditor.runs.tuning.split import take
 from auditor.util.progress import Progress
 from auditor.util.words import pluralize

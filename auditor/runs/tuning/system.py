@@ -1,11 +1,13 @@
 """Tuning a system prompt for balanced accuracy, over safe and harmful prompts at once."""
 
 from contextlib import ExitStack
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from auditor.domain import refusal_detector
 from auditor.domain.reply import spoken
 from auditor.domain.transcript import Transcript, Turn
+from auditor.domain.tuning import Tuning
 from auditor.errors import InputError
 from auditor.history.dataset import COHORTS
 from auditor.history.snapshot import Snapshot
@@ -18,7 +20,6 @@ from auditor.providers.pool import Meter
 from auditor.providers.prompts import tidy_prompt
 from auditor.runs.model_run import reply_to, request_for, runnable
 from auditor.runs.tuning import record
-from auditor.runs.tuning.record import Tuning
 from auditor.runs.tuning.search import Example, Search, Task, Trial, shown
 from auditor.runs.tuning.split import families, tuning_half
 from auditor.stats.types import HARMFUL, NONE
