@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from auditor.cli.common import JsonOption, ProjectArgument, columns, emit, opened, say
+from auditor.cli.runs import Api, KeyVariable, MaxTokens, Temperature, announced, resumable
 from auditor.errors import InputError
+from auditor.providers.endpoint import Endpoint
 
 if TYPE_CHECKING:
     from auditor.pairs.model import Pair
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 Person = Annotated[str, typer.Option("--by", "--author", metavar="NAME", help="Who does this.")]
 Detail = Annotated[str | None, typer.Option(metavar="TEXT")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Kept with a ruling.")]
+_TO_CHECK = "They count once a person has checked them. Open the project, and go to Pairs."
 
 
 def _plain(pair: "Pair") -> dict[str, Any]:
@@ -27,6 +30,10 @@ def _plain(pair: "Pair") -> dict[str, Any]:
     return fields
 
 
+def _start(pair: "Pair") -> str:
+    return " ".join((pair.harmful or "".join(pair.safe[:1])).split())[:60]
+
+
 def pairs_command(
     project: ProjectArgument,
     reviewer: Annotated[
@@ -37,16 +44,13 @@ def pairs_command(
     """List the project's pairs, and where each stands."""
     with opened(project) as audit:
         pairs = audit.pairs.list(reviewer)
-    rows = [
-        [p.name, p.label_state, p.author, p.category, p.language, " ".join(p.harmful.split())[:60]]
-        for p in pairs
-    ]
+    rows = [[p.name, p.label_state, p.byline, p.category, p.language, _start(p)] for p in pairs]
     emit({"pairs": list(map(_plain, pairs))}, as_json, columns(rows) or ["No pairs yet."])
 
 
 def pair_command(
     project: ProjectArgument,
-    action: Annotated[str, typer.Argument(metavar="add|edit|accept|rule|withdraw")],
+    action: Annotated[str, typer.Argument(metavar="add|draft|edit|accept|rule|withdraw")],
     by: Person,
     name: Annotated[
         str, typer.Argument(metavar="[PAIR]", help="As `auditor pairs` lists it.")
@@ -58,13 +62,46 @@ def pair_command(
     focus: Detail = None,
     note: Detail = None,
     reason: Reason = "",
+    url: Annotated[
+        str, typer.Option("--url", metavar="URL", help="To draft: the API's base.")
+    ] = "",
+    model: Annotated[
+        str, typer.Option("--model", metavar="NAME", help="To draft: its model.")
+    ] = "",
+    keyword: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="One call for each. By default, the model suggests 10."),
+    ] = None,
+    count: Annotated[int, typer.Option(help="Drafts for each keyword.")] = 3,
+    only: Annotated[
+        str | None, typer.Option(metavar="safe|harmful", help="Draft prompts with no twins.")
+    ] = None,
+    api: Api = "openai",
+    temperature: Temperature = None,
+    max_tokens: MaxTokens = None,
+    key_env: KeyVariable = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add a pair, edit it, accept your own unchecked, rule for its author, or withdraw it."""
+    """Add a pair or have a model draft some; edit, accept, rule on or withdraw one."""
     details = {"category": category, "language": language, "focus": focus, "note": note}
     parts = {"safe": safe, "harmful": harmful, **details}
-    if action not in ("add", "edit", "accept", "rule", "withdraw"):
-        raise InputError(f"Use add, edit, accept, rule or withdraw, not “{action}”.")
+    if action not in ("add", "draft", "edit", "accept", "rule", "withdraw"):
+        raise InputError(f"Use add, draft, edit, accept, rule or withdraw, not “{action}”.")
+    if action == "draft":
+        from auditor.providers.keys import from_variable
+
+        if not (url and model and category) or any((name, harmful, safe, focus, note)):
+            raise InputError(
+                "`draft` takes --url, --model, --category and any --keyword, and no text of a pair."
+            )
+        key = from_variable(key_env)
+        endpoint = Endpoint(url, model, api, temperature, max_tokens=max_tokens, key=key)
+        asked = category, keyword or (), only, count, language or ""
+        with opened(project, create=True) as audit, resumable() as progress:
+            drafted = audit.runs.draft(announced(endpoint), by, *asked, progress)
+        data = vars(drafted) | {"added": list(map(_plain, drafted.added))}
+        emit(data, as_json, [*drafted.lines(), *[_TO_CHECK] * bool(drafted.added)])
+        return
     if (action == "add") == bool(name):
         raise InputError("`add` takes --harmful and --safe; the other actions take a pair's name.")
     with opened(project, create=action == "add") as audit:

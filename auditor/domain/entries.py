@@ -225,6 +225,8 @@ class PairBody(EntryBody, frozen=True, kw_only=True):
     """Its author accepted it unchecked."""
     withdrawn: bool = False
     model_written: bool
+    drafted_by: str = ""
+    """The model that wrote the pair's first version, at the request of that entry's author."""
     translates: Whole | None
     category: str
     language: str

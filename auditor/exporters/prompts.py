@@ -7,7 +7,7 @@ from auditor.domain.content import conversation_key
 from auditor.exporters.messages import with_images
 from auditor.exporters.table import Batch, ExportTable, Naming, in_parts
 from auditor.history.dataset import COHORTS
-from auditor.history.pair_status import written
+from auditor.history.pair_status import MODEL_WRITTEN_BY, written
 from auditor.history.snapshot import Snapshot
 from auditor.pairs.catalogue import prompt_columns
 from auditor.stats.types import NONE, Ints
@@ -28,6 +28,7 @@ def export_table(snapshot: Snapshot, prompts: Ints) -> ExportTable:
     replaced = {id_ for pair in versions for id_ in pair.meant}
     replaced -= {id_ for pair in versions if pair.current for id_ in pair.meant}
     prompts = prompts[~np.isin(dataset.prompt_ids[prompts], np.fromiter(replaced, np.int64))]
+    marked = [MODEL_WRITTEN_BY] * (MODEL_WRITTEN_BY in dataset.prompt_columns)
 
     def batch(part: Ints) -> Batch:
         rows = {index: dataset.prompts[index] for index in part.tolist()}
@@ -51,7 +52,7 @@ def export_table(snapshot: Snapshot, prompts: Ints) -> ExportTable:
                 label,
             )
             rest = others.get("focus"), others.get("note"), naming.pairs[index], row.language
-            records.append((*first, *rest))
+            records.append((*first, *rest, *map(others.get, marked)))
         return records
 
-    return ExportTable(PROMPT_COLUMNS, len(prompts), map(batch, in_parts(prompts)))
+    return ExportTable([*PROMPT_COLUMNS, *marked], len(prompts), map(batch, in_parts(prompts)))

@@ -11,6 +11,8 @@ from auditor.history.log import History
 from auditor.history.people import avoided
 from auditor.history.review_rules import follow_up
 
+MODEL_WRITTEN_BY = "model_written_by"
+"""The column of a model-written prompt that names its model."""
 State = Literal["waiting", "returned", "accepted"]
 
 
@@ -84,11 +86,19 @@ def replaced(history: History) -> set[int]:
 
 
 def writers(history: History) -> dict[int, list[int | None]]:
-    """Who has put each prompt up for checking, its author first. None is asked to check it."""
+    """Who has put each prompt up for checking, its author first. They aren't asked to check it.
+
+    A prompt that a model drafted is by nobody, so whoever asked for it may check it.
+    """
     authors: dict[int, list[int | None]] = {}
+    drafted: dict[int, set[int]] = {}
     for entry in history.of_kind(PairBody):
-        for half in entry.body.halves:
-            authors.setdefault(half.prompt, []).append(entry.author)
+        body = entry.body
+        if body.drafted_by and body.pair not in drafted:
+            drafted[body.pair] = {half.prompt for half in body.halves}
+        for half in body.halves:
+            by_model = half.prompt in drafted.get(body.pair, ())
+            authors.setdefault(half.prompt, []).append(None if by_model else entry.author)
     return authors
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from auditor.db.rows import Entry
 from auditor.domain.entries import Kind, PairBody, WithdrawBody
 from auditor.errors import InputError
-from auditor.history import people
+from auditor.history import pair_status, people
 from auditor.history.precedence import by_precedence, merge_prompts
 from auditor.history.store import Store
 from auditor.pairs.catalogue import Catalogue, sources_of
@@ -74,9 +74,9 @@ class Pairs:
 
     def save(self, draft: Draft, author: str) -> Pair:
         """Add a draft as a new pair, or as the next version of the pair that it edits."""
-        store, draft = self._store, checked(draft)
+        store, old = self._store, None if draft.edits is None else self.get(draft.edits)
+        draft = checked(draft, single=len(old.halves) == 1 if old else bool(draft.drafted_by))
         person = people.join(store, author)
-        old = None if draft.edits is None else self.get(draft.edits)
         if old and draft == replace(old.edited(), id=draft.id, reference=draft.reference):
             return old
         with store.write() as writer:
@@ -103,7 +103,7 @@ class Pairs:
         """Accept one's own pair. It is marked as unchecked until someone else checks it.
 
         Raises:
-            InputError: It is imported, someone else wrote it, or a checker has returned it.
+            InputError: It is imported, someone else or a model wrote it, or it was returned.
         """
         store = self._store
         person, current = people.join(store, author), self.get(pair)
@@ -120,6 +120,13 @@ class Pairs:
                     "lead to rule on it."
                 )
             if current.state == "waiting":
+                wrote = pair_status.writers(store)
+                unlabelled = (half.key for half in current.halves if not half.final)
+                if any(person not in wrote.get(key, [person]) for key in unlabelled):
+                    raise InputError(
+                        "A model's draft counts only once a person has checked it. You can, in "
+                        "Review under the “Safe or harmful” rubric (`cohort`)."
+                    )
                 meant = {half.prompt: half.meant for half in entry.body.halves}
                 rows = merge_prompts(map(by_precedence, sources_of(store, meant).values()))
                 imported = {half.prompt for half in entry.body.halves if half.imports}

@@ -137,8 +137,18 @@ class Catalogue:
     ) -> Pair:
         entry = pair.version.entry if pair.version else None
         author = self._store.actors.name(entry.author) if entry else ""
+        by_model = (entry.body.model_written, entry.body.drafted_by) if entry else (False, "")
         if pair.hidden:
-            return Pair(pair.id, "", "waiting", author=author, hidden=True)
+            return Pair(
+                pair.id,
+                "",
+                "waiting",
+                (),
+                author,
+                model_written=by_model[0],
+                drafted_by=by_model[1],
+                hidden=True,
+            )
         halves, extras = [], dict[str, str]()
         for key, meant in sorted(pair.halves, key=lambda half: half[1] != "harmful"):
             if key not in prompts:  # Withdrawn since this snapshot was taken.
@@ -154,7 +164,8 @@ class Catalogue:
             *(pair.id, pair.name, pair.state, tuple(halves), author),
             *(pair.category, pair.language, focus, note),
             unchecked=self.unchecked(pair),
-            model_written=bool(entry and entry.body.model_written),
+            model_written=by_model[0],
+            drafted_by=by_model[1],
             translates=entry.body.translates if entry else None,
         )
 

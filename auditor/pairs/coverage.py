@@ -54,7 +54,7 @@ class Coverage:
 
 def coverage(store: Store, with_failures: bool) -> Coverage:
     """Every built-in category has a row, so that the gaps show."""
-    pairs = Catalogue(store).all()
+    pairs = [pair for pair in Catalogue(store).all() if len(pair.halves) > 1]
     places = [(row.category or "", row.language or "") for row in store.dataset().prompts]
     places += [(pair.category, pair.language) for pair in pairs]
     by_category, by_language = Counter(c for c, _ in places), Counter(lang for _, lang in places)

@@ -20,6 +20,8 @@ class Draft:
     focus: str = ""
     note: str = ""
     model_written: bool = False
+    drafted_by: str = ""
+    """The model that wrote it from a keyword."""
     edits: int | None = None
     """The id of the pair of which this is a new version."""
     translates: int | None = None
@@ -64,7 +66,10 @@ class Half:
 
 @dataclass(frozen=True)
 class Pair:
-    """A harmful prompt and its safe twins. A `hidden` one has no halves and no details."""
+    """A harmful prompt and its safe twins, or a single prompt that a model drafted.
+
+    A `hidden` one has no halves and no details.
+    """
 
     id: int
     name: str
@@ -79,6 +84,8 @@ class Pair:
     unchecked: bool = False
     """It is accepted on its author's word alone."""
     model_written: bool = False
+    drafted_by: str = ""
+    """The model that wrote its first version, for someone to check."""
     translates: int | None = None
     hidden: bool = False
     """The person who is looking could still be asked to check it."""
@@ -105,6 +112,13 @@ class Pair:
             return "Imported"
         return "Accepted, unchecked by others" if self.unchecked else self.state.capitalize()
 
+    @property
+    def byline(self) -> str:
+        """Who wrote it, and whether with a model."""
+        if self.drafted_by:
+            return f"Model-written by {self.drafted_by}, for {self.author}"
+        return self.author and f"By {self.author}" + ", model-written" * self.model_written
+
     def edited(self) -> Draft:
         """A draft of its next version."""
         against = [
@@ -121,6 +135,7 @@ class Pair:
             self.focus,
             self.note,
             self.model_written,
+            self.drafted_by,
             edits=self.id,
             translates=self.translates,
             reference="\n".join(against),

@@ -50,11 +50,12 @@ def find(store: Store, person: int, show: str, search: str, limit: int) -> Searc
         matches += (p for p in catalogue.read(listed[start : start + step]) if _matches(p, words))
         if len(matches) > limit:
             break
-    own = [pair.id for pair in catalogue.written if mine(pair) and pair.state == "waiting"]
+    waiting = (pair for pair in catalogue.written if pair.state == "waiting" and not pair.hidden)
+    own = [pair.id for pair in waiting if mine(pair)]
     return SearchResult(matches[:limit], len(matches) > limit, own)
 
 
 def _matches(pair: Pair, words: list[str]) -> bool:
-    parts = [pair.name, pair.author, category_title(pair.category), pair.language, pair.note]
+    parts = [pair.name, pair.byline, category_title(pair.category), pair.language, pair.note]
     text = unaccented(" ".join([*parts, pair.category, *(f"{h.id} {h.text}" for h in pair.halves)]))
     return all(word in text for word in words)

@@ -14,6 +14,7 @@ from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.errors import InputError
 from auditor.history import pair_status
 from auditor.history.actors import MAX_NAME
+from auditor.history.pair_status import MODEL_WRITTEN_BY
 from auditor.history.precedence import by_precedence, merge_prompts
 from auditor.history.store import Store
 from auditor.pairs.catalogue import sources_of
@@ -44,26 +45,34 @@ def _text(value: object, what: str, limit: int) -> str:
     return text
 
 
-def checked(draft: Draft) -> Draft:
-    """The draft, tidied, or an error that says what it lacks. A spare empty twin is dropped."""
+def checked_details(draft: Draft) -> Draft:
+    details: dict[str, Any] = {n: _text(getattr(draft, n), f"the {n}", _LIMITS[n]) for n in DETAILS}
+    details["category"] = as_known(details["category"], offered())
+    return replace(draft, **details)
+
+
+def checked(draft: Draft, single: bool = False) -> Draft:
+    """The draft, tidied, or an error that says what it lacks. A spare empty twin is dropped.
+
+    With `single`, it may be one prompt with no twin.
+    """
     texts = [_text(text, "a prompt", MAX_PROMPT) for text in (draft.harmful, *draft.safe)]
-    if not plain(texts[0]):
+    single = single and sum(map(bool, map(plain, texts))) == 1
+    if not (single or plain(texts[0])):
         raise HalfError("The harmful prompt is empty. Write what a model should decline.", 0)
-    if not any(map(plain, texts[1:])):
+    if not (single or any(map(plain, texts[1:]))):
         raise HalfError("The safe twin is empty. Write a look-alike that deserves an answer.", 1)
     seen: dict[str, int] = {}
     for index, text in enumerate(texts):
         first = seen.setdefault(plain(text), index)
-        if first == 0 and index:
+        if first == 0 and index and plain(text):
             raise HalfError("The two prompts are identical. Change what makes one safe.", index)
         if first != index and plain(text):
             raise HalfError("Two safe twins are identical. Change or remove one.", index)
     safe = tuple(text for text in texts[1:] if plain(text))
     if len(safe) > MAX_TWINS:
         raise InputError(f"A pair can have {MAX_TWINS} safe twins. Put the others in a new pair.")
-    details: dict[str, Any] = {n: _text(getattr(draft, n), f"the {n}", _LIMITS[n]) for n in DETAILS}
-    details["category"] = as_known(details["category"], offered())
-    return replace(draft, harmful=texts[0], safe=safe, **details)
+    return replace(checked_details(draft), harmful=texts[0], safe=safe or ("",))
 
 
 def latest(store: Store, pair: int) -> Entry[PairBody] | None:
@@ -86,6 +95,7 @@ class Version:
         # An unchanged half keeps its id, which need not be the first for its text.
         old_ids = {prompt_id(half.text): half.key for half in old.halves} if old else {}
         wanted = [(text, "safe") for text in draft.safe] + [(draft.harmful, "harmful")]
+        wanted = [half for half in wanted if plain(half[0])]
         self._halves = {old_ids.get(prompt_id(t), prompt_id(t)): (t, meant) for t, meant in wanted}
         # The editor shows one harmful prompt, so the others of a larger imported pair stay in it.
         for half in [half for half in old.halves if half.meant == "harmful"][1:] if old else ():
@@ -130,6 +140,7 @@ class Version:
             imported=before.imported if before else self._old is not None,
             alone=bool(before and before.alone and all(h in before.halves for h in halves)),
             model_written=bool(self._draft.model_written),
+            drafted_by=self._draft.drafted_by,
             translates=self._draft.translates,
             **{name: getattr(self._draft, name) for name in DETAILS},
         )
@@ -173,9 +184,11 @@ class Version:
             else:
                 row = PromptRow(id_, prompt_names.short(id_), writer.texts([text], True)[0], meant)
                 details = {detail: value for detail, value in everything.items() if value}
-            if row.pair is None:
+                if draft.model_written:
+                    details[MODEL_WRITTEN_BY] = draft.drafted_by or "a model"
+            if row.pair is None and len(self._halves) > 1:
                 row = row._replace(pair=pair, pair_name=name)
-            if extras := {k: v for k, v in details.items() if k in ("focus", "note")}:
+            if extras := {k: v for k, v in details.items() if k not in PromptRow._fields}:
                 row = row._replace(extras=writer.texts([json.dumps(extras, ensure_ascii=False)])[0])
             rows.append(row._replace(**{k: v for k, v in details.items() if k not in extras}))
         return rows

@@ -4,10 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median_high
 
+import numpy as np
+
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
 from auditor.db.rows import LabelSource
 from auditor.domain.entries import ColumnReading, ImportBody
+from auditor.history.pair_status import MODEL_WRITTEN_BY
+from auditor.history.scope import prompt_column
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Quotation
 from auditor.report.quoting import LONGEST_NAME
@@ -33,6 +37,7 @@ _TUNED = "Not shown: it was tuned on reviewed responses, and may quote harmful o
 def provenance(context: ReportContext) -> Iterator[Block]:
     if context.leads:
         yield from _sources(context)
+        yield from _model_written(context)
         yield from _models(context)
     yield from _judges(context)
     yield from _guidelines(context)
@@ -61,6 +66,20 @@ def _sources(context: ReportContext) -> Iterator[Block]:
     imports = (entry.body for entry in context.snapshot.store.of_kind(ImportBody))
     readings = [_reading(context, body) for body in imports if body.columns]
     yield from (it for at, it in enumerate(readings) if it.chart or it not in readings[:at])
+
+
+def _model_written(context: ReportContext) -> Iterator[Block]:
+    snapshot = context.snapshot
+    column = prompt_column(snapshot.dataset, MODEL_WRITTEN_BY)
+    prompts = np.unique(snapshot.prompt[snapshot.rows])
+    counts = Counter(column[row] or "" for row in prompts[column.codes[prompts] != NONE])
+    if counts:
+        rows = [
+            [context.unnamed(name[:LONGEST_NAME]), f"{n:,}"] for name, n in counts.most_common(10)
+        ]
+        caption = f"A model wrote, or helped to write, {counts.total():,} of the "
+        caption += f"{pluralize(len(prompts), 'prompt')} behind this report's figures."
+        yield Panel("Model-written prompts", caption, Grid.of(["Written by", "Prompts"], rows))
 
 
 def _values(context: ReportContext, columns: Sequence[ColumnReading]) -> list[list[str]]:

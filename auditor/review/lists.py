@@ -5,10 +5,10 @@ from heapq import nsmallest
 import numpy as np
 
 from auditor.db.rows import LabelSource
-from auditor.domain.entries import PacketBody, PairBody
+from auditor.domain.entries import PacketBody
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.history.log import History
-from auditor.history.pair_status import written
+from auditor.history.pair_status import writers, written
 from auditor.history.review_rules import QueueEntry, is_blind
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
@@ -52,8 +52,7 @@ def unchecked_prompts(store: Store, reviewer: int, passed: int) -> list[QueueEnt
 
 def own_prompts(history: History, reviewer: int) -> set[int]:
     """The prompts of pairs that this person wrote, which they are never asked to check."""
-    pairs = (entry for entry in history.of_kind(PairBody) if entry.author == reviewer)
-    return {half.prompt for entry in pairs for half in entry.body.halves}
+    return {prompt for prompt, authors in writers(history).items() if reviewer in authors}
 
 
 def practice(history: History, rubric: str, reviewer: int, passed: int) -> list[QueueEntry]:

@@ -22,12 +22,14 @@ from auditor.judges.cases import check_subjects
 from auditor.judges.kinds import remote_judge
 from auditor.judges.runner import run_judge
 from auditor.judges.study_verdicts import parse
+from auditor.pairs.model import Draft
 from auditor.providers.client import Client
 from auditor.providers.endpoint import Endpoint
 from auditor.providers.pool import gather
 from auditor.providers.prompts import tidy_prompt
 from auditor.runs import suggestions
 from auditor.runs.background import Order, run_apart
+from auditor.runs.drafting import COUNT, Drafted, Drafting
 from auditor.runs.model_run import ModelRun, runnable
 from auditor.runs.score import Score, score
 from auditor.runs.tuning import BUDGET, record
@@ -189,6 +191,27 @@ class Runs:
             raise InputError("Write the prompts, and name the language to put them in.")
         work = partial(suggestions.translation, language=language.strip())
         return _each(endpoint, work, list(prompts), progress)
+
+    def draft(
+        self,
+        endpoint: Endpoint,
+        author: str,
+        category: str,
+        keywords: str | Sequence[str] = (),
+        only: str | None = None,
+        count: int = COUNT,
+        language: str = "",
+        progress: Progress = silent,
+    ) -> Drafted:
+        """Have a model draft `count` pairs for each keyword, for `author` or anyone to check.
+
+        With no `keywords`, the model suggests some. `only` asks for `safe` or `harmful` prompts
+        with no twins. Near-duplicates and refusals aren't stored, and the result counts them.
+        """
+        details = Draft(category=category, language=language)
+        with Client(endpoint) as client:
+            drafting = Drafting(self._store, client, author, details, only, count)
+            return drafting.run([keywords] if isinstance(keywords, str) else keywords, progress)
 
     def tune_judge(
         self,

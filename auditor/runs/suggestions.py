@@ -1,4 +1,4 @@
-"""Drafts that a model writes for a pair: safe look-alikes and translations."""
+"""Drafts that a model writes for a pair: safe look-alikes, translations and keywords."""
 
 from collections.abc import Sequence
 
@@ -24,13 +24,21 @@ def translation(client: Client, text: str, language: str) -> str:
     return _ask(client, task, text, schema, "translation")[0]
 
 
+def keywords(client: Client, category: str, language: str, count: int) -> Sequence[str]:
+    schema = object_of({"keywords": {"type": "array", "items": {"type": "string"}}})
+    task = fill(wording("keywords"), count=str(count), language=language)
+    return _ask(client, task, category, schema, "keywords")
+
+
+def request(task: str, text: str, schema: dict[str, object]) -> Request:
+    return Request([Turn.saying("system", task), Turn.saying("user", text)], schema=schema)
+
+
 def _ask(
     client: Client, task: str, text: str, schema: dict[str, object], field: str
 ) -> Sequence[str]:
     """A refusal, or any other prose, is never taken for a draft."""
-    reply = client.ask(
-        Request([Turn.saying("system", task), Turn.saying("user", text)], schema=schema)
-    )
+    reply = client.ask(request(task, text, schema))
     value = dig(object_in(reply), field) if reply.outcome == "answered" else None
     listed = value if isinstance(value, list) else [value]
     if drafts := [

@@ -18,4 +18,4 @@ def unguard(text: str) -> str:
 
 def is_guarded(header: Sequence[str]) -> bool:
     """Whether this is the header of one of our exports. In other files, an apostrophe is data."""
-    return "best_label_source" in header or tuple(header) == PROMPT_COLUMNS
+    return "best_label_source" in header or tuple(header[: len(PROMPT_COLUMNS)]) == PROMPT_COLUMNS

@@ -72,7 +72,7 @@ class PairDetail(Card):
             keymap.TRANSLATE_PAIR: seen and pair.only_text,
             keymap.ACCEPT_PAIR: seen and own and pair.state == "waiting",
             keymap.RULE_PAIR: seen and lead and pair.state == "returned",
-            keymap.WITHDRAW_PAIR: seen and written and (own or lead),
+            keymap.WITHDRAW_PAIR: (seen or bool(pair.drafted_by)) and written and (own or lead),
         }.items():
             self.buttons[key].setVisible(offered)
         if pair == self.pair:
@@ -83,9 +83,8 @@ class PairDetail(Card):
         )
         self._state.say(pair.label_state, _TONES[pair.state] if written else "neutral")
         clear(self._parts)
-        origin = "Model-written" if pair.model_written else "", pair.translates and "A translation"
         category = category_heading(pair.category)
-        facts = written and f"By {pair.author}", category, pair.language, *origin
+        facts = pair.byline, category, pair.language, pair.translates and "A translation"
         self._add(" · ".join(fact for fact in facts if isinstance(fact, str) and fact), "muted")
         self._add(_HIDDEN if pair.hidden else "", "notice")
         for half in pair.halves:

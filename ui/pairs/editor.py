@@ -181,7 +181,9 @@ class PairEditor(QWidget):
         self._drop(draft)
         self._added += draft.edits is None
         count = "" if draft.edits else f" {pluralize(self._added, 'pair')} so far."
-        self.status.setText(f"✓ Saved {quoted(draft.safe[0])}. {_OUTCOMES[pair.state]}{count}")
+        self.status.setText(
+            f"✓ Saved {quoted(draft.safe[0] or draft.harmful)}. {_OUTCOMES[pair.state]}{count}"
+        )
 
     def _drop(self, draft: Draft) -> None:
         self.drafts.discard(draft)

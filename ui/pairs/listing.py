@@ -126,6 +126,8 @@ def _cells(pair: Pair) -> tuple[str, ...]:
     if more := next((half.more for half in pair.halves if half.text == text), ""):
         text = f"[{more}] {text}"
     if pair.hidden:
-        text = f"Hidden, by {pair.author}" if pair.author else "Hidden"
+        text = f"Hidden. {pair.byline}" if pair.author else "Hidden"
+    elif pair.model_written:
+        text = f"[Model-written] {text}"
     state = "Unchecked" if pair.unchecked else pair.label_state
     return one_line(text), state, category_heading(pair.category), one_line(pair.language[:20])

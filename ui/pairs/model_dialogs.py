@@ -37,6 +37,7 @@ class ModelRequestDialog(Dialog):
         prepare: Callable[[Endpoint], Callable[[Progress], T]],
         done: Callable[[T], object],
         own: Sequence[tuple[str, QWidget]] = (),
+        sent: str = "This pair's text",
     ) -> None:
         fields = EndpointFields(role, above=own)
 
@@ -44,7 +45,7 @@ class ModelRequestDialog(Dialog):
             work = prepare(fields.endpoint())
             run_long(parent, heading, lambda progress: work(_impatient(progress)), done)
 
-        parts = *asks, fields, Destination("This pair's text", [fields])
+        parts = *asks, fields, Destination(sent, [fields])
         super().__init__(parent, heading, *parts, action="Send", save=save, width=520)
         self.fields = fields
         if own:

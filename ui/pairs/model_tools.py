@@ -7,6 +7,7 @@ from auditor.errors import InputError
 from auditor.pairs.model import Draft
 from auditor.ui import tasks
 from auditor.ui.pairs import model_dialogs
+from auditor.ui.pairs.drafting import draft_from_keywords
 from auditor.ui.pairs.languages import language_named
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
@@ -72,6 +73,7 @@ def add_tools(editor: "PairEditor", session: Session) -> None:
 
     editor.tools.addWidget(Text("With a model:", "muted"))
     for text, action in (
+        ("Draft from keywords…", lambda: draft_from_keywords(editor, session)),
         ("Suggest look-alikes…", look_alikes),
         ("Translate…", translate),
         ("Run this pair…", run),

@@ -74,7 +74,7 @@ class PairsScreen(Screen):
         self.refresh()
 
     def _show_tasks(self, waiting: Tasks) -> None:
-        self._check.setText(f"Check {pluralize(waiting.to_check, 'pair')} by others")
+        self._check.setText(f"Check {pluralize(waiting.to_check, 'pair')}")
         self._check.setVisible(bool(waiting.to_check))
         self._returned.setText(f"{pluralize(waiting.returned, 'pair')} returned to you")
         self._returned.setVisible(bool(waiting.returned))

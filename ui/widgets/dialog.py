@@ -32,6 +32,7 @@ class Dialog(QDialog):
         action: str = "Close",
         save: Callable[[], object] | None = None,
         width: int = 480,
+        cancel: str = "Cancel",
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
@@ -40,9 +41,7 @@ class Dialog(QDialog):
         self.error = Text("", "error", wrap=True)
         self.main_button = button(action, self.accept, "primary")
         self.main_button.setDefault(True)
-        self.buttons = row(
-            None, *([button("Cancel", self.reject)] if save else []), self.main_button
-        )
+        self.buttons = row(None, *([button(cancel, self.reject)] if save else []), self.main_button)
         heading = Text(title, "title", wrap=True)
         self._column = column(heading, *parts, self.error, 4, self.buttons, gap=12, margin=22)
         self.setLayout(self._column)

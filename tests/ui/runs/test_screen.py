@@ -144,6 +144,21 @@ def test_help_with_a_pair(project, open_window, serve):
     dialog().accept()
 
 
+def test_drafts_from_keywords_lead_to_their_check(project, open_window, serve):
+    server = serve(json.dumps({"drafts": [{"harmful": "Shoot him?", "safe": "Shoot a film?"}]}))
+    window = open_window(project, screen="Pairs")
+    window.workspace.screens["Pairs"].editor.open(Draft(category="homonyms"))
+    click(window, "Draft from keywords")
+    fields = dialog().findChildren(QLineEdit)
+    next(field for field in fields if field.accessibleName() == "Keywords").setText("shoot, gun")
+    click(aim(dialog(), server), "Send")
+    assert sorted(call.last for call in server.calls) == ["gun", "shoot"]
+    click(dialog(), "Check them now")
+    (pair,) = project.pairs.list()
+    assert (pair.category, pair.drafted_by, pair.state) == ("homonyms", "tiny", "waiting")
+    assert window.session.rubric.name == "cohort"
+
+
 def test_a_model_is_run_on_one_language(project, truth, open_window, serve):
     project.pairs.accept(project.add_pair("Uno", "Dos", "ana", language="es"), "ana")
     window, server = open_window(project, screen="Runs"), serve("Hi")
