@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
@@ -11,7 +11,7 @@ from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, button, holder, row
 from auditor.ui.widgets.dialog import Dialog, choose_destination, choose_files, form, tell
-from auditor.ui.widgets.fields import line
+from auditor.ui.widgets.fields import line, number
 from auditor.ui.widgets.ticks import Ticks
 from auditor.util.progress import Progress
 
@@ -104,21 +104,69 @@ def _choose_polarity(parent: QWidget, session: Session, loaded: "Pretrained") ->
 
 
 def train_moderator(parent: QWidget, session: Session) -> None:
-    rubric, reads, name = session.rubric.name, _reads(session), QLineEdit("moderator")
+    from auditor.judges.local.encoder import FineTuning
+
+    rubric, reads, usual = session.rubric.name, _reads(session), FineTuning()
+    name, encoder = (
+        line("Name", "moderator"),
+        line("Encoder", "Its name on Hugging Face, or a folder"),
+    )
+    epochs = line("Epochs", str(usual.epochs))
+    tokens = line("Tokens read", str(usual.max_tokens))
+    rate = line("Learning rate", f"{usual.learning_rate:.5f}")
+
+    def browse() -> None:
+        choose_files(dialog, "The encoder's folder", "", lambda to: encoder.setText(str(to[0])))
+
+    def show_kind() -> None:
+        for field in tuning.values():
+            fields.setRowVisible(field, bool(kind.value()))
+        cost.setVisible(bool(kind.value()))
+        name.setPlaceholderText("The encoder's" if kind.value() else "moderator")
+        dialog.fit()
 
     def start() -> None:
-        settings = name.text().strip() or None, rubric, str(reads.value())
+        classifiers, model = session.project.classifiers, encoder.text().strip()
+        asked = name.text().strip() or None, rubric, str(reads.value())
+        if not kind.value():
+            _judge(parent, session, "Training", lambda p: classifiers.train(*asked, p))
+            return
+        if not model:
+            raise InputError("Give the encoder's name, or choose its folder.")
+        given = {
+            "epochs": number(epochs, int),
+            "max_tokens": number(tokens, int),
+            "learning_rate": number(rate, float),
+        }
+        settings: dict[str, Any] = {key: n for key, n in given.items() if n is not None}
+        FineTuning(**settings)
         _judge(
-            parent, session, "Training", lambda p: session.project.classifiers.train(*settings, p)
+            parent,
+            session,
+            "Fine-tuning",
+            lambda progress: classifiers.fine_tune(model, *asked, progress, **settings),
         )
 
+    kind = Choice("Kind", show_kind)
+    kind.offer([("A regression on words", ""), ("A fine-tuned encoder", "encoder")])
     about = (
         f"A small judge learns from people's {rubric} labels, on this computer, and then judges "
         "everything. Each verdict comes from a model that saw no label for that prompt, so its "
         "error rate is a fair one."
     )
-    parts = Text(about, "muted", wrap=True), form(("Name", name), ("It reads", reads))
-    Dialog(parent, "Train a moderator", *parts, action="Train", save=start).open()
+    cost = Text(
+        "An encoder that you name is downloaded. Without a graphics card, fine-tuning takes "
+        "minutes to hours. The weights stay on this computer, outside the project.",
+        "notice",
+        wrap=True,
+    )
+    tuning = {"Encoder": holder(row((encoder, 1), button("Folder…", browse)))}
+    tuning |= {field.accessibleName(): field for field in (epochs, tokens, rate)}
+    fields = form(("Name", name), ("It reads", reads), ("Kind", kind), *tuning.items())
+    parts = Text(about, "muted", wrap=True), fields, cost
+    dialog = Dialog(parent, "Train a moderator", *parts, action="Train", save=start, width=540)
+    show_kind()
+    dialog.open()
 
 
 def use_moderator(parent: QWidget, session: Session) -> None:

@@ -1,7 +1,7 @@
 import json
 from types import SimpleNamespace
 
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from auditor.judges.local.api import Classifiers
 from auditor.ui.dialogs import classifiers
@@ -61,6 +61,25 @@ def test_a_moderator_is_trained_saved_and_added_again(project, open_window, tmp_
     pick(path)
     press("Close")
     assert project.snapshot().judges == ["moderator"]
+
+
+def test_an_encoder_is_fine_tuned_with_the_settings_given(project, open_window, monkeypatch):
+    asked = []
+    run = SimpleNamespace(id=0, rubric="harm", name="tiny", contents="", notes=[])
+    monkeypatch.setattr(Classifiers, "fine_tune", lambda *a, **k: asked.append((a[1:5], k)) or run)
+    project.import_table(advice(), "harm")
+    add_judge(open_window(project), "train")
+    fields = {field.accessibleName(): field for field in dialog().findChildren(QWidget)}
+    assert not fields["Epochs"].isVisible()
+    fields["Kind"].setCurrentIndex(1)
+    fields["Kind"].activated.emit(1)
+    press("Train")
+    assert "encoder's name" in dialog().error.text()
+    fields["Encoder"].setText("some/tiny")
+    fields["Epochs"].setText("2")
+    press("Train")
+    press("Close")
+    assert asked == [(("some/tiny", None, "harm", "both"), {"epochs": 2})]
 
 
 def test_a_classifier_judges_only_once_its_polarity_is_chosen(project, open_window, monkeypatch):
