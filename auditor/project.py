@@ -423,8 +423,8 @@ class Project:
         """
         from auditor.team.packets import write_packet
 
-        return write_packet(
-            self.store, reviewer, items, Path(path), rubric, gate_influence, goals_met
+        return self.worker.call(
+            write_packet, reviewer, items, Path(path), rubric, gate_influence, goals_met
         )
 
     def recall_packet(self, number: int, author: int | None = None) -> None:

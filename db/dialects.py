@@ -11,12 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import (
     URL,
+    ColumnElement,
     Connection,
     Engine,
+    LargeBinary,
     QueuePool,
     Table,
     create_engine,
     event,
+    func,
     make_url,
     select,
 )
@@ -136,6 +139,12 @@ def server_engine(location: str) -> Engine:
 
 def is_sqlite(connection: Connection) -> bool:
     return connection.dialect.name == "sqlite"
+
+
+def byte_length(connection: Connection, text: ColumnElement[str]) -> ColumnElement[int]:
+    if is_sqlite(connection):
+        return func.length(text.cast(LargeBinary))
+    return func.octet_length(text)
 
 
 def begin_write(connection: Connection) -> None:

@@ -61,6 +61,11 @@ def table_of(kind: type[Any]) -> Table:
     return schema.metadata.tables[TABLE_OF[kind]]
 
 
+def last_number(connection: Connection, kind: type[Row]) -> int:
+    """About how many rows of this kind are stored, found without counting them."""
+    return connection.scalar(select(func.max(table_of(kind).c.n))) or 0
+
+
 @cache
 def _span(table: Table) -> Select[Any, Any]:
     """Rows are added in the order of their entries, so a span of entries is a span of `n`."""

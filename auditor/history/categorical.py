@@ -10,6 +10,23 @@ from auditor.stats.arrays import firsts
 from auditor.stats.types import NONE, Ints
 
 _NUMBER = re.compile(r"\d+")
+_NOT_DIGITS = bytes(code for code in range(128) if not chr(code).isdigit())
+
+
+def natural_ranks(texts: Iterable[str]) -> Ints:
+    """Each text's place in the order that people expect: a before B, and 2 before 10."""
+    keys = (
+        # Ruling out digits is several times quicker than searching for them.
+        _NUMBER.sub(lambda number: number[0].zfill(20), text)
+        if not text.isascii() or text.encode().translate(None, _NOT_DIGITS)
+        else text
+        for text in map(str.casefold, texts)
+    )
+    # Unlike `sorted`, NumPy lets the window's thread run meanwhile.
+    order = np.argsort(np.fromiter(keys, np.dtypes.StringDType()), kind="stable")
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    return ranks
 
 
 @dataclass(frozen=True)
@@ -46,11 +63,8 @@ class Categorical:
         return Categorical(np.where(self.codes == NONE, recoded, self.codes), merged.values)
 
     def ranks(self) -> Ints:
-        """Each code's place in the order that people expect (2 before 10), with NONE last."""
-        keys = (_NUMBER.sub(lambda n: n[0].zfill(20), value.casefold()) for value in self.values)
-        # Unlike `sorted`, NumPy lets the window's thread run meanwhile.
-        order = np.argsort(np.fromiter(keys, np.dtypes.StringDType()), kind="stable")
-        return np.append(np.argsort(order), len(order)).astype(np.int32)
+        """Each code's place by its value, with NONE last."""
+        return np.append(natural_ranks(self.values), len(self.values)).astype(np.int32)
 
     def __getitem__(self, row: int) -> str | None:
         code = self.codes[row]

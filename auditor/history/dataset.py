@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,13 +36,28 @@ class Verdicts:
 
     judges: list[int]
     labels: Ints  # [N, J] label codes or NONE
-    scores: Floats  # [N, J]
+    given_scores: Floats | None  # Most judges give none, which then take no room.
+
+    @property
+    def scores(self) -> Floats:
+        """[N, J], and NaN where there is none."""
+        given = self.given_scores
+        return np.broadcast_to(np.nan, self.labels.shape) if given is None else given
+
+
+class Parcel(NamedTuple):
+    """A dataset's columns and one rubric's verdicts, which can be pickled."""
+
+    columns: dict[str, Any]
+    rubric: Rubric
+    verdicts: Verdicts
 
 
 def _rows_among(ids: Ints, wanted: Ints) -> Ints:
     """The rows of many `wanted` among ascending `ids`, or NONE. Sorting them first is quicker."""
     order, rows = np.argsort(wanted), np.empty(len(wanted), np.int32)
-    rows[order] = locate(ids, wanted[order])
+    ascending = wanted[order]
+    rows[order] = np.arange(len(ids)) if np.array_equal(ids, ascending) else locate(ids, ascending)
     return rows
 
 
@@ -69,6 +85,19 @@ class Dataset:
         """For values that depend on this data. They go when it does."""
         self._read_prompts()
         self._read_responses()
+        self._columns = [name for name in vars(self) if name not in ("_history", "cache")]
+
+    def parcel(self, rubric: Rubric) -> Parcel:
+        """What `from_parcel` needs, in another process, so as not to read the project again."""
+        held = {name: getattr(self, name) for name in ("_columns", *self._columns)}
+        return Parcel(held, rubric, self.verdicts(rubric))
+
+    @classmethod
+    def from_parcel(cls, history: History, parcel: Parcel) -> "Dataset":
+        dataset, (held, rubric, verdicts) = cls.__new__(cls), parcel
+        vars(dataset).update(held, _history=history, cache=Cache())
+        dataset.cache.get((Verdicts, rubric.name), lambda: verdicts, depends_on=rubric.names)
+        return dataset
 
     def _read(
         self,
@@ -79,11 +108,12 @@ class Dataset:
     ) -> dict[str, Ints]:
         """Columns of the rows that count, oldest first."""
         with self._history.db.read() as connection:
-            table = columns.read(
-                connection, kind, self._seq, ["n", "entry", *numbers], words, rubric
-            )
+            table = columns.read(connection, kind, self._seq, ["entry", *numbers], words, rubric)
         rank = self._rank[table["entry"]]
-        keep = np.argsort((rank.astype(np.int64) << 32) + table["n"], kind="stable")
+        places = (rank.astype(np.int64) << 32) + table["n"]
+        if (np.diff(places, prepend=0) > 0).all():  # All count, and none is out of turn.
+            return table
+        keep = np.argsort(places, kind="stable")
         keep = keep[np.count_nonzero(rank == NONE) :]
         return {name: table.pop(name)[keep] for name in list(table)}
 
@@ -196,25 +226,36 @@ class Dataset:
         return self.cache.get(key, lambda: self._read_verdicts(rubric), depends_on=rubric.names)
 
     def _read_verdicts(self, rubric: Rubric) -> Verdicts:
-        ids = self.subjects(rubric)
-        table = self._read(VerdictRow, ["subject", "judge"], {"label": rubric.names}, rubric.name)
+        judges, table = self._standing(rubric, [], {"label": rubric.names})
         with self._history.db.read() as connection:
             scored, score = columns.scores(connection, self._seq, rubric.name)
-        rows = _rows_among(ids, table["subject"])
-        judges = self._history.actors.names("judge")
-        spoke = {id_: np.flatnonzero((table["judge"] == id_) & (rows != NONE)) for id_ in judges}
-        spoke = {id_: own[::-1] for id_, own in spoke.items() if len(own)}
-        labels = np.full((len(ids), len(spoke)), NONE, np.int8)
-        # Most judges give no scores, which then take no room.
-        blank = np.broadcast_to(np.nan, labels.shape)
-        scores = blank.copy() if len(score) else blank
-        for column, own in enumerate(spoke.values()):
-            latest = own[firsts(rows[own])]
-            labels[rows[latest], column] = table["label"][latest]
-            if len(score):
-                at = locate(scored, table["n"][latest])
-                scores[rows[latest], column] = np.where(at == NONE, np.nan, score[at])
-        return Verdicts(list(spoke), labels, scores)
+        scores = np.append(score, np.nan)[locate(scored, table["n"])] if len(score) else None
+        return Verdicts(judges, table["label"], scores)
+
+    def verdict_texts(self, rubric: Rubric) -> tuple[Ints, Ints]:
+        """The numbers of the rationale and the raw output of each of `verdicts`, or 0."""
+        _, table = self._standing(rubric, ["rationale", "raw"], {})
+        return table["rationale"].clip(0), table["raw"].clip(0)
+
+    def _standing(
+        self, rubric: Rubric, numbers: Sequence[str], words: Mapping[str, columns.Vocabulary]
+    ) -> tuple[list[int], dict[str, Ints]]:
+        """The judges that spoke, and columns [N, J] of their latest verdicts, or NONE."""
+        ids = self.subjects(rubric)
+        table = self._read(VerdictRow, ["subject", "judge", *numbers], words, rubric.name)
+        subject, judge = table.pop("subject"), table.pop("judge")
+        latest = {}
+        for id_ in self._history.actors.names("judge"):
+            own = np.flatnonzero(judge == id_)
+            rows = _rows_among(ids, subject[own])
+            if (rows != NONE).any():
+                places = np.full(len(ids) + 1, NONE)  # The last takes withdrawn subjects' verdicts.
+                np.maximum.at(places, rows, own)
+                latest[id_] = places[:-1]
+        at = np.array(list(latest.values()), int).reshape(len(latest), len(ids)).T.copy()
+        return list(latest), {
+            name: np.append(column, np.int8(NONE))[at] for name, column in table.items()
+        }
 
     @cached_property
     def prompt_columns(self) -> dict[str, Categorical]:

@@ -8,7 +8,7 @@ from auditor.db.database import Database
 from auditor.db.rows import Entry
 from auditor.domain.entries import ALL_DATA, Part
 from auditor.history.backups import UPGRADE, keep
-from auditor.history.dataset import Dataset
+from auditor.history.dataset import Dataset, Parcel
 from auditor.history.log import History
 from auditor.stats.types import Fit
 
@@ -53,6 +53,16 @@ class Store(History):
             if self._dataset is None or self._dataset.data_seq != self.last_change(*ALL_DATA):
                 self._dataset = Dataset(self)
             return self._dataset
+
+    @property
+    def has_dataset(self) -> bool:
+        """Whether one has been loaded, however long ago."""
+        return self._dataset is not None
+
+    def take_dataset(self, parcel: Parcel) -> None:
+        """Start from the dataset that another process has read."""
+        with self._loading:
+            self._dataset = self._dataset or Dataset.from_parcel(self, parcel)
 
     def dataset_at_hand(self) -> Dataset:
         """The loaded dataset, even if it lacks a run's latest answers, which arrive too fast."""
