@@ -1,8 +1,13 @@
 """The order of rows by their texts, which takes reading the start of every one."""
 
+from collections.abc import Callable
+from functools import partial
+from threading import Lock
+
 import numpy as np
 
-from auditor.history.categorical import Categorical
+from auditor.db.columns import text_starts
+from auditor.history.categorical import natural_ranks
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.worker import Worker
@@ -19,29 +24,26 @@ def text_numbers(snapshot: Snapshot, column: str) -> Ints:
 
 def text_ranks(snapshot: Snapshot, column: str, rows: Ints) -> Ints:
     """Each row's place by its prompt or its response."""
-    numbers = text_numbers(snapshot, column)
     if len(rows) < _FEW:
-        return _ranks(snapshot.store, numbers[rows])
-    return snapshot.cache.get((text_ranks, column), lambda: _ranks(snapshot.store, numbers))[rows]
+        return _ranks(snapshot.store, text_numbers(snapshot, column)[rows])
+    return _all_ranks(snapshot, column, partial(_ranks, snapshot.store))[rows]
 
 
 def read_ahead(snapshot: Snapshot, worker: Worker) -> None:
-    """Have `text_ranks` ready, at no cost to this process."""
-    for column in TEXT_COLUMNS if len(snapshot.ids) >= _FEW else ():
-        data_seq, ranks = worker.call(_all_ranks, snapshot.rubric.name, column)
-        if data_seq == snapshot.dataset.data_seq:
-            snapshot.cache.get((text_ranks, column), ranks.copy)
+    """Have `text_ranks` ready, at no cost to this process. The responses take longest."""
+    for column in reversed(TEXT_COLUMNS) if len(snapshot.ids) >= _FEW else ():
+        _all_ranks(snapshot, column, lambda numbers: worker.call(_ranks, numbers))
 
 
-def _all_ranks(store: Store, rubric: str, column: str) -> tuple[int, Ints]:
-    snapshot = Snapshot(store, rubric)
-    return snapshot.dataset.data_seq, _ranks(store, text_numbers(snapshot, column))
+def _all_ranks(snapshot: Snapshot, column: str, rank: Callable[[Ints], Ints]) -> Ints:
+    """A sort that comes while these are being worked out waits for them."""
+    with snapshot.cache.get((_all_ranks, column, Lock), Lock):
+        key = _all_ranks, column
+        return snapshot.cache.get(key, lambda: rank(text_numbers(snapshot, column)))
 
 
 def _ranks(store: Store, numbers: Ints) -> Ints:
     distinct, codes = np.unique(numbers, return_inverse=True)
-    starts = []
-    for chunk in np.split(distinct, range(_FEW, len(distinct), _FEW)):
-        texts = store.texts(chunk.tolist(), _SORT_BY)
-        starts += [texts[number].lstrip() for number in chunk.tolist()]
-    return Categorical(codes, starts).ranks()[codes]
+    with store.db.read() as connection:
+        starts = text_starts(connection, distinct, _SORT_BY)
+        return natural_ranks(map(str.lstrip, starts))[codes]
