@@ -6,14 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from auditor.db import reads
-from auditor.db.rows import VerdictRow
 from auditor.domain.column_roles import means_something
 from auditor.exporters.messages import MessageColumns
 from auditor.exporters.table import BATCH, TRANSCRIPT_BATCH, Batch, ExportTable, Naming, in_parts
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import COHORTS, OUTCOMES
-from auditor.history.log import in_order
 from auditor.history.snapshot import Snapshot
 from auditor.stats.arrays import locate, present
 from auditor.stats.types import NONE, Floats, Ints
@@ -39,35 +36,9 @@ def _scores(scores: Floats, rows: Ints) -> list[float | None]:
     return [None if score != score else score for score in scores[rows].tolist()]
 
 
-def _verdict_texts(snapshot: Snapshot) -> tuple[Ints, Ints]:
-    """The numbers of the rationale and the raw output of each verdict that stands."""
-    store, judges = snapshot.store, {id_: j for j, id_ in enumerate(snapshot.verdicts.judges)}
-    with store.lock:
-        live = sorted((e for e in store.entries.values() if store.counts(e.seq)), key=in_order)
-    rank = {entry.seq: index for index, entry in enumerate(live)}
-    parts = [np.zeros((0, 5), np.int64)]
-    with store.db.read() as connection:
-        for chunk in reads.chunks(connection, VerdictRow, 0, snapshot.seq):
-            text_numbers = [
-                (rank[seq], subject, judges[judge], why or 0, raw or 0)
-                for seq, subject, rubric, judge, _, _, why, raw in chunk
-                if rubric == snapshot.rubric.name and seq in rank and judge in judges
-            ]
-            parts.append(np.array(text_numbers, np.int64).reshape(-1, 5))
-    said = np.concatenate(parts)
-    said = said[np.argsort(said[:, 0], kind="stable")][::-1]
-    rows = locate(snapshot.ids, said[:, 1])
-    there = rows != NONE
-    cells, latest = np.unique((rows * len(judges) + said[:, 2])[there], return_index=True)
-    numbers = np.zeros((2, snapshot.verdicts.labels.size), np.int64)
-    numbers[:, cells] = said[there][latest, 3:].T
-    why, raw = numbers.reshape(2, *snapshot.verdicts.labels.shape)
-    return why, raw
-
-
 def _judges(snapshot: Snapshot) -> dict[str, Column]:
     columns: dict[str, Column] = {}
-    why, raw = _verdict_texts(snapshot)
+    why, raw = snapshot.dataset.verdict_texts(snapshot.rubric)
     for j, judge in enumerate(snapshot.judges):
         columns[f"judge:{judge}"] = _coded(snapshot.verdicts.labels[:, j], snapshot.rubric.names)
         if not np.isnan(snapshot.verdicts.scores[:, j]).all():

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from auditor.db.columns import longest_text
 from auditor.errors import InputError
 from auditor.exporters import history, labels, prompts, training
 from auditor.exporters.table import Batch, ExportTable
 from auditor.exporters.training import Standard
-from auditor.exporters.writers import fits_xlsx, writer_for
+from auditor.exporters.writers import XLSX_CELL, XLSX_ROWS, fits_xlsx, writer_for
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
 from auditor.util.atomic_files import replacing
@@ -82,7 +83,16 @@ def export(
 
 
 def fits_workbook(snapshot: Snapshot, what: str, rows: Ints | None, progress: Progress) -> bool:
-    """Whether this export could be written as xlsx."""
+    """Whether this export could be written as xlsx.
+
+    Making every row takes a while, and isn't needed where the project has only short, plain texts.
+    """
+    dataset = snapshot.dataset
+    plain = not (dataset.transcript.any() or dataset.prompt_transcript.any())
+    if plain and what != "history" and len(snapshot.ids) < XLSX_ROWS:
+        with snapshot.store.db.read() as connection:
+            if longest_text(connection) <= XLSX_CELL:
+                return True
     return fits_xlsx(_reported(_export_table(snapshot, what, rows, None), "Measuring", progress))
 
 

@@ -139,6 +139,8 @@ def _xlsx(sheet: ExportTable, file: BinaryIO) -> None:
             page.write_string(0, index, name, bold)
         for number, row in enumerate((row for batch in sheet.batches for row in batch), 1):
             for index, value in enumerate(row):
+                if value is None:
+                    continue
                 if not isinstance(value, str):
                     page.write(number, index, value)
                 elif _overflows(value):
