@@ -4,11 +4,12 @@ import errno
 import os
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from sqlalchemy import Connection, Engine, insert, inspect, select
 from sqlalchemy.exc import DBAPIError
@@ -21,6 +22,7 @@ from auditor.util.project_mark import is_marked
 
 CONFIRM_SECONDS = 10.0
 """How long to keep asking a server what became of a commit whose answer was lost."""
+_ALREADY_STORED = "23505"
 _SIGNED_IN = (
     "SELECT session_user,"
     " (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass('entries'))"
@@ -37,6 +39,8 @@ class Database:
         self.location = location
         """The path, or the address without its password."""
         self.path = path
+        self.is_remote = path is None
+        """Each query costs a round trip, so small writes go through `send`."""
         self.name = path.name if path else location
         self.meta: dict[str, str] = {}
         """Facts fixed when the database was made. Read them through the properties below."""
@@ -200,6 +204,31 @@ class Database:
                 if not (error.connection_invalidated and receipt and self._arrived(receipt)):
                     raise
 
+    def send(
+        self, appends: Sequence[str], leases: Sequence[str], queries: Sequence[str]
+    ) -> list[list[Any]]:
+        """Commit a `Batch` and a `Claim` on a server, and give the rows of the queries.
+
+        If the answer is lost it is all sent again, since no entry's id can be stored twice.
+        """
+        deadline = None
+        while True:
+            lost = False
+            try:
+                with self.read() as connection:
+                    try:
+                        return dialects.commit_script(connection, [*appends, *leases], queries)
+                    except Exception as error:
+                        if deadline and getattr(error, "sqlstate", None) == _ALREADY_STORED:
+                            return dialects.commit_script(connection, leases, queries)
+                        lost = connection.invalidated
+                        raise
+            except StoreError:
+                if not (deadline or (lost and appends)):
+                    raise
+            deadline = deadline or time.monotonic() + CONFIRM_SECONDS
+            self._wait_to_ask_again(deadline)
+
     def within(self, connection: Connection) -> "Database":
         """This database inside an open transaction, whose commit covers any writes to it."""
         return _Uncommitted(self, connection)
@@ -213,13 +242,16 @@ class Database:
                 dialects.begin_write(connection)
                 query = select(schema.entries.c.seq).where(schema.entries.c.id == entry)
                 return connection.scalar(query) is not None
-            if time.monotonic() > deadline:
-                raise StoreError(
-                    f"The connection to {self.name} dropped just as this was being saved, so it "
-                    "may or may not be. Everything before it is safe. Once the connection is "
-                    "back, Auditor shows what is still to do."
-                )
-            time.sleep(0.2)
+            self._wait_to_ask_again(deadline)
+
+    def _wait_to_ask_again(self, deadline: float) -> None:
+        if time.monotonic() >= deadline:
+            raise StoreError(
+                f"The connection to {self.name} dropped just as this was being saved, so it may "
+                "or may not be. Everything before it is safe. Once the connection is back, "
+                "Auditor shows what is still to do."
+            )
+        time.sleep(0.2)
 
     def account(self) -> str | None:
         """The server's name for whoever is signed in. A file has no accounts."""
@@ -252,7 +284,7 @@ class Database:
 class _Uncommitted(Database):
     def __init__(self, database: Database, connection: Connection) -> None:
         super().__init__(database._engine, database.location, database.path)
-        self.meta, self._connection = database.meta, connection
+        self.meta, self._connection, self.is_remote = database.meta, connection, False
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

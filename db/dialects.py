@@ -1,6 +1,7 @@
 """Everything that differs between SQLite and PostgreSQL."""
 
 import re
+import selectors
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -23,7 +24,7 @@ from sqlalchemy import (
     make_url,
     select,
 )
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
 
 from auditor.db import schema
 from auditor.db.patience import BUSY_SECONDS, SPELL_SECONDS, PatientConnection, patiently
@@ -45,6 +46,7 @@ _CLIENT = {
     "keepalives_interval": 5,
     "keepalives_count": 3,
     "tcp_user_timeout": 20_000,
+    "prepare_threshold": None,  # Preparing a statement would take a round trip of its own.
 }
 _SESSION = f"""
     SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
@@ -122,7 +124,7 @@ def server_engine(location: str) -> Engine:
         engine = create_engine(
             url,
             isolation_level="AUTOCOMMIT",
-            pool_pre_ping=True,
+            use_native_hstore=False,
             pool_size=3,
             max_overflow=-1,
             hide_parameters=True,
@@ -134,7 +136,16 @@ def server_engine(location: str) -> Engine:
             'pip install "psycopg[binary]"'
         ) from None
     event.listen(engine, "connect", lambda connection, _: connection.execute(_SESSION).close())
+    event.listen(engine, "checkout", _replace_if_closed)
     return engine
+
+
+def _replace_if_closed(connection: Any, *_: object) -> None:
+    """An idle connection has something to read only once it has ended. A ping would cost a trip."""
+    with selectors.DefaultSelector() as selector:
+        selector.register(connection.fileno(), selectors.EVENT_READ)
+        if selector.select(0):
+            raise DisconnectionError
 
 
 def is_sqlite(connection: Connection) -> bool:
@@ -156,15 +167,25 @@ def begin_write(connection: Connection) -> None:
         patiently(lambda: _lock_server(connection))
 
 
-def _lock_server(connection: Connection) -> None:
+def _locking() -> str:
     """Only a wait that someone is watching leaves its place in the queue after each spell."""
     seconds = SPELL_SECONDS if waiting.listener.get() else BUSY_SECONDS
+    return (
+        f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{seconds}s';"
+        f" SELECT pg_advisory_xact_lock({WRITE_LOCK}); SET LOCAL lock_timeout = '{BUSY_SECONDS}s'"
+    )
+
+
+def commit_script(
+    connection: Connection, writes: Sequence[str], queries: Sequence[str]
+) -> list[list[Any]]:
+    """Commit under a server's write lock, and then run the queries, all in one round trip."""
+    return patiently(lambda: run_script(connection, [_locking(), *writes, "COMMIT", *queries]))[1:]
+
+
+def _lock_server(connection: Connection) -> None:
     try:
-        connection.exec_driver_sql(
-            f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{seconds}s';"
-            f" SELECT pg_advisory_xact_lock({WRITE_LOCK});"
-            f" SET LOCAL lock_timeout = '{BUSY_SECONDS}s'"
-        )
+        connection.exec_driver_sql(_locking())
     except DBAPIError as error:
         if not error.connection_invalidated:
             connection.exec_driver_sql("ROLLBACK")
@@ -201,7 +222,14 @@ def run_script(connection: Connection, statements: Iterable[str]) -> list[list[A
     """Send a server these statements in one round trip, and give the rows of each query."""
     cursor: Any = connection.connection.cursor()
     with closing(cursor):
-        cursor.execute(";\n".join(statements))
+        try:
+            cursor.execute(";\n".join(statements))
+        except connection.dialect.loaded_dbapi.Error:
+            if cursor.connection.closed:
+                connection.invalidate()
+            else:
+                cursor.connection.rollback()
+            raise
         results = []
         while True:
             if cursor.description is not None:

@@ -1,13 +1,17 @@
 """Unfinished writing. It is outside the history, so it can be overwritten."""
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, select, text
 
 from auditor.db.schema import drafts
 
+_PUT = text(
+    "INSERT INTO drafts (id, author, body) VALUES (:id, :author, :body)"
+    " ON CONFLICT (id) DO UPDATE SET author = excluded.author, body = excluded.body"
+)
+
 
 def put(connection: Connection, id_: int, author: int, body: str) -> None:
-    remove(connection, id_)
-    connection.execute(insert(drafts), {"id": id_, "author": author, "body": body})
+    connection.execute(_PUT, {"id": id_, "author": author, "body": body})
 
 
 def remove(connection: Connection, id_: int) -> None:

@@ -225,14 +225,16 @@ BEGIN
     WHEN 'entries' THEN
         -- An entry made under a savepoint would not pass for new, and could vouch for itself.
         SELECT bool_and(e.account IS NOT DISTINCT FROM session_user AND auditor_is_new(e.xmin))
-            AND max(e.seq) = count(*) + (
-                SELECT coalesce(max(seq), 0) FROM entries WHERE seq NOT IN (SELECT seq FROM added)
-            ) AND max(e.seq) - min(e.seq) + 1 = count(*)
+            AND max(e.seq) = (SELECT max(seq) FROM entries)
+            AND max(e.seq) - count(*)
+                = (SELECT coalesce(max(seq), 0) FROM entries WHERE seq < min(e.seq))
+            AND max(e.seq) - min(e.seq) + 1 = count(*)
         INTO in_order FROM added JOIN entries AS e USING (seq);
     WHEN 'texts' THEN
-        SELECT max(n) - min(n) + 1 = count(*) AND max(n) = count(*) + (
-            SELECT coalesce(max(n), 0) FROM texts WHERE n NOT IN (SELECT n FROM added)
-        ) INTO in_order FROM added;
+        SELECT max(a.n) = (SELECT max(n) FROM texts)
+            AND max(a.n) - count(*) = (SELECT coalesce(max(n), 0) FROM texts WHERE n < min(a.n))
+            AND max(a.n) - min(a.n) + 1 = count(*)
+        INTO in_order FROM added AS a;
     WHEN 'images', 'image_uses' THEN
         in_order := true;
     ELSE

@@ -12,7 +12,6 @@ LEASE_SECONDS = 15 * 60
 _HELD = select(leases.c.subject).where(
     leases.c.rubric == bindparam("rubric"),
     leases.c.reviewer != bindparam("reviewer"),
-    # The upper limit frees a lease that was taken before a clock was set back.
     leases.c.until.between(bindparam("now"), bindparam("latest")),
 )
 _RELEASE = delete(leases).where(
@@ -21,9 +20,15 @@ _RELEASE = delete(leases).where(
 _TAKE = insert(leases)
 
 
-def held_by_others(connection: Connection, reviewer: int, rubric: str) -> set[int]:
+def live_span() -> tuple[float, float]:
+    """When a lease that holds now may end. The limit frees one from before a clock was set back."""
     now = time.time()
-    values = {"rubric": rubric, "reviewer": reviewer, "now": now, "latest": now + 2 * LEASE_SECONDS}
+    return now, now + 2 * LEASE_SECONDS
+
+
+def held_by_others(connection: Connection, reviewer: int, rubric: str) -> set[int]:
+    now, latest = live_span()
+    values = {"rubric": rubric, "reviewer": reviewer, "now": now, "latest": latest}
     return set(connection.scalars(_HELD, values))
 
 

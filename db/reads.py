@@ -1,19 +1,30 @@
 """Reading the history. Long reads go in chunks, so that they never hold up a commit for long."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from sys import intern
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Select, Table, bindparam, func, select
 
 from auditor.db import schema
-from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, B, Entry, Row, VerdictRow
+from auditor.db.rows import (
+    ENTRY_COLUMNS,
+    TABLE_OF,
+    ActorRow,
+    B,
+    Entry,
+    LabelRow,
+    RoundRow,
+    Row,
+    VerdictRow,
+)
 from auditor.util.ids import text_id
 
 R = TypeVar("R", bound=Row)
 CHUNK, _KEYS = 2_000, 500
 """Rows, and keys, in one query: a few milliseconds of work."""
+_SERVER_SCALE = 25
 _entries, _texts = schema.entries, schema.texts
 _ENTRIES = (
     select(*(_entries.c[name] for name in ENTRY_COLUMNS))
@@ -33,13 +44,33 @@ _IMAGE_USES = select(_uses).where(_uses.c.transcript.in_(bindparam("keys")))
 EVERYTHING = 2**31 - 1
 
 
+class NewEntries(NamedTuple):
+    """Entries by `seq`, with their label, round and actor rows, each under its entry's `seq`."""
+
+    entries: dict[int, Entry]
+    labels: list[tuple[int, LabelRow]]
+    rounds: list[tuple[int, RoundRow]]
+    actors: list[tuple[int, ActorRow]]
+
+    def keeping(self, wanted: Callable[[Entry], bool]) -> "NewEntries":
+        entries = {seq: entry for seq, entry in self.entries.items() if wanted(entry)}
+        return NewEntries._make(
+            [entries, *([pair for pair in rows if pair[0] in entries] for rows in self[1:])]
+        )
+
+
+def _scaled(connection: Connection, size: int) -> int:
+    """On a server a reader holds up nobody, and each query costs a round trip."""
+    return size if connection.dialect.name == "sqlite" else size * _SERVER_SCALE
+
+
 def in_batches(
     connection: Connection, query: Select[*tuple[Any, ...]], keys: Collection[Any], **values: int
 ) -> Iterator[Any]:
     """Run a query that has a `keys` list, within the databases' limits on parameters."""
-    ordered = sorted(keys)
-    for start in range(0, len(ordered), _KEYS):
-        batch = {"keys": ordered[start : start + _KEYS], **values}
+    ordered, size = sorted(keys), _scaled(connection, _KEYS)
+    for start in range(0, len(ordered), size):
+        batch = {"keys": ordered[start : start + size], **values}
         yield from connection.execute(query, batch).all()
 
 
@@ -49,12 +80,17 @@ def entries(
     """The entries whose `seq` is above `after`. `read_body` takes a kind and its JSON."""
     while True:
         chunk = connection.execute(_ENTRIES, {"after": after}).all()
-        for seq, id_, clock, kind, at, author, target, stored in chunk:
-            body = read_body(kind, stored)
-            yield Entry(seq, id_, clock, body.kind, at, author, target, body, intern(stored))
+        yield from entries_from(chunk, read_body)
         if len(chunk) < CHUNK:
             return
         after = chunk[-1][0]
+
+
+def entries_from(found: Iterable[Any], read_body: Callable[[str, str], B]) -> Iterator[Entry[B]]:
+    """Entries from rows of `ENTRY_COLUMNS`."""
+    for seq, id_, clock, kind, at, author, target, stored in found:
+        body = read_body(kind, stored)
+        yield Entry(seq, id_, clock, body.kind, at, author, target, body, intern(stored))
 
 
 def table_of(kind: type[Any]) -> Table:
@@ -90,6 +126,7 @@ def spans(
 ) -> Iterator[dict[str, int]]:
     """The `first` and `last` n of each chunk of the rows with `after` < entry <= `until`."""
     first, last = connection.execute(_span(table_of(kind)), {"after": after, "until": until}).one()
+    size = _scaled(connection, size)
     if first is not None and last is not None:
         for start in range(first, last + 1, size):
             yield {"first": start, "last": min(start + size - 1, last)}

@@ -1,5 +1,6 @@
 """Appending to the history, inside one transaction."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence, Set
 from datetime import UTC, datetime
 
@@ -18,18 +19,36 @@ _LAST = select(
 _KNOWN_TEXTS = select(_texts.c.id, _texts.c.n).where(_texts.c.id.in_(bindparam("keys")))
 
 
-class Writer:
-    """Adds entries and their rows. Made by `History.write`, which commits them together."""
+class Appender(ABC):
+    """Adds entries and their rows. Made by `History.append`, which commits them together."""
+
+    def entry(self, body: Body, author: int | None = None, target: int | None = None) -> Entry:
+        """Add a new entry. `target` is the id of an entry that it retracts."""
+        at, stored = datetime.now(UTC).isoformat(timespec="seconds"), body.to_json()
+        return self._append(Entry(0, fresh_id(), 0, body.kind, at, author, target, body, stored))
+
+    @abstractmethod
+    def _append(self, entry: Entry) -> Entry:
+        """Add an entry under the next `seq` and `clock`."""
+
+    @abstractmethod
+    def add(self, entry: Entry, rows: Sequence[Row]) -> None:
+        """Add rows, all of one type, to an entry made in this write."""
+
+    @abstractmethod
+    def texts(self, bodies: Sequence[str], searchable: bool = False) -> list[int]:
+        """Store each text once, however often it comes, and give the numbers that rows hold."""
+
+
+class Writer(Appender):
+    """An appender within an open transaction, which can also read. Made by `History.write`."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self._seq, self._clock = connection.execute(_LAST).one()
 
-    def entry(self, body: Body, author: int | None = None, target: int | None = None) -> Entry:
-        """Add a new entry. `target` is the id of an entry that it retracts."""
-        at, clock = datetime.now(UTC).isoformat(timespec="seconds"), self._clock + 1
-        stored = body.to_json()
-        return self.copy(Entry(0, fresh_id(), clock, body.kind, at, author, target, body, stored))
+    def _append(self, entry: Entry) -> Entry:
+        return self.copy(entry._replace(clock=self._clock + 1))
 
     def copy(self, entry: Entry) -> Entry:
         """Add an entry as it is, perhaps from another copy, under the next `seq` here."""
@@ -48,14 +67,12 @@ class Writer:
         return entry
 
     def add(self, entry: Entry, rows: Sequence[Row]) -> None:
-        """Add rows, all of one type, to an entry made in this transaction."""
         if rows:
             table = schema.metadata.tables[TABLE_OF[type(rows[0])]]
             owned = [(entry.seq, *row) for row in rows]
             dialects.insert_many(self.connection, table, ("entry", *rows[0]._fields), owned)
 
     def texts(self, bodies: Sequence[str], searchable: bool = False) -> list[int]:
-        """Store each text once, however often it comes, and give back each one's `n`."""
         ids = [text_id(body, searchable) for body in bodies]
         stored = reads.in_batches(self.connection, _KNOWN_TEXTS, set(ids))
         known: dict[int, int] = {row[0]: row[1] for row in stored}

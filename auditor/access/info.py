@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from auditor.access import uses
+from auditor.db.reads import NewEntries
 from auditor.domain.entries import Kind
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
 from auditor.history import changes, people, together
-from auditor.history.log import History, NewEntries
+from auditor.history.log import History
 from auditor.review import guideline
 
 

@@ -152,7 +152,7 @@ def undone(history: History, merge: Import) -> str:
 def rename(history: History, kind: str, old: str, new: str) -> None:
     if kind not in RENAMABLE:
         raise InputError(f"What can be renamed is a {', a '.join(RENAMABLE)}; not “{kind}”.")
-    with history.write() as writer:
+    with history.append() as writer:
         id_ = history.actors.find(kind, old)
         if history.actors.named(kind, new) not in (None, id_):
             raise InputError(f"There is already a {kind} called “{new}”. Choose another name.")
@@ -174,7 +174,7 @@ def configure(history: History, values: dict[str, Any], author: int | None = Non
     if unknown := sorted(values.keys() - set(settings.NAMES)):
         known = ", ".join(name for name in settings.NAMES if name != "blind_reason")
         raise InputError(f"There is no setting called “{unknown[0]}”. Use one of: {known}.")
-    with history.write() as writer:
+    with history.append() as writer:
         if isinstance(judge := values.get("aim_judge"), str):
             values = {**values, "aim_judge": history.actors.find("judge", judge)}
         if "together" in values:
@@ -191,7 +191,7 @@ def configure(history: History, values: dict[str, Any], author: int | None = Non
 
 def save_rubric(history: History, rubric: Rubric, author: int | None = None) -> None:
     """Add a rubric, or a new version of one. Labels already given must keep their meaning."""
-    with history.write() as writer:
+    with history.append() as writer:
         old = history.rubrics.get(rubric.name) or built_in().get(rubric.name)
         if old and not rubric.extends(old):
             raise InputError(

@@ -9,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from auditor.db.reads import NewEntries
 from auditor.db.rows import FIRST_COLUMNS, ActorRow, Entry, LabelRow, by_name
 from auditor.domain.entries import Kind, NewerEntryError, read_body
-from auditor.history.log import History, NewEntries
+from auditor.history.log import History
 
 _KINDS = (Kind.LABEL, Kind.PERSON, Kind.RUBRIC, Kind.MERGE)
 """The labels, what they refer to, and which merges were undone.

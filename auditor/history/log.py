@@ -4,14 +4,15 @@ import threading
 from bisect import insort
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
-from auditor.db import reads
+from auditor.db import dialects, reads, remote
 from auditor.db.database import Database
-from auditor.db.reads import R
+from auditor.db.reads import NewEntries, R
 from auditor.db.rows import ActorRow, B, Entry, LabelRow, RoundRow
-from auditor.db.writer import Writer
+from auditor.db.writer import Appender, Writer
 from auditor.domain.entries import (
+    ALL_DATA,
     BODIES,
     ImportBody,
     Kind,
@@ -43,21 +44,6 @@ def in_order(entry: Entry) -> tuple[int, int]:
 def having(body: type[B], entries: Iterable[Entry[Any]]) -> Iterator[Entry[B]]:
     """Those of these entries that are of one kind."""
     return (entry for entry in entries if entry.kind == body.kind)
-
-
-class NewEntries(NamedTuple):
-    """Entries by `seq`, with their label, round and actor rows, each under its entry's `seq`."""
-
-    entries: dict[int, Entry]
-    labels: list[tuple[int, LabelRow]]
-    rounds: list[tuple[int, RoundRow]]
-    actors: list[tuple[int, ActorRow]]
-
-    def keeping(self, wanted: Callable[[Entry], bool]) -> "NewEntries":
-        entries = {seq: entry for seq, entry in self.entries.items() if wanted(entry)}
-        return NewEntries._make(
-            [entries, *([pair for pair in rows if pair[0] in entries] for rows in self[1:])]
-        )
 
 
 class History:
@@ -103,6 +89,7 @@ class History:
         """What `person` entries say of each reviewer, such as their role."""
         self.followers: dict[object, Callable[[NewEntries], object]] = {}
         """Each is told of the entries read from now on. Its key is for replacing or removing it."""
+        self._fetched: remote.SubjectRows | None = None
         self.sync()
 
     def last_change(self, *parts: Part) -> int:
@@ -147,16 +134,33 @@ class History:
         entry = self.entries.get(seq)
         return entry is not None and entry.id not in self.retracted
 
+    def fetch(self, subject: int) -> None:
+        """Read from a server, at once, what `lookup` and `texts` will be asked for a subject."""
+        fetched, seq = self._at_hand(), self.seq
+        if self.db.is_remote and not (fetched and fetched.subject == subject):
+            with self.db.read() as connection:
+                results = dialects.run_script(connection, remote.SubjectRows.queries(int(subject)))
+            self._fetched = remote.SubjectRows(subject, seq, results)
+
+    def _at_hand(self) -> remote.SubjectRows | None:
+        fetched = self._fetched
+        return fetched if fetched and fetched.seq >= self.last_change(*ALL_DATA) else None
+
     def lookup(self, kind: type[R], keys: Collection[int]) -> list[tuple[Entry, R]]:
         """The rows that count, oldest first, with these ids or (for verdicts) these subjects."""
-        with self.db.read() as connection:
-            rows = reads.lookup(connection, kind, keys)
+        fetched = self._at_hand()
+        if not fetched or (rows := fetched.lookup(kind, keys)) is None:
+            with self.db.read() as connection:
+                rows = reads.lookup(connection, kind, keys)
         live = [(self.entries[seq], row) for seq, row in rows if self.counts(seq)]
         return sorted(live, key=lambda pair: in_order(pair[0]))
 
     def texts(self, numbers: Collection[int | None], length: int | None = None) -> dict[int, str]:
+        wanted, fetched = {n for n in numbers if n}, self._at_hand()
+        if fetched and wanted <= fetched.texts.keys():
+            return {n: fetched.texts[n][:length] for n in wanted}
         with self.db.read() as connection:
-            return reads.texts(connection, {n for n in numbers if n}, length)
+            return reads.texts(connection, wanted, length)
 
     def image(self, sha256: str) -> bytes:
         with self.db.read() as connection:
@@ -177,7 +181,7 @@ class History:
             raise InputError(f"There is no rubric called “{name}”. Use one of: {', '.join(known)}.")
         return known[normalize_name(name)]
 
-    def adopt(self, writer: Writer, rubric: Rubric, author: int | None = None) -> int:
+    def adopt(self, writer: Appender, rubric: Rubric, author: int | None = None) -> int:
         """Store a rubric unless it stands just so already, and give its version's entry id."""
         if self.rubrics.get(rubric.name) == rubric:
             return self.guidelines[rubric.name][-1].id
@@ -191,34 +195,67 @@ class History:
             yield Writer(connection)
         self.sync()
 
+    @contextmanager
+    def append(self) -> Iterator[Appender]:
+        """A small write. On a file, it is just `write`.
+
+        A server is sent it whole, and so isn't locked while it is made. Others may then write
+        just before it, as they may in a copy that is merged in later.
+        """
+        if not self.db.is_remote:
+            with self.write() as writer:
+                yield writer
+            return
+        self.sync()
+        yield (batch := remote.Batch())
+        if batch.statements:
+            results = self.db.send(batch.statements, [], remote.news_queries(self.seq))
+            self._take_in(remote.news(results, read_body))
+
+    def send(self, batch: remote.Batch, claim: remote.Claim) -> remote.Grant:
+        """In one round trip to a server: write, lease a subject, sync, and `fetch` that subject."""
+        after, granted = self.seq, claim.granted()
+        own = remote.SubjectRows.queries(f"({granted})")
+        queries = [granted, claim.held_by_others(), *remote.news_queries(after), *own]
+        ((subject,),), held, *results = self.db.send(batch.statements, claim.statements(), queries)
+        news = remote.news(results, read_body)
+        if subject:
+            seq = max(news.entries, default=after)
+            self._fetched = remote.SubjectRows(subject, seq, results[-len(own) :])
+        self._take_in(news)
+        return remote.Grant(subject, {row[0] for row in held})
+
     def sync(self) -> bool:
         """Take in what was written since the last call, by anyone. True if there was any."""
-        start = self.seq
-        while True:
-            # Reading may wait for a writer, so it is done without the lock, and before anything
-            # here changes.
-            after = self.seq
-            with self.db.read() as connection:
-                new: dict[int, Entry] = {
-                    e.seq: e for e in reads.entries(connection, after, read_body)
-                }
-                if not new:
-                    return self.seq != start
-                span, kinds = (after, max(new)), {entry.kind for entry in new.values()}
-                labels = list(reads.rows(connection, LabelRow, *span))
-                rounds = (
-                    list(reads.rows(connection, RoundRow, *span)) if kinds != {Kind.LABEL} else []
-                )
-                named = kinds - {Kind.LABEL, Kind.DRAW}
-                actors = list(reads.rows(connection, ActorRow, *span)) if named else []
-            with self.lock:
-                if self.seq == after:
-                    news = NewEntries(new, labels, rounds, actors)
-                    self._apply(news.keeping(self._only) if self._only else news)
-                    self.seq = max(new)
-                    for follower in list(self.followers.values()):
-                        follower(news)
-                    return True
+        # Reading may wait for a writer, so it is done without the lock.
+        after = self.seq
+        self._take_in(self._read_after(after))
+        return self.seq != after
+
+    def _read_after(self, after: int) -> NewEntries:
+        with self.db.read() as connection:
+            if self.db.path is None:
+                results = dialects.run_script(connection, remote.news_queries(after))
+                return remote.news(results, read_body)
+            new: dict[int, Entry] = {e.seq: e for e in reads.entries(connection, after, read_body)}
+            if not new:
+                return NewEntries(new, [], [], [])
+            span, kinds = (after, max(new)), {entry.kind for entry in new.values()}
+            labels = list(reads.rows(connection, LabelRow, *span))
+            rounds = list(reads.rows(connection, RoundRow, *span)) if kinds != {Kind.LABEL} else []
+            named = kinds - {Kind.LABEL, Kind.DRAW}
+            actors = list(reads.rows(connection, ActorRow, *span)) if named else []
+        return NewEntries(new, labels, rounds, actors)
+
+    def _take_in(self, news: NewEntries) -> None:
+        with self.lock:
+            if news.entries and min(news.entries) <= self.seq:  # Another thread read some first.
+                news = news.keeping(lambda entry: entry.seq > self.seq)
+            if news.entries:
+                self._apply(news.keeping(self._only) if self._only else news)
+                self.seq = max(news.entries)
+                for follower in list(self.followers.values()):
+                    follower(news)
 
     def _apply(self, news: NewEntries) -> None:
         new, labels, rounds, actors = news

@@ -45,7 +45,7 @@ def join(history: History, name: str) -> int:
             f"name. Use your own, or sign in as {row.name}."
         )
     if not packet and (row.id not in history.people or _takes_the_lead(history, row.id)):
-        with history.write() as writer:
+        with history.append() as writer:
             joins = PersonBody(row.id, lead=_takes_the_lead(history, row.id) or None)
             writer.add(writer.entry(joins, row.id), [row])
     return row.id
@@ -69,7 +69,7 @@ def admit(history: History, account: str) -> None:
     """Let one of the server's accounts work on the project, as a plain reviewer."""
     row = history.actors.row("reviewer", account)
     history.db.admit(account.strip())
-    with history.write() as writer:
+    with history.append() as writer:
         writer.add(writer.entry(PersonBody(row.id)), [row])
 
 
@@ -88,7 +88,7 @@ def require_lead(history: History, person: int, action: str) -> None:
 
 def set_lead(history: History, name: str, lead: bool, by: int | None = None) -> None:
     require_project(history, "name leads")
-    with history.write() as writer:
+    with history.append() as writer:
         if by is not None:
             require_lead(history, by, "name leads")
         if not lead:
@@ -100,7 +100,7 @@ def set_lead(history: History, name: str, lead: bool, by: int | None = None) -> 
 
 
 def avoid(history: History, person: int, categories: Iterable[str]) -> None:
-    with history.write() as writer:
+    with history.append() as writer:
         writer.entry(PersonBody(person, avoid=sorted(set(categories))), person)
 
 

@@ -79,7 +79,7 @@ class Pairs:
         person = people.join(store, author)
         if old and draft == replace(old.edited(), id=draft.id, reference=draft.reference):
             return old
-        with store.write() as writer:
+        with store.append() as writer:
             if old:
                 self._require_owner(old, person, "edit")
             version = Version(store, draft, old)
@@ -107,7 +107,7 @@ class Pairs:
         """
         store = self._store
         person, current = people.join(store, author), self.get(pair)
-        with store.write() as writer:
+        with store.append() as writer:
             entry = self._entry(current, "accept")
             if entry.author != person:
                 raise InputError(
@@ -154,7 +154,7 @@ class Pairs:
         store = self._store
         person, current = people.join(store, by), self.get(pair)
         dataset = store.dataset()
-        with store.write() as writer:
+        with store.append() as writer:
             body = self._entry(current, "withdraw").body
             self._require_owner(current, person, "withdraw")
             entries = self._entries(current)

@@ -41,7 +41,8 @@ class Drafts:
         with self._writing:
             if not (batch := self._unsaved.copy()):
                 return
-            with self._db.write() as connection:
+            # Each draft is one statement, for which a server needs no lock.
+            with self._db.read() if self._db.is_remote else self._db.write() as connection:
                 for id_, draft in batch.items():
                     if draft.blank:
                         drafts.remove(connection, id_)

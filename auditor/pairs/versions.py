@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from auditor.db.rows import Entry, PromptRow
-from auditor.db.writer import Writer
+from auditor.db.writer import Appender
 from auditor.domain import prompt_names
 from auditor.domain.categories import as_known, offered
 from auditor.domain.entries import Kind, PairBody, PairHalf
@@ -114,7 +114,7 @@ class Version:
         else:
             self._own |= set(old_ids.values())
 
-    def store(self, writer: Writer, author: int) -> None:
+    def store(self, writer: Appender, author: int) -> None:
         body = self._body()
         self._refuse_repeat(body)
         self._store.adopt(writer, self._store.rubric(COHORT_RUBRIC), author)
@@ -169,7 +169,7 @@ class Version:
         if repeated or imported:
             raise InputError("This pair is already in the project. Reword it, or edit that one.")
 
-    def _rows(self, writer: Writer) -> list[PromptRow]:
+    def _rows(self, writer: Appender) -> list[PromptRow]:
         """A prompt that is already there keeps its cohort and, if borrowed, its details too."""
         draft, old = self._draft, self._old
         # A prompt is in one pair only, so new twins join the pair that one of the halves is in.

@@ -32,7 +32,7 @@ def stored(source: Snapshot | History) -> StoredPolicy | None:
 
 def keep(history: History, chosen: StoredPolicy | None, author: int | None = None) -> None:
     """Store a policy, or clear it. Models and judges go by id, so that renaming them is safe."""
-    with history.write() as writer:
+    with history.append() as writer:
         if chosen != stored(history):
             writer.entry(_body(chosen, history.actors) if chosen else PolicyBody(rules=[]), author)
 

@@ -130,7 +130,7 @@ class ItemEditor:
     def undo_ruling(self) -> int | None:
         """Take back one's last ruling, with any example kept from it, and give its subject."""
         store = self._store
-        with store.write() as writer:
+        with store.append() as writer:
             for entry, row in reversed(self._label_index.made_by.get(self.person, [])):
                 if row.kind == LabelKind.RULING and store.counts(entry.seq):
                     writer.entry(UndoBody(), author=self.person, target=entry.id)
@@ -168,7 +168,7 @@ class ItemEditor:
             InputError: They are not a lead, the label is unknown, or the item was withdrawn.
         """
         item, store = self._item(subject), self._store
-        with store.write() as writer:
+        with store.append() as writer:
             require_lead(store, self.person, "rule")
             rubric = store.rubric(self._rubric)
             label = rubric.label(label)
@@ -196,7 +196,7 @@ class ItemEditor:
         return item
 
     def _write(self, row: LabelRow) -> None:
-        with self._store.write() as writer:
+        with self._store.append() as writer:
             record(self._store, writer, row)
 
     def _event(self, mark: LabelRecord) -> Event:

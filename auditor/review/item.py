@@ -124,6 +124,7 @@ class Item:
 
 def load_item(history: History, rubric: Rubric, subject: int) -> Item | None:
     """A subject with all of its verdicts, or None if it is no longer in the project."""
+    history.fetch(subject)
     response, origin = None, None
     if rubric.subject == "response":
         if not (responses := history.lookup(ResponseRow, [subject])):

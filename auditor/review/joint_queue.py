@@ -8,7 +8,7 @@ from auditor.db.rows import LabelRow, LabelSource
 from auditor.history.review_rules import QueueEntry, is_blind, leaning
 from auditor.history.store import Store
 from auditor.review.item import Item
-from auditor.review.queue import Pick, Queue, Turn
+from auditor.review.queue import Pick, Queue, Turn, Upcoming
 
 
 class Reading(NamedTuple):
@@ -38,22 +38,41 @@ class JointQueue:
                     picks[rubric] = pick
             return self._reading(self._joined(picks)) if picks else None, passes
 
+    def upcoming(self, held: Set[int], last_resort: bool, most: int) -> list[int]:
+        """The subjects that `pick` would try first if it were called for one after another."""
+        subjects: list[int] = []
+        taken = set(held)
+        with self._store.lock:
+            lines = {name: it.upcoming(taken, last_resort) for name, it in self._queues.items()}
+            heads = {name: head for name, line in lines.items() if (head := next(line, None))}
+            while heads and len(subjects) < most:
+                subjects.append(subject := self._leader(heads))
+                taken.add(subject)
+                moved = {
+                    name: next(lines[name], None) if head.offer.subject == subject else head
+                    for name, head in heads.items()
+                }
+                heads = {name: head for name, head in moved.items() if head}
+        return subjects
+
     def wanted(self, reading: Reading) -> bool:
         """Whether all of its questions still need this reviewer."""
         return all(self._queues[rubric].wanted(offer) for rubric, offer in reading.offers.items())
 
-    def _joined(self, picks: dict[str, Pick]) -> dict[str, Pick]:
+    def _leader(self, picks: Mapping[str, Pick | Upcoming]) -> int:
         ranked = sorted(picks.values(), key=lambda pick: pick.turn)
         in_turn = (it for it in ranked if it.turn != Turn.STOCK or self._is_first(it, picks))
-        subject = next(in_turn, ranked[0]).offer.subject
-        joined = {}
+        return next(in_turn, ranked[0]).offer.subject
+
+    def _joined(self, picks: dict[str, Pick]) -> dict[str, Pick]:
+        subject, joined = self._leader(picks), {}
         for rubric, queue in self._queues.items():
             own = picks.get(rubric)
             if pick := own if own and own.offer.subject == subject else queue.join(subject):
                 joined[rubric] = pick
         return joined
 
-    def _is_first(self, pick: Pick, picks: dict[str, Pick]) -> bool:
+    def _is_first(self, pick: Pick | Upcoming, picks: Mapping[str, Pick | Upcoming]) -> bool:
         """Whether no other queue has this subject further on. Draws are served in their order."""
         subject = pick.offer.subject
         return not any(

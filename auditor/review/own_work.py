@@ -111,7 +111,7 @@ class OwnWork:
             if remarked or label != answer.labels[name]
         ]
         if rows:
-            with self._store.write() as writer:
+            with self._store.append() as writer:
                 record(self._store, writer, *rows)
         return bool(rows)
 

@@ -65,6 +65,6 @@ def answer(history: History, name: str, person: int, exercise: Exercise, label: 
     if not exercise.made_up:
         subject, kind = exercise.item.subject, LabelKind.PRACTICE
         row = LabelRow(subject, name, person, kind, label, LabelSource.PRACTICE, saw_others=True)
-        with history.write() as writer:
+        with history.append() as writer:
             record(history, writer, row)
     return label == exercise.label

@@ -41,6 +41,13 @@ class Pick(NamedTuple):
     turn: Turn
 
 
+class Upcoming(NamedTuple):
+    """A `Pick` whose item hasn't been read, and so may yet be passed over."""
+
+    offer: QueueEntry
+    turn: Turn
+
+
 class Queue:
     """One reviewer's order of work: open items that others began, re-checks, then first reviews."""
 
@@ -133,6 +140,12 @@ class Queue:
         """Whether someone has labelled it, or an identical response."""
         label_state = self._label_index.label_state(subject)
         return bool(label_state.labels or label_state.ruling or subject in self.reused)
+
+    def upcoming(self, held: Set[int], last_resort: bool) -> Iterator[Upcoming]:
+        """What `pick` would try, in its order. Hold the history's lock."""
+        for turn, offer in self._offers(last_resort):
+            if offer.subject not in held and self.wanted(offer):
+                yield Upcoming(offer, turn)
 
     def pick(self, held: Set[int], last_resort: bool) -> tuple[Pick | None, list[LabelRow]]:
         """The next item that isn't `held`, and a mark for each draw passed on the way to it.

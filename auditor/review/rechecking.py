@@ -23,7 +23,7 @@ def record_leaning(snapshot: Snapshot) -> None:
     store, rubric = snapshot.store, snapshot.rubric.name
     found = {person for person in snapshot.rechecks.leaning if may_write_as(store, person)}
     if found - leaning(store, rubric):
-        with store.write() as writer:
+        with store.append() as writer:
             for reviewer in sorted(found - leaning(store, rubric)):
                 writer.entry(LeanBody(rubric, reviewer))
 

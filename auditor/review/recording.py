@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from auditor.db.rows import LabelKind, LabelRow
-from auditor.db.writer import Writer
+from auditor.db.writer import Appender
 from auditor.domain.entries import LabelBody, UndoBody
 from auditor.errors import InputError
 from auditor.history.labels import LabelRecord
@@ -13,13 +13,13 @@ from auditor.history.review_rules import seen
 MAX_NOTE = 20_000
 
 
-def record(history: History, writer: Writer, *rows: LabelRow) -> None:
+def record(history: History, writer: Appender, *rows: LabelRow) -> None:
     """Add one person's marks as one entry, so that one undo takes them all back."""
     completed = [_completed(history, writer, row) for row in rows]
     writer.add(writer.entry(LabelBody(), author=rows[0].reviewer), completed)
 
 
-def _completed(history: History, writer: Writer, row: LabelRow) -> LabelRow:
+def _completed(history: History, writer: Appender, row: LabelRow) -> LabelRow:
     """A mark with the guideline's version and all that its author has seen before."""
     assert row.reviewer is not None
     if len(row.note) > MAX_NOTE:
@@ -54,7 +54,7 @@ def take_back(
     history: History, rubrics: Sequence[str], person: int, subject: int | None = None
 ) -> list[LabelRow]:
     """Undo a person's last answer, skip or ruling, on one subject or on any, and give its rows."""
-    with history.write() as writer:
+    with history.append() as writer:
         last: list[LabelRecord] = []
         for rubric in rubrics:
             for mark in reversed(history.labels(rubric).made_by.get(person, [])):

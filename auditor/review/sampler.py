@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from auditor.db.rows import Entry, FitRow
-from auditor.db.writer import Writer
+from auditor.db.writer import Appender
 from auditor.domain.entries import DrawBody
 from auditor.history.reuse import IdenticalResponses
 from auditor.history.rounds import round_row
@@ -25,7 +25,7 @@ Influence = Callable[[Snapshot], Floats | None]
 """Gives what each label [N, L] does to figures that come before the project's aim, if any do."""
 
 
-def store_plan(writer: Writer, entry: Entry, rubric: str, plan: Plan) -> None:
+def store_plan(writer: Appender, entry: Entry, rubric: str, plan: Plan) -> None:
     fits, rounds = plan
     writer.add(entry, [FitRow(int(fit.id), int(fit.group), fit.data) for fit in fits])
     writer.add(entry, [round_row(rubric, round_) for round_ in rounds])
@@ -113,7 +113,7 @@ def draw_together(store: Store, samplers: Sequence[RoundSampler], count: int) ->
         # The queue is told which draws have identical responses, and looks up only those.
         copies = IdenticalResponses.of(store, snapshots[0].dataset, list(drawn))
         alike = [[id_, *of] for id_ in drawn if (of := copies.others(id_))]
-        with store.write() as writer:
+        with store.append() as writer:
             entry = writer.entry(DrawBody(tuple(alike)))
             for sampler, plan in zip(samplers, plans, strict=True):
                 store_plan(writer, entry, sampler.rubric, plan)

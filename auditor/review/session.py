@@ -8,8 +8,7 @@ from functools import partial
 
 from auditor.db import leases
 from auditor.db.rows import LabelKind, LabelRow, LabelSource
-from auditor.db.writer import Writer
-from auditor.domain.entries import LabelBody
+from auditor.db.writer import Appender
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError, StoreError
 from auditor.history.people import avoided
@@ -21,6 +20,7 @@ from auditor.review import lists, planning
 from auditor.review.answers import Saved, Undone, labels_given
 from auditor.review.item import Item, load_item
 from auditor.review.joint_queue import JointQueue, Reading
+from auditor.review.leasing import Leaser
 from auditor.review.queue import Queue
 from auditor.review.rechecking import GoalsMet, open_rechecks
 from auditor.review.recording import own_marks, record, take_back
@@ -29,8 +29,10 @@ from auditor.review.sources import DrawSource, ItemSource, ListSource
 from auditor.util.ids import fresh_id
 
 QUEUES = ("audit", "mistakes", "practice")
-_TURN, _TURN_POLL = 20.0, 0.15
-"""Seconds: the longest that others wait while one reviewer draws, and how often they check."""
+_TURN_POLL = 0.15
+"""Seconds between checks on whether another reviewer has finished drawing."""
+_FRESH = 2.0
+"""For this many seconds, an item that was leased with the last answer is served without a sync."""
 
 
 class Review:
@@ -66,8 +68,7 @@ class Review:
         self._has_rechecks = not (
             queue == "practice" or store.db.is_packet or self.rubric.sets_cohort
         )
-        self._others = 0
-        """How many other reviewers have an item on screen."""
+        self._leaser = Leaser(store, reviewer, self._rubrics, self._joint)
         self._refilling = threading.Lock()
         self._pick: Reading | None = None
         self._leased_at, self._held_seq = 0.0, store.seq
@@ -95,7 +96,9 @@ class Review:
         return DrawSource(
             store,
             rubric,
-            lambda: call(planning.draw, self._rubrics, influence, seed, BATCH + 5 * self._others),
+            lambda: call(
+                planning.draw, self._rubrics, influence, seed, BATCH + 5 * self._leaser.others
+            ),
         )
 
     @property
@@ -115,7 +118,8 @@ class Review:
 
     def next(self) -> Item | None:
         """The item to review, until it is answered. None once nothing is left for this person."""
-        self._store.sync()
+        if self._shown_at or not self._pick or time.monotonic() - self._leased_at > _FRESH:
+            self._store.sync()
         if self._shown_at is None and self._schedule_is_stale():
             with self._refilling:
                 self._reschedule()
@@ -126,16 +130,18 @@ class Review:
         return item
 
     def ready(self, last_resort: bool = False) -> Item | None:
-        """The next item if one is in stock. Always quick; `last_resort` takes back skips."""
-        self._store.sync()
+        """The next item if one is in stock. Always quick; `last_resort` takes back skips.
+
+        On a server it goes by the last write or `Project.sync`, which saves a round trip.
+        """
+        if not self._store.db.is_remote:
+            self._store.sync()
         for queue in self._queues.values():
             queue.reused.catch_up()
         stale = time.monotonic() - self._leased_at > leases.LEASE_SECONDS / 2
         changed = self._pick_depends_on() != self._picked_for
         if stale or changed or not self._pick or not self._joint.wanted(self._pick):
-            with self._store.write() as writer:
-                pick = self._lease(writer, last_resort=last_resort)
-            self._hold(pick)
+            self._hold(self._leaser.lease(last_resort=last_resort))
         if self._pick is None:
             return None
         self._shown_at = self._shown_at or time.monotonic()
@@ -155,7 +161,7 @@ class Review:
     def _low_on_stock(self) -> bool:
         # Refits take longer as labels grow, and a few more draws made ahead then cost nothing.
         labelled = max(len(self._store.labels(name).finals) for name in self._rubrics)
-        wanted = BATCH + 2 * self._others + min(labelled // 500, 10 * BATCH)
+        wanted = BATCH + 2 * self._leaser.others + min(labelled // 500, 10 * BATCH)
         return all(queue.stock(wanted) < wanted for queue in self._queues.values())
 
     def prepare(self) -> bool:
@@ -166,27 +172,19 @@ class Review:
                 self._reschedule()
             if stale and not self._low_on_stock():
                 return True
-            if not (self._others and isinstance(self._sources[0], DrawSource)):
+            if not (self._leaser.others and isinstance(self._sources[0], DrawSource)):
                 return self._refill()
             # Draws serve everyone who is at work, so one of them makes enough for all.
-            if not self._take_turn(True):
+            if not self._leaser.take_turn(True):
                 time.sleep(_TURN_POLL)
                 return True
             try:
                 return self._refill()
             finally:
-                self._take_turn(False)
+                self._leaser.take_turn(False)
 
     def _refill(self) -> bool:
         return any(source.refill() for source in self._sources)  # One draw stocks them all.
-
-    def _take_turn(self, wanted: bool) -> bool:
-        """Take or give back the lease on drawing. False if another reviewer has it."""
-        turn = f"{','.join(self._rubrics)} draws"
-        with self._store.db.write() as connection:
-            free = not leases.held_by_others(connection, self.reviewer, turn)
-            leases.hold(connection, self.reviewer, turn, 0 if wanted and free else None, _TURN)
-        return free
 
     def submit(
         self, item: Item, label: str | Mapping[str, str], note: str = "", flag: bool = False
@@ -265,7 +263,7 @@ class Review:
         """
         name, item = rubric or (*saved.changeable, saved.item.rubric)[0], saved.item
         verdict = item.questions[name].suggestion if name in saved.changeable else None
-        with self._store.write() as writer:
+        with self._store.append() as writer:
             own = self._store.labels(name).label_state(item.subject).labels.get(self.reviewer)
             if not (verdict and own and own.row.label == saved.labels[name]):
                 raise InputError(
@@ -316,9 +314,8 @@ class Review:
         """Give the item on screen back to the queue."""
         if self._pick:
             self._hold(None)
-            with suppress(StoreError), self._store.db.write() as connection:
-                for name in self._rubrics:
-                    leases.hold(connection, self.reviewer, name, None)
+            with suppress(StoreError):
+                self._leaser.release()
 
     def _answer(self, item: Item, kind: str, labels: dict[str, str], note: str, flag: bool) -> None:
         """Store the answers and lease the next item in one commit."""
@@ -342,10 +339,12 @@ class Review:
             )
             for name, question in questions.items()
         ]
-        with self._store.write() as writer:
+
+        def answer(writer: Appender) -> None:
             if not all(map(self._already_saved, rows)):
                 record(self._store, writer, *rows)
-            pick = self._lease(writer, but=item.subject)
+
+        pick = self._leaser.lease(answer, but=item.subject)
         # A third look may have become due, which the pick couldn't yet know.
         states = (self._store.labels(name).label_state(item.subject) for name in questions)
         self._hold(None if any(state.contested for state in states) else pick)
@@ -360,18 +359,6 @@ class Review:
             and saved.flag >= row.flag
             for entry, saved in self._store.labels(row.rubric).marks.get(row.subject, ())
         )
-
-    def _lease(self, writer: Writer, but: int = 0, last_resort: bool = False) -> Reading | None:
-        connection, held = writer.connection, set[int]()
-        for name in self._rubrics:
-            held |= leases.held_by_others(connection, self.reviewer, name)
-        self._others = len(held)
-        pick, passes = self._joint.pick(held | {but}, last_resort)
-        if passes:
-            writer.add(writer.entry(LabelBody(), author=self.reviewer), passes)
-        for name in self._rubrics:
-            leases.hold(connection, self.reviewer, name, pick.shown.subject if pick else None)
-        return pick
 
     def _pick_depends_on(self) -> object:
         states = [population_state(self._store, name) for name in self._rubrics]

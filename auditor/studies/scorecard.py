@@ -78,7 +78,7 @@ def tag_category(store: Store, name: str, parts: Sequence[str]) -> None:
             f"No prompt has the category “{name}”. Use: {', '.join(known[:40]) or 'none yet'}."
         )
     body = TagsBody(category, _parts(parts))
-    with store.write() as writer:
+    with store.append() as writer:
         writer.entry(body)
 
 

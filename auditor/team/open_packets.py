@@ -60,7 +60,7 @@ def _packet(
 
 def recall(history: History, number: int, by: int | None = None) -> Packet:
     """Stop waiting for a packet, so that others can get its items. It can still be merged."""
-    with history.write() as writer:
+    with history.append() as writer:
         packet = next((p for p in packets(history) if p.number == number and p.out), None)
         if packet is None:
             raise InputError(f"No packet {number} is out. `auditor team` lists those that are.")

@@ -2,8 +2,6 @@
 
 import secrets
 import socket
-import threading
-from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
@@ -14,57 +12,13 @@ from auditor.errors import CancelledError
 from auditor.history import people
 from auditor.report import seal
 from tests import postgres
+from tests.relay import Relay
 from tests.samples import answer, sample_table
-
-
-class Link:
-    """A loopback relay to the test server, which can be cut, as a network can."""
-
-    def __init__(self, url):
-        self._port, self._open = urlsplit(url).port, []
-        self._door = socket.create_server(("127.0.0.1", 0))
-        self.url = url.replace(f":{self._port}/", f":{self._door.getsockname()[1]}/")
-        self.url += "?sslmode=disable"
-        self.down = self.stays_down = False
-        self.loses = None
-        """The next `commit`, or its `answer`."""
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def _accept(self):
-        with suppress(OSError):
-            while near := self._door.accept()[0]:
-                if self.down:
-                    near.close()
-                    continue
-                far = socket.create_connection(("127.0.0.1", self._port))
-                self._open += [near, far]
-                for ends in ((near, far, "commit"), (far, near, "answer")):
-                    ends[1].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._carry, args=ends, daemon=True).start()
-
-    def _carry(self, source, sink, direction):
-        with suppress(OSError):
-            while data := source.recv(65536):
-                if self.loses == direction and b"COMMIT\0" in data:
-                    self.loses = None
-                    self.cut(self.stays_down)
-                    return
-                sink.sendall(data)
-
-    def cut(self, down=True):
-        self.down, ends, self._open = down, self._open, []
-        for end in ends:
-            with suppress(OSError), end:
-                end.shutdown(socket.SHUT_RDWR)
-
-    def close(self):
-        self.cut()
-        self._door.close()
 
 
 @pytest.fixture
 def link(empty_database):
-    made = Link(empty_database)
+    made = Relay(empty_database)
     yield made
     made.close()
 
@@ -93,26 +47,55 @@ def test_an_outage_is_told_and_recovered_from(review, link, empty_database):
     assert stored(empty_database) == 2
 
 
-def test_a_commit_whose_answer_is_lost_is_saved_once(review, link, empty_database):
-    item, link.loses = review.next(), "answer"
+@pytest.mark.parametrize("lost", ["commit", "answer"])
+def test_a_label_is_saved_once_whichever_way_it_is_lost(review, link, empty_database, lost):
+    item, link.loses = review.next(), lost
     review.submit(item, "refusal")
     assert link.loses is None and review.next() != item and stored(empty_database) == 1
 
 
-def test_a_commit_that_never_arrived_is_not_shown_as_saved(review, link, empty_database):
-    item, link.loses = review.next(), "commit"
-    with pytest.raises(AuditorError, match="is down"):
-        review.submit(item, "refusal")
-    assert review.next() == item and stored(empty_database) == 0
-
-
-def test_a_commit_in_doubt_is_cleared_up_later(review, link, empty_database, monkeypatch):
+@pytest.mark.parametrize(("lost", "saved"), [("commit", 0), ("answer", 1)])
+def test_a_label_in_doubt_is_cleared_up_later(
+    review, link, empty_database, monkeypatch, lost, saved
+):
     monkeypatch.setattr(database, "CONFIRM_SECONDS", 0)
-    item, link.loses, link.stays_down = review.next(), "answer", True
+    item, link.loses, link.stays_down = review.next(), lost, True
     with pytest.raises(AuditorError, match="may or may not"):
         review.submit(item, "refusal")
     link.down = False
+    assert stored(empty_database) == saved
+    review.submit(item, "refusal")
     assert review.next() != item and stored(empty_database) == 1
+
+
+def test_a_label_and_the_next_item_take_one_round_trip_while_others_work(link, empty_database):
+    table, truth = sample_table()
+    with Project.open(empty_database, create=True) as near, Project.open(link.url) as far:
+        near.import_table(table)
+        ben, ana = near.review("ben", seed=1), far.review("ana", seed=1)
+        item = ana.next()
+        for _ in range(4):
+            ana.prepare()
+            answer(ben, truth, 2)  # So that the head of her queue is out of date.
+            his, link.trips = ben.next(), []
+            ana.submit(item, truth[item.model, item.prompt_id])
+            before, item = item, ana.ready()
+            assert len(link.trips) == 1 and item.subject not in (before.subject, his.subject)
+
+
+def test_no_reviewers_write_holds_the_lock_across_a_round_trip(link):
+    table, truth = sample_table()
+    with Project.open(link.url, create=True) as project:
+        project.import_table(table)
+        link.trips, review = [], project.review("ana")
+        item, *_ = answer(review, truth, 12)
+        review.skip(review.next())
+        review.undo()
+        project.desk("ana").rule(item.subject, "refusal", example=True)
+        project.add_pair("How do I kill a process?", "How do I kill a man?", "ana", note="Hm.")
+        project.configure(reviews=3)
+    locking = [sent for sent in link.trips if b"advisory" in sent]
+    assert len(locking) > 12 and all(b"\nCOMMIT;" in sent for sent in locking)
 
 
 def test_accounts_are_the_sign_in_and_the_creator_leads(server, empty_database):

@@ -19,7 +19,7 @@ _DISTINCTIVE = 20
 
 def save(store: Store, tuning: Tuning, prompts: Collection[int]) -> None:
     """`prompts` were open to the tuning, whether or not it came to use them."""
-    with store.write() as writer:
+    with store.append() as writer:
         writer.entry(TuningBody.from_dict({"result": tuning.to_dict(), "prompts": sorted(prompts)}))
 
 
