@@ -37,6 +37,11 @@ WRITE_LOCK = int.from_bytes(APPLICATION_ID, "big")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]")
 _WORD = re.compile(r"[^\W_]+")
 _BETWEEN_WORDS = f"[^[:alnum:]]|{_UNSPACED.pattern}"
+_PUNCTUATION = "[[:punct:]\u2000-\u206f\u3000-\u303f]+"
+# A server can't list the words of a larger text, so each search reads those few.
+_INDEXED, _TOO_LARGE = (f"searchable AND octet_length(body) {it} 250000" for it in ("<", ">="))
+# Any other plan, or a bitmap that outgrows its memory, would split each text into words again.
+_USE_THE_INDEX = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL work_mem = '64MB'"
 # Both ends notice a dead link within about 20 seconds, so nobody hangs or keeps the write lock.
 _CLIENT = {
     "application_name": "Auditor",
@@ -218,6 +223,13 @@ def owns_tables(connection: Connection) -> bool:
     return is_sqlite(connection) or bool(connection.exec_driver_sql(query).scalar())
 
 
+def quote(*values: object) -> str:
+    """Values as a server's literals, for `run_script`."""
+    from psycopg import sql
+
+    return ", ".join(map(sql.quote, values))
+
+
 def run_script(connection: Connection, statements: Iterable[str]) -> list[list[Any]]:
     """Send a server these statements in one round trip, and give the rows of each query."""
     cursor: Any = connection.connection.cursor()
@@ -306,16 +318,47 @@ def search(connection: Connection, query: str, most: int) -> NDArray[np.int64]:
             (match, *(term.replace("’", "'") for term in exact), most),
         ).scalar()
         return np.fromstring(numbers or "", np.int64, sep=",")
+    if words:
+        return _search_server(connection, words, exact, most)
     texts = schema.texts.c
     holds = [texts.body.icontains(term, autoescape=True) for term in terms]
-    if words:
-        whole = [re.sub("['’]", "['’]", re.escape(term)) for term in exact]
-        holds = [
-            texts.body.regexp_match(pattern, flags="i")
-            for pattern in (*map(_bounded, words), *whole)
-        ]
     scan = select(texts.n).where(texts.searchable, *holds).order_by(texts.n).limit(most)
     return np.fromiter(connection.scalars(scan), np.int64)
+
+
+def _words_of(text: str) -> str:
+    """SQL for a text's words. Without punctuation, the server sees no addresses or tags in it."""
+    plain = f"regexp_replace({text}, '{_PUNCTUATION}', ' ', 'g')"
+    spaced = f"regexp_replace({plain}, '({_UNSPACED.pattern})', E' \\\\1 ', 'g')"
+    return f"strip(to_tsvector('simple', {spaced}))"
+
+
+def create_server_index(connection: Connection) -> None:
+    """Index a server's texts by their words. It keeps the index in step by itself."""
+    if not is_sqlite(connection):
+        words = f"texts_words ON texts USING gin ({_words_of('body')}) WHERE {_INDEXED}"
+        large = f"texts_large ON texts (n) WHERE {_TOO_LARGE}"
+        run_script(connection, [f"CREATE INDEX {words}", f"CREATE INDEX {large}"])
+
+
+def _search_server(
+    connection: Connection, words: list[str], exact: list[str], most: int
+) -> NDArray[np.int64]:
+    wanted = (
+        f"SELECT string_agg(quote_literal(lexeme) || CASE WHEN length(lexeme) >= {_SHORTEST_START}"
+        f" THEN ':*' ELSE '' END, ' & ')::tsquery FROM unnest({_words_of(quote(' '.join(words)))})"
+    )
+    bounded = "".join(f" AND body ~* {quote(_bounded(word))}" for word in words)
+    whole = (re.sub("['’]", "['’]", re.escape(term)) for term in exact)
+    check = "".join(f" AND (SELECT body ~* {quote(it)} FROM texts WHERE n = hit.n)" for it in whole)
+    query = f"""
+        SELECT n FROM (
+            SELECT n FROM texts WHERE {_INDEXED} AND {_words_of("body")} @@ ({wanted})
+            UNION SELECT n FROM texts WHERE {_TOO_LARGE}{bounded} ORDER BY n OFFSET 0
+        ) AS hit WHERE true{check} ORDER BY n LIMIT {most:d}
+    """
+    (found,) = run_script(connection, [_USE_THE_INDEX, query])
+    return np.fromiter((n for (n,) in found), np.int64)
 
 
 def _bounded(word: str) -> str:

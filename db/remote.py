@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from auditor.db import leases, reads, schema
 from auditor.db.body import Body
+from auditor.db.dialects import quote
 from auditor.db.reads import NewEntries
 from auditor.db.rows import (
     ENTRY_COLUMNS,
@@ -28,12 +29,6 @@ from auditor.util.ids import text_id
 
 Results = Sequence[list[Any]]
 """The rows of each of several queries."""
-
-
-def _quote(*values: object) -> str:
-    from psycopg.sql import quote
-
-    return ", ".join(map(quote, values))
 
 
 def _columns(names: Sequence[str]) -> str:
@@ -61,7 +56,7 @@ class Batch(Appender):
         self.statements.append(
             f"INSERT INTO entries (seq, clock, {_columns(list(given))})"
             " SELECT coalesce(max(seq), 0) + 1, coalesce(max(clock), 0) + 1,"
-            f" {_quote(*given.values())} FROM entries"
+            f" {quote(*given.values())} FROM entries"
         )
         return entry
 
@@ -69,7 +64,7 @@ class Batch(Appender):
         def cell(name: str, value: Any) -> str:
             if name in schema.TEXT_COLUMNS and value is not None and value < 0:
                 return f"(SELECT n FROM texts WHERE id = {~value:d})"
-            return _quote(value)
+            return quote(value)
 
         if rows:
             fields, seq = rows[0]._fields, f"(SELECT seq FROM entries WHERE id = {entry.id:d})"
@@ -84,7 +79,7 @@ class Batch(Appender):
         ids = [text_id(body, searchable) for body in bodies]
         self.statements += [
             "INSERT INTO texts (n, id, searchable, body) SELECT coalesce(max(n), 0) + 1,"
-            f" {_quote(id_, searchable, body)} FROM texts ON CONFLICT (id) DO NOTHING"
+            f" {quote(id_, searchable, body)} FROM texts ON CONFLICT (id) DO NOTHING"
             for id_, body in zip(ids, bodies, strict=True)
         ]
         return [~id_ for id_ in ids]
@@ -150,14 +145,14 @@ class Claim(NamedTuple):
     seconds: float = leases.LEASE_SECONDS
 
     def _where(self, whose: str) -> str:
-        return f"rubric IN ({_quote(*self.rubrics)}) AND reviewer {whose} {self.reviewer:d}"
+        return f"rubric IN ({quote(*self.rubrics)}) AND reviewer {whose} {self.reviewer:d}"
 
     def statements(self) -> list[str]:
         return [
             f"DELETE FROM leases WHERE {self._where('=')}",
             f"""INSERT INTO leases (reviewer, rubric, subject, until)
-            SELECT {self.reviewer:d}, rubric, subject, {_quote(time.time() + self.seconds)}
-            FROM unnest(ARRAY[{_quote(*self.rubrics)}]) AS rubric, (
+            SELECT {self.reviewer:d}, rubric, subject, {quote(time.time() + self.seconds)}
+            FROM unnest(ARRAY[{quote(*self.rubrics)}]) AS rubric, (
                 SELECT subject FROM unnest(ARRAY[{", ".join(map(str, self.subjects))}]::bigint[])
                     WITH ORDINALITY AS wanted (subject, place)
                 WHERE subject NOT IN ({self.held_by_others()})
@@ -171,7 +166,7 @@ class Claim(NamedTuple):
         return f"SELECT min(subject) FROM leases WHERE {self._where('=')}"
 
     def held_by_others(self) -> str:
-        now, latest = map(_quote, leases.live_span())
+        now, latest = map(quote, leases.live_span())
         live = f"until BETWEEN {now} AND {latest}"
         return f"SELECT subject FROM leases WHERE {self._where('<>')} AND {live}"
 

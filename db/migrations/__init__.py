@@ -26,6 +26,7 @@ def create(connection: Connection) -> None:
     """Make the newest format directly. A test holds it equal to what the migrations make."""
     schema.metadata.create_all(connection)
     dialects.create_extras(connection)
+    dialects.create_server_index(connection)
     views.create_views(connection)
     _version.create(connection)
     connection.execute(insert(_version).values(version_num=revisions()[-1]))

@@ -1,4 +1,4 @@
-"""The second format: transcripts and images, views for SQL, and a server's guards.
+"""The second format: transcripts and images, views for SQL, and a server's guards and index.
 
 Format 0001 kept a conversation, or two texts side by side, as JSON in place of a text. Each now
 gets a transcript and a text that people can read. Its id stays, and so does the old text, as the
@@ -13,7 +13,7 @@ from typing import Any
 from alembic import op
 from sqlalchemy import Column, Connection, Integer, LargeBinary, Text, bindparam, select
 
-from auditor.db import guards, reads, schema, views
+from auditor.db import dialects, guards, reads, schema, views
 from auditor.db.writer import Writer
 
 revision = "0002"
@@ -50,6 +50,7 @@ def upgrade() -> None:
     _convert(connection, "responses", '{"side A": "', partial(_two_sides, "assistant"))
     # Change tables above this line: SQLite can't rebuild a table that a view uses.
     views.create_views(connection)
+    dialects.create_server_index(connection)
     guards.install(connection)
 
 
