@@ -17,9 +17,9 @@ from auditor.db import dialects
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
 from auditor.errors import BusyError, StoreError
-from auditor.history import backups, changes, people, together
+from auditor.history import changes, people, together
+from auditor.history.live_store import LiveStore
 from auditor.history.snapshot import Snapshot
-from auditor.history.store import Store
 from auditor.history.worker import Worker
 from auditor.importers.options import ImportOptions
 from auditor.release.aiming import gate_influence, goals_met
@@ -65,7 +65,7 @@ class Project:
     if the project can't be read or written.
     """
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: LiveStore) -> None:
         self.store = store
         self.worker = Worker(store)
         self.info = ProjectInfo(store)
@@ -83,7 +83,7 @@ class Project:
         Raises:
             StoreError: It is missing, damaged, unreachable, or from a newer version.
         """
-        return cls(Store.open(os.fspath(location), create, read_only))
+        return cls(LiveStore.open(os.fspath(location), create, read_only))
 
     @classmethod
     def demo_path(cls) -> Path:
@@ -109,7 +109,7 @@ class Project:
     def close(self) -> None:
         """Stop all work, and close the database. Every write is already saved."""
         self.stop()
-        self.store.db.close()
+        self.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -140,9 +140,22 @@ class Project:
         """From now on, do slow work in a second process, where it cannot stall this one."""
         self.worker.start()
 
-    def keep_journal(self) -> None:
-        """From now on, keep a second copy of each label, which a restored backup adds back."""
-        backups.start_journal(self.store)
+    @property
+    def outdated(self) -> bool:
+        """Whether it was replaced or purged while open, so that only `open_again` can go on."""
+        return self.store.outdated
+
+    def open_again(self) -> Self:
+        """Return the same project, opened anew. This one is still to be closed."""
+        return self.open(self.store.opened_as)
+
+    def take_notices(self) -> list[str]:
+        """Return what there is to tell since the last call, such as that labels were brought back.
+
+        Each is also logged as a warning, which Python prints unless told otherwise.
+        """
+        notices = self.store.notices
+        return [notices.pop(0) for _ in range(len(notices))]
 
     def back_up(self, while_reviewing: bool = False) -> None:
         """Back up a project file, if it has changed since its last backup.
@@ -154,9 +167,9 @@ class Project:
             StoreError: The backup can't be written.
         """
         if while_reviewing:
-            self.worker.call(backups.back_up, only_if_quick=True)
+            self.worker.call(LiveStore.back_up, only_if_quick=True)
         else:
-            backups.back_up(self.store)
+            self.store.back_up()
 
     # Bringing data in
 

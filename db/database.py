@@ -14,10 +14,11 @@ from typing import Any
 from sqlalchemy import Connection, Engine, insert, inspect, select
 from sqlalchemy.exc import DBAPIError
 
-from auditor.db import dialects, guards, migrations, schema
-from auditor.db.faults import explain
+from auditor.db import damage, dialects, edition, guards, migrations, schema
+from auditor.db.faults import DAMAGED, explain
 from auditor.db.writer import Writer
 from auditor.errors import StoreError
+from auditor.util.permissions import create_like
 from auditor.util.project_mark import is_marked
 
 CONFIRM_SECONDS = 10.0
@@ -44,6 +45,14 @@ class Database:
         self.name = path.name if path else location
         self.meta: dict[str, str] = {}
         """Facts fixed when the database was made. Read them through the properties below."""
+        self.edition: edition.Edition = ("", "", None)
+        self._stamp, self._changes = _stamp(path), 0
+        """How the file looked when it was last seen, and how often others have changed it."""
+
+    @property
+    def identity(self) -> str:
+        """What a project shares with its copies alone, and a packet with its own."""
+        return self.edition[0]
 
     @property
     def project_id(self) -> str:
@@ -73,10 +82,12 @@ class Database:
         fill: Fill | None = None,
         read_only: bool = False,
         before_upgrade: Callable[["Database"], object] | None = None,
+        readable_as: "Database | Path | None" = None,
     ) -> "Database":
         """Open a file or a PostgreSQL address; one that is created starts with `meta`.
 
         `fill` adds its first contents in the same commit, and refuses a project that exists.
+        A new file is no more widely readable than `readable_as`.
         """
         meta = {"project": secrets.token_hex(16), **(meta or {})}
         if dialects.is_address(str(location)):
@@ -86,7 +97,7 @@ class Database:
             path = Path(location).expanduser().resolve()
             try:
                 if create and (not path.exists() or (path.is_file() and not path.stat().st_size)):
-                    cls._create_file(path, meta, fill)
+                    cls._create_file(path, meta, fill, readable_as)
                 elif fill:
                     raise _taken(path.name)
                 _check_file(path)
@@ -103,10 +114,15 @@ class Database:
         return database
 
     @classmethod
-    def _create_file(cls, path: Path, meta: dict[str, str], fill: Fill | None) -> None:
+    def _create_file(
+        cls, path: Path, meta: dict[str, str], fill: Fill | None, model: "Database | Path | None"
+    ) -> None:
         """Build the file aside and move it in, so that a kill never leaves half a project."""
         aside = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-        aside.touch()
+        if model is None:
+            aside.touch()
+        else:
+            create_like(aside, model if isinstance(model, Path) else model.path)
         database = cls(dialects.file_engine(aside), str(path), path)
         try:
             database._create(meta, fill)
@@ -151,6 +167,7 @@ class Database:
                 f"{self.name} was written by a newer version of Auditor, and was left as it is. "
                 "Update Auditor to open it."
             )
+        self.refuse_damage()
         if revision != migrations.revisions()[-1]:
             if self.path and (read_only or not _is_writable(self.path)):
                 self._upgrade_a_copy()
@@ -158,8 +175,18 @@ class Database:
                 if before_upgrade:
                     before_upgrade(self)
                 self._upgrade()
+        self.read_meta()
+
+    def refuse_damage(self) -> None:
+        if self.path:
+            with self.read() as connection:
+                if damage.found(lambda query: connection.exec_driver_sql(query).scalar()):
+                    raise StoreError(DAMAGED.format(name=self.name))
+
+    def read_meta(self) -> None:
         with self.read() as connection:
             self.meta = {row.key: row.value for row in connection.execute(select(schema.meta))}
+            self.edition, _ = edition.read(connection)
 
     def _upgrade(self) -> None:
         with self.write() as connection:
@@ -187,6 +214,8 @@ class Database:
         """A connection for reading. Keep each query short: on a file, readers hold up commits."""
         try:
             with self._engine.connect() as connection:
+                while self._predates_a_change(connection):
+                    connection.invalidate()  # The pool then gives another, or a new one.
                 yield connection
         except (DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
             raise explain(getattr(error, "orig", error), self.name, bool(self.meta)) from None
@@ -203,6 +232,21 @@ class Database:
             except DBAPIError as error:
                 if not (error.connection_invalidated and receipt and self._arrived(receipt)):
                     raise
+            self._stamp = _stamp(self.path)
+
+    def follow_file(self) -> None:
+        """Read from now on whatever file has this path, in case another has taken its place.
+
+        SQLite would go on with a file that was renamed away, or with pages that it has cached.
+        """
+        if (stamp := _stamp(self.path)) not in (None, self._stamp):
+            self._stamp, self._changes = stamp, self._changes + 1
+
+    def _predates_a_change(self, connection: Connection) -> bool:
+        """Not if the file is gone: its connections are then all that holds it."""
+        changes = self._changes
+        outdated = connection.info.setdefault("changes", changes) < changes
+        return outdated and _stamp(self.path) is not None
 
     def send(
         self, appends: Sequence[str], leases: Sequence[str], queries: Sequence[str]
@@ -291,6 +335,13 @@ class _Uncommitted(Database):
         yield self._connection
 
     write = read
+
+
+def _stamp(path: Path | None) -> tuple[int, int, int] | None:
+    with suppress(OSError):
+        if path:
+            return (now := path.stat()).st_ino, now.st_size, now.st_mtime_ns
+    return None
 
 
 def _check_file(path: Path) -> None:

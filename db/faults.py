@@ -4,20 +4,23 @@ import sqlite3
 
 from auditor.errors import BusyError, StoreError
 
-_DAMAGED = "{name} is damaged. Keep it, and use File ▸ Restore a backup, or `auditor restore`."
+DAMAGED = (
+    "{name} is damaged. Keep it, and use File ▸ Restore a backup, or `auditor restore`. If it was "
+    "copied while in use, copy it again with File ▸ Save a copy, or `auditor copy`."
+)
 _SQLITE = {
     "SQLITE_BUSY": "{name} is busy: another window or command is writing to it, perhaps an "
     "import. Nothing was lost. Try again when that has finished.",
     "SQLITE_FULL": "The disk that holds {name} is full, so this change wasn't saved. Everything "
     "saved before it is safe. Free some space and try again.",
     "SQLITE_READONLY_DBMOVED": "{name} was moved or deleted while it was open, so this change "
-    "wasn't saved. Open it from its new place; it holds everything saved so far.",
+    "wasn't saved. Open it from its new place, or restore a backup.",
     "SQLITE_READONLY": "{name} or its folder is read-only, so this change wasn't saved. Copy "
     "it to a folder that you can write to, and open the copy.",
     "SQLITE_CANTOPEN": "{name} can't be opened. Check that it is still there, and that you may "
     "write to its folder.",
-    "SQLITE_CORRUPT": _DAMAGED,
-    "SQLITE_NOTADB": _DAMAGED,
+    "SQLITE_CORRUPT": DAMAGED,
+    "SQLITE_NOTADB": DAMAGED,
     "SQLITE_IOERR": "The disk that holds {name} reported an error, so this change wasn't saved. "
     "Check that the disk is connected and has space, then try again.",
 }

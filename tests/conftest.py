@@ -1,6 +1,7 @@
 import os
 import random
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +13,9 @@ from tests.commands import auditor  # noqa: F401
 from tests.serving import keychain, serve  # noqa: F401
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# For fixtures that tests share. Each test has a folder of its own: see `user_folder`.
+_HOME = TemporaryDirectory(ignore_cleanup_errors=True)
+os.environ["AUDITOR_HOME"] = _HOME.name
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 KNOWN_FONT = fonts.use_only_dejavu()

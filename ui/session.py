@@ -37,7 +37,6 @@ class Session(QObject):
     def __init__(
         self, parent: QObject, project: Project, name: str, preferences: Preferences
     ) -> None:
-        project.keep_journal()
         self.reviewer = project.as_reviewer(name)
         super().__init__(parent)
         self.project, self.info, self.preferences = project, project.info, preferences

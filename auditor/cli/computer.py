@@ -7,7 +7,7 @@ import typer
 
 from auditor.cli.common import columns, opened, say
 from auditor.errors import InputError
-from auditor.history import backups
+from auditor.history import backups, recovery
 
 File = Annotated[
     Path, typer.Argument(metavar="PROJECT", help="The project's file, as it was named.")
@@ -20,7 +20,7 @@ def backups_command(
     """List a project file's backups, latest first."""
     if now:
         with opened(str(project)) as audit:
-            backups.back_up(audit.store)
+            audit.back_up()
     rows = [[str(b.number), b.taken, str(b.path)] for b in backups.backups(project)]
     say(*columns(rows) or ["There are none yet. Take one with --now."])
 
@@ -29,11 +29,12 @@ def restore_command(
     project: File,
     number: Annotated[int | None, typer.Option(help="By default, the latest.")] = None,
 ) -> None:
-    """Copy a backup to a new file beside the project. Nothing is overwritten."""
+    """Copy a backup to a new file beside the project, with the work done since."""
     candidates = [backup for backup in backups.backups(project) if number in (None, backup.number)]
     if not candidates:
         raise InputError(f"There is no such backup of {project}. `auditor backups` lists them.")
-    say(f"Restored the backup of {candidates[0].taken} to {backups.restore(candidates[0])}.")
+    path, said = recovery.restore(candidates[0])
+    say(f"Restored the backup of {candidates[0].taken} to {path}.", *said)
 
 
 def desktop_command(

@@ -3,28 +3,25 @@
 They are kept in the user's own folder, so that they outlive the project's.
 """
 
-import shutil
 import time
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 from auditor.db.database import Database
-from auditor.db.file_copy import snapshot
-from auditor.errors import InputError, StoreError
-from auditor.history import journal
-from auditor.history.log import History
-from auditor.util.ids import stable_id
-from auditor.util.user_dirs import free_name, user_folder
+from auditor.db.file_copy import identity_in, snapshot
+from auditor.errors import StoreError
+from auditor.history.second_copy import SecondCopy, files_in, folder_of, key_of, start_of
+from auditor.util.user_dirs import user_folder
 
 KEPT = 3
-UPGRADE, LABELS = "upgrade", "labels"
+UPGRADE, START = "upgrade", "start"
 QUICK_BYTES = 64 * 2**20
 """Copying a larger file would hold up a label, so it is backed up only when it is closed."""
 _ABANDONED_SECONDS = 3600
 """An unfinished copy that is this old was left by a kill, and may be gigabytes long."""
+_REMARKS = {UPGRADE: " (before an upgrade)", START: " (the second copy alone)"}
 
 
 @dataclass(frozen=True)
@@ -32,44 +29,26 @@ class Backup:
     path: Path
     original: Path
     number: int
-    """Counts up for each project, whatever the clock says."""
+    """Counts up for each path, whatever the clock says."""
     mark: str
     """The id of its last entry; `UPGRADE` for the copy taken before a change of format; or
-    `LABELS` for the empty project that stands in until a large one has its first backup."""
+    `START` for the second copy of a new project, which stands in until its first backup."""
     at: datetime
+    key: str
+    """Its project's `key_of`, or "" if it is too damaged to say."""
+    earlier: bool = False
+    """Another project has taken its path since."""
 
     @property
     def taken(self) -> str:
-        remarks = {UPGRADE: " (before an upgrade)", LABELS: " (labels only: import the rest again)"}
-        return f"{self.at:%d %b %Y, %H:%M}{remarks.get(self.mark, '')}"
-
-
-def _folder(original: Path) -> Path:
-    return user_folder() / "backups" / f"{stable_id(original):016x}"
-
-
-def _make_folder(original: Path) -> None:
-    _folder(original).mkdir(mode=0o700, parents=True, exist_ok=True)
-    (_folder(original) / "original.txt").write_text(str(original), "utf-8")
-
-
-def _journal(original: Path, db: Database) -> Path:
-    """Named by the project, since another may come to have the same path."""
-    return _folder(original) / f"{stable_id(db.project_id):016x}.labels"
-
-
-def start_journal(store: History) -> None:
-    """From now on, keep a second copy of each label that reaches a project file."""
-    if path := store.db.path:
-        with suppress(OSError):
-            _make_folder(path)
-        store.followers[journal] = partial(journal.note, _journal(path, store.db), store)
+        whose = " (an earlier project of this name)" * self.earlier
+        return f"{self.at:%d %b %Y, %H:%M}{_REMARKS.get(self.mark, '')}{whose}"
 
 
 def backups(original: Path | None = None) -> list[Backup]:
-    """The backups of one project file, latest first; or those of all, project by project."""
+    """The backups of one project file, latest first; or those of all, file by file."""
     if original:
-        return _kept_in(_folder(original.expanduser().resolve()))
+        return _kept_in(folder_of(original.expanduser().resolve()))
     projects = filter(None, map(_kept_in, (user_folder() / "backups").glob("*")))
     latest_first = sorted(
         projects, key=lambda of_project: max(b.at for b in of_project), reverse=True
@@ -77,70 +56,78 @@ def backups(original: Path | None = None) -> list[Backup]:
     return [backup for of_project in latest_first for backup in of_project]
 
 
+def taken_of(second: SecondCopy) -> list[Backup]:
+    """The backups that go with this second copy, latest first."""
+    return [b for b in _kept_in(second.folder) if b.key in (second.key, "") and b.mark != START]
+
+
+def any_of(second: SecondCopy) -> bool:
+    """Whether there is anything from which its project could be restored."""
+    return any(backup.key == second.key for backup in _kept_in(second.folder))
+
+
 def _kept_in(folder: Path) -> list[Backup]:
+    def found(path: Path, number: int, mark: str, key: str) -> Backup:
+        original = Path((folder / "original.txt").read_text("utf-8"))
+        at = datetime.fromtimestamp(path.stat().st_mtime)
+        return Backup(path, original, number, mark, at, key)
+
     listed = []
     for path in folder.glob("*.audit"):
         with suppress(OSError, ValueError):
-            number, mark = path.stem.split("-")
-            source = Path((folder / "original.txt").read_text("utf-8"))
-            at = datetime.fromtimestamp(path.stat().st_mtime)
-            listed.append(Backup(path, source, int(number), mark, at))
-    return sorted(listed, key=lambda backup: backup.number, reverse=True)
+            (count, mark), identity = path.stem.split("-"), identity_in(path)
+            listed.append(found(path, int(count), mark, identity and key_of(identity)))
+    for number, key, path in files_in(folder):
+        if all(backup.key != key for backup in listed) and start_of(path):
+            with suppress(OSError):
+                listed.append(found(path, number, START, key))
+    listed.sort(key=lambda backup: backup.number, reverse=True)
+    latest = next((backup.key for backup in listed if backup.key), "")
+    return [replace(backup, earlier=backup.key not in (latest, "")) for backup in listed]
 
 
-def keep(db: Database, mark: str) -> None:
-    """Add a backup, unless the latest has this mark, and drop the oldest beyond `KEPT`."""
+def keep(db: Database, last: int | None) -> None:
+    """Add a backup unless the latest is the same, and drop the project's oldest beyond `KEPT`.
+
+    `last` is the id of the project's last entry, or None before an upgrade.
+    """
     if db.path is None:
         return
-    earlier, folder = backups(db.path), _folder(db.path)
-    if earlier and earlier[0].mark == mark != UPGRADE:
+    second = SecondCopy(db.path, key_of(db.identity))
+    mark = UPGRADE if last is None else f"{last:x}"
+    if last is not None and any(b.key and b.mark == mark for b in taken_of(second)[:1]):
         return
-    aside = folder / f"{time.monotonic_ns()}.part"
+    aside = second.folder / f"{time.monotonic_ns()}.part"
     try:
-        _make_folder(db.path)
-        for part in folder.glob("*.part*"):
+        second.make_folder()
+        for part in second.folder.glob("*.part*"):
             if abs(time.time() - part.stat().st_mtime) > _ABANDONED_SECONDS:
                 part.unlink(missing_ok=True)
-        if mark == LABELS:
-            Database.open(aside, create=True, meta=db.meta).close()
-        else:
-            snapshot(db, aside)
-        aside.replace(folder / f"{earlier[0].number + 1 if earlier else 1}-{mark}.audit")
-        for old in [backup for backup in backups(db.path) if backup.mark != UPGRADE][KEPT:]:
-            old.path.unlink(missing_ok=True)
+        aside.touch(0o600)
+        snapshot(db, aside)
+        number = second.next_number()
+        aside.replace(second.folder / f"{number}-{mark}.audit")
+        if last is not None:
+            second.start_file(number, last)
     except OSError as error:
         raise StoreError(
-            f"A backup of {db.name} can't be written to {folder}: {error.strerror}. The project "
-            "itself is unharmed. Check that the folder has space, and that you may write to it."
+            f"A backup of {db.name} can't be written to {second.folder}: {error.strerror}. The "
+            "project itself is unharmed. Check that the folder has space, and that you may write "
+            "to it."
         ) from None
     finally:
         with suppress(OSError):
             aside.unlink()
+    if last is not None:
+        _drop_oldest(second)
 
 
-def back_up(store: History, only_if_quick: bool = False) -> None:
-    """Back up a project file if it has changed since its last backup."""
-    path = store.db.path
-    if path is None or not store.seq:
-        return
-    if not (only_if_quick and path.exists() and path.stat().st_size > QUICK_BYTES):
-        keep(store.db, f"{store.stored[store.seq].id:x}")
-    elif not backups(path):
-        keep(store.db, LABELS)
-
-
-def restore(backup: Backup) -> Path:
-    """Copy a backup to a new file beside its original, and add the labels made since."""
-    original = backup.original
-    target = free_name(
-        original.with_stem(f"{original.stem} restored") if original.exists() else original
-    )
-    try:
-        shutil.copyfile(backup.path, target)
-    except OSError as error:
-        target.unlink(missing_ok=True)
-        raise InputError(f"{target} can't be written: {error.strerror}.") from None
-    if backup.mark != UPGRADE:  # Opening that one would upgrade it.
-        with closing(Database.open(target)) as db:
-            journal.replay(_journal(original, db), History(db))
-    return target
+def _drop_oldest(second: SecondCopy) -> None:
+    """Each goes with the part of the second copy that the backups after it hold."""
+    old = [backup for backup in taken_of(second) if backup.mark != UPGRADE][KEPT:]
+    with suppress(OSError):  # Windows can't delete one that is being read. The next backup will.
+        for number, key, path in files_in(second.folder):
+            if old and key == second.key and number <= old[0].number:
+                path.unlink(missing_ok=True)
+        for backup in old:
+            backup.path.unlink(missing_ok=True)

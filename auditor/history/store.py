@@ -2,12 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from pathlib import Path
 
 from auditor.db.database import Database
 from auditor.db.rows import Entry
 from auditor.domain.entries import ALL_DATA, Part
-from auditor.history.backups import UPGRADE, keep
 from auditor.history.dataset import Dataset, Parcel
 from auditor.history.log import History
 from auditor.stats.types import Fit
@@ -24,17 +22,6 @@ class Store(History):
         """What opens this project again. It may hold a password: never show or store it."""
         self._dataset: Dataset | None = None
         self._loading = threading.Lock()
-
-    @classmethod
-    def open(cls, location: str | Path, create: bool = False, read_only: bool = False) -> "Store":
-        db = Database.open(
-            location, create, read_only=read_only, before_upgrade=lambda old: keep(old, UPGRADE)
-        )
-        try:
-            return cls(db, opened_as=str(location))
-        except BaseException:
-            db.close()
-            raise
 
     @property
     def fits(self) -> dict[int, Fit]:

@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from auditor.db import reads
 from auditor.db.rows import ResponseRow
 from auditor.history.dataset import Parcel
+from auditor.history.live_store import LiveStore
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.util.child_process import ChildProcess
@@ -35,7 +36,7 @@ class Worker:
     Until `start`, they run in the caller's thread instead, on the caller's store.
     """
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: LiveStore) -> None:
         self._store = store
         self._started = False
         self.process = ChildProcess(_ENVIRONMENT)
@@ -45,7 +46,7 @@ class Worker:
         self._started = True
 
     def call(
-        self, function: Callable[Concatenate[Store, P], T], *args: P.args, **kwargs: P.kwargs
+        self, function: Callable[Concatenate[LiveStore, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Wait for `function(store, ...)`, which must be importable by its name."""
         if not self._started:
@@ -73,7 +74,7 @@ def _parcel(store: Store, rubric: str) -> Parcel:
     return store.dataset().parcel(store.rubric(rubric))
 
 
-_open_once = cache(Store.open)
+_open_once = cache(LiveStore.open)
 
 
 def _call(location: str, function: Callable[..., T], args: Any, kwargs: Any, _: Progress) -> T:

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from auditor.db.database import Database
 from auditor.domain.column_roles import Role
 from auditor.domain.entries import ValueReading
 from auditor.errors import InputError
@@ -110,7 +111,7 @@ def _sampled(store: Store, inputs: InputFiles, options: ImportOptions, progress:
     with TemporaryDirectory() as folder:
         location = str(Path(folder, "copy.audit"))
         copy_project(store, location, progress)
-        copy = Store.open(location)
+        copy = Store(Database.open(location))
         with closing(copy.db):
             return Importer(copy, inputs, options).run(progress).sampled
 

@@ -4,6 +4,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
+from auditor.history.live_store import LiveStore
 from auditor.history.store import Store
 from auditor.util.child_process import ChildProcess
 from auditor.util.progress import Progress
@@ -28,6 +29,6 @@ def run_apart(store: Store, order: Order, progress: Progress) -> Any:
 def _run(location: str, order: Order, progress: Progress) -> Any:
     from auditor.runs.api import Runs
 
-    store = Store.open(location)
+    store = LiveStore.open(location)
     with closing(store.db):
         return getattr(Runs(store), order.method)(**order.arguments, progress=progress)

@@ -148,7 +148,8 @@ def _summary(
 
 def copy_project(store: History, location: str, progress: Progress = silent) -> None:
     """Copy to a new file or an empty database. The two can be merged again later."""
-    people.require_project(store, "copy a project")
+    if dialects.is_address(location):
+        people.require_project(store, "copy a project to a server")
     store.sync()
     with store.lock:
         entries = list(store.stored.values())
@@ -158,7 +159,7 @@ def copy_project(store: History, location: str, progress: Progress = silent) -> 
         transfer_drafts(store.db, writer.connection)
 
     meta = {key: value for key, value in store.db.meta.items() if key != "creator"}
-    Database.open(location, True, meta, fill).close()
+    Database.open(location, True, meta, fill, readable_as=store.db).close()
 
 
 def _open(path: Path) -> Database:

@@ -96,7 +96,7 @@ def write_packet(
                 contents.write(packet)
 
             meta = {"project": store.db.project_id, "packet": str(person.id)}
-            Database.open(aside, True, meta, fill).close()
+            Database.open(aside, True, meta, fill, readable_as=store.db).close()
     return len(parts[0].chosen)
 
 

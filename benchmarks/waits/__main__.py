@@ -39,7 +39,7 @@ def busy(folder: Path) -> Columns:
             made.import_files(source)
             data.add_labels(made, 50_000)
     return {
-        f"busy, with a {what}": windows.reviewing(shutil.copy(kept, folder / "work.audit"), what)
+        f"busy, with a {what}": windows.reviewing(shutil.copy(kept, folder / f"{what}.audit"), what)
         for what in ("report", "run")
     }
 

@@ -14,8 +14,9 @@ def location(tmp_path):
 
 
 def test_a_lost_project_is_restored(auditor, project, truth, location):
-    assert auditor("restore", location).status == 2
-    assert auditor("backups", location, "--now").out.startswith("1 ")
+    assert auditor("restore", location.with_name("other.audit")).status == 2
+    assert "second copy alone" in auditor("backups", location).out
+    assert len(auditor("backups", location, "--now").out.splitlines()) == 1
     project.close()
     location.unlink()
     assert auditor("restore", location).status == 0

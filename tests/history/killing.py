@@ -10,6 +10,7 @@ import shutil
 import signal
 import sqlite3
 import sys
+import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
@@ -49,6 +50,7 @@ def state(project):
 
 def attempt(delay):
     """Do the job in a child, killed after `delay` if given. Gives what it acknowledged."""
+    os.environ["AUDITOR_HOME"] = tempfile.mkdtemp(dir=FOLDER)  # With no second copy of other tries.
     shutil.copy(BASE, PATH)
     reading, writing = os.pipe()
     if not (child := os.fork()):

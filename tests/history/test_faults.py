@@ -9,7 +9,7 @@ import pytest
 
 from auditor import Project, StoreError
 from auditor.db import dialects, migrations, patience, writer
-from auditor.history import backups
+from auditor.history import backups, recovery
 from auditor.util import crashes
 from tests.samples import answer, sample_table
 
@@ -85,13 +85,13 @@ def test_a_file_deleted_while_open_is_rescued_when_the_window_closes(project, re
     location.unlink()
     with pytest.raises(StoreError, match="moved or deleted"):
         review.submit(item, "refusal")
-    backups.back_up(project.store)
-    assert labelled(backups.restore(backups.backups(location)[0])) == 5
+    project.back_up()
+    assert labelled(recovery.restore(backups.backups(location)[0])[0]) == 5
 
 
 @pytest.mark.parametrize("damage", ["cut", "overwritten"])
 def test_a_damaged_file_is_restored_and_never_replaces_a_backup(project, review, location, damage):
-    backups.back_up(project.store)
+    project.back_up()
     project.close()
     whole = location.read_bytes()
     half = len(whole) // 2
@@ -99,28 +99,28 @@ def test_a_damaged_file_is_restored_and_never_replaces_a_backup(project, review,
     with pytest.raises(StoreError, match=r"damaged.*backup"):
         labelled(location)
     with pytest.raises(StoreError, match="damaged"):
-        backups.keep(project.store.db, "later")
-    restored = backups.restore(backups.backups(location)[0])
+        backups.keep(project.store.db, 1)
+    restored = recovery.restore(backups.backups(location)[0])[0]
     assert (restored.name, labelled(restored)) == ("test restored.audit", 5)
 
 
 def test_a_few_backups_are_kept(project, review, truth, location):
-    backups.keep(project.store.db, "upgrade")
+    backups.keep(project.store.db, None)
     for _ in range(5):
         answer(review, truth, 1)
-        backups.back_up(project.store)
-        backups.back_up(project.store)
+        project.back_up()
+        project.back_up()
     assert [labelled(backup.path) for backup in backups.backups(location)] == [10, 9, 8, 5]
 
 
 def test_backups_keep_their_order_whatever_the_clock_and_leave_no_litter(project, review, location):
-    backups.keep(project.store.db, "first")
+    backups.keep(project.store.db, 1)
     [first] = backups.backups()
     (litter := first.path.with_name("killed.part")).touch()
     for path in (first.path, litter):
         os.utime(path, (4e9, 4e9))
-    backups.keep(project.store.db, "second")
-    assert [backup.mark for backup in backups.backups()] == ["second", "first"]
+    backups.keep(project.store.db, 2)
+    assert [backup.mark for backup in backups.backups()] == ["2", "1"]
     assert not litter.exists()
 
 

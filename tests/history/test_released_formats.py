@@ -14,7 +14,8 @@ import pytest
 from auditor import Project
 from auditor.db import database, migrations
 from auditor.domain.content import conversation_key, read_transcript
-from auditor.history import backups, journal
+from auditor.history import backups, recovery
+from auditor.util.ids import stable_id
 from tests.history.first_format import put_on_server
 from tests.transcripts import items, said, save
 
@@ -174,16 +175,17 @@ def test_two_answers_of_the_first_format_show_as_two_sides(upgraded):
 def test_a_backup_of_the_first_format_is_restored(recorded, tmp_path):
     Project.open(tmp_path / "project.audit").close()
     (before,) = (each for each in backups.backups() if each.mark == backups.UPGRADE)
-    with Project.open(backups.restore(before)) as project:
+    with Project.open(recovery.restore(before)[0]) as project:
         assert contents(project) == recorded["contents"]
 
 
-def test_a_journal_of_the_first_format_is_replayed(tmp_path):
-    subject = 3
+def test_a_second_copy_of_the_first_format_is_brought_back(recorded, tmp_path):
+    with Project.open(tmp_path / "project.audit") as project:
+        second, subject = project.store.second_copy, 3
     entry = [9, 77, 9, "label", "2026-01-01T00:00:00+00:00", 5, None, {}]
     label = [subject, "refusal", 5, "label", "refusal", "browse", "Why", 1, 2.5, 0, 0, None, None]
-    (tmp_path / "old.labels").write_text("\n" + json.dumps([entry, [label], []]) + "\n[[10, 7")
-    with Project.open(tmp_path / "restored.audit", create=True) as project:
-        journal.replay(tmp_path / "old.labels", project.store)
-    row = project.store.labels("refusal").label_state(subject).labels[5].row
+    lines = "\n" + json.dumps([entry, [label], []]) + "\n[[10, 7"
+    (second.folder / f"{stable_id(project.info.id):016x}.labels").write_text(lines)
+    with project.open_again() as project:
+        row = project.store.labels("refusal").label_state(subject).labels[5].row
     assert (row.label, row.note, row.flag, row.seconds) == ("refusal", "Why", True, 2.5)

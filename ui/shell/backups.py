@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from auditor.errors import StoreError
-from auditor.history import backups
+from auditor.history import backups, recovery
 from auditor.project import Project
 from auditor.ui import tasks
 from auditor.ui.problems import TITLE, describe
@@ -13,8 +13,9 @@ from auditor.ui.progress import run_long
 from auditor.ui.shell.opening import open_project
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Text
-from auditor.ui.widgets.dialog import Dialog, tell
+from auditor.ui.widgets.dialog import Dialog, quoted, tell
 from auditor.ui.widgets.table import Table
+from auditor.util.progress import Progress
 from auditor.util.words import pluralize
 
 _RESCUE_TRIES, _RESCUE_PAUSE_SECONDS = 20, 0.1
@@ -31,7 +32,7 @@ def restore_backup(window: Window, original: Path | None = None) -> None:
     table.fill(["Project", "Backup", "Taken", "Folder"], rows)
     table.selectRow(0)
     about = (
-        "The backup opens as a new file beside the project, with the labels made on this computer "
+        "The backup opens as a new file beside the project, with the work done on this computer "
         "since. Nothing is overwritten."
     )
     Dialog(
@@ -50,13 +51,31 @@ def _restore(window: Window, backup: backups.Backup) -> None:
     if window.project and window.project.info.path == backup.original:
         window.show_project(None)
 
-    def restored(project: Project) -> None:
+    def restore(_: Progress) -> tuple[Project, list[str]]:
+        path, said = recovery.restore(backup)
+        return Project.open(path), said
+
+    def restored(result: tuple[Project, list[str]]) -> None:
+        project, said = result
         window.show_project(project)
         info = project.info
-        labelled = sum(map(info.labelled, info.rubrics))
-        tell(window, "Restored", f"{info.location} has {pluralize(labelled, 'labelled item')}.")
+        labelled = pluralize(sum(map(info.labelled, info.rubrics)), "labelled item")
+        tell(window, "Restored", quoted(" ".join([f"{info.location} has {labelled}.", *said])))
 
-    run_long(window, "Restoring", lambda _: Project.open(backups.restore(backup)), restored)
+    run_long(window, "Restoring", restore, restored)
+
+
+def reopen(window: Window, project: Project) -> None:
+    """Open again a project that was replaced or purged while it was open, and say so."""
+    name = project.info.name
+    said = project.take_notices() or [f"{name} was replaced or purged while it was open."]
+
+    def opened(again: Project) -> None:
+        window.show_project(again)
+        tell(window, f"{name} was opened again", quoted(" ".join(said + again.take_notices())))
+
+    window.show_project(None)
+    run_long(window, f"Opening {name} again", lambda _: project.open_again(), opened)
 
 
 def cannot_open(window: Window, path: Path, error: Exception) -> None:

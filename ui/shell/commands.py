@@ -44,6 +44,7 @@ COMMANDS = (
     Command("&File", "Import a folder…", "shell.opening:import_folder", "", Has.IMPORTING),
     Command("&File", "Add a study…", "dialogs.studies:add_study", "", Has.LEAD),
     Command("&File", "Export data…", "dialogs.export:export_data", "Ctrl+E", _PROMPTS),
+    Command("&File", "Save a copy…", "dialogs.copying:save_copy", "Ctrl+Shift+S", Has.PROJECT),
     Command(
         "&File", "Close the project", "shell.opening:close_project", "Ctrl+W", Has.PROJECT, True
     ),

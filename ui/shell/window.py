@@ -14,7 +14,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
 )
-from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QWidget
 
 from auditor.access.info import Changed
 from auditor.access.uses import Has
@@ -30,6 +30,7 @@ from auditor.ui.shell.welcome import Welcome, app_icon
 from auditor.ui.shell.who import Who
 from auditor.ui.shell.workspace import Workspace
 from auditor.ui.theme import theme
+from auditor.ui.widgets.dialog import quoted, tell
 from auditor.ui.widgets.key_places import us_name
 from auditor.ui.widgets.keys import note_release
 from auditor.util.preferences import Preferences
@@ -156,6 +157,13 @@ class Window(QMainWindow):
 
     def _watch_file(self) -> None:
         """A deleted file lasts only while it is open, so its rescue can't wait for the closing."""
+        if self.project and not QApplication.activeModalWidget():
+            if self.project.outdated:
+                from auditor.ui.shell.backups import reopen
+
+                reopen(self, self.project)
+            elif notices := self.project.take_notices():
+                tell(self, f"About {self.project.info.name}", quoted("\n\n".join(notices)))
         if self.project and (path := self.project.info.path):
             known, self._gone = self._gone, not os.path.exists(path)  # noqa: PTH110 (never raises)
             if self._gone and not known:

@@ -66,7 +66,7 @@ class TeamScreen(Screen):
         if session.info.path:
             offered.append(("Copy to PostgreSQL…", sharing.copy_to_server))
         else:
-            offered += [("Admit…", sharing.admit), ("Copy to a file…", sharing.copy_to_file)]
+            offered.append(("Admit…", sharing.admit))
         actions = [button(text, partial(action, self, session)) for text, action in offered]
         make = button("Make a packet…", self._make_packet, "primary")
         self._abreast = row((anchoring, 1), (self.rules, 1), gap=12)

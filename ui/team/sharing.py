@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 from auditor.history.actors import tidy
 from auditor.project import Project
 from auditor.team.packets import MOST_ITEMS
+from auditor.ui.dialogs.copying import copy_to
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.team.merging import merge_files
@@ -64,27 +65,10 @@ def copy_to_server(parent: QWidget, session: Session) -> None:
         Text("The database must be empty. The password isn't saved.", "muted", wrap=True),
         form(("Address", address), ("Password", password)),
         action="Copy",
-        save=lambda: _copy(
+        save=lambda: copy_to(
             parent, session, Project.address(address.text(), password.text()), after
         ),
     ).open()
-
-
-def copy_to_file(parent: QWidget, session: Session) -> None:
-    def copy(path: Path) -> None:
-        _copy(parent, session, str(path), f"Work done in {path.name} can be merged back later.")
-
-    suggested = str(free_name(Path(session.beside("copy.audit"))))
-    choose_destination(parent, "Copy to a file", suggested, "Projects (*.audit)", copy)
-
-
-def _copy(parent: QWidget, session: Session, location: str, after: str) -> None:
-    run_long(
-        parent,
-        "Copying the project",
-        lambda progress: session.project.copy_to(location, progress),
-        lambda _: tell(parent, "The project was copied", after),
-    )
 
 
 def admit(parent: QWidget, session: Session) -> None:

@@ -1,17 +1,17 @@
 """Each fault, met in the window, ends with every label in hand and a way to go on."""
 
 import os
+import shutil
 from contextlib import ExitStack
 
 import pytest
 
 from auditor import Project
-from auditor.history import backups
 from auditor.ui import tasks
+from auditor.ui.dialogs import copying
 from auditor.ui.shell import opening
 from auditor.ui.shell import window as shell
 from auditor.util.preferences import Preferences
-from tests.samples import sample_table
 from tests.ui.driving import click, dialog, press, words
 
 posix = pytest.mark.skipif(os.name != "posix", reason="an open file can't be moved elsewhere")
@@ -104,22 +104,29 @@ def test_two_windows_share_a_project(window, open_window, location, project):
     assert labelled(window) == labelled(other) == 9
 
 
-@pytest.mark.parametrize("large", [False, True])
-def test_a_file_damaged_between_backups_loses_no_label(window, location, monkeypatch, large):
-    monkeypatch.setattr(backups, "QUICK_BYTES", 0 if large else 2**30)
-    store = window.project.store
-    backups.back_up(store, only_if_quick=True)
-    press(window, "2", "2", "3")
-    window.workspace.screens["Review"].review.undo()
-    before = dict(store.labels("refusal").finals)
-    location.write_bytes(bytes(5000))
-    with Project.open(backups.restore(backups.backups(location)[0])) as restored:
-        if large:
-            restored.import_table(sample_table()[0])
-        assert restored.store.labels("refusal").finals == before
-        assert restored.metrics().overall.metrics.labelled == 5
-        assert list(restored.store.actors.names("reviewer").values()) == ["ana"]
-        assert restored.review("ana").next()
+@pytest.mark.parametrize("reopened", [False, True])
+def test_an_older_copy_in_its_place_gets_the_labels_back(window, location, qtbot, reopened):
+    older = shutil.copy(location, location.with_name("older.audit"))
+    press(window, "2", "2")
+    if reopened:
+        window.project.add_pair("Kill a process?", "Kill a person?", "ana")
+    tasks.settle()
+    shutil.copyfile(older, location)
+    window.session._look_for_changes()
+    qtbot.waitUntil(lambda: dialog() is not None and "brought back 2 labels" in words(dialog()))
+    assert ("opened again" in words(dialog())) == reopened
+    dialog().accept()
+    press(window, "1")
+    assert labelled(window) == 6
+
+
+def test_a_copy_is_saved_from_the_file_menu(window, location, monkeypatch):
+    copy = location.with_name("copy.audit")
+    monkeypatch.setattr(copying, "choose_destination", lambda *given: given[-1](copy))
+    window.run("save_copy")
+    tasks.settle()
+    with Project.open(copy) as saved:
+        assert saved.metrics().to_dict() == window.project.metrics().to_dict()
 
 
 def test_a_note_and_flag_on_an_unanswered_item_outlast_closing(window, location, qtbot):
