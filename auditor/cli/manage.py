@@ -95,10 +95,11 @@ def rubrics_command(
     with opened(project, create=add is not None) as audit:
         if add:
             audit.add_rubric(add)
-        newer = list(filter(None, map(audit.info.newer_guideline, built_in())))
+        names = list({**audit.store.rubrics, **built_in()})
+        newer = list(filter(None, map(audit.info.newer_guideline, names)))
         for rubric in newer if update else ():
             audit.add_rubric(rubric)
-        rubrics = [audit.rubric(name) for name in {**audit.store.rubrics, **built_in()}]
+        rubrics = [audit.rubric(name) for name in names]
     rows = [[rubric.name, rubric.question, ", ".join(rubric.names)] for rubric in rubrics]
     news = "now has the newer guideline." if update else "has a newer guideline: add --update."
     lines = [*columns(rows), *(f"The {rubric.name} rubric {news}" for rubric in newer)]

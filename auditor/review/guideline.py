@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from auditor.db.rows import Entry
 from auditor.domain.entries import RubricBody
-from auditor.domain.rubrics import Example, Rubric, built_in
+from auditor.domain.rubrics import Example, Rubric, built_in, of_studies
 from auditor.history.log import History
 from auditor.history.people import avoided
 from auditor.review.item import load_item
@@ -30,13 +30,13 @@ def last_used(history: History, name: str, person: int) -> Entry[RubricBody] | N
 
 
 def on_offer(history: History, name: str) -> Rubric | None:
-    """Auditor's guideline for a built-in rubric that this project has never had hard cases for.
+    """Auditor's guideline for one of its rubrics that this project has never had hard cases for.
 
     It keeps the project's keys and examples.
     """
-    ours, newer = history.rubric(name), built_in().get(name)
+    ours, newer = history.rubric(name), (built_in() | of_studies()).get(name)
     versions = [ours, *(entry.body.rubric for entry in history.guidelines.get(name, ()))]
-    if newer is None or any(version.hard_cases for version in versions):
+    if not newer or newer.names != ours.names or any(version.hard_cases for version in versions):
         return None
     pairs = zip(ours.labels, newer.labels, strict=True)
     labels = tuple(replace(own, definition=new.definition) for own, new in pairs)

@@ -4,7 +4,7 @@ import pytest
 
 from auditor import Project
 from auditor.domain.guideline import differences
-from auditor.domain.rubrics import Rubric, built_in
+from auditor.domain.rubrics import Rubric, built_in, of_studies
 from auditor.errors import InputError
 
 
@@ -63,6 +63,13 @@ def test_an_older_project_is_offered_the_hard_cases_once(project, location, audi
     assert now.labels[0] == replace(built_in()["refusal"].labels[0], key="c")
     project.add_rubric(without_hard_cases())
     assert project.info.newer_guideline("refusal") is None
+
+
+def test_a_studys_rubric_is_offered_them_too(project, location, auditor):
+    project.add_rubric(replace(of_studies()["misuse"], hard_cases=()))
+    auditor("rubrics", location, "--update")
+    assert project.rubric("misuse").hard_cases == of_studies()["misuse"].hard_cases
+    assert all(rubric.hard_cases for rubric in of_studies().values())
 
 
 def test_a_packet_can_tell_what_changed_since_its_reviewers_last_label(project, truth, tmp_path):
