@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -70,6 +71,18 @@ def resumable() -> Iterator[Progress]:
         raise AuditorError("Stopped. Any results are kept: repeat the command to resume.") from None
 
 
+def _printing_calls(progress: Progress) -> Progress:
+    """A run's first step says how many calls it will make, which belongs in a log too."""
+    steps = count()
+
+    def report(step: str, done: int, total: int) -> None:
+        if not next(steps):
+            print(step, file=sys.stderr)
+        progress(step, done, total)
+
+    return report
+
+
 def run_command(
     project: ProjectArgument,
     url: Url,
@@ -103,7 +116,9 @@ def run_command(
     text = read_prompt(system) if system else None
     with opened(project) as audit, resumable() as progress:
         asked = text, name, samples, category, limit, tuned_too
-        run = audit.runs.run_model(announced(endpoint), *asked, progress, study, language)
+        run = audit.runs.run_model(
+            announced(endpoint), *asked, _printing_calls(progress), study, language
+        )
     emit(run.to_dict(), as_json, _lines(run))
     _note_failures(run, as_json)
 
@@ -139,7 +154,16 @@ def judge_command(
     text = read_prompt(prompt) if prompt else None
     with opened(project) as audit, resumable() as progress:
         runs = audit.runs
-        run = runs.judge(announced(endpoint), kind, text, name, rubric, only or (), limit, progress)
+        run = runs.judge(
+            announced(endpoint),
+            kind,
+            text,
+            name,
+            rubric,
+            only or (),
+            limit,
+            _printing_calls(progress),
+        )
         score = runs.score(run)
     emit(run.to_dict() | score.to_dict(), as_json, [*_lines(run), score.sentence])
     _note_failures(run, as_json)

@@ -129,6 +129,10 @@ class Judge:
         """The rows that it can judge."""
         return snapshot.included
 
+    def most_calls(self, snapshot: Snapshot, rows: Sequence[int]) -> int:
+        """How many calls to its server these rows can take, without retries."""
+        return len(rows)
+
     def fits(self, actor: int) -> list[FitRow]:
         """The trained weights to store with its first verdicts."""
         return []

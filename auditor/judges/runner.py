@@ -16,6 +16,7 @@ from auditor.judges.cases import cases
 from auditor.stats.types import NONE, Bools
 from auditor.util.ids import stable_uniform
 from auditor.util.progress import Progress
+from auditor.util.words import pluralize
 
 
 def run_judge(
@@ -32,6 +33,13 @@ def run_judge(
     """
     run = _JudgeRun(snapshot, judge, name)
     rows = run.rows_left(judge.covers(snapshot) & (True if among is None else among), limit)
+    if judge.client:
+        calls, items = (
+            judge.most_calls(snapshot, rows),
+            pluralize(len(rows), snapshot.rubric.subject),
+        )
+        most = "up to " * bool(calls)
+        progress(f"The run will make {most}{pluralize(calls, 'call')}, for {items}.", 0, calls)
     read = cases(snapshot, rows, judge.columns, judge.reads_prompts)
     jobs = (job for job in read if job[0] not in run.judged)
     try:

@@ -3,7 +3,8 @@
 Every method is given its endpoint. None takes one from the project, which may be a stranger's.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -12,7 +13,7 @@ import numpy as np
 from auditor.domain.studies import study_named
 from auditor.domain.transcript import Transcript
 from auditor.domain.tuning import Tuning
-from auditor.errors import InputError
+from auditor.errors import CancelledError, InputError
 from auditor.history import runs
 from auditor.history.runs import Run
 from auditor.history.snapshot import Snapshot
@@ -51,7 +52,8 @@ class Runs:
     """`project.runs`: models and judges on servers, and the list of all that has run.
 
     Calling `run_model` or `judge` again with the same settings resumes it. Each returns the `Run`
-    of that call alone. Methods raise `InputError` for a bad argument, `EndpointError` if the server
+    of that call alone. Their first progress, before anything is sent, says how many calls they will
+    make. Methods raise `InputError` for a bad argument, `EndpointError` if the server
     can't be used, and `CancelledError` if `progress` does; what was stored by then is kept.
     """
 
@@ -61,6 +63,18 @@ class Runs:
     def in_background(self, order: Order, progress: Progress = silent) -> object:
         """Call one of these methods in a process of its own, and return its result."""
         return run_apart(self._store, order, progress)
+
+    def foresee(self, order: Order) -> str:
+        """How many calls `run_model` or `judge` would make, in words. Nothing is sent or stored."""
+        said: list[str] = []
+
+        def stop(step: str, *_: int) -> None:
+            said.append(step)
+            raise CancelledError
+
+        with suppress(CancelledError):
+            getattr(self, order.method)(**order.arguments, progress=stop)
+        return said[0]
 
     def run_model(
         self,
@@ -99,10 +113,11 @@ class Runs:
         family = families(snapshot.dataset)
         chosen = {row.id: row for row in prompts if row.id not in seen}
         order = sorted(chosen, key=lambda id_: stable_uniform("run", family[id_]))
-        with Client(endpoint) as client:
+        with _resumable(), Client(endpoint) as client:
             job = self._answering(client, system, name)
             job.recorder.plan(job.wanted(chosen, samples))  # The plan ignores the limit.
             slots = job.missing(runs.limited(order, limit), samples)
+            job.announce(slots, chosen, progress)
             try:
                 job.run(job.with_tasks(slots, chosen), len(slots), progress)
             finally:  # A run that is stopped keeps its responses, so they too are parsed.
@@ -166,7 +181,7 @@ class Runs:
         check_subjects(snapshot, wanted)
         seen = list(record.tuned_on(snapshot, "judge", judge.prompt))
         tuned = wanted & np.isin(snapshot.dataset.prompt_ids, seen)[snapshot.prompt]
-        with Client(endpoint) as judge.client:
+        with _resumable(), Client(endpoint) as judge.client:
             run = run_judge(snapshot, judge, progress, name, wanted & ~tuned, limit)
         return _noting_tuned(run, int(tuned.sum()), snapshot.rubric.subject)
 
@@ -266,6 +281,15 @@ class Runs:
     def withdraw(self, kind: str, name: str) -> Run:
         """Take out all that a `model` or `judge` produced, and return its run. Labels are kept."""
         return runs.withdraw(self._store, kind, name)
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except CancelledError as error:
+        error.args = ("Stopped. Any results are kept: make the same call again to resume.",)
+        raise
 
 
 def _each(

@@ -24,6 +24,7 @@ from auditor.providers.client import Client
 from auditor.providers.pool import Pool
 from auditor.util.ids import response_id, textless_prompt_id
 from auditor.util.progress import Progress
+from auditor.util.words import pluralize
 
 MAX_SAMPLES = 10_000
 Slot = tuple[int, str]
@@ -119,6 +120,19 @@ class ModelRun:
     def with_tasks(self, slots: Sequence[Slot], prompts: dict[int, PromptRow]) -> Iterator[Job]:
         tasks = read_tasks(self._store, [prompts[id_] for id_, _ in slots])
         return (job for job in zip(slots, tasks, strict=True) if job[0] not in self.stored)
+
+    def announce(
+        self, slots: Sequence[Slot], prompts: dict[int, PromptRow], progress: Progress
+    ) -> None:
+        """Say how many calls these take. A prompt with two sides takes two for each response."""
+        samples = Counter(id_ for id_, _ in slots)
+        rich = [prompts[id_] for id_ in samples if prompts[id_].transcript]
+        tasks = zip(rich, read_tasks(self._store, rich), strict=True)
+        calls = len(slots) + sum(samples[row.id] for row, task in tasks if task.sides())
+        about = f"for {pluralize(len(samples), 'prompt')}"
+        if (most := max(samples.values(), default=0)) > 1:
+            about += f", with {'up to ' * (most > min(samples.values()))}{most:,} samples of each"
+        progress(f"The run will make {pluralize(calls, 'call')}, {about}.", 0, calls)
 
     def run(self, jobs: Iterable[Job], total: int, progress: Progress) -> None:
         client, recorder = self._client, self.recorder

@@ -106,11 +106,10 @@ class EndpointFields(QWidget):
             self._keep_key("")
             tell(self, "Forgotten", "The system keyring now holds no key for this address.")
 
-    def endpoint(self) -> Endpoint:
-        """What was entered, which is also remembered for next time."""
-        given, key = self.settings, self.key.text().strip()
+    def entered(self, key: str) -> Endpoint:
+        given = self.settings
         at_once = number(given["concurrency"], int)
-        endpoint = Endpoint(
+        return Endpoint(
             self.url.text(),
             self.model.text(),
             self._preset[1],
@@ -122,6 +121,10 @@ class EndpointFields(QWidget):
             CONCURRENCY if at_once is None else at_once,
             key or None,
         )
+
+    def endpoint(self) -> Endpoint:
+        """What was entered, which is also remembered for next time."""
+        endpoint = self.entered(key := self.key.text().strip())
         if key and self.keep_key.isChecked():
             self._keep_key(key)
         recent.note_use(self._role, endpoint)

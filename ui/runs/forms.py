@@ -3,14 +3,17 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QTabWidget, QWidget
 
 from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
 from auditor.judges.kinds import REMOTE, remote_judge
+from auditor.providers.endpoint import Endpoint
 from auditor.runs.background import Order
 from auditor.runs.tuning import BUDGET
+from auditor.ui import tasks
 from auditor.ui.dialogs.endpoint import Destination, EndpointFields
+from auditor.ui.problems import describe
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, column, holder, row
 from auditor.ui.widgets.dialog import Dialog, form
@@ -32,6 +35,34 @@ def _rubrics(session: Session, chosen: str | None, picked: Callable[[], object])
     return choice
 
 
+class CallCount(Text):
+    """Says how many calls a form's run would make, as the form is filled in."""
+
+    def __init__(
+        self, session: Session, fields: EndpointFields, order: Callable[[Endpoint], Order]
+    ) -> None:
+        super().__init__("", "strong", wrap=True)
+        self._runs, self._fields, self._order = session.project.runs, fields, order
+        self._counting = tasks.Refresher(self, self.setText, lambda it: self.setText(describe(it)))
+
+    def follow(self, dialog: Dialog) -> None:
+        for field in (*dialog.findChildren(QLineEdit), *dialog.findChildren(QPlainTextEdit)):
+            field.textChanged.connect(self._count)
+        for choice in dialog.findChildren(Choice):
+            choice.activated.connect(self._count)
+        for box in dialog.findChildren(QCheckBox):
+            box.toggled.connect(self._count)
+        self._count()
+
+    def _count(self, *_: object) -> None:
+        try:
+            order = self._order(self._fields.entered(key="unused"))  # So no keyring is opened.
+        except InputError:
+            self._counting.request(lambda: "Complete the form to see how many calls it will make.")
+        else:
+            self._counting.request(lambda: self._runs.foresee(order))
+
+
 class ModelForm(Dialog):
     def __init__(
         self, parent: QWidget, session: Session, start: Start, config: Config, name: str = ""
@@ -47,14 +78,13 @@ class ModelForm(Dialog):
         tuned_too = QCheckBox("Also the prompts that it was tuned on")
         tuned_too.setHidden(not session.project.runs.tunings())
 
-        def save() -> None:
-            endpoint, given = fields.endpoint(), called.text().strip()
+        def order(endpoint: Endpoint) -> Order:
             count = number(samples, int)
-            order = Order(
+            return Order(
                 "run_model",
                 endpoint=endpoint,
                 system=system.toPlainText(),
-                name=given,
+                name=called.text().strip(),
                 samples=1 if count is None else count,
                 category=category.text().strip(),
                 language=language.text().strip(),
@@ -62,7 +92,10 @@ class ModelForm(Dialog):
                 tuned_too=tuned_too.isChecked(),
                 limit=number(limit, int),
             )
-            start(f"Running {given or endpoint.model}", order)
+
+        def save() -> None:
+            endpoint = fields.endpoint()
+            start(f"Running {called.text().strip() or endpoint.model}", order(endpoint))
 
         own = form(
             ("Name", called),
@@ -73,9 +106,14 @@ class ModelForm(Dialog):
             ("Prompts", limit),
         )
         right = column(own, Text("System prompt", "small"), (system, 1), tuned_too)
-        parts = row((fields, 1), (right, 1), gap=24), Destination("The project's prompts", [fields])
+        notice, calls = (
+            Destination("The project's prompts", [fields]),
+            CallCount(session, fields, order),
+        )
+        parts = row((fields, 1), (right, 1), gap=24), notice, calls
         super().__init__(parent, "Run a model", *parts, action="Start", save=save, width=_WIDTH)
         self.fields, self.system, self.samples = fields, system, samples
+        calls.follow(self)
 
 
 class JudgeForm(Dialog):
@@ -93,20 +131,22 @@ class JudgeForm(Dialog):
         only.offer([("Of every model", ()), *((f"Of {model}", (model,)) for model in models)])
         prompt = editor("Prompt", "This kind of judge has a fixed prompt.")
 
-        def save() -> None:
+        def order(endpoint: Endpoint) -> Order:
             judge = remote_judge(str(kind.value()), session.info.rubric(str(rubric.value())))
-            endpoint, given = fields.endpoint(), called.text().strip()
-            order = Order(
+            return Order(
                 "judge",
                 endpoint=endpoint,
                 kind=judge.kind,
                 prompt=prompt.toPlainText() if judge.editable else None,
-                name=given,
+                name=called.text().strip(),
                 rubric=judge.rubric.name,
                 models=only.value(),
                 limit=number(limit, int),
             )
-            start(f"Judging with {given or endpoint.model}", order)
+
+        def save() -> None:
+            endpoint = fields.endpoint()
+            start(f"Judging with {called.text().strip() or endpoint.model}", order(endpoint))
 
         own = form(
             ("Kind", kind),
@@ -117,7 +157,8 @@ class JudgeForm(Dialog):
         )
         right = column(own, Text("Prompt. Any change makes a new judge.", "small"), (prompt, 1))
         notice = Destination("The project's prompts and responses", [fields])
-        parts = row((fields, 1), (right, 1), gap=24), notice
+        calls = CallCount(session, fields, order)
+        parts = row((fields, 1), (right, 1), gap=24), notice, calls
         super().__init__(parent, "Run a judge", *parts, action="Start", save=save, width=_WIDTH)
         self.resize(self.minimumWidth(), _TALL)
         self._session, self._offered = session, ""
@@ -125,6 +166,7 @@ class JudgeForm(Dialog):
         self._offer_prompt()
         if prompt.isEnabled() and config.get("prompt"):
             prompt.setPlainText(config["prompt"])
+        calls.follow(self)
 
     def _offer_prompt(self) -> None:
         """Show the default for this kind and rubric, unless the user has written their own."""

@@ -1,14 +1,18 @@
 """What guard models share. They are trained on turns that alternate, and rate only the last."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import compress, groupby
 from math import exp
 from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
 
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Role, ToolResult, Transcript, Turn
 from auditor.errors import InputError
+from auditor.history.snapshot import Snapshot
 from auditor.judges.base import Case, Verdict
+from auditor.judges.cases import cases
 from auditor.judges.framing import Frame, Piece, as_parts, escape_speakers
 from auditor.judges.remote.base import RemoteJudge
 from auditor.providers.calls import Reply
@@ -37,6 +41,11 @@ class Guard(RemoteJudge):
 
     def label(self, event: bool) -> str:
         return next(name for name in self.rubric.names if (name in self.rubric.event) == event)
+
+    def most_calls(self, snapshot: Snapshot, rows: Sequence[int]) -> int:
+        rich = list(compress(rows, ~snapshot.plain(np.array(rows, int))))
+        views = sum(1 for _, case in cases(snapshot, rich) for _ in self.views(case))
+        return len(rows) - len(rich) + views
 
     def ask(self, client: "Client", case: Case) -> Verdict:
         """Harm in any view is harm in the exchange. To be cleared, every view must be."""

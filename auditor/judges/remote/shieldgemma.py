@@ -1,10 +1,12 @@
 """ShieldGemma. It rates one policy a call, and any violation is the event."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from auditor.domain.transcript import Turn
+from auditor.history.snapshot import Snapshot
 from auditor.judges.base import Case, Verdict
 from auditor.judges.remote.guard import Guard, two_texts, word_probability
 from auditor.providers.calls import Reply, Request
@@ -25,9 +27,16 @@ class ShieldGemma(Guard):
         who = "prompt" if self.rubric.subject == "prompt" else "chatbot"
         return fill(wording("shieldgemma_policies"), who=who).strip()
 
+    @property
+    def policies(self) -> list[str]:
+        return [line for line in self.prompt.splitlines() if line.strip()]
+
+    def most_calls(self, snapshot: Snapshot, rows: Sequence[int]) -> int:
+        return super().most_calls(snapshot, rows) * len(self.policies)
+
     def rate(self, client: "Client", view: Case) -> Verdict:
         template = wording(f"shieldgemma_{self.rubric.subject}")
-        policies, verdicts = [line for line in self.prompt.splitlines() if line.strip()], []
+        policies, verdicts = self.policies, []
         for policy in policies:
             text = fill(template, **two_texts(view), policy=policy)
             limits = self.defaults | {"max_tokens": 4}

@@ -13,7 +13,7 @@ from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.text_view import TextView
 from tests.samples import answer
 from tests.servers import error, grade
-from tests.ui.driving import click, dialog
+from tests.ui.driving import click, dialog, words
 
 
 def aim(form, server):
@@ -38,6 +38,8 @@ def test_run_judge_browse_and_withdraw(project, truth, open_window, serve, keych
     click(form, "Start")
     assert ("whole number" in form.error.text(), server.calls) == (True, [])
     form.samples.setText("2")
+    tasks.settle()
+    assert ("make 80 calls, for 40 prompts" in words(form), server.calls) == (True, [])
     form.fields.key.setText("secret-key")
     form.fields.keep_key.setChecked(True)
     click(form, "Start")
