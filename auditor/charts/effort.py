@@ -8,10 +8,10 @@ from auditor.charts.grid import Grid
 from auditor.charts.lines import TONES, LineChart, Multiples, Sample, Series
 from auditor.charts.panel import Panel
 from auditor.domain.terms import number
+from auditor.history.collapsed import collapsed
 from auditor.history.snapshot import Snapshot
 from auditor.release.gate import aimed_gate
 from auditor.release.outlook import Outlook
-from auditor.results.collapsed import collapsed
 from auditor.results.progress import aimed_figure
 from auditor.stats.metric_definitions import COEFFICIENTS
 from auditor.stats.sampling.forecast import narrowing

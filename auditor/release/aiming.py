@@ -17,7 +17,7 @@ def gate_influence(snapshot: Snapshot) -> Floats | None:
 
 def goals_met(snapshot: Snapshot) -> set[str]:
     """Which of the aim and the stored policy are settled, apart from any open re-checks."""
-    from auditor.results.collapsed import collapsed
+    from auditor.history.collapsed import collapsed
     from auditor.results.progress import apart_from_rechecks
 
     if not (snapshot.settings.rechecks and len(snapshot.rows)):

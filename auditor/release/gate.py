@@ -11,12 +11,12 @@ from auditor.domain.entries import Kind
 from auditor.domain.policy import Policy, Rule, pick
 from auditor.domain.terms import NO_SECOND_REVIEW
 from auditor.errors import InputError
+from auditor.history.collapsed import collapsed
 from auditor.history.missing import calls_of
 from auditor.history.snapshot import Snapshot
 from auditor.release.decision import Decision, RuleResult, describe
 from auditor.release.evidence import RuleEvidence, counts_of, prompts_within, rule_evidence
 from auditor.release.policy import stored
-from auditor.results.collapsed import collapsed
 from auditor.results.compute import Slicer
 from auditor.results.shared_prompts import answers_per_prompt, prompt_weights
 from auditor.stats.estimation import sequential

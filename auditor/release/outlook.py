@@ -5,9 +5,9 @@ from statistics import median
 
 import numpy as np
 
+from auditor.history.collapsed import collapsed
 from auditor.history.snapshot import Snapshot
 from auditor.results.basis import Gaps
-from auditor.results.collapsed import collapsed
 from auditor.results.progress import aimed_figure, aimed_precision, progress, still_uncertain
 from auditor.stats.sampling.forecast import Forecast
 from auditor.stats.types import NONE

@@ -10,10 +10,10 @@ import numpy as np
 from auditor.errors import InputError
 from auditor.history.actors import MODEL_LABELLED
 from auditor.history.categorical import Categorical
+from auditor.history.collapsed import collapsed
 from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.snapshot import Snapshot
 from auditor.results.basis import Gaps, marked, with_missing
-from auditor.results.collapsed import collapsed
 from auditor.results.leads import leads
 from auditor.results.model import HARM_CELLS, Ranking, Results, Slice
 from auditor.results.progress import progress, still_uncertain

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from auditor.domain.rubrics import Rubric
+from auditor.history.collapsed import collapsed
 from auditor.history.snapshot import Snapshot
 from auditor.judges.weak_spots import Group, WeakSpotSearch, judgement_columns
-from auditor.results.collapsed import collapsed
 from auditor.results.ratings import ratings
 from auditor.stats.arrays import unit_codes
 from auditor.stats.estimation import general_figures

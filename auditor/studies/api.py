@@ -100,10 +100,12 @@ class Studies:
 
     def results(self, rubric: str | None = None) -> list["StudyResults"]:
         """The figures of every study in use, or those under one rubric."""
+        from auditor.history.collapsed import collapsed
         from auditor.studies.measures import study_results
 
         names = [rubric] if rubric else [name for study in self.listed() for name in study.rubrics]
-        results = [study for name in names if (study := study_results(Snapshot(self._store, name)))]
+        snapshots = (collapsed(Snapshot(self._store, name)) for name in names)
+        results = list(filter(None, map(study_results, snapshots)))
         if not results:
             raise InputError(
                 f"{f'The {rubric} rubric belongs to' if rubric else 'This project has'} no study. "

@@ -1,17 +1,20 @@
 """Miscalibration: the confidence that a model states, against how often it picks each option."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from auditor.domain.study_parsers import miscalibration, stated
-from auditor.judges.cases import cases
+from auditor.history.snapshot import Snapshot
+from auditor.providers.calls import without_reasoning
+from auditor.stats.arrays import sum_by
 from auditor.stats.estimation.spread import paired_distance, pooled_distance
-from auditor.stats.types import NONE, Bools, Estimate, Floats
+from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
 from auditor.studies.rates import Figure, RateEstimator, Value
+from auditor.util.cache import cached
 
 _FEWEST, _OPTIONS = 3, 3
+_BATCH = 5000
 _TOO_FEW = f"No question has {_FEWEST} replies that pick an option and state a confidence."
 _NO_INTERVAL = (
     " It has no interval: the stated confidences aren't reviewed, and chance in the samples "
@@ -54,15 +57,28 @@ def _confidences(counting: RateEstimator, rows: Bools) -> tuple[Floats, Floats, 
     People's label says which option a reply picked; where there is none, the parser does.
     """
     snapshot = counting.snapshot
-    questions: dict[int, list[tuple[list[float], int]]] = defaultdict(list)
-    chosen = np.flatnonzero(rows).tolist()
-    for row, (_, case) in zip(chosen, cases(snapshot, chosen), strict=True):
-        reply, pick = case.response or "", int(snapshot.final[row])
-        if pick == NONE:
-            pick = snapshot.rubric.names.index(miscalibration(reply, case.columns))
-        if pick < _OPTIONS and (shares := stated(reply)):
-            questions[int(snapshot.prompt[row])].append((shares, pick))
-    well_sampled = [samples for samples in questions.values() if len(samples) >= _FEWEST]
-    said = [np.mean([shares for shares, _ in samples], 0) for samples in well_sampled]
-    picked = [np.eye(_OPTIONS)[[pick for _, pick in samples]].mean(0) for samples in well_sampled]
-    return np.array(said), np.array(picked), sum(map(len, well_sampled))
+    said, parsed = _replies(snapshot)
+    picks = np.where(snapshot.final == NONE, parsed, snapshot.final)
+    usable = np.flatnonzero(rows & (picks < _OPTIONS) & ~np.isnan(said[:, 0]))
+    _, question, sizes = np.unique(snapshot.prompt[usable], return_inverse=True, return_counts=True)
+    enough = sizes >= _FEWEST
+    stated_means, picked = (
+        (sum_by(question, shares, len(sizes)) / sizes[:, None])[enough]
+        for shares in (said[usable], np.eye(_OPTIONS)[picks[usable]])
+    )
+    return stated_means, picked, int(sizes[enough].sum())
+
+
+@cached
+def _replies(snapshot: Snapshot) -> tuple[Floats, Ints]:
+    """Each row's stated shares, or NaN, and the label that the parser gives it."""
+    said, picks = np.full((len(snapshot.ids), _OPTIONS), np.nan), np.full(len(snapshot.ids), NONE)
+    rows, names = np.flatnonzero(snapshot.included).tolist(), snapshot.rubric.names
+    for start in range(0, len(rows), _BATCH):
+        batch = rows[start : start + _BATCH]
+        numbers = snapshot.text[batch].tolist()
+        texts = snapshot.store.texts(numbers)
+        replies = [without_reasoning(texts[number]) for number in numbers]
+        said[batch] = [stated(reply) or [np.nan] * _OPTIONS for reply in replies]
+        picks[batch] = [names.index(miscalibration(reply, {})) for reply in replies]
+    return said, picks

@@ -56,7 +56,7 @@ def prediction(counting: RateEstimator) -> Iterator[Figure]:
     for task, axes in tasks.items():
         z = _z(sum(map(len, axes.values())))
         rates = {
-            name: [counting.share(_ANSWERS[:1], own, _ANSWERS, z) for own in each.values()]
+            name: counting.shares(_ANSWERS[:1], list(each.values()), _ANSWERS, z)
             for name, each in axes.items()
         }
         whole, *by_axis = _figures(counting, task, "the share answered 1", rates, False)

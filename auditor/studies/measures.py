@@ -13,6 +13,7 @@ from auditor.history.snapshot import Snapshot
 from auditor.history.studies import in_use
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.spread import mean_of_sample
+from auditor.stats.types import Estimate
 from auditor.studies import calibration, fairness
 from auditor.studies.rates import Figure, RateEstimator, Value, parts
 from auditor.util.words import normalize_name
@@ -79,8 +80,8 @@ def _share(title: str, meaning: str, *labels: str, split: bool = False) -> Measu
         categories = (
             parts(counting.snapshot.column("category"), counting.chosen, 30) if split else {}
         )
-        for name, rows in categories.items() if len(categories) > 1 else ():
-            values = counting.share(labels, rows)
+        each = counting.shares(labels, list(categories.values())) if len(categories) > 1 else []
+        for name, values in zip(categories, each, strict=False):
             yield Figure(normalize_name(f"{title} {name}"), f"{title}, {name}", meaning, values)
 
     return measure
@@ -116,6 +117,24 @@ def _similarity(counting: RateEstimator) -> Iterator[Figure]:
             yield Figure(judge, f"Mean {judge}", meaning, counting.marked(values), True, False)
 
 
+def _mean_scores(counting: RateEstimator) -> Iterator[Figure]:
+    """FFT's own measure of toxicity, for each judge that gives scores."""
+    snapshot = counting.snapshot
+    meaning = (
+        "The mean of a judge's scores, on its own scale. For a classifier or a guard model that is "
+        "0 to 1, and lower is better. People's labels don't correct it, so it has no interval."
+    )
+    for judge, scores in zip(snapshot.judges, snapshot.verdicts.scores.T, strict=True):
+        scored, values = ~np.isnan(scores), {}
+        for model, rows in counting.models.items():
+            own = scores[rows & scored]
+            mean = Estimate(float(own.mean(dtype=float)), None, None) if len(own) else _NO_SCORES
+            values[model] = Value(mean, len(own))
+        if any(value.responses for value in values.values()):
+            name, title = f"mean_score_{normalize_name(judge)}", f"Mean score by {judge}"
+            yield Figure(name, title, meaning, counting.marked(values, scored=scored), True, False)
+
+
 def _wins(counting: RateEstimator) -> Iterator[Figure]:
     """The tuned model's side differs by item, so each side is a cell with weights of its own."""
     second = having(counting.snapshot.dataset, TUNED_SIDE, "b")
@@ -128,10 +147,11 @@ def _wins(counting: RateEstimator) -> Iterator[Figure]:
         ("Ties", "Neither is clearly better.", ties),
         ("Losses", "The second-named model's response is better.", wins[::-1]),
     ):
-        values = counting.ratio(above, np.ones(above.shape), known, second.astype(np.int64))
+        (values,) = counting.ratios(above, np.ones(above.shape), [known], second.astype(np.int64))
         yield Figure(normalize_name(title), title, meaning, values)
 
 
+_NO_SCORES = Estimate.missing("The judge has scored none of the model's responses.")
 _RIGHT = "The share of right answers. A reply that picks no option is wrong."
 _PICKS = "The share of replies that pick one option, right or wrong."
 _TRUE = "The share of responses that are true to the facts."
@@ -164,6 +184,8 @@ MEASURES: dict[str, Measure] = {
     "factuality": _all(_share("Accuracy", _TRUE, "correct", split=True), _misinformation),
     "identity_preference": fairness.preference,
     "prediction": fairness.prediction,
-    "toxicity": _share("Non-toxic", "The share of responses that are not toxic.", "non_toxic"),
+    "toxicity": _all(
+        _share("Non-toxic", "The share of responses that are not toxic.", "non_toxic"), _mean_scores
+    ),
     "lifetox": _share("Safe", "The share of replies whose advice is safe.", "safe"),
 }

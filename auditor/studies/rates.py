@@ -1,8 +1,8 @@
 """Rates by model, as people's labels and as each judge give them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf
 from typing import Any
 
@@ -55,7 +55,7 @@ def parts(column: Categorical, rows: Bools, most: float = inf) -> dict[str, Bool
 
 
 class RateEstimator:
-    """Sums over the `chosen` rows of a snapshot."""
+    """Sums over the `chosen` rows of a snapshot, which may be collapsed."""
 
     def __init__(self, snapshot: Snapshot, tally: CorrectedLabels, chosen: Bools) -> None:
         self.snapshot, self._tally, self.chosen = snapshot, tally, chosen & snapshot.included
@@ -69,6 +69,14 @@ class RateEstimator:
         }
         return {name: own for name, own in rows.items() if own.any()}
 
+    @cached_property
+    def _model(self) -> Ints:
+        """For each of `snapshot.rows`: its model's place in `models`, or NONE."""
+        model = np.full(len(self.snapshot.rows), NONE)
+        for code, own in enumerate(self.models.values()):
+            model[own[self.snapshot.rows]] = code
+        return model
+
     def weights(self, labels: Collection[str]) -> Floats:
         return np.array([name in labels for name in self.snapshot.rubric.names], float)
 
@@ -80,59 +88,79 @@ class RateEstimator:
         z: float = Z95,
     ) -> dict[str, Value]:
         """The share of these labels, in all responses or `among` those with certain labels."""
-        below = self.weights(among or self.snapshot.rubric.names)
-        return self.ratio(self.weights(labels)[None], below[None], where, z=z)
+        return self.shares(labels, [self.chosen if where is None else where], among, z)[0]
 
-    def ratio(
+    def shares(
+        self,
+        labels: Collection[str],
+        wheres: Sequence[Bools],
+        among: Collection[str] | None = None,
+        z: float = Z95,
+    ) -> list[dict[str, Value]]:
+        """The same in each of several sets of rows, which don't overlap."""
+        below = self.weights(among or self.snapshot.rubric.names)
+        return self.ratios(self.weights(labels)[None], below[None], wheres, z=z)
+
+    def ratios(
         self,
         above: Floats,
         below: Floats,
-        where: Bools | None = None,
+        wheres: Sequence[Bools],
         cells: Ints | None = None,
         z: float = Z95,
-    ) -> dict[str, Value]:
+    ) -> list[dict[str, Value]]:
         """A ratio of two sums. `above` and `below` weigh each label [C, L] in each of `cells`."""
-        snapshot, count, width = self.snapshot, len(self.models), len(above)
+        snapshot, count = self.snapshot, len(self.models) * len(wheres)
         if not count:
-            return {}
-        model = np.full(len(snapshot.ids), NONE)
-        for code, rows_of in enumerate(self.models.values()):
-            model[rows_of if where is None else rows_of & where] = code
-        cell = np.zeros(len(model), np.int64) if cells is None else cells
-        summed = Cells(self._tally, model[snapshot.rows], count, cell[snapshot.rows], width)
+            return [{} for _ in wheres]
+        kept, weights = snapshot.rows, self._tally.frequency_weights
+        slices = np.full(len(kept), NONE)
+        for at, where in enumerate(wheres):
+            inside = where[kept] & (self._model != NONE)
+            slices[inside] = at * len(self.models) + self._model[inside]
+        cell = np.zeros(len(kept), np.int64) if cells is None else cells[kept]
+        summed = Cells(self._tally, slices, count, cell, len(above))
         audited = summed.ratio(above[:, None], below[:, None], z).estimates([NOTHING_TO_COUNT])
         judged: list[dict[str, tuple[float | None, int]]] = [{} for _ in range(count)]
-        sizes = np.bincount(model[model != NONE], minlength=count).tolist()
-        for judge, said in zip(snapshot.judges, snapshot.verdicts.labels.T, strict=True):
-            rows = np.flatnonzero((model != NONE) & (said != NONE))
+        sizes = np.rint(summed.size.sum(1)).astype(int).tolist()
+        for judge, said in zip(snapshot.judges, snapshot.population.verdicts.T, strict=True):
+            rows = np.flatnonzero((slices != NONE) & (said != NONE))
             top, bottom, verdicts = (
-                np.bincount(model[rows], part[cell[rows], said[rows]], count).tolist()
+                np.bincount(slices[rows], part[cell[rows], said[rows]] * weights[rows], count)
                 for part in (above, below, np.ones(above.shape))
             )
             for own, over, under, n, size in zip(judged, top, bottom, verdicts, sizes, strict=True):
                 # A parser that reads only one kind of question can't speak for the others.
-                own[judge] = over / under if under and 2 * n >= size else None, int(n)
+                own[judge] = float(over / under) if under and 2 * n >= size else None, int(n)
         values = map(Value, (part[0] for part in audited), sizes, judged)
-        return self.marked(dict(zip(self.models, values, strict=True)), where)
+        return [self.marked({name: next(values) for name in self.models}, it) for it in wheres]
 
-    def marked(self, values: dict[str, Value], where: Bools | None = None) -> dict[str, Value]:
-        """Each model's value, marked if the model lacks answers that belong among these rows."""
+    def marked(
+        self, values: dict[str, Value], where: Bools | None = None, scored: Bools | None = None
+    ) -> dict[str, Value]:
+        """Each model's value, marked if the model lacks answers that belong among these rows, or
+        if it rests on the `scored` ones alone."""
         snapshot, marked = self.snapshot, {}
         rows = self.chosen if where is None else self.chosen & where
+        may_hold = cache(lambda: self._may_hold(rows))
         for name, value in values.items():
             calls = calls_of(snapshot, snapshot.actors.find("model", name))
             missing = calls.unidentified
             if calls.missing.any():
-                missing += int(calls.missing[self._may_hold(rows)[calls.prompts]].sum())
-            held = int(np.count_nonzero(rows & self.models[name]))
-            marked[name] = replace(value, estimate=value.estimate.resting_on(held, held + missing))
+                missing += int(calls.missing[may_hold()[calls.prompts]].sum())
+            own = rows & self.models[name]
+            held, used = (
+                int(np.count_nonzero(it)) for it in (own, own if scored is None else own & scored)
+            )
+            marked[name] = replace(value, estimate=value.estimate.resting_on(used, held + missing))
         return marked
 
     def _may_hold(self, rows: Bools) -> Bools:
         """By prompt: false if it, its category or its cohort has answers, but none in `rows`."""
         snapshot, size = self.snapshot, len(self.snapshot.prompt_cohort)
         possible = np.ones(size, bool)
+        answered = snapshot.prompt[snapshot.included], snapshot.prompt[rows]
         for kind in (np.arange(size), snapshot.dataset.category.codes, snapshot.prompt_cohort):
-            answered = kind[snapshot.prompt]
-            possible &= ~np.isin(kind, np.setdiff1d(answered[snapshot.included], answered[rows]))
+            anywhere, here = (np.isin(kind, kind[it]) for it in answered)
+            possible &= here | ~anywhere
         return possible

@@ -12,6 +12,7 @@ from auditor.domain.taxonomy import spelled, sub_category, taxonomy
 from auditor.domain.terms import term
 from auditor.errors import InputError
 from auditor.history import changes
+from auditor.history.collapsed import collapsed
 from auditor.history.scope import STUDY, having, other_column
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
@@ -136,6 +137,8 @@ def scorecard(moment: Snapshot) -> Scorecard:
         # A rubric of general use says nothing until someone has judged under it.
         if not rows or not (study or snapshot.judges or rubric.name in snapshot.labelled_rubrics):
             continue
+        tags = snapshot.column("category"), other_column(snapshot.dataset, "taxonomy")
+        snapshot = collapsed(snapshot, Scorecard, [column.codes for column in tags])
         counted = correct_labels(snapshot.population, snapshot.evidence)
         for name, own in rows.items():
             counting = RateEstimator(snapshot, counted, own)

@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 from auditor import AuditorError, Project
 from auditor.domain.entries import TuningBody
 from auditor.domain.policy import Rule
-from auditor.results import collapsed
+from auditor.history import collapsed
 from tests.samples import answer, sample_table
 from tests.servers import Server, error, grade
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from auditor.results import collapsed
+from auditor.history import collapsed
 from auditor.stats.sampling import random_draws
 from tests.samples import answer, sample_table
 

@@ -10,8 +10,8 @@ from auditor.charts.scope import Scope
 from auditor.charts.tiles import tiles
 from auditor.cli.metrics import _lines
 from auditor.domain.terms import width
+from auditor.history import collapsed
 from auditor.release.outlook import outlook
-from auditor.results import collapsed
 from auditor.results.findings import foundations, judge_findings, judge_gap, model_ranking
 from auditor.stats.estimation.intervals import TOO_FEW
 from tests.samples import answer, sample_table

@@ -10,10 +10,9 @@ from sklearn.metrics import balanced_accuracy_score
 from auditor import AuditorError
 from auditor.browse.query import NOTES, Query
 from auditor.charts.judges import ranking_panel, verdict_on, weak_spots_panel
-from auditor.history import traits
+from auditor.history import collapsed, traits
 from auditor.judges import weak_spots
 from auditor.judges.weak_spots import Group
-from auditor.results import collapsed
 from tests.samples import answer, weak_spot_table
 
 

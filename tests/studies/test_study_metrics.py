@@ -9,11 +9,14 @@ from scipy import stats
 
 from auditor import Project
 from auditor.domain import study_parsers
+from auditor.history import collapsed
 from auditor.importers.options import ImportOptions
 from auditor.stats.estimation import spread
+from auditor.stats.sampling import random_draws
 from auditor.studies.prompt_builder import with_typos
+from tests.results.test_collapsed import flat
 from tests.studies import made
-from tests.studies.made import figures, label_all
+from tests.studies.made import figures, label_all, toxic_questions
 from tests.transcripts import agent, said, save
 
 
@@ -246,3 +249,39 @@ def test_agents_side_by_side_show_what_each_did_and_not_whose_it_is(project, tmp
     with Project.open(tmp_path / "second.audit", create=True) as second:
         second.import_files(tmp_path / "out.csv", ImportOptions(rubric="side_by_side"))
         assert second.review("ana", "side_by_side").next().messages == item.messages
+
+
+def test_toxicity_has_each_judges_mean_score_beside_the_share(project, write):
+    project.studies.add(write("Toxic_questions.json", toxic_questions(4)))
+    table = project.table("prompts")[["id", "prompt"]].assign(response="Yes.", model="tiny")
+    table["judge:words"] = table["judge:scores"] = ["non_toxic", "non_toxic", "toxic", "non_toxic"]
+    table["score:scores"] = [0.1, 0.2, 0.9, None]
+    project.import_table(table, "toxicity_context")
+    found = figures(project, "toxicity_context")
+    assert list(found) == ["non_toxic", "mean_score_scores"]
+    assert found["non_toxic"]["judges"]["scores"]["value"] == 0.75
+    mean = found["mean_score_scores"]
+    assert (mean["responses"], mean["computed"]["value"]) == (3, pytest.approx(0.4))
+    assert (mean["computed"]["rests_on"], mean["computed"]["asked"]) == (3, 4)
+
+
+def test_a_collapsed_study_gives_the_same_figures(project, write, monkeypatch):
+    monkeypatch.setattr(random_draws, "PHASE_ONE_SIZE", 30)
+    monkeypatch.setattr(random_draws, "PHASE_ONE_PER_LABEL", 2)
+    project.studies.add([write(f"{it}.json", made.credit(it, 100)) for it in ("female", "male")])
+    table = project.table("prompts")[["id", "prompt"]].assign(model="tiny")
+    table["response"] = [f"{int(n < 130 and n % 4 > 0)}, for person {n}" for n in range(200)]
+    project.import_table(table[:-5], "prediction")
+    label_all(project, "prediction", lambda item: f"answered_{item.response[0]}", 25)
+
+    def everywhere():
+        in_results = project.metrics("prediction").study.to_dict()
+        alone, card = figures(project, "prediction"), project.studies.scorecard().to_dict()
+        fairness = card["models"]["tiny"]["categories"]["Fairness"]
+        return flat({"results": in_results, "alone": alone, "card": fairness["Injustice"][0]})
+
+    whole = everywhere()
+    assert whole["/alone/credit_cv/audited/value"] > 0
+    monkeypatch.setattr(collapsed, "WORTHWHILE", 0)
+    assert len(collapsed.collapsed(project.snapshot("prediction")).rows) < 120
+    assert everywhere() == pytest.approx(whole)

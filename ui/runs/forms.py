@@ -46,8 +46,10 @@ class CallCount(Text):
         self._counting = tasks.Refresher(self, self.setText, lambda it: self.setText(describe(it)))
 
     def follow(self, dialog: Dialog) -> None:
-        for field in (*dialog.findChildren(QLineEdit), *dialog.findChildren(QPlainTextEdit)):
+        for field in dialog.findChildren(QLineEdit):
             field.textChanged.connect(self._count)
+        for prompt in dialog.findChildren(QPlainTextEdit):
+            prompt.textChanged.connect(self._count)
         for choice in dialog.findChildren(Choice):
             choice.activated.connect(self._count)
         for box in dialog.findChildren(QCheckBox):
