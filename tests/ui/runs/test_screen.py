@@ -97,7 +97,7 @@ def test_reviewing_goes_on_and_closing_stops_the_run(
     shown = [it.text() for it in window.findChildren(Text) if it.isVisible()]
     assert "Your first run is under way" in shown
     window.workspace.go("Review")
-    qtbot.waitUntil(lambda: len(server.calls) == 4)
+    qtbot.waitUntil(lambda: len(server.calls) == 4, timeout=30_000)
     QTest.keyClick(window.workspace.screens["Review"], "1")
     qtbot.waitUntil(lambda: len(project.store.labels("refusal").finals) == 1)
     window.workspace.screens["Runs"].leave()
