@@ -27,7 +27,13 @@ from sqlalchemy import (
 from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
 
 from auditor.db import schema
-from auditor.db.patience import BUSY_SECONDS, SPELL_SECONDS, PatientConnection, patiently
+from auditor.db.patience import (
+    BUSY_SECONDS,
+    FILE_SPELL_SECONDS,
+    SPELL_SECONDS,
+    PatientConnection,
+    patiently,
+)
 from auditor.errors import StoreError
 from auditor.util import waiting
 from auditor.util.project_mark import APPLICATION_ID, sqlite_uri
@@ -107,7 +113,7 @@ def file_engine(path: Path, read_only: bool = False) -> Engine:
         connection = sqlite3.connect(
             f"{sqlite_uri(path)}?mode={'ro' if read_only else 'rw'}",
             uri=True,
-            timeout=SPELL_SECONDS,
+            timeout=FILE_SPELL_SECONDS,
             factory=PatientConnection,
             isolation_level=None,
             check_same_thread=False,

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 from auditor.util import waiting
 
 BUSY_SECONDS, SPELL_SECONDS = 30.0, 0.25
+FILE_SPELL_SECONDS = 0.01
+"""Asking a file again costs nothing, and a window stands still for the length of a spell."""
 _BUSY = ("SQLITE_BUSY", "55P03")
 T = TypeVar("T")
 
@@ -24,7 +26,7 @@ def patiently(attempt: Callable[[], T]) -> T:
             code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
             if code not in _BUSY or waited >= BUSY_SECONDS:
                 raise
-        if told := waiting.listener.get():
+        if waited >= SPELL_SECONDS and (told := waiting.listener.get()):
             told(waited)
 
 

@@ -1,6 +1,7 @@
 """Work off the window's thread. Callbacks run on it, and only while their owner exists."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
@@ -20,9 +21,13 @@ class _Dispatcher(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.call.connect(self._run, Qt.ConnectionType.QueuedConnection)
+        self.held = False
+        self._due: deque[Callable[[], None]] = deque()
 
     def _run(self, function: Callable[[], None]) -> None:
-        function()
+        self._due.append(function)
+        while self._due and not self.held:
+            self._due.popleft()()
 
 
 _dispatcher = _Dispatcher()
@@ -34,6 +39,12 @@ def post(owner: QObject, function: Callable[..., object], *arguments: Any) -> No
     """From any thread, have `function` called on the window's."""
     with suppress(RuntimeError):  # The program is ending, and the dispatcher has gone.
         _dispatcher.call.emit(lambda: isValid(owner) and function(*arguments))
+
+
+def hold(held: bool) -> None:
+    """Keep every callback back while the window is in the middle of something, or let them go."""
+    _dispatcher.held = held
+    _dispatcher.call.emit(lambda: None)
 
 
 def start(

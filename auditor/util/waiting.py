@@ -4,8 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from auditor.errors import BusyError
+
+WHY = "Another window or command is writing to this project, perhaps an import."
+
 Listener = Callable[[float], object]
-"""Told the seconds so far, a few times a second. It may raise, to stop waiting."""
+"""Told the seconds so far, again and again. It may raise, to stop waiting."""
 
 listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 """Each thread has its own."""
@@ -18,3 +22,8 @@ def reported_to(told: Listener) -> Iterator[None]:
         yield
     finally:
         listener.reset(before)
+
+
+def give_up(_: float) -> None:
+    """A listener for work that mustn't wait."""
+    raise BusyError(WHY)

@@ -2,7 +2,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtCore import QPoint, Qt, QTimer, QUrl
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -68,19 +68,44 @@ def other_writer(location):
         yield connection
 
 
-def test_a_key_that_must_wait_shows_why_and_is_saved(project, truth, open_window, other_writer):
+def test_a_key_that_must_wait_leaves_the_window_live_and_is_saved(
+    project, truth, open_window, other_writer
+):
     window, signs = open_window(project), []
 
-    def told(seconds):
-        show_wait(seconds)
+    def meanwhile():
         signs.append(words(window))
+        QTest.mouseClick(window.workspace.sidebar.buttons["Browse"], Qt.MouseButton.LeftButton)
+        QTest.keyClicks(window.focusWidget(), "nhm")
         other_writer.execute("COMMIT")
+
+    def told(seconds):
+        if not signs:
+            QTimer.singleShot(0, meanwhile)
+        show_wait(seconds)
 
     other_writer.execute("BEGIN IMMEDIATE")
     with waiting.reported_to(told):
         press(window, "1")
     assert "perhaps an import" in signs[0] and not window.findChild(WaitSign).isVisible()
-    assert project.info.labelled("refusal") == 1
+    assert project.info.labelled("refusal") == 1 and window.workspace.current == "Review"
+    assert window.workspace.screens["Review"].panes.note.text() == "hm"
+
+
+def test_escape_stops_the_wait_and_keeps_the_item(project, truth, open_window, other_writer):
+    window = open_window(project)
+    item = window.workspace.screens["Review"].item
+
+    def told(seconds):
+        QTimer.singleShot(0, lambda: QTest.keyClick(window, Qt.Key.Key_Escape))
+        show_wait(seconds)
+
+    other_writer.execute("BEGIN IMMEDIATE")
+    with waiting.reported_to(told):
+        QTest.keyClick(window.focusWidget(), "1")
+    other_writer.execute("COMMIT")
+    assert "You stopped waiting" in words(dialog()) and not project.info.labelled("refusal")
+    assert window.workspace.screens["Review"].item == item
 
 
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
