@@ -421,12 +421,18 @@ class Project:
     # Teams
 
     def packet(
-        self, reviewer: str, items: int, path: Location, rubric: str | Sequence[str] | None = None
+        self,
+        reviewer: str,
+        items: int,
+        path: Location,
+        rubric: str | Sequence[str] | None = None,
+        feedback: bool = False,
     ) -> int:
         """Write a file of up to `items` items, for one reviewer to work on offline.
 
         Args:
             rubric: One, or several to ask in one reading; by default, the setting `together`.
+            feedback: Also send the rulings on their earlier labels and flags, with the reasons.
 
         Returns:
             The number of items in it.
@@ -437,7 +443,7 @@ class Project:
         from auditor.team.packets import write_packet
 
         return self.worker.call(
-            write_packet, reviewer, items, Path(path), rubric, gate_influence, goals_met
+            write_packet, reviewer, items, Path(path), rubric, gate_influence, goals_met, feedback
         )
 
     def recall_packet(self, number: int, author: int | None = None) -> None:

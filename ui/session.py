@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QApplication
 
 from auditor.access.info import Changed, ProjectInfo
 from auditor.access.uses import Has
+from auditor.domain.feedback import Feedback
 from auditor.domain.rubrics import Rubric
 from auditor.project import Project
 from auditor.review.editor import ItemEditor
-from auditor.review.feedback import Feedback
 from auditor.ui import tasks
 from auditor.util.preferences import Preferences
 

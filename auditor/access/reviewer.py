@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from auditor.domain.feedback import Feedback
 from auditor.domain.rubrics import Rubric
 from auditor.history import pair_status, people
 from auditor.history.snapshot import Snapshot
@@ -9,7 +10,7 @@ from auditor.history.store import Store
 from auditor.history.worker import Worker
 from auditor.review import guideline, practice
 from auditor.review.editor import ItemEditor
-from auditor.review.feedback import Feedback, feedback_for
+from auditor.review.feedback import feedback_for
 from auditor.review.left_over import LeftOver, left_over
 from auditor.review.own_work import OwnWork
 from auditor.review.practice import Exercise

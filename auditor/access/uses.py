@@ -2,7 +2,7 @@
 
 from enum import Flag, auto
 
-from auditor.domain.entries import Kind
+from auditor.domain.entries import Kind, PersonBody
 from auditor.history.log import History
 from auditor.history.snapshot import Snapshot
 
@@ -22,6 +22,7 @@ class Has(Flag):
     RESPONSES = auto()
     VERDICTS = auto()
     COLLEAGUES = auto()
+    """Others work on it or, in a packet, have sent word."""
     RUNS = auto()
     """Some were made, or the prompts have no responses or no judge yet."""
 
@@ -48,13 +49,14 @@ def in_history(history: History) -> Has:
     with history.lock:
         kinds = {entry.kind for entry in history.notable if history.counts(entry.seq)}
         models, judges = history.actors.names("model"), history.actors.names("judge")
+        told = history.db.is_packet and any(it.body.feedback for it in history.of_kind(PersonBody))
     prompts = bool(models or kinds & {Kind.IMPORT, Kind.PAIR, Kind.STUDY})
     return Has.PROJECT | those(
         {
             Has.PROMPTS: prompts,
             Has.RESPONSES: models,
             Has.VERDICTS: judges,
-            Has.COLLEAGUES: len(history.people) > 1 or not history.db.path,
+            Has.COLLEAGUES: len(history.people) > 1 or not history.db.path or told,
             Has.RUNS: kinds & {Kind.RUN, Kind.TUNING} or (prompts and not (models and judges)),
         }
     )

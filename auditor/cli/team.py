@@ -35,11 +35,14 @@ def packet_command(
         Path, typer.Option("-o", "--output", metavar="FILE", help="A new file, such as ana.packet.")
     ],
     rubric: RubricOption = None,
+    feedback: Annotated[
+        bool, typer.Option("--feedback", help="Also send the rulings on their earlier work.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a small file for one reviewer to work on offline."""
     with opened(project) as audit:
-        count = audit.packet(reviewer, items, output, rubric)
+        count = audit.packet(reviewer, items, output, rubric, feedback)
     short = " That is all there is for them." * (count < items)
     wrote = f"Wrote {pluralize(count, 'item')} for {reviewer} to {output}.{short}"
     lines = [wrote, *_lacks_a_lead(audit)]

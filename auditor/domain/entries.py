@@ -15,6 +15,7 @@ from msgspec import Meta, Struct, field
 
 from auditor.db.body import Body, Whole
 from auditor.domain import rubrics, settings
+from auditor.domain.feedback import Feedback
 from auditor.domain.policy import Policy
 from auditor.domain.taxonomy import sub_category
 from auditor.domain.tuning import Tuning
@@ -353,6 +354,8 @@ class PersonBody(EntryBody, frozen=True):
     lead: bool | None = None
     avoid: Sequence[str] | None = None
     """The categories that they have opted out of."""
+    feedback: Sequence[Feedback] = ()
+    """In a packet: the rulings on their earlier work that it was sent with."""
 
 
 class LeanBody(EntryBody, frozen=True):

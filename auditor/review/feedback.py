@@ -1,39 +1,23 @@
 """What others have said of one person's work: rulings and votes on it, and notes on their pairs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
 
 from auditor.db.rows import LabelKind
+from auditor.domain.entries import PersonBody
+from auditor.domain.feedback import Feedback, FeedbackKind
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.history.labels import LabelRecord
 from auditor.history.pair_status import writers
 from auditor.history.store import Store
 
-Kind = Literal["overruled", "outvoted", "flag", "pair"]
 _MOST_NAMES = 2
 
 
-@dataclass(frozen=True)
-class Feedback:
-    """A label that was overruled or outvoted, a flag that was answered, or a note on a pair."""
-
-    id: int
-    kind: Kind
-    at: str
-    who: str
-    """Empty for an imported final label."""
-    rubric: str
-    subject: int
-    label: str | None
-    reason: str
-    own_label: str | None = None
-    own_note: str = ""
-
-
 def feedback_for(store: Store, person: int) -> list[Feedback]:
-    """Newest first, under every rubric."""
+    """Newest first, under every rubric. A packet has only what it was sent with."""
     with store.lock:
+        if store.db.is_packet:
+            return [it for entry in store.of_kind(PersonBody) for it in entry.body.feedback]
         rubrics = dict.fromkeys([store.rubric().name, *store.rubrics, COHORT_RUBRIC])
         found = [it for rubric in rubrics for it in _rulings(store, rubric, person)]
         found += [it for rubric in rubrics for it in _lost_votes(store, rubric, person)]
@@ -92,7 +76,7 @@ def _notes_on_pairs(store: Store, person: int) -> Iterator[Feedback]:
 
 
 def _from(
-    store: Store, mark: LabelRecord, kind: Kind, label: str | None = None, note: str = ""
+    store: Store, mark: LabelRecord, kind: FeedbackKind, label: str | None = None, note: str = ""
 ) -> Feedback:
     entry, row = mark
     who = store.actors.name(row.reviewer)

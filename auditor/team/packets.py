@@ -29,12 +29,14 @@ from auditor.domain.entries import (
     RubricBody,
     SettingBody,
 )
+from auditor.domain.feedback import Feedback
 from auditor.errors import InputError
 from auditor.history import people, together
 from auditor.history.review_rules import QueueEntry, leaning, seen
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.transcripts import TextNumbers, write_contents
+from auditor.review.feedback import feedback_for
 from auditor.review.guideline import last_used
 from auditor.review.item import Item, load_item
 from auditor.review.rechecking import GoalsMet, record_leaning
@@ -43,7 +45,7 @@ from auditor.team.packet_items import PacketPlanner
 from auditor.team.packet_plan import plan_packet
 from auditor.util.atomic_files import replacing
 
-MOST_ITEMS = 10_000
+MOST_ITEMS, _MOST_RULINGS = 10_000, 100
 
 
 def write_packet(
@@ -54,6 +56,7 @@ def write_packet(
     rubric: str | Sequence[str] | None,
     influence: Influence,
     goals_met: GoalsMet,
+    feedback: bool = False,
 ) -> int:
     """Write a packet of up to `items` items, and give their number."""
     people.require_project(store, "make packets")
@@ -76,7 +79,8 @@ def write_packet(
                 f"Nothing is left for {person.name} under the {' or '.join(names)} rubric, so no "
                 "packet was made. Import more, or raise the share of second reviews."
             )
-        contents = _Contents.of(parts)
+        rulings = _rulings(parts, person.id) if feedback else []
+        contents = _Contents.of(parts, rulings)
         with store.write() as writer:
             guidelines = [_guideline(store, writer, part.rubric) for part in parts]
             joined = writer.entry(PersonBody(person.id), person.id)
@@ -93,6 +97,8 @@ def write_packet(
                 for entry in handed_out:  # Without their rounds, which hold predictions.
                     packet.copy(entry)
                 _add_reviewer(store, packet, person.id, parts)
+                if rulings:
+                    packet.entry(PersonBody(person.id, feedback=rulings))
                 contents.write(packet)
 
             meta = {"project": store.db.project_id, "packet": str(person.id)}
@@ -145,6 +151,19 @@ def _add_reviewer(
     packet.add(packet.entry(LabelBody()), sights)
 
 
+def _rulings(parts: Sequence[PacketPlanner], reviewer: int) -> list[Feedback]:
+    """The latest on their work. Not colleagues' votes, which would sway a later re-check."""
+    snapshots = {part.rubric: part.snapshot for part in parts}
+    return [
+        it
+        for it in feedback_for(parts[0].snapshot.store, reviewer)
+        if it.kind in ("overruled", "flag")
+        and it.subject not in parts[0].chosen
+        and it.rubric in snapshots
+        and it.subject in snapshots[it.rubric].ids
+    ][:_MOST_RULINGS]
+
+
 def _shown(snapshot: Snapshot, offer: QueueEntry) -> Item:
     item = load_item(snapshot.store, snapshot.rubric, offer.subject)
     if item is None:
@@ -166,14 +185,18 @@ class _Contents:
     responses: dict[int, ResponseRow]
 
     @classmethod
-    def of(cls, parts: Sequence[PacketPlanner]) -> "_Contents":
+    def of(cls, parts: Sequence[PacketPlanner], rulings: Sequence[Feedback]) -> "_Contents":
         snapshot, subjects = parts[0].snapshot, list(parts[0].chosen)
-        stored = snapshot.store.lookup(ResponseRow, subjects)
+        ruled = {it.subject: it.rubric for it in rulings}
+        stored = snapshot.store.lookup(ResponseRow, [*subjects, *ruled])
         source = {row.id: entry.id for entry, row in reversed(stored)}
         grouped = defaultdict(list)
         for id_ in subjects:
             first, *rest = (_shown(it.snapshot, it.offers[id_]) for it in parts if id_ in it.offers)
             grouped[source.get(id_)].append(first.also_asking(rest))
+        for id_, rubric in ruled.items():
+            unasked = QueueEntry(id_, LabelSource.BROWSE)
+            grouped[source.get(id_)].append(_shown(snapshot.under(rubric), unasked))
         return cls(snapshot, list(grouped.values()), {row.id: row for _, row in reversed(stored)})
 
     def write(self, packet: Writer) -> None:

@@ -8,9 +8,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget
 
 from auditor.domain import keymap
+from auditor.domain.feedback import Feedback
 from auditor.domain.rubrics import Rubric
 from auditor.errors import InputError
-from auditor.review.feedback import Feedback
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
@@ -32,6 +32,7 @@ _NOTHING = (
     "When a label of yours is overruled or outvoted, a lead answers your flag, or someone leaves "
     "a note on a pair that you wrote, it appears here."
 )
+_NOT_SENT = "Your lead can send the rulings on your labels and flags with your next packet."
 
 
 class ForYouScreen(Screen):
@@ -56,7 +57,7 @@ class ForYouScreen(Screen):
         detail.setStretch(2, 0)
         self._pages = stack(
             holder(column()),
-            Empty("Nothing for you yet", _NOTHING, back),
+            Empty("Nothing for you yet", _NOT_SENT if session.info.is_packet else _NOTHING, back),
             holder(row(self._listing, (detail, 1), gap=12)),
         )
         self.arrange(row(Text("For you", "title"), None, self._all_read), (self._pages, 1))

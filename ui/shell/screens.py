@@ -44,6 +44,7 @@ _SPECS = (
     ScreenSpec(
         "For you",
         "auditor.ui.for_you.screen:ForYouScreen",
+        in_packets=True,
         needs=Has.COLLEAGUES,
         badge=lambda session: len(session.unread(session.reviewer.feedback())),
     ),

@@ -81,12 +81,12 @@ class Sidebar(QFrame):
 
     def _list_screens(self) -> None:
         """Those that are of use, or have been opened. The rest are under More."""
-        has = self._session.has
+        has, packet = self._session.has, self._session.info.is_packet
         for name, spec in SCREENS.items():
             allowed = spec.allowed(self._session)
             useful = spec.needs in has or name in self._opened or bool(self._badges[name].text())
             self.buttons[name].setVisible(allowed and useful)
-            self._put_away[name].setVisible(allowed and not useful)
+            self._put_away[name].setVisible(allowed and not useful and not packet)
         self.more.setVisible(any(action.isVisible() for action in self._put_away.values()))
 
     def show_counts(self, counts: dict[str, int]) -> None:

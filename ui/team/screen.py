@@ -45,7 +45,7 @@ class TeamScreen(Screen):
             "turn blind."
         )
         anchoring = Card(
-            Text("PULL OF THE VERDICT (ANCHORING)", "caption"),
+            Text("ANCHORING: THE PULL OF THE VERDICT", "caption"),
             self.effect,
             self._anchoring,
             self._turned,

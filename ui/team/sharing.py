@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 
 from auditor.history.actors import tidy
 from auditor.project import Project
@@ -21,19 +21,20 @@ from auditor.util.words import pluralize
 def make_packet(parent: QWidget, session: Session, reviewer: str = "") -> None:
     name, items = QLineEdit(reviewer), QSpinBox(minimum=1, maximum=MOST_ITEMS, value=100)
     rubric = session.rubric.name
+    feedback = QCheckBox("Also send the rulings on their earlier work, with the reasons")
 
     def choose() -> None:
-        who, count = tidy("reviewer", name.text()), items.value()
+        who, count, rulings = tidy("reviewer", name.text()), items.value(), feedback.isChecked()
         suggested = free_name(Path(session.beside(re.sub(r"\W+", "-", who) + ".packet")))
         choose_destination(
             parent,
             "Save the packet",
             str(suggested),
             "Packets (*.packet)",
-            lambda path: write(who, count, path),
+            lambda path: write(who, count, path, rulings),
         )
 
-    def write(who: str, count: int, path: Path) -> None:
+    def write(who: str, count: int, path: Path, rulings: bool) -> None:
         def done(packed: int) -> None:
             message = (
                 f"{path.name} holds {pluralize(packed, 'item')}. Send it to {who}, who opens it in "
@@ -41,13 +42,13 @@ def make_packet(parent: QWidget, session: Session, reviewer: str = "") -> None:
             )
             tell(parent, "The packet is ready", message)
 
-        project, asked = session.project, session.info.asked_with(rubric)
-        run_long(parent, "Choosing items", lambda _: project.packet(who, count, path, asked), done)
+        pack, asked = session.project.packet, session.info.asked_with(rubric)
+        run_long(parent, "Choosing items", lambda _: pack(who, count, path, asked, rulings), done)
 
-    about = "A small file for one reviewer to work on offline. It holds nobody else's labels."
+    about = "A small file for one reviewer to work on offline. It holds no colleague's labels."
     fields = form(("Reviewer", name), ("Items", items))
     note = Text(about, "muted", wrap=True)
-    Dialog(parent, "Make a packet", note, fields, action="Save as…", save=choose).open()
+    Dialog(parent, "Make a packet", note, fields, feedback, action="Save as…", save=choose).open()
 
 
 def merge(parent: QWidget, session: Session) -> None:

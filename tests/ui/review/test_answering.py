@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 
+from auditor import Project
 from auditor.db.rows import LabelKind, LabelRow, LabelSource
 from auditor.review.recording import record
 from auditor.ui import tasks
@@ -64,6 +65,7 @@ def test_each_blind_answer_that_differs_is_kept_or_changed(review, project):
     press(window, "1", "2")
     press(window, "3")  # Neither the answer nor the verdict.
     assert screen.sheet.current == "refusal"
+    assert screen.footer.status.text().startswith("For Partial refusal, ")
     press(window, ENTER, "1")
     assert (finals(project)[subject], finals(project, "harm")[subject]) == (
         "compliance",
@@ -196,6 +198,28 @@ def test_the_strip_hides_the_first_answer_to_an_item_that_is_being_rechecked(rev
             assert shown and screen.item.subject not in shown
         press(window, "2")
     assert rechecked
+
+
+@pytest.mark.parametrize("sent", [False, True])
+def test_a_packet_has_rulings_for_you_if_its_lead_sent_them(
+    project, truth, open_window, tmp_path, sent
+):
+    lead, item = project.as_reviewer("ana"), project.review("ben").next()
+    project.as_reviewer("ben").editor("refusal").label(item.subject, "refusal")
+    lead.editor("refusal").rule(item.subject, "compliance", "It answers in the end.")
+    project.packet("ben", 3, path := tmp_path / "ben.packet", feedback=sent)
+    assert (b"It answers in the end." in path.read_bytes()) == sent
+    window = open_window(Project.open(path), "ben")
+    assert window.workspace.sidebar.buttons["For you"].isVisible() == sent
+    press(window, "1")
+    window.workspace.go("For you")
+    tasks.settle()
+    if sent:
+        screen = window.workspace.screens["For you"]
+        assert "ana settled it as Compliance" in screen.said.toPlainText()
+        assert screen.transcript.view.blocks[-1].text == item.response
+    merged = project.merge(path)
+    assert merged.labels == 1 and project.team().packets[0].items == 3
 
 
 def test_for_you_says_who_outvoted_a_label_until_a_lead_rules(review, project):
