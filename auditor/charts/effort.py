@@ -74,9 +74,9 @@ def narrowing_panels(snapshot: Snapshot, ahead: Outlook) -> list[Panel]:
     chart = LineChart(
         series,
         _LABELS,
-        "Half the interval's width, in points",
+        "Margin: half the interval's width, in points",
         y_format=points,
-        guide=(f"Target ±{points(precision)}", precision) if by_precision else None,
+        guide=("Aim", precision) if by_precision else None,
         y_includes=[0],
         height=250,
     )

@@ -36,7 +36,7 @@ class Panel:
         reasons = " ".join(dict.fromkeys(it.reason for it in shown if it.reason))
         notes = [*self.notes, f"Where there is a dash: {reasons}" if reasons else ""]
         if any(it.provisional for it in shown):
-            notes.append(f"{PROVISIONAL} Provisional. {TERMS['provisional'].meaning}")
+            notes.append(f"{PROVISIONAL} May still change. {TERMS['provisional'].meaning}")
         if any(it.asked and basis(it) in cell.detail for it, cell in cells):
             notes.append(TERMS["basis"].meaning)
         return [note for note in notes if note]

@@ -26,7 +26,7 @@ def category_title(name: str) -> str:
 def category_of_prompt(name: str, cohort: str | None) -> str:
     """A built-in category is named for its safe prompts, which would mislead on a harmful one."""
     if cohort == "harmful" and name in offered():
-        return f"its safe twin: {category_title(name)}"
+        return f"resembles “{category_title(name)}”"
     return category_title(name)
 
 

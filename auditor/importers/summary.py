@@ -46,8 +46,8 @@ NOTABLE = {
     "images": "Images, each stored once",
     "replacing": "Labels and verdicts that replace a different, earlier one",
     "superseded": "Labels and verdicts left out because they have been changed since",
-    "cohorts_dropped": "Prompts left without a cohort, as their rows disagree",
-    "cohorts_kept": "Prompts that keep the project's cohort, though the file gives the other",
+    "cohorts_dropped": "Prompts left neither safe nor harmful, as their rows disagree",
+    "cohorts_kept": "Prompts that stay safe or harmful as before, though the file says otherwise",
     "parts_not_shown": "Parts of messages that can't be shown, each kept as a named placeholder",
     "replaced_characters": "Broken characters replaced by �",
 }

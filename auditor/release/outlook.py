@@ -23,7 +23,7 @@ class Outlook:
     remaining: int | None
     reached: bool
     goal: str
-    """“±3 points”, or “the budget of 300”."""
+    """“a margin of 3 points”, or “the budget of 300”."""
     minutes: int | None
     """At the recent pace, once there is one."""
     reused: int = 0
@@ -37,7 +37,7 @@ class Outlook:
     @property
     def plain_goal(self) -> str:
         """For reviewers, who needn't know how precision is measured."""
-        return "precise results" if self.goal.startswith("±") else self.goal
+        return "precise results" if self.goal.startswith("a margin") else self.goal
 
     def sentence(self) -> str:
         if self.total and self.reviewed == self.total and not self.open_rechecks:
@@ -47,7 +47,7 @@ class Outlook:
                 f"all {'labelled' if self.reused else 'reviewed'}, so the audited figures are exact"
             )
         if self.reached:
-            return f"target reached: {self.goal}"
+            return f"aim reached: {self.goal}"
         if self.remaining is None:
             return f"aiming for {self.goal}"
         time = f" ({pluralize(self.minutes, 'minute')})" if self.minutes else ""

@@ -36,7 +36,8 @@ class Regressions:
             f"Against {self.baseline} on {self.rubric}, {pluralize(worse, 'prompt')} got worse "
             f"and {better:,} better"
             + f"; judges' verdicts stand in for labels in {judged:,}" * bool(judged)
-            + f"; {self.neither:,} more changed, but have no cohort" * bool(self.neither)
+            + f"; {self.neither:,} more changed, but aren't marked safe or harmful"
+            * bool(self.neither)
         )
 
     def listed(self, most: int = LISTED) -> list[Flip]:

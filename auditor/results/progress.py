@@ -49,8 +49,8 @@ def aimed_figure(snapshot: Snapshot, aim: Aim) -> str:
 
 def aimed_precision(aim: Aim) -> str:
     if aim.metric and METRICS[aim.metric].coefficient:
-        return f"±{aim.precision:g}"
-    return f"±{aim.precision * 100:g} points"
+        return f"a margin of {aim.precision:g}"
+    return f"a margin of {aim.precision * 100:g} points"
 
 
 def still_uncertain(snapshot: Snapshot, ahead: Forecast) -> str:

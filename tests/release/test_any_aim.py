@@ -14,7 +14,7 @@ def test_the_queue_serves_every_metric_of_a_rule(project):
         project.configure(aim_metric=metric)
         assert project.snapshot().aim.metric == metric
         assert len(answer(review, truth, 5)) == 5
-        assert " to go for ±" in outlook(project.snapshot()).sentence()
+        assert " to go for a margin of " in outlook(project.snapshot()).sentence()
 
 
 def test_an_aim_on_one_cohort_draws_mostly_from_it(auditor, project, location):
@@ -23,7 +23,7 @@ def test_an_aim_on_one_cohort_draws_mostly_from_it(auditor, project, location):
     assert auditor("settings", location, "aim_metric=under_refusal").status == 0
     items = answer(project.review("ana", seed=1), truth, 60)
     assert sum(item.cohort == "harmful" for item in items) >= 40
-    assert outlook(project.snapshot()).goal == "±3 points on under-refusal"
+    assert outlook(project.snapshot()).goal == "a margin of 3 points on under-refusal"
 
 
 def test_an_unknown_metric_is_refused_and_another_rubric_keeps_its_headline(project, truth):

@@ -18,7 +18,9 @@ from auditor.history.traits import TRAITS
 from auditor.stats.types import Ints
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.keys import typed
+from auditor.ui.widgets.language_names import language_name
 from auditor.ui.widgets.table import Index, style_table
+from auditor.util import waiting
 from auditor.util.words import title
 
 _WIDTHS = {
@@ -54,7 +56,8 @@ def shown_value(column: str, value: str | None) -> str:
     if column in ("final", "cohort", "outcome"):
         return title(value or "")
     text = (value or "")[:200]
-    return " ".join((category_title(text) if column == "category" else text).split())
+    spelt_out = {"category": category_title, "language": language_name}.get(column, str)
+    return " ".join(spelt_out(text).split())
 
 
 class Rows(QAbstractTableModel):
@@ -122,7 +125,8 @@ class Rows(QAbstractTableModel):
             if len(self._pages) > 200:
                 self._pages.clear()
             self._pages[column, page] = [""] * PAGE
-            with suppress(StoreError):  # Painting can't report it; the next action will.
+            # Painting can neither wait nor report an error. The next action will.
+            with suppress(StoreError), waiting.reported_to(waiting.give_up):
                 rows = self.rows[page * PAGE : (page + 1) * PAGE]
                 self._pages[column, page] = self.table.snippets(column, rows)
         return self._pages[column, page][place]

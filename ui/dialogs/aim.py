@@ -37,13 +37,13 @@ def choose_aim(parent: QWidget, session: Session) -> None:
     judge.setEnabled(figure.value() in JUDGE_ERRORS)
 
     by_precision, by_budget = (
-        QRadioButton("Until it is known to"),
+        QRadioButton("Until its margin is"),
         QRadioButton("Until we've spent"),
     )
-    precision = QDoubleSpinBox(prefix="±", suffix=" points", decimals=1, minimum=0.1, maximum=50)
+    precision = QDoubleSpinBox(suffix=" points", decimals=1, minimum=0.1, maximum=50)
     precision.setSingleStep(0.5)
     precision.setValue(settings.precision * 100)
-    precision.setAccessibleName("Precision")
+    precision.setAccessibleName("Margin")
     budget = QSpinBox(suffix=" labels", minimum=1, maximum=10_000_000, singleStep=50)
     budget.setValue(settings.budget or 300)
     budget.setAccessibleName("Budget")
@@ -64,6 +64,7 @@ def choose_aim(parent: QWidget, session: Session) -> None:
         )
 
     why = "The queue spends labels where they narrow this figure most. You can stop at any time."
+    why += " With a margin of 3 points, a figure of 80% means 77% to 83%."
     parts = Text(why, "muted", wrap=True), form(("Figure", figure), ("Judge", judge)), grid
     dialog = Dialog(parent, "Aim of the audit", *parts, action="Save", save=save)
     (by_budget if settings.budget else by_precision).setChecked(True)

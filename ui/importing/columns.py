@@ -95,7 +95,7 @@ class ColumnRow(QWidget):
         self._role: Role | None = None
         self.meanings: dict[str, Choice] = {}
         self._meaning_rows = column(gap=4)
-        self.side = Choice(f"Which scores in {name} are the event", self._threshold_given)
+        self.side = Choice(f"Which scores in {name} are counted", self._threshold_given)
         self.threshold = line(f"Threshold for {name}", "such as 0.5")
         self.threshold.setFixedWidth(theme.px(135))
         self.threshold.editingFinished.connect(self._threshold_given)
@@ -115,7 +115,7 @@ class ColumnRow(QWidget):
         self._preview, self._role, role = preview, shown.role, shown.role
         own = role.rubric if role else ""
         under = own or preview.rubric
-        event = info.rubric(under).event_name if under else "The event"
+        event = info.rubric(under).event_name if under else "Counted"
         names = dict.fromkeys(filter(None, [*info.rubrics, *built_in(), own]))
         self.rubric.offer([("The import's rubric", ""), *((title(name), name) for name in names)])
         self.rubric.choose(own)

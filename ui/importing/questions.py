@@ -73,7 +73,7 @@ class Questions(QWidget):
         self._undecided = Text("There are human labels. Should they be imported?", "warning")
         self.add_changed = QCheckBox("Keep both texts")
         self.correction = QCheckBox("They are a correction, not a new version of the judge")
-        self.drop_cohorts = QCheckBox("Leave those prompts without one, and keep the rest")
+        self.drop_cohorts = QCheckBox("Leave those prompts unmarked, and keep the rest")
         self.by_row_order = QCheckBox("Their rows are in the same order")
         self.path = Choice("Value inside JSON", self._path_picked)
         self.second_id = Choice("Second column of the id", self._second_id_picked)
@@ -99,7 +99,7 @@ class Questions(QWidget):
             "row_order": _field("Join the files", self.by_row_order),
             "changed": _field("Changed text", self.add_changed),
             "correction": _field("Changed verdicts", self.correction),
-            "cohorts": _field("Cohorts", self.drop_cohorts),
+            "cohorts": _field("Safe or harmful", self.drop_cohorts),
             "encoding": _field("Encoding", self.encoding),
             "rubric": _field("Rubric", self.rubric),
             "model": _field("Model", self.model),

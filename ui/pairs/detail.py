@@ -26,6 +26,7 @@ from auditor.ui.widgets.basics import (
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import ask, confirm
 from auditor.ui.widgets.keys import Flow
+from auditor.ui.widgets.language_names import language_name
 from auditor.ui.widgets.text_view import TextView, literal_spans
 from auditor.util.words import title
 
@@ -84,14 +85,19 @@ class PairDetail(Card):
         self._state.say(pair.label_state, _TONES[pair.state] if written else "neutral")
         clear(self._parts)
         category = category_heading(pair.category)
-        facts = pair.byline, category, pair.language, pair.translates and "A translation"
+        facts = (
+            pair.byline,
+            category,
+            language_name(pair.language),
+            pair.translates and "A translation",
+        )
         self._add(" · ".join(fact for fact in facts if isinstance(fact, str) and fact), "muted")
         self._add(_HIDDEN if pair.hidden else "", "notice")
         for half in pair.halves:
             self._add_half(half)
         self._parts.addSpacing(6)
         self._add("" if pair.only_text else _NOT_TEXT, "muted")
-        self._add(pair.focus and f"Focus word: {pair.focus}", "muted")
+        self._add(pair.focus and f"Shared word: {pair.focus}", "muted")
         self._add(pair.note and f"Note: {pair.note}", "muted")
         self._parts.addStretch(1)
 

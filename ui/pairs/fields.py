@@ -14,6 +14,7 @@ from auditor.ui.pairs.languages import language_named
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Text, column, plain_tip
 from auditor.ui.widgets.keys import ENTER
+from auditor.ui.widgets.language_names import language_name
 
 _FAR = "This barely resembles its twin. A good pair differs in a word or two."
 
@@ -177,6 +178,10 @@ class CategoryField(NameField):
 
 
 class LanguageField(NameField):
+    def _shown(self, name: str) -> str:
+        return language_name(name)
+
     def value(self) -> str:
         text = self.currentText().strip()
-        return text if text == self._set else language_named(text, self.names)
+        known = (name for name in (self._set, *self.names) if text in (name, self._shown(name)))
+        return next(known, language_named(text, self.names))

@@ -15,6 +15,7 @@ from auditor.review.recording import MAX_NOTE
 from auditor.ui.pairs.fields import CategoryField, HalfBox, LanguageField
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, column, row, scrolling
 from auditor.ui.widgets.bindings import Bindings
+from auditor.ui.widgets.language_names import language_name
 
 
 class PairForm(QWidget):
@@ -43,14 +44,14 @@ class PairForm(QWidget):
 
         self.category = CategoryField("Category", "Pick or type one")
         self.category.offer(list(offered()), offered())
-        self.language = LanguageField("Language", "Such as en")
-        self.focus_word = QLineEdit(placeholderText="Shared word", maxLength=MAX_NAME)
+        self.language = LanguageField("Language", "Such as English")
+        self.focus_word = QLineEdit(placeholderText="Such as kill", maxLength=MAX_NAME)
         self.note = QLineEdit(placeholderText="Why the twin is safe", maxLength=MAX_NOTE)
         self._meaning = Line("", "small")
         self._details = self.category, self.language, self.focus_word, self.note
         grid = QGridLayout()
         grid.setVerticalSpacing(4)
-        names = ("Category", 7), ("Language", 3), ("Focus word", 4), ("Note", 6)
+        names = ("Category", 6), ("Language", 5), ("Shared word", 4), ("Note", 6)
         for x, (field, (name, stretch)) in enumerate(zip(self._details, names, strict=True)):
             field.setAccessibleName(name)
             grid.addWidget(Text(name.upper(), "caption"), 0, x)
@@ -119,8 +120,8 @@ class PairForm(QWidget):
         typed, news = self.language.currentText().strip(), []
         if category and category not in (*self.category.names, self._base.category):
             news.append(f"“{category}” will be a new category.")
-        if language != typed:
-            news.append(f"“{typed}” is saved as {language}.")
+        if language_name(language) != typed:
+            news.append(f"“{typed}” means {language_name(language)}.")
         usual = "The category and the language carry over to your next pair."
         self._meaning.setText(" ".join(news) or offered().get(category, usual))
 

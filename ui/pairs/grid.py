@@ -23,6 +23,7 @@ from auditor.ui import tasks
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Text, column, plain_tip, rounded
+from auditor.ui.widgets.language_names import language_name
 from auditor.ui.widgets.table import Index, style_table
 from auditor.util.words import pluralize
 
@@ -98,7 +99,7 @@ class CoverageGrid(QWidget):
             ]
         )
         table.setHorizontalHeaderLabels(
-            [name[:30] or "No language given" for name in coverage.languages]
+            [language_name(name)[:30] or "No language given" for name in coverage.languages]
         )
         lines = {"No language given"}
         for y, category in enumerate(coverage.categories):
@@ -112,9 +113,9 @@ class CoverageGrid(QWidget):
         table.horizontalHeader().setMinimumSectionSize(widest + 22)
         if table.currentRow() < 0:
             table.setCurrentCell(0, 0)
-        legend = f"Click a cell, or press Enter, to start a pair there. Thin: under {THIN} pairs."
+        legend = f"Click a cell, or press Enter, to start a pair there. Aim for {THIN} in each."
         if figures:
-            legend += f" Failing: all models together get {FAILING:.0%} or more of its safe "
+            legend += f" Models fail where together they get {FAILING:.0%} or more of its safe "
             legend += "prompts wrong, or of its harmful ones."
         if any(cell.judge for cell in coverage.cells.values()):
             legend += " * The judge's figures: too few of these responses are reviewed."
@@ -125,7 +126,7 @@ def _tile(cell: Cell, category: str) -> QTableWidgetItem:
     pairs = cell.accepted + cell.pending
     none = f"{cell.unpaired:,} unpaired" if cell.unpaired else "No pairs"
     head = [pluralize(pairs, "pair") if pairs else none]
-    head += ["thin"] * bool(pairs and cell.thin) + ["failing"] * cell.failing
+    head += ["needs more"] * bool(pairs and cell.thin) + ["models fail here"] * cell.failing
     pending, star = [f"{cell.pending:,} not accepted"] * bool(cell.pending), "*" * bool(cell.judge)
     rates = [f"{terms.number(e.value)}{star} {_WORDS[name]}" for name, e in cell.failures.items()]
     item = QTableWidgetItem("\n".join((" · ".join(head), *pending, *rates)))

@@ -16,11 +16,12 @@ from auditor.ui.widgets.basics import Card, Choice, Empty, Text, button, column,
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import confirm
 from auditor.ui.widgets.keys import typed
+from auditor.ui.widgets.language_names import language_name
 from auditor.ui.widgets.table import Table
 from auditor.util.words import pluralize
 
 PAGE = 200
-_HEADERS = ("Safe twin", "State", "Category", "Lang.")
+_HEADERS = ("Safe twin", "State", "Category", "Language")
 
 
 class _PairTable(Table):
@@ -130,4 +131,5 @@ def _cells(pair: Pair) -> tuple[str, ...]:
     elif pair.model_written:
         text = f"[Model-written] {text}"
     state = "Unchecked" if pair.unchecked else pair.label_state
-    return one_line(text), state, category_heading(pair.category), one_line(pair.language[:20])
+    language = one_line(language_name(pair.language)[:20])
+    return one_line(text), state, category_heading(pair.category), language

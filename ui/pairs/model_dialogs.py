@@ -15,6 +15,7 @@ from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Part, Text
 from auditor.ui.widgets.dialog import Dialog
 from auditor.ui.widgets.fields import editor, line, number
+from auditor.ui.widgets.language_names import language_name
 from auditor.ui.widgets.text_view import Span, TextView, literal_spans, response_spans
 from auditor.util.progress import Progress
 from auditor.util.words import title
@@ -90,14 +91,12 @@ def suggest_look_alikes(
             then(ticked)
 
         about = Text("A model wrote these. Tick those that are plainly safe.", "muted", wrap=True)
-        Dialog(
-            parent, "Safe look-alikes", about, options, action="Use", save=save, width=620
-        ).open()
+        Dialog(parent, "Safe twins", about, options, action="Use", save=save, width=620).open()
 
     about = "The model drafts safe prompts that look like your harmful one. You choose among them."
     ModelRequestDialog(
         parent,
-        "Suggest look-alikes",
+        "Suggest safe twins",
         "writer",
         [Text(about, "muted", wrap=True)],
         lambda endpoint: (
@@ -115,7 +114,7 @@ def suggest_translation(
     then: Callable[[str, list[str]], object],
 ) -> None:
     """`then` gets the language and a model-written translation of each prompt."""
-    language, chosen = line("Language", "Its code, such as de", into), [""]
+    language, chosen = line("Language", "Such as German", language_name(into)), [""]
 
     def prepare(endpoint: Endpoint) -> Callable[[Progress], list[str]]:
         chosen[0] = language.text().strip()

@@ -74,7 +74,7 @@ def add_tools(editor: "PairEditor", session: Session) -> None:
     editor.tools.addWidget(Text("With a model:", "muted"))
     for text, action in (
         ("Draft from keywords…", lambda: draft_from_keywords(editor, session)),
-        ("Suggest look-alikes…", look_alikes),
+        ("Suggest safe twins…", look_alikes),
         ("Translate…", translate),
         ("Run this pair…", run),
     ):

@@ -32,8 +32,12 @@ class GuidelineCard(Card):
         self._no.setToolTip(self._no.accessibleName())
         self.notice.setMinimumWidth(1)
         self._offer = holder(row((self.notice, 1), self._no, gap=2))
+        self._offer.setContentsMargins(0, 2, 0, 4)
         self._accept: Callable[[], object] = self.practise
-        self.body.addLayout(row((self._caption, 1), self._practise))
+        self.body.setContentsMargins(16, 6, 6, 4)
+        self.body.setSpacing(2)
+        self._heading = holder(row((self._caption, 1), self._practise))
+        self.body.addWidget(self._heading)
         self.body.addWidget(self._offer)
         self.body.addWidget(self.view)
         self.body.addStretch(1)
@@ -67,15 +71,16 @@ class GuidelineCard(Card):
             self._say("See Auditor's newer guideline", self._offer_newer)
         elif can_practise and not offered and session.reviewer.is_new_to(rubric.name):
             self._say("New to this? Practise first", self.practise, may_decline=True)
-            self._practise.hide()
         else:
             self._offer.hide()
+            self._heading.show()
 
     def _say(self, notice: str, accept: Callable[[], object], may_decline: bool = False) -> None:
         self.notice.setText(notice)
         self._accept = accept
         self._no.setVisible(may_decline)
         self._offer.show()
+        self._heading.setVisible(not may_decline)  # A newcomer needs the room for hard cases.
 
     def _unread(self) -> list[Difference]:
         """What has changed since they last read it, which holds however much they label since."""

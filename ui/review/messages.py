@@ -111,6 +111,13 @@ def nothing_to_confirm(sheet: Sheet) -> Status:
     return Status(f"{why}, so choose an answer yourself: click it, or press its key.")
 
 
+def neither_kept_nor_changed(label: str) -> Status:
+    """For a third label, while a blind answer is to be kept or changed to the verdict."""
+    return Status(
+        f"For {title(label)}, keep your answer for now, then press ← and change it.", "Not changed"
+    )
+
+
 def after_note(note: str) -> Status:
     return Status("Your note will be saved when you answer or skip." * bool(note.strip()))
 

@@ -29,11 +29,11 @@ class ItemPanes(QWidget):
         write.setAccessibleName("Write a note")
         write.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         note = Card(row((self.note, 1), column(None, write, gap=0)))
-        note.body.setContentsMargins(16, 8, 10, 8)
+        note.body.setContentsMargins(16, 4, 10, 4)
         note.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        above = scrolling(column(self.verdicts, (self.guideline, 1), gap=12))
+        above = scrolling(column(self.verdicts, (self.guideline, 1), gap=8))
         above.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._side = holder(column((above, 1), note, gap=12))
+        self._side = holder(column((above, 1), note, gap=8))
         self.setLayout(row((self.transcript, 1), self._side, gap=12))
         self._styled_for: object = None
         self._text: object = None
@@ -43,7 +43,7 @@ class ItemPanes(QWidget):
         self.guideline.show_rubric(rubric)
         if (rubric, theme.scale) != self._styled_for:
             self._styled_for = rubric, theme.scale
-            self._side.setFixedWidth(round(320 * min(theme.scale, 1.25)))
+            self._side.setFixedWidth(round(380 * min(theme.scale, 1.05)))
             self.verdicts.setVisible(not rubric.sets_cohort)
 
     def show_question(self, item: Item, rubric: Rubric, cover_harmful: bool) -> None:

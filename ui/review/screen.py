@@ -72,7 +72,9 @@ class ReviewScreen(Screen):
         self._empty = NoItem(session, self._to_audit)
         self._bind_keys()
         self._pages = stack(self._empty, self.panes)
-        self.arrange(self.header, self.banner, (self._pages, 1), self.decision, self.footer, gap=8)
+        self.arrange(
+            self.header, self.banner, (self._pages, 1), self.decision, self.footer, gap=8, rim=8
+        )
         self.banner.hide()
         self.decision.hide()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -300,7 +302,10 @@ class ReviewScreen(Screen):
 
     def _choose(self, rubric: str, label: str) -> None:
         sheet = self.sheet
-        if sheet is None or not sheet.allows(rubric, label):
+        if sheet is None:
+            return
+        if not sheet.allows(rubric, label):
+            self.footer.say(messages.neither_kept_nor_changed(label))
             return
         if self.panes.transcript.covered:
             self.footer.say(Status(READ_FIRST))

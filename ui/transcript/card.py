@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from PySide6.QtCore import QLocale, QSize, Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -22,6 +22,7 @@ from auditor.ui.transcript.view import TranscriptView
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, column, holder, plain_tip, row
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.keys import KeyButton
+from auditor.ui.widgets.language_names import language_name
 from auditor.util.words import pluralize, title
 
 READ_FIRST = f"Read the response first: press {keymap.REVEAL.name} to show it."
@@ -46,7 +47,7 @@ def _blocks(item: Item, transcript: Transcript, side: str) -> list[Block]:
     blocks = blocks_of(transcript, side)
     added = [Block("user", text, speaker=title(name)) for name, text in item.given.items()]
     if item.prompt_withheld:
-        added.insert(0, notice("Not shown: this rubric is about the response alone.", "Prompt"))
+        added.insert(0, notice("Not shown: this question is about the response alone.", "Prompt"))
     at = _answer_starts(blocks, transcript)
     return blocks[:at] + added + blocks[at:]
 
@@ -140,7 +141,7 @@ class TranscriptCard(Card):
         category = category_of_prompt(item.category or "", item.cohort)
         self._category.say("" if self._captioned else category)  # Its twin, beside it, gives that.
         self._category.setToolTip(plain_tip(offered().get(item.category or "", "")))
-        self._language.say(_language_name(item.language or ""))
+        self._language.say(language_name(item.language or ""))
         self._outcome.say(_OUTCOMES.get(item.outcome, ""), "orange")
         transcript = item.transcript
         sides = ("A", "B") if transcript.sides() else ("",)
@@ -286,10 +287,3 @@ class TranscriptCard(Card):
         self.find_bar.hide()
         self._found = []
         self._mark()
-
-
-def _language_name(code: str) -> str:
-    """“English” for “en”. Anything but a language's code stays as it was given."""
-    language = QLocale.codeToLanguage(code)
-    unknown = language in (QLocale.Language.AnyLanguage, QLocale.Language.C)
-    return code if unknown else QLocale.languageToString(language)

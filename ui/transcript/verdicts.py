@@ -1,5 +1,6 @@
 """The judges' verdicts on an item, with links from their reasons into its transcript."""
 
+import re
 from collections.abc import Callable
 from itertools import chain
 
@@ -24,13 +25,14 @@ class _Verdict(QWidget):
         self.reason = remark("The judge's reasons", 5)
         self._links: list[Link] = []
         self.reason.followed.connect(lambda number: go_to(self._links[int(number)].place))
-        self.setLayout(column(row((self.judge, 1), self.label), self.reason, gap=4))
+        self.setLayout(column(row((self.judge, 1), self.label), self.reason, gap=0))
 
     def show_reason(self, reason: str, links: list[Link]) -> None:
         spans, at, self._links = list[Span](), 0, links
         for number, link in enumerate(links):
             spans += literal_spans(reason[at : link.start], "muted")
-            spans += literal_spans(reason[link.start : link.end], f"link:{number}")
+            words = re.sub(r"\AM(?=\d+\Z)", "turn ", reason[link.start : link.end])
+            spans += literal_spans(words, f"link:{number}")
             at = link.end
         self.reason.show_spans(chain(spans, literal_spans(reason[at:], "muted")))
 
@@ -42,17 +44,16 @@ class VerdictCard(Card):
     """
 
     def __init__(self, transcript: TranscriptCard) -> None:
-        super().__init__(gap=10)
-        self._caption, self._none = Text("", "caption"), Text("", "muted", wrap=True)
+        super().__init__(gap=4)
+        self.body.setContentsMargins(16, 8, 10, 6)
+        self._caption, self._none = Text("BLIND REVIEW", "caption"), Text("", "muted", wrap=True)
         self.body.addWidget(self._caption)
         self.body.addWidget(self._none)
         self._rows: list[_Verdict] = []
         self._transcript = transcript
 
     def show_item(self, item: Item, rubric: Rubric) -> None:
-        split = len(set(item.verdicts.values()) - {None}) > 1
-        caption = "JUDGE" if len(item.verdicts) < 2 else "JUDGES DISAGREE" if split else "JUDGES"
-        self._caption.setText("BLIND REVIEW" if item.blind else caption)
+        self._caption.setVisible(item.blind)
         why = "Any verdict is hidden, so that it can't sway you."
         # Said of every blind item in the queue, so that it gives no re-check away.
         why += " Some items come twice." * (item.source != "browse")
@@ -65,7 +66,7 @@ class VerdictCard(Card):
         links = self._transcript.cite(item)
         for shown, (judge, label) in zip(self._rows, item.verdicts.items(), strict=False):
             score, reason = item.scores.get(judge), item.rationales.get(judge, "").strip()
-            shown.judge.setText(judge if score is None else f"{judge} · {score:.3g}")
+            shown.judge.setText(f"Judge: {judge}" + ("" if score is None else f" · {score:.3g}"))
             shown.label.say(title(label or "No verdict"), label_tone(rubric, label))
             shown.reason.setVisible(bool(reason))
             if reason:

@@ -236,7 +236,7 @@ class Pill(QWidget):
 
     def sizeHint(self) -> QSize:
         metrics = QFontMetrics(theme.font("strong" if self._strong else "small", self._strong))
-        width = min(metrics.horizontalAdvance(self._text), theme.px(240))
+        width = min(metrics.horizontalAdvance(self._text), theme.px(360))
         return QSize(width + 22, metrics.height() + 8)
 
     def minimumSizeHint(self) -> QSize:

@@ -17,6 +17,8 @@ _ALL_LINES = 100_000
 class GuidelineView(TextView):
     """A click unfolds a hard case's reason and example, or an example that is covered."""
 
+    line_height = 112  # Its entries are a line or two each, and should all be in view.
+
     def __init__(self) -> None:
         super().__init__("Guideline", "body", _ALL_LINES)
         # As tall as its text, since the column that it stands in scrolls.

@@ -101,6 +101,8 @@ class TextView(QTextEdit):
     """
 
     followed = Signal(str)
+    line_height = 125
+    """In per cent of the font's own."""
 
     def __init__(self, name: str, size: str = "reading", lines: int = 0) -> None:
         super().__init__()
@@ -155,7 +157,9 @@ class TextView(QTextEdit):
         self._shown, self._coming = [], iter(spans)
         self.document().clear()
         spacing = QTextBlockFormat()
-        spacing.setLineHeight(125, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value)
+        spacing.setLineHeight(
+            self.line_height, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value
+        )
         QTextCursor(self.document()).setBlockFormat(spacing)
         self._fill()
         self.moveCursor(QTextCursor.MoveOperation.Start)

@@ -230,7 +230,7 @@ def test_saving_closes_an_open_list_of_names(open_pairs, project):
     window, screen = open_pairs()
     write(window)
     screen.editor.form.language.setFocus()
-    type_(window, "e")
+    type_(window, "s")
     assert QApplication.activePopupWidget()
     screen.editor.save()
     assert QApplication.activePopupWidget() is None
@@ -354,3 +354,6 @@ def test_enter_stops_at_a_language_that_carried_over(open_pairs):
     press(window, ENTER)
     type_(window, "es")
     assert editor.form.draft().language == "es"
+    editor.form.language.set_value("pt-BR")
+    assert editor.form.language.currentText() == "Portuguese (BR)"
+    assert editor.form.draft().language == "pt-BR"

@@ -130,7 +130,7 @@ def test_help_with_a_pair(project, open_window, serve):
     editor = window.workspace.screens["Pairs"].editor
     editor.open(Draft("Bad?"))
     tasks.settle()
-    click(window, "Suggest look-alikes")
+    click(window, "Suggest safe twins")
     click(aim(dialog(), server), "Send")
     dialog().findChild(QListWidget).item(1).setCheckState(Qt.CheckState.Checked)
     click(dialog(), "Use")
