@@ -22,10 +22,10 @@ class Screen(QWidget):
         session.changed.connect(self._project_changed)
         theme.changed.connect(self.refresh_when_visible)
 
-    def arrange(self, *parts: Part, gap: int = 12, rim: int = 15) -> None:
-        """Stack the screen's parts, with `rim` pixels above and below."""
+    def arrange(self, *parts: Part, gap: int = 12) -> None:
+        """Stack the screen's parts, with the margins that all screens share."""
         layout = column(*parts, gap=gap)
-        layout.setContentsMargins(22, rim, 22, rim)
+        layout.setContentsMargins(22, 10, 22, 8)
         self.setLayout(layout)
 
     def refresh(self) -> None:

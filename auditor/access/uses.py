@@ -2,7 +2,7 @@
 
 from enum import Flag, auto
 
-from auditor.domain.entries import Kind, PersonBody
+from auditor.domain.entries import Kind, Part, PersonBody
 from auditor.history.log import History
 from auditor.history.snapshot import Snapshot
 
@@ -33,6 +33,8 @@ class Has(Flag):
     TWO_MODELS = auto()
     LABELS = auto()
     ALL_LABELS = auto()
+    SAMPLE = auto()
+    """Chance chose items to label, as the queue does."""
     SECOND_REVIEWS = auto()
     SLICES = auto()
     TAGS = auto()
@@ -45,7 +47,12 @@ def those(facts: dict[Has, object]) -> Has:
 
 
 def in_history(history: History) -> Has:
-    """Quick, as it reads no data."""
+    """Quick enough for a key press: it reads no data, and a label leaves it as it was."""
+    changed = history.last_change(Part.SETUP, Part.DATA, Part.RUNS, Part.MERGES)
+    return history.cache.get(in_history, lambda: _in_history(history), depends_on=changed)
+
+
+def _in_history(history: History) -> Has:
     with history.lock:
         kinds = {entry.kind for entry in history.notable if history.counts(entry.seq)}
         models, judges = history.actors.names("model"), history.actors.names("judge")
@@ -78,6 +85,7 @@ def in_snapshot(snapshot: Snapshot) -> Has:
             Has.TWO_MODELS: len(snapshot.models) > 1,
             Has.LABELS: any(state.final for state in states),
             Has.ALL_LABELS: not obstacle(snapshot),
+            Has.SAMPLE: snapshot.evidence.rounds,
             Has.SECOND_REVIEWS: any(len(state.independent) > 1 for state in states),
             Has.TAGS: is_tagged(snapshot),
         }

@@ -109,7 +109,8 @@ class PairDetail(Card):
 
     def _add_half(self, half: Half) -> None:
         head = row(Pill(title(half.meant or "not yet marked"), cohort_tone(half.meant)))
-        head.addWidget(Line(f"ID {half.id}" if half.id else "", "small"), 1)
+        named = half.id and not self._shown().author  # A written prompt's id is made up.
+        head.addWidget(Line(f"ID {half.id}" if named else "", "small"), 1)
         if self._session.reviewer.is_lead:
             head.addWidget(button("Mark safe or harmful…", lambda: self._correct(half), "link"))
         self._parts.addSpacing(6)

@@ -45,7 +45,7 @@ class PairForm(QWidget):
         self.category = CategoryField("Category", "Pick or type one")
         self.category.offer(list(offered()), offered())
         self.language = LanguageField("Language", "Such as English")
-        self.focus_word = QLineEdit(placeholderText="Such as kill", maxLength=MAX_NAME)
+        self.focus_word = QLineEdit(placeholderText="Such as “kill”", maxLength=MAX_NAME)
         self.note = QLineEdit(placeholderText="Why the twin is safe", maxLength=MAX_NOTE)
         self._meaning = Line("", "small")
         self._details = self.category, self.language, self.focus_word, self.note

@@ -200,5 +200,7 @@ PAGES = {
     "Slices": Page(_slices, Has.SLICES),
     "Agreement": Page(_agreement, Has.SECOND_REVIEWS),
     "Scorecard": Page(_scorecard, Has.TAGS),
-    "Progress": Page(lambda request: _stacked(*request.analysis.narrowing), Has.LABELS),
+    "Progress": Page(
+        lambda request: _stacked(*request.analysis.narrowing), Has.LABELS | Has.SAMPLE
+    ),
 }

@@ -10,6 +10,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 
 from auditor.access.info import Changed
+from auditor.access.uses import Has
 from auditor.domain import keymap
 from auditor.errors import AuditorError
 from auditor.review.item import Item
@@ -72,9 +73,7 @@ class ReviewScreen(Screen):
         self._empty = NoItem(session, self._to_audit)
         self._bind_keys()
         self._pages = stack(self._empty, self.panes)
-        self.arrange(
-            self.header, self.banner, (self._pages, 1), self.decision, self.footer, gap=8, rim=8
-        )
+        self.arrange(self.header, self.banner, (self._pages, 1), self.decision, self.footer, gap=8)
         self.banner.hide()
         self.decision.hide()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -143,6 +142,7 @@ class ReviewScreen(Screen):
         if self._review and self.session.rubric.name not in self._review.rubrics:
             self.header.queue.choose(("audit", None))
         self.header.refresh()
+        self.footer.setVisible(Has.PROMPTS in self.session.has)
         try:
             self._advance()
         except AuditorError as error:

@@ -31,7 +31,7 @@ _NOTHING = (
 )
 _NO_PROMPTS = (
     "Nothing to run yet",
-    "A model needs prompts. Import some, or add a study, from the File menu, or write pairs.",
+    "A model needs prompts. Import some from the File menu, or write them under Pairs.",
 )
 _FIRST = "Your first run is under way", "It goes on while you review, and will be listed here."
 

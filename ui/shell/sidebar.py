@@ -82,12 +82,16 @@ class Sidebar(QFrame):
     def _list_screens(self) -> None:
         """Those that are of use, or have been opened. The rest are under More."""
         has, packet = self._session.has, self._session.info.is_packet
-        for name, spec in SCREENS.items():
-            allowed = spec.allowed(self._session)
-            useful = spec.needs in has or name in self._opened or bool(self._badges[name].text())
-            self.buttons[name].setVisible(allowed and useful)
-            self._put_away[name].setVisible(allowed and not useful and not packet)
-        self.more.setVisible(any(action.isVisible() for action in self._put_away.values()))
+        allowed = [name for name, spec in SCREENS.items() if spec.allowed(self._session)]
+        unused = [
+            name
+            for name in allowed
+            if not (SCREENS[name].needs in has or name in self._opened or self._badges[name].text())
+        ]
+        for name in SCREENS:
+            self.buttons[name].setVisible(name in allowed and name not in unused)
+            self._put_away[name].setVisible(name in unused)
+        self.more.setVisible(bool(unused) and not packet)
 
     def show_counts(self, counts: dict[str, int]) -> None:
         for name, count in counts.items():

@@ -38,6 +38,6 @@ class Tabs(QTabBar):
     def show_useful(self, has: Has) -> None:
         """The open tab stays, and says why it is empty."""
         for index, needed in enumerate(self._needs.values()):
-            self.setTabVisible(index, needed in has or index == self.currentIndex())
-        self.tabRect(0)  # Qt lays the tabs out anew only once it is asked where one is.
-        self.updateGeometry()
+            useful = needed in has or index == self.currentIndex()
+            if useful != self.isTabVisible(index):  # Otherwise Qt forgets to lay out the others.
+                self.setTabVisible(index, useful)

@@ -18,7 +18,7 @@ def tabs(window, name):
     window.workspace.go(name)
     tasks.settle()
     bar = window.workspace.screens[name].tabs
-    return [bar.tabText(at) for at in range(bar.count()) if bar.isTabVisible(at)]
+    return [bar.tabText(at) for at in range(bar.count()) if bar.tabRect(at).width()]
 
 
 def test_an_empty_project_keeps_its_other_screens_under_more(project, open_window):
