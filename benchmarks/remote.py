@@ -68,7 +68,8 @@ def _review(url, name, pause, start, stop, results):
 
 
 def team(server, given):
-    spawn = multiprocessing.get_context("spawn")
+    spawn = multiprocessing.get_context("forkserver")
+    spawn.set_forkserver_preload(["benchmarks.remote", "auditor.stats.sampling.joint", "psycopg"])
     with postgres.new_database(server) as url:
         accounts = _fill(url, given.team_responses, given.reviewers)
         relays = {name: Relay(own, given.delay) for name, own in accounts.items()}
@@ -78,17 +79,22 @@ def team(server, given):
             shared = given.pause, start, stop, results
             spawn.Process(target=_review, args=(relay.url, name, *shared), daemon=True).start()
         start.wait(600)
+        for relay in relays.values():
+            relay.trips.clear()
         time.sleep(given.seconds)
         stop.set()
         waits, stocked = np.concatenate([results.get(timeout=120) for _ in relays]).T
         firsts = postgres.execute(
             url, "SELECT subject FROM labels WHERE kind = 'label' AND source = 'audit'"
         )
+    sent = [trip for relay in relays.values() for trip in relay.trips]
+    leasing = sum(b"ARRAY['refusal']" in trip and b"ARRAY[]" not in trip for trip in sent)
     median, high, highest = np.percentile(waits * 1000, [50, 95, 99])
     print(
         f"{len(relays)} reviewers, {len(waits):,} labels. Label to next item: median {median:.0f} "
         f"ms, 95% {high:.0f}, 99% {highest:.0f}. Out of stock {(stocked == 0).sum()} times. First "
-        f"reviews handed out twice: {len(firsts) - len(set(firsts))}"
+        f"reviews handed out twice: {len(firsts) - len(set(firsts))}. Round trips that asked for "
+        f"an item: {leasing / len(waits):.2f} for each label"
     )
 
 

@@ -68,7 +68,7 @@ _SESSION = f"""
 """
 _SHORTEST_START = 3
 """A shorter word must match whole: it starts too many others to mean them."""
-_MANY = 100
+MANY = 100
 """This many rows are a bulk write, for which PostgreSQL's COPY is quicker than INSERT."""
 _SECRET_OPTION = re.compile(r"pass(?!file)|pwd|secret", re.IGNORECASE)
 # One slash is enough, since a path type squeezes two into one. A single letter is a drive.
@@ -194,6 +194,17 @@ def commit_script(
     return patiently(lambda: run_script(connection, [_locking(), *writes, "COMMIT", *queries]))[1:]
 
 
+@contextmanager
+def turn_among_runs(connection: Connection) -> Iterator[None]:
+    """A second lock on a server, for which only runs wait. It ends with the connection too."""
+    connection.exec_driver_sql(f"SELECT pg_advisory_lock({WRITE_LOCK + 1})")
+    try:
+        yield
+    finally:
+        with suppress(DBAPIError):
+            connection.exec_driver_sql(f"SELECT pg_advisory_unlock({WRITE_LOCK + 1})")
+
+
 def _lock_server(connection: Connection) -> None:
     try:
         connection.exec_driver_sql(_locking())
@@ -280,7 +291,7 @@ def insert_many(
     if table is schema.entries:
         connection.info["receipt"] = rows[-1][columns.index("id")]
     names = ", ".join(f'"{name}"' for name in columns)
-    if is_sqlite(connection) or len(rows) < _MANY:
+    if is_sqlite(connection) or len(rows) < MANY:
         marks = ", ".join(["?" if is_sqlite(connection) else "%s"] * len(columns))
         connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
         return
@@ -298,7 +309,7 @@ def _spaced(text: str) -> str:
 
 def index_words(connection: Connection, texts: Iterable[tuple[int, str]]) -> None:
     if is_sqlite(connection) and (rows := [(n, _spaced(body)) for n, body in texts]):
-        if len(rows) < _MANY:
+        if len(rows) < MANY:
             # Left to itself, the index would now and then merge a large import's pieces within
             # one small write, and hold the lock for seconds. So each does a little of that work.
             connection.exec_driver_sql(

@@ -5,7 +5,7 @@ waiting for the sender, and then answers the queries that follow in the same mes
 """
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence, Set
 from typing import Any, NamedTuple
 
 from auditor.db import leases, reads, schema
@@ -62,9 +62,7 @@ class Batch(Appender):
 
     def add(self, entry: Entry, rows: Sequence[Row]) -> None:
         def cell(name: str, value: Any) -> str:
-            if name in schema.TEXT_COLUMNS and value is not None and value < 0:
-                return f"(SELECT n FROM texts WHERE id = {~value:d})"
-            return quote(value)
+            return _text_number(value) if name in schema.TEXT_COLUMNS else quote(value)
 
         if rows:
             fields, seq = rows[0]._fields, f"(SELECT seq FROM entries WHERE id = {entry.id:d})"
@@ -83,6 +81,19 @@ class Batch(Appender):
             for id_, body in zip(ids, bodies, strict=True)
         ]
         return [~id_ for id_ in ids]
+
+    def image_uses(self, uses: Set[tuple[int, str]]) -> None:
+        self.statements += [
+            "INSERT INTO image_uses (transcript, sha256)"
+            f" VALUES ({_text_number(number)}, {quote(sha256)}) ON CONFLICT DO NOTHING"
+            for number, sha256 in sorted(uses)
+        ]
+
+
+def _text_number(number: int | None) -> str:
+    if number is None or number >= 0:
+        return quote(number)
+    return f"(SELECT n FROM texts WHERE id = {~number:d})"
 
 
 _IN_MEMORY = LabelRow, RoundRow, ActorRow

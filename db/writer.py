@@ -39,6 +39,10 @@ class Appender(ABC):
     def texts(self, bodies: Sequence[str], searchable: bool = False) -> list[int]:
         """Store each text once, however often it comes, and give the numbers that rows hold."""
 
+    @abstractmethod
+    def image_uses(self, uses: Set[tuple[int, str]]) -> None:
+        """Record that each transcript, by its text's number, shows the image with that hash."""
+
 
 class Writer(Appender):
     """An appender within an open transaction, which can also read. Made by `History.write`."""
@@ -94,7 +98,6 @@ class Writer(Appender):
         dialects.insert_many(self.connection, schema.images, ("sha256", "data"), new)
 
     def image_uses(self, uses: Set[tuple[int, str]]) -> None:
-        """Record that each transcript, by its text's `n`, shows the image with that hash."""
         new = uses - reads.image_uses(self.connection, {number for number, _ in uses})
         dialects.insert_many(
             self.connection, schema.image_uses, ("transcript", "sha256"), sorted(new)

@@ -3,7 +3,7 @@
 import threading
 from bisect import insort
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from auditor.db import dialects, reads, remote
@@ -211,6 +211,15 @@ class History:
         if batch.statements:
             results = self.db.send(batch.statements, [], remote.news_queries(self.seq))
             self._take_in(remote.news(results, read_body))
+
+    @contextmanager
+    def append_results(self, count: int) -> Iterator[Appender]:
+        """A run's write of so many results. Within it, no other run's are missing from here."""
+        with ExitStack() as held:
+            if self.db.is_remote:
+                held.enter_context(dialects.turn_among_runs(held.enter_context(self.db.read())))
+            with self.append() if count < dialects.MANY else self.write() as writer:
+                yield writer
 
     def send(self, batch: remote.Batch, claim: remote.Claim) -> remote.Grant:
         """In one round trip to a server: write, lease a subject, sync, and `fetch` that subject."""

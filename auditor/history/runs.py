@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from auditor.db import reads
 from auditor.db.reads import R
 from auditor.db.rows import ActorRow, Entry
-from auditor.db.writer import Writer
+from auditor.db.writer import Appender
 from auditor.domain.entries import ImportBody, RunBody, WithdrawBody
 from auditor.errors import InputError
 from auditor.history.actors import MAX_NAME, tidy
@@ -169,7 +169,7 @@ class RunRecorder:
         """Whether the run has yet to store its actor. An import's copy may be withdrawn."""
         return not (self._has_entries and self._store.actors.name(self._actor.id))
 
-    def begin(self, writer: Writer) -> None:
+    def begin(self, writer: Appender) -> None:
         """Start a write, with the actor and the plan if the project doesn't have them."""
         if self.lacks_actor:
             writer.add(writer.entry(self._about()), [self._actor])
@@ -189,7 +189,7 @@ class RunRecorder:
             if number > known.get(id_, 0):
                 self._plan.setdefault(number, []).append(id_)
 
-    def entry(self, writer: Writer, counts: Mapping[str, int]) -> Entry:
+    def entry(self, writer: Appender, counts: Mapping[str, int]) -> Entry:
         """An entry for results, which also takes the tokens and notes not yet recorded."""
         body, run = self._about().replace(counts=dict(counts)), self._updated()
         run.counts.update(counts)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, Protocol
 
-from auditor.db.writer import Writer
+from auditor.db.writer import Appender
 from auditor.domain.content import Content, stored_exchange, stored_task
 from auditor.domain.transcript import Transcript
 from auditor.history.log import History
@@ -31,7 +31,7 @@ class HasContent(Protocol):
 
 
 def write_contents(
-    writer: Writer, contents: Sequence[Content], searchable: bool = True
+    writer: Appender, contents: Sequence[Content], searchable: bool = True
 ) -> list[TextNumbers]:
     """Store each once. The images that they name must be stored already."""
     texts = writer.texts([content.text for content in contents], searchable)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from auditor.db.rows import Entry, VerdictRow
-from auditor.db.writer import Writer
+from auditor.db.writer import Appender
 from auditor.domain.entries import RunBody, WithdrawBody
 from auditor.history.runs import Run, RunRecorder, limited
 from auditor.history.snapshot import Snapshot
@@ -101,13 +101,13 @@ class _JudgeRun:
         store, unsaved, self._unsaved = self._snapshot.store, self._unsaved, {}
         if unsaved:
             self.saved = True
-            with store.write() as writer:
+            with store.append_results(len(unsaved)) as writer:
                 self._catch_up()  # Another window may be running the same judge.
                 store.adopt(writer, store.rubric(self._rubric))
                 self._replace(writer, {k: v for k, v in unsaved.items() if k not in self.judged})
         self._saved_at = time.monotonic()
 
-    def _replace(self, writer: Writer, verdicts: Mapping[int, Verdict]) -> None:
+    def _replace(self, writer: Appender, verdicts: Mapping[int, Verdict]) -> None:
         """A failed call has an entry to itself, which is retracted when the call is made again."""
         for earlier in filter(None, map(self.unfit.get, verdicts)):
             if self._snapshot.store.counts(earlier.seq):
@@ -125,7 +125,7 @@ class _JudgeRun:
         for id_ in verdicts.keys() - results.keys():
             self._add(writer, self.recorder.entry(writer, {"failed": 1}), {id_: verdicts[id_]})
 
-    def _add(self, writer: Writer, entry: Entry, verdicts: Mapping[int, Verdict]) -> None:
+    def _add(self, writer: Appender, entry: Entry, verdicts: Mapping[int, Verdict]) -> None:
         actor = self._actor
         texts = list({text: None for v in verdicts.values() for text in (v.reason, v.raw) if text})
         number = dict(zip(texts, writer.texts(texts), strict=True)).get

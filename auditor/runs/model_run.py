@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from auditor.db.rows import ActorRow, Entry, PromptRow, ResponseRow
-from auditor.db.writer import Writer
+from auditor.db.writer import Appender
 from auditor.domain.content import Content
 from auditor.domain.entries import WithdrawBody
 from auditor.domain.transcript import Transcript, Turn
@@ -144,7 +144,7 @@ class ModelRun:
         # A merge can bring in one copy's answer to a call that failed in the other.
         live = (s for s, of in self._failures.items() if any(self._store.counts(e.seq) for e in of))
         if answered := [slot for slot in live if slot in self.stored]:
-            with self._store.write() as writer:
+            with self._store.append_results(len(answered)) as writer:
                 for slot in answered:
                     self._retract_failures(writer, slot)
 
@@ -162,7 +162,7 @@ class ModelRun:
         return _result(task, self._system, replies)
 
     def _keep(self, group: list[tuple[Job, Result]]) -> None:
-        with self._store.write() as writer:
+        with self._store.append_results(len(group)) as writer:
             self._catch_up()  # Another window may be running the same model.
             new = [(slot, reply) for (slot, _), reply in group if slot not in self.stored]
             self.recorder.begin(writer)
@@ -174,12 +174,12 @@ class ModelRun:
             if results := [pair for pair in new if pair[1].outcome != "failed"]:
                 self._add(writer, results)
 
-    def _retract_failures(self, writer: Writer, slot: Slot) -> None:
+    def _retract_failures(self, writer: Appender, slot: Slot) -> None:
         for earlier in self._failures.get(slot, ()):
             if self._store.counts(earlier.seq):
                 writer.entry(WithdrawBody(), target=earlier.id)
 
-    def _add(self, writer: Writer, results: list[tuple[Slot, Result]]) -> None:
+    def _add(self, writer: Appender, results: list[tuple[Slot, Result]]) -> None:
         model = self._actor.id
         entry = self.recorder.entry(writer, Counter(reply.outcome for _, reply in results))
         texts = write_contents(writer, [reply.content for _, reply in results])
