@@ -48,10 +48,12 @@ def _poll(project, stop):
 def _review(url, name, pause, start, stop, results):
     """Work as the Review screen does: poll, draw ahead while reading, and press a key."""
     waits, rng, done = [], random.Random(name), threading.Event()
+    sys.setswitchinterval(0.0002)  # As in the window.
     with Project.open(url) as project, ThreadPoolExecutor(2) as background:
         review, stocking = project.review(name), None
         item = review.next()
         start.wait()
+        worked = time.process_time()
         time.sleep(rng.uniform(0, pause))
         background.submit(_poll, project, done)
         while not stop.is_set():
@@ -64,12 +66,12 @@ def _review(url, name, pause, start, stop, results):
             item = stocked or review.next()
             waits.append((time.perf_counter() - began, bool(stocked)))
         done.set()
-    results.put(waits)
+    results.put((waits, time.process_time() - worked))
 
 
 def team(server, given):
     spawn = multiprocessing.get_context("forkserver")
-    spawn.set_forkserver_preload(["benchmarks.remote", "auditor.stats.sampling.joint", "psycopg"])
+    spawn.set_forkserver_preload(["auditor", "auditor.stats.sampling.joint", "pandas", "psycopg"])
     with postgres.new_database(server) as url:
         accounts = _fill(url, given.team_responses, given.reviewers)
         relays = {name: Relay(own, given.delay) for name, own in accounts.items()}
@@ -83,7 +85,8 @@ def team(server, given):
             relay.trips.clear()
         time.sleep(given.seconds)
         stop.set()
-        waits, stocked = np.concatenate([results.get(timeout=120) for _ in relays]).T
+        timings, work = zip(*(results.get(timeout=120) for _ in relays), strict=True)
+        waits, stocked = np.concatenate(timings).T
         firsts = postgres.execute(
             url, "SELECT subject FROM labels WHERE kind = 'label' AND source = 'audit'"
         )
@@ -94,7 +97,8 @@ def team(server, given):
         f"{len(relays)} reviewers, {len(waits):,} labels. Label to next item: median {median:.0f} "
         f"ms, 95% {high:.0f}, 99% {highest:.0f}. Out of stock {(stocked == 0).sum()} times. First "
         f"reviews handed out twice: {len(firsts) - len(set(firsts))}. Round trips that asked for "
-        f"an item: {leasing / len(waits):.2f} for each label"
+        f"an item: {leasing / len(waits):.2f} for each label. The reviewers kept "
+        f"{sum(work) / given.seconds:.1f} cores busy"
     )
 
 

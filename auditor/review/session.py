@@ -69,6 +69,7 @@ class Review:
             queue == "practice" or store.db.is_packet or self.rubric.sets_cohort
         )
         self._leaser = Leaser(store, reviewer, self._rubrics, self._joint)
+        self._has_drawn = False
         self._refilling = threading.Lock()
         self._pick: Reading | None = None
         self._leased_at, self._held_seq = 0.0, store.seq
@@ -161,7 +162,9 @@ class Review:
     def _low_on_stock(self) -> bool:
         # Refits take longer as labels grow, and a few more draws made ahead then cost nothing.
         labelled = max(len(self._store.labels(name).finals) for name in self._rubrics)
-        wanted = BATCH + 2 * self._leaser.others + min(labelled // 500, 10 * BATCH)
+        # Whoever has drawn for the team has a planner ready, and so is the first to draw again.
+        each = 5 if self._has_drawn else 3
+        wanted = BATCH + each * self._leaser.others + min(labelled // 500, 10 * BATCH)
         return all(queue.stock(wanted) < wanted for queue in self._queues.values())
 
     def prepare(self) -> bool:
@@ -179,6 +182,9 @@ class Review:
                 time.sleep(_TURN_POLL)
                 return True
             try:
+                if not self._low_on_stock():  # Another has just drawn.
+                    return True
+                self._has_drawn = True
                 return self._refill()
             finally:
                 self._leaser.take_turn(False)
