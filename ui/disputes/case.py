@@ -37,7 +37,7 @@ class DisputeView(QWidget):
 
     def show_opinions(self, opened: Opened, rubric: Rubric, withheld: bool) -> None:
         """What people and judges said, which may change while the item is on screen."""
-        self._side.setFixedWidth(round(290 * min(theme.scale, 1.15)))
+        self._side.setFixedWidth(round(334 * min(theme.scale, 1)))
         self._warning.setVisible(withheld)
         self._reviewers.setVisible(not withheld)
         self._verdicts.setVisible(not withheld and not rubric.sets_cohort)

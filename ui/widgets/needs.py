@@ -33,6 +33,7 @@ class Tabs(QTabBar):
     def turn_to(self, name: str) -> None:
         index = list(self._needs).index(name)
         self.setTabVisible(index, True)
+        self.updateGeometry()
         self.setCurrentIndex(index)
 
     def show_useful(self, has: Has) -> None:
@@ -41,3 +42,4 @@ class Tabs(QTabBar):
             useful = needed in has or index == self.currentIndex()
             if useful != self.isTabVisible(index):  # Otherwise Qt forgets to lay out the others.
                 self.setTabVisible(index, useful)
+                self.updateGeometry()

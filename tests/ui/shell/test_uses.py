@@ -18,6 +18,8 @@ def tabs(window, name):
     window.workspace.go(name)
     tasks.settle()
     bar = window.workspace.screens[name].tabs
+    tasks.settle()
+    assert bar.width() >= bar.sizeHint().width()
     return [bar.tabText(at) for at in range(bar.count()) if bar.tabRect(at).width()]
 
 
