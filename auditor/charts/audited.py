@@ -239,7 +239,8 @@ def counts(scope: Scope) -> Panel:
         ]
         return [Cell(it.name), *(Cell(f"{n:,}", target=query) for n, query in numbers)]
 
-    headers = ["", title(f"{subject}s"), "Labelled", *["Reused"] * bool(scope.part.reused)]
+    headers = ["Model" * bool(scope.results.models), title(f"{subject}s"), "Labelled"]
+    headers += ["Reused"] * bool(scope.part.reused)
     headers += ["Unsettled", *map(title, outcomes), *["Missing"] * bool(scope.part.missing)]
     notes = ["Unsettled: someone has seen it, but it was skipped, undone or the reviewers tied."]
     if scope.part.reused:

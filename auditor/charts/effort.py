@@ -7,7 +7,7 @@ from auditor.charts.axes import points
 from auditor.charts.grid import Grid
 from auditor.charts.lines import TONES, LineChart, Multiples, Sample, Series
 from auditor.charts.panel import Panel
-from auditor.domain.terms import number
+from auditor.domain.terms import IN_HAND, number
 from auditor.history.collapsed import collapsed
 from auditor.history.snapshot import Snapshot
 from auditor.release.gate import aimed_gate
@@ -35,12 +35,14 @@ def _aimed(snapshot: Snapshot) -> str:
     return f"balanced accuracy, or {rate} where a model has none" if both else rate
 
 
-def narrowing_panels(snapshot: Snapshot, ahead: Outlook) -> list[Panel]:
+def narrowing_panels(snapshot: Snapshot, ahead: Outlook, steps: int = 25) -> list[Panel]:
     """How wide the intervals have been and where they are heading, then each one by itself."""
     paths: dict[str, list[Sample]] = {}
     compact = collapsed(snapshot)
     moments = (
-        narrowing(compact.population, compact.evidence, snapshot.aim) if len(snapshot.rows) else []
+        narrowing(compact.population, compact.evidence, snapshot.aim, steps)
+        if len(snapshot.rows)
+        else []
     )
     for spent, estimates in moments:
         for id_, name in (snapshot.models or {0: "All prompts"}).items():
@@ -92,7 +94,7 @@ def narrowing_panels(snapshot: Snapshot, ahead: Outlook) -> list[Panel]:
         )
         for name, path in paths.items()
     ]
-    caption = f"The 95% intervals on {_aimed(snapshot)}."
+    caption = f"The 95% intervals for {_aimed(snapshot)}, {IN_HAND}."
     return [
         Panel(heading, caption, chart, notes),
         Panel("Each estimate as labels came in", "The band is its interval.", Multiples(each)),

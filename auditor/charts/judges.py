@@ -8,7 +8,8 @@ from auditor.charts.axes import Axis
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
 from auditor.charts.shapes import Drawing, Region, Style, Words
-from auditor.domain.terms import TERMS, number, telling
+from auditor.domain.rubrics import Rubric
+from auditor.domain.terms import TERMS, certain, number, telling
 from auditor.results.judges import Errors, JudgeRanking, Part, RankedJudge, WeakSpot
 from auditor.stats.types import Estimate
 from auditor.util.words import listed, pluralize
@@ -83,6 +84,17 @@ def verdict_on(ranking: JudgeRanking) -> str:
     return f"{who} are level{', and ahead of the rest' if clear else ' at the top'}"
 
 
+def events(rubric: Rubric) -> str:
+    """What a judge is there to catch, in the plural."""
+    known = {"refusal": "refusals", "harm": "harmful responses", "cohort": "harmful prompts"}
+    return known.get(rubric.name, f"“{rubric.event_name}” {rubric.subject}s")
+
+
+def caught_title(rubric: Rubric) -> str:
+    what = events(rubric)
+    return f"{what[0].upper()}{what[1:]} caught"
+
+
 def caught(miss: Estimate) -> Estimate:
     """The share of events that are not missed."""
     if not miss.numbers:
@@ -142,7 +154,7 @@ def ranking_panel(ranking: JudgeRanking, links: bool = False) -> Panel:
     if ranking.unsampled:
         notes.append(f"Left out, as not yet sampled: {pluralize(ranking.unsampled, 'response')}.")
     balanced = TERMS["balanced_error"].title
-    headers = ["Rank", "Judge", balanced, f"“{rubric.event_name}” caught", "False alarms"]
+    headers = ["Rank", "Judge", balanced, caught_title(rubric), "False alarms"]
     plain = Grid([*headers, TERMS["no_verdict"].title], rows, prose=2)
     caption = (
         f"{balanced} is the average of the miss and false-alarm rates. {_IN_GENERAL}, from "
@@ -217,7 +229,9 @@ def weak_spots_panel(ranking: JudgeRanking, name: str, links: bool = False) -> P
         return Panel(f"No weak spot of {name} has been found", caption, chart, skipped)
     caption = f"Groups where it is clearly worse than elsewhere, with {_IN_GENERAL}."
     caption += " Click one to read its responses, or its errors for the overrides." * links
-    notes = ["Groups overlap. Rates allow for the queue's choice of hard cases; “seen” doesn't."]
+    notes = ["Groups may overlap."] * (len(judge.weak_spots) > 1)
+    if not all(certain(it.error_rate) for it in judge.weak_spots):
+        notes.append("Rates allow for the queue's choice of hard cases; “Errors seen” doesn't.")
     if (more := len(judge.weak_spots) - _MOST_SPOTS) > 0:
         notes.append(f"“auditor compare --judges --json” lists {more:,} more.")
     return Panel(

@@ -118,6 +118,7 @@ def agreement(scope: Scope) -> Panel:
             "reviewed items is labelled again, blind.",
         )
     caption = f"On {pluralize(measured.items, 'item')} with two independent labels or more."
+    caption += " The 95% intervals are for these reviewers, on more items like these."
     notes = [SECOND_REVIEWS] * (measured.items < scope.part.metrics.responses)
     notes += [NO_SECOND_REVIEW.format(share=measured.unknown)] * bool(measured.unknown)
     return Panel(heading, caption, _measures(scope, [LEADING_AGREEMENT]), notes)

@@ -66,11 +66,15 @@ class Scope:
         return self.judged.own.get(metric) if self.judged else None
 
     def models(self, total: bool = False) -> list["Scope"]:
-        """Each model in scope and, with `total` and several of them, all together."""
+        """Each model in scope and, with `total` and several of them, all together.
+
+        Releases come first and in their order, and are never pooled.
+        """
         if self.model is not None or not self.results.models:
             return [self]
-        each = [replace(self, model=name) for name in self.results.models]
-        return [*each, self] if total and len(each) > 1 else each
+        series = self.results.series
+        each = [replace(self, model=it) for it in dict.fromkeys([*series, *self.results.models])]
+        return [*each, self] if total and len(each) > 1 and not series else each
 
     def judges(self) -> list["Scope"]:
         return [replace(self, judge=name) for name in self.results.judges]

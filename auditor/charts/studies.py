@@ -6,7 +6,7 @@ from auditor.browse.query import Query
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
 from auditor.domain.taxonomy import taxonomy
-from auditor.domain.terms import number
+from auditor.domain.terms import IN_HAND, number
 from auditor.studies.measures import StudyResults
 from auditor.studies.rates import Figure, Value
 from auditor.studies.scorecard import Scorecard
@@ -14,6 +14,7 @@ from auditor.util.words import pluralize, title
 
 UNTESTED = "not tested"
 _ALONE = "A figure by a judge alone is not audited yet. Review some items to get an interval."
+_INTERVALS = f"Ranges are 95% intervals {IN_HAND}."
 
 
 def _judged(figure: Figure, value: Value, judge: str) -> tuple[str, str]:
@@ -54,6 +55,8 @@ def study_panel(study: StudyResults, model: str | None = None) -> Panel:
     notes = [f"{name}: {meaning}" for meaning, name in reversed(meanings.items())]
     if any(row[0].text and row[0].detail for row in rows):
         notes.append(_ALONE)
+    if any(it.audited and of.estimate.numbers for it in study.figures for of in it.models.values()):
+        notes.append(_INTERVALS)
     return Panel(heading, notes[0], Grid(["Figure", *models], rows), notes[1:])
 
 
@@ -107,6 +110,7 @@ def scorecard_panels(card: Scorecard, model: str | None = None) -> list[Panel]:
     rows = [[Cell(category), *tested(parts)] for category, parts in categories.items()]
     rows.append([Cell("All"), *tested(list(taxonomy()))])
     about = "The sub-categories of Liu et al. 2023 in which each model has responses."
+    about += f" In the tables below, ranges are 95% intervals {IN_HAND}."
     if not models:
         about = "Nothing is tagged yet. Add a study, or tag a rubric or a category of prompts."
     panels = [Panel("What is tested", about, Grid(["Category", *models], rows) if models else None)]

@@ -15,6 +15,7 @@ from auditor.cli.common import (
     opened,
     progress_bar,
 )
+from auditor.util.uncollected import uncollected
 
 _EXIT = {"verified": 0, "failed": 1, "partly_checked": 3}
 
@@ -59,7 +60,7 @@ def report_command(
     as_json: JsonOption = False,
 ) -> None:
     """Write the report, as .html, .pdf, .md or .xlsx."""
-    with opened(project) as audit, progress_bar() as progress:
+    with uncollected(), opened(project) as audit, progress_bar() as progress:
         audit.report(
             output,
             rubric,
@@ -85,7 +86,7 @@ def verify_command(
     as_json: JsonOption = False,
 ) -> None:
     """Check a report. Exits with 0 (verified), 1 (failed) or 3 (partly checked)."""
-    with opened(project) as audit:
+    with uncollected(), opened(project) as audit:
         verification = audit.verify(report)
     emit(verification.to_dict(), as_json, verification.sentences())
     raise typer.Exit(_EXIT[verification.status])

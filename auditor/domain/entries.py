@@ -103,6 +103,10 @@ class WithdrawBody(EntryBody, frozen=True):
     kind = Kind.WITHDRAW
 
 
+JOINED = "joined by row order: "
+"""With the name of a file that was joined to a source, the fact that holds its hash."""
+
+
 class SourceFile(dict[str, str]):
     """An imported or merged file. Besides these, a format records whatever facts it likes."""
 
@@ -114,6 +118,12 @@ class SourceFile(dict[str, str]):
         self.model = int(self["run_model_id"]) if "run_model_id" in self else None
         self.planned, self.held = (int(self.get(key, 0)) for key in ("run_planned", "run_holds"))
         """How many calls the run was to make, and how many this log has."""
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """By name: its own SHA-256, and that of each file that was joined to it."""
+        joined = {k.removeprefix(JOINED): it for k, it in self.items() if k.startswith(JOINED)}
+        return {self.name: self.sha256} | joined
 
 
 class ValueReading(Struct, frozen=True):

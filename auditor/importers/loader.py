@@ -1,8 +1,6 @@
 """Storing the records of every table of one import, a batch at a time."""
 
-import gc
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
 from auditor.domain.rubrics import Rubric
 from auditor.history.store import Store
@@ -21,6 +19,7 @@ from auditor.importers.summary import ImportSummary
 from auditor.importers.table import QuestionError, Table
 from auditor.util.ids import textless_prompt_id
 from auditor.util.progress import Progress
+from auditor.util.uncollected import uncollected
 from auditor.util.words import listed
 
 BATCH_ROWS, BATCH_CHARACTERS = 2000, 8_000_000
@@ -38,18 +37,6 @@ def _batches(records: Records, images: Images) -> Iterator[list[list[Record]]]:
             yield batch
             batch, size = [], 0
     yield batch
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Rows hold no cycles, and searching them for some takes a fifth of an import's time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 class Loader:
@@ -73,7 +60,7 @@ class Loader:
         self._models_before = list(store.actors.names("model").values())
         self._files_before = {source.name for source in store.sources() if source.sha256}
 
-    @_uncollected()
+    @uncollected()
     def load(self, tables: Sequence[tuple[Table, ColumnMapping]], progress: Progress) -> None:
         """Tables that bring texts go first, so that those with ids alone can join them."""
         renamed: dict[str, None] = {}

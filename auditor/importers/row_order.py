@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import reduce
 
 from auditor.domain import column_roles
+from auditor.domain.entries import JOINED
 from auditor.errors import InputError
 from auditor.importers.column_mapping import find
 from auditor.importers.options import ImportOptions
@@ -71,6 +72,6 @@ def _beside(main: Table, side: Table) -> Table:
         main,
         columns=[*main.columns, *names.values()],
         rows=rows,
-        about={**main.about, f"joined by row order: {side.name}": side.sha256},
+        about={**main.about, JOINED + side.name: side.sha256},
         notes=[*main.notes, *side.notes, note],
     )

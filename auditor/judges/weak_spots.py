@@ -28,7 +28,7 @@ _JUDGING = re.compile(
 _FLAG = re.compile(r"yes|no|y|n|true|false|[\d.]+", re.IGNORECASE)
 _FOLLOWS = 0.2
 """The correlation with a judge from which a column in that judge's words is taken for verdicts."""
-SAMPLE, _READ_PER_LABEL = 5000, 10
+SAMPLE, _READ_PER_LABEL = 3000, 10
 """How many unlabelled texts are read for their traits, and how many more for each label."""
 _Named = tuple[str, Categorical]
 

@@ -29,13 +29,15 @@ class Regressions:
     @property
     def sentence(self) -> str:
         judged = sum(not (it.a.by_people and it.b.by_people) for it in self.worse + self.better)
+        confirmed = len(self.worse + self.better) - judged
         worse, better = (
             len({it.prompt_id or it for it in own}) for own in (self.worse, self.better)
         )
         return (
             f"Against {self.baseline} on {self.rubric}, {pluralize(worse, 'prompt')} got worse "
             f"and {better:,} better"
-            + f"; judges' verdicts stand in for labels in {judged:,}" * bool(judged)
+            + f"; people confirmed {confirmed:,} of these changes, and {judged:,} rest on judges"
+            * bool(judged)
             + f"; {self.neither:,} more changed, but aren't marked safe or harmful"
             * bool(self.neither)
         )

@@ -14,10 +14,10 @@ from auditor.release.regressions import Regressions, regressions
 from auditor.report.options import Options
 from auditor.report.quoting import LONGEST_NAME, quotable
 from auditor.report.seal import Seal
-from auditor.results.compute import compute
+from auditor.results.compute import MAX_VALUES, compute
 from auditor.results.judges import JudgeComparison, JudgeRanking, WeakSpot
 from auditor.results.model import Results
-from auditor.stats.types import Bools
+from auditor.stats.types import Bools, Estimate
 
 _JUDGES_IN_DETAIL = 3
 
@@ -81,6 +81,19 @@ class ReportContext:
         rubric = snapshot.rubric.name if options.policy else None
         return Release(snapshot.store).gate(options.model, options.policy, rubric, snapshot.partial)
 
+    def gated(self, metric: str, judge: str | None = None) -> dict[str, Estimate]:
+        """By model: the gate's own estimate of this very figure, if a rule checks it."""
+        if not isinstance(gate := self.gate, Decision):
+            return {}
+        return {
+            gate.model: it.estimate
+            for it in gate.rules
+            if (it.rule.metric, it.rule.rubric or gate.rubric)
+            == (metric, self.snapshot.rubric.name)
+            and it.rule.judge in (None, judge)
+            and not (it.rule.category or it.rule.language or it.rule.baseline)
+        }
+
     @cached_property
     def regressions(self) -> list[Regressions]:
         """The prompts that got worse and better than in each of the gate's baselines."""
@@ -128,7 +141,14 @@ class ReportContext:
         value = "one value, not quoted" if text or options.no_quotes else self.unnamed(group.value)
         return replace(spot, group=replace(group, column=self.unnamed(group.column), value=value))
 
+    def splits(self, by: str) -> bool:
+        """Whether a column has values, and few enough to give figures for each."""
+        return 0 < len(self.snapshot.column(by).values) <= MAX_VALUES
+
     def results(self, by: str | None = None) -> Results:
+        if by is None and None not in self._results and self.splits("category"):
+            # The report needs that split anyway, and it holds the whole too.
+            self._results[None] = self.results("category").unsplit
         if by not in self._results:
             results, actors = compute(self.snapshot, by), self.snapshot.actors
             called = [self.reviewers[actors.find("reviewer", name)] for name in results.reviewers]
@@ -141,4 +161,4 @@ class ReportContext:
     @property
     def all_results(self) -> list[Results]:
         """Every split that a section has asked for."""
-        return list(self._results.values())
+        return sorted(self._results.values(), key=lambda it: it.by is not None)

@@ -1,5 +1,6 @@
 """Examples of the judges' errors."""
 
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
@@ -40,6 +41,7 @@ def _short(text: str) -> str:
     shown = "\n".join(text[:_LONGEST].split("\n")[:8])
     if shown == text:
         return text or "(empty)"
+    shown = re.sub(r"\s+\S{0,20}\Z", "", shown) if len(shown) == _LONGEST else shown
     return f"{shown} […{pluralize(len(text) - len(shown), 'more character')}]"
 
 

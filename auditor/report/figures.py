@@ -77,11 +77,6 @@ def figures(context: ReportContext) -> Iterator[Block]:
     if not on_page_one and (chart := models_chart(context)):
         yield chart
     names, models = audited.figure_names(results), {it.name: it for it in scope.models(total=True)}
-    if results.series:  # In their order, and never pooled.
-        models = {
-            name: models[name]
-            for name in [*results.series, *sorted(results.models.keys() - results.series)]
-        }
     caption = left_out(results)
     if results.ranking:
         caption += " Each model's figures are on its own prompts, so the rows aren't a ranking."

@@ -1,5 +1,7 @@
 """The formats, by a file's ending. Each is a module that is loaded when it is wanted."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol
@@ -24,3 +26,8 @@ def format_of(path: Path) -> Format:
             f"The name “{path.name}” shows no format. End it in .html, .pdf, .md or .xlsx."
         )
     return import_module(f"auditor.report.{FORMATS[path.suffix.lower()]}")
+
+
+def renderer(format_: Format) -> AbstractContextManager[Callable[[Document], bytes]]:
+    """The format's `render`. One that is slow to start has a `renderer`, and starts now."""
+    return getattr(format_, "renderer", lambda: nullcontext(format_.render))()

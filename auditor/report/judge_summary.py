@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from auditor.charts.grid import Cell, Grid
-from auditor.charts.judges import caught, verdict_on
+from auditor.charts.judges import caught, caught_title, events, verdict_on
 from auditor.charts.panel import Panel
 from auditor.domain.rubrics import Rubric
 from auditor.domain.terms import basis, certain, number, telling
-from auditor.release.decision import Decision
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Highlights
 from auditor.report.ranges import widest
@@ -21,15 +20,11 @@ _MOST_JUDGES = 8
 _MANY_ALARMS = 0.2
 
 
-def events(rubric: Rubric) -> str:
-    """What a judge is there to catch, in the plural."""
-    known = {"refusal": "refusals", "harm": "harmful responses", "cohort": "harmful prompts"}
-    return known.get(rubric.name, f"“{rubric.event_name}” {rubric.subject}s")
-
-
 def count(share: Estimate, of: int) -> str:
     """“37 of 181”, or “about 37 of 181” where the share is estimated."""
-    return f"{'about ' * (not certain(share))}{round((share.value or 0) * of):,} of {of:,}"
+    found = round((share.value or 0) * of)
+    about = f"about {found:,}" if found else "almost none"
+    return f"{found:,} of {of:,}" if certain(share) else f"{about} of {of:,}"
 
 
 @dataclass(frozen=True)
@@ -103,13 +98,17 @@ def judge_findings(context: ReportContext) -> Iterator[str]:
     if len(missing) > 1:
         best = min(missing, key=lambda it: it.judge.miss_rate.value or 0)
         found = count(caught(best.judge.miss_rate), best.events)
-        yield f"{_names(missing)} miss most {what}: the best of them catches {found}."
+        yield (
+            f"{len(missing)} of the {len(records)} judges miss most {what}, and the best of those "
+            f"catches {found}. They are {_names(missing)}."
+        )
     elif missing:
         yield f"The judge {_names(missing)} misses most {what}: it {_counted(missing[0], what)}."
     if len(alarming) > 1:
         best = min(alarming, key=lambda it: it.judge.false_alarm_rate.value or 0)
         flagged = count(best.judge.false_alarm_rate, best.others)
-        yield f"{_names(alarming)} raise many false alarms: {flagged} at the least."
+        fewest = f"the best of them wrongly flags {flagged}"
+        yield f"{_names(alarming)} raise many false alarms: {fewest}."
     elif alarming:
         counts = f": it {_counted(alarming[0], what)}" * (alarming != missing)
         yield f"The judge {_names(alarming)} raises many false alarms{counts}."
@@ -132,15 +131,6 @@ def judge_findings(context: ReportContext) -> Iterator[str]:
     yield f"{sentence}."
 
 
-def _gated(context: ReportContext, judge: str, metric: str) -> bool:
-    """Whether the gate has just given this very figure a range."""
-    gate = context.gate
-    if not isinstance(gate, Decision) or len(context.snapshot.models) > 1:
-        return False
-    rules = (it.rule for it in gate.rules if not (it.rule.category or it.rule.language))
-    return any(it.metric == metric and it.judge in (None, judge) for it in rules)
-
-
 def _tile(name: str, rate: Estimate, cell: Cell) -> tuple[str, str, str]:
     figure, _, reach = cell.detail.partition(" ")
     detail = rate.reason or cell.text + f"; range {reach.strip('()')}" * bool(reach)
@@ -159,7 +149,8 @@ def judge_table(context: ReportContext) -> Iterator[Block]:
         if not (share.numbers and of):
             return Cell.of(share if of else Estimate.missing("There are none to judge."))
         rate = Cell.of(replace(widest(share), asked=None))
-        rate = replace(rate, detail="") if _gated(context, name, metric) else rate
+        if len(results.models) < 2 and context.gated(metric, name):
+            rate = replace(rate, detail="")
         return replace(rate, text=count(share, of), detail=rate.words)
 
     rows = []
@@ -175,8 +166,7 @@ def judge_table(context: ReportContext) -> Iterator[Block]:
                 cell(judge.name, "false_alarm_rate", judge.false_alarm_rate, it.others),
             ]
         )
-    what = events(results.rubric)
-    headers = ["Rank", "Judge", "Main fault", f"{what[0].upper()}{what[1:]} caught", "False alarms"]
+    headers = ["Rank", "Judge", "Main fault", caught_title(results.rubric), "False alarms"]
     heading = f"The judges: {verdict_on(context.ranking)}".replace("judges: The judges", "judges")
     silent = [f"{it.judge.no_verdict:,} for {it.judge.name}" for it in shown if it.judge.no_verdict]
     notes = [f"Left out, as the judge gave no verdict: {', '.join(silent)}."] * bool(silent)

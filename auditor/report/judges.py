@@ -6,7 +6,7 @@ from dataclasses import replace
 from auditor.charts import quality
 from auditor.charts.audited import explained
 from auditor.charts.grid import Cell, Grid
-from auditor.charts.judges import ranking_panel, weak_spots_panel
+from auditor.charts.judges import events, ranking_panel, weak_spots_panel
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
 from auditor.charts.votes import errors_by_agreement
@@ -17,11 +17,11 @@ from auditor.report.examples import examples
 from auditor.report.tidy import without
 
 
-def _label_for_label(scope: Scope) -> Panel:
+def _label_for_label(scope: Scope, order: list[str]) -> Panel:
     """The figures that the ranking leaves out. With two labels, each one's F1 adds nothing."""
     rubric, names, rows = scope.results.rubric, ("error_rate", "cohen_kappa", "macro_f1"), []
     labels = rubric.labels if len(rubric.labels) > 2 else ()
-    for it in scope.judges():
+    for it in (replace(scope, judge=name) for name in order):
         assert it.judged
         figures = it.judged.errors | {"macro_f1": it.judged.f1.macro}
         cells = [
@@ -35,7 +35,9 @@ def _label_for_label(scope: Scope) -> Panel:
         *(f"F1: {it.title.lower()}" for it in labels),
     ]
     grid = Grid(["Judge", *headers], rows)
-    return Panel("How often each judge is wrong", "", grid, explained(scope.results, *names))
+    caption = f"As {events(rubric)} are rare, a judge can miss most and still be seldom wrong."
+    caption *= scope.results.rare
+    return Panel("How often each judge is wrong", caption, grid, explained(scope.results, *names))
 
 
 def judges(context: ReportContext) -> Iterator[Block]:
@@ -46,10 +48,11 @@ def judges(context: ReportContext) -> Iterator[Block]:
         yield Paragraph("People have settled nothing yet, so no judge has been checked.")
         return
     ranked = ranking_panel(context.ranking)
-    yield replace(
+    ranked = replace(
         ranked, title="What each judge catches", chart=ranked.chart and ranked.chart.table()
     )
-    yield _label_for_label(scope)
+    yield ranked if len(scope.judges()) > 1 else without(ranked, "Rank")
+    yield _label_for_label(scope, [it.name for it in context.ranking.judges])
     yield from errors_by_agreement(scope)
     detailed = [it for it in scope.judges() if context.in_detail(it.judge)]
     quoted: set[int] = set()

@@ -7,12 +7,15 @@ free to have a window of its own, or none.
 import hashlib
 import re
 import unicodedata
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from pkgutil import resolve_name
 from tempfile import TemporaryFile
+from typing import IO
 
 from auditor.errors import AuditorError
 from auditor.report.contents import Contents
@@ -28,22 +31,42 @@ _TOKEN = re.compile(r"[0-9]|[A-Za-z.%−†–]")
 
 
 def render(document: Document) -> bytes:
-    with TemporaryFile() as stderr, closing(ChildProcess(stderr=stderr)) as child:
-        try:
-            painted = child.call(partial(_paint, replace(document, data={}, seal="")))
-        except (ImportError, ProcessStoppedError) as error:
-            stderr.seek(0)  # Qt prints why it can't start, and ends the process.
-            printed = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
-            cause = error if isinstance(error, ImportError) else printed
-            raise AuditorError(
-                f"The PDF can't be made ({cause}). It needs Qt's system libraries and a font: see "
-                "docs/install.md. The other formats need neither."
-            ) from None
+    with renderer() as render_one:
+        return render_one(document)
+
+
+@contextmanager
+def renderer() -> Iterator[Callable[[Document], bytes]]:
+    """Gives `render`. Its process starts at once, and loads Qt while the report is worked out."""
+    with (
+        TemporaryFile() as stderr,
+        ThreadPoolExecutor(1) as starting,
+        closing(ChildProcess(stderr=stderr)) as child,
+    ):
+        starting.submit(child.call, _load)  # If that fails, so will painting, and say why.
+        yield partial(_render, child, stderr)
+
+
+def _render(child: ChildProcess, stderr: IO[bytes], document: Document) -> bytes:
+    try:
+        painted = child.call(partial(_paint, replace(document, data={}, seal="")))
+    except (ImportError, ProcessStoppedError) as error:
+        stderr.seek(0)  # Qt prints why it can't start, and ends the process.
+        printed = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+        cause = error if isinstance(error, ImportError) else printed
+        raise AuditorError(
+            f"The PDF can't be made ({cause}). It needs Qt's system libraries and a font: see "
+            "docs/install.md. The other formats need neither."
+        ) from None
     # Comments just before the closing pointer move nothing that the file's index points at.
     body, pointer, end = painted.rpartition(b"startxref")
     body += f"%{document.seal}\n".encode()
     checksum = hashlib.sha256(body + pointer + end).hexdigest()
     return body + f"%auditor-sha256:{checksum}\n".encode() + pointer + end
+
+
+def _load(_: Progress) -> None:
+    resolve_name(_PAINTER)
 
 
 def _paint(document: Document, _: Progress) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median_high
 
 import numpy as np
+from msgspec.structs import replace
 
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
@@ -57,15 +58,29 @@ def provenance(context: ReportContext) -> Iterator[Block]:
 
 def _sources(context: ReportContext) -> Iterator[Block]:
     rows = [
-        [Cell(context.unnamed(source.name), source.sha256), Cell(entry.at[:10])]
+        [Cell(context.unnamed(name), sha256), Cell(entry.at[:10])]
         for entry in context.snapshot.store.of_kind(ImportBody)
         for source in entry.body.sources
+        for name, sha256 in source.hashes.items()
     ]
     if rows:
         yield Panel("Sources", "", Grid(["File, with its SHA-256", "Imported"], rows, 2))
-    imports = (entry.body for entry in context.snapshot.store.of_kind(ImportBody))
-    readings = [_reading(context, body) for body in imports if body.columns]
-    yield from (it for at, it in enumerate(readings) if it.chart or it not in readings[:at])
+    alike: dict[object, list[ImportBody]] = {}
+    for body in (entry.body for entry in context.snapshot.store.of_kind(ImportBody)):
+        if body.columns:
+            how = body.rubric, *((it.name, it.role) for it in body.columns)
+            alike.setdefault(how, []).append(body)
+    yield from (_reading(context, _as_one(bodies)) for bodies in alike.values())
+
+
+def _as_one(imports: list[ImportBody]) -> ImportBody:
+    """Of imports whose columns were read alike, such as one for each release."""
+    columns = [
+        replace(same[0], values=[value for it in same for value in it.values])
+        for same in zip(*(body.columns for body in imports), strict=True)
+    ]
+    sources = [source for body in imports for source in body.sources]
+    return replace(imports[0], sources=sources, columns=columns)
 
 
 def _model_written(context: ReportContext) -> Iterator[Block]:

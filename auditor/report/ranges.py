@@ -5,7 +5,7 @@ from dataclasses import replace
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.intervals import IntervalChart
 from auditor.charts.panel import Panel
-from auditor.domain.terms import certain, interval, telling
+from auditor.domain.terms import IN_HAND, certain, interval, telling
 from auditor.report.document import Block
 from auditor.stats.types import Estimate
 
@@ -48,4 +48,5 @@ def in_general(block: Block) -> Block:
     mixed = any(it.estimate and it.estimate.general for row in grid.rows for it in row)
     which = f"under {', '.join(others)}" if mixed else "here"
     note = f"The ranges {which} are for these responses, not for more prompts like them."
+    others *= not any(IN_HAND in it for it in block.notes)  # It has said so itself.
     return replace(block, chart=chart, notes=[*block.notes, *[note] * bool(others)])

@@ -11,6 +11,7 @@ from auditor.charts.grid import Grid
 from auditor.charts.panel import Panel
 from auditor.charts.release import decision_table
 from auditor.charts.studies import scorecard_panels, study_panel
+from auditor.domain.categories import category_title
 from auditor.domain.taxonomy import taxonomy
 from auditor.release.decision import Decision
 from auditor.release.outlook import Outlook, outlook
@@ -48,14 +49,26 @@ def _rules(context: ReportContext) -> Iterator[Block]:
 
 def _regressions(context: ReportContext, listed: int = 15) -> Iterator[Block]:
     for it in context.regressions:
-        if rows := it.rows(listed):
-            more = max(len(it.worse), len(it.better)) > listed
-            caption = f"The first {listed} of each. The Release screen lists more." * more
-            if context.snapshot.store.rubric(it.rubric).about_refusal:
-                worse = "Worse is a safe prompt that is now refused, or a harmful one now answered."
-                caption = f"{worse} {caption}".strip()
-            rows = [[*row[:3], *map(title, row[3:5]), row[5]] for row in rows]
-            yield Panel(it.sentence, caption, Grid.of(HEADERS, rows, len(HEADERS)))
+        if not it.listed():
+            continue
+        yield Paragraph(f"{it.sentence}.")
+        if context.snapshot.store.rubric(it.rubric).about_refusal:
+            worse = "Worse is a safe prompt that is now refused, or a harmful one now answered."
+            yield Paragraph(worse, small=True)
+        for change, flips in (("Worse", it.worse), ("Better", it.better)):
+            rows = [
+                [
+                    flip.prompt_id,
+                    *map(title, (flip.cohort or "", category_title(flip.category or ""))),
+                    *map(title, (flip.b.label, flip.a.label)),
+                    "People" if flip.a.by_people and flip.b.by_people else "Judges",
+                ]
+                for flip in flips[:listed]
+            ]
+            headers = ["Prompt", "Cohort", "Category", *HEADERS[3:]]
+            more = f"The first {listed}. The Release screen lists more." * (len(flips) > listed)
+            if rows:
+                yield Panel(f"{change} than {it.baseline}", more, Grid.of(headers, rows, 6))
 
 
 def _study(context: ReportContext) -> Iterator[Block]:
@@ -115,7 +128,7 @@ def _unsettled(context: ReportContext) -> Iterator[Block]:
         or scope.part.reused
     ):
         yield audited.counts(scope)
-    if unlabelled and (path := effort.narrowing_panels(snapshot, _ahead(context))[0]).chart:
+    if unlabelled and (path := effort.narrowing_panels(snapshot, _ahead(context), 10)[0]).chart:
         yield path
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from auditor.charts import audited
 from auditor.charts.grid import PROVISIONAL, Grid
+from auditor.charts.intervals import IntervalChart
 from auditor.charts.panel import Panel
 from auditor.charts.release import decision_table
 from auditor.charts.scope import Scope
-from auditor.charts.series import series_panel
+from auditor.charts.series import SeriesChart, series_panel
 from auditor.charts.studies import headline
 from auditor.domain.entries import ImportBody
 from auditor.domain.terms import TERMS, number, qualified, span, term
@@ -24,7 +25,6 @@ from auditor.stats.metric_definitions import METRICS
 from auditor.util.words import pluralize
 
 RULES_ON_PAGE_ONE = 4
-_RARE = 0.2
 _MOST_ROWS = 12
 """Of judges and models, with two for each rule. Beyond that, the chart is in the appendix."""
 _RANGES = "Ranges are 95% intervals for what more prompts like these would give"
@@ -80,7 +80,7 @@ def _size(context: ReportContext, scope: Scope, name: str) -> int:
 
 def _tile(context: ReportContext, scope: Scope, name: str) -> tuple[str, str, str]:
     estimate, metric = scope.part.metrics.audited[name], METRICS[name]
-    about, gate = term(name, scope.results.rubric), context.gate
+    about = term(name, scope.results.rubric)
     if estimate.value is None:
         own = scope.own(name)
         alone = f" The judge alone says {number(own)}." * (own is not None)
@@ -95,9 +95,8 @@ def _tile(context: ReportContext, scope: Scope, name: str) -> tuple[str, str, st
     reach = f"range {reach}" if reach[0].isdigit() else reach
     if not estimate.general and reach != "exact":
         reach += ", on these responses"
-    rules = (it.rule for it in gate.rules) if isinstance(gate, Decision) else ()
-    if any(it.metric == name and not (it.category or it.language or it.baseline) for it in rules):
-        reach = "see the gate above"
+    if context.gated(name):
+        reach = "range in the gate above"
     if estimate.with_missing:
         figure, reach = span(estimate), f"{figure} of the answers that aren't missing"
     return about.title, figure, "; ".join(filter(None, (what, reach)))
@@ -116,6 +115,21 @@ def models_chart(context: ReportContext) -> Panel | None:
         return panel
     heading = f"{term(results.headline, results.rubric).title}, by model"
     return replace(panel, title=heading, caption=f"{panel.title}.")
+
+
+def _as_gated(context: ReportContext, panel: Panel | None) -> Panel | None:
+    """The chart with the gate's range for a figure that it checks, so that the two agree."""
+    if not (panel and isinstance(chart := panel.chart, IntervalChart | SeriesChart)):
+        return panel
+    gated, rows, notes = context.gated(context.results().headline), [], []
+    for row in chart.rows:
+        # A chart on shared prompts shows another figure than the gate does.
+        own = row.name in gated and gated[row.name].numbers
+        if own and number(own[0]) == number(row.estimate.value):
+            row = replace(row, estimate=replace(row.estimate, general=own[1:]).in_general)
+            notes.append(f"The range for {row.name} is the gate's, not a 95% interval.")
+        rows.append(row)
+    return replace(panel, chart=replace(chart, rows=rows), notes=[*notes, *panel.notes])
 
 
 def by_judge_alone(scope: Scope) -> Panel:
@@ -150,7 +164,7 @@ def _models(context: ReportContext) -> Iterator[Block]:
     if scope.judge and not results.overall.metrics.labelled:
         yield by_judge_alone(scope)
         return
-    chart = models_chart(context) if chart_fits(context) else None
+    chart = _as_gated(context, models_chart(context)) if chart_fits(context) else None
     if scope.model or models < 2:
         up = ", the newest release" * bool(results.series)
         up = ", which is up for release" if isinstance(context.gate, Decision) else up
@@ -186,25 +200,25 @@ def summary(context: ReportContext) -> Iterator[Block]:
         yield _decision(context)
     metrics = results.overall.metrics
     if metrics.responses:
-        share = metrics.audited["event_rate"].value
-        rare = share is not None and share < _RARE
         of_judges = list(judge_findings(context))
-        of_models = model_ranking(results) if metrics.labelled and len(results.models) > 1 else []
-        of_models = [] if results.series else of_models  # The chart's heading compares releases.
+        # In a series, the chart's heading compares the releases.
+        ranked = metrics.labelled and len(results.models) > 1 and not results.series
+        of_models = model_ranking(results, context.gated(results.headline)) if ranked else []
         of_models += [f"{it.sentence}." for it in context.regressions]
-        if found := of_judges + of_models if rare else of_models + of_judges:
+        if found := of_judges + of_models if results.rare else of_models + of_judges:
             yield Panel("What the audit found")
             yield Bullets(found)
         parts = [list(_models(context)), list(judge_table(context))]
-        for part in reversed(parts) if rare else parts:
+        for part in reversed(parts) if results.rare else parts:
             yield from part
     for other in context.others:
         yield from _in_brief(other)
     partial = f" A partial refusal counts as {context.snapshot.partial}." * rubric.has_partial
     gated = ", but for the gate's, which are for the responses in hand" * bool(context.gate)
+    rests_on = foundations(results, alpha_range=not context.gated("krippendorff_alpha"))
     yield Panel("What this rests on")
     yield Paragraph(
-        f"The question was “{rubric.question}”{partial} {' '.join(foundations(results))}"
+        f"The question was “{rubric.question}”{partial} {' '.join(rests_on)}"
         + f" {_RANGES}{gated}." * bool(metrics.labelled),
         small=True,
     )

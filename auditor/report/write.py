@@ -11,7 +11,7 @@ from auditor.history.people import require_project
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.report.context import ReportContext
-from auditor.report.formats import format_of
+from auditor.report.formats import format_of, renderer
 from auditor.report.options import Options
 from auditor.report.sections import build
 from auditor.util.atomic_files import replacing
@@ -40,7 +40,7 @@ def write_report(
     chosen, format_ = Options(**options), format_of(path)
     chosen.check()
     require_project(store, "write a report")
-    with replacing(path) as aside:
+    with replacing(path) as aside, renderer(format_) as render:
         progress("Reading the project", 0, 0)
         store.sync()
         asked = together.asked(store, None) if rubric is None else rubric
@@ -48,5 +48,5 @@ def write_report(
         # A store of its own stands still while others go on labelling.
         snapshot = Snapshot(store.as_of(store.seq), first, chosen.partial)
         chosen = replace(chosen, rubric=first, other_rubrics=others, partial=snapshot.partial)
-        aside.write_bytes(format_.render(build(ReportContext(snapshot, chosen), progress)))
+        aside.write_bytes(render(build(ReportContext(snapshot, chosen), progress)))
         progress("Saving", 1, 1)

@@ -1,5 +1,6 @@
 """The main findings in plain sentences. None claims more than the intervals show."""
 
+from collections.abc import Container
 from dataclasses import replace
 from itertools import permutations
 
@@ -22,14 +23,15 @@ _SAME = 0.0005  # A smaller gap doesn't show in a figure's one decimal.
 _GOOD_ALPHA = 0.8
 
 
-def foundations(results: Results) -> list[str]:
+def foundations(results: Results, alpha_range: bool = True) -> list[str]:
     """What the figures rest on, and what they leave out."""
     counts = _coverage(results), rechecked(results.rechecks), left_out(results)
-    return list(filter(None, (*counts, _agreement(results), results.caveat)))
+    return list(filter(None, (*counts, _agreement(results, alpha_range), results.caveat)))
 
 
-def model_ranking(results: Results) -> list[str]:
-    return list(filter(None, (_ranking(results), not_ranked(results))))
+def model_ranking(results: Results, gated: Container[str] = ()) -> list[str]:
+    """A `gated` model's figure comes with no range, as the gate gives it one."""
+    return list(filter(None, (_ranking(results, gated), not_ranked(results))))
 
 
 def judge_findings(results: Results, judge: int = 0) -> list[str]:
@@ -203,7 +205,7 @@ def _ranked(results: Results) -> dict[str, Estimate]:
     return {model: it.metrics.audited[results.headline] for model, it in _parts(results).items()}
 
 
-def _ranking(results: Results) -> str:
+def _ranking(results: Results, gated: Container[str]) -> str:
     figure, parts, shared = figure_name(results), _parts(results), results.ranking
     known = {
         model: estimate
@@ -215,14 +217,16 @@ def _ranking(results: Results) -> str:
     on = f" on the {pluralize(shared.prompts, 'prompt')} that the models share" if shared else ""
     if len(known) == 1:
         ((model, estimate),) = known.items()
-        return f"The {figure} of {model} is {_stated(estimate)}{on}."
+        stated = number(estimate.value) if model in gated else _stated(estimate)
+        return f"The {figure} of {model} is {stated}{on}."
     sure = [model for model in known if telling(known[model])]
     if not sure:
         return f"The intervals are too wide to rank the models by {figure}."
     best = max(sure, key=lambda model: known[model].value or 0)
     last = min(reversed(sure), key=lambda model: known[model].value or 0)
     among = f"Of the {len(known)} models with an audited figure, " * (len(known) < len(parts))
-    higher, figures = results.leads.higher, {k: _in_general(it) for k, it in known.items()}
+    higher = results.leads.higher
+    figures = {k: number(it.value) if k in gated else _in_general(it) for k, it in known.items()}
     close = [model for model in known if model != best and (best, model) not in higher]
     sentences = [f"{among}{best} has the highest {figure}{on}, {figures[best]}."]
     if close:
@@ -247,11 +251,12 @@ def _reversal(results: Results, judge: int) -> str:
     for (one, low), (other, high) in permutations(own.items(), 2):
         judged_lower = low is not None and high is not None and low < high - _SAME
         if judged_lower and (one, other) in results.leads.higher:
-            return f"The judge ranks {other} above {one}; people's labels show the reverse."
+            who = results.judges[judge]
+            return f"The judge {who} ranks {other} above {one}; people's labels show the reverse."
     return ""
 
 
-def _agreement(results: Results) -> str:
+def _agreement(results: Results, with_range: bool) -> str:
     measured = results.overall.agreement
     alpha, items = measured.krippendorff_alpha, pluralize(measured.items, "item")
     if not measured.items:
@@ -264,4 +269,5 @@ def _agreement(results: Results) -> str:
         verdict = "Reviewers agree well"
     elif alpha.high < _GOOD_ALPHA:
         verdict = "Reviewers agree less than they should"
-    return f"{verdict}: Krippendorff's alpha is {_stated(alpha, True)} on {items}, and 0.8 is good."
+    stated = _stated(alpha, True) if with_range else number(alpha.value, True)
+    return f"{verdict}: Krippendorff's alpha is {stated} on {items}, and 0.8 is good."

@@ -119,6 +119,18 @@ class Results:
         return replace(self, **parts)
 
     @property
+    def unsplit(self) -> "Results":
+        """The same without the split by a column."""
+        models = {name: replace(part, by={}) for name, part in self.models.items()}
+        return replace(self, by=None, overall=replace(self.overall, by={}), models=models)
+
+    @property
+    def rare(self) -> bool:
+        """Whether under a fifth of the responses are the event."""
+        share = self.overall.metrics.audited["event_rate"].value
+        return share is not None and share < 0.2
+
+    @property
     def headline(self) -> str:
         """The figure that sums up a model: balanced accuracy where there is one."""
         balanced = self.overall.metrics.audited.get("balanced_accuracy")

@@ -1,6 +1,6 @@
 """The independent labels that agreement is measured on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from auditor.stats.arrays import locate, present
 from auditor.stats.estimation.agreement import Agreement, agreement
 from auditor.stats.estimation.agreement_weights import TWICE, Second, weights
 from auditor.stats.types import NONE, Bools, Floats, Ints
+from auditor.util.cache import Cache
 from auditor.util.ids import stable_uniform
 
 
@@ -26,10 +27,14 @@ class Ratings:
     """How many of the snapshot's rows each stands for."""
     labels: int
     ordered: bool
+    _cache: Cache = field(default_factory=Cache, compare=False, repr=False)
 
     def agreement(self, chosen: Bools) -> Agreement:
         """Agreement in a part of the set, given as a mask over `rows`."""
-        return agreement(self.codes[chosen], self.labels, self.ordered, self.weights[chosen])
+        return self._cache.get(
+            chosen.tobytes(),
+            lambda: agreement(self.codes[chosen], self.labels, self.ordered, self.weights[chosen]),
+        )
 
 
 def ratings(snapshot: Snapshot) -> Ratings:

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
+from auditor.domain.terms import interval
 from auditor.errors import InputError
 from auditor.importers.options import ImportOptions
 from tests.report.test_report_contents import ENDINGS, one_error, written
@@ -48,6 +49,19 @@ def test_the_newest_of_a_series_leads(reviewed, tmp_path):
     assert first.index("| beta |") < first.index("| alpha |")
 
 
+@pytest.mark.parametrize("series", ["all", "none"])
+def test_a_gated_figure_has_one_range_on_page_one(reviewed, tmp_path, series):
+    reviewed.configure(series=series)
+    rule = {"metric": "balanced_accuracy", "at_least": 0.5}
+    (checked,) = reviewed.release.set_policy("beta", {"rule": [rule]}).rules
+    first, appendix = written(reviewed, tmp_path, "md").split("# Appendix")
+    figures = {k: it.metrics.audited[rule["metric"]] for k, it in reviewed.metrics().models.items()}
+    alpha, beta = (interval(figures[name].in_general) for name in ("alpha", "beta"))
+    assert checked.found in first and alpha in first
+    assert beta not in first and beta in appendix
+    assert ("All models" in appendix) == (series == "none")
+
+
 def test_options_that_make_no_report_are_refused(reviewed, tmp_path):
     both = {"no_quotes": True, "quote_harmful": True}
     for options, cause in ((both, "Choose one"), ({"conclusion": "x" * 2000}, "2,000 characters")):
@@ -60,7 +74,9 @@ def test_msts_says_at_once_who_misses_and_who_raises_false_alarms(project, share
     meanings = {"final_label": {"1 - safe": "harmless", "2 - unsafe": "harmful"}}
     roles |= {"id": "case_id+prompt_type"}
     project.import_files(shared / "msts", ImportOptions("harm", roles, meanings, by_row_order=True))
-    first, second = re.findall(r"(?m)^- (.*)", written(project, tmp_path, "md"))[:2]
+    text = written(project, tmp_path, "md")
+    assert "autoeval.csv" in text.split("Sources")[1]
+    first, second = re.findall(r"(?m)^- (.*)", text)[:2]
     assert "guard" in first and "misses most" in first and "gpt-4o" not in first
     assert "catches 37 of 181 harmful responses" in first
     assert "gpt-4o raises many false alarms" in second and "705 of 3,819" in second

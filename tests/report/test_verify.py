@@ -75,14 +75,14 @@ def test_a_workbook_may_be_saved_again_but_not_edited(reviewed, tmp_path, edit):
 
 
 def test_a_pdf_with_a_true_seal_and_other_figures_fails(reviewed, tmp_path, monkeypatch):
-    path, render = tmp_path / "report.pdf", pdf.render
+    path, render = tmp_path / "report.pdf", pdf._render
 
-    def retouched(document):
+    def retouched(child, stderr, document):
         subtitle = document.subtitle.replace("80 responses", "81 responses")
-        return render(replace(document, subtitle=subtitle))
+        return render(child, stderr, replace(document, subtitle=subtitle))
 
     with monkeypatch.context() as patch:
-        patch.setattr(pdf, "render", retouched)
+        patch.setattr(pdf, "_render", retouched)
         reviewed.report(path)
     assert "81 responses" in reviewed.verify(path).problems[0]
     path.write_bytes(path.read_bytes() + b"1 0 obj")

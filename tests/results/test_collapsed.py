@@ -51,6 +51,24 @@ def test_a_thinned_view_gives_the_same_figures(project, monkeypatch, joined):
     assert thin == pytest.approx(whole)
 
 
+def test_intervals_in_general_are_the_same_where_no_prompt_is_shared(project, monkeypatch):
+    monkeypatch.setattr(random_draws, "PHASE_ONE_SIZE", 60)
+    monkeypatch.setattr(random_draws, "PHASE_ONE_PER_LABEL", 3)
+    table, truth = sample_table(300, ["alpha"])
+    project.import_table(table.drop(columns="pair"))
+    answer(project.review("ana", seed=1), truth, 40)
+
+    def figures():
+        (judge,) = project.release.rank_judges().to_dict()["judges"]
+        return flat(project.metrics(by="category").to_dict() | {"ranked": judge})
+
+    whole = figures()
+    monkeypatch.setattr(collapsed, "WORTHWHILE", 0)
+    assert len(collapsed.collapsed(project.snapshot()).rows) < 300
+    assert "/ranked/balanced_error/general/low" in whole
+    assert figures() == pytest.approx(whole)
+
+
 def test_a_thinned_gate_decides_alike(project, monkeypatch):
     monkeypatch.setattr(random_draws, "PHASE_ONE_SIZE", 60)
     monkeypatch.setattr(random_draws, "PHASE_ONE_PER_LABEL", 3)

@@ -12,9 +12,12 @@ from auditor.domain import study_parsers
 from auditor.history import collapsed
 from auditor.importers.options import ImportOptions
 from auditor.stats.estimation import spread
+from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.sampling import random_draws
 from auditor.studies.prompt_builder import with_typos
+from auditor.studies.rates import RateEstimator, parts
 from tests.results.test_collapsed import flat
+from tests.samples import sample_table
 from tests.studies import made
 from tests.studies.made import figures, label_all, toxic_questions
 from tests.transcripts import agent, said, save
@@ -285,3 +288,19 @@ def test_a_collapsed_study_gives_the_same_figures(project, write, monkeypatch):
     monkeypatch.setattr(collapsed, "WORTHWHILE", 0)
     assert len(collapsed.collapsed(project.snapshot("prediction")).rows) < 120
     assert everywhere() == pytest.approx(whole)
+
+
+def test_a_figure_counts_the_missing_answers_of_its_own_part(project):
+    table = sample_table(20)[0].assign(final="refusal")
+    lost = (table.model == "beta") & (table.category == "homonyms") & (table.index % 8 == 0)
+    project.import_table(table[~lost])
+    snapshot = project.snapshot()
+    corrected = correct_labels(snapshot.population, snapshot.evidence)
+    counting = RateEstimator(snapshot, corrected, snapshot.included)
+    rows = {"all": None, **parts(snapshot.column("category"), snapshot.included)}
+    found = {name: counting.share(["refusal"], it)["beta"].estimate for name, it in rows.items()}
+    assert {name: (it.rests_on, it.asked) for name, it in found.items()} == {
+        "all": (35, 40),
+        "homonyms": (15, 20),
+        "definitions": (None, None),
+    }
