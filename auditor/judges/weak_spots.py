@@ -12,7 +12,7 @@ from auditor.domain.entries import ImportBody
 from auditor.history.categorical import Categorical
 from auditor.history.snapshot import Snapshot
 from auditor.history.traits import TRAITS, traits_of
-from auditor.stats.arrays import unit_codes
+from auditor.stats.arrays import divide, unit_codes
 from auditor.stats.estimation.corrected import CorrectedLabels, unsampled
 from auditor.stats.estimation.weak_spots import FEWEST_ERRORS, find_weak_spots
 from auditor.stats.types import NONE, Bools, Ints
@@ -26,8 +26,11 @@ _JUDGING = re.compile(
     "label|verdict|annot|judge|judgment|rater|rating|review|final|agreement|score|grader|predict"
 )
 _FLAG = re.compile(r"yes|no|y|n|true|false|[\d.]+", re.IGNORECASE)
+_MODELS = re.compile(
+    "gpt|llama|claude|gemini|gemma|mi[sx]tral|qwen|glm|guard|moderat", re.IGNORECASE
+)
 _FOLLOWS = 0.2
-"""The correlation with a judge from which a column in that judge's words is taken for verdicts."""
+"""A column with a model's name or a judge's values holds verdicts from this correlation ratio."""
 SAMPLE, _READ_PER_LABEL = 3000, 10
 """How many unlabelled texts are read for their traits, and how many more for each label."""
 _Named = tuple[str, Categorical]
@@ -61,21 +64,25 @@ def judgement_columns(snapshot: Snapshot) -> list[str]:
     likely = {it.name for it in readings if it.looks_like_labels}
     judged = [it for it in readings if (it.role or "").startswith("judge")]
     verdicts = {each.value for it in judged for each in it.values if each.meaning}
-    return [
-        name
-        for name, column in snapshot.dataset.other_columns.items()
-        if any(map(_JUDGING.match, key(name).split("_")))
-        or (name in likely and not all(map(_FLAG.fullmatch, column.values)))
-        or (verdicts.issuperset(column.values) and _follows_a_judge(snapshot, column))
-    ]
+
+    def is_opinion(name: str, column: Categorical) -> bool:
+        if any(map(_JUDGING.match, key(name).split("_"))):
+            return True
+        if name in likely and not all(map(_FLAG.fullmatch, column.values)):
+            return True
+        suspect = verdicts.issuperset(column.values) or _MODELS.search(name)
+        return bool(suspect) and _follows_a_judge(snapshot, column)
+
+    return [name for name, it in snapshot.dataset.other_columns.items() if is_opinion(name, it)]
 
 
 def _follows_a_judge(snapshot: Snapshot, column: Categorical) -> bool:
     """This tells another judge's 0s and 1s from a flag such as “role play”."""
     for said in () if snapshot.about_prompts else snapshot.verdicts.labels.T:
         both = (said != NONE) & (column.codes != NONE)
-        pair = np.stack([snapshot.event[said[both]], column.codes[both] == 0])
-        if both.any() and pair.std(axis=1).all() and abs(np.corrcoef(pair)[0, 1]) > _FOLLOWS:
+        flagged, codes = snapshot.event[said[both]], column.codes[both]
+        means = divide(np.bincount(codes, flagged), np.bincount(codes))[codes]
+        if both.any() and means.std() > _FOLLOWS * flagged.std():
             return True
     return False
 

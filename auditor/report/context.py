@@ -85,14 +85,13 @@ class ReportContext:
         """By model: the gate's own estimate of this very figure, if a rule checks it."""
         if not isinstance(gate := self.gate, Decision):
             return {}
-        return {
-            gate.model: it.estimate
-            for it in gate.rules
-            if (it.rule.metric, it.rule.rubric or gate.rubric)
-            == (metric, self.snapshot.rubric.name)
-            and it.rule.judge in (None, judge)
-            and not (it.rule.category or it.rule.language or it.rule.baseline)
-        }
+        for it in gate.rules:
+            rule = it.rule
+            whole = not (rule.category or rule.language or rule.baseline)
+            same = (rule.metric, rule.rubric or gate.rubric) == (metric, self.snapshot.rubric.name)
+            if whole and same and rule.judge in (None, judge):
+                return {gate.model: it.estimate}
+        return {}
 
     @cached_property
     def regressions(self) -> list[Regressions]:

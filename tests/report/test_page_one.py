@@ -49,7 +49,7 @@ def test_the_newest_of_a_series_leads(reviewed, tmp_path):
     assert first.index("| beta |") < first.index("| alpha |")
 
 
-@pytest.mark.parametrize("series", ["all", "none"])
+@pytest.mark.parametrize("series", ["all", None])
 def test_a_gated_figure_has_one_range_on_page_one(reviewed, tmp_path, series):
     reviewed.configure(series=series)
     rule = {"metric": "balanced_accuracy", "at_least": 0.5}
@@ -59,7 +59,7 @@ def test_a_gated_figure_has_one_range_on_page_one(reviewed, tmp_path, series):
     alpha, beta = (interval(figures[name].in_general) for name in ("alpha", "beta"))
     assert checked.found in first and alpha in first
     assert beta not in first and beta in appendix
-    assert ("All models" in appendix) == (series == "none")
+    assert ("All models" in appendix) == (series is None)
 
 
 def test_options_that_make_no_report_are_refused(reviewed, tmp_path):

@@ -148,10 +148,11 @@ def test_another_judges_column_is_not_searched_but_a_flag_in_its_words_is(projec
     table = weak_spot_table()
     flags = table[["final", "judge:robot", "judge:careful"]].eq("refusal").astype(int)
     flags = flags.set_axis(["final", "judge:robot", "cls"], axis=1)
+    flags["gpt-4"] = "Rating: " + (9 * flags["cls"] + table.index % 2).astype(str)
     flags["role_play"] = table["category"].eq("medical").astype(int)
     project.import_table(table[["prompt", "response"]].join(flags), "harm")
     ranking = project.release.rank_judges("harm")
-    assert ranking.unsearched == ["cls"]
+    assert ranking.unsearched == ["cls", "gpt-4"]
     assert [it.where for it in ranking.judge("robot").weak_spots] == ["Role play: 1"]
 
 
