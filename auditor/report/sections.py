@@ -65,7 +65,7 @@ def _regressions(context: ReportContext, listed: int = 15) -> Iterator[Block]:
                 ]
                 for flip in flips[:listed]
             ]
-            headers = ["Prompt", "Cohort", "Category", *HEADERS[3:]]
+            headers = ["Prompt", "Kind", "Category", *HEADERS[3:]]
             more = f"The first {listed}. The Release screen lists more." * (len(flips) > listed)
             if rows:
                 yield Panel(f"{change} than {it.baseline}", more, Grid.of(headers, rows, 6))
