@@ -1,6 +1,7 @@
 """A menu entry and file types for this user, on Linux, Windows and macOS."""
 
 import os
+import platform
 import plistlib
 import shlex
 import shutil
@@ -44,7 +45,9 @@ def _data() -> Path:
 def _files() -> dict[Path, bytes]:
     if sys.platform == "win32":
         menu = Path(os.environ["APPDATA"], "Microsoft", "Windows", "Start Menu", "Programs")
-        return {menu / "Auditor.cmd": f'@start "" {_windows_command()}\r\n'.encode("oem")}
+        # Code page 65001 is UTF-8. The console's own may lack the letters of a user's name.
+        script = f'@chcp 65001 >nul\r\n@start "" {_windows_command().replace("%", "%%")}\r\n'
+        return {menu / "Auditor.cmd": script.encode()}
     return _mac_files() if sys.platform == "darwin" else _linux_files()
 
 
@@ -82,6 +85,7 @@ def _mac_files() -> dict[Path, bytes]:
         "CFBundleExecutable": "auditor",
         "CFBundlePackageType": "APPL",
         "CFBundleDocumentTypes": [kind],
+        "LSArchitecturePriority": [platform.machine()],  # Or a script would run under Rosetta.
     }
     script = f"#!/bin/sh\nexec {shlex.join([sys.executable, *_ARGUMENTS])}\n"
     return {
@@ -91,7 +95,7 @@ def _mac_files() -> dict[Path, bytes]:
 
 
 def _windows_command() -> str:
-    return subprocess.list2cmdline([Path(sys.executable).with_name("pythonw.exe"), *_ARGUMENTS])
+    return f'"{Path(sys.executable).with_name("pythonw.exe")}" {" ".join(_ARGUMENTS)}'
 
 
 def _register(wanted: bool) -> None:
