@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 class Key(NamedTuple):
     name: str
-    """As its button shows it."""
+    """As its button shows it, except that macOS has ⌘ for Ctrl."""
     text: str
     """Its button's text."""
     help: str

@@ -16,7 +16,7 @@ from auditor.ui.transcript.verdicts import VerdictCard
 from auditor.ui.widgets.basics import Card, Line, Pill, Text, button, column, row, scrolling
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.item_cards import history_spans
-from auditor.ui.widgets.keys import NoteField
+from auditor.ui.widgets.keys import NoteField, hint
 from auditor.ui.widgets.label_buttons import LabelButtons
 from auditor.ui.widgets.text_view import TextView
 from auditor.util.words import title
@@ -39,7 +39,7 @@ class OpenedRow(QWidget):
         self.history.setMinimumHeight(theme.px(90))
         self.labels, self.status = LabelButtons(), Line("", "muted")
         self.note = NoteField(f"Add a note ({keymap.NOTE.name})", self._note_done)
-        self.ruling = QCheckBox(f"{keymap.AS_RULING.text} ({keymap.AS_RULING.name})")
+        self.ruling = QCheckBox(f"{keymap.AS_RULING.text} ({hint(keymap.AS_RULING.name)})")
         self.ruling.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.ruling.setToolTip("A ruling settles the item, whatever the reviewers said.")
         self._pair = button("Start a pair", self._start_pair, "link")

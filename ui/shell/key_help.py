@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import groupby, pairwise
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout
 
 from auditor.domain.keymap import KEYMAP, Key
@@ -13,6 +12,7 @@ from auditor.ui.shell.window import Window
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Text, column, row, scrolling
 from auditor.ui.widgets.dialog import Dialog
+from auditor.ui.widgets.keys import hint
 
 
 def _sections(parts: Iterable[tuple[str, Iterable[Key]]]) -> QVBoxLayout:
@@ -23,18 +23,15 @@ def _sections(parts: Iterable[tuple[str, Iterable[Key]]]) -> QVBoxLayout:
         caption.setContentsMargins(0, 8, 0, 0)
         grid.addWidget(caption, grid.rowCount(), 0, 1, 2)
         for line, (meaning, alike) in enumerate(groupby(keys, lambda k: k.help), grid.rowCount()):
-            grid.addWidget(Text(", ".join(key.name for key in alike), "strong"), line, 0)
+            grid.addWidget(Text(", ".join(hint(key.name) for key in alike), "strong"), line, 0)
             grid.addWidget(Text(meaning), line, 1)
     return column(grid, None)
 
 
 def show_keys(window: Window) -> None:
-    native = QKeySequence.SequenceFormat.NativeText
     anywhere = [Key("Ctrl+1, 2, 3…", "", "Go to a screen")]
     anywhere += [
-        Key(QKeySequence(command.key).toString(native), "", command.text.rstrip("…"))
-        for command in COMMANDS
-        if command.key
+        Key(command.key, "", command.text.rstrip("…")) for command in COMMANDS if command.key
     ]
     parts = [*KEYMAP.items(), ("Anywhere", anywhere)]
     starts = (0, 3, 7) if window.screen().availableSize().width() >= theme.px(1100) else (0, 5)

@@ -74,6 +74,12 @@ def typed(event: QKeyEvent) -> str:
     return "" if held(event) else key_name(event)
 
 
+def hint(name: str) -> str:
+    """A key's name as this system writes it. On macOS, what Qt calls Ctrl is ⌘."""
+    native = QKeySequence("Ctrl+A").toString(QKeySequence.SequenceFormat.NativeText)
+    return name.replace("Ctrl+", native.removesuffix("A"))
+
+
 class KeyButton(QAbstractButton):
     """Kinds: `plain`, `primary` and the borderless `quiet`."""
 
@@ -81,9 +87,9 @@ class KeyButton(QAbstractButton):
         self, key: str, text: str, action: Callable[[], object], kind: str = "plain"
     ) -> None:
         super().__init__()
-        self._key, self._kind, self._label = key, kind, ""
+        self._key, self._kind, self._label = hint(key), kind, ""
         self.say(text)
-        self.setAccessibleDescription(f"Key: {key}")
+        self.setAccessibleDescription(f"Key: {self._key}")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
