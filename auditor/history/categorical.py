@@ -59,7 +59,7 @@ class Categorical:
     def over(self, below: "Categorical") -> "Categorical":
         """This column, with its gaps filled from another."""
         merged = Categorical.of(self.values + below.values)
-        recoded = np.append(merged.codes[len(self.values) :], NONE)[below.codes]
+        recoded = np.append(merged.codes[len(self.values) :], [NONE])[below.codes]
         return Categorical(np.where(self.codes == NONE, recoded, self.codes), merged.values)
 
     def ranks(self) -> Ints:

@@ -148,14 +148,14 @@ class Dataset:
         """Before any correction by people."""
         self.category = Categorical.used(merged("category"), list(categories))
         self.language = Categorical.used(merged("language"), list(languages))
-        pairs, codes = np.unique(np.append(merged("pair", 0), 0), return_inverse=True)
+        pairs, codes = np.unique(np.append(merged("pair", 0), [0]), return_inverse=True)
         self.pair = Categorical.used(codes[:-1] - 1, list(map(str, pairs[1:].tolist())))
 
     def _precedence(self, entries: Ints) -> Ints:
         return in_precedence(np.isin(entries, self._edits))
 
     def _prompt_rows(self, ids: Ints) -> Ints:
-        rows: Ints = np.append(self._by_id, NONE)[_rows_among(self.prompt_ids[self._by_id], ids)]
+        rows: Ints = np.append(self._by_id, [NONE])[_rows_among(self.prompt_ids[self._by_id], ids)]
         return rows
 
     def _read_responses(self) -> None:

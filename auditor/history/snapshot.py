@@ -430,7 +430,7 @@ class Snapshot:
     def _models(self) -> Categorical:
         ids = np.fromiter(self.models, np.int64)
         rows = locate(np.sort(ids), self.model)
-        codes = np.append(np.argsort(ids), NONE)[rows]
+        codes = np.append(np.argsort(ids), [NONE])[rows]
         return Categorical(codes.astype(np.int32), list(self.models.values()))
 
 

@@ -38,7 +38,7 @@ class _Segment:
         self._ids = ids
         hashes, owners = grams(texts)
         self._hashes, starts = np.unique(hashes.astype(np.int64), return_index=True)
-        self._starts = np.append(starts, len(hashes))
+        self._starts = np.append(starts, [len(hashes)])
         self._owners = owners.astype(np.uint16)
         self._sizes = np.bincount(owners, minlength=len(ids))
 

@@ -31,8 +31,8 @@ class Gaps:
             groups = [np.zeros((3, 0), np.int64)]
             for model in snapshot.models:
                 calls = calls_of(snapshot, model)
-                prompt = np.append(calls.prompts, NONE)
-                count = np.append(calls.missing, calls.unidentified)
+                prompt = np.append(calls.prompts, [NONE])
+                count = np.append(calls.missing, [calls.unidentified])
                 groups.append(np.stack([np.full(len(count), model), prompt, count])[:, count > 0])
             return cls(*np.concatenate(groups, axis=1))
 

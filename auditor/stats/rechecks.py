@@ -161,7 +161,7 @@ def presumed(evidence: Evidence, ids: Ints) -> Evidence:
     """
     if not evidence.expected:
         return evidence
-    labels = np.append(evidence.labels, NONE)
+    labels = np.append(evidence.labels, [NONE])
     labels[locate(ids, evidence.expected)] = list(evidence.expected.values())
     return replace(evidence, labels=labels[:-1])
 

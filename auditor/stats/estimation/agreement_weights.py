@@ -74,7 +74,7 @@ def _reached(population: Population, evidence: Evidence, second: Ints) -> int:
     rounds = evidence.rounds
     number = np.repeat(np.arange(len(rounds)), [len(round_.draws) for round_ in rounds])
     rows = locate(population.ids, [id_ for round_ in rounds for id_ in round_.draws])
-    state = np.append(second, Second.UNLABELLED)[rows]
+    state = np.append(second, [Second.UNLABELLED])[rows]
     last = int(number[np.isin(state, (Second.GIVEN, Second.DECLARED_TWICE))].max(initial=NONE))
     behind = last != NONE and (state[number > last] == Second.WAITING).any()
     return last + 1 if behind else len(rounds)

@@ -118,7 +118,7 @@ def correct_labels(population: Population, evidence: Evidence) -> CorrectedLabel
     weight, nonresponse_weight, unknown_share = np.zeros((3, size + 1))
     variance_factor, phase_one_factor = np.zeros((2, size + 1))
     settled, variance_weighted, predicted, stratum_mean = np.zeros((4, size + 1, width))
-    labels, cohorts = np.append(evidence.labels, NONE), np.append(population.cohort, NONE)
+    labels, cohorts = np.append(evidence.labels, [NONE]), np.append(population.cohort, [NONE])
     drawn, residuals = [np.zeros(0, np.int64)], [np.zeros((0, width))]
     for frame_fit, rounds in sorted(by_frame.items()):
         frame = read_frame(evidence.fits, frame_fit)

@@ -91,7 +91,7 @@ def _yes_or_no(factor: Factor) -> CorrectedLabels:
     place = np.full(len(corrected.labels), NONE)
     place[rows] = np.arange(len(rows))
     inside = place[corrected.drawn] != NONE
-    labels = np.append(factor.wanted.astype(np.int8), NONE)[corrected.labels]
+    labels = np.append(factor.wanted.astype(np.int8), [NONE])[corrected.labels]
     for among, tied in corrected.ties.items():
         if len(answers := np.unique(factor.wanted[list(among)])) == 1:
             labels[tied] = answers[0]  # However the tie ends, the answer here is the same.
