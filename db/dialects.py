@@ -143,8 +143,8 @@ def server_engine(location: str) -> Engine:
         )
     except ImportError:
         raise StoreError(
-            "PostgreSQL support isn't installed. In Auditor's environment, run: "
-            'pip install "psycopg[binary]"'
+            "PostgreSQL support isn't installed. In Auditor's checkout, run: "
+            'pip install ".[postgres]"'
         ) from None
     event.listen(engine, "connect", lambda connection, _: connection.execute(_SESSION).close())
     event.listen(engine, "checkout", _replace_if_closed)

@@ -1,13 +1,13 @@
 """scripts/start on a pretend machine: every program that would change anything is a stand-in."""
 
 import os
-import pty
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+pty = pytest.importorskip("pty", reason="the scripts are for Linux and macOS")
 ROOT = Path(__file__).resolve().parents[1]
 TOOLS = ("awk", "cat", "cmp", "cp", "dirname", "env", "grep", "mkdir", "rm")
 PYTHON = """

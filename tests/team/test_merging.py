@@ -175,3 +175,9 @@ def test_copies_whose_rubrics_conflict_are_refused(project, tmp_path):
         copy.add_rubric(rubric("warm", "cold"))
     with pytest.raises(AuditorError, match="tone rubric differs"):
         project.merge(tmp_path / "copy.audit")
+
+
+def test_the_command_expands_wildcards(project, location, send, work, auditor, tmp_path):
+    labelled = {item.subject for name in ("ana", "ben") for item in work(send(name, 4))}
+    assert auditor("merge", location, tmp_path / "*.packet").status == 0
+    assert project.metrics().to_dict()["overall"]["labelled"] == len(labelled) > 4
