@@ -33,6 +33,7 @@ from auditor.util.wildcards import expand
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from auditor.history.purging import Purge
     from auditor.importers.preview import Preview
     from auditor.importers.summary import ImportSummary
     from auditor.judges.local.api import Classifiers
@@ -66,6 +67,9 @@ class Project:
     """
 
     def __init__(self, store: LiveStore) -> None:
+        self._use(store)
+
+    def _use(self, store: LiveStore) -> None:
         self.store = store
         self.worker = Worker(store)
         self.info = ProjectInfo(store)
@@ -280,6 +284,32 @@ class Project:
             InputError: There is none of that number, or it is withdrawn already.
         """
         return changes.withdraw(self.store, number)
+
+    def preview_purge(self) -> "Purge":
+        """What `purge` would erase. Nothing is written."""
+        from auditor.history.purging import preview
+
+        return preview(self.store)
+
+    def purge(self, progress: Progress = silent, author: int | None = None) -> "Purge":
+        """Erase for good the text of all that was withdrawn, here and in the project's backups.
+
+        Queues and editors from before it are of no more use, and other programs that have the
+        project open must open it again.
+
+        Returns:
+            What was erased.
+
+        Raises:
+            StoreError: On PostgreSQL, this isn't the account that created the project.
+        """
+        from auditor.history.purging import purge
+
+        self.stop()
+        erased, old = purge(self.store, author, progress), self.store
+        self._use(LiveStore.open(old.opened_as))
+        old.close()
+        return erased
 
     def rename(self, kind: str, old: str, new: str) -> None:
         """Rename a `model`, a `judge` or a `reviewer`.

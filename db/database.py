@@ -212,6 +212,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A connection for reading. Keep each query short: on a file, readers hold up commits."""
+        self._follow_file()
         try:
             with self._engine.connect() as connection:
                 while self._predates_a_change(connection):
@@ -234,10 +235,11 @@ class Database:
                     raise
             self._stamp = _stamp(self.path)
 
-    def follow_file(self) -> None:
-        """Read from now on whatever file has this path, in case another has taken its place.
+    def _follow_file(self) -> None:
+        """Note whether someone else has changed the file, or put another in its place.
 
-        SQLite would go on with a file that was renamed away, or with pages that it has cached.
+        SQLite would go on with pages that it has cached, or with a file that has lost its name.
+        It would even take the new file's journal for that one's, and delete it in mid-write.
         """
         if (stamp := _stamp(self.path)) not in (None, self._stamp):
             self._stamp, self._changes = stamp, self._changes + 1

@@ -20,3 +20,8 @@ def remove(connection: Connection, id_: int) -> None:
 
 def by_author(connection: Connection, author: int) -> list[str]:
     return list(connection.scalars(select(drafts.c.body).where(drafts.c.author == author)))
+
+
+def every(connection: Connection) -> list[tuple[int, str]]:
+    """Each draft's id and body."""
+    return [(row.id, row.body) for row in connection.execute(select(drafts))]

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from auditor.db import dialects, reads, schema
+from auditor.db import dialects, erasing, reads, schema
 from auditor.db.database import Database
 from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, Entry
 from auditor.db.writer import Writer
@@ -22,11 +22,19 @@ _TEXTS = select(_texts.c.n, _texts.c.searchable, _texts.c.body).where(
 
 
 def transfer(
-    source: Database, entries: Sequence[Entry], target: Connection, progress: Progress
-) -> None:
-    """Append these entries of `source`, given in its order, within the target's transaction."""
+    source: Database,
+    entries: Sequence[Entry],
+    target: Connection,
+    progress: Progress,
+    purged: Set[int] = frozenset(),
+) -> bool:
+    """Append these entries of `source`, given in its order, within the target's transaction.
+
+    Text about the `purged` subjects is left out. True if there was any.
+    """
+    left_out = False
     if not entries:
-        return
+        return left_out
     last = target.scalar(select(func.max(schema.entries.c.seq))) or 0
     seqs = {entry.seq: last + step for step, entry in enumerate(entries, 1)}
     rows = [tuple(entry._replace(seq=seqs[entry.seq]).columns().values()) for entry in entries]
@@ -43,10 +51,13 @@ def transfer(
         query = select(*(table.c[name] for name in names)).order_by(table.c.n)
         with source.read() as connection:
             result = connection.execute(query.where(table.c.n.between(span["first"], span["last"])))
-            wanted = [[seqs[row[0]], *row[1:]] for row in result if row[0] in seqs]
+            found = [[seqs[row[0]], *row[1:]] for row in result if row[0] in seqs]
+        wanted = erasing.without(table, names, found, purged)
+        left_out |= wanted != found
         at = [index for index, name in enumerate(names) if name in schema.TEXT_COLUMNS]
         _carry_texts(source, target, wanted, at)
         dialects.insert_many(target, table, names, list(map(tuple, wanted)))
+    return left_out
 
 
 def _carry_texts(

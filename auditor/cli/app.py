@@ -77,6 +77,7 @@ JOBS: dict[str, list[Callable[..., None]]] = {
         files.export_command,
         manage.imports_command,
         manage.withdraw_command,
+        manage.purge_command,
         manage.rename_command,
         computer.backups_command,
         computer.restore_command,

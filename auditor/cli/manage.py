@@ -1,6 +1,7 @@
 """Commands that look after a project: its imports, names, settings and rubrics."""
 
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -34,6 +35,24 @@ def withdraw_command(
             say(undone(audit.store, gone))
         else:
             say(f"Withdrew import {number}: {gone.source}.")
+            say("Its text stays in the project and its backups until you run `auditor purge`.")
+
+
+def purge_command(
+    project: ProjectArgument,
+    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
+) -> None:
+    """Erase the text of all that was withdrawn, from the project and its backups."""
+    with opened(project) as audit:
+        plan = audit.preview_purge()
+        say(*plan.sentences())
+        if not plan.due:
+            return
+        if not (yes or (sys.stdin.isatty() and typer.confirm("Purge?"))):
+            raise InputError("Nothing was erased. To go ahead without being asked, add --yes.")
+        with progress_bar() as progress:
+            audit.purge(progress)
+    say("Purged.")
 
 
 def rename_command(

@@ -48,6 +48,7 @@ class Kind(StrEnum):
     RENAME = auto()
     PACKET = auto()
     MERGE = auto()
+    PURGE = auto()
 
 
 class Part(Enum):
@@ -429,6 +430,17 @@ class MergeBody(EntryBody, frozen=True):
     """What it took, in words."""
     brought: Sequence[Whole] = ()
     """The ids of the entries."""
+
+
+class PurgeBody(EntryBody, frozen=True):
+    """Records that text was erased. A copy that merges this in erases nothing by that."""
+
+    kind = Kind.PURGE
+    changes = Part.DATA
+    entries: Sequence[Whole] = ()
+    """The ids of those whose bodies or rows were changed."""
+    subjects: Sequence[Whole] = ()
+    """The prompts and responses that are gone."""
 
 
 BODIES: dict[str, type[EntryBody]] = {body.kind: body for body in EntryBody.__subclasses__()}

@@ -10,7 +10,7 @@ from typing import NoReturn, Self
 from auditor.db import edition, reads
 from auditor.db.database import Database
 from auditor.db.writer import Writer
-from auditor.domain.entries import read_body
+from auditor.domain.entries import PurgeBody, read_body
 from auditor.errors import BusyError, ReopenError, StoreError
 from auditor.history import backups, recovery
 from auditor.history.second_copy import SecondCopy, key_of
@@ -36,6 +36,7 @@ class LiveStore(Store):
         self._thread = threading.local()
         self._copying = threading.RLock()
         self._wrote = self._cannot_copy = False
+        self._purges = 0
         super().__init__(db, opened_as=opened_as)
 
     @classmethod
@@ -65,20 +66,28 @@ class LiveStore(Store):
 
     def sync(self) -> bool:
         """Also raises `ReopenError` if what this process has read no longer holds."""
-        if self.db.path:
+        if self.db.path and not getattr(self._thread, "writing", False):
             self._follow_file()
-        return super().sync()
+        changed = super().sync()
+        if not self.db.path and (purges := len(self.of_kind(PurgeBody))) != self._purges:
+            self._is_as_read()  # Only a purge outdates a server, so it is asked only then.
+            self._purges = purges
+        return changed
 
     @contextmanager
     def write(self) -> Iterator[Writer]:
         self._catch_up()
         self._thread.writing = True
         try:
-            with super().write() as writer:
+            with self.db.write() as connection:
+                if self.db.path and not self._is_as_read():  # Replaced while it waited its turn.
+                    self._give_up()
+                self.sync()
                 before = self.seq
-                yield writer
+                yield Writer(connection)
         finally:
             self._thread.writing = False
+        super().sync()
         if self.second_copy and self.seq > before:
             self._wrote = True
             self._copy_since(self.second_copy, before)
@@ -95,10 +104,9 @@ class LiveStore(Store):
 
     def _follow_file(self) -> None:
         """If an older copy has taken the file's place, make it again what was read here."""
-        self.db.follow_file()
         if self._is_as_read():
             return
-        if self.second_copy and not getattr(self._thread, "writing", False):
+        if self.second_copy:
             self._bring_back(self.second_copy)
         if not self._is_as_read():
             self._give_up()

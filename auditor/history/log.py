@@ -20,6 +20,7 @@ from auditor.domain.entries import (
     MergeBody,
     Part,
     PersonBody,
+    PurgeBody,
     RubricBody,
     SettingBody,
     SourceFile,
@@ -118,6 +119,11 @@ class History:
     def sources(self) -> list[SourceFile]:
         """What the imports that still count recorded of each of their files."""
         return [source for entry in self.of_kind(ImportBody) for source in entry.body.sources]
+
+    def purged_subjects(self) -> set[int]:
+        """The prompts and responses that were ever purged, even if they were imported again."""
+        purges = having(PurgeBody, list(self.stored.values()))
+        return {subject for purge in purges for subject in purge.body.subjects}
 
     def kind(self, entry: Entry) -> str:
         """An entry's kind or, for a retraction, that of the entry which it takes back."""

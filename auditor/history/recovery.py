@@ -3,6 +3,7 @@
 That one step serves a restored backup, and a file that was replaced by an older copy.
 """
 
+import secrets
 import shutil
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -58,6 +59,8 @@ class Recovered:
                 f"Import {listed(names)} again: that was too large for the second copy. Its "
                 "labels and draws then count again."
             )
+        if any(entry.kind == Kind.PURGE for entry in self.entries):
+            said.append("That copy is from before a purge, so run `auditor purge` again.")
         return said
 
 
@@ -137,18 +140,20 @@ def restore(backup: Backup) -> tuple[Path, list[str]]:
     target = free_name(
         original.with_stem(f"{original.stem} restored") if original.exists() else original
     )
+    aside = target.with_name(f".{secrets.token_hex(4)}{target.suffix}")
     try:
-        create_like(target, original)
+        create_like(aside, original)
+        said = _fill(aside, backup)
+        target = free_name(target)
+        aside.rename(target)
+    except StoreError as error:
+        raise StoreError(str(error).replace(aside.name, f"Backup {backup.number}")) from None
     except OSError as error:
         raise InputError(f"{target} can't be written: {error.strerror}.") from None
-    try:
-        return target, _fill(target, backup)
-    except BaseException as error:
+    finally:
         with suppress(OSError):
-            target.unlink()
-        if isinstance(error, OSError):
-            raise InputError(f"{target} can't be written: {error.strerror}.") from None
-        raise
+            aside.unlink()
+    return target, said
 
 
 def _fill(target: Path, backup: Backup) -> list[str]:

@@ -7,6 +7,7 @@ pointed at another, no longer gives its id.
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any, TypeVar
 
 from auditor.db import reads
@@ -126,12 +127,18 @@ def _prompts_hold(store: Store, progress: Progress) -> bool:
             by_name.add(textless_prompt_id(row.name))
     if store.of_kind(PacketBody) and not store.sources():
         return True  # A packet has only some of the prompts, and may withhold their texts.
-    blank = prompt_id("")
+    blank, purged = prompt_id(""), store.purged_subjects()
     for first, (row, ids) in sharing.items():
         if ids != {first}:
             (key,) = _keys(store, [row]) or [""]
-            right = {prompt_id(key, occurrence) for occurrence in range(len(ids))}
-            right.update(map(side_by_side_prompt_id, ids), by_name if first == blank else ())
+            right: set[int] = set()
+            for occurrence in count():  # Purged prompts leave gaps in the count.
+                id_ = prompt_id(key, occurrence)
+                if occurrence >= len(ids) and id_ not in ids and id_ not in purged:
+                    break
+                right.add(id_)
+            right.update(map(side_by_side_prompt_id, ids | right))
+            right.update(by_name if first == blank else ())
             if not ids <= right:
                 return False
     return True

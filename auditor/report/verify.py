@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from auditor.charts.shapes import showable
+from auditor.domain.entries import PurgeBody
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
@@ -27,6 +28,12 @@ LARGEST = 500_000_000
 _DAMAGE = (InputError, ValueError, LookupError, TypeError, AttributeError, zlib.error)
 """What rows that were edited by hand can raise as they are read."""
 _EDITED = "The report has been altered: its checksum is missing or doesn't match."
+_PURGED = [
+    "Text that the project held when the report was written has since been purged.",
+    "Checked: the project has every entry that the report was written from, and the report "
+    "matches its own checksum, which shows any edit unless that was forged too.",
+    "Not checked: its evidence, figures and wording. Write a new report for a full check.",
+]
 VERIFIED, PARTLY, FAILED = "verified", "partly_checked", "failed"
 
 
@@ -38,7 +45,7 @@ class Verification:
     later: int = 0
     """Entries that the project has gained since, which are no part of the report."""
     limits: list[str] = field(default_factory=list)
-    """What was and wasn't checked, if another version wrote the report."""
+    """What was and wasn't checked, if another version wrote the report or text was purged."""
 
     @property
     def status(self) -> str:
@@ -86,22 +93,37 @@ def verify(store: Store, path: Path, progress: Progress = silent) -> Verificatio
     store.sync()
     try:
         past = Store(store.db, lambda entry: key(entry) in seal.keys)
-        if problems := _lacking(past, seal):
-            return Verification(problems)
+    except _DAMAGE as error:
+        return _unworkable(error)
+    if problems := _lacking(past, seal):
+        return Verification(problems)
+    later = len(store.entries.keys() ^ past.entries.keys())
+    try:
         snapshot = Snapshot(past, seal.options.rubric, seal.options.partial)
         context = ReportContext(snapshot, seal.options)
-        if problems := _altered(past, context.seal, seal) or altered_texts(past, progress):
-            return Verification(problems)
-        later = len(store.entries.keys() ^ past.entries.keys())
-        if seal.version != context.seal.version:
-            if not shown.intact:
-                return Verification([_EDITED], later)
-            return Verification([], later, _limits(seal.version))
-        context.seal = seal
-        document = replace(build(context, progress), seal=seals[-1][0].decode())
+        problems = _altered(past, context.seal, seal) or altered_texts(past, progress)
+        if not problems and seal.version == context.seal.version:
+            context.seal = seal
+            document = replace(build(context, progress), seal=seals[-1][0].decode())
+            return Verification(_differences(shown, format_.read(format_.render(document))), later)
     except _DAMAGE as error:
-        return Verification([f"The report can't be worked out again from the project: {error}"])
-    return Verification(_differences(shown, format_.read(format_.render(document))), later)
+        problems = _unworkable(error).problems
+    if problems and not _purged_since(store, past):
+        return Verification(problems)
+    if not shown.intact:
+        return Verification([_EDITED], later)
+    return Verification([], later, _PURGED if problems else _limits(seal.version))
+
+
+def _unworkable(error: Exception) -> Verification:
+    return Verification([f"The report can't be worked out again from the project: {error}"])
+
+
+def _purged_since(store: Store, past: Store) -> bool:
+    """Whether a later purge changed any of the report's entries."""
+    then = {entry.id for entry in past.entries.values()}
+    later = (purge for purge in store.of_kind(PurgeBody) if purge.id not in then)
+    return any(not then.isdisjoint(purge.body.entries) for purge in later)
 
 
 def _foreign(path: Path, cause: object) -> Verification:

@@ -56,6 +56,8 @@ class Merged:
     """The packets with items that have no label: each one's `file`, `labels` and `items`."""
     left_out: list[dict[str, Any]] = field(default_factory=list)
     """The packets in which more was done than review: each one's `file` and `entries`."""
+    purged: bool = False
+    """Whether text about something that was purged here was left out."""
 
     def count(self, filtered: MergeFilter, taken: list[Arrival], rounds: set[int]) -> None:
         """`rounds` are those that the project has after the merge."""
@@ -115,6 +117,11 @@ class Merged:
             "brings only its reviewer's work on its items."
             for out in self.left_out
         ]
+        if self.purged:
+            said.append(
+                "Left out the notes, rationales, examples, responses and pairs that are about "
+                "something which was purged here."
+            )
         if self.without_draws:
             said.append(
                 f"{pluralize(self.without_draws, 'label')} came without the draws behind them. "
@@ -144,5 +151,5 @@ class Merged:
             return f"Took in {', '.join(parts)}."
         if self.entries:
             return "Took in no new labels or data."
-        has_all = not (self.unfinished or self.changes or self.left_out)
+        has_all = not (self.unfinished or self.changes or self.left_out or self.purged)
         return f"Nothing new{': the project already has all of it' * has_all}."

@@ -18,6 +18,7 @@ from auditor.history.changes import numbered
 from auditor.history.log import History, in_order
 from auditor.history.merges import brought
 from auditor.team.merge_filter import Arrival, Change, MergeFilter
+from auditor.team.merge_purged import PurgeFilter
 from auditor.team.merge_source import MergeSource
 from auditor.team.merge_summary import Merged
 from auditor.util.ids import stable_id
@@ -54,7 +55,8 @@ def merge(
     with _sources(store, paths, progress) as sources, store.write() as writer:
         _check_rubrics(store, sources, accept_changes)
         filtered = MergeFilter(store, sources)
-        held = set() if accept_changes else filtered.held
+        purged = PurgeFilter(store, list(filtered.new.values()))
+        held = purged.held | (set() if accept_changes else filtered.held)
         taken = [arrival for id_, arrival in filtered.new.items() if id_ not in held]
         derived = {
             entry.id: (entry, rows) for entry, rows in _derived(store, sources, filtered, held)
@@ -62,9 +64,12 @@ def merge(
 
         # What an undone merge brought is still stored, and counts again once it is listed.
         stored = {entry.id for entry in store.stored.values()}
+        left_out = bool(purged.held)
         for source in sources:
             new = [entry for entry, of in taken if of is source and entry.id not in stored]
-            transfer(source.history.db, new, writer.connection, progress)
+            clean = [purged.cleaned(entry, source) for entry in new]
+            lost = transfer(source.history.db, clean, writer.connection, progress, purged.gone)
+            left_out |= lost or clean != new
             stored.update(entry.id for entry in new)
         writer = Writer(writer.connection)
         for entry, rows in derived.values():
@@ -74,7 +79,7 @@ def merge(
         known = {entry.id for entry in store.entries.values()}
         added = {arrival.entry.id for arrival in taken} | (derived.keys() - known)
         merged = _summary(store, sources, filtered, taken, accept_changes)
-        merged.entries = len(added)
+        merged.entries, merged.purged = len(added), left_out
         if added:
             # It also lists what it shares with earlier merges, which then stays if they are undone.
             offered = {entry.id for source in sources for entry in source.work} | derived.keys()

@@ -124,6 +124,18 @@ def test_a_copy_that_differs_more_is_mended_and_opened_again(
         assert figures(from_backup) == figures(again)
 
 
+@posix
+def test_a_reader_of_the_replaced_file_leaves_the_new_ones_journal_alone(project, location, older):
+    replace(location, older, "renaming")
+    with Project.open(location) as new, new.store.write() as writer:
+        writer.texts(["x" * 100])
+        journal = location.with_name("test.audit-journal")
+        with journal.open("r+b") as file:  # As it is just before the commit.
+            file.write(bytes.fromhex("d9d505f920a163d7"))
+        project.store.texts([1])
+        assert journal.exists()
+
+
 def test_other_files_receive_nothing(project, truth, location, older, tmp_path):
     """A copy under another name, a later packet under the same name, or a packet in its place."""
     answer(project.review("ana"), truth, 3)

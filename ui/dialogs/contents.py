@@ -5,6 +5,7 @@ from textwrap import shorten
 from PySide6.QtWidgets import QWidget
 
 from auditor.history.changes import RENAMABLE, Import
+from auditor.ui.dialogs.purging import offer_purge
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Text, button, row
 from auditor.ui.widgets.dialog import Dialog, ask, confirm
@@ -22,10 +23,11 @@ class Contents(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         imports, names = Table("Imports", stretch=2), Table("Names", stretch=1)
         withdraw, rename = button("Withdraw…"), button("Rename…")
+        purge = button("Purge what was withdrawn…", lambda: offer_purge(self, session), "link")
         super().__init__(
             parent,
             "Imports and names",
-            row(Text("Imports and merges", "heading"), None, withdraw),
+            row(Text("Imports and merges", "heading"), None, purge, withdraw),
             imports,
             row(Text("Models, judges and reviewers", "heading"), None, rename),
             names,
@@ -83,7 +85,8 @@ class Contents(Dialog):
             return
         what = (
             f"What only {chosen.source} brought leaves every figure and screen. Labels that people "
-            "made on those responses are kept, and count again if you import them again."
+            "made on those responses are kept, and count again if you import them again. "
+            "Its text stays in the project and its backups until you purge it."
         )
         confirm(self, f"Withdraw import {chosen.number}?", what, "Withdraw", withdraw)
 

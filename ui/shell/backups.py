@@ -66,13 +66,13 @@ def _restore(window: Window, backup: backups.Backup) -> None:
 
 
 def reopen(window: Window, project: Project) -> None:
-    """Open again a project that was replaced or purged while it was open, and say so."""
+    """Open again a project that was replaced or purged while it was open."""
     name = project.info.name
-    said = project.take_notices() or [f"{name} was replaced or purged while it was open."]
 
     def opened(again: Project) -> None:
         window.show_project(again)
-        tell(window, f"{name} was opened again", quoted(" ".join(said + again.take_notices())))
+        if said := project.take_notices() + again.take_notices():
+            tell(window, f"{name} was opened again", quoted(" ".join(said)))
 
     window.show_project(None)
     run_long(window, f"Opening {name} again", lambda _: project.open_again(), opened)

@@ -12,6 +12,7 @@ from auditor.ui.dialogs import copying
 from auditor.ui.shell import opening
 from auditor.ui.shell import window as shell
 from auditor.util.preferences import Preferences
+from tests.samples import sample_table
 from tests.ui.driving import click, dialog, press, words
 
 posix = pytest.mark.skipif(os.name != "posix", reason="an open file can't be moved elsewhere")
@@ -141,3 +142,17 @@ def test_a_note_and_flag_on_an_unanswered_item_outlast_closing(window, location,
     qtbot.waitUntil(lambda: screen.item is not None)
     assert (screen.item.subject, screen.panes.note.text()) == (item.subject, "Ask about this")
     assert window.project.store.labels("refusal").label_state(item.subject).flagged
+
+
+def test_a_purge_says_what_will_go_and_the_review_goes_on(window, project, location, qtbot):
+    project.import_table(sample_table(models=["gamma"])[0])
+    project.withdraw(2)
+    window.run("show_contents")
+    click(dialog(), "Purge what")
+    assert "40 responses" in words(dialog())
+    click(dialog(), "Purge")
+    assert "The text is gone" in words(dialog())
+    dialog().accept()
+    qtbot.waitUntil(lambda: window.project not in (None, project))
+    press(window, "1")
+    assert labelled(window) == 4 and b"(gamma 1)" not in location.read_bytes()

@@ -1,0 +1,44 @@
+"""Purging what was withdrawn, after saying what will go."""
+
+from contextlib import suppress
+
+from PySide6.QtWidgets import QDialog
+
+from auditor.errors import ReopenError
+from auditor.history.purging import Purge
+from auditor.ui.progress import run_long
+from auditor.ui.session import Session
+from auditor.ui.widgets.basics import Text
+from auditor.ui.widgets.dialog import Dialog, tell
+from auditor.util.progress import Progress
+
+
+def offer_purge(parent: QDialog, session: Session) -> None:
+    window = parent.parentWidget()
+
+    def purge(progress: Progress) -> None:
+        with session.project.open_again() as project:
+            project.purge(progress, session.reviewer.id)
+        with suppress(ReopenError):  # The window then opens it again, with no text in memory.
+            session.project.sync()
+
+    def purged(_: None) -> None:
+        parent.accept()
+        tell(window, "Purged", "The text is gone from the project and its backups.")
+
+    def ask(plan: Purge) -> None:
+        if not plan.due:
+            tell(parent, "Nothing to purge", " ".join(plan.sentences()))
+            return
+        dialog = Dialog(
+            parent,
+            "Purge what was withdrawn?",
+            *(Text(sentence, wrap=True) for sentence in plan.sentences()),
+            action="Purge",
+            save=lambda: run_long(parent, "Purging", purge, purged),
+            width=560,
+        )
+        dialog.main_button.setDefault(False)  # So that a stray Enter erases nothing.
+        dialog.open()
+
+    run_long(parent, "Finding what was withdrawn", lambda _: session.project.preview_purge(), ask)
