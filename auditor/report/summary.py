@@ -175,7 +175,9 @@ def _models(context: ReportContext) -> Iterator[Block]:
     tiles = [_tile(context, scope, name) for name in names]
     yield Highlights(tiles) if len(tiles) > 1 else Paragraph("{}: {} ({}).".format(*tiles[0]))
     if any(scope.part.metrics.audited[name].provisional for name in names):
-        yield Paragraph(f"{PROVISIONAL} Provisional. {TERMS['provisional'].meaning}", small=True)
+        yield Paragraph(
+            f"{PROVISIONAL} May still change. {TERMS['provisional'].meaning}", small=True
+        )
     if chart:
         yield chart
 
