@@ -45,6 +45,8 @@ class Slicer:
     """Figures also get their intervals on more prompts like these, which doubles the work."""
     pairs = True
     """Slices get their pair accuracy."""
+    errors = True
+    """Slices get the judges' errors."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -89,10 +91,10 @@ class Slicer:
         harm = self.snapshot.harm()
         return (harm, correct_labels(harm.population, harm.evidence)) if harm else None
 
-    def in_hand(self, pairs: bool = True) -> "Slicer":
+    def in_hand(self, pairs: bool = True, errors: bool = True) -> "Slicer":
         """One whose figures have only their intervals on these responses."""
         other = copy(self)
-        other.general, other.pairs = False, pairs
+        other.general, other.pairs, other.errors = False, pairs, errors
         return other
 
     def per_prompt(self) -> "Slicer":
@@ -112,7 +114,7 @@ class Slicer:
 
     def _metrics(self, slices: Ints, count: int, sampled: list[Rates]) -> list[Metrics]:
         population, corrected = self.estimator.population, self.estimator.corrected
-        metrics = estimate_metrics(population, corrected, slices, count)
+        metrics = estimate_metrics(population, corrected, slices, count, errors=self.errors)
         if self.general:
             metrics = general_figures.of_metrics(population, self.units, slices, metrics)
         by_slice = zip(metrics, sampled, strict=True)
@@ -262,12 +264,14 @@ def _with_sampled_cohorts(metrics: Metrics, sampled: Rates) -> Metrics:
     return replace(metrics, audited=audited, cells=cells, judges=judges)
 
 
-def compute(snapshot: Snapshot, by: str | None = None, general: bool = True) -> Results:
+def compute(
+    snapshot: Snapshot, by: str | None = None, general: bool = True, errors: bool = True
+) -> Results:
     """The results overall and for each model, each also split by a column if one is named.
 
     Without `general` it takes half the time: only in a series do the models get `leads` and
     intervals on more prompts like these, and no other slice does. The column's slices then
-    have no pair accuracy either.
+    have no pair accuracy either, and the judges' errors only with `errors`.
     """
     column = snapshot.column(by) if by else None
     if by and normalize_name(by) == "cohort":
@@ -283,7 +287,8 @@ def compute(snapshot: Snapshot, by: str | None = None, general: bool = True) -> 
         snapshot, ("results", by), [*ranking_columns(snapshot), *([column.codes] if column else [])]
     )
     slicer, series = Slicer(snapshot), releases(snapshot)
-    rest, within = (slicer, slicer) if general else (slicer.in_hand(), slicer.in_hand(pairs=False))
+    rest = slicer if general else slicer.in_hand()
+    within = slicer if general else slicer.in_hand(pairs=False, errors=errors)
     slicer = slicer if series else rest
     by_model = slicer.split(models.codes, len(models.values), column, within)
     ahead = progress(snapshot, slicer.corrected)

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from auditor.history import collapsed
+from auditor.results.compute import compute
 from auditor.stats.sampling import random_draws
 from tests.samples import answer, sample_table
 
@@ -90,3 +91,16 @@ def test_a_thinned_gate_decides_alike(project, monkeypatch):
     whole = decided()
     monkeypatch.setattr(collapsed, "WORTHWHILE", 0)
     assert decided() == pytest.approx(whole)
+
+
+def test_slices_without_the_judges_errors_have_the_same_other_figures(project):
+    project.import_table(sample_table()[0])
+    brief, full = (
+        compute(project.snapshot(), "category", False, errors) for errors in (False, True)
+    )
+    assert brief.overall.metrics == full.overall.metrics
+    for value, part in brief.overall.by.items():
+        (judge, *_), whole = part.metrics.judges, full.overall.by[value].metrics
+        assert part.metrics.audited == whole.audited
+        assert (judge.own, judge.verdicts) == (whole.judges[0].own, whole.judges[0].verdicts)
+        assert whole.judges[0].errors and not judge.errors

@@ -39,7 +39,7 @@ class Analysis:
     """The project at one point in its history, with what has been worked out about it."""
 
     snapshot: Snapshot
-    _results: dict[tuple[str | None, bool], Results] = field(default_factory=dict)
+    _results: dict[tuple[str | None, bool, bool], Results] = field(default_factory=dict)
     _rankings: dict[tuple[str | None, str], JudgeRanking] = field(default_factory=dict)
 
     @cached_property
@@ -54,12 +54,14 @@ class Analysis:
     def has(self) -> Has:
         return in_snapshot(self.snapshot) | those({Has.SLICES: self.columns})
 
-    def results(self, by: str | None, general: bool) -> Results:
-        """The intervals on more prompts like these are slow, so they wait until they are wanted."""
-        general = general or (by, True) in self._results
-        if (by, general) not in self._results:
-            self._results[by, general] = compute(self.snapshot, by, general)
-        return self._results[by, general]
+    def results(self, by: str | None, general: bool, errors: bool = False) -> Results:
+        """The slow parts wait until they are wanted: the intervals on more prompts like these,
+        and the judges' `errors` on each value of the column."""
+        general = general or (by, True, True) in self._results
+        errors = errors or general or (by, False, True) in self._results
+        if (key := (by, general, errors)) not in self._results:
+            self._results[key] = compute(self.snapshot, *key)
+        return self._results[key]
 
     def ranking(self, model: str | None, judge: str) -> JudgeRanking:
         """With the weak spots of this judge alone."""
@@ -156,7 +158,7 @@ def _slices(request: PageRequest) -> Rows:
     if not request.by:
         return _stacked(Panel("Nothing to split by", "Import a category or language column."))
     try:
-        results = request.analysis.results(request.by, request.scope.general)
+        results = request.analysis.results(request.by, request.scope.general, errors=True)
     except InputError as error:
         return _stacked(Panel("Too many values", str(error)))
     scope = replace(request.scope, results=results)

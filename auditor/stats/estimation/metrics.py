@@ -81,21 +81,34 @@ class Formula:
 
 
 def estimate_metrics(
-    population: Population, corrected: CorrectedLabels, slices: Ints, count: int, z: float = Z95
+    population: Population,
+    corrected: CorrectedLabels,
+    slices: Ints,
+    count: int,
+    z: float = Z95,
+    errors: bool = True,
 ) -> list[Metrics]:
-    """The metrics of `count` slices; `slices` gives each subject's, or NONE."""
+    """The metrics of `count` slices; `slices` gives each subject's, or NONE.
+
+    Without `errors`, which are most of the work, the judges have only their own figures.
+    """
     width = len(population.event)
     step = max(1, _BATCH // (width**3 * (width + 1)))
     by_slice = []
     for first in range(0, count, step):
         size = min(step, count - first)
         batch = np.where((slices >= first) & (slices < first + size), slices - first, NONE)
-        by_slice += _batch(population, corrected, batch, size, z)
+        by_slice += _batch(population, corrected, batch, size, z, errors)
     return by_slice
 
 
 def _batch(
-    population: Population, corrected: CorrectedLabels, slices: Ints, count: int, z: float
+    population: Population,
+    corrected: CorrectedLabels,
+    slices: Ints,
+    count: int,
+    z: float,
+    errors: bool,
 ) -> list[Metrics]:
     width = len(population.event)
     cells = cohort_cells(population, corrected, slices, count)
@@ -106,6 +119,8 @@ def _batch(
         formulas[str(label)] = Formula(row, total[:, None, None], NO_RESPONSES)
     judges = [
         _judge(population, corrected, slices, count, judge, z)
+        if errors
+        else _unaudited(population, slices, count, judge)
         for judge in range(population.verdicts.shape[1])
     ]
     return [
@@ -243,6 +258,19 @@ def cohort_sizes(population: Population, slices: Ints, count: int) -> Floats:
     return sizes.reshape(count, COHORT_CODES).astype(float)
 
 
+def _unaudited(population: Population, slices: Ints, count: int, judge: int) -> list[JudgeMetrics]:
+    """What needs no human label."""
+    verdicts = population.verdicts[:, judge]
+    counts = count_labels(population, verdicts, slices, count)
+    silent = (slices != NONE) & (verdicts == NONE)
+    absent = np.bincount(slices[silent], frequency_weights_of(population)[silent], count)
+    f1 = F1(Estimate.missing("It wasn't asked for."), [])
+    return [
+        JudgeMetrics(round(counts[at].sum()), round(absent[at]), own, {}, [], f1, {})
+        for at, own in enumerate(plain_values(population, counts))
+    ]
+
+
 def _judge(
     population: Population,
     corrected: CorrectedLabels,
@@ -260,22 +288,18 @@ def _judge(
         for verdict in codes:
             cell = np.outer(unit[verdict], unit[human])
             formulas[f"{human} {verdict}"] = Formula(cell, given[:, None, None], NO_VERDICT)
-    verdicts = population.verdicts[:, judge]
-    own = plain_values(population, count_labels(population, verdicts, slices, count))
-    silent = (slices != NONE) & (verdicts == NONE)
-    absent = np.bincount(slices[silent], frequency_weights_of(population)[silent], count)
+    unaudited = _unaudited(population, slices, count, judge)
+    silent = (slices != NONE) & (population.verdicts[:, judge] == NONE)
     scores = f1_scores(cells, z)
     where_judged: list[dict[str, Estimate]] = [{}] * count
     if silent.any():
         judged = cohort_cells(population, corrected, np.where(silent, NONE, slices), count)
         where_judged = evaluate(judged, audited_formulas(population, judged.size), z)
     return [
-        JudgeMetrics(
-            verdicts=round(given[at]),
-            no_verdict=round(absent[at]),
-            own=own[at],
+        replace(
+            unaudited[at],
             f1=scores[at],
-            where_judged=where_judged[at] if absent[at] else {},
+            where_judged=where_judged[at] if unaudited[at].no_verdict else {},
             errors={name: by_name[name if given[at] else "error_rate"] for name in JUDGE_ERRORS},
             confusion=[[by_name[f"{human} {verdict}"] for verdict in codes] for human in codes],
         )

@@ -143,19 +143,17 @@ def twins(population: Population, slices: Ints) -> tuple[Ints, Ints]:
     rows = np.flatnonzero(
         (slices != NONE) & (population.pair != NONE) & (population.cohort != NONE)
     )
-    codes = _joined(slices[rows], population.group[rows], population.pair[rows])
+    models = np.unique(population.group[rows], return_inverse=True)[1]
+    codes = _joined(slices[rows], models, population.pair[rows])
     harmful = np.bincount(codes, population.cohort[rows] == HARMFUL)
-    complete = ((harmful > 0) & (harmful < np.bincount(codes)))[codes]
-    return rows[complete], _joined(codes[complete])
+    complete = (harmful > 0) & (harmful < np.bincount(codes))
+    return rows[complete[codes]], (np.cumsum(complete) - 1)[codes[complete[codes]]]
 
 
 def _joined(*columns: Ints) -> Ints:
-    """A dense code for each distinct combination."""
-    codes = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        values, own = np.unique(column, return_inverse=True)
-        codes = np.unique(codes * len(values) + own, return_inverse=True)[1]
-    return codes
+    """A dense code for each distinct combination of codes."""
+    sizes = [int(column.max(initial=0)) + 1 for column in columns]
+    return np.unique(np.ravel_multi_index(columns, sizes), return_inverse=True)[1]
 
 
 def twin_weights(population: Population, slices: Ints) -> tuple[Ints, Ints, Floats]:
