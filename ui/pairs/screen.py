@@ -33,7 +33,7 @@ class PairsScreen(Screen):
         self._pages = self.editor, self.listing, self.grid
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Pairs")
-        self.tabs.setStyleSheet("QTabWidget::pane { margin-top: 10px; }")
+        self.tabs.setProperty("role", "spaced")
         for page, name in zip(self._pages, ("&Write", "&All pairs", "&Coverage"), strict=True):
             self.tabs.addTab(page, name)
         self.tabs.currentChanged.connect(self._turned)

@@ -1,6 +1,6 @@
 """Two models or two judges side by side, and the thresholds on a judge's score."""
 
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtWidgets import QStackedLayout, QTabBar
 
@@ -44,19 +44,25 @@ class ComparePage(Page):
         self.a, self.b = (
             Choice(f"{which} {kind}", self.asked.emit, chip=True) for which in ("First", "Second")
         )
-        self.board, self.flips, self.empty = Board(), FlipsPane(session), Empty("Comparing…")
+        self.board, self.empty = Board(), Empty("Comparing…")
         self.parts, self._stack = QTabBar(expanding=False), QStackedLayout()
         self.parts.setAccessibleName("Parts of the comparison")
         self.parts.addTab("Figures")
         self.parts.addTab("")
         self.parts.currentChanged.connect(self._turn)
-        figures = scrolling(column(self.board, None), "Figures")
-        for widget in (figures, self.flips, self.empty):
+        self._figures = scrolling(column(self.board, None), "Figures")
+        for widget in (self._figures, self.empty):
             self._stack.addWidget(widget)
         self._top = holder(row(self.a, Text("against", "muted"), self.b, None, self.parts))
         self.setLayout(column(self._top, (self._stack, 1), gap=10))
         self._top.hide()
         self._turn()
+
+    @cached_property
+    def flips(self) -> FlipsPane:
+        """Made for the first comparison: its transcripts would hold up the screen's opening."""
+        self._stack.addWidget(pane := FlipsPane(self.session))
+        return pane
 
     def turn_to(self, flip: Flip) -> None:
         """Have the next refresh compare this flip's models, and open it."""
@@ -66,7 +72,8 @@ class ComparePage(Page):
             choice.choose(side.model)
 
     def _turn(self) -> None:
-        self._stack.setCurrentIndex(self.parts.currentIndex() if self.comparison else 2)
+        part = self.flips if self.parts.currentIndex() else self._figures
+        self._stack.setCurrentWidget(part if self.comparison else self.empty)
 
     def work(self) -> Work:
         chosen, kind, person = (
