@@ -9,7 +9,7 @@ import json
 from typing import NamedTuple, Self
 
 from auditor.domain.transcript import Image, Text, Transcript, Turn
-from auditor.util.json_text import json_text
+from auditor.util.json_text import json_text, json_value
 from auditor.util.words import storable
 
 
@@ -60,7 +60,7 @@ class Content(NamedTuple):
 
 
 def read_transcript(stored: str) -> Transcript:
-    return Transcript.from_messages(json.loads(stored))
+    return Transcript.from_messages(json_value(stored))
 
 
 def stored_task(text: str, transcript: str | None) -> Transcript:

@@ -81,6 +81,7 @@ class Placeholder:
 
 Part = Text | Reasoning | ToolCall | ToolResult | Image | Placeholder
 _PARTS: dict[str, type[Part]] = {kind.type: kind for kind in get_args(Part)}
+_ROLES = get_args(Role)
 _FIELDS = {kind: fields(kind) for kind in _PARTS.values()}
 
 
@@ -210,7 +211,7 @@ def _part_as_dict(part: Part) -> dict[str, Any]:
 
 
 def _turn_from_dict(message: Mapping[str, Any]) -> Turn:
-    if message["role"] not in get_args(Role):
+    if message["role"] not in _ROLES:
         raise KeyError(message["role"])
     side, name = message.get("side", ""), message.get("source_role", "")
     if side not in ("", "A", "B") or not isinstance(name, str):

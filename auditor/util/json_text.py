@@ -1,8 +1,9 @@
-"""Compact JSON, written quickly."""
+"""Compact JSON, written and read quickly."""
 
 import json
 from typing import Any
 
+import msgspec
 import orjson
 
 
@@ -16,3 +17,11 @@ def json_bytes(value: Any) -> bytes:
 
 def json_text(value: Any) -> str:
     return json_bytes(value).decode()
+
+
+def json_value(text: str) -> Any:
+    """Unlike orjson, msgspec keeps a whole number of any size exact."""
+    try:
+        return msgspec.json.decode(text)
+    except ValueError:  # Such as NaN, which `json_bytes` can write.
+        return json.loads(text)
