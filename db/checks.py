@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, Table, and_, func, or_, select
+from sqlalchemy import Column, Connection, Table, func, select
 
 from auditor.db import reads, schema
 from auditor.db.rows import Row
@@ -19,31 +19,33 @@ def faults(connection: Connection) -> Iterator[str]:
     stored = schema.entries, schema.texts, schema.images, schema.image_uses
     for table in (*stored, *schema.HISTORY_TABLES):
         tests = [(column, wrong) for column in table.c for wrong in _wrong(column)]
-        query = select(*(wrong for _, wrong in tests)).where(or_(*(wrong for _, wrong in tests)))
-        if row := connection.execute(query.limit(1)).first():
+        wrongs = [f"({wrong})" for _, wrong in tests]
+        query = f"SELECT {', '.join(wrongs)} FROM {table.name} WHERE {' OR '.join(wrongs)} LIMIT 1"
+        if row := connection.exec_driver_sql(query).first():
             column = next(column for (column, _), failed in zip(tests, row, strict=True) if failed)
             yield f"`{column.name}` in its {table.name} holds a value that can't be right"
         elif table in schema.HISTORY_TABLES and _out_of_order(connection, table):
             yield f"its {table.name} are out of order"
 
 
-def _wrong(column: Column[Any]) -> Iterator[ColumnElement[bool]]:
-    kind = column.type.python_type
-    yield func.typeof(column).not_in([_STORED_AS[kind], *["null"] * bool(column.nullable)])
+def _wrong(column: Column[Any]) -> Iterator[str]:
+    """As SQL, since having SQLAlchemy compile so many conditions would be most of a merge."""
+    kind, cell = column.type.python_type, f'{column.table.name}."{column.name}"'
+    yield f"typeof({cell}) NOT IN ('{_STORED_AS[kind]}'" + ", 'null'" * bool(column.nullable) + ")"
     if kind is bool:
-        yield column.not_in([False, True])
+        yield f"{cell} NOT IN (0, 1)"
     elif kind is str:
-        yield func.instr(column, func.char(0)) > 0  # PostgreSQL can't store it.
+        yield f"instr({cell}, char(0)) > 0"  # PostgreSQL can't store it.
     elif kind is float:
-        yield ~column.between(0 if column.name == "seconds" else -_LARGEST, _LARGEST)
+        yield f"{cell} NOT BETWEEN {0 if column.name == 'seconds' else -_LARGEST} AND {_LARGEST}"
     elif column.name in ("seq", "clock"):
-        yield ~column.between(1, _MOST)
+        yield f"{cell} NOT BETWEEN 1 AND {_MOST}"
     elif column.name == "entry":
-        yield column.not_in(select(schema.entries.c.seq))
+        yield f"{cell} NOT IN (SELECT seq FROM entries)"
     elif column.name in schema.TEXT_COLUMNS:
-        yield and_(column.is_not(None), column.not_in(select(schema.texts.c.n)))
+        yield f"{cell} IS NOT NULL AND {cell} NOT IN (SELECT n FROM texts)"
     elif kind is int:
-        yield column < 0
+        yield f"{cell} < 0"
 
 
 def _out_of_order(connection: Connection, table: Table) -> bool:
