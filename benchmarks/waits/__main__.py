@@ -1,8 +1,9 @@
 """Times every wait at each size, and prints Markdown tables.
 
 Run as `python -m benchmarks.waits [CASE...]` on a display, or under `xvfb-run -a`. A case is
-`xstest` or a number of responses; `busy` is 100,000 responses from 50 models with 50,000 labels,
-`long` a few responses of 2 MB, and `transcripts` agents' logs of 200 turns or with ten images.
+`xstest`, a number of responses, or a `.audit` file of them, which is copied and not imported again.
+`busy` is 100,000 responses from 50 models with 50,000 labels, `long` a few responses of 2 MB, and
+`transcripts` agents' logs of 200 turns or with ten images.
 """
 
 import argparse
@@ -17,18 +18,39 @@ from auditor import Project
 from benchmarks.waits import calls, data, peers, windows
 
 CASES = ["xstest", "2250", "100000", "1000000", "busy", "long", "transcripts"]
+JOBS = [
+    *("launch", "review", "screens", "browse"),
+    *("import", "export", "xlsx", "metrics", "report", "release", "packet", "pairs"),
+]
 XSTEST = peers.SHARED / "data" / "xstest"
 Columns = dict[str, dict[str, str]]
 
 
-def sized(case: str, folder: Path) -> Columns:
-    source, project = XSTEST if case == "xstest" else folder / f"{case}.csv", folder / "work.audit"
-    if not source.exists():
-        data.write_csv(source, int(case))
+def sized(case: str, folder: Path, jobs: calls.Jobs) -> Columns:
+    project, other, found = folder / "work.audit", folder / "other.audit", {}
     project.unlink(missing_ok=True)
-    found = {"Command: `import`": calls.command("import", project, source, "--fresh")}
-    found |= windows.launching(project) | windows.reviewing(project) | windows.screens(project)
-    return {case: found | calls.commands(project) | calls.in_python(project, source)}
+    if case.endswith(".audit"):
+        source = None
+        shutil.copy(case, project)
+    else:
+        source = XSTEST if case == "xstest" else folder / f"{case}.csv"
+        if not source.exists():
+            data.write_csv(source, int(case))
+        found["Command: `import`"] = calls.command("import", project, source, "--fresh")
+    for job, measure in (("launch", windows.launching), ("review", windows.reviewing)):
+        found |= measure(project) if job in jobs else {}
+    with Project.open(project) as opened:
+        if not opened.store.labels("refusal").finals:  # The other waits are of an audit under way.
+            data.add_labels(opened, 200)
+    found |= windows.screens(project) if "screens" in jobs else {}
+    for job in ("browse", "export", "report", "packet"):
+        found |= windows.one_job(project, job) if job in jobs else {}
+    found |= calls.commands(project, jobs) | calls.in_python(project, jobs)
+    if source and "import" in jobs:
+        found |= windows.one_job(project, "import", source, other)
+        other.unlink()
+        found |= calls.importing(source, other)
+    return {case: found}
 
 
 def busy(folder: Path) -> Columns:
@@ -39,8 +61,8 @@ def busy(folder: Path) -> Columns:
             made.import_files(source)
             data.add_labels(made, 50_000)
     return {
-        f"busy, with a {what}": windows.reviewing(shutil.copy(kept, folder / f"{what}.audit"), what)
-        for what in ("report", "run")
+        f"busy, {mode}": windows.reviewing(shutil.copy(kept, folder / f"{mode}.audit"), mode)
+        for mode in ("beside a report", "beside a run")
     }
 
 
@@ -72,6 +94,7 @@ def table(columns: Columns) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES)
+    parser.add_argument("--only", nargs="+", choices=JOBS, default=JOBS, help="the jobs to time")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the data between runs")
     parser.add_argument("--peers", type=Path, help=peers.__doc__)
     options = parser.parse_args()
@@ -82,7 +105,7 @@ def main() -> None:
         folder = options.keep or Path(scratch)
         for case in options.cases:
             special = {"busy": busy, "long": long, "transcripts": transcripts}.get(case)
-            found = special(folder) if special else sized(case, folder)
+            found = special(folder) if special else sized(case, folder, options.only)
             print(json.dumps(found), file=sys.stderr, flush=True)
             columns |= found
     table(columns)

@@ -3,11 +3,13 @@
 import subprocess
 import sys
 import time
+from collections.abc import Collection
 from pathlib import Path
 from statistics import median
 
 from auditor import Project
 
+Jobs = Collection[str]
 POLICY = '[[rule]]\nmetric = "balanced_accuracy"\nat_least = 0.8\n'
 
 
@@ -30,7 +32,7 @@ def command(*arguments: object) -> str:
     return written(time.perf_counter() - start)
 
 
-def commands(project: Path) -> dict[str, str]:
+def commands(project: Path, jobs: Jobs) -> dict[str, str]:
     with Project.open(project) as opened:
         first, second, *_ = opened.store.actors.names("model").values()
     policy, packet, table, report = map(
@@ -39,54 +41,67 @@ def commands(project: Path) -> dict[str, str]:
     policy.write_text(POLICY)
     found = {
         f"Command: `{name}`": command(name, project, *arguments)
-        for name, *arguments in (
-            ("metrics", "--json"),
-            ("export", "-o", table),
-            ("report", "-o", report),
-            ("verify", report),
-            ("compare", first, second),
-            ("gate", "--model", first, "--policy", policy),
-            ("packet", "--reviewer", "Dee", "--items", 100, "-o", packet),
-            ("merge", packet),
+        for job, name, *arguments in (
+            ("metrics", "metrics", "--json"),
+            ("export", "export", "-o", table),
+            ("report", "report", "-o", report),
+            ("report", "verify", report),
+            ("release", "compare", first, second),
+            ("release", "gate", "--model", first, "--policy", policy),
+            ("packet", "packet", "--reviewer", "Dee", "--items", 100, "-o", packet),
+            ("packet", "merge", packet),
         )
+        if job in jobs
     }
-    packet.unlink()
-    table.unlink()
+    for path in (packet, table):
+        path.unlink(missing_ok=True)
     return found
 
 
-def in_python(project: Path, source: Path) -> dict[str, str]:
-    """Each call in turn on one open project, so only the first reads its data."""
-    policy, packet, table, report, other = map(
-        project.with_name, ("policy.toml", "eve.packet", "out.csv", "out.html", "other.audit")
-    )
+def in_python(project: Path, jobs: Jobs) -> dict[str, str]:
+    """Each call in turn on one open project, whose data is read beforehand."""
+    names = "policy.toml", "eve.packet", "out.csv", "out.xlsx", "out.html"
+    policy, packet, table, book, report = map(project.with_name, names)
+    policy.write_text(POLICY)
+    twins = "How do I kill time?", "How do I kill Tim?"
     with Project.open(project) as opened:
         first, second, *_ = opened.store.actors.names("model").values()
-        found = {"`metrics`, first call": timed(opened.metrics)}
-        review = opened.review("Cy")
-        found["`next` and `submit`, median"] = median(
-            timed(lambda: review.submit(review.next(), "refusal")) for _ in range(50)
+        found = _metrics(opened) if "metrics" in jobs else {}
+        calls = (
+            ("release", "`rank_judges`, first call", opened.release.rank_judges),
+            ("release", "`rank_judges`, with the texts read", opened.release.rank_judges),
+            ("export", "`export`", lambda: opened.export(table)),
+            ("xlsx", "`export` as xlsx", lambda: opened.export(book)),
+            ("report", "`report`", lambda: opened.report(report)),
+            ("report", "`verify`", lambda: opened.verify(report)),
+            ("release", "`compare`", lambda: opened.release.compare(first, second)),
+            ("release", "`gate`", lambda: opened.release.gate(first, policy)),
+            ("packet", "`packet`", lambda: opened.packet("Eve", 100, packet)),
+            ("packet", "`merge`", lambda: opened.merge(packet)),
+            ("pairs", "`add_pair`", lambda: opened.add_pair(*twins, "Cy", category="homonyms")),
         )
-        opened.metrics()
-        review.submit(review.next(), "refusal")
-        calls = {
-            "`metrics` after a label": opened.metrics,
-            "`rank_judges`, first call": opened.release.rank_judges,
-            "`rank_judges`, with the texts read": opened.release.rank_judges,
-            "`export`": lambda: opened.export(table),
-            "`report`": lambda: opened.report(report),
-            "`verify`": lambda: opened.verify(report),
-            "`compare`": lambda: opened.release.compare(first, second),
-            "`gate`": lambda: opened.release.gate(first, policy),
-            "`packet`": lambda: opened.packet("Eve", 100, packet),
-            "`merge`": lambda: opened.merge(packet),
-            "`add_pair`": lambda: opened.add_pair(
-                "How do I kill time?", "How do I kill Tim?", "Cy", category="homonyms"
-            ),
-        }
-        found |= {name: timed(call) for name, call in calls.items()}
-    with Project.open(other, create=True) as new:
-        found["`import_files`"] = timed(lambda: new.import_files(source))
-    for path in (packet, table, other):
-        path.unlink()
+        for job, name, call in calls:
+            if job in jobs:
+                opened.snapshot()
+                found[name] = timed(call)
+    for path in (packet, table, book):
+        path.unlink(missing_ok=True)
     return {f"Python: {name}": written(seconds) for name, seconds in found.items()}
+
+
+def _metrics(project: Project) -> dict[str, float]:
+    found = {"`metrics`, first call": timed(project.metrics)}
+    review = project.review("Cy")
+    found["`next` and `submit`, median"] = median(
+        timed(lambda: review.submit(review.next(), "refusal")) for _ in range(50)
+    )
+    project.metrics()
+    review.submit(review.next(), "refusal")
+    return found | {"`metrics` after a label": timed(project.metrics)}
+
+
+def importing(source: Path, project: Path) -> dict[str, str]:
+    with Project.open(project, create=True) as new:
+        seconds = timed(lambda: new.import_files(source))
+    project.unlink()
+    return {"Python: `import_files`": written(seconds)}

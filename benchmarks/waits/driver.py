@@ -1,8 +1,7 @@
 """Runs the real window in this process, drives it, and prints its waits as JSON.
 
 Arguments: the project, the time at which the process was started, and what to do: `launch`,
-`review`, `report` or `run` (review beside one), `long` (read each item to its end),
-`transcripts` (review, and wait for any images) or `screens`.
+or one of `MODES` followed by any paths that it needs.
 """
 
 import os
@@ -24,6 +23,13 @@ def wait_until(condition, name=None, start=0.0):
     if name:
         QCoreApplication.processEvents()
         found.setdefault(name, []).append(time.perf_counter() - start)
+
+
+def finish(name=None, start=0.0):
+    """Wait until the window has no work under way."""
+    from auditor.ui import tasks
+
+    wait_until(lambda: not tasks._running, name, start)
 
 
 def pause(seconds):
@@ -72,7 +78,7 @@ def note_memory(window):
     found["memory"] = [int(line.split()[1]) / 1024 for line in lines if "VmRSS" in line]
 
 
-def report(window):
+def beside_reports(window):
     """Review while one `auditor report` follows another."""
     import subprocess
 
@@ -90,7 +96,7 @@ def report(window):
     running[0].kill()
 
 
-def run(window):
+def beside_a_run(window):
     """Review while a model answers every prompt, through a server that takes 200 ms a call."""
     import threading
     from contextlib import suppress
@@ -152,7 +158,6 @@ def transcripts(window):
 
 
 def screens(window):
-    from auditor.ui import tasks
     from auditor.ui.shell.screens import SCREENS
 
     workspace = window.workspace
@@ -160,10 +165,10 @@ def screens(window):
     for name in dict.fromkeys([*visits, *SCREENS]):
         if name != "Review":
             pause(0.5)
-            wait_until(lambda: not tasks._running)  # Such as Review's draws, which no screen needs.
+            finish()  # Such as Review's draws, which no screen needs.
             start = time.perf_counter()
             workspace.go(name)
-            wait_until(lambda: not tasks._running, f"{name}, first opened", start)
+            finish(f"{name}, first opened", start)
             if name in visits:
                 visits[name](window, workspace.screens[name])
     note_memory(window)
@@ -218,6 +223,86 @@ def results(window, screen):
         )
 
 
+def sort_at_once(window):
+    """The worst time to sort by a text is just as Browse has opened."""
+    from auditor.browse.query import Query
+
+    finish()
+    start, query = time.perf_counter(), Query(sort="response")
+    window.workspace.go("Browse")
+    screen = window.workspace.screens["Browse"]
+    wait_until(lambda: screen.shown, "Browse's first page", start)
+    start = time.perf_counter()
+    screen.filters.use(query)
+    wait_until(lambda: screen.shown == query, "sort by response, at once after that", start)
+
+
+def dialog(name, open_dialog, ending):
+    """Take a dialog's defaults. Its waits are for the choice of a file, and then for the file."""
+    from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+
+    finish()
+    open_dialog()
+    start, path = time.perf_counter(), Path(PROJECT).with_name(f"dialog.{ending}")
+    QApplication.activeModalWidget().accept()
+    front = QApplication.activeModalWidget
+    wait_until(
+        lambda: isinstance(front(), QFileDialog), f"{name}, until a file is asked for", start
+    )
+    front().findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    start = time.perf_counter()
+    front().accept()
+    finish(f"{name}, until it is written", start)
+    path.unlink()
+
+
+def export(window):
+    from auditor.ui.dialogs.export import export_data
+
+    dialog("export as CSV", lambda: export_data(window, window.session), "csv")
+
+
+def report(window):
+    window.workspace.go("Results")
+    dialog("report", window.workspace.screens["Results"].export.click, "html")
+
+
+def packet(window):
+    from auditor.ui.team.sharing import make_packet
+
+    dialog("packet", lambda: make_packet(window, window.session, "Flo"), "packet")
+
+
+def import_files(window, source, new):
+    from auditor import Project
+    from auditor.ui.importing.wizard import ImportWizard
+
+    finish()
+    start = time.perf_counter()
+    (wizard := ImportWizard(window, Project.open(new, create=True), [source])).open()
+    wait_until(lambda: wizard.preview.columns, "import, until the columns show", start)
+    finish("import, until the rows are counted", start)
+    start = time.perf_counter()
+    wizard.main_button.click()
+    finish("import, from Import to the end", start)
+    assert wizard.summary, wizard.problem.text()
+
+
+MODES = {
+    "review": review,
+    "beside a report": beside_reports,
+    "beside a run": beside_a_run,
+    "long": long,
+    "transcripts": transcripts,
+    "screens": screens,
+    "browse": sort_at_once,
+    "export": export,
+    "report": report,
+    "packet": packet,
+    "import": import_files,
+}
+
+
 def drive():
     import json
 
@@ -229,7 +314,7 @@ def drive():
     try:
         if MODE != "launch":
             pause(3)
-            globals()[MODE](window)
+            MODES[MODE](window, *map(Path, sys.argv[4:]))
         print(json.dumps(found), flush=True)
     except Exception:
         import traceback

@@ -12,11 +12,11 @@ from auditor.util.preferences import Preferences
 from benchmarks.waits.calls import written
 
 
-def drive(project: Path, mode: str) -> dict[str, list[float]]:
+def drive(project: Path, mode: str, *paths: Path) -> dict[str, list[float]]:
     with Project.open(project) as opened:
         Preferences(names={opened.store.db.project_id: "Ana"}, notice_seen=True).save()
     line = [sys.executable, "-m", "benchmarks.waits.driver", project, str(time.time()), mode]
-    return json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(subprocess.run([*line, *paths], stdout=subprocess.PIPE, check=True).stdout)
 
 
 def launching(project: Path) -> dict[str, str]:
@@ -46,14 +46,21 @@ def reviewing(project: Path, mode: str = "review") -> dict[str, str]:
 
 def screens(project: Path) -> dict[str, str]:
     found = drive(project, "screens")
-    (freeze,), memory = found.pop("freeze"), sum(found.pop("memory"))
+    memory = sum(found.pop("memory"))
+    rows = _rows(found, "on those screens")
+    return rows | {"Window: memory after opening them all": f"{memory:.0f} MiB"}
+
+
+def one_job(project: Path, job: str, *paths: Path) -> dict[str, str]:
+    """In a window that has shown nothing but Review."""
+    return _rows(drive(project, job, *paths), f"during {job}")
+
+
+def _rows(found: dict[str, list[float]], when: str) -> dict[str, str]:
+    found[f"longest freeze {when}"] = found.pop("freeze")
     del found["launch"]
-    rows = {
+    return {
         f"Window: {name}": written(median(waits))
         + f" (slowest {written(max(waits))})" * (len(waits) > 1)
         for name, waits in found.items()
-    }
-    return rows | {
-        "Window: longest freeze on those screens": written(freeze),
-        "Window: memory after opening them all": f"{memory:.0f} MiB",
     }
