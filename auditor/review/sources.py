@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Protocol
 
 from auditor.db.rows import LabelSource
-from auditor.domain.entries import Kind, Part
+from auditor.domain.entries import Kind, PacketBody, Part
 from auditor.history.review_rules import QueueEntry, is_blind
 from auditor.history.rounds import StoredRound
 from auditor.history.scope import population_state
@@ -32,19 +32,24 @@ class DrawSource:
 
     def __init__(self, store: Store, rubric: str, draw: Callable[[], bool]) -> None:
         self._store, self._rubric, self._draw = store, rubric, draw
-        self._read, self._unmerged = 0, store.last_change(Part.MERGES)
+        self._read = 0
+        self._read_under: object = None
         self._open: list[tuple[int, int]] = []
         self._in_packets: list[tuple[int, int]] = []
         self._exhausted_at: object = None
 
     def offers(self) -> Iterator[QueueEntry]:
-        if self._unmerged != (unmerged := self._store.last_change(Part.MERGES)):
-            self._read, self._unmerged, self._open, self._in_packets = 0, unmerged, [], []
+        packets = self._store.of_kind(PacketBody)
+        recalled = {entry.body.recalls for entry in packets} - {None}
+        if self._read_under != (state := (self._store.last_change(Part.MERGES), recalled)):
+            self._read, self._read_under, self._open, self._in_packets = 0, state, [], []
         rounds = self._store.rounds(self._rubric)
         new = [stored for stored in rounds[self._read :] if self._store.counts(stored.entry.seq)]
         self._read = len(rounds)
-        self._open += interleaved([r for r in new if r.entry.kind == Kind.DRAW])
-        self._in_packets += interleaved([r for r in new if r.entry.kind == Kind.PACKET])
+        new = [stored for stored in new if stored.entry.kind in (Kind.DRAW, Kind.PACKET)]
+        out = {it.id for it in packets if (it.body.part_of or it.id) not in recalled}
+        self._open += interleaved([stored for stored in new if stored.entry.id not in out])
+        self._in_packets += interleaved([stored for stored in new if stored.entry.id in out])
         # Draws that are out in packets are taken back only when nothing else is left.
         exhausted = self._exhausted_at == population_state(self._store, self._rubric)
         for draws in (self._open, self._in_packets) if exhausted else (self._open,):

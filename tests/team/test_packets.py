@@ -125,6 +125,15 @@ def test_a_recalled_packet_frees_its_items(project, truth, send):
         open_packets.recall(project.store, 1)
 
 
+def test_the_queue_takes_a_recalled_packets_draws_first(project, truth, send):
+    project.configure(second_share=0, rechecks=False)
+    lost, review = subjects(send("cy", 10)), project.review("ana")
+    assert review.next().subject not in lost
+    open_packets.recall(project.store, 1)
+    answer(review, truth, 11)
+    assert lost <= project.store.labels("refusal").finals.keys()
+
+
 def test_a_verdict_seen_before_the_packet_is_remembered(project, send):
     table, truth = sample_table(pairs=3)
     project.import_table(table)
