@@ -23,7 +23,8 @@ VERSION = 1
 _TOP = 65535
 # The fit with the frame, predictions, sizes; then the frame: id steps, strata, first-phase bits.
 _FIT = ("<i8", "<u2", "<u2", "<i8", "u1", "u1")
-# A `RoundDesign`: its scale, round weight and a 1 if it is pivotal; known bits; pending rounds.
+# A `RoundDesign`: its scale, round weight and, unless 0.2.0 drew it, a 1 if it is steered; known
+# bits; pending rounds.
 _ROUND = ("<f8", "u1", "<i8")
 
 
@@ -72,6 +73,7 @@ class RoundDesign:
     known: NDArray[np.uint8]  # one bit for each first-phase subject: labelled or served already
     pending: tuple[int, ...]  # rounds, oldest first, whose unserved draws were kept out
     pivotal: bool  # 0.2.0 drew systematically, which allows the gate only one bet on a round
+    steered: bool  # the errors met so far could decide which model it went to
 
 
 def new_id(rng: np.random.Generator, *parts: bytes) -> int:
@@ -89,8 +91,10 @@ def pack_fit(frame: SamplingFrame | int, probabilities: Floats, sizes: Floats) -
     return _pack(_FIT, [[], *own, steps, frame.strata, np.packbits(frame.in_phase_one)])
 
 
-def pack_round(scale: float, round_weight: float, known: Bools, pending: Sequence[int]) -> bytes:
-    return _pack(_ROUND, [[scale, round_weight, 1], np.packbits(known), pending])
+def pack_round(
+    scale: float, round_weight: float, known: Bools, pending: Sequence[int], steered: bool = False
+) -> bytes:
+    return _pack(_ROUND, [[scale, round_weight, steered], np.packbits(known), pending])
 
 
 def reweighted(data: bytes, round_weight: float) -> bytes:
@@ -129,9 +133,10 @@ def _read_own_frame(frame_fit: Fit) -> SamplingFrame:
 
 @lru_cache(maxsize=8192)
 def read_round(data: bytes) -> RoundDesign:
-    (scale, round_weight, *pivotal), known, pending = _unpack(_ROUND, data)
+    (scale, round_weight, *steered), known, pending = _unpack(_ROUND, data)
     waiting = tuple(pending.tolist())
-    return RoundDesign(float(scale), float(round_weight), known, waiting, any(pivotal))
+    pivotal = bool(steered)
+    return RoundDesign(float(scale), float(round_weight), known, waiting, pivotal, all(steered))
 
 
 def _pack(types: Sequence[str], arrays: Sequence[ArrayLike]) -> bytes:

@@ -24,6 +24,7 @@ def stored(*parts):
 def test_version_one_stays_readable():
     setting = read_round(stored(struct.pack("<2d", 0.25, 3), b"\x80", struct.pack("<q", 7)))
     assert (setting.scale, setting.round_weight, setting.pending) == (0.25, 3, (7,))
+    assert setting.steered and not setting.pivotal
     shares, sizes = struct.pack("<4H", 1, 2, 3, 2), struct.pack("<2H", 9, 4)
     fit = Fit(5, 0, stored(b"", shares, sizes, struct.pack("<3q", 10, 1, 9), b"\0\1\1", b"\xa0"))
     assert read_fit(fit).probabilities.tolist() == [[0.25, 0.75], [0.5, 0.5]]

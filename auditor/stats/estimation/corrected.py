@@ -50,6 +50,7 @@ class CorrectedLabels:
     # For each set of label codes, the rows whose reviewers are tied between just those.
     ties: Mapping[tuple[int, ...], Ints] = field(default_factory=dict)
     suspect: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # rows; see `Evidence`
+    steered: bool = False  # whether any served round was; see `RoundDesign`
 
     @property
     def imputed(self) -> Floats:
@@ -172,6 +173,7 @@ def correct_labels(population: Population, evidence: Evidence) -> CorrectedLabel
         frequency_weights=frequency_weights_of(population),
         ties=_ties(population, evidence),
         suspect=present(population.ids, evidence.suspect),
+        steered=any(read_round(it.data).steered for own in by_frame.values() for it in own),
     )
 
 
@@ -242,7 +244,9 @@ def _sum_rounds(
     by_fit = one_hot(fit_of, len(fits)).T
     correction = unit_weights[step, at] / inclusion_probability[step, at]
     truth, answered = one_hot(labels, width), labels[at] != NONE
-    leverage = shrink(predictions, truth, cohorts, event, at[answered], correction[answered])
+    leverage = np.zeros((len(fits), answered.sum()))
+    if any(round_.id in served_rounds.uniform for round_ in rounds):
+        leverage = shrink(predictions, truth, cohorts, event, at[answered], correction[answered])
 
     def weighted_predictions(factors: Floats) -> Floats:
         mixed: Floats = np.matmul((by_fit @ factors).T[:, None], predictions.swapaxes(0, 1))[:, 0]

@@ -22,8 +22,8 @@ UNSEEN = 0.35
 SKEW = 0.35
 """How much room it leaves for the skew of a count of few errors."""
 STOPPING = 1.8
-"""The share of that room added for each further model in a slice. A model whose sample meets few
-errors stops sooner. That bias, unlike noise, doesn't average out over models."""
+"""The share of that room added for each further model in a slice, once rounds are steered. A model
+whose sample meets few errors then stops sooner, and that bias doesn't average out over models."""
 UNSAMPLED = "No random sample of these responses has been reviewed yet."
 TOO_FEW = "The sample has met too few such cases to say anything about this figure."
 _ANYTHING = 0.05
@@ -132,7 +132,7 @@ class Cells:
         groups, models = np.unique(corrected.group[corrected.drawn], return_inverse=True)
         sampled = np.unique(codes[corrected.drawn] // width * len(groups) + models)
         others = np.bincount(sampled // max(len(groups), 1), minlength=count)[:count] - 1
-        self._skew = SKEW * (1 + STOPPING * others.clip(0)[:, None])
+        self._skew = SKEW * (1 + STOPPING * corrected.steered * others.clip(0)[:, None])
         # A fully labelled cell needs no estimate. A tiny one may be fully labelled because of
         # the draw, though, and switching estimators on that would bias the total.
         whole = (self.unlabelled == 0) & (self.size >= 5)

@@ -112,6 +112,7 @@ def _yes_or_no(factor: Factor) -> CorrectedLabels:
         frequency_weights=corrected.frequency_weights[rows],
         group=corrected.group[rows],
         suspect=np.flatnonzero(np.isin(rows, corrected.suspect)),
+        steered=corrected.steered,
     )
 
 

@@ -32,6 +32,7 @@ class ServedRounds:
 
     def __init__(self, population: Population, evidence: Evidence) -> None:
         self.fits, self.width = evidence.fits, len(population.event)
+        self.uniform = evidence.uniform
         self.rounds = {round_.id: round_ for round_ in evidence.rounds}
         self.served = {
             round_.id: [draw for draw in round_.draws if (round_.id, draw) in evidence.served]

@@ -1,4 +1,8 @@
-"""Regression shrinkage, a guard against predictions that are worse than none at all."""
+"""Regression shrinkage, a guard against predictions that are worse than none at all.
+
+Only an imported random sample needs it: its predictions are the judges' votes, where the queue's
+predictor has already learned how far to trust them.
+"""
 
 import numpy as np
 

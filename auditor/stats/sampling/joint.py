@@ -115,6 +115,7 @@ def _joint_state(rubrics: list[_Rubric], group: int, shared: list[Round]) -> Mod
     known = np.logical_and.reduce([model.known for model in models])
     joint = ModelState(group, models[0].rows, known, known.copy())
     joint.drawn = min(model.drawn for model in models)
+    joint.steered = any(model.steered for model in models)
     for round_ in shared:
         at = locate(ids, round_.draws)
         if not known[at := at[at != NONE]].all():

@@ -47,6 +47,7 @@ class ModelState:
     drawn: int = 0
     last: int | None = None  # the fit of its latest round
     width: float = 1.0  # its predicted half-width, scaled back to a single label
+    steered: bool = False  # as in `RoundDesign`
 
     def need(self) -> tuple[bool, float]:
         """A sort key: models short of their equal share, then the widest anticipated interval."""
@@ -72,6 +73,7 @@ class Planner:
         self._fits: dict[int, tuple[Fit, Predictor | None, Aim, Floats | None]] = {}
         self._widths: dict[int, float] = {}
         self._stage: tuple[Aim, int] | None = None
+        self._near = False
         self.focus: Floats | None = None
         """What each label [N, L] adds to the gate's open rules, signed so more settles them."""
         self.shared_fits: dict[int, object] = {}
@@ -103,7 +105,10 @@ class Planner:
         # The first rounds are on the launch path, where loading scipy and the texts would be felt.
         if count <= 4 * ROUND and not (evidence.labels != NONE).any():
             return None, VERDICTS_ONLY_WEIGHT if self.population.hint else 1.0
-        return self._trained(evidence.labels, REFIT), 1.0
+        # A label that may be a slip teaches only once it has been re-checked.
+        labels = np.append(evidence.labels, NONE)
+        labels[locate(self.population.ids, evidence.expected)] = NONE
+        return self._trained(labels[:-1], REFIT), 1.0
 
     def influence(self, rows: Ints, taken: Bools) -> Floats | None:
         """What each label [rows, L] adds to the metrics in `focus`, while any such is undrawn."""
@@ -182,6 +187,7 @@ class Planner:
                     served=max(drawn - int(waiting[own].sum()), 0),
                     drawn=drawn,
                     last=rounds[-1].fit if rounds else None,
+                    steered=self.focus is not None,
                 )
             )
         return models
@@ -199,20 +205,22 @@ class Planner:
             anticipated, seen = (
                 aims.aimed(self.population, it, aim) for it in (corrected.anticipated(), corrected)
             )
-            self._stage = stage
+            self._stage, self._near = stage, False
             rarities = {it.group: self._rarity(it.rows, corrected.prediction, aim) for it in models}
             for model in models:
                 width, shown = (aims.half_width(it[model.group]) for it in (anticipated, seen))
                 width = float(aims.exists(seen[model.group])) if width is None else width
                 # The observed variance counts only once the target precision is near.
-                if aim.budget is None and shown and width / _NEAR < aim.precision < shown:
-                    width = max(width, shown)
+                if aim.budget is None and shown and width / _NEAR < aim.precision:
+                    self._near = True
+                    width = max(width, shown) if shown > aim.precision else width
                 # A ratio of few cases is wide whatever is spent on it, so it waits for the others.
                 done = aim.budget is None and shown is not None and shown <= aim.precision
                 width /= max(rarities.values()) if done else rarities[model.group]
                 self._widths[model.group] = width * (model.served + 1) ** _NARROWING
         for model in models:
             model.width = self._widths[model.group]
+            model.steered |= self._near
 
     def _rarity(self, rows: Ints, expected: Floats, aim: Aim) -> float:
         metric = aims.metric_of(self.population, rows, aim)
@@ -287,7 +295,8 @@ class Planner:
         probabilities = np.minimum(1, scale * stored.sizes[pool])
         picks = random_draws.pivotal(probabilities, size, self._rng)
         round_weight *= weight_of_round(int(model.taken.sum()))
-        data = pack_round(scale, round_weight, model.known[in_phase_one], model.pending)
+        known = model.known[in_phase_one]
+        data = pack_round(scale, round_weight, known, model.pending, model.steered)
         round_ = self._new_round(
             fit, frame.phase_one[pool[picks]], probabilities[picks].tolist(), data
         )

@@ -79,7 +79,8 @@ def test_a_declared_sample_without_judges_gives_the_sample_mean():
     )
     labels = np.where(np.isin(np.arange(200), sample), truth, NONE)
     served = {(made.id, draw) for made in rounds for draw in made.draws}
-    found = overall(population, Evidence(labels, rounds, {fit.id: fit for fit in fits}, served))
+    by_id, uniform = {fit.id: fit for fit in fits}, {made.id for made in rounds}
+    found = overall(population, Evidence(labels, rounds, by_id, served, uniform=uniform))
     rate, mean = found.audited["event_rate"], np.mean(truth[sample] > 0)
     assert rate.value == pytest.approx(mean)
     textbook = 1.96 * np.sqrt(mean * (1 - mean) / 50 * (1 - 50 / 200))

@@ -9,8 +9,11 @@ import pytest
 
 from auditor.errors import InputError
 from auditor.stats.arrays import locate
+from auditor.stats.estimation.corrected import correct_labels
+from auditor.stats.estimation.metrics import estimate_metrics
 from auditor.stats.prediction.features import Features
 from auditor.stats.sampling import random_draws
+from auditor.stats.sampling.aims import half_width
 from auditor.stats.sampling.planner import Planner
 from auditor.stats.types import NONE, Aim
 from tests.stats.audits import audit, invent, unsampled
@@ -104,3 +107,21 @@ def test_features_are_the_same_whether_kept_or_worked_out_again(monkeypatch):
     again = Features(population)(rows)
     assert again[0] == pytest.approx(start)
     assert abs(again[1] - matrix).max() < 1e-6
+
+
+def test_a_pool_allows_for_stopping_only_once_errors_could_steer_the_draws():
+    population, truth = invent(models=3)
+
+    def corrected(aim):
+        return correct_labels(population, audit(population, truth, 180, aim=aim).evidence)
+
+    near, far, budget = (Aim(precision=0.1), Aim(precision=0.001), Aim(precision=0.1, budget=180))
+    assert corrected(near).steered and not corrected(far).steered and not corrected(budget).steered
+
+    def widths(steered, slices):
+        found = estimate_metrics(population, replace(corrected(far), steered=steered), slices, 1)
+        return half_width(found[0].audited["event_rate"])
+
+    pooled, alone = np.zeros(len(truth), int), np.where(np.arange(len(truth)) < 120, 0, NONE)
+    assert widths(True, pooled) > widths(False, pooled)
+    assert widths(True, alone) == widths(False, alone)
