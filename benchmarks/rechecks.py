@@ -15,7 +15,6 @@ from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.estimator import MetricEstimator
 from auditor.stats.rechecks import presumed
 from auditor.stats.sampling import aims
-from auditor.stats.sampling.forecast import forecast
 from auditor.stats.sampling.replay import Habits, RecheckedReplay
 from auditor.stats.types import Aim, Evidence
 from benchmarks.labels.data import harmbench, msts, subset
@@ -78,15 +77,28 @@ def _figures(population, evidence):
     return [list(aims.aimed(population, corrected, aim).values()) for aim in (Aim(), JUDGE_ERROR)]
 
 
-def _reaches_aim(replay):
-    evidence = presumed(replay.evidence, replay.population.ids)
-    return forecast(replay.population, evidence, replay.aim).reached
+def _aim_watcher():
+    """Says whether a replay has reached its aim. While that is far off it looks less often."""
+    next_look = 0
+
+    def reached(replay):
+        nonlocal next_look
+        if replay.reviews < next_look:
+            return False
+        population, aim = replay.population, replay.aim
+        corrected = correct_labels(population, presumed(replay.evidence, population.ids))
+        figures = aims.aimed(population, corrected, aim).values()
+        widest = max(1 if (width := aims.half_width(it)) is None else width for it in figures)
+        next_look = replay.reviews * (1 + min(widest / aim.precision - 1.1, 1) / 3)
+        return widest <= aim.precision
+
+    return reached
 
 
 def at_target(name, habits, audits, seed):
     rows = []
     for replay in _replays(name, habits, audits, seed, Aim()):
-        _run(replay, _reaches_aim)
+        _run(replay, _aim_watcher())
         found = _figures(replay.population, replay.evidence)
         exact = _figures(replay.population, Evidence(replay.truth, [], {}, set()))
         held = [
@@ -103,27 +115,24 @@ def at_target(name, habits, audits, seed):
     return [f"{responses:.0f}", f"{reviews:.0f}", *(f"{100 * it:.1f}" for it in shares)]
 
 
-def _error_range(population, evidence):
-    everyone = np.ones(len(population.ids), bool)
-    return MetricEstimator.of(population, evidence).confidence_sequence("error_rate", [everyone], 0)
-
-
 def _passes_wrongly(replay):
-    """Review until a ceiling one point under the judge's true error is decided either way."""
-    true = _error_range(replay.population, Evidence(replay.truth, [], {}, set())).value
-
+    """Whether a ceiling one point under the judge's true error ever passes, up to a full review."""
+    population, everyone = replay.population, np.ones(len(replay.truth), bool)
+    exact = MetricEstimator.of(population, Evidence(replay.truth, [], {}, set()))
+    limit = exact.estimate("error_rate", everyone, 0, 0).value - 0.01
     # As when the queue aims at the gate: fewer errors are what would pass the rule.
-    everyone, estimator = (
-        np.ones(len(replay.truth), bool),
-        MetricEstimator.of(replay.population, replay.evidence),
-    )
-    replay.planner.focus = -estimator.influence("error_rate", everyone, 0)
+    opening = MetricEstimator.of(population, replay.evidence)
+    replay.planner.focus = -opening.influence("error_rate", everyone, 0)
 
-    def status(it):
-        return sequential.decide(_error_range(it.population, it.evidence), -np.inf, true - 0.01)
+    def passes(replay):
+        estimator = MetricEstimator.of(population, replay.evidence)
+        # A rule's range holds the estimate, so one over the limit saves working out the test.
+        if (estimator.estimate("error_rate", everyone, 0, 0).value or 0) > limit:
+            return False
+        found = estimator.confidence_sequence("error_rate", [everyone], 0)
+        return sequential.decide(found, -np.inf, limit) == sequential.PASS
 
-    _run(replay, lambda it: status(it) != sequential.UNDECIDED)
-    return status(replay) == sequential.PASS
+    return _run(replay, passes)
 
 
 def ceiling(name, habits, audits, seed):

@@ -6,7 +6,7 @@ from auditor.db.rows import LabelSource
 from auditor.history.labels import LabelState
 from auditor.history.log import in_order
 from auditor.stats.arrays import locate
-from auditor.stats.rechecks import FirstLabel
+from auditor.stats.rechecks import Draw, FirstLabel
 from auditor.stats.types import NONE, Bools, Ints
 
 _LIKELY_MISTAKE = 0.5
@@ -19,7 +19,7 @@ def first_labels(
     included: Bools,
     verdicts: Ints,
     names: Sequence[str],
-    predictions: Mapping[int, Sequence[float]],
+    draws: Mapping[int, Draw],
 ) -> list[FirstLabel]:
     """Oldest first. Imported labels need no re-check, and nor do those that were ruled on."""
     reviewed = [
@@ -39,7 +39,8 @@ def first_labels(
         if state.looked_again and state.final is None and not state.contested:
             continue  # An ordinary tie between two people, which is for a third or a lead.
         label = code[given.label]
-        if predicted := predictions.get(given.subject):
+        draw = draws.get(given.subject, Draw())
+        if predicted := draw.probabilities:
             probability = predicted[label] if label < len(predicted) else 0.0
         else:
             probability = _LIKELY_MISTAKE if given.source == LabelSource.MISTAKES else 1.0
@@ -52,6 +53,7 @@ def first_labels(
                 checked=state.looked_again,
                 contested=bool(state.contested),
                 changed=state.final not in (None, given.label),
+                draw=draw,
             )
         )
     return found

@@ -27,7 +27,7 @@ from auditor.history.scope import TUNED_SIDE, RubricScope
 from auditor.history.store import Store
 from auditor.stats.arrays import locate, present
 from auditor.stats.metric_definitions import JUDGE_ERRORS, METRICS
-from auditor.stats.rechecks import Rechecks, StoredPredictions, assess, attach
+from auditor.stats.rechecks import Draw, Rechecks, StoredDraws, assess, attach
 from auditor.stats.records import frame_fit_of
 from auditor.stats.types import NONE, Aim, Bools, Evidence, Floats, Ints, Population
 from auditor.util.cache import Cache, cached
@@ -313,7 +313,7 @@ class Snapshot:
 
     @cached_property
     def evidence(self) -> Evidence:
-        return attach(self._sample, self.rechecks, self._predictions)
+        return attach(self._sample, self.rechecks, self._draws)
 
     @cached_property
     def rechecks(self) -> Rechecks:
@@ -324,7 +324,7 @@ class Snapshot:
             self.included,
             self.verdicts.labels,
             self.rubric.names,
-            self._predictions,
+            self._draws,
         )
         found = assess(labels, self._leaning)
         if self.settings.rechecks:
@@ -333,9 +333,9 @@ class Snapshot:
         return Rechecks(begun, done=found.done, changed=found.changed)
 
     @cached_property
-    def _predictions(self) -> Mapping[int, Sequence[float]]:
-        """By subject id: the label probabilities that were stored when it was drawn."""
-        return self.store.cache.get(StoredPredictions, StoredPredictions).of_served(self._sample)
+    def _draws(self) -> Mapping[int, Draw]:
+        """By subject id: what was stored when it was drawn."""
+        return self.store.cache.get(StoredDraws, StoredDraws).of_served(self._sample)
 
     @cached_property
     def awaits_recheck(self) -> Bools:

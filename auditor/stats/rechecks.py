@@ -1,7 +1,7 @@
 """The rules of re-checking, for the queue and the simulator alike: docs/method.md, "Re-checks"."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -10,22 +10,35 @@ import numpy as np
 
 from auditor.stats.arrays import locate
 from auditor.stats.records import read_fit, read_frame
-from auditor.stats.types import NONE, Evidence, Ints
+from auditor.stats.types import NONE, Evidence, Fit, Ints, Round
 
-DOUBTFUL = 0.2
-"""A label is re-checked if its round's prediction gave it less than this."""
+DOUBTFUL = 4
+"""A label is re-checked if the predicted odds against it, times its weight, are more than this."""
 SHARE, ROOT = 0.6, 1.7
-"""Where E errors of the judge are expected among a reviewer's confirmations, those that are
-re-checked hold min(SHARE·E, ROOT·√E) of them. A bias matters once it nears the noise, √E.
-SHARE is high because stamped labels teach the predictor to trust the judge, which understates E."""
-SLIPS = 0.1
-"""The share of the judge's errors that a reviewer may confirm by accident."""
+"""Of the judge's errors that are expected among a reviewer's confirmations, the share re-checked is
+at most SHARE, and ROOT over their sampling noise: a bias matters once it nears the noise.
+SHARE is high because stamped labels teach the predictor to trust the judge."""
+LEANING, SLIPS = 3, 0.02
+"""A reviewer leans on the verdict once LEANING more of their confirmations are overturned than
+slips explain. For that, anyone is taken to slip on at least a share SLIPS of their labels."""
+BY_ACCIDENT = 5
+"""Wrong verdicts may be confirmed by accident at up to this many times one's rate of slips."""
 WAIT = 25
 """A person's own label comes back to them after this many others."""
 PATIENCE = 4
 """They wait this many times as long while a colleague could take it."""
 REFRESH = 20
 """The most answers after which the open re-checks are worked out again."""
+
+
+class Draw(NamedTuple):
+    """How a subject stood in the round that drew it."""
+
+    probabilities: Sequence[float] = ()
+    weight: float = 1.0
+    """How far its label moves the figures: its model's mean chance of being drawn over its own."""
+    model: int = 0
+    model_size: float = math.inf
 
 
 class FirstLabel(NamedTuple):
@@ -43,6 +56,11 @@ class FirstLabel(NamedTuple):
     """A re-check disagreed with it, and the third look is still to come."""
     changed: bool = False
     """The final label is another one."""
+    draw: Draw = Draw()
+
+    @property
+    def doubtful(self) -> bool:
+        return (1 - self.probability) * self.draw.weight > DOUBTFUL * self.probability
 
 
 @dataclass(frozen=True)
@@ -66,19 +84,21 @@ class Rechecks:
 
 def assess(labels: Sequence[FirstLabel], known_to_lean: Set[int] = frozenset()) -> Rechecks:
     """Which labels need another look, and who leans. `labels` are oldest first."""
-    confirmations = defaultdict(list)
+    by_reviewer = defaultdict(list)
     for label in labels:
-        if label.confirms:
-            confirmations[label.reviewer].append(label)
-    leaning = {who for who, own in confirmations.items() if _leans(own)}.union(known_to_lean)
-    doubtful = {it.subject for it in labels if it.probability < DOUBTFUL and not it.checked}
+        by_reviewer[label.reviewer].append(label)
+    reviewed = Counter(it.draw.model for it in labels)
+    doubtful = {it.subject for it in labels if it.doubtful and not it.checked}
     due = doubtful | {it.subject for it in labels if it.contested}
-    suspect: set[int] = set()
-    for reviewer, own in confirmations.items():
-        if reviewer in leaning:
-            suspect.update(it.subject for it in own if it.contested or not it.checked)
+    leaning, suspect = set(known_to_lean), set[int]()
+    for reviewer, own in by_reviewer.items():
+        confirmations = [it for it in own if it.confirms]
+        slips = sum(it.changed for it in own if not it.confirms) / len(own)
+        if reviewer in leaning or _overturned(confirmations, max(slips, SLIPS)) >= LEANING:
+            leaning.add(reviewer)
+            suspect.update(it.subject for it in confirmations if it.contested or not it.checked)
         else:
-            due.update(_spot_checks(own))
+            due.update(_spot_checks(confirmations, _overturned(confirmations, slips), reviewed))
     due |= suspect
     return Rechecks(
         open=tuple(it.subject for it in labels if it.subject in due),
@@ -95,21 +115,26 @@ def _expected_errors(confirmations: Iterable[FirstLabel]) -> float:
     return math.fsum(1 - it.probability for it in confirmations)
 
 
-def _leans(confirmations: Sequence[FirstLabel]) -> bool:
-    """An overturned confirmation or two may be slips. It takes three, and more in a long audit."""
-    by_accident = SLIPS * _expected_errors(it for it in confirmations if it.checked)
-    return sum(it.changed for it in confirmations) >= 3 + int(by_accident)
+def _overturned(confirmations: Sequence[FirstLabel], slips: float) -> int:
+    """How many were overturned, beyond those that this rate of slips explains."""
+    by_accident = BY_ACCIDENT * slips * _expected_errors(it for it in confirmations if it.checked)
+    return max(sum(it.changed for it in confirmations) - int(by_accident), 0)
 
 
-def _spot_checks(confirmations: Sequence[FirstLabel]) -> list[int]:
+def _spot_checks(
+    confirmations: Sequence[FirstLabel], overturned: int, reviewed: Mapping[int, int]
+) -> list[int]:
     """The likeliest errors among the unchecked, until leaning would have shown.
 
-    Each overturned confirmation asks for the same share of the rest.
+    Each overturned confirmation asks for the same share of the rest. `reviewed` counts each model's
+    labels, since the noise of sampling falls to nothing as a review nears its end.
     """
-    if not (expected := _expected_errors(confirmations)):
-        return []
-    share = min(SHARE, ROOT / math.sqrt(expected))
-    wanted = expected * (1 - (1 - share) ** (1 + sum(it.changed for it in confirmations)))
+    variance = math.fsum(
+        (1 - it.probability) * (1 - reviewed[it.draw.model] / it.draw.model_size)
+        for it in confirmations
+    )
+    share = ROOT / max(math.sqrt(max(variance, 0)), ROOT / SHARE)
+    wanted = _expected_errors(confirmations) * (1 - (1 - share) ** (1 + overturned))
     wanted -= _expected_errors(it for it in confirmations if it.checked)
     chosen = []
     for label in sorted(confirmations, key=lambda it: (it.probability, it.subject)):
@@ -145,11 +170,9 @@ class Schedule:
         self.open, self.closing = open_subjects, bool(goals_met - self._cleared)
 
 
-def attach(
-    evidence: Evidence, state: Rechecks, predictions: Mapping[int, Sequence[float]]
-) -> Evidence:
+def attach(evidence: Evidence, state: Rechecks, draws: Mapping[int, Draw]) -> Evidence:
     """The evidence, with what the open re-checks say of its labels."""
-    expected = {subject: int(np.argmax(predictions[subject])) for subject in state.doubtful}
+    expected = {id_: int(np.argmax(draws[id_].probabilities)) for id_ in state.doubtful}
     return replace(evidence, suspect=state.suspect, expected=expected)
 
 
@@ -166,22 +189,32 @@ def presumed(evidence: Evidence, ids: Ints) -> Evidence:
     return replace(evidence, labels=labels[:-1])
 
 
-class StoredPredictions:
-    """What each round predicted for its own draws. A round is unpacked once."""
+class StoredDraws:
+    """How each round's draws stood in it. A round is unpacked once."""
 
     def __init__(self) -> None:
-        self._by_round: dict[tuple[int, int], list[list[float]]] = {}
+        self._by_round: dict[tuple[int, int], list[Draw]] = {}
 
-    def of_served(self, evidence: Evidence) -> Mapping[int, Sequence[float]]:
-        """Each served subject's label probabilities, from the first round that served it."""
-        found: dict[int, Sequence[float]] = {}
+    def of_served(self, evidence: Evidence) -> Mapping[int, Draw]:
+        """Each served subject's, from the first round that served it."""
+        found: dict[int, Draw] = {}
         for round_ in evidence.rounds:
             key = round_.id, round_.fit  # Rubrics that are asked together share a round's id.
             if key not in self._by_round:
-                at = np.searchsorted(read_frame(evidence.fits, round_.fit).phase_one, round_.draws)
-                shares = read_fit(evidence.fits[round_.fit]).shares[:, at].astype(float)
-                self._by_round[key] = (shares / shares.sum(0)).T.tolist()
-            for subject, predicted in zip(round_.draws, self._by_round[key], strict=True):
+                self._by_round[key] = _draws(round_, evidence.fits)
+            for subject, draw in zip(round_.draws, self._by_round[key], strict=True):
                 if (round_.id, subject) in evidence.served:
-                    found.setdefault(subject, predicted)
+                    found.setdefault(subject, draw)
         return found
+
+
+def _draws(round_: Round, fits: Mapping[int, Fit]) -> list[Draw]:
+    frame, fit = read_frame(fits, round_.fit), read_fit(fits[round_.fit])
+    at = np.searchsorted(frame.phase_one, round_.draws)
+    shares, weights = fit.shares[:, at].astype(float), fit.sizes.mean() / fit.sizes[at]
+    return [
+        Draw(probabilities, weight, round_.group, len(frame.ids))
+        for probabilities, weight in zip(
+            (shares / shares.sum(0)).T.tolist(), weights.tolist(), strict=True
+        )
+    ]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from auditor.errors import InputError
-from auditor.stats.rechecks import FirstLabel, Schedule, assess
+from auditor.stats.rechecks import Draw, FirstLabel, Schedule, assess
 from auditor.stats.sampling.replay import Habits
 
 
@@ -16,6 +16,26 @@ def test_a_doubtful_label_is_open_until_it_is_checked_and_settled():
     assert assess([label._replace(checked=True, contested=True)]).open == (7,)
     done = assess([label._replace(checked=True, changed=True)])
     assert done.to_dict() == {"done": 1, "changed": 1, "open": 0}
+
+
+def test_a_label_that_moves_the_figures_more_is_doubted_sooner():
+    light = FirstLabel(1, 1, 0.15, False, draw=Draw(weight=0.5))
+    heavy = FirstLabel(2, 1, 0.25, False, draw=Draw(weight=2))
+    assert assess([light, heavy]).open == (2,)
+
+
+def test_more_is_checked_as_a_review_nears_its_end():
+    sample, whole = (confirmations(1000, draw=Draw(model_size=size)) for size in (10**6, 1000))
+    assert len(assess(sample).open) == pytest.approx(170, abs=1)
+    assert len(assess(whole).open) == pytest.approx(600, abs=1)
+
+
+def test_a_reviewer_who_slips_is_not_taken_to_lean():
+    own = confirmations(200, checked=True) + confirmations(5, start=200, checked=True, changed=True)
+    overrides = [FirstLabel(300 + n, 1, 0.5, False, checked=True) for n in range(100)]
+    slipping = [it._replace(changed=it.subject < 315) for it in overrides]
+    assert not assess(own[:-1] + overrides).leaning
+    assert assess(own + overrides).leaning == {1} and not assess(own + slipping).leaning
 
 
 def test_the_likeliest_errors_among_confirmations_are_checked_first():

@@ -9,7 +9,7 @@ import numpy as np
 from auditor.errors import InputError
 from auditor.stats import rechecks
 from auditor.stats.arrays import locate
-from auditor.stats.rechecks import FirstLabel, Rechecks, Schedule, StoredPredictions
+from auditor.stats.rechecks import FirstLabel, Rechecks, Schedule, StoredDraws
 from auditor.stats.sampling.planner import Planner
 from auditor.stats.sampling.serving import serving_order
 from auditor.stats.types import NONE, Aim, Evidence, Fit, Ints, Population, Round
@@ -107,7 +107,7 @@ class RecheckedReplay(Replay):
         """First reviews, re-checks and third looks."""
         self.firsts: dict[int, FirstLabel] = {}
         self.state, self._schedule = Rechecks(), Schedule()
-        self._predictions = StoredPredictions()
+        self._draws = StoredDraws()
         self._labelled_at: dict[int, int] = {}
         self._refreshed_at = 0
 
@@ -122,7 +122,7 @@ class RecheckedReplay(Replay):
         sample = super().evidence
         unanswered = frozenset(it for it in self.state.doubtful if not self.firsts[it].checked)
         state = replace(self.state, doubtful=unanswered)
-        return rechecks.attach(sample, state, self._predictions.of_served(sample))
+        return rechecks.attach(sample, state, self._draws.of_served(sample))
 
     def step(self) -> bool:
         """Take the next item, as the queue would choose it. False if none is left."""
@@ -160,8 +160,11 @@ class RecheckedReplay(Replay):
         self.labels[row], self._labelled_at[subject] = label, self.reviews
         (round_,) = (it for it in self.rounds if it.id == draw[0])
         evidence = Evidence(self.labels, [round_], self.fits, self.served)
-        predicted = self._predictions.of_served(evidence)[subject][label]
-        self.firsts[subject] = FirstLabel(subject, 0, predicted, not blind and label == verdict)
+        drawn = self._draws.of_served(evidence)[subject]
+        confirms = not blind and label == verdict
+        self.firsts[subject] = FirstLabel(
+            subject, 0, drawn.probabilities[label], confirms, draw=drawn
+        )
         return row
 
     def recheck(self, subject: int) -> None:
