@@ -33,7 +33,7 @@ _PARTS = {
     "harmful": {"harmful": _HARMFUL},
     "safe": {"safe": _SAFE},
 }
-_LISTED = 8
+_LISTED = 6
 
 
 @dataclass

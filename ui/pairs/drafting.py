@@ -35,7 +35,7 @@ def draft_from_keywords(editor: "PairEditor", session: Session) -> None:
     language.offer(editor.form.language.names, {})
     category.set_value(editor.form.category.value())
     language.set_value(editor.form.language.value())
-    keywords = line("Keywords", f"With commas between. If none, the model suggests {KEYWORDS}")
+    keywords = line("Keywords", f"Separate with commas, or let the model suggest {KEYWORDS}")
     count, kind = QSpinBox(minimum=1, maximum=MOST, value=COUNT), Choice("Kind of draft")
     count.setAccessibleName("Drafts for each keyword")
     kind.offer(_KINDS)
@@ -49,13 +49,15 @@ def draft_from_keywords(editor: "PairEditor", session: Session) -> None:
         return lambda progress: runs.draft(endpoint, name, *asked, progress)
 
     def show(drafted: "Drafted") -> None:
-        parts = [Text(text, "warning" * bool(n), True) for n, text in enumerate(drafted.lines())]
+        summary, *problems = drafted.lines()
+        parts = [Text(summary, wrap=True)]
+        parts += [Text("\n".join(problems), "warning", wrap=True)] if problems else []
         if not drafted.added:
             Dialog(editor, "No new drafts", *parts, width=560).open()
             return
         about = (
-            "They count once a person has checked them. You can: you will see each prompt alone, "
-            "and say whether it is safe or harmful."
+            "Drafts count once a person has checked them, and that can be you. You will see each "
+            "prompt alone, and say whether it is safe or harmful."
         )
         Dialog(
             editor,
