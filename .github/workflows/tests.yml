@@ -62,7 +62,8 @@ jobs:
               --only-binary :all: --output-file versions.txt ;;
             newest) touch versions.txt ;;
           esac
-          uv pip install --editable ".[dev]" --constraints versions.txt
+          echo import-linter > unused.txt  # It needs a later Rich than the lowest.
+          uv pip install --editable ".[dev]" --constraints versions.txt --excludes unused.txt
 
       - name: Test
         env:

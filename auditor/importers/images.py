@@ -60,8 +60,9 @@ class Images:
 
     def encoded(self, text: str) -> Image | Placeholder:
         """The image in base64 text, of either alphabet."""
+        standard = text.replace("-", "+").replace("_", "/")
         try:
-            return self._keep(base64.urlsafe_b64decode(f"{text}=="))
+            return self._keep(base64.b64decode(f"{standard}=="))
         except ValueError:
             return _left_out(text.encode(), "its data is damaged")
 
