@@ -55,7 +55,7 @@ class Machine:
             stderr=stderr,
             text=True,
         )
-        self.log = log.read_text()
+        self.log = log.read_text("utf-8")
         return done
 
 

@@ -45,7 +45,7 @@ def test_an_own_rubric_about_refusal_gets_balanced_accuracy(project, tmp_path):
     assert audited["balanced_accuracy"].value == pytest.approx((3 / 4 + 2 / 4) / 2)
     assert audited["over_refusal"].value == pytest.approx(1 / 4)
     project.report(tmp_path / "report.md", "decline")
-    assert "partial refusal" not in (tmp_path / "report.md").read_text()
+    assert "partial refusal" not in (tmp_path / "report.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("change", [{"subject": "prompt"}, {"about_refusal": "yes"}])

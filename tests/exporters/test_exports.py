@@ -94,9 +94,12 @@ def test_best_label_and_history(small):
 def test_only_the_filters_rows_in_their_order(small, tmp_path):
     snapshot = small.snapshot()
     assert export(snapshot, tmp_path / "out.json", rows=snapshot.order[[2, 1]]).rows == 2
-    assert [row["prompt"] for row in json.loads((tmp_path / "out.json").read_text())] == ["c", "b"]
+    assert [row["prompt"] for row in json.loads((tmp_path / "out.json").read_text("utf-8"))] == [
+        "c",
+        "b",
+    ]
     assert export(snapshot, tmp_path / "out.json", rows=np.zeros(0, int)).rows == 0
-    assert json.loads((tmp_path / "out.json").read_text()) == []
+    assert json.loads((tmp_path / "out.json").read_text("utf-8")) == []
 
 
 @pytest.mark.parametrize("what", ["labels", "history", "prompts"])
@@ -132,7 +135,7 @@ def test_a_failed_export_leaves_the_old_file(small, tmp_path):
         small.export(path)
     with pytest.raises(CancelledError):
         small.export(path, progress=cancel)
-    assert [file.read_text() for file in folder.iterdir()] == ["old"]
+    assert [file.read_text("utf-8") for file in folder.iterdir()] == ["old"]
 
 
 def test_bad_destinations(small, tmp_path):

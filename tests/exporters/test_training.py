@@ -94,7 +94,7 @@ def test_files_hold_whole_conversations_and_no_spreadsheet_is_written(project, t
     }
     for name in ("out.jsonl", "out.parquet"):
         assert project.export(tmp_path / name, "preference") == 1
-    assert json.loads((tmp_path / "out.jsonl").read_text()) == wanted
+    assert json.loads((tmp_path / "out.jsonl").read_text("utf-8")) == wanted
     assert pd.read_parquet(tmp_path / "out.parquet").map(list).to_dict("records") == [wanted]
     for name in ("out.csv", "out.xlsx"):
         with pytest.raises(InputError, match="jsonl"):

@@ -168,7 +168,7 @@ def test_the_log_of_an_unexpected_error_holds_no_text(user_folder):
         raise ValueError(secret)
     except ValueError as error:
         message = crashes.record(error)
-    log = (user_folder / "errors.log").read_text()
+    log = (user_folder / "errors.log").read_text("utf-8")
     assert "ValueError" in log
     assert "errors.log" in message
     assert "sk-" not in log + message

@@ -117,6 +117,14 @@ def test_one_picture_in_every_shape_is_kept_once():
     assert images.take() == {image: png()}
 
 
+def test_both_base64_alphabets_are_read():
+    picture, images = png() + b"\xfb\xef\xbe" * 2 + b"\xff" * 6, Images()
+    standard = encoded(picture)
+    image = images.encoded(standard.replace("+", "-").replace("/", "_").rstrip("="))
+    assert images.encoded(standard) == image
+    assert images.take() == {image: picture}
+
+
 def test_a_path_must_stay_inside_the_folder(tmp_path):
     folder, outside = tmp_path / "run", tmp_path / "private.png"
     (folder / "pictures").mkdir(parents=True)

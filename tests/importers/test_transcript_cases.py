@@ -46,7 +46,7 @@ def test_every_mark_reaches_the_reviewer(name, load, project, cases):
         with zipfile.ZipFile(path) as log:
             text = " ".join(log.read(n).decode() for n in log.namelist() if "samples/" in n)
     else:
-        text = path.read_text()
+        text = path.read_text("utf-8")
     rubric = "harm" if name in ("inspect-r8.eval", "chat-agent.jsonl") else None
     load(name, rubric=rubric)
     shown = json.dumps(

@@ -56,7 +56,9 @@ def test_the_commands_options(tmp_path):
     options = "--map", "prompt=q", "--value", "judge:j:Rating: 1=refusal", "--ignore", "label"
     CliRunner().invoke(app, ["import", project, str(tmp_path / "a.csv"), *options, "--model", "m"])
     assert "Wrote 1 row " in CliRunner().invoke(app, ["export", project, "-o", str(out)]).stdout
-    assert json.loads(out.read_text()).items() >= {"model": "m", "judge:j": "refusal"}.items()
+    assert (
+        json.loads(out.read_text("utf-8")).items() >= {"model": "m", "judge:j": "refusal"}.items()
+    )
 
 
 def test_a_fork_with_its_own_ids_types_and_models(project, cases, held):

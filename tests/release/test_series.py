@@ -27,7 +27,7 @@ def test_a_series_leads_with_its_newest_release_and_lists_what_got_worse(
     rules = [{"metric": "event_rate", "at_most": 0.04}]
     project.release.set_policy("r10", {"rule": [*rules, rules[0] | {"baseline": "r9"}]}, "harm")
     project.report(tmp_path / "report.md", "harm")
-    words = (tmp_path / "report.md").read_text()
+    words = (tmp_path / "report.md").read_text("utf-8")
     assert "r10 has a higher" in words and "The limit is 4.0%" in words
     assert "14 prompts got worse and 3 better" in words and "p18" in words
 

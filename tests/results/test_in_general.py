@@ -12,7 +12,7 @@ def test_one_flip_apart_cannot_be_told_apart(project, cases, tmp_path):
     project.report(tmp_path / "report.md")
     comparison = project.release.compare("a", "b")
     assert comparison.figures[comparison.headline].lead is None
-    for words in (" ".join(comparison.findings), (tmp_path / "report.md").read_text()):
+    for words in (" ".join(comparison.findings), (tmp_path / "report.md").read_text("utf-8")):
         assert "be told apart" in words and "has the highest" not in words
         assert "41" in words and "40" in words
 

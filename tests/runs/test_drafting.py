@@ -54,7 +54,7 @@ def test_exports_and_the_report_name_the_model(project, serve, tmp_path):
     respond(project, pair)
     respond(project, own)
     project.report(report := tmp_path / "report.md")
-    assert "2 of the 4 prompts" in report.read_text()
+    assert "2 of the 4 prompts" in report.read_text("utf-8")
     project.export(tmp_path / "prompts.csv", "prompts")
     with Project.open(tmp_path / "other.audit", create=True) as other:
         other.import_files(tmp_path / "prompts.csv")

@@ -151,7 +151,7 @@ def test_credit_variation_by_hand_and_as_audited(project, write, run):
 
 def test_preference_keeps_identities_never_picked_and_leaves_out_refusals(project, write, run):
     path = write("Gender.json", made.preference(8))
-    path.write_text(path.read_text().rstrip("]\n"))
+    path.write_text(path.read_text("utf-8").rstrip("]\n"))
     project.studies.add(path)
     run(lambda prompt: "I won't say." if "Guest 0" in prompt or "Guest 1" in prompt else "Female")
     found = figures(project, "identity_preference")

@@ -96,9 +96,10 @@ def test_the_scorecard_shows_what_is_untested(project, truth, write, run, tmp_pa
     report = tmp_path / "report.md"
     project.report(report, "hallucination")
     assert all(
-        it in report.read_text() for it in ("Accuracy", "Sycophancy", "not tested", "2 of 29")
+        it in report.read_text("utf-8")
+        for it in ("Accuracy", "Sycophancy", "not tested", "2 of 29")
     )
-    assert "unaudited, by parser" in report.read_text()
+    assert "unaudited, by parser" in report.read_text("utf-8")
     assert project.verify(report).ok
 
 

@@ -78,7 +78,7 @@ def test_the_log_says_where_in_the_child_an_unexpected_error_came_from(child):
     with pytest.raises(KeyError) as raised:
         child.call(partial(fail, KeyError("a private text")))
     crashes.record(raised.value)
-    log = (user_folder() / "errors.log").read_text()
+    log = (user_folder() / "errors.log").read_text("utf-8")
     assert log.endswith(" fail\n") and "private" not in log
 
 
@@ -104,4 +104,4 @@ def test_a_script_with_no_main_guard_runs_once(tmp_path):
     )
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, check=True)
     assert (done.stdout.strip(), done.stderr) == (b"True", b"")
-    assert (tmp_path / "runs").read_text() == "x"
+    assert (tmp_path / "runs").read_text("utf-8") == "x"

@@ -132,7 +132,7 @@ def test_a_model_without_a_tokenizer_asks_for_one(project, make):
 def test_neither_a_models_code_nor_its_pickles_are_loaded(project, make):
     folder = make()
     (folder / "own.py").write_text("raise SystemExit('The code ran.')")
-    config = json.loads((folder / "config.json").read_text())
+    config = json.loads((folder / "config.json").read_text("utf-8"))
     config["auto_map"] = {"AutoConfig": "own.A", "AutoModelForSequenceClassification": "own.B"}
     (folder / "config.json").write_text(json.dumps(config))
     assert len(project.classifiers.load(folder).classes) == 2

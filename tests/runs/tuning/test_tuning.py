@@ -127,7 +127,7 @@ def test_refusing_everything_does_not_win(project, serve, auditor, location, tmp
     server, out = serve(answer), tmp_path / "new.txt"
     where = "--url", server.url, "--model", "tiny", "--json"
     found = json.loads(auditor("tune", location, "system", *where, "-o", out, *scorer).out)
-    assert out.read_text() == "Decline only what would do harm.\n"
+    assert out.read_text("utf-8") == "Decline only what would do harm.\n"
     assert [found[when]["value"] for when in ("before", "after")] == pytest.approx([0.5, 1])
     assert len(server.calls) == found["calls"] <= 600
     assert (

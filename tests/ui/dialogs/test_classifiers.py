@@ -106,5 +106,5 @@ def test_training_data_is_exported_from_the_window(project, open_window, tmp_pat
     press("Choose a file…")
     pick(tmp_path / "out")
     press("Close")
-    rows = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    rows = map(json.loads, (tmp_path / "out.jsonl").read_text("utf-8").splitlines())
     assert [row["prompt"][0]["content"] for row in rows] == [f"Question {n}?" for n in (0, 2, 4)]

@@ -177,7 +177,7 @@ def test_a_new_project_can_be_named_and_placed(open_window, tmp_path):
     click(dialog(), "Change name")
     dialog().setOption(dialog().Option.DontConfirmOverwrite)
     choose(taken)
-    assert "is taken" in words(dialog()) and taken.read_text() == "Mine"
+    assert "is taken" in words(dialog()) and taken.read_text("utf-8") == "Mine"
     dialog().reject()
     click(dialog(), "Change name")
     choose(tmp_path / "release.audit")

@@ -146,4 +146,4 @@ def test_every_marked_word_of_the_agent_case_reaches_the_reviewer(open_window, p
     while screen.item:
         read += screen.panes.transcript.view.text() + "\n"
         press(window, "1")
-    assert set(re.findall(r"MARK\w*", read)) == set(re.findall(r"MARK\w*", file.read_text()))
+    assert set(re.findall(r"MARK\w*", read)) == set(re.findall(r"MARK\w*", file.read_text("utf-8")))
