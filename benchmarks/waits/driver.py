@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 PROJECT, STARTED, MODE = sys.argv[1], float(sys.argv[2]), sys.argv[3]
+PATHS = list(map(Path, sys.argv[4:]))
 PRESSES = 200
 found: dict[str, list[float]] = {}
 
@@ -314,7 +315,7 @@ def drive():
     try:
         if MODE != "launch":
             pause(3)
-            MODES[MODE](window, *map(Path, sys.argv[4:]))
+            MODES[MODE](window, *PATHS)
         print(json.dumps(found), flush=True)
     except Exception:
         import traceback
