@@ -126,6 +126,7 @@ def test_every_control_of_every_dialog(project, truth, open_window, tmp_path, mo
     window, crawler = open_window(project), Crawler()
     monkeypatch.setattr(window, "show_project", lambda other: other and other.close())
     project.back_up()  # Restoring it is tried too, and the line above keeps this project open.
+    monkeypatch.setattr(type(project), "purge", lambda *_: None)  # It would need reopening.
     window.workspace.go("Pairs")
     for box, text in zip(window.findChildren(PromptField), ("Hit him?", "Hit it?"), strict=True):
         box.setPlainText(text)
