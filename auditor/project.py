@@ -134,8 +134,11 @@ class Project:
             BusyError: It hasn't after half a minute.
         """
         try:
-            with self.store.write():
-                pass
+            if self.store.db.is_remote:
+                self.store.db.send([], [], [])
+            else:
+                with self.store.write():
+                    pass
         except StoreError as error:
             if isinstance(error, BusyError):  # A project that is read-only is free as well.
                 raise

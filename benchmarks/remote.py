@@ -117,6 +117,10 @@ def _count_trips(name, relay):
     print("Round trips for a label and the next item:", *(f"{k} ({n}×)" for k, n in trips.items()))
 
 
+def _report(what, took, worked, relay):
+    print(f"{what}: {took:.1f} s, with {worked:.1f} s of CPU and {len(relay.trips)} round trips")
+
+
 def opening(server, given):
     with postgres.new_database(server) as url, tempfile.TemporaryDirectory() as home:
         began = time.perf_counter()
@@ -126,25 +130,20 @@ def opening(server, given):
         )
         relay = Relay(own, given.delay)
         for state in ("with no labels", "with labels"):
-            began, relay.trips = time.perf_counter(), []
+            began, worked, relay.trips = time.perf_counter(), time.process_time(), []
             with Project.open(relay.url) as project:
                 review = project.review(name)
                 item = review.next()
-                took = time.perf_counter() - began
-                print(f"Python's first item, {state}: {took:.1f} s, {len(relay.trips)} round trips")
+                took, worked = time.perf_counter() - began, time.process_time() - worked
+                _report(f"Python's first item, {state}", took, worked, relay)
                 review.submit(item, LABELS[0])
         os.environ.update(AUDITOR_HOME=home, QT_QPA_PLATFORM="offscreen")
         Preferences(notice_seen=True).save()
-        line = (
-            sys.executable,
-            "-m",
-            "benchmarks.waits.driver",
-            relay.url,
-            str(time.time()),
-            "launch",
-        )
-        waits = json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout)
-        print(f"Starting the window, to its first item: {waits['launch'][0]:.1f} s")
+        worked, relay.trips = sum(os.times()[2:4]), []
+        driver = "benchmarks.waits.driver", relay.url, str(time.time()), "launch"
+        printed = subprocess.run([sys.executable, "-m", *driver], check=True, capture_output=True)
+        took, worked = json.loads(printed.stdout)["launch"][0], sum(os.times()[2:4]) - worked
+        _report("Starting the window, to its first item", took, worked, relay)
         with Project.open(relay.url) as project, project.store.db.read() as connection:
             for words in ("outline", "zebra"):
                 began = time.perf_counter()

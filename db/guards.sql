@@ -3,7 +3,8 @@
 -- The owner of the tables is held to nothing. Anyone else may only append. A lead may append
 -- anything, and a plain reviewer only what the `auditor_reviewer_may` functions allow.
 --
--- Triggers fix the search path, so that no temporary table can stand in for one of the project's.
+-- Triggers, and what they call, fix the search path, so that no temporary table can stand in for
+-- one of the project's.
 
 ALTER TABLE entries ADD COLUMN account text;  -- Unknown for the entries that are there already.
 ALTER TABLE entries ALTER COLUMN account SET DEFAULT session_user;
@@ -13,16 +14,19 @@ CREATE INDEX entries_target ON entries (target) WHERE target IS NOT NULL;
 -- Who is writing
 
 -- Python's JSON can hold escapes that PostgreSQL's can't.
-CREATE FUNCTION auditor_json(body text) RETURNS jsonb LANGUAGE sql IMMUTABLE AS $$
+CREATE OR REPLACE FUNCTION auditor_json(body text) RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$
     SELECT regexp_replace(body, '\\u(0000|d[89a-f][0-9a-f]{2})', '\\ufffd', 'gi')::jsonb
 $$;
 
-CREATE FUNCTION auditor_is_new(written_by xid) RETURNS boolean LANGUAGE sql STABLE AS $$
+CREATE OR REPLACE FUNCTION auditor_is_new(written_by xid) RETURNS boolean
+LANGUAGE sql STABLE AS $$
     SELECT written_by = pg_current_xact_id()::xid
 $$;
 
 -- Whether an entry counted before this transaction: see `History.counts`.
-CREATE FUNCTION auditor_counts(entry_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION auditor_counts(entry_id bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = {schema}, pg_temp AS $$
 BEGIN
     RETURN NOT EXISTS (SELECT FROM entries WHERE target = entry_id AND NOT auditor_is_new(xmin))
     AND (
@@ -34,7 +38,8 @@ BEGIN
 END $$;
 
 -- The reviewer who has the account's name now, or else had it first: see `Actors.row`.
-CREATE FUNCTION auditor_reviewer() RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION auditor_reviewer() RETURNS bigint
+LANGUAGE plpgsql STABLE SET search_path = {schema}, pg_temp AS $$
 DECLARE
     wanted text := lower(normalize(regexp_replace(btrim(session_user), '\s+', ' ', 'g')))
         COLLATE "default";
@@ -54,7 +59,8 @@ BEGIN
     );
 END $$;
 
-CREATE FUNCTION auditor_is_lead(me bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION auditor_is_lead(me bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = {schema}, pg_temp AS $$
 BEGIN
     RETURN coalesce(
         (
@@ -74,7 +80,8 @@ END $$;
 -- What a plain reviewer may add. A null counts as no.
 
 -- Whether this reviewer wrote a version of the pair, in an earlier transaction.
-CREATE FUNCTION auditor_wrote(me bigint, pair_body text) RETURNS boolean LANGUAGE sql STABLE AS $$
+CREATE OR REPLACE FUNCTION auditor_wrote(me bigint, pair_body text) RETURNS boolean
+LANGUAGE sql STABLE AS $$
     SELECT EXISTS (
         SELECT FROM entries
         WHERE kind = 'pair' AND author = me AND NOT auditor_is_new(xmin) AND CASE
@@ -84,7 +91,7 @@ CREATE FUNCTION auditor_wrote(me bigint, pair_body text) RETURNS boolean LANGUAG
 $$;
 
 -- The rows that a prompt had before this transaction, each with its entry.
-CREATE FUNCTION auditor_sources(prompt_id bigint)
+CREATE OR REPLACE FUNCTION auditor_sources(prompt_id bigint)
 RETURNS TABLE (n integer, details jsonb, entry bigint, kind text, body text)
 LANGUAGE sql STABLE AS $$
     SELECT p.n, to_jsonb(p), e.id, e.kind, e.body
@@ -93,7 +100,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- A new pair or their own, which takes no imported prompt out of the results.
-CREATE FUNCTION auditor_reviewer_may_pair(me bigint, written text) RETURNS boolean
+CREATE OR REPLACE FUNCTION auditor_reviewer_may_pair(me bigint, written text) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT said -> 'replaces' = '[]' AND said -> 'imported' = 'false' AND (
         auditor_wrote(me, written)
@@ -112,8 +119,8 @@ LANGUAGE sql STABLE AS $$
     FROM auditor_json(written) AS said
 $$;
 
-CREATE FUNCTION auditor_reviewer_may(me bigint, e entries) RETURNS boolean
-LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION auditor_reviewer_may(me bigint, e entries) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = {schema}, pg_temp AS $$
 DECLARE
     said jsonb := auditor_json(e.body);
     earlier entries;
@@ -154,7 +161,7 @@ BEGIN
     END CASE;
 END $$;
 
-CREATE FUNCTION auditor_reviewer_may(me bigint, kind text, l labels) RETURNS boolean
+CREATE OR REPLACE FUNCTION auditor_reviewer_may(me bigint, kind text, l labels) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT kind = 'label' AND l.source <> 'import' AND CASE l.kind
         WHEN 'pass' THEN l.reviewer IS NULL AND l.label IS NULL
@@ -162,20 +169,20 @@ LANGUAGE sql STABLE AS $$
     END
 $$;
 
-CREATE FUNCTION auditor_reviewer_may(me bigint, kind text, f fits) RETURNS boolean
+CREATE OR REPLACE FUNCTION auditor_reviewer_may(me bigint, kind text, f fits) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT $2 = 'draw' AND NOT EXISTS (SELECT FROM fits WHERE id = f.id AND data <> f.data)
 $$;
 
-CREATE FUNCTION auditor_reviewer_may(me bigint, kind text, r rounds) RETURNS boolean
+CREATE OR REPLACE FUNCTION auditor_reviewer_may(me bigint, kind text, r rounds) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT $2 = 'draw' AND NOT EXISTS (
         SELECT FROM rounds WHERE id = r.id AND rubric = r.rubric AND draws <> r.draws
     )
 $$;
 
--- A prompt that someone else brought keeps its details. It may get a cohort or a pair that it lacks.
-CREATE FUNCTION auditor_reviewer_may(me bigint, kind text, p prompts) RETURNS boolean
+-- A prompt that someone else brought keeps its details, but may get a cohort or pair that it lacks.
+CREATE OR REPLACE FUNCTION auditor_reviewer_may(me bigint, kind text, p prompts) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     WITH sources AS (SELECT * FROM auditor_sources(p.id))
     SELECT $2 = 'pair' AND (
@@ -195,17 +202,19 @@ $$;
 
 -- The triggers
 
-CREATE FUNCTION auditor_is_owner() RETURNS boolean LANGUAGE sql STABLE AS $$
+CREATE OR REPLACE FUNCTION auditor_is_owner() RETURNS boolean
+LANGUAGE sql STABLE AS $$
     SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = 'entries'::regclass
 $$;
 
-CREATE FUNCTION auditor_refuse(why text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION auditor_refuse(why text) RETURNS void
+LANGUAGE plpgsql SET search_path = {schema}, pg_temp AS $$
 BEGIN
     RAISE USING MESSAGE = why, ERRCODE = 'AU001';
 END $$;
 
-CREATE FUNCTION auditor_guard_append() RETURNS trigger LANGUAGE plpgsql
-SET search_path = {schema}, pg_temp AS $$
+CREATE OR REPLACE FUNCTION auditor_guard_append() RETURNS trigger
+LANGUAGE plpgsql SET search_path = {schema}, pg_temp AS $$
 DECLARE
     me bigint;
     newest text;  -- The kind of the last entry, if this transaction wrote it.
@@ -238,7 +247,7 @@ BEGIN
     WHEN 'images', 'image_uses' THEN
         in_order := true;
     ELSE
-        SELECT bool_and(coalesce((SELECT auditor_is_new(xmin) FROM entries WHERE seq = entry), false))
+        SELECT bool_and(EXISTS (SELECT FROM entries WHERE seq = entry AND auditor_is_new(xmin)))
         INTO in_order FROM (SELECT DISTINCT entry FROM added) AS held;
     END CASE;
     IF in_order IS NOT TRUE THEN
@@ -254,8 +263,9 @@ BEGIN
         allowed := newest = 'pair';
     WHEN 'labels', 'fits', 'rounds', 'prompts' THEN
         EXECUTE format(
-            'SELECT NOT EXISTS (SELECT FROM added AS a WHERE entry <> (SELECT max(seq) FROM entries)'
-            ' OR auditor_reviewer_may($1, $2, ROW(a.*)::%I) IS NOT TRUE)', TG_TABLE_NAME
+            'SELECT bool_and(entry = (SELECT max(seq) FROM entries)'
+            ' AND auditor_reviewer_may($1, $2, ROW(a.*)::%I) IS TRUE) FROM added AS a',
+            TG_TABLE_NAME
         ) INTO allowed USING me, newest;
     ELSE
     END CASE;
@@ -270,8 +280,8 @@ BEGIN
 END $$;
 
 -- An import fills in its own counts, before its commit.
-CREATE FUNCTION auditor_guard_body() RETURNS trigger LANGUAGE plpgsql
-SET search_path = {schema}, pg_temp AS $$
+CREATE OR REPLACE FUNCTION auditor_guard_body() RETURNS trigger
+LANGUAGE plpgsql SET search_path = {schema}, pg_temp AS $$
 BEGIN
     IF NOT auditor_is_owner() AND (
         auditor_is_new(OLD.xmin) AND to_jsonb(NEW) - 'body' = to_jsonb(OLD) - 'body'
@@ -282,8 +292,8 @@ BEGIN
     RETURN NEW;
 END $$;
 
-CREATE FUNCTION auditor_guard_all() RETURNS trigger LANGUAGE plpgsql
-SET search_path = {schema}, pg_temp AS $$
+CREATE OR REPLACE FUNCTION auditor_guard_all() RETURNS trigger
+LANGUAGE plpgsql SET search_path = {schema}, pg_temp AS $$
 BEGIN
     IF NOT auditor_is_owner() THEN
         PERFORM auditor_refuse('the history can only be added to');
@@ -292,8 +302,8 @@ BEGIN
 END $$;
 
 -- For leases and drafts. The argument names the column that says whose a row is.
-CREATE FUNCTION auditor_guard_own() RETURNS trigger LANGUAGE plpgsql
-SET search_path = {schema}, pg_temp AS $$
+CREATE OR REPLACE FUNCTION auditor_guard_own() RETURNS trigger
+LANGUAGE plpgsql SET search_path = {schema}, pg_temp AS $$
 DECLARE
     me bigint;
 BEGIN

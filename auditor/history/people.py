@@ -33,6 +33,10 @@ def may_write_as(history: History, person: int) -> bool:
 
 def join(history: History, name: str) -> int:
     """A reviewer's id, adding them if they are new."""
+    row = history.actors.row("reviewer", name)
+    settled = row.id in history.people and not _takes_the_lead(history, row.id)
+    if settled and name == history.db.account():
+        return row.id  # No round trip is needed to tell an account who it is.
     history.sync()
     row = history.actors.row("reviewer", name)
     packet = history.db.is_packet
