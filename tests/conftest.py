@@ -82,6 +82,7 @@ def pytest_generate_tests(metafunc):
     """Where there is a server, the tests of the store, the queue and teams run on it too."""
     folder = metafunc.definition.path.relative_to(Path(__file__).parent).parts[0]
     both = folder in ("history", "db", "review", "team")
+    both = both and not hasattr(metafunc.module, "location")  # One that is about files alone.
     if both and "location" in metafunc.fixturenames and os.environ.get(postgres.VARIABLE):
         metafunc.parametrize("location", ["file", "postgresql"], indirect=True)
 

@@ -7,15 +7,13 @@ from tests.samples import sample_table
 
 def test_answering_again_after_a_lost_answer_stores_one_label(project, truth, monkeypatch):
     review, store = project.review("ana"), project.store
-    item, calls = review.next(), iter([store.sync, None])
+    item = review.next()
 
-    def sync():
-        if (call := next(calls)) is None:
-            raise StoreError("The connection dropped just after the commit.")
-        return call()
+    def drop(_):
+        raise StoreError("The connection dropped just after the commit.")
 
     with monkeypatch.context() as patched, pytest.raises(StoreError):
-        patched.setattr(store, "sync", sync)
+        patched.setattr(store, "_apply", drop)
         review.submit(item, "refusal")
     review.submit(item, "refusal")
     assert len(store.labels("refusal").made_by[review.reviewer]) == 1
