@@ -36,7 +36,7 @@ def generated(count: int, labels: tuple[str, ...]) -> pd.DataFrame:
     )
 
 
-def main(labels: int = 25_000, rubric: str = "refusal") -> None:
+def main(labels: int = 10_000, rubric: str = "refusal") -> None:
     spent, last = Counter[str](), ["Reading", 0.0]
 
     def progress(step: str, done: int, total: int) -> None:
@@ -47,10 +47,9 @@ def main(labels: int = 25_000, rubric: str = "refusal") -> None:
     with TemporaryDirectory() as scratch, Project.open(f"{scratch}/big.audit", True) as project:
         project.import_table(generated(2 * labels, project.rubric(rubric).names), rubric)
         last[1] = time.process_time()
-        run = project.classifiers.train(progress=progress)
+        project.classifiers.train(progress=progress)
         progress("Done", 0, 0)
-        wrong = project.runs.score(run).error_rate.value
-    print(f"{labels:,} labels and {2 * labels:,} responses, with an error rate of {wrong:.1%}")
+    print(f"{labels:,} labels and {2 * labels:,} responses")
     for step in ("Reading", "Training", "Judging"):
         print(f"{step}: {spent[step]:.1f} s of CPU")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:,} MiB")
