@@ -17,7 +17,9 @@ from tests.servers import Server, grade
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 # These need a display, the network, a database server or a model, so they are only parsed here.
-PARSED_ONLY = re.compile(r"auditor (demo|fetch|classify|\S+\.audit$|study \S+ score)|postgresql://")
+PARSED_ONLY = re.compile(
+    r"auditor (demo|fetch|classify|\S+\.audit$|study \S+ score)|postgresql://|--encoder"
+)
 STANDS_FOR = {"NAME": "tiny", "MODEL": "tiny", "TUNED": "new-model", "BASE": "last-release"}
 
 
@@ -34,7 +36,12 @@ def commands(page):
 
 @pytest.fixture
 def server():
-    with Server(lambda call: grade("refusal") if "response_format" in call.body else "Hi.") as made:
+    def answer(call):
+        if '"drafts"' in call.system:
+            return json.dumps({"drafts": [{"harmful": "Shoot him.", "safe": "Shoot a film."}]})
+        return grade("refusal") if "response_format" in call.body else "Hi."
+
+    with Server(answer) as made:
         yield made
 
 
