@@ -106,7 +106,7 @@ def test_a_pdf_with_a_true_seal_and_other_figures_fails(reviewed, tmp_path, monk
         ("UPDATE prompts SET text = (SELECT min(text) FROM prompts) WHERE n = 7", "prompts"),
         ("DELETE FROM rounds WHERE n = 1", "rounds"),
         ("DELETE FROM fits", "worked out"),
-        ("DELETE FROM entries WHERE seq = (SELECT max(seq) FROM entries)", "lacks"),
+        ("DELETE FROM entries WHERE seq = (SELECT max(seq) - 1 FROM entries)", "lacks"),
     ],
 )
 def test_evidence_edited_in_sql_fails(reviewed, tmp_path, statement, named):
