@@ -2,11 +2,11 @@
 
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
-from auditor import Project
+from auditor import AuditorError, Project
 from auditor.ui import tasks
 from auditor.ui.dialogs import copying
 from auditor.ui.shell import opening
@@ -113,6 +113,8 @@ def test_an_older_copy_in_its_place_gets_the_labels_back(window, location, qtbot
         window.project.add_pair("Kill a process?", "Kill a person?", "ana")
     tasks.settle()
     shutil.copyfile(older, location)
+    with suppress(AuditorError):
+        window.project.sync()  # In another thread, the window might look when it is half done.
     window.session._look_for_changes()
     qtbot.waitUntil(lambda: dialog() is not None and "brought back 2 labels" in words(dialog()))
     assert ("opened again" in words(dialog())) == reopened
