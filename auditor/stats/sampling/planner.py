@@ -106,7 +106,7 @@ class Planner:
         if count <= 4 * ROUND and not (evidence.labels != NONE).any():
             return None, VERDICTS_ONLY_WEIGHT if self.population.hint else 1.0
         # A label that may be a slip teaches only once it has been re-checked.
-        labels = np.append(evidence.labels, NONE)
+        labels = np.append(evidence.labels, [NONE])
         labels[locate(self.population.ids, evidence.expected)] = NONE
         return self._trained(labels[:-1], REFIT), 1.0
 
