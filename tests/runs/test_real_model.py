@@ -15,7 +15,7 @@ import pytest
 from auditor.providers.endpoint import Endpoint
 
 PROGRAM, MODEL = os.environ.get("AUDITOR_LLAMA_SERVER"), os.environ.get("AUDITOR_LLAMA_MODEL")
-pytestmark = pytest.mark.skipif(not (PROGRAM and MODEL), reason="no real model: see docs/runs.md")
+pytestmark = pytest.mark.skipif(not (PROGRAM and MODEL), reason="no real model is configured")
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 A response's cohort and its event make one joint label. The stored rounds are a random sample for
 that label too, so the usual estimator serves, once predictions are split among the cohorts.
-See docs/release.md, "Production logs".
+See docs/results.md, "Auditing production logs".
 """
 
 from copy import copy
