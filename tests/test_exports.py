@@ -9,7 +9,8 @@ import auditor
 from auditor import Project
 
 ROOT = Path(__file__).parents[1]
-PAGES = [p for p in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if p.name != "architecture.md"]
+FOR_CONTRIBUTORS = ("architecture.md", "contributing.md")
+PAGES = [p for p in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if p.name not in FOR_CONTRIBUTORS]
 
 
 def code_for_users():
