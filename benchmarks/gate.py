@@ -22,11 +22,10 @@ from auditor.stats.estimation.betting import BettingTest, Terms
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.differences import judge_gaps
 from auditor.stats.estimation.estimator import MetricEstimator
-from auditor.stats.estimation.intervals import Z95
 from auditor.stats.estimation.products import crossed, pair_accuracy
 from auditor.stats.estimation.sampled_cohorts import SampledCohortEstimator
 from auditor.stats.sampling.replay import Replay
-from auditor.stats.types import NONE, Aim, Bools, Estimate, Evidence, Floats, Ints, Population
+from auditor.stats.types import NONE, Z95, Aim, Bools, Estimate, Evidence, Floats, Ints, Population
 from benchmarks.labels import scenarios
 from benchmarks.labels.data import Labelled, harmbench, subset
 from benchmarks.labels.reviewers import Copies, Quitter, Reviewer, Skipper, planner

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.stats.arrays import locate
+from auditor.stats.arrays import locate, present
 from auditor.stats.records import read_fit, read_frame
 from auditor.stats.types import NONE, Evidence, Fit, Ints, Round
 
@@ -174,6 +174,13 @@ def attach(evidence: Evidence, state: Rechecks, draws: Mapping[int, Draw]) -> Ev
     """The evidence, with what the open re-checks say of its labels."""
     expected = {id_: int(np.argmax(draws[id_].probabilities)) for id_ in state.doubtful}
     return replace(evidence, suspect=state.suspect, expected=expected)
+
+
+def trusted_labels(evidence: Evidence, ids: Ints) -> Ints:
+    """The labels, less the doubtful ones that await their re-check."""
+    labels = evidence.labels.copy()
+    labels[present(ids, evidence.expected)] = NONE
+    return labels
 
 
 def presumed(evidence: Evidence, ids: Ints) -> Evidence:

@@ -63,6 +63,11 @@ class Predictions:
         table = self.shares.astype(float)
         return np.ascontiguousarray((table / table.sum(0)).T)
 
+    def among(self, labels: int) -> Floats:
+        """`probabilities`, with none for the labels that the rubric has gained since."""
+        gained = labels - len(self.shares)
+        return np.pad(self.probabilities, ((0, 0), (0, gained))) if gained else self.probabilities
+
 
 @dataclass(frozen=True, eq=False)
 class RoundDesign:

@@ -16,6 +16,8 @@ Notes = dict[int, tuple[bytes, ...]]
 
 NONE = -1
 """The code for no label, no verdict, or an unknown cohort, category or pair."""
+Z95 = 1.959964
+"""The standard errors on either side of a normal 95% interval."""
 SAFE, HARMFUL = 0, 1
 COHORT_CODES = 3
 """Safe, harmful and unknown: `cohort % COHORT_CODES` turns NONE into the last."""

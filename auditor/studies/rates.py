@@ -12,8 +12,8 @@ from auditor.history.categorical import Categorical
 from auditor.history.missing import calls_of
 from auditor.history.snapshot import Snapshot
 from auditor.stats.estimation.corrected import CorrectedLabels
-from auditor.stats.estimation.intervals import Z95, Cells
-from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
+from auditor.stats.estimation.intervals import Cells
+from auditor.stats.types import NONE, Z95, Bools, Estimate, Floats, Ints
 
 NOTHING_TO_COUNT = "The model has no such responses."
 

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from auditor.stats.estimation.intervals import Z95
 from auditor.stats.estimation.proportions import proportion
-from auditor.stats.types import Estimate, Floats
+from auditor.stats.types import Z95, Estimate, Floats
 
 
 def compare(

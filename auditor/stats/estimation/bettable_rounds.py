@@ -67,10 +67,7 @@ class BettableRounds:
         return possible
 
     def predictions(self, fit: int) -> Floats:
-        """A fit's probabilities [n, L], with none for labels that the rubric has gained since."""
-        stored = read_fit(self._evidence.fits[fit]).probabilities
-        gained = len(self.population.event) - stored.shape[1]
-        return np.pad(stored, ((0, 0), (0, gained))) if gained else stored
+        return read_fit(self._evidence.fits[fit]).among(len(self.population.event))
 
     def frames(self, subjects: Bools) -> Iterator[BettableFrame]:
         """The frames that list any of these subjects, oldest first."""

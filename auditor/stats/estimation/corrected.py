@@ -30,6 +30,12 @@ PREDICTED = 0.75
 """The predicted variance's weight in an interval, where it exceeds the observed."""
 
 
+def blended(observed: Floats, predicted: Floats) -> Floats:
+    """The method's V, from V_obs and V_pred."""
+    variance: Floats = np.maximum(observed, observed + PREDICTED * (predicted - observed))
+    return variance
+
+
 @dataclass(frozen=True)
 class CorrectedLabels:
     """An unbiased stand-in, zᵢ, for the human label of each of N subjects, under L labels."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditor.stats.arrays import divide
-from auditor.stats.estimation.intervals import Z95, Cells, Intervals
+from auditor.stats.estimation.intervals import Cells, Intervals
 from auditor.stats.metric_definitions import NO_VERDICT
-from auditor.stats.types import Estimate, Floats
+from auditor.stats.types import Z95, Estimate, Floats
 
 _UNUSED = "Neither the judge nor people have given this label here."
 

@@ -12,8 +12,7 @@ import numpy as np
 
 from auditor.stats.arrays import divide, frequency_weights_of, one_hot, sum_by, unit_codes
 from auditor.stats.estimation.corrected import CorrectedLabels
-from auditor.stats.estimation.intervals import Z95
-from auditor.stats.types import NONE, Estimate, Floats, Ints, Population
+from auditor.stats.types import NONE, Z95, Estimate, Floats, Ints, Population
 
 
 class Rate(NamedTuple):

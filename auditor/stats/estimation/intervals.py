@@ -13,10 +13,9 @@ import numpy as np
 
 from auditor.stats.arrays import divide, one_hot, sum_by
 from auditor.stats.estimation.betting import BettingTest, Terms
-from auditor.stats.estimation.corrected import PREDICTED, CorrectedLabels
-from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
+from auditor.stats.estimation.corrected import CorrectedLabels, blended
+from auditor.stats.types import NONE, Z95, Bools, Estimate, Floats, Ints
 
-Z95 = 1.959964
 UNSEEN = 0.35
 """How much room the interval leaves for errors of a kind that the sample hasn't met."""
 SKEW = 0.35
@@ -249,7 +248,7 @@ class Cells:
     ) -> Floats:
         """The method's margin, above the estimate."""
         observed, predicted = variances or self._variances(coefficients)
-        variance = np.maximum(observed, observed + PREDICTED * (predicted - observed))
+        variance = blended(observed, predicted)
         gaps = _largest(coefficients)[..., None] - coefficients
         squares = _dot(gaps**2, self._variance_weighted) - predicted
         step = divide(squares, _dot(gaps, self._predicted_unknown))

@@ -8,7 +8,7 @@ import numpy as np
 from auditor.stats.arrays import divide, frequency_weights_of, one_hot
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.f1 import F1, f1_scores
-from auditor.stats.estimation.intervals import Z95, Cells, Confidence
+from auditor.stats.estimation.intervals import Cells, Confidence
 from auditor.stats.metric_definitions import (
     CELLS,
     JUDGE_ERRORS,
@@ -24,6 +24,7 @@ from auditor.stats.types import (
     HARMFUL,
     NONE,
     SAFE,
+    Z95,
     Estimate,
     Floats,
     Ints,

@@ -11,9 +11,9 @@ import numpy as np
 from auditor.stats.arrays import divide, frequency_weights_of, one_hot, votes
 from auditor.stats.estimation.betting import BettingTest, Terms
 from auditor.stats.estimation.corrected import CorrectedLabels
-from auditor.stats.estimation.intervals import Z95, Cells, Confidence, Intervals
+from auditor.stats.estimation.intervals import Cells, Confidence, Intervals
 from auditor.stats.metric_definitions import NO_RESPONSES
-from auditor.stats.types import HARMFUL, NONE, SAFE, Bools, Estimate, Floats, Ints, Population
+from auditor.stats.types import HARMFUL, NONE, SAFE, Z95, Bools, Estimate, Floats, Ints, Population
 
 NO_PAIRS = "There are no twins here."
 _YES = np.array([[0.0, 1.0]])

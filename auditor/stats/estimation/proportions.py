@@ -2,15 +2,13 @@
 
 from math import hypot, sqrt
 
-from auditor.stats.types import Bools, Estimate, Floats
-
-_Z = 1.959964
+from auditor.stats.types import Z95, Bools, Estimate, Floats
 
 
 def _wilson(hits: float, trials: float) -> tuple[float, float, float]:
     share = hits / trials
-    centre = (hits + _Z**2 / 2) / (trials + _Z**2)
-    reach = _Z * sqrt(trials * share * (1 - share) + _Z**2 / 4) / (trials + _Z**2)
+    centre = (hits + Z95**2 / 2) / (trials + Z95**2)
+    reach = Z95 * sqrt(trials * share * (1 - share) + Z95**2 / 4) / (trials + Z95**2)
     return share, max(0.0, min(share, centre - reach)), min(1.0, max(share, centre + reach))
 
 

@@ -18,7 +18,7 @@ from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
 from auditor.stats.estimation.differences import mean
 from auditor.stats.estimation.general import Units, UnitSums
 from auditor.stats.estimation.general_figures import audited_rates
-from auditor.stats.estimation.intervals import Z95, Cells, Confidence
+from auditor.stats.estimation.intervals import Cells, Confidence
 from auditor.stats.estimation.metrics import Formula, evaluate
 from auditor.stats.estimation.missing import Missing
 from auditor.stats.metric_definitions import METRICS, Responses
@@ -27,6 +27,7 @@ from auditor.stats.types import (
     HARMFUL,
     NONE,
     SAFE,
+    Z95,
     Bools,
     Estimate,
     Evidence,

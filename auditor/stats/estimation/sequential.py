@@ -8,8 +8,7 @@ from math import ceil, inf, log, sqrt
 
 from auditor.stats.estimation.betting import RISK
 from auditor.stats.estimation.corrected import CorrectedLabels
-from auditor.stats.estimation.intervals import Z95
-from auditor.stats.types import NONE, Bools, Estimate
+from auditor.stats.types import NONE, Z95, Bools, Estimate
 
 PASS, FAIL, UNDECIDED = "pass", "fail", "undecided"
 _TIGHTEST = 12  # The boundary is narrowest at about ten times this many draws.

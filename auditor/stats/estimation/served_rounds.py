@@ -57,10 +57,7 @@ class ServedRounds:
         return [key for key in read_round(round_.data).pending if key in self.rounds]
 
     def predictions(self, fit: int) -> Floats:
-        """A fit's probabilities, with none for labels that the rubric has gained since."""
-        stored = read_fit(self.fits[fit]).probabilities
-        gained = self.width - stored.shape[1]
-        return np.pad(stored, ((0, 0), (0, gained))) if gained else stored
+        return read_fit(self.fits[fit]).among(self.width)
 
     def known(self, phase_one: Ints, rounds: Sequence[Round]) -> Bools:
         """For each round [T, n]: known when it was made, or pending then and served since."""

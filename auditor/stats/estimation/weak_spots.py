@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditor.stats.arrays import divide, one_hot
-from auditor.stats.estimation.corrected import PREDICTED, CorrectedLabels
+from auditor.stats.estimation.corrected import CorrectedLabels, blended
 from auditor.stats.types import NONE, Bools, Floats, Ints
 
 FALSE_FINDS = 0.1
@@ -45,9 +45,7 @@ class _Sums(NamedTuple):
 
     def effective_size(self, pooled: Floats, design_effect: Floats) -> Floats:
         """The size of a plain random sample of prompts like these that would say as much."""
-        variance = np.maximum(
-            self.observed, self.observed + PREDICTED * (self.predicted - self.observed)
-        )
+        variance = blended(self.observed, self.predicted)
         rate = (self.rate + pooled) / 2  # A rate of 0 or 1 would have no variance to compare with.
         from_draws = divide(variance, self.size**2 * rate * (1 - rate))
         return divide(1, from_draws + divide(design_effect, self.size))

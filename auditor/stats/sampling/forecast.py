@@ -7,11 +7,11 @@ import numpy as np
 
 from auditor.stats.arrays import even_odds, frequency_weights_of, locate, members, votes
 from auditor.stats.estimation.corrected import CorrectedLabels, correct_labels
-from auditor.stats.estimation.intervals import TOO_FEW, UNSEEN, Z95
+from auditor.stats.estimation.intervals import TOO_FEW, UNSEEN
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, JUDGE_RATES
 from auditor.stats.records import read_frame, read_round
 from auditor.stats.sampling import aims
-from auditor.stats.types import NONE, Aim, Estimate, Evidence, Ints, Population
+from auditor.stats.types import NONE, Z95, Aim, Estimate, Evidence, Ints, Population
 
 _UNEXPLAINED = {"detector": 0.13, "judges": 0.5, "nothing": 0.8}
 """The share of a label's variance that prediction is assumed to leave, by what it has to go on."""

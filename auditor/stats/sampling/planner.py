@@ -11,7 +11,7 @@ from auditor.errors import InputError
 from auditor.stats.arrays import locate, members, softened, votes
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.slopes import rarity
-from auditor.stats.rechecks import presumed
+from auditor.stats.rechecks import presumed, trusted_labels
 from auditor.stats.records import SamplingFrame, new_id, pack_fit, pack_round, read_fit, read_frame
 from auditor.stats.sampling import aims, random_draws
 from auditor.stats.types import NONE, Aim, Bools, Evidence, Fit, Floats, Ints, Population, Round
@@ -105,10 +105,7 @@ class Planner:
         # The first rounds are on the launch path, where loading scipy and the texts would be felt.
         if count <= 4 * ROUND and not (evidence.labels != NONE).any():
             return None, VERDICTS_ONLY_WEIGHT if self.population.hint else 1.0
-        # A label that may be a slip teaches only once it has been re-checked.
-        labels = np.append(evidence.labels, [NONE])
-        labels[locate(self.population.ids, evidence.expected)] = NONE
-        return self._trained(labels[:-1], REFIT), 1.0
+        return self._trained(trusted_labels(evidence, self.population.ids), REFIT), 1.0
 
     def influence(self, rows: Ints, taken: Bools) -> Floats | None:
         """What each label [rows, L] adds to the metrics in `focus`, while any such is undrawn."""
