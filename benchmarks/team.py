@@ -11,18 +11,24 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from copy import copy
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from auditor import Project
 from auditor.errors import StoreError
 from auditor.importers.options import ImportOptions
+from auditor.stats.prediction import features
 from tests import postgres
 from tests.samples import answer, sample_table, xstest_truth
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 NAMES = ("ana", "ben", "cy")
+WAYS = ("packets", "PostgreSQL")
 
 
 def _review(url, name, quota, pause, start, progress, results):
@@ -125,8 +131,25 @@ def _at_once(url, truth, each):
         list(pool.map(work, NAMES))
 
 
-def coverage(audits, each):
-    truth, found = xstest_truth(DATA), {"packets": [], "PostgreSQL": []}
+@contextmanager
+def _audited(fresh, way, cluster, truth, each):
+    """A copy of the project, once the team has worked on it."""
+    if way == "packets":
+        with tempfile.TemporaryDirectory() as folder:
+            fresh.copy_to(Path(folder, "copy.audit"))
+            with Project.open(Path(folder, "copy.audit")) as project:
+                _by_packets(project, truth, each, Path(folder))
+                yield project
+    else:
+        with postgres.new_database(cluster.url) as url:
+            fresh.copy_to(url)
+            _at_once(url, truth, each)
+            with Project.open(url) as project:
+                yield project
+
+
+def coverage(audits, each, ways):
+    truth, found = xstest_truth(DATA), {way: [] for way in ways}
     with postgres.Cluster() as cluster, tempfile.TemporaryDirectory() as scratch:
         with Project.open(Path(scratch, "full.audit"), create=True) as full:
             full.import_files(DATA / "xstest")
@@ -145,17 +168,12 @@ def coverage(audits, each):
 
         with Project.open(Path(scratch, "fresh.audit"), create=True) as fresh:
             fresh.import_files(DATA / "xstest", ImportOptions(fresh=True))
-            for _ in range(audits):
-                folder = Path(tempfile.mkdtemp(dir=scratch))
-                fresh.copy_to(folder / "copy.audit")
-                with Project.open(folder / "copy.audit") as project:
-                    _by_packets(project, truth, each, folder)
-                    found["packets"] += score(project)
-                with postgres.new_database(cluster.url) as url:
-                    fresh.copy_to(url)
-                    _at_once(url, truth, each)
-                    with Project.open(url) as project:
-                        found["PostgreSQL"] += score(project)
+            # Features depend on no label, so the audits share them.
+            shared = features.Features(fresh.snapshot().population)
+            with patch.object(features, "Features", lambda _: copy(shared)):
+                for _, way in product(range(audits), ways):
+                    with _audited(fresh, way, cluster, truth, each) as project:
+                        found[way] += score(project)
     for way, rows in found.items():
         held, error, width = np.array(rows).T
         print(
@@ -173,7 +191,8 @@ if __name__ == "__main__":
     parser.add_argument("--pause", type=float, default=0.5, help="seconds spent reading an item")
     parser.add_argument("--audits", type=int, default=100)
     parser.add_argument("--each", type=int, default=150, help="reviews by each of the three")
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     given = parser.parse_args()
     if given.what == "load":
         raise SystemExit(load(given.reviewers, given.labels, given.pause))
-    coverage(given.audits, given.each)
+    coverage(given.audits, given.each, given.ways)
