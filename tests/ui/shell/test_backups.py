@@ -156,5 +156,7 @@ def test_a_purge_says_what_will_go_and_the_review_goes_on(window, project, locat
     assert "The text is gone" in words(dialog())
     dialog().accept()
     qtbot.waitUntil(lambda: window.project not in (None, project))
+    tasks.settle()
+    qtbot.waitUntil(lambda: window.workspace.screens["Review"].item is not None)
     press(window, "1")
     assert labelled(window) == 4 and b"(gamma 1)" not in location.read_bytes()
