@@ -2,6 +2,7 @@
 
 Each folder of `released` was written by the release that introduced its format: a model-written
 project in mid-audit, a packet with labels, the reports, the project's exports, and its figures.
+`record_release.py` writes them.
 """
 
 import gzip
@@ -15,6 +16,7 @@ from auditor import Project
 from auditor.db import database, migrations
 from auditor.domain.content import conversation_key, read_transcript
 from auditor.history import backups, recovery
+from auditor.report import seal
 from auditor.util.ids import stable_id
 from tests.history.first_format import put_on_server
 from tests.transcripts import items, said, save
@@ -26,16 +28,18 @@ EXPORTS = {
     "side_by_side": ("history", "side_by_side"),
 }
 
-
-# The newest format has no files until it is released.
-FORMATS = sorted({*migrations.revisions()[:-1], *(folder.name for folder in RELEASED.iterdir())})
+first_format = pytest.mark.parametrize("recorded", ["0001"], indirect=True)
 
 
-@pytest.fixture(params=FORMATS)
+def unpack(format_, folder):
+    for packed in (RELEASED / format_).glob("*.gz"):
+        (folder / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+
+
+@pytest.fixture(params=migrations.revisions())
 def recorded(request, tmp_path):
     """Unpacks a format's files into `tmp_path`, and gives the figures recorded with them."""
-    for packed in (RELEASED / request.param).glob("*.gz"):
-        (tmp_path / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+    unpack(request.param, tmp_path)
     return json.loads((RELEASED / request.param / "figures.json").read_text("utf-8"))
 
 
@@ -57,6 +61,7 @@ def contents(project):
     }
 
 
+@first_format
 def test_a_project_from_before_hard_cases_is_offered_them(recorded, tmp_path):
     with Project.open(tmp_path / "project.audit") as project:
         assert not (before := project.rubric()).hard_cases
@@ -88,11 +93,22 @@ def test_a_project_exports_every_recorded_cell(recorded, tmp_path):
         for name, (what, rubric) in EXPORTS.items():
             project.export(tmp_path / "now.csv", what, rubric)
             then, now = (pd.read_csv(tmp_path / f"{stem}.csv") for stem in (name, "now"))
-            if "prompt_messages" in now:  # Format 0001 had a conversation in place of the text.
+            if (
+                "prompt_messages" in now and "prompt_messages" not in then
+            ):  # Format 0001 had a conversation in place of the text.
                 whole = now["prompt_messages"].notna()
                 turns = map(read_transcript, now.loc[whole, "prompt_messages"])
                 now.loc[whole, "prompt"] = list(map(conversation_key, turns))
             pd.testing.assert_frame_equal(now[then.columns], then)
+
+
+@pytest.mark.parametrize("ending", ["html", "md", "xlsx", "pdf"])
+def test_a_report_holds_under_a_later_version(recorded, tmp_path, monkeypatch, ending):
+    monkeypatch.setattr(seal, "version", lambda _: "99.0")
+    with Project.open(tmp_path / "project.audit") as project:
+        project.merge(tmp_path / "cy.packet")
+        result = project.verify(tmp_path / f"report.{ending}")
+    assert (result.status, result.problems) == ("partly_checked", [])
 
 
 def test_a_packet_can_be_continued_and_merged(recorded, tmp_path):
@@ -106,6 +122,7 @@ def test_a_packet_can_be_continued_and_merged(recorded, tmp_path):
         assert len(project.table("history")) > len(pd.read_csv(tmp_path / "history.csv"))
 
 
+@first_format
 def test_the_labels_of_an_older_project_are_rechecked(recorded, tmp_path):
     with Project.open(tmp_path / "project.audit") as project:
         due, review = set(project.snapshot().rechecks.open), project.review("dee")
@@ -148,12 +165,14 @@ def upgraded(recorded, tmp_path, location):
         yield project
 
 
+@first_format
 def test_an_upgrade_keeps_figures_reports_and_packets(upgraded, recorded, tmp_path):
     assert contents(upgraded) == recorded["contents"]
     assert upgraded.verify(tmp_path / "report.md").problems == []
     assert upgraded.merge(tmp_path / "cy.packet").labels == recorded["packet_labels"]
 
 
+@first_format
 def test_a_conversation_of_the_first_format_shows_as_turns_and_keeps_its_id(upgraded, tmp_path):
     item = next(item for item in items(upgraded) if len(item.messages) > 2)
     roles = [message["role"] for message in item.messages]
@@ -164,6 +183,7 @@ def test_a_conversation_of_the_first_format_shows_as_turns_and_keeps_its_id(upgr
     assert not upgraded.import_files(save(tmp_path / "again.jsonl", [again])).adds
 
 
+@first_format
 def test_two_answers_of_the_first_format_show_as_two_sides(upgraded):
     snapshot = upgraded.snapshot("side_by_side")
     transcripts = list(snapshot.transcripts(snapshot.rows))
@@ -172,6 +192,7 @@ def test_two_answers_of_the_first_format_show_as_two_sides(upgraded):
         assert [turn.side for turn in transcript.turns[-3:]] == ["", "A", "B"]
 
 
+@first_format
 def test_a_backup_of_the_first_format_is_restored(recorded, tmp_path):
     Project.open(tmp_path / "project.audit").close()
     (before,) = (each for each in backups.backups() if each.mark == backups.UPGRADE)
@@ -179,6 +200,7 @@ def test_a_backup_of_the_first_format_is_restored(recorded, tmp_path):
         assert contents(project) == recorded["contents"]
 
 
+@first_format
 def test_a_second_copy_of_the_first_format_is_brought_back(recorded, tmp_path):
     with Project.open(tmp_path / "project.audit") as project:
         second, subject = project.store.second_copy, 3

@@ -32,11 +32,9 @@ def released(tmp_path):
         yield project
 
 
-@pytest.mark.parametrize("ending", ENDINGS)
-def test_a_released_report_still_holds(released, tmp_path, ending):
+def test_a_released_report_names_the_version_that_can_check_it_all(released, tmp_path):
     released.merge(tmp_path / "cy.packet")
-    result = released.verify(tmp_path / f"report.{ending}")
-    assert (result.status, result.problems) == ("partly_checked", [])
+    result = released.verify(tmp_path / "report.md")
     assert "verify it with Auditor 0.2.0" in result.sentences()[-1] and result.later
 
 
