@@ -21,7 +21,7 @@ import numpy as np
 from pandas import DataFrame
 
 from auditor import Project
-from auditor.db import dialects
+from auditor.db import word_index
 from auditor.util.preferences import Preferences
 from benchmarks.waits.data import LABELS, rows, true_label
 from tests import postgres
@@ -147,7 +147,7 @@ def opening(server, given):
         with Project.open(relay.url) as project, project.store.db.read() as connection:
             for words in ("outline", "zebra"):
                 began = time.perf_counter()
-                hits = len(dialects.search(connection, words, 1000))
+                hits = len(word_index.search(connection, words, 1000))
                 print(f"Search for “{words}”, {hits} hits: {time.perf_counter() - began:.2f} s")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam, except_, select
 
-from auditor.db import dialects, reads, schema
+from auditor.db import dialects, reads, schema, word_index
 from auditor.db.rows import Entry
 from auditor.db.schema import (
     actors,
@@ -139,7 +139,7 @@ def _index_again(connection: Connection, progress: Progress) -> None:
         for start in range(0, len(numbers), reads.CHUNK):
             progress("Indexing what stays", start, len(numbers))
             bodies = reads.texts(connection, numbers[start : start + reads.CHUNK])
-            dialects.index_words(connection, sorted(bodies.items()))
+            word_index.index_words(connection, sorted(bodies.items()))
 
 
 def compact(connection: Connection) -> None:

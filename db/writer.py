@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from auditor.db import dialects, reads, schema
+from auditor.db import dialects, reads, schema, word_index
 from auditor.db.body import Body
 from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, Entry, Row
 from auditor.util.ids import fresh_id, text_id
@@ -88,7 +88,7 @@ class Writer(Appender):
                 new.append((known[id_], id_, searchable, body))
         dialects.insert_many(self.connection, _texts, ("n", "id", "searchable", "body"), new)
         if searchable:
-            dialects.index_words(self.connection, ((row[0], row[3]) for row in new))
+            word_index.index_words(self.connection, ((row[0], row[3]) for row in new))
         return [known[id_] for id_ in ids]
 
     def images(self, images: Mapping[str, bytes]) -> None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from auditor.db import dialects
+from auditor.db import word_index
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
 from auditor.util.cache import cached
@@ -17,7 +17,7 @@ def matching(snapshot: Snapshot, search: str, hits: int) -> tuple[Ints, bool]:
     given, and false beside them.
     """
     with snapshot.store.db.read() as connection:
-        numbers = dialects.search(connection, search, hits)
+        numbers = word_index.search(connection, search, hits)
     prompts, texts, last = _texts_in_order(snapshot)
     hit = np.zeros(last + 1, bool)
     hit[numbers[numbers <= last]] = True

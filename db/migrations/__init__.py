@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, insert, select
 
-from auditor.db import dialects, guards, schema, views
+from auditor.db import dialects, guards, schema, views, word_index
 
 _FOLDER = Path(__file__).parent
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
@@ -26,7 +26,7 @@ def create(connection: Connection) -> None:
     """Make the newest format directly. A test holds it equal to what the migrations make."""
     schema.metadata.create_all(connection)
     dialects.create_extras(connection)
-    dialects.create_server_index(connection)
+    word_index.create_server_index(connection)
     views.create_views(connection)
     _version.create(connection)
     connection.execute(insert(_version).values(version_num=revisions()[-1]))

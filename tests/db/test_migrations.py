@@ -2,7 +2,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
-from auditor.db import dialects, migrations, schema, views
+from auditor.db import dialects, migrations, schema, views, word_index
 
 
 def test_the_migrations_make_the_tables_that_a_new_project_gets(tmp_path):
@@ -16,5 +16,5 @@ def test_the_migrations_make_the_tables_that_a_new_project_gets(tmp_path):
         assert compare_metadata(context, schema.metadata) == []
         assert migrations.revision(connection) == migrations.revisions()[-1]
         assert set(inspect(connection).get_view_names()) == views.VIEWS.keys()
-        assert not len(dialects.search(connection, "anything", 10))
+        assert not len(word_index.search(connection, "anything", 10))
     engine.dispose()

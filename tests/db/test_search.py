@@ -1,5 +1,5 @@
 from auditor import Project
-from auditor.db import dialects
+from auditor.db import word_index
 
 TEXTS = [
     "See https://example.org/Path_name, or <b>mail</b> ana@example.org about v3.14.",
@@ -23,13 +23,13 @@ def test_words_and_their_starts_are_found_alike_in_both_databases(project):
         numbers = writer.texts(TEXTS, searchable=True)
         writer.texts(["A haystack that isn't searched."])
     with project.store.db.read() as connection:
-        found = {query: dialects.search(connection, query, 10).tolist() for query in FOUND}
+        found = {query: word_index.search(connection, query, 10).tolist() for query in FOUND}
     assert found == {query: [] if at is None else [numbers[at]] for query, at in FOUND.items()}
 
 
 def test_a_server_searches_through_its_index(empty_database):
     with Project.open(empty_database, create=True) as project, project.store.write() as writer:
         writer.texts(TEXTS[:3], searchable=True)
-        assert len(dialects.search(writer.connection, "example", 10)) == 1
+        assert len(word_index.search(writer.connection, "example", 10)) == 1
         scans = "SELECT pg_stat_get_xact_numscans('texts_words'::regclass)"
         assert writer.connection.exec_driver_sql(scans).scalar()

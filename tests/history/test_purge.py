@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from auditor import Project, StoreError
-from auditor.db import dialects, erasing
+from auditor.db import erasing, word_index
 from auditor.history import backups, recovery
 from auditor.pairs.drafts import Drafts
 from auditor.pairs.model import Draft
@@ -82,7 +82,7 @@ def test_a_purge_leaves_no_text_and_the_same_figures(project, wrong, user_folder
     assert leaks(project, user_folder) == []
     assert project.metrics().to_dict() == figures
     with project.store.db.read() as connection:
-        hits = [len(dialects.search(connection, word, 99)) for word in (SECRET, "question 0")]
+        hits = [len(word_index.search(connection, word, 99)) for word in (SECRET, "question 0")]
     assert hits[0] == 0 < hits[1]
     assert len(Drafts(project.store, project.as_reviewer("ana").id).all()) == 1
     project.report(tmp_path / "after.md")

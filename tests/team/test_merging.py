@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auditor import AuditorError, Project
-from auditor.db import dialects
+from auditor.db import word_index
 from auditor.domain.entries import ALL_DATA, PersonBody
 from auditor.errors import CancelledError
 from auditor.history import people
@@ -84,7 +84,7 @@ def test_a_copy_gives_the_same_figures_and_search_either_way(project, truth, tmp
 
 def found(project, query):
     with project.store.db.read() as connection:
-        numbers = dialects.search(connection, query, 1000).tolist()
+        numbers = word_index.search(connection, query, 1000).tolist()
     return sorted(project.store.texts(numbers).values())
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from alembic import op
 from sqlalchemy import Column, Connection, Integer, LargeBinary, Text, bindparam, select
 
-from auditor.db import dialects, guards, reads, schema, views
+from auditor.db import guards, reads, schema, views, word_index
 from auditor.db.writer import Writer
 
 revision = "0002"
@@ -50,7 +50,7 @@ def upgrade() -> None:
     _convert(connection, "responses", '{"side A": "', partial(_two_sides, "assistant"))
     # Change tables above this line: SQLite can't rebuild a table that a view uses.
     views.create_views(connection)
-    dialects.create_server_index(connection)
+    word_index.create_server_index(connection)
     guards.install(connection)
 
 
