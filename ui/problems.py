@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QWidget
 
 from auditor.errors import AuditorError, CancelledError
-from auditor.ui.widgets.dialog import quoted, tell
+from auditor.ui.widgets.dialog import tell, without_backticks
 from auditor.util import crashes
 
 TITLE = "That didn't work"
@@ -15,7 +15,9 @@ TITLE = "That didn't work"
 
 def describe(error: BaseException) -> str:
     """An error in plain words. An unexpected one is logged."""
-    return quoted(str(error)) if isinstance(error, AuditorError) else crashes.record(error)
+    return (
+        without_backticks(str(error)) if isinstance(error, AuditorError) else crashes.record(error)
+    )
 
 
 def show_problem(owner: QObject | None, error: BaseException) -> None:

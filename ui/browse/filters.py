@@ -12,7 +12,7 @@ from auditor.domain import keymap
 from auditor.ui.browse.rows import heading, shown_value
 from auditor.ui.widgets.basics import Choice, button, clear, column, holder, literal, row
 from auditor.ui.widgets.dialog import ask
-from auditor.ui.widgets.keys import Flow
+from auditor.ui.widgets.flow import Flow
 
 _MENU_VALUES = 40
 

@@ -14,7 +14,6 @@ from auditor.ui.widgets.basics import Choice, Text, column, holder
 from auditor.ui.widgets.dialog import Dialog, choose_destination, form, tell
 from auditor.ui.widgets.ticks import Ticks
 from auditor.util.progress import Progress
-from auditor.util.words import title
 
 if TYPE_CHECKING:
     from auditor.browse.table import BrowseTable
@@ -102,7 +101,7 @@ def export_data(
             run_long(parent, "Preparing the export", fitting, offer)
 
     fields = form(("What", what), *([("Rows", scope)] if narrowed else []))
-    about = Text(f"Under the rubric “{title(rubric.name)}”.", "muted", wrap=True)
+    about = Text(f"Under the rubric “{rubric.title}”.", "muted", wrap=True)
     dialog = Dialog(
         parent, "Export data", about, fields, training, action="Choose a file…", save=choose
     )

@@ -40,7 +40,7 @@ GLANCE_SECONDS = 0.4
 """No one has read a dispute sooner than this, so an earlier key was meant for the one before."""
 _EMPTY = {
     "open": (
-        "No disputes on this question",
+        "No disputes under this rubric",
         "Items come here when reviewers disagree, or when one flags an item.",
     ),
     "ruled": ("No rulings yet", "What you and other leads rule on is listed here."),

@@ -117,7 +117,8 @@ class ColumnRow(QWidget):
         under = own or preview.rubric
         event = info.rubric(under).event_name if under else "Counted"
         names = dict.fromkeys(filter(None, [*info.rubrics, *built_in(), own]))
-        self.rubric.offer([("The import's rubric", ""), *((title(name), name) for name in names)])
+        titled = ((info.rubric(name).title, name) for name in names)
+        self.rubric.offer([("The import's rubric", ""), *titled])
         self.rubric.choose(own)
         self._under.setVisible(several and role is not None and role.kind in JUDGED)
         questions = [question for question in preview.questions if question.column == self._name]

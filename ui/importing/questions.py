@@ -14,7 +14,6 @@ from auditor.ui.importing.columns import Change, with_role
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Part, Text, column, holder, row
 from auditor.ui.widgets.fields import line
-from auditor.util.words import title
 
 ENCODINGS = {
     "Detect": None,
@@ -168,7 +167,7 @@ class Questions(QWidget):
         self.rubric.offer(
             [
                 *[("Choose…", "")] * (not self._rubric),
-                *((title(name), name) for name in names),
+                *((rubric.title, name) for name, rubric in names.items()),
                 ("New rubric…", _NEW),
                 *[("The studies' rubrics…", _STUDIES)] * (not self._with_studies),
             ]

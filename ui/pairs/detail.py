@@ -25,7 +25,7 @@ from auditor.ui.widgets.basics import (
 )
 from auditor.ui.widgets.bindings import Bindings
 from auditor.ui.widgets.dialog import ask, confirm
-from auditor.ui.widgets.keys import Flow
+from auditor.ui.widgets.flow import Flow
 from auditor.ui.widgets.language_names import language_name
 from auditor.ui.widgets.text_view import TextView, literal_spans
 from auditor.util.words import title

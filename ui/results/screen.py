@@ -21,7 +21,7 @@ from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Choice, Empty, Text, button, column, holder, row, scrolling
 from auditor.ui.widgets.board import Board, Tiles
-from auditor.ui.widgets.keys import Flow
+from auditor.ui.widgets.flow import Flow
 from auditor.ui.widgets.needs import Tabs, show_useful
 
 _EITHER_INTERVAL = ("Overview", "Figures", "Slices")

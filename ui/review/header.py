@@ -22,9 +22,13 @@ QueueChoice = tuple[str, str | None]
 
 
 class Header(QWidget):
-    def __init__(self, session: Session, queue_picked: Callable[[], None]) -> None:
+    """`announce` is given a message when the audit reaches its aim."""
+
+    def __init__(
+        self, session: Session, queue_picked: Callable[[], None], announce: Callable[[str], None]
+    ) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._announce = session, announce
         self.own, self.progress = Text("", "strong"), Line("", "muted")
         self.queue = Choice("Queue", queue_picked, chip=True)
         self.queue.offer([("Audit", ("audit", None))])
@@ -41,7 +45,6 @@ class Header(QWidget):
         self._soon = QTimer(self, singleShot=True)
         self._rested_at = 0.0
         self._soon.timeout.connect(self._request)
-        self.reached: Callable[[str, str], object] = lambda *_: None
         self._was_reached: bool | None = None
 
     def chosen(self) -> QueueChoice:
@@ -82,5 +85,6 @@ class Header(QWidget):
         self.queue.offer(options)
         self.queue.setVisible(not self._session.info.is_packet and len(options) > 1)
         if now.reached and self._was_reached is False:
-            self.reached(now.reached, now.caveat)
+            aim = f"The audit has reached its aim: {now.reached}. You can stop here, or go on."
+            self._announce(f"{aim} {now.caveat}".strip())
         self._was_reached = bool(now.reached)

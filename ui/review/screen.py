@@ -1,10 +1,8 @@
 """One item at a time: confirm the judge with Enter, or override it with a digit."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeyEvent
@@ -24,8 +22,8 @@ from auditor.ui.review.empty import NoItem
 from auditor.ui.review.footer import Footer, room_for_answers
 from auditor.ui.review.header import Header
 from auditor.ui.review.messages import Status
-from auditor.ui.review.note import Typing
 from auditor.ui.review.panes import ItemPanes
+from auditor.ui.review.sentences import Moment, Typing
 from auditor.ui.review.sheet import Sheet
 from auditor.ui.screen import Screen
 from auditor.ui.session import Session
@@ -34,19 +32,9 @@ from auditor.ui.theme import theme
 from auditor.ui.transcript.card import READ_FIRST
 from auditor.ui.widgets.basics import Text, row, stack
 from auditor.ui.widgets.bindings import Bindings
-from auditor.ui.widgets.keys import held, key_name
 
 _NOTICE_ANSWERS = 5
 """Someone who leans on the verdict is told so for this many answers, since they may be fast."""
-_LETTER_KEYS = {key.name for part in ("Review", keymap.READING) for key in keymap.KEYMAP[part]}
-
-
-class _Moment(NamedTuple):
-    """All that it takes to put the screen back as it was."""
-
-    sheet: Sheet
-    commits: int
-    scroll_back: Callable[[], None]
 
 
 class ReviewScreen(Screen):
@@ -66,10 +54,10 @@ class ReviewScreen(Screen):
         self._leaning_notice = _NOTICE_ANSWERS
         self._breaks, self._typing = Breaks(), Typing(self._moment)
 
-        self.header = Header(session, self.refresh)
         self.panes = ItemPanes(session, self._end_note)
         self.decision = DecisionArea(self._choose)
         self.banner = Text("", "notice", wrap=True)
+        self.header = Header(session, self.refresh, self.banner.say)
         self._empty = NoItem(session, self._to_audit)
         self._bind_keys()
         self._pages = stack(self._empty, self.panes)
@@ -80,7 +68,6 @@ class ReviewScreen(Screen):
         self.setAccessibleName("Review")
 
         self._preparing = Refresher(self, self._prepared, self._not_prepared)
-        self.header.reached = self._announce
 
     def _bind_keys(self) -> None:
         session, panes = self.session, self.panes
@@ -235,44 +222,28 @@ class ReviewScreen(Screen):
         self._flag.setChecked(sheet.flag)
         self._flag.say("Flagged" if sheet.flag else "Flag")
 
-    def _announce(self, goal: str, caveat: str) -> None:
-        reached = f"The audit has reached its aim: {goal}. You can stop here, or go on."
-        self.banner.say(f"{reached} {caveat}".strip())
-
     # Keys
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self._is_sentence(event):
+        before = self.sheet
+        labels = self.review.rubrics[before.current].labels if before else ()
+        if self._typing.is_sentence(event, labels, may_begin=bool(before and not before.standing)):
             self._move_to_note()
         elif event.timestamp() and 0 <= self._typed_ahead_until - event.timestamp() < 60_000:
             self.panes.transcript.press(event)  # It was pressed before this item had appeared.
         else:
-            started, before = time.monotonic(), self.sheet
+            started = time.monotonic()
             if not self._keys.press(event):
                 super().keyPressEvent(event)
             elif self.sheet is not before:
                 waited = int((time.monotonic() - started) * 1000)
                 self._typed_ahead_until = event.timestamp() + waited
 
-    def _is_sentence(self, event: QKeyEvent) -> bool:
-        text, name, sheet = event.text(), key_name(event), self.sheet
-        if held(event) or event.key() == Qt.Key.Key_Shift:
-            return False
-        may_begin = sheet and not sheet.standing
-        writing = len(text) == 1 and text.isprintable() and not name.startswith("Ctrl")
-        if not (writing and (may_begin or self._typing.text)):
-            self._typing.end()
-            return False
-        labels = self.review.rubrics[sheet.current].labels if sheet else ()
-        answers = any(label.key.upper() == name for label in labels)
-        at = event.timestamp() or int(time.monotonic() * 1000)
-        return self._typing.add(text, answers or name in _LETTER_KEYS, answers, at)
-
-    def _moment(self) -> _Moment | None:
+    def _moment(self) -> Moment | None:
         if self.sheet is None or self.sheet.standing:
             return None
         sheet = replace(self.sheet, given=dict(self.sheet.given), note=self.panes.note.text())
-        return _Moment(sheet, self._commits, self.panes.transcript.view.bookmark())
+        return Moment(sheet, self._commits, self.panes.transcript.view.bookmark())
 
     def _move_to_note(self) -> None:
         """Take back what the first keys of a sentence did, and go on with it in the note."""

@@ -18,7 +18,6 @@ from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text, column, holder, row
 from auditor.ui.widgets.dialog import Dialog, form
 from auditor.ui.widgets.fields import editor, line, number
-from auditor.util.words import title
 
 Start = Callable[[str, Order], object]
 """Starts a method of `Runs` in the background, under a title."""
@@ -30,7 +29,7 @@ _TALL = 640
 
 def _rubrics(session: Session, chosen: str | None, picked: Callable[[], object]) -> Choice:
     choice = Choice("Rubric", picked)
-    choice.offer((title(name), name) for name in {**session.info.rubrics, **built_in()})
+    choice.offer((it.title, name) for name, it in {**session.info.rubrics, **built_in()}.items())
     choice.choose(chosen or session.rubric.name)
     return choice
 

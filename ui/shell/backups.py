@@ -13,7 +13,7 @@ from auditor.ui.progress import run_long
 from auditor.ui.shell.opening import open_project
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Text
-from auditor.ui.widgets.dialog import Dialog, quoted, tell
+from auditor.ui.widgets.dialog import Dialog, tell, without_backticks
 from auditor.ui.widgets.table import Table
 from auditor.util.progress import Progress
 from auditor.util.words import pluralize
@@ -60,7 +60,11 @@ def _restore(window: Window, backup: backups.Backup) -> None:
         window.show_project(project)
         info = project.info
         labelled = pluralize(sum(map(info.labelled, info.rubrics)), "labelled item")
-        tell(window, "Restored", quoted(" ".join([f"{info.location} has {labelled}.", *said])))
+        tell(
+            window,
+            "Restored",
+            without_backticks(" ".join([f"{info.location} has {labelled}.", *said])),
+        )
 
     run_long(window, "Restoring", restore, restored)
 
@@ -72,7 +76,7 @@ def reopen(window: Window, project: Project) -> None:
     def opened(again: Project) -> None:
         window.show_project(again)
         if said := project.take_notices() + again.take_notices():
-            tell(window, f"{name} was opened again", quoted(" ".join(said)))
+            tell(window, f"{name} was opened again", without_backticks(" ".join(said)))
 
     window.show_project(None)
     run_long(window, f"Opening {name} again", lambda _: project.open_again(), opened)

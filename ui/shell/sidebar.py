@@ -33,7 +33,7 @@ class Sidebar(QFrame):
         self._put_away = {name: self._unused.addAction(name) for name in SCREENS}
         for name, action in self._put_away.items():
             action.triggered.connect(self.buttons[name].click)
-        self.rubric = Choice("Question", lambda: session.choose_rubric(str(self.rubric.value())))
+        self.rubric = Choice("Rubric", lambda: session.choose_rubric(str(self.rubric.value())))
         self._who = button("", lambda: session.command.emit("switch_reviewer"))
         self._who.setToolTip("Review as someone else")
         self.setLayout(
@@ -44,7 +44,7 @@ class Sidebar(QFrame):
                 *self.buttons.values(),
                 self.more,
                 None,
-                row(10, Text("QUESTION", "caption")),
+                row(10, Text("RUBRIC", "caption")),
                 2,
                 self.rubric,
                 8,

@@ -9,7 +9,7 @@ from auditor.access.info import ProjectInfo
 from auditor.errors import AuditorError
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Line, Text, button, column, row
-from auditor.ui.widgets.keys import Flow
+from auditor.ui.widgets.flow import Flow
 from auditor.util.preferences import Preferences
 
 NOTICE = (

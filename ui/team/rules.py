@@ -8,9 +8,9 @@ from auditor.domain.rubrics import built_in
 from auditor.domain.settings import Settings
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
-from auditor.ui.widgets.basics import Card, Text, button, row
+from auditor.ui.widgets.basics import Card, Text, button, literal, row
 from auditor.ui.widgets.dialog import form
-from auditor.ui.widgets.keys import Flow
+from auditor.ui.widgets.flow import Flow
 
 
 class _Number(QSpinBox):
@@ -80,7 +80,7 @@ class RulesCard(Card):
         in_use = self._session.info.rubrics  # They come first, and in the project's own versions.
         for name, rubric in {**in_use, **built_in(), **in_use}.items():
             if rubric.subject == "response" and not rubric.scope and name not in self.together:
-                self.together[name] = box = QCheckBox(rubric.title.replace("&", "&&"))
+                self.together[name] = box = QCheckBox(literal(rubric.title))
                 box.clicked.connect(self._choose_together)
                 self._rubrics.addWidget(box)
         # One tick alone is no setting yet, and stays while the second is chosen.

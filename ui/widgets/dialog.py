@@ -12,7 +12,7 @@ from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Part, Text, button, column, row
 
 
-def quoted(message: str) -> str:
+def without_backticks(message: str) -> str:
     """A message whose commands are in quotation marks, not a terminal's backticks."""
     return re.sub(r"`([^`\n]+)`", r"“\1”", message)
 
@@ -75,7 +75,7 @@ class Dialog(QDialog):
             if self._save:
                 self._save()
         except AuditorError as error:
-            self.error.say(quoted(str(error)))
+            self.error.say(without_backticks(str(error)))
         else:
             super().accept()
 

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QWidget
 from auditor.domain.rubrics import Rubric
 from auditor.ui.theme import label_tone, theme
 from auditor.ui.widgets.basics import clear, plain_tip, rounded
-from auditor.ui.widgets.keys import Flow, KeyButton, key_cap
+from auditor.ui.widgets.flow import Flow
+from auditor.ui.widgets.keys import KeyButton, key_cap
 
 Form = Literal["plain", "slim", "full"]
 """A `full` button keeps room for a remark and Enter, and a `slim` one for Enter's sign, so that

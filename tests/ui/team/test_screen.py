@@ -185,6 +185,6 @@ def test_disputes_under_a_rubric_asked_alongside_are_counted_and_offered(project
     tasks.settle()
     screen = window.workspace.screens["Disputes"]
     assert SCREENS["Disputes"].badge(window.session) == 2
-    assert "No disputes on this question" in words(screen)
+    assert "No disputes under this rubric" in words(screen)
     click(screen, "2 disputes under Harm")
     assert len(screen.list.disputes) == 2 and "under" not in screen.elsewhere.text()
