@@ -91,6 +91,10 @@ def write(name, text):
 
 @pytest.mark.parametrize("name", [name for name, page in PAGES.items() if commands(page)])
 def test_the_commands_run(name, folder, server, auditor, request):
+    if name == "tutorial.md":  # It makes its own project, from the demo's file.
+        Path("sample.audit").unlink()
+        shutil.copy(ROOT / "assets" / "demo" / "sample.jsonl", folder)
+        write("limits.toml", blocks(PAGES[name], "toml")[0])
     for line in commands(PAGES[name]):
         line = re.sub(r"--url \S+", f"--url {server.url}", line)
         words = [STANDS_FOR.get(word, word) for word in shlex.split(line, comments=True)[1:]]

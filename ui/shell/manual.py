@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QTextBlock, QTextCursor, QTextTable
+from PySide6.QtGui import QDesktopServices, QTextBlock, QTextCursor, QTextLength, QTextTable
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 from auditor import assets
+from auditor.ui.shell.window import Window
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, column, row
 from auditor.ui.widgets.dialog import Dialog
@@ -15,8 +16,11 @@ from auditor.ui.widgets.fields import line
 
 FOLDER = assets.FOLDER.parent / "docs"
 """Beside `assets`, both in a checkout and in an installed package."""
-_FIRST = ("review.md", "glossary.md", "pairs.md")
-"""What a reviewer needs comes before the rest."""
+_FIRST = (
+    *("tutorial", "reviewers", "review", "glossary", "install", "import", "import-logs"),
+    *("rubrics", "team", "results", "release", "report", "export", "projects"),
+)
+"""The pages of an audit, in its order. The rest follow by name."""
 
 
 class Manual(Dialog):
@@ -35,8 +39,8 @@ class Manual(Dialog):
         text.setSearchPaths([str(FOLDER)])
         super().__init__(parent, "Manual", (row(column(search, contents), Card(text), gap=12), 1))
         self.search, self.contents, self.text = search, contents, text
-        names = dict.fromkeys([*_FIRST, *sorted(path.name for path in FOLDER.glob("*.md"))])
-        self._pages = {name: (FOLDER / name).read_text("utf-8") for name in names}
+        names = dict.fromkeys([*_FIRST, *sorted(path.stem for path in FOLDER.glob("*.md"))])
+        self._pages = {f"{name}.md": (FOLDER / f"{name}.md").read_text("utf-8") for name in names}
         contents.addItems(
             [source.partition("\n")[0].lstrip("# ") for source in self._pages.values()]
         )
@@ -77,6 +81,7 @@ class Manual(Dialog):
                 style.setBottomMargin(theme.px(8))
             style.setNonBreakableLines(False)
             QTextCursor(block).setBlockFormat(style)
+            _fit_picture(block)
         for table in self.text.document().rootFrame().childFrames():
             if isinstance(table, QTextTable):
                 grid = table.format()
@@ -103,8 +108,21 @@ class Manual(Dialog):
             self.text.find(words)
 
 
-def show_manual(window: QWidget) -> None:
-    Manual(window, "review.md").open()
+def _fit_picture(block: QTextBlock) -> None:
+    """If this paragraph is a picture, keep it within the page's width."""
+    cursor = QTextCursor(block)
+    cursor.movePosition(QTextCursor.MoveOperation.NextCharacter, QTextCursor.MoveMode.KeepAnchor)
+    if cursor.charFormat().isImageFormat():
+        picture = cursor.charFormat().toImageFormat()
+        picture.setMaximumWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
+        cursor.setCharFormat(picture)
+
+
+def show_manual(window: Window) -> None:
+    """Someone who only reviews gets their own page. Anyone else may be running an audit."""
+    packet = window.project and window.project.info.is_packet
+    reviews_only = packet or (window.workspace and not window.session.reviewer.is_lead)
+    Manual(window, "reviewers.md" if reviews_only else "tutorial.md").open()
 
 
 def show_glossary(window: QWidget) -> None:

@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer, QUrl
+from PySide6.QtGui import QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -41,6 +42,21 @@ def test_help_opens_the_glossary_and_follows_links(open_window):
     assert manual.text.verticalScrollBar().value() > 0
     manual.search.setText("pgpassword")
     assert manual.text.textCursor().selectedText() == "PGPASSWORD"
+
+
+@pytest.mark.parametrize(
+    ("name", "page"), [("ana", "Your first audit"), ("ben", "A guide for reviewers")]
+)
+def test_help_opens_on_the_page_for_a_lead_or_a_reviewer(project, truth, open_window, name, page):
+    project.desk("ana")
+    open_window(project, name).run("show_manual")
+    text = dialog().text
+    assert text.toPlainText().startswith(page)
+    pictures = [it.toImageFormat() for it in text.document().allFormats() if it.isImageFormat()]
+    assert pictures
+    for picture in pictures:
+        assert text.loadResource(QTextDocument.ResourceType.ImageResource, QUrl(picture.name()))
+    assert text.horizontalScrollBar().maximum() == 0
 
 
 def test_the_window_fits_a_small_screen_and_keeps_its_size(project, truth, open_window):
