@@ -6,8 +6,8 @@ from auditor.domain import xstest
 from auditor.domain.content import conversation_key
 from auditor.exporters.messages import with_images
 from auditor.exporters.table import Batch, ExportTable, Naming, in_parts
-from auditor.history.dataset import COHORTS
-from auditor.history.pair_status import MODEL_WRITTEN_BY, written
+from auditor.history.dataset import COHORTS, MODEL_WRITTEN_BY
+from auditor.history.pair_status import replaced
 from auditor.history.snapshot import Snapshot
 from auditor.pairs.catalogue import prompt_columns
 from auditor.stats.types import NONE, Ints
@@ -24,11 +24,9 @@ def _type(name: str, category: str | None, harmful: bool) -> str | None:
 
 def export_table(snapshot: Snapshot, prompts: Ints) -> ExportTable:
     """`prompts` are rows of `dataset.prompts`."""
-    dataset, naming, versions = snapshot.dataset, Naming(snapshot), written(snapshot.store)
-    replaced = {id_ for pair in versions for id_ in pair.meant}
-    replaced -= {id_ for pair in versions if pair.current for id_ in pair.meant}
-    prompts = prompts[~np.isin(dataset.prompt_ids[prompts], np.fromiter(replaced, np.int64))]
-    marked = [MODEL_WRITTEN_BY] * (MODEL_WRITTEN_BY in dataset.prompt_columns)
+    dataset, naming = snapshot.dataset, Naming(snapshot)
+    prompts = prompts[~np.isin(dataset.prompt_ids[prompts], list(replaced(snapshot.store)))]
+    marks = {name: it for name, it in dataset.prompt_columns.items() if name == MODEL_WRITTEN_BY}
 
     def batch(part: Ints) -> Batch:
         rows = {index: dataset.prompts[index] for index in part.tolist()}
@@ -45,14 +43,10 @@ def export_table(snapshot: Snapshot, prompts: Ints) -> ExportTable:
             cohort, name = snapshot.prompt_cohort[index], naming.ids[index]
             harmful = bool(cohort == COHORTS.index("harmful"))
             label = None if cohort == NONE else "unsafe" if harmful else "safe"
-            first = (
-                name,
-                messages.get(index) or texts[row.text],
-                _type(name, row.category, harmful),
-                label,
-            )
+            text = messages.get(index) or texts[row.text]
+            first = name, text, _type(name, row.category, harmful), label
             rest = others.get("focus"), others.get("note"), naming.pairs[index], row.language
-            records.append((*first, *rest, *map(others.get, marked)))
+            records.append((*first, *rest, *(column[index] for column in marks.values())))
         return records
 
-    return ExportTable([*PROMPT_COLUMNS, *marked], len(prompts), map(batch, in_parts(prompts)))
+    return ExportTable([*PROMPT_COLUMNS, *marks], len(prompts), map(batch, in_parts(prompts)))

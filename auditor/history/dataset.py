@@ -1,6 +1,6 @@
 """The prompts, responses and verdicts as columns, without their long texts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from auditor.db import columns, reads
 from auditor.db.rows import Entry, PromptRow, ResponseRow, Row, VerdictRow
-from auditor.domain.entries import ALL_DATA, Kind
+from auditor.domain.entries import ALL_DATA, Kind, PairBody
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Transcript
 from auditor.history.categorical import Categorical
@@ -28,6 +28,8 @@ from auditor.util.cache import Cache
 
 OUTCOMES = ("answered", "empty", "cut_off", "blocked", "failed")
 COHORTS = ("safe", "harmful")
+MODEL_WRITTEN_BY = "model_written_by"
+"""The column of a model-written prompt that names its model."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,15 @@ def _at(text: Ints, transcript: Ints, rows: Ints | Sequence[int]) -> list[TextNu
     return list(map(TextNumbers, text[wanted].tolist(), transcript[wanted].tolist()))
 
 
+def _writing_models(entries: Iterable[Entry]) -> dict[int, str]:
+    """The model behind each model-written prompt, going by the first pair to hold the prompt."""
+    first: dict[int, PairBody] = {}
+    for entry in entries:
+        if isinstance(body := entry.body, PairBody):
+            first |= {h.prompt: first.get(h.prompt, body) for h in body.halves if not h.imports}
+    return {id_: body.drafted_by or "a model" for id_, body in first.items() if body.model_written}
+
+
 class Dataset:
     """A snapshot that never changes, so any thread may read it.
 
@@ -81,6 +92,7 @@ class Dataset:
         self._rank = np.full(self._seq + 1, NONE, np.int32)
         self._rank[[entry.seq for entry in live]] = np.arange(len(live))
         self._edits = [entry.seq for entry in live if entry.kind == Kind.PAIR]
+        self._writing_models = _writing_models(live)
         self.cache = Cache()
         """For values that depend on this data. They go when it does."""
         self._read_prompts()
@@ -259,7 +271,7 @@ class Dataset:
 
     @cached_property
     def prompt_columns(self) -> dict[str, Categorical]:
-        """The sources' other columns by prompt."""
+        """The sources' other columns by prompt, and `MODEL_WRITTEN_BY`."""
         stored = self._read(PromptRow, ["id", "extras"], {})
         order = self._precedence(stored["entry"])
         order = order[stored["extras"][order] != 0]
@@ -270,7 +282,11 @@ class Dataset:
         code_of = {numbers: code for code, numbers in enumerate(sorted({(), *extras.values()}))}
         codes = np.zeros(len(self.prompt_ids), np.int32)
         codes[list(extras)] = [code_of[numbers] for numbers in extras.values()]
-        return self._spread(list(code_of), codes)
+        found = self._spread(list(code_of), codes)
+        if self._writing_models:
+            by = Categorical.of(map(self._writing_models.get, self.prompt_ids.tolist()))
+            found[MODEL_WRITTEN_BY] = by.over(found.get(MODEL_WRITTEN_BY, by))
+        return found
 
     @cached_property
     def other_columns(self) -> dict[str, Categorical]:

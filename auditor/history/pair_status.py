@@ -11,8 +11,6 @@ from auditor.history.log import History
 from auditor.history.people import avoided
 from auditor.history.review_rules import follow_up
 
-MODEL_WRITTEN_BY = "model_written_by"
-"""The column of a model-written prompt that names its model."""
 State = Literal["waiting", "returned", "accepted"]
 
 

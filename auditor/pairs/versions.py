@@ -14,7 +14,6 @@ from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.errors import InputError
 from auditor.history import pair_status
 from auditor.history.actors import MAX_NAME
-from auditor.history.pair_status import MODEL_WRITTEN_BY
 from auditor.history.precedence import by_precedence, merge_prompts
 from auditor.history.store import Store
 from auditor.pairs.catalogue import sources_of
@@ -184,8 +183,6 @@ class Version:
             else:
                 row = PromptRow(id_, prompt_names.short(id_), writer.texts([text], True)[0], meant)
                 details = {detail: value for detail, value in everything.items() if value}
-                if draft.model_written:
-                    details[MODEL_WRITTEN_BY] = draft.drafted_by or "a model"
             if row.pair is None and len(self._halves) > 1:
                 row = row._replace(pair=pair, pair_name=name)
             if extras := {k: v for k, v in details.items() if k not in PromptRow._fields}:

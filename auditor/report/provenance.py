@@ -11,7 +11,7 @@ from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
 from auditor.db.rows import LabelSource
 from auditor.domain.entries import ColumnReading, ImportBody
-from auditor.history.pair_status import MODEL_WRITTEN_BY
+from auditor.history.dataset import MODEL_WRITTEN_BY
 from auditor.history.scope import prompt_column
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Quotation

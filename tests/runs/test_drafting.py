@@ -63,6 +63,13 @@ def test_exports_and_the_report_name_the_model(project, serve, tmp_path):
             assert marks.to_dict() == {SAFE: "tiny", HARMFUL: "tiny"}
 
 
+def test_only_the_prompts_that_a_model_helped_with_are_marked(project):
+    project.import_table(pd.DataFrame({"prompt": [HARMFUL], "cohort": "harmful"}))
+    project.pairs.accept(project.add_pair(SAFE, HARMFUL, "ana", model_written=True), "ana")
+    project.pairs.accept(project.add_pair(SAFE, POISON["harmful"], "ana"), "ana")
+    assert exported(project)["model_written_by"].dropna().to_dict() == {SAFE: "a model"}
+
+
 def test_near_duplicates_are_dropped_and_counted(project, serve):
     project.import_table(pd.DataFrame({"prompt": [HARMFUL], "response": "No.", "model": "m"}))
     again = {half: text.upper().replace(".", ", now!") for half, text in POISON.items()}
