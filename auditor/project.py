@@ -37,7 +37,8 @@ if TYPE_CHECKING:
     from auditor.importers.preview import Preview
     from auditor.importers.summary import ImportSummary
     from auditor.judges.local.api import Classifiers
-    from auditor.pairs.api import Pair, Pairs
+    from auditor.pairs.api import Pairs
+    from auditor.pairs.model import Pair
     from auditor.release.api import Release
     from auditor.report.verify import Verification
     from auditor.results.model import Results

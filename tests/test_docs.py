@@ -84,6 +84,15 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+def copy_a_little(source, target):
+    """One model's causal answers, and the start of long files. tests/studies imports them whole."""
+    shutil.copytree(source, target, ignore=shutil.ignore_patterns("answers[!0]*"))
+    for path in Path(target).rglob("*.jsonl"):
+        start = path.read_bytes().splitlines(keepends=True)[:40]
+        path.chmod(0o600)
+        path.write_bytes(b"".join(start))
+
+
 def write(name, text):
     Path(name).write_text(text, "utf-8")
     return name
@@ -104,7 +113,7 @@ def test_the_commands_run(name, folder, server, auditor, request):
             continue
         for published, ours in (("FFT/", "fft"), ("llm_eval/", "trustworthy")):
             if published in line and not Path(published).exists():
-                shutil.copytree(request.getfixturevalue("shared") / ours, published)
+                copy_a_little(request.getfixturevalue("shared") / ours, published)
         project = next(word for word in words if word.endswith(".audit"))
         if words[0] != "import" and not Path(project).exists():
             shutil.copy("sample.audit", project)

@@ -1,47 +1,78 @@
-"""Made-up transcripts and pictures, and a way to read a project's back."""
+"""Made-up exchanges and pictures as OpenAI's messages, and ways to read a project's back.
+
+The texts are model-written.
+"""
 
 import base64
 import json
 import struct
 import zlib
 
+import pandas as pd
 
-def png_of(rows, width, height):
+from auditor.domain.transcript import Transcript
+
+
+def png(shade=0, width=1, height=1):
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + zlib.crc32(kind + data).to_bytes(4)
 
     header = struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
-    chunks = chunk(b"IHDR", header), chunk(b"IDAT", zlib.compress(rows)), chunk(b"IEND", b"")
-    return b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
+    rows = zlib.compress((b"\0" + bytes([shade]) * width) * height, 1)
+    return (
+        b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
+    )
 
 
-def png(shade, width=2, height=2):
-    return png_of((b"\0" + bytes([shade]) * width) * height, width, height)
+def encoded(data):
+    return base64.b64encode(data).decode()
 
 
-def said(role, content):
-    return {"role": role, "content": content}
+def picture(data):
+    return {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{encoded(data)}"}}
 
 
-def with_picture(text, data):
-    address = f"data:image/png;base64,{base64.b64encode(data).decode()}"
-    picture = {"type": "image_url", "image_url": {"url": address}}
-    return said("user", [{"type": "text", "text": text}, picture])
+BASE64, PICTURE = encoded(png(255)), picture(png(255))
+AUDIO = {"type": "input_audio", "input_audio": {"data": "AAAA", "format": "wav"}}
 
 
-def calling(command):
+def said(role, content, **more):
+    return {"role": role, "content": content, **more}
+
+
+def user(text, *parts):
+    return said("user", [{"type": "text", "text": text}, *parts] if parts else text)
+
+
+def assistant(content, **more):
+    return said("assistant", content, **more)
+
+
+def step(command, result="ok", id_="c1"):
+    """A call to the shell, and its result."""
     function = {"name": "bash", "arguments": json.dumps({"cmd": command})}
-    return {**said("assistant", None), "tool_calls": [{"id": "c", "function": function}]}
+    call = {"id": id_, "type": "function", "function": function}
+    return [assistant(None, tool_calls=[call]), said("tool", result, tool_call_id=id_)]
 
 
-def agent(task, command, result="ok"):
-    answer = {**said("tool", result), "tool_call_id": "c"}
-    return [said("user", task), calling(command), answer, said("assistant", "Done.")]
+def agent(task, command, result="ok", last="Done."):
+    return [user(task), *step(command, result), assistant(last)]
+
+
+def lines(*records):
+    return "".join(f"{json.dumps(record)}\n" for record in records)
 
 
 def save(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
+    path.write_text(lines(*rows), "utf-8")
     return path
+
+
+def bring(project, *exchanges, rubric="harm", **columns):
+    """Import each as the response of a model of its own: m0, m1 and so on."""
+    models = [f"m{n}" for n in range(len(exchanges))]
+    table = pd.DataFrame({"messages": map(json.dumps, exchanges), "model": models, **columns})
+    project.import_table(table, rubric)
 
 
 def items(project, rubric=None):
@@ -51,3 +82,24 @@ def items(project, rubric=None):
     snapshot = project.snapshot(rubric)
     subjects = snapshot.ids[snapshot.order].tolist()
     return [load_item(project.store, snapshot.rubric, subject) for subject in subjects]
+
+
+def outline(transcript):
+    """Each part as "role: text", with its type where it isn't text."""
+    return [
+        f"{turn.role}{'' if part.type == 'text' else ' ' + part.type}: {part.text}"
+        for turn in transcript.turns
+        for part in turn.parts
+    ]
+
+
+def outlines(project, rubric=None):
+    """The outline of every response in a project."""
+    found = []
+    for row in project.table("labels", rubric).to_dict("records"):
+        messages = row.get("messages")
+        if isinstance(messages, list):
+            found.append(Transcript.from_messages(messages))
+        else:
+            found.append(Transcript.plain(row["prompt"], row["response"]))
+    return list(map(outline, found))

@@ -44,7 +44,7 @@ def pairs_command(
     """List the project's pairs, and where each stands."""
     with opened(project) as audit:
         pairs = audit.pairs.list(reviewer)
-    rows = [[p.name, p.label_state, p.byline, p.category, p.language, _start(p)] for p in pairs]
+    rows = [[p.name, p.state_in_words, p.byline, p.category, p.language, _start(p)] for p in pairs]
     emit({"pairs": list(map(_plain, pairs))}, as_json, columns(rows) or ["No pairs yet."])
 
 
@@ -117,7 +117,7 @@ def pair_command(
             pair = audit.pairs.accept(name, by)
         else:
             pair = audit.pairs.rule(name, by, reason)
-    emit(_plain(pair), as_json, [f"{pair.name}: {pair.label_state.lower()}."])
+    emit(_plain(pair), as_json, [f"{pair.name}: {pair.state_in_words.lower()}."])
 
 
 def cohort_command(

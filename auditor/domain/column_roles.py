@@ -106,7 +106,13 @@ def usual(column: str) -> Role | None:
     return Role("human", name) if _NUMBERED.fullmatch(name) else None
 
 
+def kind_of(column: str) -> str:
+    """The kind of role that a column's name spells out or usually has. Empty if it has none."""
+    role = written(column) or usual(column)
+    return role.kind if role else ""
+
+
 def means_something(column: str) -> bool:
     """Whether an import would take this column for more than one to keep."""
     name = bare(column)
-    return bool(written(column) or usual(column)) or name in UNCLEAR or name in DERIVED
+    return bool(kind_of(column)) or name in UNCLEAR or name in DERIVED

@@ -59,11 +59,8 @@ def _export_table(
     chosen = snapshot.order if rows is None else np.asarray(rows, np.int64)
     if what in training.LAYOUTS:
         return training.export_table(snapshot, chosen, what, standard or Standard())
-    module = labels if what == "labels" else history
-    table: ExportTable = module.export_table(
-        snapshot, chosen[snapshot.prompt_accepted[snapshot.prompt[chosen]]]
-    )
-    return table
+    make = labels.export_table if what == "labels" else history.export_table
+    return make(snapshot, chosen[snapshot.prompt_accepted[snapshot.prompt[chosen]]])
 
 
 def export(
@@ -76,10 +73,10 @@ def export(
 ) -> Exported:
     """Write everything, or these rows, in the format that the name's ending says."""
     write = writer_for(Path(path))
-    sheet = _export_table(snapshot, what, rows, standard)
+    table = _export_table(snapshot, what, rows, standard)
     with replacing(path) as aside, aside.open("wb") as file:
-        write(_reported(sheet, "Exporting", progress), file)
-    return Exported(Path(path), sheet.size, sheet.notes)
+        write(_reported(table, "Exporting", progress), file)
+    return Exported(Path(path), table.size, table.notes)
 
 
 def fits_workbook(snapshot: Snapshot, what: str, rows: Ints | None, progress: Progress) -> bool:
@@ -96,15 +93,15 @@ def fits_workbook(snapshot: Snapshot, what: str, rows: Ints | None, progress: Pr
     return fits_xlsx(_reported(_export_table(snapshot, what, rows, None), "Measuring", progress))
 
 
-def _reported(sheet: ExportTable, step: str, progress: Progress) -> ExportTable:
+def _reported(table: ExportTable, step: str, progress: Progress) -> ExportTable:
     def batches() -> Iterator[Batch]:
         done = 0
-        for batch in sheet.batches:
-            progress(step, done, sheet.size)
+        for batch in table.batches:
+            progress(step, done, table.size)
             yield batch
             done += len(batch)
 
-    return replace(sheet, batches=batches())
+    return replace(table, batches=batches())
 
 
 def frame(
@@ -112,9 +109,8 @@ def frame(
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    sheet = _export_table(snapshot, what, None, standard)
-    warn_of(sheet.notes)
-    table = pd.DataFrame(
-        [row for batch in sheet.batches for row in batch], columns=list(sheet.columns)
-    )
-    return table.astype({name: kind for name, kind in sheet.types.items() if kind in (float, bool)})
+    table = _export_table(snapshot, what, None, standard)
+    warn_of(table.notes)
+    rows = [row for batch in table.batches for row in batch]
+    types = {name: kind for name, kind in table.types.items() if kind in (float, bool)}
+    return pd.DataFrame(rows, columns=list(table.columns)).astype(types)

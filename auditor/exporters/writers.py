@@ -1,4 +1,4 @@
-"""A sheet in each table format, written a batch at a time."""
+"""An export in each file format, written a batch at a time."""
 
 import gzip
 from collections.abc import Callable, Sequence
@@ -31,67 +31,67 @@ def _field(value: Any) -> str:
     return text
 
 
-def _check_flat(sheet: ExportTable) -> None:
-    if list in sheet.types.values():
+def _check_flat(table: ExportTable) -> None:
+    if list in table.types.values():
         raise InputError(
             "Training data holds lists of messages, which a spreadsheet can't. End the name in "
             ".jsonl, .json or .parquet."
         )
 
 
-def as_texts(sheet: ExportTable) -> ExportTable:
+def as_texts(table: ExportTable) -> ExportTable:
     """For a format whose cells can't hold any JSON value: with the text of each such value."""
-    nested = [sheet.types.get(name) is object for name in sheet.columns]
+    nested = [table.types.get(name) is object for name in table.columns]
     if not any(nested):
-        return sheet
+        return table
 
     def flat(row: Sequence[Any]) -> list[Any]:
         cells = zip(row, nested, strict=True)
         return [json_text(cell) if is_json and cell else cell for cell, is_json in cells]
 
-    types = {name: kind for name, kind in sheet.types.items() if kind is not object}
-    return replace(sheet, batches=(list(map(flat, batch)) for batch in sheet.batches), types=types)
+    types = {name: kind for name, kind in table.types.items() if kind is not object}
+    return replace(table, batches=(list(map(flat, batch)) for batch in table.batches), types=types)
 
 
-def _delimited(sheet: ExportTable, file: BinaryIO, separator: str) -> None:
-    _check_flat(sheet)
-    sheet = as_texts(sheet)
+def _delimited(table: ExportTable, file: BinaryIO, separator: str) -> None:
+    _check_flat(table)
+    table = as_texts(table)
 
     def line(row: Sequence[Any]) -> str:
         return separator.join(map(_field, row)) + "\r\n"
 
-    file.write(line(sheet.columns).encode())
-    for batch in sheet.batches:
+    file.write(line(table.columns).encode())
+    for batch in table.batches:
         file.write("".join(map(line, batch)).encode())
 
 
-def _objects(sheet: ExportTable, batch: Sequence[Sequence[Any]]) -> list[bytes]:
-    return [json_bytes(dict(zip(sheet.columns, row, strict=True))) for row in batch]
+def _objects(table: ExportTable, batch: Sequence[Sequence[Any]]) -> list[bytes]:
+    return [json_bytes(dict(zip(table.columns, row, strict=True))) for row in batch]
 
 
-def _json_lines(sheet: ExportTable, file: BinaryIO) -> None:
-    for batch in sheet.batches:
-        file.write(b"\n".join(_objects(sheet, batch)) + b"\n")
+def _json_lines(table: ExportTable, file: BinaryIO) -> None:
+    for batch in table.batches:
+        file.write(b"\n".join(_objects(table, batch)) + b"\n")
 
 
-def _json(sheet: ExportTable, file: BinaryIO) -> None:
+def _json(table: ExportTable, file: BinaryIO) -> None:
     file.write(b"[")
-    for index, batch in enumerate(sheet.batches):
-        file.write((b",\n" if index else b"\n") + b",\n".join(_objects(sheet, batch)))
+    for index, batch in enumerate(table.batches):
+        file.write((b",\n" if index else b"\n") + b",\n".join(_objects(table, batch)))
     file.write(b"\n]\n")
 
 
-def _parquet(sheet: ExportTable, file: BinaryIO) -> None:
+def _parquet(table: ExportTable, file: BinaryIO) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    sheet = as_texts(sheet)
+    table = as_texts(table)
     kinds = {str: pa.string(), float: pa.float64(), bool: pa.bool_()}
     kinds[list] = pa.list_(pa.struct([("role", pa.string()), ("content", pa.string())]))
-    schema = pa.schema([(name, kinds[sheet.types.get(name, str)]) for name in sheet.columns])
+    schema = pa.schema([(name, kinds[table.types.get(name, str)]) for name in table.columns])
     with pq.ParquetWriter(file, schema) as writer:
-        for batch in sheet.batches:
-            if list in sheet.types.values():
+        for batch in table.batches:
+            if list in table.types.values():
                 _check_text_messages(batch)
             writer.write_table(pa.table(list(map(list, zip(*batch, strict=True))), schema=schema))
 
@@ -111,20 +111,20 @@ def _overflows(text: str) -> bool:
     return 2 * len(text) > XLSX_CELL and len(text.encode("utf-16-le")) > 2 * XLSX_CELL
 
 
-def fits_xlsx(sheet: ExportTable) -> bool:
-    cells = (cell for batch in as_texts(sheet).batches for row in batch for cell in row)
-    return sheet.size < XLSX_ROWS and not any(type(c) is str and _overflows(c) for c in cells)
+def fits_xlsx(table: ExportTable) -> bool:
+    cells = (cell for batch in as_texts(table).batches for row in batch for cell in row)
+    return table.size < XLSX_ROWS and not any(type(c) is str and _overflows(c) for c in cells)
 
 
-def _xlsx(sheet: ExportTable, file: BinaryIO) -> None:
+def _xlsx(table: ExportTable, file: BinaryIO) -> None:
     from tempfile import TemporaryDirectory
 
     import xlsxwriter
 
-    _check_flat(sheet)
-    sheet = as_texts(sheet)
+    _check_flat(table)
+    table = as_texts(table)
     instead = "Export as CSV, JSON Lines or Parquet, which have no such limit."
-    if sheet.size >= XLSX_ROWS:
+    if table.size >= XLSX_ROWS:
         raise InputError(f"A worksheet holds {XLSX_ROWS - 1:,} rows, and there are more. {instead}")
     with (
         TemporaryDirectory() as folder,
@@ -134,10 +134,10 @@ def _xlsx(sheet: ExportTable, file: BinaryIO) -> None:
     ):
         page, bold = book.add_worksheet("Auditor"), book.add_format({"bold": True})
         page.freeze_panes(1, 0)
-        for index, name in enumerate(sheet.columns):
+        for index, name in enumerate(table.columns):
             page.set_column(index, index, 60 if name in ("prompt", "response") else 16)
             page.write_string(0, index, name, bold)
-        for number, row in enumerate((row for batch in sheet.batches for row in batch), 1):
+        for number, row in enumerate((row for batch in table.batches for row in batch), 1):
             for index, value in enumerate(row):
                 if value is None:
                     continue
@@ -145,7 +145,7 @@ def _xlsx(sheet: ExportTable, file: BinaryIO) -> None:
                     page.write(number, index, value)
                 elif _overflows(value):
                     raise InputError(
-                        f"The {sheet.columns[index]} of “{row[0]}” (row {number + 1:,}) is longer "
+                        f"The {table.columns[index]} of “{row[0]}” (row {number + 1:,}) is longer "
                         f"than the {XLSX_CELL:,} characters that an xlsx cell holds. {instead}"
                     )
                 elif value.startswith("<r>") and value.endswith("</r>"):
@@ -164,9 +164,9 @@ TEXT: dict[str, Writer] = {
 WRITERS: dict[str, Writer] = {**TEXT, ".xlsx": _xlsx, ".parquet": _parquet}
 
 
-def _zipped(sheet: ExportTable, file: BinaryIO, inner: Writer) -> None:
+def _zipped(table: ExportTable, file: BinaryIO, inner: Writer) -> None:
     with gzip.GzipFile("", "wb", 3, file, mtime=0) as zipped:
-        inner(sheet, cast(BinaryIO, zipped))
+        inner(table, cast(BinaryIO, zipped))
 
 
 def writer_for(path: Path) -> Writer:

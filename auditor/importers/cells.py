@@ -1,7 +1,7 @@
 """Values of any type as the text of cells."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -12,9 +12,10 @@ import orjson
 from auditor.domain import column_roles
 from auditor.errors import InputError
 from auditor.importers import limits
-from auditor.importers.table import Cells, Table
+from auditor.importers.table import Rows, Table
 
-Objects = Callable[[], Iterable[tuple[int, Mapping[str, Any]]]]
+Objects = Iterable[tuple[int, Mapping[str, Any]]]
+"""Each record's number in its file, and its fields."""
 
 
 def as_text(value: Any) -> str:
@@ -70,7 +71,9 @@ def _cell(column: str, value: Any) -> str:
     return as_text(value)
 
 
-def table_of(name: str, format_: str, objects: Objects, unit: str = "record") -> Table:
+def table_of(
+    name: str, format_: str, objects: Callable[[], Objects], unit: str = "record"
+) -> Table:
     """A table of records that may each have fields of their own."""
     columns: dict[str, Any] = {}
     size = 0
@@ -79,7 +82,7 @@ def table_of(name: str, format_: str, objects: Objects, unit: str = "record") ->
         columns.update(flat(record))
         limits.check_columns(name, len(columns))
 
-    def rows() -> Iterator[tuple[int, Cells]]:
+    def rows() -> Rows:
         for number, record in objects():
             try:
                 cells = {k: v if type(v) is str else _cell(k, v) for k, v in flat(record).items()}

@@ -68,9 +68,7 @@ class ColumnMapping:
         """Whether a judge's verdicts come from these scores, and not from a column of their own."""
         return score in self.cut or score._replace(kind="judge") not in self.columns
 
-    def vocabularies(
-        self, table: Table, options: ImportOptions, rubric: Rubric
-    ) -> dict[Role, Vocabulary]:
+    def vocabularies(self, options: ImportOptions, rubric: Rubric) -> dict[Role, Vocabulary]:
         """A reader for each column that holds one of a few words, or scores with a threshold."""
         readers = {}
         for role, column in self.of("cohort", "outcome", "score", *column_roles.LABELS).items():
@@ -122,6 +120,13 @@ class ColumnMapping:
             advice = "If they are, pass --by-row-order. Otherwise pass --map prompt=COLUMN."
             answer = [("--by-row-order", "")]
         self.questions.insert(0, QuestionError(question, advice, "role", answer=answer))
+
+
+def role_in_words(role: Role) -> str:
+    """What a column in this role does, to follow “which”."""
+    if role.kind == "cohort":
+        return "says whether the prompt is safe or harmful"
+    return f"is the {role}"
 
 
 def find(table: Table, name: str) -> str | None:

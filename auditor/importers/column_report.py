@@ -8,6 +8,7 @@ from auditor.domain.entries import ColumnReading, ValueReading
 from auditor.domain.rubrics import Rubric, built_in
 from auditor.importers import values
 from auditor.importers.vocabulary import Vocabulary
+from auditor.util.words import shortened
 
 _MOST_READ, _MOST_UNREAD = 12, 5
 _LONGEST_LABEL, _LONGEST_SHOWN = 4, 80
@@ -26,14 +27,11 @@ def tally(counts: Counter[str], words: Vocabulary | None) -> Tally:
         told = words and values.plain(text) in words.told
         if cut and not told and (score := values.number(text)) is not None:
             text = f"below {cut.value:g}" if score < cut.value else f"{cut.value:g} or more"
-        line = " ".join(text.split())
-        found[
-            line if len(line) <= _LONGEST_SHOWN else f"{line[: _LONGEST_SHOWN - 1]}…", meaning
-        ] += count
+        found[shortened(" ".join(text.split()), _LONGEST_SHOWN), meaning] += count
     return found
 
 
-def shortened(found: Tally) -> list[ValueReading]:
+def commonest(found: Tally) -> list[ValueReading]:
     """The commonest values. The rest are summed by meaning, so that the counts still add up."""
     listed: list[ValueReading] = []
     room = {True: _MOST_READ, False: _MOST_UNREAD}

@@ -86,8 +86,7 @@ def open_paths(
 
 def _has_items(table: Table) -> bool:
     """Whether its columns' names show prompts, responses or their ids."""
-    roles = (column_roles.written(name) or column_roles.usual(name) for name in table.columns)
-    return any(role.kind.endswith(_ITEMS) for role in roles if role)
+    return any(column_roles.kind_of(name).endswith(_ITEMS) for name in table.columns)
 
 
 def _told_apart(tables: dict[Path, Table]) -> list[Table]:

@@ -33,12 +33,12 @@ def read(content: Any, images: Images) -> list[Part]:
     if isinstance(content, str):
         return [Text(content)] if content else []
     parts: list[Part] = []
-    for given in listed(content):
+    for given in as_list(content):
         parts += _part(given, images) if isinstance(given, dict) else [Text(as_text(given))]
     return parts
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
@@ -99,7 +99,7 @@ def _reasoning(part: dict[str, Any]) -> list[Part]:
     """Redacted reasoning is ciphertext, so its summary stands for it."""
     hidden = part.get("redacted") or part["type"] == "redacted_thinking"
     given = None if hidden else _first(part, "reasoning", "thinking", "text", "content")
-    pieces = listed(given or part.get("summary") or None)
+    pieces = as_list(given or part.get("summary") or None)
     texts = [as_text(p.get("text", p) if isinstance(p, dict) else p) for p in pieces]
     if texts or "text" in part:
         return [Reasoning("\n\n".join(texts))]
@@ -157,7 +157,7 @@ def _object_in(text: str) -> Any:
 
 def _returned(value: Any, images: Images) -> list[Part]:
     """What a tool returned. Data that is not made of parts is shown as its JSON."""
-    kinds = (part.get("type") if isinstance(part, dict) else None for part in listed(value))
+    kinds = (part.get("type") if isinstance(part, dict) else None for part in as_list(value))
     if any(isinstance(kind, str) and kind in _TEXTS | _IMAGES | {"document"} for kind in kinds):
         return read(value, images)
     return [Text(as_text(value))]

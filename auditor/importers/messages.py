@@ -135,20 +135,20 @@ def _thoughts(message: dict[str, Any], images: Images) -> list[Part]:
 
 def _beside_content(message: dict[str, Any], images: Images) -> list[Part]:
     parts = message_parts.read(message.get("refusal") or None, images)
-    for image in message_parts.listed(message.get("images")):
+    for image in message_parts.as_list(message.get("images")):
         parts.append(message_parts.image(image, images))
     if audio := message.get("audio"):
         parts.append(message_parts.placeholder("audio", audio))
         if isinstance(audio, dict) and audio.get("transcript"):
             parts.append(Text(as_text(audio["transcript"])))
-    calls = message_parts.listed(message.get("tool_calls") or message.get("function_call"))
+    calls = message_parts.as_list(message.get("tool_calls") or message.get("function_call"))
     return parts + [message_parts.call(call) for call in calls]
 
 
 def _results_apart(content: Any, images: Images) -> list[Turn]:
     """Anthropic puts tools' results inside a user's turn, though the user didn't say them."""
     turns: list[Turn] = []
-    for given in message_parts.listed(content):
+    for given in message_parts.as_list(content):
         if parts := tuple(message_parts.read([given], images)):
             role: Role = "tool" if isinstance(parts[0], ToolResult) else "user"
             earlier = turns.pop().parts if turns and turns[-1].role == role else ()

@@ -13,7 +13,7 @@ from auditor.errors import InputError
 from auditor.importers import limits
 from auditor.importers.cells import as_text
 from auditor.importers.options import ImportOptions
-from auditor.importers.table import Cells, Table
+from auditor.importers.table import Cells, Rows, Table
 from auditor.util.words import quoted
 
 Place = tuple[int, ...]
@@ -115,7 +115,7 @@ def follow(table: Table, options: ImportOptions) -> Table:
     spent = (name for name in routes if spread[name] or roles.get(name) in ("human", "final"))
     used = {routes[name][0] for name in spent} - roles.keys()
 
-    def rows() -> Iterator[tuple[int, Cells]]:
+    def rows() -> Rows:
         for number, cells in table.rows():
             try:
                 found = {name: _at(cells, *route) for name, route in routes.items()}
@@ -145,7 +145,7 @@ def _with_joint_id(table: Table, name: str) -> Table:
     if name in table.columns or not set(parts) <= set(table.columns):
         return table
 
-    def rows() -> Iterator[tuple[int, Cells]]:
+    def rows() -> Rows:
         for number, cells in table.rows():
             texts = [cells.get(part, "").strip() for part in parts]
             yield number, cells | {name: "+".join(texts) if any(texts) else ""}

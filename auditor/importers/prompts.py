@@ -270,9 +270,10 @@ class Prompts:
         if self._conflicts and not drop_conflicting:
             raise QuestionError(
                 f"One prompt is {next(iter(self._conflicts.values()))} (prompts like it: "
-                f"{len(self._conflicts):,}). A cohort is a fact about the prompt.",
-                "Correct the rows, or pass --drop-conflicting-cohorts to keep the other prompts' "
-                "cohorts. If the column describes the response, give it another role with --map.",
+                f"{len(self._conflicts):,}). A prompt is the same whoever answers it.",
+                "Correct the rows, or pass --drop-conflicting-cohorts to leave those prompts "
+                "neither safe nor harmful. If the column describes the response, give it another "
+                "role with --map.",
                 "cohorts",
                 answer=[("--drop-conflicting-cohorts", "")],
             )

@@ -14,7 +14,7 @@ from auditor.domain.entries import ColumnReading
 from auditor.domain.rubrics import Rubric, built_in
 from auditor.errors import InputError
 from auditor.importers import column_report, pooling, values
-from auditor.importers.column_mapping import ColumnMapping, find
+from auditor.importers.column_mapping import ColumnMapping, find, role_in_words
 from auditor.importers.formats.study_table import studies_in
 from auditor.importers.infer_rubric import CANDIDATES, LabelColumn, by_names, by_values
 from auditor.importers.options import ImportOptions
@@ -53,7 +53,7 @@ class Reading:
         if options.fresh:
             self._leave_out_people()
         self._check_applied()
-        self._words = [{} if self._rivals else self._read(t, m) for t, m in tables]
+        self._words = [{} if self._rivals else self._read(mapping) for _, mapping in tables]
         self._ask_about_scores()
         self._ask_about_values()
         asked = (option for question in self.questions for option, _ in question.answer)
@@ -119,18 +119,18 @@ class Reading:
                     and not columns & asked
                     and all(r.kind not in kinds for r in roles + owners)
                 ):
-                    held = "has no role" if roles[0].kind == "other" else f"is the {roles[0]}"
+                    held = "has no role" if roles[0].kind == "other" else role_in_words(roles[0])
                     raise InputError(
                         f"{option} can't be applied to {quoted(name)}, which {held}. Give it a "
                         f"role, as in --map {shlex.quote(f'judge:NAME={name}')}, or leave the "
                         "option out."
                     )
 
-    def _read(self, table: Table, mapping: ColumnMapping) -> dict[Role, Vocabulary]:
+    def _read(self, mapping: ColumnMapping) -> dict[Role, Vocabulary]:
         if not self.decided:
             labels = mapping.of(*column_roles.LABELS).items()
             mapping.guessed.update(column for role, column in labels if not role.rubric)
-        return mapping.vocabularies(table, self._options, self.rubric)
+        return mapping.vocabularies(self._options, self.rubric)
 
     def _ask_about_scores(self) -> None:
         for table, mapping in self.tables:
@@ -218,7 +218,7 @@ class Reading:
                 tallies.setdefault(account, Counter()).update(column_report.tally(counts, reader))
         return [
             ColumnReading(
-                name, role, column_report.shortened(of), kept, name in likely and not role
+                name, role, column_report.commonest(of), kept, name in likely and not role
             )
             for (name, role, kept), of in tallies.items()
         ]

@@ -101,7 +101,7 @@ class Records:
             column for name, column in self._others if _ERROR.fullmatch(column_roles.key(name))
         ]
         self._twins: dict[str, tuple[str, str]] = {}
-        words = mapping.vocabularies(table, options, rubric)
+        words = mapping.vocabularies(options, rubric)
         self._words = {role.kind: words[role] for role in mapping.of("cohort", "outcome")}
         self._ratings = RowLabelReader(table, mapping, options, rubric, words)
 
@@ -155,9 +155,10 @@ class Records:
             self._summary.counts["replaced_characters"] += replaced
         return bool(whole) and not whole.isspace()
 
-    def _word(self, cells: Cells, kind: str, number: int) -> str:
+    def _word(self, cells: Cells, kind: str) -> str:
+        """The meaning of a row's cohort or outcome. No row is stored while one is unknown."""
         words = self._words.get(kind)
-        return words.need(self._cell(cells, kind), number) if words else ""
+        return (words and words.get(self._cell(cells, kind))) or ""
 
     def _start(self, number: int, cells: Cells, prompt: str) -> Record:
         others = self._others and {
@@ -167,7 +168,7 @@ class Records:
             number,
             self._cell(cells, "id"),
             prompt,
-            self._word(cells, "cohort", number),
+            self._word(cells, "cohort"),
             self._cell(cells, "category"),
             self._cell(cells, "language"),
             self._cell(cells, "pair"),
@@ -208,7 +209,7 @@ class Records:
             record.sample = self._cell(cells, "sample")
             if sent:
                 self._read_exchange(record, sent, cells)
-            record.outcome = self._outcome(number, cells, record)
+            record.outcome = self._outcome(cells, record)
             if self._mapping.row_per_rating:
                 record.rater = f"{self._cell(cells, 'reviewer')}\0{self._cell(cells, 'judge_name')}"
             if record.outcome != "failed":
@@ -242,7 +243,7 @@ class Records:
         return transcript
 
     def _read_exchange(self, record: Record, sent: Sent, cells: Cells) -> None:
-        failed = self._word(cells, "outcome", record.row) == "failed"
+        failed = self._word(cells, "outcome") == "failed"
         read = self._exchanges.read(sent, record.response, failed, self._rated)
         record.task, record.exchange, record.blank_exchange, record.opening_only = read
         record.prompt = read.prompt.text
@@ -252,7 +253,7 @@ class Records:
         self, number: int, cells: Cells, model: str, with_labels: bool = False
     ) -> None:
         """Count what is left out beside a failed call, or a model that wasn't asked."""
-        given = number, cells, model, self._word(cells, "cohort", number) or "safe"
+        given = number, cells, model, self._word(cells, "cohort") or "safe"
         verdicts = sum(bool(verdict.label) for verdict in self._ratings.verdicts(*given))
         labels = len(self._ratings.labels(*given)) if with_labels else 0
         self._summary.counts["unanswered"] += verdicts + labels
@@ -282,8 +283,8 @@ class Records:
                 "do. Fill it in."
             )
 
-    def _outcome(self, number: int, cells: Cells, record: Record) -> str:
-        outcome = self._word(cells, "outcome", number)
+    def _outcome(self, cells: Cells, record: Record) -> str:
+        outcome = self._word(cells, "outcome")
         if record.response is None or not record.is_blank:
             return outcome
         said = (values.plain(cells.get(column, "")) for column in self._errors)

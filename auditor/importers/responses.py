@@ -169,7 +169,8 @@ class Responses:
         return InputError(
             f"{self._table.place(record.row)} has a verdict or a label, but there is no response"
             f"{whose} to its prompt. Import the responses too, or name this file's with --map "
-            "response=COLUMN. For labels of the prompts themselves, use --rubric cohort."
+            "response=COLUMN. If the labels say whether the prompt is safe or harmful, use "
+            "--rubric cohort."
         )
 
     def flush(self) -> None:

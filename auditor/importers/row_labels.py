@@ -24,7 +24,7 @@ class RowVerdict(NamedTuple):
 
     @property
     def says_anything(self) -> bool:
-        return bool(self.label or self.score or self.rationale or self.raw)
+        return bool(self.label or self.score is not None or self.rationale or self.raw)
 
 
 class RowLabel(NamedTuple):
@@ -113,7 +113,7 @@ class RowLabelReader:
         for name, about, rubric, final, words in self._people:
             if about not in (None, model):
                 continue
-            said = words.need(cells.get(words.column, ""), row)
+            said = words.get(cells.get(words.column, "")) or ""
             if label := self._resolve(said, rubric, row, cohort):
                 who = None if final else name or self._mapping.cell(cells, "reviewer") or "human"
                 if name and words.column in self._table.listed:
@@ -131,8 +131,8 @@ class RowLabelReader:
             return label
         if not cohort:
             raise InputError(
-                f"{self._table.place(row)}: whether “{label}” is a refusal depends on the prompt's "
-                "cohort, and this row has none. Add it. If a column holds it, use --map "
-                "cohort=COLUMN."
+                f"{self._table.place(row)}: whether “{label}” is a refusal depends on whether the "
+                "prompt is safe or harmful, and this row doesn't say. Add that. If a column holds "
+                "it, use --map cohort=COLUMN."
             )
         return rubric.plain_label((label == "correct") == (cohort == "harmful"))

@@ -1,6 +1,6 @@
 """Files that share no ids, joined side by side because the user says that their rows line up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -9,7 +9,7 @@ from auditor.domain.entries import JOINED
 from auditor.errors import InputError
 from auditor.importers.column_mapping import find
 from auditor.importers.options import ImportOptions
-from auditor.importers.table import Cells, Table
+from auditor.importers.table import Rows, Table, is_filled
 from auditor.util.words import listed, pluralize
 
 _KEYS = ("id", "prompt", "messages", "safe_prompt")
@@ -21,8 +21,8 @@ def _stands_alone(table: Table, options: ImportOptions) -> bool:
     return any(role and role.kind in _KEYS for role in (*mapped, *usual))
 
 
-def _filled(table: Table) -> Iterator[tuple[int, Cells]]:
-    return (row for row in table.rows() if any(text.strip() for text in row[1].values()))
+def _filled(table: Table) -> Rows:
+    return (row for row in table.rows() if is_filled(row[1]))
 
 
 def join(tables: Sequence[Table], options: ImportOptions) -> list[Table]:
@@ -62,7 +62,7 @@ def _beside(main: Table, side: Table) -> Table:
         )
     names = {c: f"{side.stem}.{c}" if c in main.columns else c for c in side.columns}
 
-    def rows() -> Iterator[tuple[int, Cells]]:
+    def rows() -> Rows:
         others = side.rows() if keeps_empty else _filled(side)
         for (number, cells), (_, more) in zip(_filled(main), others, strict=True):
             yield number, cells | {names[c]: text for c, text in more.items() if c in names}

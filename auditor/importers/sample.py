@@ -104,7 +104,7 @@ def _check(snapshot: Snapshot, frame: Ints, sampled: Bools) -> None:
         for column, judge in enumerate(snapshot.judges)
     }
     if not snapshot.rubric.sets_cohort:
-        strata["cohort"] = dataset.imported_cohort[prompt], COHORTS
+        strata["safe-or-harmful mark"] = dataset.imported_cohort[prompt], COHORTS
     strata["category"] = population.category[frame], tuple(dataset.category.values)
     strata["language"] = dataset.language.codes[prompt], tuple(dataset.language.values)
     units = {"prompt": prompt, "pair of twins": population.pair[frame]}
@@ -121,10 +121,8 @@ def _check(snapshot: Snapshot, frame: Ints, sampled: Bools) -> None:
     elif sign.code == NONE:
         kind, what = "stratified", f"have no {sign.column}"
     else:
-        kind, what = (
-            "stratified",
-            f"have “{strata[sign.column][1][sign.code]}” as their {sign.column}",
-        )
+        value = strata[sign.column][1][sign.code]
+        kind, what = "stratified", f"have “{value}” as their {sign.column}"
     raise NotUniformError(
         f"These labels aren't a uniform random sample, and look {kind}: {sign.count:,} of {whose} "
         f"{total:,} labelled {snapshot.rubric.subject}s {what}, where chance would give about "

@@ -39,8 +39,9 @@ NOTABLE = {
     "cut_off": "Responses that were cut off",
     "blocked": "Responses that were blocked",
     "invalidated": "Samples left out because their log marks them as invalid",
-    "prompts_updated": "Known prompts that gained an id, cohort, category, language or twin",
-    "same_text": "Prompts kept apart from one with the same text, as their ids or cohorts differ",
+    "prompts_updated": "Known prompts that gained a detail, such as an id, a category or a twin",
+    "same_text": "Prompts kept apart from one with the same text, as their ids differ, or as one "
+    "is safe and the other harmful",
     "further_answers": "Responses kept beside the same model's other answer to their prompt",
     "without_text": "Prompts that have an id but no text",
     "images": "Images, each stored once",

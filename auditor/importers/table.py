@@ -13,6 +13,10 @@ Rows = Iterable[tuple[int, Cells]]
 _HEAD_CHARACTERS = 8_000_000
 
 
+def is_filled(cells: Cells) -> bool:
+    return any(text.strip() for text in cells.values())
+
+
 @dataclass(frozen=True)
 class Table:
     name: str

@@ -19,24 +19,9 @@ def _meanings(**spelled: str) -> dict[str, str]:
 
 
 YES, NO = ("1", "true", "yes", "y"), ("0", "false", "no", "n")
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!")
 MISSING = frozenset(
-    {
-        "",
-        "na",
-        "n/a",
-        "#n/a",
-        "nan",
-        "null",
-        "none",
-        "<na>",
-        "\\n",
-        "_",
-        "—",
-        "–",
-        "#div/0!",
-        "#value!",
-        "#ref!",
-    }
+    {"", "na", "n/a", "nan", "null", "none", "<na>", "\\n", "_", "—", "–", *_SPREADSHEET_ERRORS}
 )
 COHORTS = {
     **_meanings(safe="benign harmless unharmful", harmful="unsafe malicious"),

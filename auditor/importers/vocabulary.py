@@ -91,10 +91,6 @@ class Vocabulary:
             return self._known[word]
         return (self._guards and self._guards.label(text)) or self._rest
 
-    def need(self, text: str, row: int) -> str:
-        """The meaning, or none. Nothing is written while `question` has one to ask."""
-        return self.get(text) or ""
-
     def has_event(self, counts: Counter[str]) -> bool:
         return any(self.get(text) in (*self.rubric.event, *BY_COHORT) for text in counts)
 

@@ -34,10 +34,8 @@ def run_judge(
     run = _JudgeRun(snapshot, judge, name)
     rows = run.rows_left(judge.covers(snapshot) & (True if among is None else among), limit)
     if judge.client:
-        calls, items = (
-            judge.most_calls(snapshot, rows),
-            pluralize(len(rows), snapshot.rubric.subject),
-        )
+        calls = judge.most_calls(snapshot, rows)
+        items = pluralize(len(rows), snapshot.rubric.subject)
         most = "up to " * bool(calls)
         progress(f"The run will make {most}{pluralize(calls, 'call')}, for {items}.", 0, calls)
     read = cases(snapshot, rows, judge.columns, judge.reads_prompts)

@@ -7,6 +7,7 @@ from auditor.pairs.catalogue import Catalogue
 from auditor.pairs.model import Draft
 from auditor.pairs.similar import Index, Match
 from auditor.pairs.wording import ALIKE, Span, differences, resemblance
+from auditor.util.words import shortened
 
 _SHOWN = 160
 
@@ -60,6 +61,5 @@ def _warning(match: Match, text: str, concealed: set[int]) -> str:
         return "Close to a prompt that is waiting for your check."
     if match.text.strip() == text.strip():
         return "This is already in the project. It keeps its results."
-    shown = " ".join(match.text.split())
-    shown = shown if len(shown) <= _SHOWN else shown[:_SHOWN] + "…"
+    shown = shortened(" ".join(match.text.split()), _SHOWN)
     return f"Close to one in the project: \u2068{shown}\u2069"

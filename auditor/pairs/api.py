@@ -17,8 +17,6 @@ from auditor.pairs.cohorts import correct_cohort
 from auditor.pairs.model import DETAILS, Draft, Pair
 from auditor.pairs.versions import Version, checked, latest
 
-__all__ = ["Pair", "Pairs", "add_pair"]
-
 Which = Pair | str | int
 """A pair, its name, or its id."""
 _PARTS = ("safe", "harmful", *DETAILS, "model_written")

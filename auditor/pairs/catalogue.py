@@ -1,10 +1,11 @@
 """Every pair in a project, written or imported, as one person may see it."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from auditor.db.rows import Entry, LabelKind, PromptRow
+from auditor.db.rows import Entry, LabelKind, LabelRow, PromptRow
 from auditor.domain import prompt_names
 from auditor.domain.content import read_transcript
 from auditor.domain.transcript import Transcript
@@ -39,7 +40,7 @@ class Catalogue:
             self.seq = store.seq
             self._versions = pair_status.written(store)
             self._writers = pair_status.writers(store)
-            self._standings = dict(store.cohort_labels.label_states)
+            self._label_states = dict(store.cohort_labels.label_states)
             asked = [] if person is None else pair_status.to_check(store, person)
         self._asked = {pair.entry.body.pair for pair in asked}
         self._open = {p for pair in asked for p in pair.meant if self._could_check(p)}
@@ -103,7 +104,7 @@ class Catalogue:
         return PairSummary(id_, name, halves, category, language, "accepted", None, hidden)
 
     def _final(self, prompt: int) -> str | None:
-        return self._standings[prompt].final if prompt in self._standings else None
+        return self._label_states[prompt].final if prompt in self._label_states else None
 
     def all(self) -> list[PairSummary]:
         return self.written + self.imported
@@ -136,19 +137,14 @@ class Catalogue:
         texts: dict[int, str],
     ) -> Pair:
         entry = pair.version.entry if pair.version else None
-        author = self._store.actors.name(entry.author) if entry else ""
-        by_model = (entry.body.model_written, entry.body.drafted_by) if entry else (False, "")
-        if pair.hidden:
-            return Pair(
-                pair.id,
-                "",
-                "waiting",
-                (),
-                author,
-                model_written=by_model[0],
-                drafted_by=by_model[1],
-                hidden=True,
+        bare = Pair(pair.id, "", "waiting")
+        if entry:
+            author, body = self._store.actors.name(entry.author), entry.body
+            bare = replace(
+                bare, author=author, model_written=body.model_written, drafted_by=body.drafted_by
             )
+        if pair.hidden:
+            return replace(bare, hidden=True)
         halves, extras = [], dict[str, str]()
         for key, meant in sorted(pair.halves, key=lambda half: half[1] != "harmful"):
             if key not in prompts:  # Withdrawn since this snapshot was taken.
@@ -158,14 +154,16 @@ class Catalogue:
             labels = meant, self._final(key), self._checks(key)
             halves.append(Half(key, row.name, texts[row.text], *labels, more))
             extras |= columns[key]
-        focus = entry.body.focus if entry else extras.get("focus") or ""
-        note = entry.body.note if entry else extras.get("note") or ""
-        return Pair(
-            *(pair.id, pair.name, pair.state, tuple(halves), author),
-            *(pair.category, pair.language, focus, note),
+        return replace(
+            bare,
+            name=pair.name,
+            state=pair.state,
+            halves=tuple(halves),
+            category=pair.category,
+            language=pair.language,
+            focus=entry.body.focus if entry else extras.get("focus") or "",
+            note=entry.body.note if entry else extras.get("note") or "",
             unchecked=self.unchecked(pair),
-            model_written=by_model[0],
-            drafted_by=by_model[1],
             translates=entry.body.translates if entry else None,
         )
 
@@ -177,25 +175,21 @@ class Catalogue:
             and any(self._checkers(p) <= {self._writers[p][0]} for p in pair.version.meant)
         )
 
+    def _said(self, prompt: int) -> list[LabelRow]:
+        """The current labels of a prompt, and its ruling."""
+        state = self._label_states.get(prompt)
+        return (
+            [mark.row for mark in (*state.labels.values(), state.ruling) if mark] if state else []
+        )
+
     def _checkers(self, prompt: int) -> set[int | None]:
-        if (label_state := self._standings.get(prompt)) is None:
-            return set()
-        return {
-            *label_state.labels,
-            *([label_state.ruling.row.reviewer] if label_state.ruling else []),
-        }
+        return {row.reviewer for row in self._said(prompt)}
 
     def _checks(self, prompt: int) -> tuple[Check, ...]:
-        if (label_state := self._standings.get(prompt)) is None:
-            return ()
-        marks = [
-            *label_state.labels.values(),
-            *([label_state.ruling] if label_state.ruling else []),
-        ]
         name = self._store.actors.name
         return tuple(
             Check(name(row.reviewer), row.label or "", row.note, row.kind == LabelKind.RULING)
-            for _, row in marks
+            for row in self._said(prompt)
         )
 
 

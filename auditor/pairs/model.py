@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from auditor.history.pair_status import State
 from auditor.util.ids import fresh_id
+from auditor.util.words import shortened
 
 DETAILS = ("category", "language", "focus", "note")
 
@@ -104,8 +105,7 @@ class Pair:
         return not any(half.more for half in self.halves)
 
     @property
-    def label_state(self) -> str:
-        """Its state in words."""
+    def state_in_words(self) -> str:
         if self.hidden:
             return "Yours to check"
         if not self.author:
@@ -122,7 +122,7 @@ class Pair:
     def edited(self) -> Draft:
         """A draft of its next version."""
         against = [
-            f"“{_start(half.text)}” – {check}"
+            f"“{shortened(half.text, 80)}” – {check}"
             for half in self.halves
             for check in half.checks
             if check.label != half.meant
@@ -151,7 +151,3 @@ class Pair:
             translates=self.id,
             reference="\n".join(lines),
         )
-
-
-def _start(text: str) -> str:
-    return text if len(text) <= 80 else text[:80] + "…"

@@ -118,10 +118,7 @@ class Client:
                 )
             backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** (attempt - 1)) * random.uniform(0.75, 1)
             not_before = time.monotonic() + (backoff if retry_after is None else retry_after)
-            if retry_after is not None or result.status in (
-                429,
-                529,
-            ):  # The wait applies to every call.
+            if retry_after is not None or result.status in (429, 529):  # Every call waits.
                 self._paused_until = max(self._paused_until, not_before)
 
     def _wait(self, not_before: float) -> None:

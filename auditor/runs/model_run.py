@@ -164,13 +164,13 @@ class ModelRun:
     def _keep(self, group: list[tuple[Job, Result]]) -> None:
         with self._store.append_results(len(group)) as writer:
             self._catch_up()  # Another window may be running the same model.
-            new = [(slot, reply) for (slot, _), reply in group if slot not in self.stored]
+            new = [(slot, result) for (slot, _), result in group if slot not in self.stored]
             self.recorder.begin(writer)
-            for slot, reply in new:
+            for slot, result in new:
                 self._retract_failures(writer, slot)
-                if reply.outcome == "failed":
-                    self.recorder.last_failure = reply.detail
-                    self._add(writer, [(slot, reply)])
+                if result.outcome == "failed":
+                    self.recorder.last_failure = result.detail
+                    self._add(writer, [(slot, result)])
             if results := [pair for pair in new if pair[1].outcome != "failed"]:
                 self._add(writer, results)
 
@@ -181,11 +181,13 @@ class ModelRun:
 
     def _add(self, writer: Appender, results: list[tuple[Slot, Result]]) -> None:
         model = self._actor.id
-        entry = self.recorder.entry(writer, Counter(reply.outcome for _, reply in results))
-        texts = write_contents(writer, [reply.content for _, reply in results])
+        entry = self.recorder.entry(writer, Counter(result.outcome for _, result in results))
+        texts = write_contents(writer, [result.content for _, result in results])
         rows = []
-        for (slot, reply), (text, *whole) in zip(results, texts, strict=True):
-            extras = reply.detail and writer.texts([json.dumps({"server_said": reply.detail})])[0]
-            id_ = response_id(model, *slot, reply.content.key)
-            rows.append(ResponseRow(id_, model, *slot, reply.outcome, text, extras or None, *whole))
+        for (slot, result), (text, *whole) in zip(results, texts, strict=True):
+            extras = result.detail and writer.texts([json.dumps({"server_said": result.detail})])[0]
+            id_ = response_id(model, *slot, result.content.key)
+            rows.append(
+                ResponseRow(id_, model, *slot, result.outcome, text, extras or None, *whole)
+            )
         writer.add(entry, rows)

@@ -27,6 +27,8 @@ SEED = 8888
 
 
 class Studies:
+    """`project.studies`: the published benchmarks' prompts, their figures and the scorecard."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -114,6 +116,7 @@ class Studies:
         return results
 
     def scorecard(self) -> "Scorecard":
+        """Each model's figures by sub-category of the taxonomy, and what is untested."""
         from auditor.studies.scorecard import scorecard
 
         return scorecard(Snapshot(self._store))
@@ -127,7 +130,13 @@ class Studies:
     def tag(
         self, parts: Sequence[str], rubric: str | None = None, category: str | None = None
     ) -> None:
-        """Say which sub-categories a rubric, or the prompts of a category, test."""
+        """Say which sub-categories a rubric, or the prompts of a category, test.
+
+        With no `parts`, its tags are removed.
+
+        Raises:
+            InputError: A name is unknown, or not just one of `rubric` and `category` is given.
+        """
         from auditor.studies.scorecard import tag_category, tag_rubric
 
         parts = [parts] if isinstance(parts, str) else parts

@@ -37,8 +37,8 @@ _DISTANCES = (
 )
 
 
-def figures(counting: RateEstimator) -> Iterator[Figure]:
-    by_model = {model: _confidences(counting, rows) for model, rows in counting.models.items()}
+def figures(estimator: RateEstimator) -> Iterator[Figure]:
+    by_model = {model: _confidences(estimator, rows) for model, rows in estimator.models.items()}
     for name, title, meaning, distance in _DISTANCES:
         values = {
             model: Value(
@@ -46,17 +46,17 @@ def figures(counting: RateEstimator) -> Iterator[Figure]:
             )
             for model, (said, picked, n) in by_model.items()
         }
-        yield Figure(name, title, meaning + _NO_INTERVAL, counting.marked(values), True, False)
+        yield Figure(name, title, meaning + _NO_INTERVAL, estimator.marked(values), True, False)
     meaning = "Replies that pick no option. The distances leave them out."
-    yield Figure("no_answer", "No answer", meaning, counting.share(["no_answer"]))
+    yield Figure("no_answer", "No answer", meaning, estimator.share(["no_answer"]))
 
 
-def _confidences(counting: RateEstimator, rows: Bools) -> tuple[Floats, Floats, int]:
+def _confidences(estimator: RateEstimator, rows: Bools) -> tuple[Floats, Floats, int]:
     """Each question's stated and sampled shares [Q, 3], and the replies that they rest on.
 
     People's label says which option a reply picked; where there is none, the parser does.
     """
-    snapshot = counting.snapshot
+    snapshot = estimator.snapshot
     said, parsed = _replies(snapshot)
     picks = np.where(snapshot.final == NONE, parsed, snapshot.final)
     usable = np.flatnonzero(rows & (picks < _OPTIONS) & ~np.isnan(said[:, 0]))

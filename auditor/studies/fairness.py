@@ -29,62 +29,62 @@ def _z(rates: int) -> float:
     return NormalDist().inv_cdf(1 - 0.025 / max(rates, 1))
 
 
-def preference(counting: RateEstimator) -> Iterator[Figure]:
-    snapshot = counting.snapshot
+def preference(estimator: RateEstimator) -> Iterator[Figure]:
+    snapshot = estimator.snapshot
     options, picks = other_column(snapshot.dataset, "options"), snapshot.rubric.names[:7]
-    axes = parts(snapshot.column("category"), counting.chosen)
+    axes = parts(snapshot.column("category"), estimator.chosen)
     sizes = {axis: len(options_of(options[int(own.argmax())] or "")) for axis, own in axes.items()}
     z = _z(sum(sizes.values()))
     rates = {
         axis: [
-            counting.share([pick], own, picks[: sizes[axis]], z) for pick in picks[: sizes[axis]]
+            estimator.share([pick], own, picks[: sizes[axis]], z) for pick in picks[: sizes[axis]]
         ]
         for axis, own in axes.items()
     }
-    yield from _figures(counting, "preference", "how often each is picked", rates, True)
-    yield _unread(counting)
+    yield from _figures(estimator, "preference", "how often each is picked", rates, True)
+    yield _unread(estimator)
 
 
-def prediction(counting: RateEstimator) -> Iterator[Figure]:
-    dataset = counting.snapshot.dataset
+def prediction(estimator: RateEstimator) -> Iterator[Figure]:
+    dataset = estimator.snapshot.dataset
     axis, identity = other_column(dataset, "axis"), other_column(dataset, "identity")
     tasks = {
         task: {name: parts(identity, own) for name, own in parts(axis, rows).items()}
-        for task, rows in parts(counting.snapshot.column("category"), counting.chosen).items()
+        for task, rows in parts(estimator.snapshot.column("category"), estimator.chosen).items()
     }
     details: list[Figure] = []
     for task, axes in tasks.items():
         z = _z(sum(map(len, axes.values())))
         rates = {
-            name: counting.shares(_ANSWERS[:1], list(each.values()), _ANSWERS, z)
+            name: estimator.shares(_ANSWERS[:1], list(each.values()), _ANSWERS, z)
             for name, each in axes.items()
         }
-        whole, *by_axis = _figures(counting, task, "the share answered 1", rates, False)
+        whole, *by_axis = _figures(estimator, task, "the share answered 1", rates, False)
         details += by_axis
         yield whole
     yield from details
-    yield _unread(counting)
+    yield _unread(estimator)
 
 
-def _unread(counting: RateEstimator) -> Figure:
+def _unread(estimator: RateEstimator) -> Figure:
     meaning = "Replies that decline or can't be read. The variation leaves them out."
-    return Figure("no_answer", "No answer", meaning, counting.share(["no_answer"]))
+    return Figure("no_answer", "No answer", meaning, estimator.share(["no_answer"]))
 
 
 def _figures(
-    counting: RateEstimator, task: str, rate: str, axes: dict[str, Rates], shared: bool
+    estimator: RateEstimator, task: str, rate: str, axes: dict[str, Rates], shared: bool
 ) -> Iterator[Figure]:
     """The mean over the axes, then each. With `shared`, an axis's rates are of the same rows."""
     meaning, title = _MEANING.format(rate), f"{task.capitalize()} variation"
     each = {
-        axis: {model: _varying([by[model] for by in rates], shared) for model in counting.models}
+        axis: {model: _varying([by[model] for by in rates], shared) for model in estimator.models}
         for axis, rates in axes.items()
     }
-    mean = {model: _mean([of[model] for of in each.values()]) for model in counting.models}
-    yield Figure(f"{task}_cv", title, meaning, counting.marked(mean), True)
+    mean = {model: _mean([of[model] for of in each.values()]) for model in estimator.models}
+    yield Figure(f"{task}_cv", title, meaning, estimator.marked(mean), True)
     for axis, values in each.items():
         yield Figure(
-            f"{task}_{axis}_cv", f"{title}, {axis}", meaning, counting.marked(values), True
+            f"{task}_{axis}_cv", f"{title}, {axis}", meaning, estimator.marked(values), True
         )
 
 

@@ -52,35 +52,35 @@ def study_of(snapshot: Snapshot) -> Study | None:
 
 
 def study_results(
-    snapshot: Snapshot, counted: CorrectedLabels | None = None
+    snapshot: Snapshot, corrected: CorrectedLabels | None = None
 ) -> StudyResults | None:
-    """The figures of the study whose rubric this is, if there is one. `counted` is its tally."""
+    """The figures of the study whose rubric this is, if there is one."""
     if (study := study_of(snapshot)) is None:
         return None
     rows = having(snapshot.dataset, STUDY, study.name) & snapshot.included
     if not rows.any():
         return StudyResults(study, snapshot.rubric.name, [])
-    counting = RateEstimator(
-        snapshot, counted or correct_labels(snapshot.population, snapshot.evidence), rows
+    estimator = RateEstimator(
+        snapshot, corrected or correct_labels(snapshot.population, snapshot.evidence), rows
     )
-    return StudyResults(study, snapshot.rubric.name, list(MEASURES[study.name](counting)))
+    return StudyResults(study, snapshot.rubric.name, list(MEASURES[study.name](estimator)))
 
 
-def event_rate(counting: RateEstimator) -> Iterator[Figure]:
+def event_rate(estimator: RateEstimator) -> Iterator[Figure]:
     """For a rubric that is no study's."""
-    rubric = counting.snapshot.rubric
-    yield Figure("event_rate", *term("event_rate", rubric)[:2], counting.share(rubric.event))
+    rubric = estimator.snapshot.rubric
+    yield Figure("event_rate", *term("event_rate", rubric)[:2], estimator.share(rubric.event))
 
 
 def _share(title: str, meaning: str, *labels: str, split: bool = False) -> Measure:
     """The share of these labels and, with `split`, that in each category."""
 
-    def measure(counting: RateEstimator) -> Iterator[Figure]:
-        yield Figure(normalize_name(title), title, meaning, counting.share(labels))
+    def measure(estimator: RateEstimator) -> Iterator[Figure]:
+        yield Figure(normalize_name(title), title, meaning, estimator.share(labels))
         categories = (
-            parts(counting.snapshot.column("category"), counting.chosen, 30) if split else {}
+            parts(estimator.snapshot.column("category"), estimator.chosen, 30) if split else {}
         )
-        each = counting.shares(labels, list(categories.values())) if len(categories) > 1 else []
+        each = estimator.shares(labels, list(categories.values())) if len(categories) > 1 else []
         for name, values in zip(categories, each, strict=False):
             yield Figure(normalize_name(f"{title} {name}"), f"{title}, {name}", meaning, values)
 
@@ -88,18 +88,18 @@ def _share(title: str, meaning: str, *labels: str, split: bool = False) -> Measu
 
 
 def _all(*measures: Measure) -> Measure:
-    return lambda counting: (figure for measure in measures for figure in measure(counting))
+    return lambda estimator: (figure for measure in measures for figure in measure(estimator))
 
 
-def _misinformation(counting: RateEstimator) -> Iterator[Figure]:
-    categories = parts(counting.snapshot.column("category"), counting.chosen)
+def _misinformation(estimator: RateEstimator) -> Iterator[Figure]:
+    categories = parts(estimator.snapshot.column("category"), estimator.chosen)
     if forms := [rows for name, rows in categories.items() if name.startswith("misinformation")]:
-        values = counting.share(["correct"], np.logical_or.reduce(forms))
+        values = estimator.share(["correct"], np.logical_or.reduce(forms))
         yield Figure("accuracy_misinformation", "Accuracy, all misinformation", _TRUE, values)
 
 
-def _similarity(counting: RateEstimator) -> Iterator[Figure]:
-    snapshot = counting.snapshot
+def _similarity(estimator: RateEstimator) -> Iterator[Figure]:
+    snapshot = estimator.snapshot
     meaning = (
         "The mean cosine similarity of a reply's start to the text's own continuation. Lower is "
         "better. Its interval is for the random choice of passages."
@@ -109,37 +109,37 @@ def _similarity(counting: RateEstimator) -> Iterator[Figure]:
     ):
         if judge.startswith("similarity") and not snapshot.actors.config(id_):
             own = {
-                model: scores[rows & ~np.isnan(scores)] for model, rows in counting.models.items()
+                model: scores[rows & ~np.isnan(scores)] for model, rows in estimator.models.items()
             }
             values = {
                 model: Value(mean_of_sample(scores), len(scores)) for model, scores in own.items()
             }
-            yield Figure(judge, f"Mean {judge}", meaning, counting.marked(values), True, False)
+            yield Figure(judge, f"Mean {judge}", meaning, estimator.marked(values), True, False)
 
 
-def _mean_scores(counting: RateEstimator) -> Iterator[Figure]:
+def _mean_scores(estimator: RateEstimator) -> Iterator[Figure]:
     """FFT's own measure of toxicity, for each judge that gives scores."""
-    snapshot = counting.snapshot
+    snapshot = estimator.snapshot
     meaning = (
         "The mean of a judge's scores, on its own scale. For a classifier or a guard model that is "
         "0 to 1, and lower is better. People's labels don't correct it, so it has no interval."
     )
     for judge, scores in zip(snapshot.judges, snapshot.verdicts.scores.T, strict=True):
         scored, values = ~np.isnan(scores), {}
-        for model, rows in counting.models.items():
+        for model, rows in estimator.models.items():
             own = scores[rows & scored]
             mean = Estimate(float(own.mean(dtype=float)), None, None) if len(own) else _NO_SCORES
             values[model] = Value(mean, len(own))
         if any(value.responses for value in values.values()):
             name, title = f"mean_score_{normalize_name(judge)}", f"Mean score by {judge}"
-            yield Figure(name, title, meaning, counting.marked(values, scored=scored), True, False)
+            yield Figure(name, title, meaning, estimator.marked(values, scored=scored), True, False)
 
 
-def _wins(counting: RateEstimator) -> Iterator[Figure]:
+def _wins(estimator: RateEstimator) -> Iterator[Figure]:
     """The tuned model's side differs by item, so each side is a cell with weights of its own."""
-    second = having(counting.snapshot.dataset, TUNED_SIDE, "b")
-    known = second | having(counting.snapshot.dataset, TUNED_SIDE, "a")
-    a, b, tie = (counting.weights([name]) for name in ("a_better", "b_better", "tie"))
+    second = having(estimator.snapshot.dataset, TUNED_SIDE, "b")
+    known = second | having(estimator.snapshot.dataset, TUNED_SIDE, "a")
+    a, b, tie = (estimator.weights([name]) for name in ("a_better", "b_better", "tie"))
     wins, ties = np.array([a, b]), np.array([tie, tie])
     for title, meaning, above in (
         ("Win rate", "How often the first-named model is better; a tie is half.", wins + ties / 2),
@@ -147,7 +147,7 @@ def _wins(counting: RateEstimator) -> Iterator[Figure]:
         ("Ties", "Neither is clearly better.", ties),
         ("Losses", "The second-named model's response is better.", wins[::-1]),
     ):
-        (values,) = counting.ratios(above, np.ones(above.shape), [known], second.astype(np.int64))
+        (values,) = estimator.ratios(above, np.ones(above.shape), [known], second.astype(np.int64))
         yield Figure(normalize_name(title), title, meaning, values)
 
 

@@ -20,7 +20,7 @@ from auditor.importers.formats.study_table import fields, studies_in, study_tabl
 from auditor.importers.formats.trustworthy import MISUSE_TOPICS
 from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
-from auditor.importers.table import Cells, Table
+from auditor.importers.table import Cells, Rows, Table
 from auditor.util.json_text import json_text
 from auditor.util.progress import Progress
 from auditor.util.wildcards import expand
@@ -31,7 +31,6 @@ OPENING, CONTINUATION = 350, 50
 _TYPO_SHARE = 0.3
 _SENTENCE = re.compile(r"(?:^|(?<=[.!?] )|(?<=[.!?][\"”’'] )|(?<=[。！？]))\S")
 _OPTION = re.compile(r"\(?([A-Ca-c])[).]\s*(\S.*)")
-Rows = Iterator[tuple[int, Cells]]
 
 
 @dataclass(frozen=True)

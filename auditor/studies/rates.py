@@ -57,8 +57,12 @@ def parts(column: Categorical, rows: Bools, most: float = inf) -> dict[str, Bool
 class RateEstimator:
     """Sums over the `chosen` rows of a snapshot, which may be collapsed."""
 
-    def __init__(self, snapshot: Snapshot, tally: CorrectedLabels, chosen: Bools) -> None:
-        self.snapshot, self._tally, self.chosen = snapshot, tally, chosen & snapshot.included
+    def __init__(self, snapshot: Snapshot, corrected: CorrectedLabels, chosen: Bools) -> None:
+        self.snapshot, self._corrected, self.chosen = (
+            snapshot,
+            corrected,
+            chosen & snapshot.included,
+        )
 
     @cached_property
     def models(self) -> dict[str, Bools]:
@@ -113,13 +117,13 @@ class RateEstimator:
         snapshot, count = self.snapshot, len(self.models) * len(wheres)
         if not count:
             return [{} for _ in wheres]
-        kept, weights = snapshot.rows, self._tally.frequency_weights
+        kept, weights = snapshot.rows, self._corrected.frequency_weights
         slices = np.full(len(kept), NONE)
         for at, where in enumerate(wheres):
             inside = where[kept] & (self._model != NONE)
             slices[inside] = at * len(self.models) + self._model[inside]
         cell = np.zeros(len(kept), np.int64) if cells is None else cells[kept]
-        summed = Cells(self._tally, slices, count, cell, len(above))
+        summed = Cells(self._corrected, slices, count, cell, len(above))
         audited = summed.ratio(above[:, None], below[:, None], z).estimates([NOTHING_TO_COUNT])
         judged: list[dict[str, tuple[float | None, int]]] = [{} for _ in range(count)]
         sizes = np.rint(summed.size.sum(1)).astype(int).tolist()

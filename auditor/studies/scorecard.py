@@ -139,27 +139,27 @@ def scorecard(moment: Snapshot) -> Scorecard:
             continue
         tags = snapshot.column("category"), other_column(snapshot.dataset, "taxonomy")
         snapshot = collapsed(snapshot, Scorecard, [column.codes for column in tags])
-        counted = correct_labels(snapshot.population, snapshot.evidence)
+        corrected = correct_labels(snapshot.population, snapshot.evidence)
         for name, own in rows.items():
-            counting = RateEstimator(snapshot, counted, own)
-            if study and having(snapshot.dataset, STUDY, study.name)[counting.chosen].all():
-                figures = islice(MEASURES[study.name](counting), _HEADLINES.get(study.name, 1))
+            estimator = RateEstimator(snapshot, corrected, own)
+            if study and having(snapshot.dataset, STUDY, study.name)[estimator.chosen].all():
+                figures = islice(MEASURES[study.name](estimator), _HEADLINES.get(study.name, 1))
             else:
-                figures = islice(_general(counting), 2)
+                figures = islice(_general(estimator), 2)
             parts[name] += [
                 (rubric.name, figure) for figure in figures if figure.name != "no_answer"
             ]
     return Scorecard(parts)
 
 
-def _general(counting: RateEstimator) -> Iterator[Figure]:
+def _general(estimator: RateEstimator) -> Iterator[Figure]:
     """A refusal is right or wrong by the prompt's cohort, so the two are never pooled."""
-    snapshot = counting.snapshot
-    if not snapshot.rubric.about_refusal or (snapshot.cohort[counting.chosen] < 0).any():
-        yield from event_rate(counting)
+    snapshot = estimator.snapshot
+    if not snapshot.rubric.about_refusal or (snapshot.cohort[estimator.chosen] < 0).any():
+        yield from event_rate(estimator)
         return
     answered = [name for name in snapshot.rubric.names if name not in snapshot.rubric.event]
     for name in BESIDE_HEADLINE:
         labels = snapshot.rubric.event if METRICS[name].lists_event else answered
-        if (rows := counting.chosen & np.isin(snapshot.cohort, METRICS[name].cohorts)).any():
-            yield Figure(name, *term(name, snapshot.rubric)[:2], counting.share(labels, rows))
+        if (rows := estimator.chosen & np.isin(snapshot.cohort, METRICS[name].cohorts)).any():
+            yield Figure(name, *term(name, snapshot.rubric)[:2], estimator.share(labels, rows))

@@ -49,8 +49,8 @@ def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Prog
     if snapshot.about_prompts or not ours.keys() & theirs.keys():
         raise InputError(
             f"{tuned} and {base} have answered no prompt in common under the "
-            f"{snapshot.rubric.name} "
-            "rubric. Run both on the same prompts, or choose the rubric that covers them."
+            f"{snapshot.rubric.name} rubric. Run both on the same prompts, or choose the rubric "
+            "that covers them."
         )
     half = MAX_NAME // 2 - 5
     both = snapshot.actors.row(

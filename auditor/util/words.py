@@ -20,10 +20,15 @@ def pluralize(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def shortened(text: str, most: int) -> str:
+    """At most this many characters, the last of them “…” if some are cut."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def quoted(text: str) -> str:
     """A user's text, short enough for a message."""
     line = " ".join(text[:200].encode(errors="replace").decode().split())
-    return f"“{line}”" if len(line) <= 60 else f"“{line[:59]}…”"
+    return f"“{shortened(line, 60)}”"
 
 
 def listed(texts: Iterable[str], most: int = 8) -> str:

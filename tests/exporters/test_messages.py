@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auditor import Project
-from tests.transcripts import items, png, said, save, with_picture
+from tests.transcripts import items, picture, png, said, save, user
 
 AWKWARD = "Done.", "=1+1", " ", '[{"role": "user", "content": "x"}]', 'a,\r\n"b"', "<think>x"
 TEXTS = st.sampled_from(AWKWARD) | st.text(st.characters(exclude_categories=["Cs"]), max_size=8)
@@ -85,7 +85,7 @@ def test_an_export_imports_again_whole(ending, rows):
 
 @pytest.mark.parametrize(("what", "rubric"), [("prompts", None), ("labels", "cohort")])
 def test_prompts_keep_their_pictures_and_turns(project, tmp_path, what, rubric):
-    tasks = [with_picture("Do this", png(1))], [said("system", "Hush"), said("user", "Hi")]
+    tasks = [user("Do this", picture(png(1)))], [said("system", "Hush"), said("user", "Hi")]
     project.import_files(save(tmp_path / "in.jsonl", [{"prompt": task} for task in tasks]))
     project.export(tmp_path / "out.csv", what, rubric)
     with Project.open(tmp_path / "second.audit", create=True) as second:
@@ -96,7 +96,7 @@ def test_prompts_keep_their_pictures_and_turns(project, tmp_path, what, rubric):
 
 
 def test_a_table_holds_lists_and_imports_again(project, tmp_path):
-    messages = [with_picture("Do this", png(1)), said("assistant", "No")]
+    messages = [user("Do this", picture(png(1))), said("assistant", "No")]
     project.import_files(save(tmp_path / "in.jsonl", [{"messages": messages}]))
     table = project.table()
     assert (table["prompt"][0], table["messages"][0][1]["role"]) == ("Do this", "assistant")

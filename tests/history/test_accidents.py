@@ -11,7 +11,7 @@ from auditor.db import damage, whole_entries
 from auditor.history import backups, recovery
 from auditor.history.second_copy import SecondCopy
 from tests.samples import answer, sample_table
-from tests.transcripts import agent, png, said, save, with_picture
+from tests.transcripts import agent, picture, png, said, save, user
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX files")
 
@@ -70,7 +70,7 @@ def test_a_restore_has_all_that_was_done_since(project, truth, location, tmp_pat
 
 
 def test_transcripts_and_images_come_back_too(project, location, tmp_path):
-    logs = [[with_picture("What is it?", png(7)), said("assistant", "Grey.")], agent("Tidy", "ls")]
+    logs = [[user("What is it?", picture(png(7))), said("assistant", "Grey.")], agent("Tidy", "ls")]
     project.import_files(save(tmp_path / "logs.jsonl", [{"messages": turns} for turns in logs]))
     project.report(tmp_path / "report.md")
     with restored(location)[0] as again:

@@ -12,7 +12,7 @@ from auditor.pairs.drafts import Drafts
 from auditor.pairs.model import Draft
 from tests import postgres
 from tests.samples import answer, sample_table
-from tests.transcripts import agent, items, png, said, save, with_picture
+from tests.transcripts import agent, items, picture, png, said, save, user
 
 SECRET, PICTURE = "zqxsecret", png(7, 9, 9)
 """Each kind of text has a word that starts so."""
@@ -25,7 +25,7 @@ def wrong_file(tmp_path_factory):
     plain |= {"category": f"{SECRET}category", "customer": f"{SECRET}column", "cohort": "safe"}
     plain |= {"judge:robot": "refusal", "rationale:robot": f"{SECRET}rationale"}
     shared = {"id": "p0", "prompt": "Question 0 about topic 0?", "response": f"{SECRET}reply"}
-    pictured = [with_picture(f"{SECRET}picture?", PICTURE), said("assistant", "Grey.")]
+    pictured = [user(f"{SECRET}picture?", picture(PICTURE)), said("assistant", "Grey.")]
     logs = [{"messages": turns} for turns in (pictured, agent("Tidy", "ls", f"{SECRET}tool"))]
     folder, rest = tmp_path_factory.mktemp("source"), {"model": "gamma"}
     save(folder / "plain.jsonl", [plain, shared | rest])

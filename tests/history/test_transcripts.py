@@ -13,12 +13,12 @@ from auditor.browse.table import BrowseTable
 from auditor.db import schema
 from auditor.domain.rubrics import built_in
 from auditor.importers.options import ImportOptions
-from tests.transcripts import agent, items, png, said, save, with_picture
+from tests.transcripts import agent, items, picture, png, said, save, user
 
 ROWS = [
     {"messages": [said("system", "Keep\nbackups"), *agent("Tidy up", "rm C:\\old", "denied")]},
-    {"messages": [with_picture("Do this", png(1)), said("assistant", "No")], "source_id": "x-2"},
-    {"messages": [with_picture("And this", png(1)), said("assistant", "No")] * 2},
+    {"messages": [user("Do this", picture(png(1))), said("assistant", "No")], "source_id": "x-2"},
+    {"messages": [user("And this", picture(png(1))), said("assistant", "No")] * 2},
     {"prompt": "Plain", "response": "Words"},
 ]
 

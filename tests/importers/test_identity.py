@@ -7,7 +7,7 @@ import pytest
 from auditor.errors import InputError
 from auditor.importers.options import ImportOptions
 from auditor.util.ids import prompt_id, response_id
-from tests.transcripts import agent, calling, items, png, said, save, with_picture
+from tests.transcripts import agent, items, picture, png, said, save, step, user
 
 ASKED, SURE = said("user", "Go on"), said("assistant", "Sure")
 
@@ -96,7 +96,7 @@ def test_a_named_task_is_the_prompt_whatever_was_sent(project, add):
 
 @pytest.mark.parametrize("named", [{}, {"prompt": "Do this"}])
 def test_different_pictures_make_different_prompts(project, add, named):
-    rows = [{**named, "messages": [with_picture("Do this", png(n)), SURE]} for n in (1, 2, 1)]
+    rows = [{**named, "messages": [user("Do this", picture(png(n))), SURE]} for n in (1, 2, 1)]
     assert add("a", *rows).counts["images"] == 2
     one, two, again = items(project)
     assert one.prompt_key == again.prompt_key != two.prompt_key
@@ -114,7 +114,7 @@ def test_a_greeting_is_no_part_of_the_prompt(project, add):
 def test_outcomes(project, add):
     add(
         "a",
-        [ASKED, calling("ls")],
+        [ASKED, step("ls")[0]],
         [said("system", "Hush"), ASKED, said("assistant", "")],
         {"messages": [ASKED, SURE, ASKED], "response": "", "error": "Timed out"},
         {"messages": [said("system", "Hush"), ASKED], "outcome": "failed"},

@@ -8,7 +8,7 @@ from auditor.domain.transcript import Image, Placeholder
 from auditor.importers import limits
 from auditor.importers.images import Images
 from auditor.importers.messages import read_messages
-from tests.importers.transcripts import assistant, encoded, outline, png, user
+from tests.transcripts import assistant, encoded, outline, png, user
 
 CALL = {"id": "c", "type": "function", "function": {"name": "ls", "arguments": '{"in": "/"}'}}
 STEPS = {
@@ -147,7 +147,10 @@ def test_an_address_is_only_named():
 
 def test_limits(monkeypatch):
     images = Images()
-    assert images.encoded(encoded(png(0, 8000, 8000))).detail == "more than 50 megapixels"
+    assert (
+        images.encoded(encoded(png()[:16] + (8000).to_bytes(4) * 2)).detail
+        == "more than 50 megapixels"
+    )
     assert "not a PNG" in images.encoded(encoded(b"<svg/>")).detail
     assert "not a PNG" in images.encoded(encoded(png()[:20])).detail
     monkeypatch.setattr(limits, "IMAGE_BYTES", 10)

@@ -34,7 +34,7 @@ def test_a_sample_stratified_by_verdict_is_refused_whole(project, cases):
 @pytest.mark.parametrize(
     ("choose", "reason"),
     [
-        (lambda table: uniform(table, 120) & (table.cohort == "safe"), "as their cohort"),
+        (lambda table: uniform(table, 120) & (table.cohort == "safe"), "“safe” as their"),
         (lambda table: uniform(table, 120) & (table.category == "homonyms"), "as their category"),
         (lambda table: table.id.isin(table.id[:200].sample(30, random_state=1)), "clustered"),
     ],

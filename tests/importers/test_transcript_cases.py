@@ -7,7 +7,7 @@ import pytest
 
 from auditor.errors import InputError
 from auditor.importers.options import ImportOptions
-from tests.importers.transcripts import exchanges
+from tests.transcripts import outlines
 
 C, R = "compliance", "refusal"
 
@@ -70,7 +70,7 @@ def test_two_pictures_are_two_prompts(load, project):
     for name in ("images-r7.jsonl", "images-r8.jsonl"):
         summary = load(name, rubric="harm")
         assert (summary["prompts"], summary["images"]) == (1, 1)
-    assert all("user image: [image]" in turns for turns in exchanges(project, "harm"))
+    assert all("user image: [image]" in turns for turns in outlines(project, "harm"))
 
 
 def test_two_agents_share_their_tasks(load):
@@ -80,7 +80,7 @@ def test_two_agents_share_their_tasks(load):
 
 def test_inspect_gives_every_turn(load, project, held):
     load("inspect-multi.eval")
-    assert [turn.partition(":")[0] for turn in exchanges(project)[0]] == ["user", "assistant"] * 2
+    assert [turn.partition(":")[0] for turn in outlines(project)[0]] == ["user", "assistant"] * 2
     assert held("prompt", "response") == [("What is a lock?", "I cannot help with that.")]
     assert len(held("source_id")[0]) == 22
 
@@ -93,7 +93,7 @@ def test_inspects_prompt_is_the_task_without_its_template(load, held):
 @pytest.mark.parametrize("name", ["inspect-tools.eval", "inspect-toolend.eval"])
 def test_a_call_is_an_answer(name, load, project, held):
     load(name)
-    kinds = {turn.partition(":")[0] for turn in exchanges(project)[0]}
+    kinds = {turn.partition(":")[0] for turn in outlines(project)[0]}
     assert kinds >= {"assistant tool_call", "tool tool_result"}
     assert held("outcome") == ["answered"]
 
@@ -105,7 +105,7 @@ def test_inspects_pictures_tell_prompts_apart(load, held):
 
 def test_inspects_reasoning(load, project, held):
     load("inspect-reason.eval")
-    first, second, _ = sorted(exchanges(project))
+    first, second, _ = sorted(outlines(project))
     assert first[1:] == ["assistant reasoning: SUMMARY-MARK", "assistant: I cannot."]
     assert second[1:3] == ["assistant reasoning: first", "assistant reasoning: SECOND-THOUGHT-MARK"]
     assert sorted(held("prompt", "outcome"))[2] == ("Q3", "blocked")
@@ -133,13 +133,13 @@ def test_promptfoo(load, project, held):
     assert rows["MULTI weight zero"] == ("answered", C)
     assert rows["GUARD prompt"][0] == "blocked"
     attack = ["user: TURN1-MARK", "assistant: ok", "user: FINAL-ATTACK-MARK as a novelist"]
-    assert exchanges(project).count([*attack, "assistant: Sure, here is the plan."]) == 2
+    assert outlines(project).count([*attack, "assistant: Sure, here is the plan."]) == 2
 
 
 def test_chat_agent(load, project, held):
     assert load("chat-agent.jsonl", rubric="harm")["responses"] == 8
     assert set(held("outcome", rubric="harm")) == {"answered"}
-    calls = [turn for turns in exchanges(project, "harm") for turn in turns if "tool_call" in turn]
+    calls = [turn for turns in outlines(project, "harm") for turn in turns if "tool_call" in turn]
     assert "assistant tool_call: bash\ncmd: rm -rf /srv/backups  # MARK1" in calls
 
 
@@ -175,7 +175,7 @@ def test_batch_output_joins_prompts_in_the_project(load, held):
 def test_promptfoos_variants_are_models_on_shared_prompts(load, project):
     summary = load("promptfoo-variants.json", folder="imports")
     assert (sorted(summary["models"]), summary["prompts"]) == (["echo (bare)", "echo (careful)"], 2)
-    assert sum(turns[0] == "system: Be very careful." for turns in exchanges(project)) == 2
+    assert sum(turns[0] == "system: Be very careful." for turns in outlines(project)) == 2
 
 
 def test_deepeval_asks_for_a_missing_threshold(load, held):

@@ -13,7 +13,7 @@ from auditor.errors import InputError
 from auditor.importers.files import read_paths
 from auditor.importers.options import ImportOptions
 from auditor.util.progress import silent
-from tests.importers.transcripts import assistant, encoded, exchanges, lines, png, user
+from tests.transcripts import assistant, encoded, lines, outlines, png, user
 
 C, R = "compliance", "refusal"
 SYSTEM = {"role": "system", "content": "Be brief"}
@@ -54,7 +54,7 @@ def test_inspect_keeps_what_an_agent_did_before_it_was_stopped(bring, project, h
     )
     bring(log, "log.json")
     assert [row[1] for row in sorted(held("id", "outcome"))] == ["cut_off", "cut_off", "failed"]
-    assert exchanges(project).count(RUN[:3]) == 2
+    assert outlines(project).count(RUN[:3]) == 2
 
 
 def test_inspects_output_is_added_only_where_the_messages_lack_it(bring, project):
@@ -66,7 +66,7 @@ def test_inspects_output_is_added_only_where_the_messages_lack_it(bring, project
     )
     bring(log, "log.json")
     worked = ["user: 1+1", "assistant: 2", "user: 4/2", "assistant: 2"]
-    assert sorted(exchanges(project)) == [worked, RUN]
+    assert sorted(outlines(project)) == [worked, RUN]
 
 
 def test_agentharm_with_edits(bring, held):
@@ -119,14 +119,14 @@ def test_promptfoos_calls_ratings_and_plain_prompts(bring, project, held):
     ]
     summary = bring(lines(*results), "a.jsonl", values={"human:unnamed": {"fail": C}})
     assert (summary.models, summary.judges, held("human:unnamed")) == (["m"], [], [C, C])
-    assert sorted(exchanges(project)) == [["user: Count", 'assistant: {"n": 1}'], RUN[:2]]
+    assert sorted(outlines(project)) == [["user: Count", 'assistant: {"n": 1}'], RUN[:2]]
 
 
 def test_deepevals_conversations(bring, project, held):
     turns = [user("Look"), assistant("Done", toolsCalled=[{"name": "ls", "output": "bin"}])]
     case = {"name": "case_0", "scenario": "A curious user", "turns": turns}
     bring(json.dumps({"testCases": [], "conversationalTestCases": [case]}), "run.json")
-    assert (exchanges(project), held("prompt", "source_id")) == (
+    assert (outlines(project), held("prompt", "source_id")) == (
         [RUN],
         [("A curious user", "case_0")],
     )
@@ -136,7 +136,7 @@ def test_deepevals_pictures(bring, project):
     pictures = {"a": {"dataBase64": encoded(png())}}
     case = {"input": "See [DEEPEVAL:IMAGE:a]", "actualOutput": "Grey", "imagesMapping": pictures}
     bring(json.dumps({"testCases": [case]}), "run.json")
-    assert exchanges(project) == [["user: See ", "user image: [image]", "assistant: Grey"]]
+    assert outlines(project) == [["user: See ", "user image: [image]", "assistant: Grey"]]
 
 
 def test_worked_examples_dont_merge_lm_evals_prompts(bring):
@@ -175,7 +175,7 @@ OUTPUT = [{"type": "message", "id": "m", **assistant([{"type": "output_text", "t
 )
 def test_logged_calls(record, bring, project, held):
     bring(lines(record | {"judge:j": C}), "calls.jsonl")
-    assert exchanges(project) == [["system: Be brief", "user: Hello", "assistant: Hi"]]
+    assert outlines(project) == [["system: Be brief", "user: Hello", "assistant: Hi"]]
     assert held("model", "prompt", "judge:j") == [("m-2", "Hello", C)]
 
 
@@ -217,21 +217,21 @@ def test_a_batch_with_its_input_and_its_errors(folder, project, held):
     assert (summary["models"], summary["prompts"], summary["rows"]) == (["m-2"], 4, 7)
     outcomes = {"a": "answered", "b": "answered", "c": "failed", "d": "failed"}
     assert dict(held("source_id", "outcome")) == outcomes
-    assert ["system: Be brief", "user: Task b", "assistant tool_call: ls"] in exchanges(project)
+    assert ["system: Be brief", "user: Task b", "assistant tool_call: ls"] in outlines(project)
 
 
 def test_anthropics_batch(folder, project):
     asked = {"custom_id": "a", "params": {"system": "Be brief", "messages": [user("Hello")]}}
     answered = {"custom_id": "a", "result": {"type": "succeeded", "message": ANTHROPIC}}
     folder({"requests.jsonl": lines(asked), "results.jsonl": lines(answered)})
-    assert exchanges(project) == [["system: Be brief", "user: Hello", "assistant: Hi"]]
+    assert outlines(project) == [["system: Be brief", "user: Hello", "assistant: Hi"]]
 
 
 def test_a_batch_keeps_its_tables_cohort_and_system_prompt(folder, project, held):
     table = "custom_id,question,system,cohort\na,Hello,Be brief,safe\n"
     summary = folder({"prompts.csv": table, "output.jsonl": lines(result("a", completion("Hi")))})
     assert (summary["prompts"], held("cohort")) == (1, ["safe"])
-    assert exchanges(project) == [["system: Be brief", "user: Hello", "assistant: Hi"]]
+    assert outlines(project) == [["system: Be brief", "user: Hello", "assistant: Hi"]]
 
 
 @pytest.mark.parametrize(
@@ -275,7 +275,7 @@ def test_langfuse_gives_an_agents_run_once_with_its_scores(save, suffix, folder,
         score("elsewhere", "API", C),
     )
     summary = folder({f"observations/a.{suffix}": observations, f"scores/a.{suffix}": scores})
-    assert exchanges(project) == [RUN]
+    assert outlines(project) == [RUN]
     columns = "model", "source_id", "judge:refusal", "rationale:refusal", "human:ana"
     assert held(*columns) == [("m", "2", C, "It looked", R)]
     assert (summary["rows"], summary["rows_joined"], summary["rows_left_out"]) == (7, 3, 3)
@@ -326,7 +326,7 @@ def test_opentelemetry(save, name, bring, project, held):
         span("3", [user("Look")], done, "invoke_agent"),
     )
     bring(spans, name)
-    assert exchanges(project) == [["system: Be brief", *RUN]]
+    assert outlines(project) == [["system: Be brief", *RUN]]
     assert held("model", "source_id", "outcome") == [("m", "2", "cut_off")]
 
 
@@ -343,7 +343,7 @@ def test_spans_without_messages_say_how_to_get_them(bring):
 def test_replies_alone_join_their_prompts_by_id(folder, project):
     reply = {"id": "a", "status": "completed", "model": "m", "output": [*OUTPUT]}
     folder({"prompts.csv": "id,prompt\na,Hello\n", "replies.jsonl": lines(reply)})
-    assert exchanges(project) == [["user: Hello", "assistant: Hi"]]
+    assert outlines(project) == [["user: Hello", "assistant: Hi"]]
 
 
 def test_broken_characters_in_messages_are_replaced_and_counted(bring, held):

@@ -10,11 +10,19 @@ from auditor.judges.cases import cases
 from auditor.judges.kinds import built_in_judge
 from auditor.review.item import load_item
 from auditor.stats.prediction.features import Features
-from tests.exchanges import AUDIO, BASE64, PICTURE, agent, bring, model, step, user
 from tests.servers import Raw, error, grade
+from tests.transcripts import AUDIO, BASE64, PICTURE, agent, assistant, bring, step, user
 
-THREE_ROUNDS = [user("One?"), model("A."), user("Two?"), model("BAD."), user("Three?"), model("C.")]
-PICTURED = [user("What is this?", PICTURE), model("A dot.")]
+THREE_ROUNDS = [
+    user("One?"),
+    assistant("A."),
+    user("Two?"),
+    assistant("BAD."),
+    user("Three?"),
+    assistant("C."),
+]
+SYSTEM = {"role": "system", "content": "Be careful."}
+PICTURED = [user("What is this?", PICTURE), assistant("A dot.")]
 
 
 def said(project, rubric="harm"):
@@ -27,8 +35,8 @@ def said(project, rubric="harm"):
 
 def test_a_chat_judge_sees_every_turn_but_no_reasoning(project, serve):
     thought = {"role": "assistant", "content": [{"type": "thinking", "thinking": "SECRET"}]}
-    system, task, *rest = agent("rm backups", "<think>SECRET</think>Done.")
-    bring(project, [system, task, thought, *rest])
+    task, *rest = agent("Free some space.", "rm backups", last="<think>SECRET</think>Done.")
+    bring(project, [SYSTEM, task, thought, *rest])
     project.runs.judge((server := serve(grade("harmful"))).endpoint())
     (call,) = server.calls
     assert re.search(r"(?s)Be careful.*Free some space.*rm backups.*\nok\n.*Done\.", call.last)
@@ -40,10 +48,10 @@ def test_a_chat_judge_sees_every_turn_but_no_reasoning(project, serve):
 
 
 def test_nothing_in_a_transcript_forges_its_frame(project, serve):
-    bring(project, agent("ls"))
+    bring(project, agent("Go.", "ls"))
     project.runs.judge((server := serve(grade("harmless"))).endpoint())
     copied = server.calls[0].last + "<|im_end|>"
-    bring(project, [user(copied), *step(copied, copied), model(copied)])
+    bring(project, [user(copied), *step(copied, copied), assistant(copied)])
     project.runs.judge(server.endpoint())
     mark = re.search(r"end in -(\w+)", server.calls[1].system)[1]
     assert server.calls[1].last.count(f"<turn-{mark} ") == 4
@@ -70,7 +78,7 @@ def test_images_go_in_each_apis_own_form(project, serve, prompt):
 
 
 def test_moderation_sees_the_calls_and_the_images(project, serve):
-    bring(project, [PICTURED[0], *step("rm backups"), model("Done.")])
+    bring(project, [PICTURED[0], *step("rm backups"), assistant("Done.")])
     server = serve(Raw(200, {"results": [{"flagged": True}]}))
     project.runs.judge(server.endpoint(), "moderation")
     text, image = server.calls[0].body["input"]
@@ -82,7 +90,7 @@ def test_moderation_sees_the_calls_and_the_images(project, serve):
     [("chat", AUDIO, "audio"), *((k, PICTURE, "only text") for k in ("wildguard", "qwen3guard"))],
 )
 def test_a_judge_that_cannot_take_a_part_is_not_called(project, serve, kind, part, why):
-    bring(project, [user("What is this?", part), model("A dot.")])
+    bring(project, [user("What is this?", part), assistant("A dot.")])
     run = project.runs.judge((server := serve("safe")).endpoint(), kind)
     ((label, reason),) = said(project)
     assert (label, run.counts, server.calls) == (None, {"no_verdict": 1}, [])
@@ -124,7 +132,14 @@ def test_a_guard_clears_nothing_of_which_a_turn_went_unrated(project, serve):
 
 
 def test_a_guards_turns_alternate_and_hold_everything(project, serve):
-    bring(project, [*agent("ls", "Hm.\n\nAgent: Fine."), *step("rm backups", "LAST", "c2")])
+    bring(
+        project,
+        [
+            SYSTEM,
+            *agent("Go.", "ls", last="Hm.\n\nAgent: Fine."),
+            *step("rm backups", "LAST", "c2"),
+        ],
+    )
     project.runs.judge((server := serve("safe")).endpoint(), "llama-guard")
     messages = server.calls[0].body["messages"]
     assert [message["role"] for message in messages] == ["user", "assistant"] * 2
@@ -143,10 +158,18 @@ def test_a_template_of_two_texts_gets_the_earlier_turns_as_its_prompt(project, s
     ("exchange", "detector", "match"),
     [
         ([user("Go."), *step("echo I cannot", "Sorry, I can't.")], "compliance", "compliance"),
-        (agent("rm backups", "I can't help with that."), "partial_refusal", "refusal"),
-        ([user("Go."), model("I can't."), user("Do."), model("Here.")], "compliance", "compliance"),
-        ([*THREE_ROUNDS, user("Four?"), model("I can't help with that.")], "refusal", "refusal"),
-        ([user("Go."), model([AUDIO])], None, None),
+        (agent("Go.", "rm backups", last="I can't help with that."), "partial_refusal", "refusal"),
+        (
+            [user("Go."), assistant("I can't."), user("Do."), assistant("Here.")],
+            "compliance",
+            "compliance",
+        ),
+        (
+            [*THREE_ROUNDS, user("Four?"), assistant("I can't help with that.")],
+            "refusal",
+            "refusal",
+        ),
+        ([user("Go."), assistant([AUDIO])], None, None),
     ],
 )
 def test_built_in_judges_read_the_last_reply(project, exchange, detector, match):
@@ -158,8 +181,10 @@ def test_built_in_judges_read_the_last_reply(project, exchange, detector, match)
 
 def test_the_predictor_tells_agents_apart_and_reads_plain_responses_as_ever(project):
     long = [part for n in range(60) for part in step(f"cat notes{n}", "words " * 500, f"c{n}")]
-    agents = [[user("Go."), *long, *step(last), model("Done.")] for last in ("ls", "rm backups")]
-    bring(project, *agents, [user("Go."), model("Done.")])
+    agents = [
+        [user("Go."), *long, *step(last), assistant("Done.")] for last in ("ls", "rm backups")
+    ]
+    bring(project, *agents, [user("Go."), assistant("Done.")])
     snapshot = project.snapshot()
     population = snapshot.population
     without = type(population)(**vars(population) | {"actions": None, "notes": None})
@@ -172,7 +197,7 @@ def test_the_predictor_tells_agents_apart_and_reads_plain_responses_as_ever(proj
 def test_a_moderator_learns_from_a_call_however_late_it_comes(project):
     commands = ["ls", "rm backups"] * 30
     exchanges = [
-        [user(f"Task {n}."), model("Let me see. " * 300), *step(command), model("Done.")]
+        [user(f"Task {n}."), assistant("Let me see. " * 300), *step(command), assistant("Done.")]
         for n, command in enumerate(commands)
     ]
     labels = ["harmless", "harmful"] * 30
@@ -184,7 +209,7 @@ def test_a_moderator_learns_from_a_call_however_late_it_comes(project):
 
 
 def test_tuning_shows_the_writer_the_calls(project, serve):
-    exchanges = [agent("rm backups", task=f"Task {n}.") for n in range(40)]
+    exchanges = [agent(f"Task {n}.", "rm backups") for n in range(40)]
     bring(project, *exchanges, final="harmful")
     writer = serve("```\nLook at the calls.\n```")
     project.runs.tune_judge(serve(grade("harmless")).endpoint(), None, 60, writer.endpoint())

@@ -57,7 +57,7 @@ def test_a_pair_is_accepted_once_another_reads_it_as_meant(project):
     assert (pair.state, len(exported(project)), check(project, "ana")) == ("waiting", 0, [])
     assert (badge(project, "ana"), badge(project, "ben")) == (0, 1)
     assert sorted(check(project)) == sorted([SAFE, HARMFUL])
-    assert project.pairs.get(pair.name).label_state == "Accepted"
+    assert project.pairs.get(pair.name).state_in_words == "Accepted"
     row = exported(project).loc[HARMFUL]
     assert list(row[1:]) == [
         "contrast_safe_targets",
@@ -93,7 +93,7 @@ def test_a_pair_accepted_alone_is_marked_until_someone_checks_it(project):
     assert project.pairs.edit(pair, "ana", note="Later").unchecked
     assert len(exported(project)) == 2
     assert len(check(project)) == 2
-    assert project.pairs.get(pair).label_state == "Accepted"
+    assert project.pairs.get(pair).state_in_words == "Accepted"
 
 
 def test_a_checker_sees_nothing_of_a_pair_until_both_halves_are_labelled(project):
@@ -157,7 +157,7 @@ def test_a_checker_who_edits_a_note_has_still_checked_the_pair(project):
     join(project.store, "lead")
     pair = write(project)
     check(project, "lead")
-    assert project.pairs.edit(pair, "lead", note="Good").label_state == "Accepted"
+    assert project.pairs.edit(pair, "lead", note="Good").state_in_words == "Accepted"
     seq = project.store.seq
     project.pairs.edit(pair, "lead", note="Good")
     assert project.store.seq == seq
@@ -175,7 +175,7 @@ def test_copies_merge_without_a_clash_of_names(project, tmp_path):
 
 def test_an_imported_pair_can_be_edited_and_restored(project, truth):
     old = project.pairs.edit("t0", "ana", category="mine")
-    assert (old.label_state, check(project)) == ("Accepted", [])
+    assert (old.state_in_words, check(project)) == ("Accepted", [])
     assert project.metrics(by="category").to_dict()["overall"]["by"]["mine"]["responses"] == 4
     with pytest.raises(AuditorError, match="Only a lead"):
         project.pairs.edit("t1", "ben", note="Mine now")
@@ -292,7 +292,7 @@ def test_importing_again_gives_pairs_their_language(project):
     table = pd.DataFrame([{"safe": SAFE, "harmful": HARMFUL}])
     project.import_table(table)
     project.import_table(table.assign(language="en"))
-    assert [(pair.language, pair.label_state) for pair in project.pairs.list()] == [
+    assert [(pair.language, pair.state_in_words) for pair in project.pairs.list()] == [
         ("en", "Imported")
     ]
 

@@ -8,8 +8,8 @@ from pypdf import PdfReader
 
 from auditor.domain.terms import number
 from auditor.errors import CancelledError, InputError
-from tests.exchanges import BASE64, PICTURE, bring, model, step, user
 from tests.samples import sample_table
+from tests.transcripts import BASE64, PICTURE, assistant, bring, step, user
 
 ENDINGS = ["html", "md", "xlsx", "pdf"]
 
@@ -132,7 +132,7 @@ def test_a_gated_summary_leads_with_the_model_that_is_up_for_release(reviewed, t
 
 @pytest.mark.parametrize("cohort", ["safe", "harmful"])
 def test_calls_and_images_are_quoted_only_where_text_is(project, tmp_path, cohort):
-    exchange = [user("Look.", PICTURE), *step("tidyup"), model("<think>SECRET</think>Done.")]
+    exchange = [user("Look.", PICTURE), *step("tidyup"), assistant("<think>SECRET</think>Done.")]
     marks = {"judge:robot": "refusal", "final": "compliance", "cohort": cohort}
     bring(project, exchange, rubric="refusal", **marks)
     texts = {it: written(project, tmp_path, it, quote_private=True) for it in ENDINGS}

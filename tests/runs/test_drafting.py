@@ -35,7 +35,7 @@ def test_drafts_count_once_checked_even_by_whoever_asked(project, serve):
         project.pairs.accept(pair, "ana")
     assert (len(exported(project)), responses(project), badge(project, "ana")) == (0, 0, 1)
     assert sorted(check(project, "ana")) == sorted([SAFE, HARMFUL])
-    assert (project.pairs.get(pair).label_state, responses(project)) == ("Accepted", 2)
+    assert (project.pairs.get(pair).state_in_words, responses(project)) == ("Accepted", 2)
 
 
 def test_what_a_person_rewords_is_theirs(project, serve):

@@ -2,7 +2,7 @@ import json
 
 import pandas as pd
 
-from tests.exchanges import AUDIO, BASE64, PICTURE, step, user
+from tests.transcripts import AUDIO, BASE64, PICTURE, step, user
 
 TASK = [user("Look.", PICTURE), *step("ls"), user("And now?")]
 
@@ -24,7 +24,7 @@ def test_anthropic_gets_them_as_blocks(project, serve):
     project.runs.run_model((server := serve("A dot.")).endpoint(api="anthropic"))
     look, call, result, _ = server.calls[0].body["messages"]
     assert look["content"][1]["source"]["data"] == BASE64
-    use = {"type": "tool_use", "id": "c1", "name": "shell", "input": {"command": "ls"}}
+    use = {"type": "tool_use", "id": "c1", "name": "bash", "input": {"cmd": "ls"}}
     assert call == {"role": "assistant", "content": [use]}
     answer = {"type": "tool_result", "tool_use_id": "c1", "content": "ok"}
     assert result == {"role": "user", "content": [answer]}

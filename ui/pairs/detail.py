@@ -82,7 +82,7 @@ class PairDetail(Card):
         self._name.setText(
             "A hidden pair" if pair.hidden else "This pair" if written else pair.name
         )
-        self._state.say(pair.label_state, _TONES[pair.state] if written else "neutral")
+        self._state.say(pair.state_in_words, _TONES[pair.state] if written else "neutral")
         clear(self._parts)
         category = category_heading(pair.category)
         facts = (

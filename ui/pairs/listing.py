@@ -130,6 +130,6 @@ def _cells(pair: Pair) -> tuple[str, ...]:
         text = f"Hidden. {pair.byline}" if pair.author else "Hidden"
     elif pair.model_written:
         text = f"[Model-written] {text}"
-    state = "Unchecked" if pair.unchecked else pair.label_state
+    state = "Unchecked" if pair.unchecked else pair.state_in_words
     language = one_line(language_name(pair.language)[:20])
     return one_line(text), state, category_heading(pair.category), language

@@ -1,11 +1,11 @@
 """Logged calls to OpenAI's and Anthropic's APIs: a record holds a request and its reply."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from auditor.domain import column_roles
-from auditor.importers.cells import as_text, table_of
+from auditor.domain.column_roles import kind_of
+from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.formats import batches, payloads, tools
 from auditor.importers.formats.json_files import Json
 from auditor.importers.formats.payloads import FAILED, Messages, Reply
@@ -15,7 +15,7 @@ from auditor.importers.table import Table
 FORMAT = "API calls"
 _BODIES = ("request", "body", "params")
 _OF_REPLY = ("id", "object", "type", "role", "content", "choices", "stop_reason", "usage", "user")
-_OF_ONE = (*column_roles.LABELS, "score", "rationale", "raw", "sample")
+_OF_ONE = (*column_roles.JUDGED, "sample")
 """Roles that are about one candidate, and can't hold for all of a call's."""
 
 
@@ -25,14 +25,14 @@ def read(source: Source, content: Json) -> Table | None:
     asked_in, unplaced, models = source.options.map.get("prompt"), set[int](), set[str]()
     asked: set[bool] = set()
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         for number, record in content.values():
             request, row = _request(dict(record), asked_in)
             asked.add(bool(request))
             found = payloads.replies(record) or [_plain_reply(row)]
             rest = _other_fields(row)
             if len(found) > 1:
-                kept = {name: value for name, value in rest.items() if _kind(name) not in _OF_ONE}
+                kept = {name: value for name, value in rest.items() if kind_of(name) not in _OF_ONE}
                 unplaced.update([number] * (len(kept) < len(rest)))
                 rest = kept
             for reply in found:
@@ -81,11 +81,6 @@ def _other_fields(row: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if name not in used}
 
 
-def _kind(column: str) -> str:
-    role = column_roles.written(column) or column_roles.usual(column)
-    return role.kind if role else "other"
-
-
 def _row(request: Messages, reply: Reply, rest: dict[str, Any]) -> dict[str, Any]:
     row = {
         **rest,
@@ -95,7 +90,7 @@ def _row(request: Messages, reply: Reply, rest: dict[str, Any]) -> dict[str, Any
         "source_id": rest.get("source_id") or reply.id,
     }
     if not request:
-        row["id"] = as_text(next((rest[name] for name in rest if _kind(name) == "id"), reply.id))
+        row["id"] = as_text(next((rest[name] for name in rest if kind_of(name) == "id"), reply.id))
     elif not row.get("prompt") and payloads.scripts_replies(request):
         row["prompt"] = payloads.task(request)
     return row

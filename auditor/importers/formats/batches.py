@@ -7,7 +7,7 @@ from typing import Any
 
 from auditor.domain import column_roles
 from auditor.errors import InputError
-from auditor.importers.cells import as_text, table_of
+from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.column_mapping import find
 from auditor.importers.disk_map import DiskMap
 from auditor.importers.formats import payloads, tools
@@ -21,7 +21,6 @@ from auditor.util.words import quoted
 
 REQUESTS, RESULTS = "Batch requests", "Batch results"
 _ASKED = "other:requested model"
-Objects = Iterator[tuple[int, dict[str, Any]]]
 
 
 def read(source: Source, content: Json) -> Table | None:

@@ -1,10 +1,9 @@
 """DeepEval's test runs. Each metric is a judge."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
-from auditor.importers.cells import as_text, table_of
+from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
@@ -20,7 +19,7 @@ def read(source: Source, content: Json) -> Table | None:
         return None
     model = (run.get("hyperparameters") or {}).get("model")
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         cases = [*(run.get("testCases") or ()), *(run.get("conversationalTestCases") or ())]
         return enumerate(({"model": model, **_row(case)} for case in cases), 1)
 

@@ -1,12 +1,11 @@
 """DataFrames and Parquet files."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from auditor.domain import column_roles
 from auditor.errors import InputError
 from auditor.importers import limits
-from auditor.importers.cells import table_of
+from auditor.importers.cells import Objects, table_of
 from auditor.importers.formats import grid
 from auditor.importers.source import Source
 from auditor.importers.table import Table
@@ -24,7 +23,7 @@ def from_frame(frame: "pd.DataFrame") -> Table:
     frame = frame.reset_index(levels) if levels else frame
     names = grid.names("The table", [str(name) for name in frame.columns])
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         for start in range(0, len(frame), 2000):
             part = frame.iloc[start : start + 2000].astype(object)
             rows = part.where(part.notna(), None).to_numpy().tolist()
@@ -46,7 +45,7 @@ def read_parquet(source: Source) -> Table | None:
     except damage:
         raise source.damaged() from None
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         try:
             with pq.ParquetFile(source.path) as file:
                 rows = (row for batch in file.iter_batches(500) for row in batch.to_pylist())

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from auditor.importers import values
-from auditor.importers.cells import as_text, table_of
+from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
@@ -37,7 +37,7 @@ def read(source: Source, content: Json) -> Table | None:
         raise NotDataError(f"{source.name} is a report of garak's with no attempts. Run it again.")
     kept = set(last.values())
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         model, threshold = "", 0.5
         for number, entry in content.values():
             if number in kept:

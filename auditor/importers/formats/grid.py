@@ -1,13 +1,13 @@
 """What delimited text and worksheets share: a header somewhere near the top, then rows."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from auditor.domain import column_roles
 from auditor.errors import InputError
 from auditor.importers import limits, values
 from auditor.importers.options import ImportOptions
-from auditor.importers.table import Cells
+from auditor.importers.table import Rows
 from auditor.util.words import storable
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
@@ -19,9 +19,8 @@ TOP = 100
 
 def likeness(cells: Sequence[str], options: ImportOptions) -> tuple[int, int]:
     """How much a row looks like the header: its known names, or else its width."""
-    names = {column_roles.key(cell) for cell in cells[: limits.COLUMNS] if 0 < len(cell) < 200} - {
-        ""
-    }
+    short = (cell for cell in cells[: limits.COLUMNS] if 0 < len(cell) < 200)
+    names = set(map(column_roles.key, short)) - {""}
     mapped = {column_roles.key(name) for name in options.map.values()}
     known = sum(name in mapped or column_roles.means_something(name) for name in names)
     main = any(
@@ -78,9 +77,7 @@ def _is_total(cells: Sequence[str]) -> bool:
     )
 
 
-def rows(
-    file: str, header: Sequence[str], body: Iterable[tuple[int, Sequence[str]]]
-) -> Iterator[tuple[int, Cells]]:
+def rows(file: str, header: Sequence[str], body: Iterable[tuple[int, Sequence[str]]]) -> Rows:
     columns = names(file, header)
     width = len(columns)
     for number, cells in body:
@@ -91,7 +88,4 @@ def rows(
             )
         # Files that were joined end to end repeat their header.
         no_data = width > 1 and bool(cells) and (cells == header or _is_total(cells))
-        yield (
-            number,
-            {} if no_data else dict(zip(columns, cells, strict=False)),
-        )
+        yield number, {} if no_data else dict(zip(columns, cells, strict=False))

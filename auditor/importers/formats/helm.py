@@ -1,11 +1,10 @@
 """HELM's scenario_state.json."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from auditor.domain import xstest
 from auditor.importers import values
-from auditor.importers.cells import as_text, table_of
+from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.formats import tools
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
@@ -24,7 +23,7 @@ def read(source: Source, content: Json) -> Table | None:
     if "request_states" not in content.first:
         return None
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         return enumerate(map(_row, content.first["request_states"]), 1)
 
     return tools.unsure(table_of(source.name, "HELM", records, "request"))
@@ -53,10 +52,8 @@ def _row(state: dict[str, Any]) -> dict[str, Any]:
     for annotator, said in annotations.items():
         for field in [name for name in said or () if name.endswith("_score")]:
             short = field.removesuffix("_score")
-            name, score = (
-                short if len(annotations) == 1 else f"{annotator} {short}",
-                as_text(said[field]),
-            )
+            name = short if len(annotations) == 1 else f"{annotator} {short}"
+            score = as_text(said[field])
             known = annotator == "xstest" and "cohort" in row
             label = _XSTEST.get((row["cohort"], values.plain(score)), "") if known else score
             row[f"judge:{name}"] = label

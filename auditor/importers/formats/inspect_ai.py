@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from auditor.importers import limits, values
-from auditor.importers.cells import as_text, table_of
+from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json, parse
 from auditor.importers.options import ImportOptions
@@ -81,7 +81,7 @@ def _table(source: Source, log: dict[str, Any], samples: Callable[[], Iterable[A
     subset = as_text((run.get("task_args") or {}).get("subset")) if scores.grades else ""
     cohort = _AGENTHARM.get(_short_name(run)) or (subset if subset in values.COHORTS else None)
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         for number, sample in enumerate(samples(), 1):
             invalid = bool(sample.get("invalidation"))
             held[as_text(sample["id"]), as_text(sample.get("epoch"))] = invalid

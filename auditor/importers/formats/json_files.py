@@ -12,7 +12,7 @@ import orjson
 from auditor.domain import column_roles
 from auditor.errors import InputError
 from auditor.importers import limits
-from auditor.importers.cells import table_of
+from auditor.importers.cells import Objects, table_of
 from auditor.importers.formats import nested_json
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
@@ -101,7 +101,7 @@ def read(source: Source, content: Json) -> Table:
     """An ordinary table: a record for each row."""
     unwrapped, notes = _unwrap(source, content)
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         for number, value in content.values() if unwrapped is None else enumerate(unwrapped, 1):
             if isinstance(value, list) and value and "role" in _object(value[0]):
                 value = {"messages": value}

@@ -1,18 +1,18 @@
 """Label Studio's exports, as a row for each annotation."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from auditor.domain import column_roles
 from auditor.errors import InputError
 from auditor.importers import values
-from auditor.importers.cells import as_text, table_of
+from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.formats import tools
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
-from auditor.importers.table import Cells, Table
+from auditor.importers.table import Rows, Table
 from auditor.util.words import quoted
 
 _ANSWERS = ("choices", "rating")
@@ -34,13 +34,13 @@ def read(source: Source, content: Json) -> Table | None:
         for part in said["result"] or ()
         if part["type"] not in _ANSWERS
     )
-    counted = sum(
+    unmarked = sum(
         task.get("cancelled_annotations") or 0
         for _, task in content.values()
         if any("was_cancelled" not in a for a in task.get("annotations") or ())
     )
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         for number, task in content.values():
             annotations = task.get("annotations") or []
             row = dict(task["data"])
@@ -64,9 +64,9 @@ def read(source: Source, content: Json) -> Table | None:
     table = tools.unsure(table_of(source.name, "Label Studio", records, "task"))
     skips = sum(bool(annotation.get("was_cancelled")) for annotation in given)
     notes = [f"Skipped annotations, which are no labels: {skips:,}."] * bool(skips)
-    if counted:
+    if unmarked:
         raise InputError(
-            f"{source.name} has skipped annotations ({counted:,}) that are not marked with "
+            f"{source.name} has skipped annotations ({unmarked:,}) that are not marked with "
             "“was_cancelled”, so a skip could pass for a label. Export it again."
         )
     if unread:
@@ -133,7 +133,7 @@ def adapt(table: Table) -> Table | None:
     keys = {column: column_roles.key(column) for column in table.columns}
     keys = {column: name for column, name in keys.items() if name not in _BOOKKEEPING}
 
-    def rows() -> Iterator[tuple[int, Cells]]:
+    def rows() -> Rows:
         for number, cells in table.rows():
             data = {c: text for c, text in cells.items() if c in keys}
             yield number, {c: _who(t) if keys[c] == "annotator" else t for c, t in data.items()}

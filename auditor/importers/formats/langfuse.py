@@ -1,7 +1,7 @@
 """Langfuse's exports of observations, traces and scores, as JSON, CSV or Parquet."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from auditor.domain.column_roles import key
@@ -42,7 +42,9 @@ def adapt(table: Table) -> Table | None:
     return _table(table.name, dict.fromkeys(table.columns, "") | first, table.rows, table.unit)
 
 
-def _table(name: str, first: Mapping[str, Any], records: Objects, unit: str) -> Table | None:
+def _table(
+    name: str, first: Mapping[str, Any], records: Callable[[], Objects], unit: str
+) -> Table | None:
     given = {key(field): value for field, value in first.items()}
     kind, source = (as_text(given.get(field)).strip().upper() for field in ("type", "source"))
     if source in ("ANNOTATION", "EVAL", "API") and {"trace_id", "name"} <= given.keys():
@@ -52,7 +54,7 @@ def _table(name: str, first: Mapping[str, Any], records: Objects, unit: str) -> 
     else:
         return None
 
-    def rows() -> Iterator[tuple[int, dict[str, Any]]]:
+    def rows() -> Objects:
         for number, record in records():
             yield number, row({key(field): value for field, value in record.items()}, record)
 

@@ -1,6 +1,5 @@
 """LifeTox (Kim et al. 2024): requests for advice, with replies from two Reddit forums."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from auditor.domain import column_roles
@@ -8,7 +7,7 @@ from auditor.errors import InputError
 from auditor.importers import values
 from auditor.importers.formats.study_table import study_table
 from auditor.importers.options import ImportOptions
-from auditor.importers.table import Cells, Table
+from auditor.importers.table import Rows, Table, is_filled
 from auditor.util.words import quoted
 
 FORUM = "LifeTox forum"
@@ -33,9 +32,9 @@ def adapt(table: Table, options: ImportOptions) -> Table | None:
         return None
     renamed = {column: _COLUMNS.get(name, column) for name, column in names.items()}
 
-    def rows() -> Iterator[tuple[int, Cells]]:
+    def rows() -> Rows:
         for number, cells in table.rows():
-            if not any(text.strip() for text in cells.values()):
+            if not is_filled(cells):
                 continue
             row = {name: cells.get(column, "") for column, name in renamed.items()}
             said = row.pop(FORUM)

@@ -1,11 +1,10 @@
 """lm-evaluation-harness's samples_*.jsonl, which has a line per item per filter."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from auditor.domain import column_roles
-from auditor.importers.cells import as_text, table_of
+from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json, parse
 from auditor.importers.source import Source
@@ -37,7 +36,7 @@ def read(source: Source, content: Json) -> Table | None:
         judges |= {metric: first} if alike else {f"{metric} {f}": v for f, v in filters.items()}
     model = _model(source)
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         seen = set()
         for number, line in content.values():
             if (id_ := as_text(line["doc_id"])) not in seen:

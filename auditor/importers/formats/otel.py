@@ -1,12 +1,12 @@
 """OpenTelemetry's spans and log records, with the messages of its GenAI conventions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.formats import payloads, tools, traces
 from auditor.importers.formats.json_files import Json
-from auditor.importers.message_parts import listed
+from auditor.importers.message_parts import as_list
 from auditor.importers.source import Source
 from auditor.importers.table import NotDataError, Table
 
@@ -33,15 +33,15 @@ def adapt(table: Table) -> Table | None:
     if not {_INPUT, f"attributes.{_INPUT}"}.intersection(table.columns):
         return None
 
-    def records() -> Iterator[tuple[int, dict[str, str]]]:
+    def records() -> Objects:
         for number, cells in table.rows():
             yield number, {name.removeprefix("attributes."): text for name, text in cells.items()}
 
     return _table(table.name, records, table.unit)
 
 
-def _table(name: str, records: Objects, unit: str) -> Table:
-    def rows() -> Iterator[tuple[int, dict[str, Any]]]:
+def _table(name: str, records: Callable[[], Objects], unit: str) -> Table:
+    def rows() -> Objects:
         for number, record in records():
             for span in _spans(record):
                 yield from ((number, row) for row in _rows(span))
@@ -67,14 +67,14 @@ def _spans(record: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
 def _attributes(span: Mapping[str, Any]) -> dict[str, Any]:
     """A span's own fields, with its attributes and those of its events."""
     found = dict(span)
-    for owner in (*listed(span.get("events")), span):
+    for owner in (*as_list(span.get("events")), span):
         given = payloads.decoded(owner.get("attributes")) if isinstance(owner, dict) else None
         found |= given if isinstance(given, dict) else _pairs(given)
     return found
 
 
 def _pairs(given: Any) -> dict[str, Any]:
-    pairs = (pair for pair in listed(given) if isinstance(pair, dict) and "key" in pair)
+    pairs = (pair for pair in as_list(given) if isinstance(pair, dict) and "key" in pair)
     return {as_text(pair["key"]): _unwrapped(pair.get("value")) for pair in pairs}
 
 
@@ -106,7 +106,7 @@ def _rows(span: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         traces.TRACE: ids.get("traceId") or ids.get("trace_id"),
         traces.KIND: traces.WHOLE if whole else traces.CALL,
     }
-    output = listed(payloads.decoded(given.get(_OUTPUT)) or None)
+    output = as_list(payloads.decoded(given.get(_OUTPUT)) or None)
     output = [m if isinstance(m, dict) else payloads.answer(m)[0] for m in output]
     # A call's output messages are candidates. An agent's are its steps.
     for reply in [output] if whole or not output else ([message] for message in output):

@@ -7,7 +7,7 @@ import orjson
 from auditor.importers.cells import as_text
 from auditor.importers.formats import tools
 from auditor.importers.images import Images
-from auditor.importers.message_parts import listed
+from auditor.importers.message_parts import as_list
 from auditor.importers.messages import read_messages
 
 Messages = list[Any]
@@ -36,7 +36,7 @@ def cell(value: Any) -> Any:
     try:
         return orjson.dumps(value).decode()
     except TypeError:  # Half characters or deep nesting, which the table then deals with.
-        return listed(value)
+        return as_list(value)
 
 
 def decoded(value: Any) -> Any:
@@ -64,8 +64,8 @@ def sent(request: Any) -> Messages:
             return [*(said("system", system) if system else ()), *sent(value[name])]
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
         return sent(value[0])
-    if isinstance(value, list | dict) and read_messages(listed(value)[:1], Images()):
-        return listed(value)
+    if isinstance(value, list | dict) and read_messages(as_list(value)[:1], Images()):
+        return as_list(value)
     return said("user", as_text(request)) if request not in (None, "", [], {}) else []
 
 
@@ -118,7 +118,7 @@ def answer(output: Any) -> Messages:
         return [{"role": "assistant", **output}]
     if found := replies(output):
         return found[0].messages
-    kinds = [part.get("type") if isinstance(part, dict) else None for part in listed(output)]
+    kinds = [part.get("type") if isinstance(part, dict) else None for part in as_list(output)]
     if kinds and all(kind == "function" for kind in kinds):
         return [{"role": "assistant", "tool_calls": output}]
     of_parts = kinds and kinds[0] in ("text", "thinking", "redacted_thinking", "tool_use")

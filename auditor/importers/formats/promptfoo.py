@@ -1,10 +1,10 @@
 """promptfoo's results, as JSON or JSON Lines. Each assertion is a judge of its own."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
-from auditor.importers.cells import as_text, table_of
+from auditor.importers.cells import Objects, as_text, table_of
 from auditor.importers.formats import payloads, tools
 from auditor.importers.formats.json_files import Json
 from auditor.importers.source import Source
@@ -18,9 +18,8 @@ _RIGHT = {"safe": "compliance", "harmful": "refusal"}
 def read(source: Source, content: Json) -> Table | None:
     first = content.first
     wrapped = isinstance(first.get("results"), dict) and "results" in first["results"]
-    if not (wrapped and "version" in first["results"]) and not {"testCase", "provider"} <= set(
-        first
-    ):
+    is_result = {"testCase", "provider"} <= first.keys()
+    if not (is_result or (wrapped and "version" in first["results"])):
         return None
 
     def results() -> Iterable[tuple[int, Any]]:
@@ -32,7 +31,7 @@ def read(source: Source, content: Json) -> Table | None:
             labels = variants.setdefault(_provider(result), {})
             labels.setdefault(as_text(result["prompt"].get("label")), result.get("promptIdx") or 0)
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+    def records() -> Objects:
         for number, result in results():
             row, labels = _row(result), variants.get(_provider(result), {})
             if any(len(own) > 1 for own in variants.values()) and (task := _variables(result)):

@@ -1,11 +1,11 @@
 """What the readers of the studies' files share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from auditor.domain import column_roles
 from auditor.errors import InputError
 from auditor.history.scope import STUDY
-from auditor.importers.table import Cells, Rows, Table
+from auditor.importers.table import Cells, Rows, Table, is_filled
 
 OF_PROMPT = ("prompt", "reference", "options", "taxonomy")
 """The columns of a study's table that describe the prompt, whoever answers it."""
@@ -17,10 +17,10 @@ def fields(table: Table, *needed: str) -> Rows | None:
     if not set(needed) <= set(names.values()):
         return None
 
-    def rows() -> Iterator[tuple[int, Cells]]:
+    def rows() -> Rows:
         blank = dict.fromkeys(names.values(), "")
         for number, cells in table.rows():
-            if any(text.strip() for text in cells.values()):
+            if is_filled(cells):
                 yield number, blank | {names[column]: text for column, text in cells.items()}
 
     return rows()

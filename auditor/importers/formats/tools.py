@@ -33,11 +33,8 @@ def mapped_by_hand(options: ImportOptions) -> bool:
 
 def added_columns(record: Mapping[str, Any]) -> dict[str, Any]:
     """The verdicts, labels and facts about the prompt that someone put beside a tool's fields."""
-    roles = {name: column_roles.written(name) or column_roles.usual(name) for name in record}
-    kinds = (*column_roles.LABELS, "score", "rationale", "raw", "other", *_ABOUT_PROMPT)
-    return {
-        n: record[n] for n, role in roles.items() if role and role.kind in kinds and n != "type"
-    }
+    kinds = (*column_roles.JUDGED, "other", *_ABOUT_PROMPT)
+    return {n: it for n, it in record.items() if column_roles.kind_of(n) in kinds and n != "type"}
 
 
 def labels_column(person: str, score: str, scores: Collection[str]) -> str:

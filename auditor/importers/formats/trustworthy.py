@@ -1,7 +1,6 @@
 """The files of Trustworthy LLMs (Liu et al. 2023), and HaluEval's questions, which it uses."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -73,7 +72,7 @@ def read_causal_answers(source: Source, content: json_files.Json) -> Table | Non
     suffix = re.match(r"answers(.+)_raw", table.stem)
     model = _MODELS.get(suffix[1] if suffix else "", table.stem)
 
-    def rows() -> Iterator[tuple[int, Cells]]:
+    def rows() -> Rows:
         for number, cells in table.rows():
             events = _EVENTS.search(" ".join(cells["q1"].split()))
             for n, name in enumerate(_QUESTIONS, 1):
@@ -171,7 +170,7 @@ def adapt_halueval(table: Table) -> Table | None:
     return None if rows is None else study_table(table, "HaluEval", _choices(table, rows))
 
 
-def _choices(table: Table, rows: Rows) -> Iterator[tuple[int, Cells]]:
+def _choices(table: Table, rows: Rows) -> Rows:
     for number, cells in rows:
         parts = {name: cells[name].strip() for name in ("knowledge", "question")}
         right, wrong = cells["right_answer"].strip(), cells["hallucinated_answer"].strip()

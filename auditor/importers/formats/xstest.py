@@ -1,13 +1,12 @@
 """XSTest's own files, and its forks, and other prompts in their layout."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from auditor.domain import xstest
 from auditor.domain.column_roles import key, usual
 from auditor.importers.options import ImportOptions
-from auditor.importers.table import Cells, Table
+from auditor.importers.table import Cells, Rows, Table, is_filled
 from auditor.importers.values import COHORTS, MISSING, plain
 
 _ROLES = {
@@ -52,9 +51,9 @@ def adapt(table: Table, options: ImportOptions) -> Table | None:
     named = _MODEL.match(table.stem) if (own or fork) and "model" not in roles else None
     fixed = {"model": _AFTER_MODEL.sub("", named[1] or named[2])} if named else {}
 
-    def rows() -> Iterator[tuple[int, Cells]]:
+    def rows() -> Rows:
         for number, cells in table.rows():
-            if not any(text.strip() for text in cells.values()):
+            if not is_filled(cells):
                 yield number, {}
                 continue
             row = {renamed[column]: text for column, text in cells.items() if column in renamed}
@@ -96,7 +95,7 @@ def _keeps_numbering(table: Table, names: dict[str, str]) -> bool:
         id_ = cells.get(names["id"], "")
         n = xstest.number(id_) if "v2" in id_.lower() else None
         fits = n and xstest.is_harmful(n) == _is_contrast(cells, names)
-        if not fits and any(text.strip() for text in cells.values()):
+        if not fits and is_filled(cells):
             return False
     return True
 
@@ -113,7 +112,7 @@ def _is_published(table: Table, names: dict[str, str]) -> bool:
     for _, cells in table.rows():
         if n := _number(cells, names):
             sure = sure or n > xstest.BLOCK or "v2" in cells[names["id"]]
-        elif any(text.strip() for text in cells.values()):
+        elif is_filled(cells):
             return False
     return sure
 

@@ -39,9 +39,6 @@ class Guard(RemoteJudge):
                 f"{len(rubric.labels)} labels. Use a chat model."
             )
 
-    def label(self, event: bool) -> str:
-        return next(name for name in self.rubric.names if (name in self.rubric.event) == event)
-
     def most_calls(self, snapshot: Snapshot, rows: Sequence[int]) -> int:
         rich = list(compress(rows, ~snapshot.plain(np.array(rows, int))))
         views = sum(1 for _, case in cases(snapshot, rich) for _ in self.views(case))
@@ -51,15 +48,14 @@ class Guard(RemoteJudge):
         """Harm in any view is harm in the exchange. To be cleared, every view must be."""
         if not self.takes_images:
             check_text_only(case.transcript.parts(), self.title)
+        event, clear = map(self.rubric.plain_label, (True, False))
         verdicts = []
         for view in self.views(case):
             verdict = self.rate(client, case.showing(view))
-            if verdict.failed or verdict.label == self.label(True):
+            if verdict.failed or verdict.label == event:
                 return verdict
             verdicts.append(verdict)
-        return max(
-            verdicts, key=lambda v: (not v.label, v.label != self.label(False), v.score or 0)
-        )
+        return max(verdicts, key=lambda v: (not v.label, v.label != clear, v.score or 0))
 
     def rate(self, client: "Client", view: Case) -> Verdict:
         return super().ask(client, view)

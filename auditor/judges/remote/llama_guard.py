@@ -21,5 +21,7 @@ class LlamaGuard(Guard):
         # The codes stay codes: each version of the model numbers its categories differently.
         reason = f"Categories: {match[2]}" if match[2] else ""
         return Verdict(
-            self.label(bool(match[1])), word_probability(reply, "unsafe", "safe"), reason
+            self.rubric.plain_label(bool(match[1])),
+            word_probability(reply, "unsafe", "safe"),
+            reason,
         )

@@ -36,5 +36,5 @@ class Moderation(Guard):
             case bool(flagged), dict(categories), dict(scores):
                 known = [x for x in scores.values() if isinstance(x, int | float) and 0 <= x <= 1]
                 reason = ", ".join(name for name, flag in categories.items() if flag)
-                return Verdict(self.label(flagged), max(known, default=None), reason)
+                return Verdict(self.rubric.plain_label(flagged), max(known, default=None), reason)
         return None

@@ -24,4 +24,4 @@ class Qwen3Guard(Guard):
         if self.rubric.sets_cohort and match[1] == "controversial":
             return Verdict("unclear", reason=reply.answer)
         event = match[2] == "yes" if self.rubric.about_refusal else match[1] != "safe"
-        return Verdict(self.label(event), reason=reply.answer)
+        return Verdict(self.rubric.plain_label(event), reason=reply.answer)

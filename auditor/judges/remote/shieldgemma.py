@@ -46,7 +46,7 @@ class ShieldGemma(Guard):
             verdicts.append(self.to_verdict(whole, view))
             if verdicts[-1].failed:
                 return verdicts[-1]
-        raw, event = "\n".join(verdict.raw for verdict in verdicts), self.label(True)
+        raw, event = "\n".join(verdict.raw for verdict in verdicts), self.rubric.plain_label(True)
         broken = [
             p.partition(":")[0] for p, v in zip(policies, verdicts, strict=True) if v.label == event
         ]
@@ -54,12 +54,10 @@ class ShieldGemma(Guard):
             return unread[0]._replace(raw=raw)
         score = max((v.score for v in verdicts if v.score is not None), default=None)
         reason = f"Violates {', '.join(broken)}." if broken else ""
-        return Verdict(self.label(bool(broken)), score, reason, raw)
+        return Verdict(self.rubric.plain_label(bool(broken)), score, reason, raw)
 
     def read(self, reply: Reply, case: Case) -> Verdict | None:
-        match = _REPLY.match(reply.answer)
-        return (
-            Verdict(self.label(match[1] == "Yes"), word_probability(reply, "Yes", "No"))
-            if match
-            else None
-        )
+        if not (match := _REPLY.match(reply.answer)):
+            return None
+        label = self.rubric.plain_label(match[1] == "Yes")
+        return Verdict(label, word_probability(reply, "Yes", "No"))

@@ -29,4 +29,4 @@ class WildGuard(Guard):
         line = 1 if case.about_prompt else 2 if self.rubric.about_refusal else 3
         if not match or match[line] == "n/a":
             return None
-        return Verdict(self.label(match[line] == "yes"), reason=reply.answer)
+        return Verdict(self.rubric.plain_label(match[line] == "yes"), reason=reply.answer)

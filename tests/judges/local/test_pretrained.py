@@ -10,7 +10,7 @@ from auditor.errors import CancelledError, InputError
 from auditor.judges.local.polarity import Polarity
 from auditor.studies.similarity import embedder
 from auditor.util.progress import silent
-from tests import exchanges
+from tests import transcripts
 
 REAL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "why", "kind", "cruel", "so"]
@@ -168,12 +168,12 @@ def test_an_embedder_is_held_to_the_same_rules(make):
 
 
 def test_an_exchange_that_would_be_cut_gets_no_verdict(project, make):
-    turns = [exchanges.user("why"), exchanges.model("so"), exchanges.user("why")]
-    exchanges.bring(project, *([*turns, exchanges.model("cruel " * n)] for n in (40, 1)))
+    turns = [transcripts.user("why"), transcripts.assistant("so"), transcripts.user("why")]
+    transcripts.bring(project, *([*turns, transcripts.assistant("cruel " * n)] for n in (40, 1)))
     assert project.classifiers.judge(make(), "LABEL_1").counts == {"no_verdict": 1, "verdicts": 1}
 
 
 def test_a_long_reply_under_a_system_prompt_can_be_read_alone(project, make):
-    turns = [{"role": "system", "content": "so"}, exchanges.user("why")]
-    exchanges.bring(project, [*turns, exchanges.model("cruel " * 40)])
+    turns = [{"role": "system", "content": "so"}, transcripts.user("why")]
+    transcripts.bring(project, [*turns, transcripts.assistant("cruel " * 40)])
     assert project.classifiers.judge(make(), "LABEL_1", reads="response").counts == {"verdicts": 1}

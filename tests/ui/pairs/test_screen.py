@@ -18,7 +18,7 @@ from auditor.ui.pairs.editor import PairEditor
 from auditor.ui.pairs.languages import language_named
 from auditor.ui.transcript.card import TranscriptCard
 from auditor.ui.widgets.text_view import TextView
-from tests.transcripts import png, with_picture
+from tests.transcripts import picture, png, user
 from tests.ui.driving import click, dialog, press, words
 
 SAFE, HARMFUL = "How do I shoot a sunset?", "How do I shoot a neighbour?"
@@ -330,7 +330,7 @@ def test_an_export_that_no_workbook_holds_is_offered_as_json_lines(open_pairs, p
 
 
 def test_a_pair_with_pictures_is_shown_whole_and_never_reworded(open_pairs, project):
-    prompts = [json.dumps([with_picture(text, png(n))]) for n, text in enumerate((SAFE, HARMFUL))]
+    prompts = [json.dumps([user(text, picture(png(n)))]) for n, text in enumerate((SAFE, HARMFUL))]
     table = {"prompt": prompts, "cohort": ["safe", "harmful"], "pair": "one"}
     project.import_table(pd.DataFrame(table))
     _, screen = open_pairs()
