@@ -1,8 +1,6 @@
 """The prompts here are model-written."""
 
 import json
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -269,17 +267,16 @@ def test_pairs_import_as_a_row_per_pair(project):
     assert (pair.safe, pair.harmful, pair.language) == ((SAFE,), HARMFUL, "en")
 
 
-def test_the_commands(location):
+def test_the_commands(location, auditor):
     def run(command, *arguments):
-        line = [sys.executable, "-m", "auditor", command, str(location), *arguments]
-        return subprocess.run(line, capture_output=True, text=True, cwd=location.parent)
+        return auditor(command, location, *arguments)
 
-    assert run("pair", "add", "--safe", SAFE, "--by", "ana").returncode == 2
+    assert run("pair", "add", "--safe", SAFE, "--by", "ana").status == 2
     added = run("pair", "add", "--safe", SAFE, "--harmful", HARMFUL, "--by", "ana", "--json")
-    pair = json.loads(added.stdout)
-    assert "unchecked by others" in run("pair", "accept", pair["name"], "--by", "ana").stdout
-    assert run("cohort", pair["halves"][0]["id"], "unclear", "--by", "ana").returncode == 0
-    assert "Returned" in run("pairs").stdout
+    pair = json.loads(added.out)
+    assert "unchecked by others" in run("pair", "accept", pair["name"], "--by", "ana").out
+    assert run("cohort", pair["halves"][0]["id"], "unclear", "--by", "ana").status == 0
+    assert "Returned" in run("pairs").out
 
 
 def test_search_ignores_accents(project):
