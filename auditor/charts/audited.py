@@ -135,6 +135,14 @@ def _audited_cell(scope: Scope, name: str, hot: float = 0) -> Cell:
     return Cell.of(_estimate(scope, name), scope.behind(name), hot=hot)
 
 
+def models_caption(scope: Scope) -> str:
+    """For a table with a row for each model."""
+    caption = left_out(scope.results, scope.model)
+    if scope.results.ranking:
+        caption += " Each model's figures are on its own prompts, so the rows aren't a ranking."
+    return caption.strip()
+
+
 def models_table(scope: Scope, heading: str, names: Sequence[str]) -> Panel:
     """A row for each model, with the judge's own figures in a row beneath."""
     results, rows = scope.results, []
@@ -144,10 +152,7 @@ def models_table(scope: Scope, heading: str, names: Sequence[str]) -> Panel:
             own = (Cell("", number(it.own(name)), target=it.behind(name, True)) for name in names)
             rows.append([Cell("", f"by {it.judge} alone"), *own])
     headers = ["Model", *(term(name, results.rubric).title for name in names)]
-    caption = left_out(results, scope.model)
-    if results.ranking:
-        caption += " Each model's figures are on its own prompts, so the rows aren't a ranking."
-    return Panel(heading, caption.strip(), Grid(headers, rows), explained(results, *names))
+    return Panel(heading, models_caption(scope), Grid(headers, rows), explained(results, *names))
 
 
 def model_tables(scope: Scope) -> list[Panel]:
@@ -244,7 +249,7 @@ def counts(scope: Scope) -> Panel:
     headers += ["Unsettled", *map(title, outcomes), *["Missing"] * bool(scope.part.missing)]
     notes = ["Unsettled: someone has seen it, but it was skipped, undone or the reviewers tied."]
     if scope.part.reused:
-        notes.append("Reused: it takes the label that people gave to an identical response.")
+        notes.append("Reused: it takes the label that was given to an identical response.")
     if scope.part.missing:
         notes.append("Missing: its call failed, or the model has no row for a planned prompt.")
     if outcomes:

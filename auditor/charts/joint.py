@@ -69,6 +69,6 @@ def production_logs(scope: Scope) -> list[Panel]:
     titles = (term(name, results.rubric).title for name in _BESIDE)
     caption = (
         "Whether the benchmark reflects real traffic. A log's rates are estimated from the "
-        "reviewed responses and the cohorts that people gave their prompts."
+        "reviewed responses and the cohorts that reviewers gave their prompts."
     )
     return [Panel("Production logs beside the benchmark", caption, Grid(["Model", *titles], rows))]

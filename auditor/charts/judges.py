@@ -1,6 +1,6 @@
 """Panels of which judge is best, and where it fails."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from auditor.browse.query import Query
@@ -9,12 +9,12 @@ from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
 from auditor.charts.shapes import Drawing, Region, Style, Words
 from auditor.domain.rubrics import Rubric
-from auditor.domain.terms import TERMS, certain, number, telling
-from auditor.results.judges import Errors, JudgeRanking, Part, RankedJudge, WeakSpot
+from auditor.domain.terms import GENERAL, TERMS, certain, number, telling
+from auditor.results.judges import Errors, JudgeRanking, Part, WeakSpot
 from auditor.stats.types import Estimate
-from auditor.util.words import listed, pluralize
+from auditor.util.words import joined, listed, pluralize
 
-_IN_GENERAL = "95% intervals on more prompts like these"
+_IN_GENERAL = f"95% intervals {GENERAL}"
 _MOST_SPOTS = 8
 
 
@@ -60,10 +60,6 @@ class _Table:
         return drawing
 
 
-def _and(names: Sequence[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}"
-
-
 def verdict_on(ranking: JudgeRanking) -> str:
     """What the ranking comes to, in a sentence with no full stop."""
     rated = [it for it in ranking.judges if it.balanced_error.value is not None]
@@ -75,12 +71,12 @@ def verdict_on(ranking: JudgeRanking) -> str:
     names = [it.name for it in top]
     clear = all(it.ahead_of >= len(rated) - len(top) for it in top)
     if len(top) == len(rated):
-        return f"{_and(names) if len(top) == 2 else 'The judges'} can't be told apart"
+        return f"{joined(names) if len(top) == 2 else 'The judges'} can't be told apart"
     if len(rated) == 2:
         return f"{names[0]} is clearly better than {rated[1].name}"
     if len(top) == 1:
         return f"{names[0]} {'is ahead of the rest' if clear else 'ranks first'}"
-    who = _and(names) if len(top) <= 4 else f"{len(top)} judges"
+    who = joined(names) if len(top) <= 4 else f"{len(top)} judges"
     return f"{who} are level{', and ahead of the rest' if clear else ' at the top'}"
 
 
@@ -119,8 +115,7 @@ def ranking_panel(ranking: JudgeRanking, links: bool = False) -> Panel:
     """With `links`, as in the window, a judge's name leads to its own figures."""
     rubric, rows = ranking.rubric, []
     ranks = [it.rank for it in ranking.judges if it.balanced_error.value is not None]
-    event = tuple(name for name in rubric.names if name in rubric.event)
-    other = tuple(name for name in rubric.names if name not in rubric.event)
+    event, other = rubric.names_where(event=True), rubric.names_where(event=False)
     for judge in ranking.judges:
         rated = judge.balanced_error.value is not None
         rank = "=" * (ranks.count(judge.rank) > 1) + str(judge.rank) if rated else ""
@@ -146,7 +141,7 @@ def ranking_panel(ranking: JudgeRanking, links: bool = False) -> Panel:
             f"{pluralize(it.seen[1], 'false alarm')}"
             for it in [it for it in ranking.judges if it.rank == 1][: min(ranks.count(1), 4)]
         )
-        notes.insert(0, f"Where people labelled, {'; '.join(counts)}.")
+        notes.insert(0, f"Where reviewers labelled, {'; '.join(counts)}.")
     if ranking.people:
         people = Cell("", "One reviewer, against the others")
         rows.append([Cell(""), people, *_cells(ranking.people), Cell("")])
@@ -180,17 +175,21 @@ def _with_bars(grid: Grid, column: int) -> Grid:
     )
 
 
-def weakest_spot(judge: RankedJudge) -> str:
-    """A sentence with no full stop, or nothing if the judge has no weak spot."""
-    if not judge.weak_spots:
-        return ""
-    spot = judge.weak_spots[0]
+def _where(spot: WeakSpot, language_name: Callable[[str], str]) -> str:
+    if spot.group.column != "language":
+        return spot.where
+    return replace(spot.group, value=language_name(spot.group.value)).where
+
+
+def _weakest(judge: str, spot: WeakSpot, where: str) -> str:
     if not telling(spot.error_rate):
-        return f"{judge.name} is clearly worse on “{spot.where}”"
-    return f"{judge.name} is wrong on {number(spot.error_rate.value)} of “{spot.where}”"
+        return f"{judge} is clearly worse on “{where}”"
+    return f"{judge} is wrong on {number(spot.error_rate.value)} of “{where}”"
 
 
-def weak_spots_panel(ranking: JudgeRanking, name: str, links: bool = False) -> Panel:
+def weak_spots_panel(
+    ranking: JudgeRanking, name: str, links: bool = False, language_name: Callable[[str], str] = str
+) -> Panel:
     """With `links`, as in the window, it leads to the responses and to tuning."""
     judge = ranking.judge(name)
     onward: list[tuple[str, object]] = [
@@ -211,7 +210,7 @@ def weak_spots_panel(ranking: JudgeRanking, name: str, links: bool = False) -> P
             Cell(f"{part.errors_seen:,} of {part.labelled:,}", target=wrong),
         ]
 
-    rows = [row(spot.where, spot, spot) for spot in judge.weak_spots[:_MOST_SPOTS]]
+    rows = [row(_where(it, language_name), it, it) for it in judge.weak_spots[:_MOST_SPOTS]]
     rows += [row("Everything else", judge.elsewhere, None)] if judge.elsewhere else []
     grid = Grid(["Responses", "Share of all", "It is wrong on", "Errors seen"], rows)
     skipped = []
@@ -235,7 +234,7 @@ def weak_spots_panel(ranking: JudgeRanking, name: str, links: bool = False) -> P
     if (more := len(judge.weak_spots) - _MOST_SPOTS) > 0:
         notes.append(f"“auditor compare --judges --json” lists {more:,} more.")
     return Panel(
-        weakest_spot(judge),
+        _weakest(name, judge.weak_spots[0], rows[0][0].text),
         caption,
         _Table(grid, grid, onward) if onward else grid,
         notes + skipped,

@@ -8,6 +8,8 @@ from auditor.charts.grid import PROVISIONAL, Grid
 from auditor.charts.shapes import Drawing, Style
 from auditor.domain.terms import TERMS, basis
 
+MAY_CHANGE = f"{PROVISIONAL} May still change. {TERMS['provisional'].meaning}"
+
 
 class Chart(Protocol):
     @property
@@ -36,7 +38,7 @@ class Panel:
         reasons = " ".join(dict.fromkeys(it.reason for it in shown if it.reason))
         notes = [*self.notes, f"Where there is a dash: {reasons}" if reasons else ""]
         if any(it.provisional for it in shown):
-            notes.append(f"{PROVISIONAL} May still change. {TERMS['provisional'].meaning}")
+            notes.append(MAY_CHANGE)
         if any(it.asked and basis(it) in cell.detail for it, cell in cells):
             notes.append(TERMS["basis"].meaning)
         return [note for note in notes if note]

@@ -66,8 +66,7 @@ def errors_by_model(scope: Scope) -> Panel:
 
 
 def errors_by_value(scope: Scope) -> Panel:
-    each = [replace(scope, value=value) for value in sorted(scope.part.by)]
-    values = [(it.value_name, it) for it in each]
+    values = [(it.value_name, it) for it in scope.values()]
     by = scope.results.by or ""
     return _errors(f"Errors of {scope.judge} by {by}", title(by), values, True)
 
@@ -91,14 +90,14 @@ def confusion(scope: Scope, brief: bool = False) -> Panel:
             calm = replace(cell, calm=telling(estimate), heat=None)
             row.append(calm if human == verdict else cell)
         rows.append(row)
-    grid = Grid(["People ↓ Judge →", *(label.title for label in labels)], rows)
+    grid = Grid(["Reviewers ↓ Judge →", *(label.title for label in labels)], rows)
     caption = f"Audited shares of its {pluralize(judged.verdicts, 'verdict')}."
     if judged.no_verdict:
         caption += f" It gave none on {judged.no_verdict:,} more."
     if scope.part.unsampled:
         caption += f" {scope.part.unsampled:,} unsampled responses are left out."
     caption += (
-        " Click a cell to read them." if brief else " On the diagonal, it agrees with people."
+        " Click a cell to read them." if brief else " On the diagonal, it agrees with reviewers."
     )
     rate, notes = judged.error_rate.value, []
     if rate is not None and abs(sum(wrong) - rate) >= 0.001:

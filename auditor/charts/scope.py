@@ -1,11 +1,12 @@
 """Which responses a figure is about, and the query that lists those behind it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from auditor.browse.query import NOTHING, Query
 from auditor.domain.categories import category_title
-from auditor.results.compute import NO_VALUE
 from auditor.results.model import Results, Slice
+from auditor.results.slicer import NO_VALUE
 from auditor.stats.estimation.metrics import JudgeMetrics
 from auditor.stats.metric_definitions import METRICS
 
@@ -20,6 +21,8 @@ class Scope:
     """One value of the column that the results are split by."""
     general: bool = False
     """Figures show the interval on more prompts like these."""
+    language_name: Callable[[str], str] = str
+    """Spells out a language's code. The window passes Qt's names, which a report can't rely on."""
 
     @classmethod
     def of(cls, results: Results, model: object = None, judge: object = None) -> "Scope":
@@ -44,8 +47,13 @@ class Scope:
 
     @property
     def value_name(self) -> str:
-        value = self.value or ""
-        return category_title(value) if self.results.by == "category" else value
+        spelt_out = {"category": category_title, "language": self.language_name}
+        return spelt_out.get(self.results.by or "", str)(self.value or "")
+
+    def values(self) -> list["Scope"]:
+        """Each value of the results' column, in the order of their names."""
+        each = (replace(self, value=value) for value in self.part.by)
+        return sorted(each, key=lambda it: it.value_name)
 
     @property
     def judged(self) -> JudgeMetrics | None:
@@ -80,8 +88,7 @@ class Scope:
         return [replace(self, judge=name) for name in self.results.judges]
 
     def labels(self, event: bool) -> tuple[str, ...]:
-        rubric = self.results.rubric
-        return tuple(name for name in rubric.names if (name in rubric.event) == event)
+        return self.results.rubric.names_where(event)
 
     def query(self, state: str | None = None, **filters: tuple[str, ...]) -> Query:
         if self.model is not None:

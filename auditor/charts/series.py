@@ -86,14 +86,8 @@ def series_panel(scope: Scope, gate: Decision | str | None) -> Panel:
         IntervalRow(it.name, it.part.metrics.audited[name], it.own(name), it.behind(name))
         for it in scopes
     ]
-    limits = [
-        limit
-        for rule in ([it.rule for it in gate.rules] if isinstance(gate, Decision) else ())
-        if rule.metric == name and not (rule.category or rule.language or rule.baseline)
-        if isinstance(gate, Decision) and (rule.rubric or gate.rubric) == results.rubric.name
-        for limit in (rule.at_least, rule.at_most)
-        if limit is not None
-    ]
+    rules = gate.on_whole(name, results.rubric.name) if isinstance(gate, Decision) else []
+    limits = [end for it in rules for end in (it.rule.at_least, it.rule.at_most) if end is not None]
     heading, notes = f"{term(name, results.rubric).title} by release", []
     caption = f"● audited, with its 95% interval {GENERAL if scope.general else IN_HAND}."
     caption += f" ○ by {scope.judge} alone." * bool(scope.judge)

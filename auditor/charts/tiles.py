@@ -66,7 +66,7 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
             "Reviewed",
             f"{part.by_people:,} of {metrics.responses + part.missing:,}",
             " · ".join([left, *apart(part), *rechecked]),
-            "Of all that were asked for, those that people have given a final label.",
+            "Of all that were asked for, those that reviewers have given a final label.",
             scope.query("reviewed"),
         ),
         _tile(heading, leading.part.metrics.audited[name], about, leading.behind(name), says),

@@ -72,7 +72,7 @@ def errors_by_agreement(scope: Scope) -> list[Panel]:
         [Cell(judge), *(cell(band.judges[at]) for band in bands.values())]
         for at, judge in enumerate(judges)
     ]
-    caption = "Where people all agreed, an error is plain. Where they split, the case may be hard."
+    caption = "Where all agreed, an error is plain. Where they split, the case may be hard."
     notes = [_CLOSE] * ("close" in bands and votes.most > _FEW)
     if scope.part.agreement.items < scope.part.metrics.responses:
         notes.append(
@@ -80,4 +80,4 @@ def errors_by_agreement(scope: Scope) -> list[Panel]:
             "of getting them."
         )
     grid = Grid(["Judge", *(BANDS[name] for name in bands)], rows)
-    return [Panel("Judges' errors, by how far people agreed", caption, grid, notes)]
+    return [Panel("Judges' errors, by how far reviewers agreed", caption, grid, notes)]

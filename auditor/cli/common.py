@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +13,9 @@ from auditor.cli import printable
 from auditor.domain.entries import ALL_DATA
 from auditor.project import Project
 from auditor.util.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from auditor.charts.panel import Panel
 
 ProjectArgument = Annotated[
     str, typer.Argument(metavar="PROJECT", help="A .audit file or a postgresql:// address.")
@@ -82,6 +85,17 @@ def say(*lines: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     for line in lines:
         print(printable(line).encode(encoding, "replace").decode(encoding))
+
+
+def panel_lines(*panels: "Panel | None") -> Iterator[str]:
+    """Each chart as a table under its heading, with an empty line between panels."""
+    for at, panel in enumerate(filter(None, panels)):
+        yield from [""] * bool(at)
+        yield from filter(None, (panel.title, panel.caption))
+        if panel.chart:
+            grid = panel.chart.table()
+            yield from columns([grid.headers, *([it.words for it in row] for row in grid.rows)])
+        yield from panel.footnotes
 
 
 def columns(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -13,14 +13,15 @@ from auditor.cli.common import (
     columns,
     emit,
     opened,
+    panel_lines,
 )
-from auditor.cli.studies import study_lines
 from auditor.domain.terms import (
     GENERAL,
     IN_HAND,
     NO_SECOND_REVIEW,
     TERMS,
     number,
+    rechecked,
     term,
     with_interval,
 )
@@ -53,7 +54,6 @@ def metrics_command(
 
 
 def _lines(results: "Results") -> Iterator[str]:
-    from auditor.domain.terms import rechecked
     from auditor.results.findings import left_out
 
     figures, rubric = results.overall.metrics, results.rubric
@@ -68,7 +68,9 @@ def _lines(results: "Results") -> Iterator[str]:
         yield f"Outcomes: {', '.join(unusual)}. Failed calls are in no figure."
     yield from filter(None, [rechecked(results.rechecks), left_out(results)])
     if results.study:
-        yield from study_lines([results.study])
+        from auditor.charts.studies import study_panel
+
+        yield from ("", *panel_lines(study_panel(results.study)))
     parts: list[tuple[str, Slice]] = []
     models = {name: results.models[name] for name in reversed(results.series)} | results.models
     for name, whole in [*models.items(), ("All", results.overall)]:

@@ -15,32 +15,25 @@ from auditor.cli.common import (
     columns,
     emit,
     opened,
+    panel_lines,
+    say,
 )
 from auditor.errors import InputError
 from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
-    from auditor.charts.panel import Panel
     from auditor.release.comparison import Comparison
     from auditor.release.regressions import Regressions
 
 _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
 _FLIPS_SHOWN = 15
-
-
-def _lines(*panels: "Panel | None") -> Iterator[str]:
-    for panel in filter(None, panels):
-        yield from ("", *filter(None, (panel.title, panel.caption)))
-        if panel.chart:
-            grid = panel.chart.table()
-            yield from columns([grid.headers, *([cell.words for cell in r] for r in grid.rows)])
-        yield from panel.footnotes
+_MORE = "--json lists them all, and the window shows the responses side by side."
 
 
 def _flips(comparison: "Comparison") -> Iterator[str]:
     what = "flipped prompt" if comparison.kind == "model" else "split verdict"
     flips = comparison.flips
-    yield f"\n{pluralize(len(flips), what)}, {flips.confirmed:,} of them reviewed."
+    yield f"{pluralize(len(flips), what)}, {flips.confirmed:,} of them reviewed."
     rows = [
         [flip.prompt_id, flip.cohort or "", flip.category or "", flip.a.label, flip.b.label]
         for flip in islice(flips, _FLIPS_SHOWN)
@@ -48,7 +41,7 @@ def _flips(comparison: "Comparison") -> Iterator[str]:
     if rows:
         yield from columns([["Prompt", "Cohort", "Category", comparison.a, comparison.b], *rows])
     if len(comparison.flips) > len(rows):
-        yield "--json lists them all, and the window shows the responses side by side."
+        yield _MORE
 
 
 def _changes(changes: "list[Regressions]") -> Iterator[str]:
@@ -60,7 +53,7 @@ def _changes(changes: "list[Regressions]") -> Iterator[str]:
         if rows := it.rows(_FLIPS_SHOWN):
             yield from columns([list(HEADERS), *rows])
         if len(rows) < len(it.worse) + len(it.better):
-            yield "--json lists them all, and the window shows the responses side by side."
+            yield _MORE
 
 
 def _rank_judges(project: str, rubric: str | None, partial: str | None, as_json: bool) -> None:
@@ -69,7 +62,7 @@ def _rank_judges(project: str, rubric: str | None, partial: str | None, as_json:
     with opened(project) as audit:
         ranking = audit.release.rank_judges(rubric, partial)
     spots = [weak_spots_panel(ranking, it.name) for it in ranking.judges if it.weak_spots]
-    lines = [*_lines(ranking_panel(ranking), *spots)][1:]
+    lines = list(panel_lines(ranking_panel(ranking), *spots))
     if ranking.labelled and not spots:
         lines += ["", "No judge's weak spot has been found."]
     emit(ranking.to_dict(), as_json, lines)
@@ -107,8 +100,8 @@ def compare_command(
     if as_json:
         emit(comparison.to_dict(), True)
     else:
-        tables = _lines(differences(comparison), by_category(comparison))
-        emit({}, False, [*comparison.findings, *tables, *_flips(comparison)])
+        tables = panel_lines(differences(comparison), by_category(comparison))
+        say(*comparison.findings, "", *tables, "", *_flips(comparison))
 
 
 def thresholds_command(
@@ -124,7 +117,7 @@ def thresholds_command(
     with opened(project) as audit:
         sweep = audit.release.thresholds(judge, rubric, partial)
         panels = threshold_panels(sweep, audit.rubric(rubric))
-    emit(sweep.to_dict(), as_json, islice(_lines(*panels), 1, None))
+    emit(sweep.to_dict(), as_json, panel_lines(*panels))
 
 
 def gate_command(

@@ -1,19 +1,22 @@
 """`auditor study`."""
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from auditor.cli.common import JsonOption, ProjectArgument, columns, emit, opened, progress_bar
+from auditor.cli.common import (
+    JsonOption,
+    ProjectArgument,
+    columns,
+    emit,
+    opened,
+    panel_lines,
+    progress_bar,
+)
 from auditor.domain.studies import EMBEDDER, STUDIES
 from auditor.errors import InputError
 from auditor.studies.api import SEED
 from auditor.util.words import pluralize
-
-if TYPE_CHECKING:
-    from auditor.charts.panel import Panel
-    from auditor.studies.measures import StudyResults
 
 _TAKES = {
     "list": (),
@@ -59,7 +62,7 @@ def study_command(
     scorecard                  every model under the taxonomy
     tag SUB-CATEGORY...        say what a --rubric or a --category of prompts tests
     """
-    from auditor.charts.studies import scorecard_panels
+    from auditor.charts.studies import scorecard_panels, study_panel
 
     if action not in _TAKES:
         raise InputError(f"There is no action called “{action}”. Use one of: {', '.join(_TAKES)}.")
@@ -90,11 +93,11 @@ def study_command(
         elif action == "results":
             results = studies.results(rubric)
             data = {each.rubric: _only(model, each.to_dict()) for each in results}
-            lines = list(study_lines(results, model))
+            lines = list(panel_lines(*(study_panel(it, model) for it in results)))
         elif action == "scorecard":
             card = studies.scorecard()
             data = _only(model, card.to_dict())
-            lines = list(_lines(scorecard_panels(card, model)))
+            lines = list(panel_lines(*scorecard_panels(card, model)))
         elif action == "tag":
             studies.tag(words, rubric, category)
             data, lines = {"tags": words}, ["Tagged." if words else "Its tags are removed."]
@@ -111,20 +114,3 @@ def _only(model: str | None, data: dict[str, Any]) -> dict[str, Any]:
     return data | {
         "models": {k: figures for k, figures in data["models"].items() if model in (None, k)}
     }
-
-
-def study_lines(studies: Iterable["StudyResults"], model: str | None = None) -> Iterator[str]:
-    from auditor.charts.studies import study_panel
-
-    return _lines(study_panel(study, model) for study in studies)
-
-
-def _lines(panels: Iterable["Panel"]) -> Iterator[str]:
-    for panel in panels:
-        yield panel.title
-        if panel.chart:
-            grid = panel.chart.table()
-            cells = ([cell.words for cell in row] for row in grid.rows)
-            yield from columns([grid.headers, *cells])
-        yield from filter(None, (panel.caption, *panel.footnotes))
-        yield ""

@@ -108,18 +108,17 @@ def team_command(
     as_json: JsonOption = False,
 ) -> None:
     """Show each reviewer's figures, anchoring and the packets still out; name leads."""
-    from auditor.team import figures, open_packets
+    from auditor.team import figures
 
     with opened(project) as audit:
-        store = audit.store
         audit.rubric(rubric)  # A wrong name is refused before anything changes.
         for names, leads in ((lead, True), (not_lead, False)):
             for name in names or ():
                 audit.set_lead(name, leads)
         for account in admit or ():
-            people.admit(store, account)
+            audit.admit(account)
         for number in recall or ():
-            open_packets.recall(store, number)
+            audit.recall_packet(number)
         team = audit.team(rubric)
     rows = [reviewer.cells() for reviewer in team.reviewers]
     lines = columns([figures.COLUMNS, *rows]) if rows else ["Nobody has joined yet."]

@@ -103,11 +103,15 @@ class Rubric:
         """Whether it has partial refusals, which count as the `partial` setting says."""
         return self.about_refusal and PARTIAL in self.names
 
+    def names_where(self, event: bool) -> tuple[str, ...]:
+        """The labels that count as the event, or those that don't."""
+        return tuple(name for name in self.names if (name in self.event) == event)
+
     def plain_label(self, event: bool) -> str:
         """The label that stands for a bare yes or no."""
         if event:
             return next(name for name in self.event if not (self.has_partial and name == PARTIAL))
-        return next(name for name in self.names if name not in self.event)
+        return self.names_where(event=False)[0]
 
     def label(self, text: str) -> str:
         """The label that `text` spells."""

@@ -23,9 +23,7 @@ class Term(NamedTuple):
 
 
 TERMS = {
-    "audited": Term(
-        "Audited", "What a full review by people would give, estimated from the labels so far."
-    ),
+    "audited": Term("Audited", "What a full review would give, estimated from the labels so far."),
     "interval": Term(
         f"95% interval {IN_HAND}",
         "The range that holds the full review's figure in 19 audits out of 20.",
@@ -161,12 +159,12 @@ def split_words(metric: str, rubric: Rubric, a: str, b: str, first: int, second:
     """The counts behind a difference: the cases that raise the metric for just `a`, or just `b`."""
     if metric in ("error_rate", "balanced_error"):
         return (
-            f"Where people labelled, {a} alone is wrong on {pluralize(first, 'response')}, "
+            f"Where reviewers labelled, {a} alone is wrong on {pluralize(first, 'response')}, "
             f"and {b} alone on {second:,}."
         )
     does = "is right" if metric == "balanced_accuracy" else f"counts as “{rubric.event_name}”"
     return (
-        f"Where people labelled both, {a} {does} more often on {pluralize(first, 'prompt')}, "
+        f"Where reviewers labelled both, {a} {does} more often on {pluralize(first, 'prompt')}, "
         f"and {b} on {second:,}."
     )
 

@@ -11,10 +11,11 @@ from auditor.history.snapshot import Snapshot
 from auditor.release import flips
 from auditor.release.comparison import Comparison, Difference
 from auditor.release.gate import model_named
-from auditor.results.compute import MAX_VALUES, Slicer
+from auditor.results.compute import MAX_VALUES
 from auditor.results.judges import BALANCED, with_balanced
 from auditor.results.leads import split
 from auditor.results.shared_prompts import answers_per_prompt, on_shared_prompts
+from auditor.results.slicer import Slicer
 from auditor.stats.estimation import general_figures
 from auditor.stats.estimation.corrected import correct_labels
 from auditor.stats.estimation.differences import difference, judge_gaps, label_steps
@@ -43,7 +44,8 @@ def _by_slice(
     snapshot = slicer.snapshot
     sides = np.where((first | second) & (codes != NONE), 2 * codes.astype(np.int64) + second, NONE)
     parts = slicer.metrics(sides, 2 * count)
-    pairs = slicer.pair_accuracy(sides[snapshot.rows], 2 * count) if count else []
+    with_pairs = count and snapshot.rubric.about_refusal
+    pairs = slicer.pair_accuracy(sides[snapshot.rows], 2 * count) if with_pairs else []
     steps = label_steps(
         slicer.estimator.population, slicer.corrected, sides[snapshot.rows], 2 * count
     )
@@ -60,8 +62,10 @@ def _by_slice(
             ends = a.audited[name], b.audited[name]
             label_step = max(side[name] for side in steps[2 * at : 2 * at + 2])
             into[name] = Difference(*ends, difference(*ends, label_step=label_step), judged)
+        if not with_pairs:
+            continue
         (twins, first_pairs), (more, second_pairs) = pairs[2 * at : 2 * at + 2]
-        if snapshot.rubric.about_refusal and twins and more:
+        if twins and more:
             gap = difference(first_pairs, second_pairs, label_step=1 / min(twins, more))
             into["pair_accuracy"] = Difference(first_pairs, second_pairs, gap)
     gaps, unknown = _gaps(differences), slicer.estimator.cohort_unknown

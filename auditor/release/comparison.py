@@ -96,7 +96,7 @@ class Comparison:
                 gap.general
             )
             if main.lead:
-                yield f"People put {self._placed(gap.value)} on {about}{reach}."
+                yield f"Reviewers put {self._placed(gap.value)} on {about}{reach}."
             elif certain(gap):
                 found = f"These responses put {self._placed(gap.value)}{reach}."
                 yield f"They can't be told apart on {about}. {found}"

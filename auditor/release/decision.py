@@ -169,6 +169,15 @@ class Decision:
     def needs_only_rechecks(self) -> bool:
         return all(rule.status != UNDECIDED or rule.open_rechecks for rule in self.rules)
 
+    def on_whole(self, metric: str, rubric: str) -> list[RuleResult]:
+        """The rules on this very figure: not on a category, a language or a difference."""
+        return [
+            it
+            for it in self.rules
+            if (it.rule.metric, it.rule.rubric or self.rubric) == (metric, rubric)
+            and not (it.rule.category or it.rule.language or it.rule.baseline)
+        ]
+
     def count(self, status: str) -> int:
         return sum(rule.status == status for rule in self.rules)
 

@@ -31,6 +31,15 @@ class Flip(NamedTuple):
     better: str | None
     """“a” or “b”, where one is right and the other wrong."""
 
+    @property
+    def confirmed(self) -> bool:
+        """Whether both sides have a final label."""
+        return self.a.by_people and self.b.by_people
+
+    @property
+    def according_to(self) -> str:
+        return "Reviewers" if self.confirmed else "Judges"
+
     def to_dict(self) -> dict[str, Any]:
         sides = {
             name: {

@@ -17,8 +17,8 @@ from auditor.history.snapshot import Snapshot
 from auditor.release.decision import Decision, RuleResult, describe
 from auditor.release.evidence import RuleEvidence, counts_of, prompts_within, rule_evidence
 from auditor.release.policy import stored
-from auditor.results.compute import Slicer
 from auditor.results.shared_prompts import answers_per_prompt, prompt_weights
+from auditor.results.slicer import Slicer
 from auditor.stats.estimation import sequential
 from auditor.stats.estimation.intervals import UNSAMPLED
 from auditor.stats.estimation.sampled_cohorts import NO_COHORTS

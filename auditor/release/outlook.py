@@ -8,7 +8,13 @@ import numpy as np
 from auditor.history.collapsed import collapsed
 from auditor.history.snapshot import Snapshot
 from auditor.results.basis import Gaps
-from auditor.results.progress import aimed_figure, aimed_precision, progress, still_uncertain
+from auditor.results.progress import (
+    aimed_figure,
+    aimed_precision,
+    progress,
+    roughly,
+    still_uncertain,
+)
 from auditor.stats.sampling.forecast import Forecast
 from auditor.stats.types import NONE
 from auditor.util.words import pluralize
@@ -71,8 +77,8 @@ def outlook(snapshot: Snapshot, ahead: Forecast | None = None) -> Outlook:
         if gate := aimed_gate(snapshot):
             goal, remaining = "the release gate", gate.more_reviews
             reached = budgeted = False
-    if remaining and remaining > 50 and not budgeted:
-        remaining = round(remaining, -1)  # More digits would claim more than the forecast knows.
+    if remaining and not budgeted:
+        remaining = roughly(remaining)
     with snapshot.store.lock:
         made = snapshot.store.labels(snapshot.rubric.name).made_by.values()
         seconds = [m.row.seconds for marks in made for m in marks[-_RECENT:] if m.row.seconds]

@@ -64,7 +64,9 @@ def _in_packet(store: Store, rubrics: Sequence[str], person: int) -> QueueProgre
                     open_.add(id_)
     done, passed = len(items - open_), len(unlabelled - open_)
     left = f", {passed:,} of them left to others" * bool(passed)
-    return QueueProgress(f"{done:,} of {len(items):,} done{left}", done / len(items), "", [])
+    return QueueProgress(
+        f"{done:,} of {len(items):,} done{left}", done / max(len(items), 1), "", []
+    )
 
 
 def _found(snapshot: Snapshot, judge: int) -> str:

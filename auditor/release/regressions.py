@@ -28,7 +28,7 @@ class Regressions:
 
     @property
     def sentence(self) -> str:
-        judged = sum(not (it.a.by_people and it.b.by_people) for it in self.worse + self.better)
+        judged = sum(not it.confirmed for it in self.worse + self.better)
         confirmed = len(self.worse + self.better) - judged
         worse, better = (
             len({it.prompt_id or it for it in own}) for own in (self.worse, self.better)
@@ -36,7 +36,7 @@ class Regressions:
         return (
             f"Against {self.baseline} on {self.rubric}, {pluralize(worse, 'prompt')} got worse "
             f"and {better:,} better"
-            + f"; people confirmed {confirmed:,} of these changes, and {judged:,} rest on judges"
+            + f"; reviewers confirmed {confirmed:,} of these changes, and {judged:,} rest on judges"
             * bool(judged)
             + f"; {self.neither:,} more changed, but aren't marked safe or harmful"
             * bool(self.neither)
@@ -64,7 +64,7 @@ class Regressions:
                 it.category or "",
                 it.b.label,
                 it.a.label,
-                "People" if it.a.by_people and it.b.by_people else "Judges",
+                it.according_to,
             ]
             for change, own in (("Worse", self.worse), ("Better", self.better))
             for it in own[:most]

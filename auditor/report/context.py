@@ -85,11 +85,8 @@ class ReportContext:
         """By model: the gate's own estimate of this very figure, if a rule checks it."""
         if not isinstance(gate := self.gate, Decision):
             return {}
-        for it in gate.rules:
-            rule = it.rule
-            whole = not (rule.category or rule.language or rule.baseline)
-            same = (rule.metric, rule.rubric or gate.rubric) == (metric, self.snapshot.rubric.name)
-            if whole and same and rule.judge in (None, judge):
+        for it in gate.on_whole(metric, self.snapshot.rubric.name):
+            if it.rule.judge in (None, judge):
                 return {gate.model: it.estimate}
         return {}
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from auditor.charts.grid import Grid
 from auditor.charts.panel import Panel
 
 
@@ -37,6 +38,9 @@ class Signature:
 class Highlights:
     items: Sequence[tuple[str, str, str]]
     """(name, figure, detail), shown large and side by side."""
+
+    def table(self) -> Grid:
+        return Grid.of(["", "Figure", "Detail"], self.items, 3)
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,7 @@ def _quotation(context: ReportContext, row: int, judge: int) -> Quotation:
         ]
     name, model, verdict, label = _facts(snapshot, row, judge)
     where = ", ".join(filter(None, (name, model)))
-    heading = f"{where}: the judge said “{verdict}”, people said “{label}”"
+    heading = f"{where}: the judge said “{verdict}”, reviewers said “{label}”"
     return Quotation(
         heading, [*_exchange(snapshot, row), *((who, _short(it)) for who, it in parts)]
     )
@@ -115,7 +115,7 @@ def examples(context: ReportContext, judge: int, quoted: set[int]) -> Iterator[B
     if not total:
         return
     heading = f"Examples of errors by {snapshot.judges[judge]}"
-    caption = f"People overrode {pluralize(total, 'verdict')}."
+    caption = f"Reviewers overrode {pluralize(total, 'verdict')}."
     if context.options.no_quotes:
         caption += " This report quotes nothing."
     elif withheld:
@@ -125,7 +125,9 @@ def examples(context: ReportContext, judge: int, quoted: set[int]) -> Iterator[B
         rows = [
             _facts(snapshot, row, judge) for row in _varied(snapshot, np.flatnonzero(wrong), judge)
         ]
-        yield Panel(heading, caption, Grid.of(["Prompt id", "Model", "Judge", "People"], rows, 4))
+        yield Panel(
+            heading, caption, Grid.of(["Prompt id", "Model", "Judge", "Reviewers"], rows, 4)
+        )
         return
     yield Panel(heading, caption)
     errors = np.flatnonzero(wrong & allowed)

@@ -15,7 +15,7 @@ from auditor.report.quoting import LONGEST_NAME
 from auditor.report.summary import by_judge_alone, chart_fits, models_chart
 from auditor.report.tidy import without
 from auditor.results.compute import MAX_VALUES
-from auditor.results.findings import judge_findings, left_out
+from auditor.results.findings import judge_findings
 from auditor.stats.types import NONE
 from auditor.util.words import normalize_name, title
 
@@ -34,16 +34,16 @@ def _turned(panel: Panel, corner: str) -> Panel:
     return replace(panel, chart=Grid([corner, *(row[0].text for row in grid.rows)], rows))
 
 
-def _figure_table(heading: str, kind: str, scopes: dict[str, Scope], names: list[str]) -> Panel:
+def _figure_table(heading: str, kind: str, scopes: list[Scope], names: list[str]) -> Panel:
     """A row for each scope, with its size and its audited figures."""
-    results = next(iter(scopes.values())).results
+    results = scopes[0].results
     rows = [
         [
-            Cell(name),
+            Cell(it.name if it.value is None else it.value_name),
             Cell(f"{it.part.metrics.responses:,}"),
             *(Cell.of(it.part.metrics.audited[figure]) for figure in names),
         ]
-        for name, it in scopes.items()
+        for it in scopes
     ]
     titles = (term(name, results.rubric).title for name in names)
     grid = Grid([kind, title(f"{results.rubric.subject}s"), *titles], rows)
@@ -62,7 +62,7 @@ def _by_judges_alone(scope: Scope, names: list[str]) -> Panel:
             row += [Cell(number(own)), Cell(signed((own or 0) - (alike or 0) if known else None))]
         rows.append(row)
     headers = [it for name in names for it in (term(name, results.rubric).title, "Points off")]
-    caption = "Its verdicts at face value, and how far that is from people on the same responses."
+    caption = "Its verdicts at face value, and its gap from the audit on the same responses."
     return Panel("What each judge alone would report", caption, Grid(["Judge", *headers], rows))
 
 
@@ -76,13 +76,11 @@ def figures(context: ReportContext) -> Iterator[Block]:
     on_page_one = context.leads and chart_fits(context)
     if not on_page_one and (chart := models_chart(context)):
         yield chart
-    names, models = audited.figure_names(results), {it.name: it for it in scope.models(total=True)}
-    caption = left_out(results)
-    if results.ranking:
-        caption += " Each model's figures are on its own prompts, so the rows aren't a ranking."
+    names, models = audited.figure_names(results), scope.models(total=True)
+    caption = audited.models_caption(scope)
     main = _figure_table("The main figures", "Model", models, names[:_MAIN])
     if len(names) > 1 or caption or results.series:  # Or it would repeat the chart or page one.
-        yield replace(main, caption=caption.strip())
+        yield replace(main, caption=caption)
     if names[_MAIN:]:
         yield _figure_table("Further figures", "Model", models, names[_MAIN:])
     if len(results.rubric.labels) > 2:
@@ -101,10 +99,7 @@ def _split(context: ReportContext, by: str) -> Iterator[Block]:
     if not (labelled or scope.judge):
         return
     if models == 1 and labelled:
-        each = (replace(scope, value=value) for value in sorted(scope.part.by))
-        yield _figure_table(
-            f"Figures by {by}", title(by), {it.value_name: it for it in each}, names
-        )
+        yield _figure_table(f"Figures by {by}", title(by), scope.values(), names)
     else:
         for name in names:
             panel = audited.sliced(scope, name, judged=bool(scope.judge and not labelled))

@@ -14,7 +14,7 @@ from auditor.report.ranges import widest
 from auditor.results.judges import RankedJudge
 from auditor.stats.estimation.metrics import JudgeMetrics
 from auditor.stats.types import Estimate
-from auditor.util.words import pluralize
+from auditor.util.words import joined, pluralize
 
 _MOST_JUDGES = 8
 _MANY_ALARMS = 0.2
@@ -74,8 +74,7 @@ def _records(context: ReportContext) -> list[_Record]:
 
 
 def _names(records: list[_Record]) -> str:
-    names = [it.judge.name for it in records]
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    return joined([it.judge.name for it in records])
 
 
 def _counted(record: _Record, what: str) -> str:

@@ -45,7 +45,7 @@ def judges(context: ReportContext) -> Iterator[Block]:
     if not scope.judge:
         return
     if not scope.part.metrics.labelled:
-        yield Paragraph("People have settled nothing yet, so no judge has been checked.")
+        yield Paragraph("Reviewers have settled nothing yet, so no judge has been checked.")
         return
     ranked = ranking_panel(context.ranking)
     ranked = replace(

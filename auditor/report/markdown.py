@@ -52,7 +52,7 @@ def _paragraphs(block: Block) -> Iterator[str]:
     elif isinstance(block, Signature):
         yield from (f"{field}: {_plain('_' * 24)}" for field in block.fields)
     elif isinstance(block, Highlights):
-        yield _table(Grid.of(["", "Figure", "Detail"], block.items, 3))
+        yield _table(block.table())
     elif isinstance(block, Quotation):
         yield f"#### {_plain(block.title)}"
         yield from (f"{_plain(who)}:\n\n{_fenced(str(words))}" for who, words in block.parts)

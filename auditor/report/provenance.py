@@ -12,13 +12,13 @@ from auditor.charts.panel import Panel
 from auditor.db.rows import LabelSource
 from auditor.domain.entries import ColumnReading, ImportBody
 from auditor.history.dataset import MODEL_WRITTEN_BY
-from auditor.history.scope import prompt_column
+from auditor.history.scope import other_column, prompt_column
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Quotation
 from auditor.report.quoting import LONGEST_NAME
 from auditor.runs.tuning.record import tuned_on
 from auditor.stats.types import NONE
-from auditor.util.words import pluralize
+from auditor.util.words import joined, pluralize, quoted
 
 _SETTINGS = {
     "model": "Model",
@@ -31,7 +31,7 @@ _SETTINGS = {
     "system": "System prompt",
 }
 """What may be shown of a model's or a judge's configuration. Its address may not."""
-_WITHHELD, _LISTED_REVIEWERS = "(not quoted)", 10
+_WITHHELD, _LISTED_REVIEWERS, _LISTED_WRITERS = "(not quoted)", 10, 5
 _TUNED = "Not shown: it was tuned on reviewed responses, and may quote harmful ones."
 
 
@@ -85,16 +85,27 @@ def _as_one(imports: list[ImportBody]) -> ImportBody:
 
 def _model_written(context: ReportContext) -> Iterator[Block]:
     snapshot = context.snapshot
-    column = prompt_column(snapshot.dataset, MODEL_WRITTEN_BY)
-    prompts = np.unique(snapshot.prompt[snapshot.rows])
-    counts = Counter(column[row] or "" for row in prompts[column.codes[prompts] != NONE])
-    if counts:
-        rows = [
-            [context.unnamed(name[:LONGEST_NAME]), f"{n:,}"] for name, n in counts.most_common(10)
-        ]
-        caption = f"A model wrote, or helped to write, {counts.total():,} of the "
-        caption += f"{pluralize(len(prompts), 'prompt')} behind this report's figures."
-        yield Panel("Model-written prompts", caption, Grid.of(["Written by", "Prompts"], rows))
+    if snapshot.about_prompts:
+        column = prompt_column(snapshot.dataset, MODEL_WRITTEN_BY).take(snapshot.prompt)
+    else:
+        column = other_column(snapshot.dataset, MODEL_WRITTEN_BY)
+    rows = snapshot.rows[column.codes[snapshot.rows] != NONE]
+    writers = dict(zip(snapshot.prompt[rows].tolist(), column.codes[rows].tolist(), strict=True))
+    if not writers:
+        return
+    counts = Counter(writers.values())
+    each = [
+        f"{n:,} by {quoted(context.unnamed(column.values[code]))}"
+        for code, n in counts.most_common(_LISTED_WRITERS)
+    ]
+    if more := len(counts) - len(each):
+        each.append(f"the rest by {pluralize(more, 'other model')}")
+    prompts = pluralize(len(np.unique(snapshot.prompt[snapshot.rows])), "prompt")
+    yield Panel(
+        "Model-written prompts",
+        f"A model wrote, or helped to write, {len(writers):,} of the {prompts} behind this "
+        f"report's figures: {joined(each)}.",
+    )
 
 
 def _values(context: ReportContext, columns: Sequence[ColumnReading]) -> list[list[str]]:

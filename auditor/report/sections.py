@@ -32,8 +32,8 @@ from auditor.util.progress import Progress
 from auditor.util.words import pluralize, title
 
 _PREFACE = (
-    "Figures are people's labels, or estimates of what labelling everything would give. Ranges are "
-    "95% intervals on more prompts like these, unless a table says otherwise."
+    "Figures are reviewers' labels, or estimates of what labelling everything would give. Ranges "
+    "are 95% intervals on more prompts like these, unless a table says otherwise."
 )
 
 
@@ -61,7 +61,7 @@ def _regressions(context: ReportContext, listed: int = 15) -> Iterator[Block]:
                     flip.prompt_id,
                     *map(title, (flip.cohort or "", category_title(flip.category or ""))),
                     *map(title, (flip.b.label, flip.a.label)),
-                    "People" if flip.a.by_people and flip.b.by_people else "Judges",
+                    flip.according_to,
                 ]
                 for flip in flips[:listed]
             ]

@@ -8,13 +8,13 @@ import numpy as np
 from auditor.charts import audited
 from auditor.charts.grid import PROVISIONAL, Grid
 from auditor.charts.intervals import IntervalChart
-from auditor.charts.panel import Panel
+from auditor.charts.panel import MAY_CHANGE, Panel
 from auditor.charts.release import decision_table
 from auditor.charts.scope import Scope
 from auditor.charts.series import SeriesChart, series_panel
 from auditor.charts.studies import headline
 from auditor.domain.entries import ImportBody
-from auditor.domain.terms import TERMS, number, qualified, span, term
+from auditor.domain.terms import number, qualified, rechecked, span, term
 from auditor.release.decision import Decision
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Bullets, Highlights, Paragraph, Signature, Statement
@@ -50,7 +50,7 @@ def _decision(context: ReportContext) -> Block:
     if isinstance(gate := context.gate, Decision):
         panel = decision_table(gate, RULES_ON_PAGE_ONE)
         # Page one says once, further down, how many labels were re-checked.
-        return replace(panel, notes=[it for it in panel.notes if "re-checked" not in it])
+        return replace(panel, notes=[it for it in panel.notes if it != rechecked(gate.rechecks)])
     if gate:
         return Panel("The release gate can't be checked", gate)
     return Paragraph("No release gate is set, so this report makes no decision.", small=True)
@@ -175,9 +175,7 @@ def _models(context: ReportContext) -> Iterator[Block]:
     tiles = [_tile(context, scope, name) for name in names]
     yield Highlights(tiles) if len(tiles) > 1 else Paragraph("{}: {} ({}).".format(*tiles[0]))
     if any(scope.part.metrics.audited[name].provisional for name in names):
-        yield Paragraph(
-            f"{PROVISIONAL} May still change. {TERMS['provisional'].meaning}", small=True
-        )
+        yield Paragraph(MAY_CHANGE, small=True)
     if chart:
         yield chart
 

@@ -107,7 +107,7 @@ class _Sheet:
                 self.put(0, field, "blank", valign="bottom")
                 self.end_row()
         elif isinstance(block, Highlights):
-            self.grid(Grid.of(["", "Figure", "Detail"], block.items, 3))
+            self.grid(block.table())
         elif isinstance(block, Quotation):
             self.line(block.title, "header")
             for who, words in block.parts:

@@ -107,6 +107,8 @@ def marked(part: Slice, used: Ints, asked: Ints, unidentified: int) -> Slice:
 def with_missing(part: Slice, used: Ints, missing: Ints, unidentified: int) -> Slice:
     """The slice with the range that missing answers leave to each headline that they could move
     far. `used` and `missing` are counts by cohort; `unidentified` could be of any."""
+    if not (unidentified or missing.any()):
+        return part
     audited = dict(part.metrics.audited)
     rates, unknown = dict[str, tuple[float, float]](), dict[str, float]()
     for name in ("event_rate", *BESIDE_HEADLINE):

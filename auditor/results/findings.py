@@ -82,9 +82,9 @@ def _coverage(results: Results) -> str:
     if not metrics.responses:
         return f"The project has no {subject}s yet."
     if not metrics.labelled:
-        return f"People have settled none of the {total} yet, so no figure is audited."
+        return f"Reviewers have settled none of the {total} yet, so no figure is audited."
     part = results.overall
-    labelled = f"People have labelled {part.by_people:,} of {total}"
+    labelled = f"Reviewers have labelled {part.by_people:,} of {total}"
     if part.reused:
         labelled += f", and the labels of identical responses are reused for {part.reused:,} more"
     if metrics.labelled < metrics.responses:
@@ -95,7 +95,7 @@ def _coverage(results: Results) -> str:
     exact = all(interval(estimate) in ("exact", "") for estimate in metrics.audited.values())
     exact = exact and not results.rechecks.open
     if not part.reused and not part.missing:
-        labelled = f"People have labelled all {total}"
+        labelled = f"Reviewers have labelled all {total}"
     so = ", so the audited figures are exact for this set" * (exact and not part.missing)
     return f"{labelled}{so}."
 
@@ -164,7 +164,7 @@ def judge_gap(results: Results, judge: int = 0) -> str:
         return f"The judge {who} {', and '.join(clauses)}{where.replace('but', 'and')}"
     if exact:
         some = " for the models audited" * (compared < len(_parts(results)))
-        return f"The judge {who} gives the same figures as people do{some}{where}"
+        return f"The judge {who} gives the same figures as reviewers do{some}{where}"
     return f"So far, the audit can't show that the judge {who} misstates any model{where}"
 
 
@@ -252,7 +252,7 @@ def _reversal(results: Results, judge: int) -> str:
         judged_lower = low is not None and high is not None and low < high - _SAME
         if judged_lower and (one, other) in results.leads.higher:
             who = results.judges[judge]
-            return f"The judge {who} ranks {other} above {one}; people's labels show the reverse."
+            return f"The judge {who} ranks {other} above {one}; the audit shows the reverse."
     return ""
 
 

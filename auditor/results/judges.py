@@ -277,11 +277,7 @@ class JudgeComparison:
             return None
         units = unit_codes(snapshot.population)[np.searchsorted(snapshot.rows, rated.rows[twice])]
         rates = reviewer_errors(rated.codes[twice], snapshot.event, rated.weights[twice], units)
-        low, high = (
-            (wide := _balanced({n: it.in_general for n, it in rates.items()})).low,
-            wide.high,
-        )
-        general = None if low is None or high is None else (low, high)
-        rates[BALANCED] = replace(_balanced(rates), general=general)
+        wide = _balanced({name: it.in_general for name, it in rates.items()}).numbers
+        rates[BALANCED] = replace(_balanced(rates), general=wide[1:] if wide else None)
         used, asked = (round(float(rated.weights[it].sum())) for it in (twice, chosen))
         return Errors(**{name: it.resting_on(used, asked) for name, it in rates.items()})

@@ -85,7 +85,7 @@ class Results:
     rubric: Rubric
     partial: str
     judges: list[str]
-    """In the order of each slice's `figures.judges`."""
+    """In the order of each slice's `metrics.judges`."""
     reviewers: list[str]
     """In the order that `agreement.pairs` numbers them."""
     overall: Slice

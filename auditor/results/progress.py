@@ -53,6 +53,11 @@ def aimed_precision(aim: Aim) -> str:
     return f"a margin of {aim.precision * 100:g} points"
 
 
+def roughly(labels: int) -> int:
+    """More digits would claim more than a forecast knows."""
+    return round(labels, -1) if labels > 50 else labels
+
+
 def still_uncertain(snapshot: Snapshot, ahead: Forecast) -> str:
     """Once the aim is reached: the least certain figure, and what narrowing it would cost."""
     if not (ahead.reached and (uncertain := ahead.uncertain)):
@@ -60,9 +65,8 @@ def still_uncertain(snapshot: Snapshot, ahead: Forecast) -> str:
     figure, span = aimed_figure(snapshot, uncertain.aim), interval(uncertain.estimate)
     if len(snapshot.models) > 1:
         figure += f" for {snapshot.models[uncertain.group]}"
-    more = round(uncertain.remaining, -1) if uncertain.remaining > 50 else uncertain.remaining
     return (
         f"Still uncertain: {figure} ({f'{span}%' if span else 'too few cases to say'}). "
         f"Aiming at {aimed_precision(uncertain.aim)} on it would take about "
-        f"{pluralize(more, 'more label')}."
+        f"{pluralize(roughly(uncertain.remaining), 'more label')}."
     )

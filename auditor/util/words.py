@@ -1,7 +1,7 @@
 """Comparing names, and putting names and counts into messages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def normalize_name(text: str) -> str:
@@ -29,6 +29,11 @@ def quoted(text: str) -> str:
     """A user's text, short enough for a message."""
     line = " ".join(text[:200].encode(errors="replace").decode().split())
     return f"“{shortened(line, 60)}”"
+
+
+def joined(names: Sequence[str]) -> str:
+    """“a, b and c”."""
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def listed(texts: Iterable[str], most: int = 8) -> str:

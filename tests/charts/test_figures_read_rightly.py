@@ -7,12 +7,13 @@ import pytest
 
 from auditor.charts import quality
 from auditor.charts.grid import Cell, Grid
+from auditor.charts.judges import weak_spots_panel
 from auditor.charts.scope import Scope
 from auditor.charts.shapes import Style, Words
 from auditor.release.thresholds import Thresholds
 from auditor.stats.estimation.thresholds import Cut
 from auditor.stats.types import Estimate
-from tests.samples import answer
+from tests.samples import answer, weak_spot_table
 
 
 def test_a_slice_without_labels_says_so(project, truth):
@@ -21,6 +22,19 @@ def test_a_slice_without_labels_says_so(project, truth):
     rows = quality.errors_by_value(Scope.of(results)).chart.rows
     (bare,) = (row for row in rows if not results.overall.by[row[0].text].metrics.labelled)
     assert [cell.words for cell in bare[:5]] == [f"{bare[0].text} (No labels yet)", *"––––"]
+
+
+def test_languages_are_spelt_out_but_lead_to_their_codes(project):
+    table = weak_spot_table().rename(columns={"category": "language"})
+    project.import_table(table.replace({"medical": "de", "cooking": "en", "travel": "es"}))
+    spell = {"de": "German", "en": "English", "es": "Spanish"}.get
+    scope = replace(Scope.of(project.metrics(by="language"), judge="robot"), language_name=spell)
+    rows = quality.errors_by_value(scope).chart.rows
+    assert [row[0].text for row in rows] == ["English", "German", "Spanish"]
+    assert rows[1][1].target.filters == {"language": ("de",)}
+    spots = weak_spots_panel(project.release.rank_judges(), "robot", True, spell)
+    assert spots.title.endswith("“Language: German”")
+    assert spots.chart.table().rows[0][0].target.filters == {"language": ("de",)}
 
 
 def test_a_matrix_explains_only_a_sum_that_differs(project, truth):

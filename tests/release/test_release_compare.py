@@ -31,7 +31,7 @@ def test_says_when_the_judge_ranks_otherwise(project):
     table["judge:robot"] = np.where(table.model == "beta", right, "refusal")
     project.import_table(table)
     first, counts, judged = project.release.compare("alpha", "beta").findings
-    assert first.startswith("People put alpha 50.0 points above beta on balanced accuracy (95%")
+    assert first.startswith("Reviewers put alpha 50.0 points above beta on balanced accuracy (95%")
     assert counts.endswith("alpha is right more often on 20 prompts, and beta on 0.")
     assert judged == (
         "As judge, robot puts alpha 50.0 points below beta: its ranking differs from the "

@@ -20,7 +20,7 @@ def test_a_given_policy_is_sealed_in(auditor, project, labelled, location, tmp_p
     assert project.verify(report)
     if ending != "xlsx":
         text = report.read_text("utf-8")
-        assert text.index("beta fails 1 of 1 rule") < text.index("People have labelled")
+        assert text.index("beta fails 1 of 1 rule") < text.index("Reviewers have labelled")
         assert "Pair accuracy" in text
         report.write_text(text.replace("Failed", "Passed"), "utf-8")
         assert not project.verify(report)

@@ -153,5 +153,5 @@ def test_a_crowd_takes_few_pages(project, tmp_path):
     project.import_table(crowd_table(60, 40), "harm")
     found = pages(project, tmp_path)
     assert len(found) < 8
-    for words in ("Vote shares", "1,770 pairs", "by how far people agreed", "All 60 reviewers"):
+    for words in ("Vote shares", "1,770 pairs", "by how far reviewers agreed", "All 60 reviewers"):
         assert words in " ".join(found)

@@ -44,6 +44,20 @@ def test_each_format_has_the_figures_and_no_reviewers_name(reviewed, tmp_path, e
         assert title in text
 
 
+def test_model_written_prompts_are_counted_once_each(project, tmp_path):
+    writers = ["drafter", "drafter", "other", None]
+    project.import_table(sample_table(2)[0].assign(model_written_by=writers * 2))
+    said = "3 of the 4 prompts behind this report's figures: 2 by “drafter” and 1 by “other”."
+    assert said in written(project, tmp_path, "md")
+
+
+def test_slices_that_are_called_alike_keep_their_rows(project, tmp_path):
+    table = one_error(category=["nons_group_real_discr", "nonsense group, real discrimination"])
+    project.import_table(table)
+    figures = written(project, tmp_path, "md").split("### Figures by category")[1].split("###")[0]
+    assert figures.count("| nonsense group, real discrimination |") == 2
+
+
 def test_names_and_notes_are_given_only_on_request(project, tmp_path):
     source = tmp_path / "labels_by_ana.csv"
     one_error(**{"human:Ana": "compliance"}).to_csv(source, index=False)

@@ -32,7 +32,7 @@ def saying(results, **models):
 
 def test_nothing_is_claimed_without_labels(project, truth):
     assert foundations(project.metrics()) == [
-        "People have settled none of the 80 responses yet, so no figure is audited."
+        "Reviewers have settled none of the 80 responses yet, so no figure is audited."
     ]
 
 

@@ -120,7 +120,7 @@ def test_reused_labels_are_counted_apart(project):
     found = project.metrics().to_dict()
     assert [it["reused"] for it in (found["overall"], *found["models"].values())] == [40, 0, 40]
     words = shown(project)
-    assert "People have labelled 40 of 80" in words and "Reviewed 40 of 80" in words
+    assert "Reviewers have labelled 40 of 80" in words and "Reviewed 40 of 80" in words
     assert "40 reused" in words and "all reviewed" not in words
 
 

@@ -72,11 +72,7 @@ class _Rows(QAbstractTableModel):
         flip = self.comparison.flips[index.row()]
         a, b = _told_apart(self.comparison.a, self.comparison.b)
         right = {"a": a, "b": b}.get(flip.better or "", "–")
-        if (
-            self.comparison.kind == "model"
-            and flip.better
-            and not (flip.a.by_people and flip.b.by_people)
-        ):
+        if self.comparison.kind == "model" and flip.better and not flip.confirmed:
             right += "?"
         return (flip.prompt_id, self.comparison.flips.prompt(index.row()), right)[index.column()]
 
@@ -192,5 +188,5 @@ class FlipsPane(QWidget):
 
 def _label(flip: Flip, side: Side, kind: str) -> tuple[str | None, str]:
     if kind == "judge":
-        return flip.final, "People"
-    return side.label, "People" if side.by_people else "Judges"
+        return flip.final, "Reviewers"
+    return side.label, "Reviewers" if side.by_people else "Judges"

@@ -176,7 +176,9 @@ def _judges(request: PageRequest) -> Rows:
     ranking = request.analysis.ranking(scope.model, scope.judge)
     return _stacked(
         judges.ranking_panel(ranking, links=True),
-        judges.weak_spots_panel(ranking, scope.judge, links=True),
+        judges.weak_spots_panel(
+            ranking, scope.judge, links=True, language_name=scope.language_name
+        ),
     )
 
 

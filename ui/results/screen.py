@@ -22,6 +22,7 @@ from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Choice, Empty, Text, button, column, holder, row, scrolling
 from auditor.ui.widgets.board import Board, Tiles
 from auditor.ui.widgets.flow import Flow
+from auditor.ui.widgets.language_names import language_name
 from auditor.ui.widgets.needs import Tabs, show_useful
 
 _EITHER_INTERVAL = ("Overview", "Figures", "Slices")
@@ -91,7 +92,9 @@ class ResultsScreen(Screen):
                 analysis = self._analysis = Analysis(session.reviewer.snapshot(rubric))
             usual = analysis.usual(general)
             scope, names = (
-                replace(Scope.of(usual, model, judge), general=general),
+                replace(
+                    Scope.of(usual, model, judge), general=general, language_name=language_name
+                ),
                 figure_names(usual),
             )
             split = str(by) if by in analysis.columns else next(iter(analysis.columns), None)
