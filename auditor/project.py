@@ -7,20 +7,15 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Self
-from weakref import WeakSet
+from typing import TYPE_CHECKING, Any
 
 from auditor import assets
-from auditor.access.info import ProjectInfo
+from auditor.access.open_project import Location, OpenProject
 from auditor.access.reviewer import ReviewerAccess
-from auditor.db import dialects
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
-from auditor.errors import BusyError, StoreError
 from auditor.history import changes, people, together
-from auditor.history.live_store import LiveStore
 from auditor.history.snapshot import Snapshot
-from auditor.history.worker import Worker
 from auditor.importers.options import ImportOptions
 from auditor.release.aiming import gate_influence, goals_met
 from auditor.review import planning
@@ -33,7 +28,6 @@ from auditor.util.wildcards import expand
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from auditor.history.purging import Purge
     from auditor.importers.preview import Preview
     from auditor.importers.summary import ImportSummary
     from auditor.judges.local.api import Classifiers
@@ -50,11 +44,11 @@ if TYPE_CHECKING:
     from auditor.team.merge_summary import Merged
     from auditor.team.merging import Origin
 
-Location = str | os.PathLike[str]
 
-
-class Project:
+class Project(OpenProject):
     """An audit: a `.audit` file, a packet, or a PostgreSQL database. Get one from `open`.
+
+    Opening, closing, backing up and purging are in `OpenProject`.
 
     These parameters mean the same in every method:
         rubric: A rubric's name; by default, the project's first.
@@ -67,29 +61,6 @@ class Project:
     if the project can't be read or written.
     """
 
-    def __init__(self, store: LiveStore) -> None:
-        self._use(store)
-
-    def _use(self, store: LiveStore) -> None:
-        self.store = store
-        self.worker = Worker(store)
-        self.info = ProjectInfo(store)
-        self._reviews: WeakSet[Review] = WeakSet()
-
-    @classmethod
-    def open(cls, location: Location, create: bool = False, read_only: bool = False) -> Self:
-        """Open a project. `close` it afterwards, or use it in a `with` block.
-
-        Args:
-            location: A file's path, or a `postgresql://` address.
-            create: Make the project if there is none there.
-            read_only: Leave a file just as it is, even one in an older format.
-
-        Raises:
-            StoreError: It is missing, damaged, unreachable, or from a newer version.
-        """
-        return cls(LiveStore.open(os.fspath(location), create, read_only))
-
     @classmethod
     def demo_path(cls) -> Path:
         """This user's copy of the sample audit, made on first use. It keeps their labels."""
@@ -99,85 +70,6 @@ class Project:
                 files = sorted((assets.FOLDER / "demo").glob("*.jsonl"))
                 project.import_files(files, ImportOptions(random_sample=True))
         return path
-
-    @staticmethod
-    def address(url: str, password: str) -> str:
-        """A PostgreSQL address with a password in it, whatever signs the password holds."""
-        return dialects.with_password(url, password)
-
-    def stop(self) -> None:
-        """Give back any items that reviewers hold, and end the worker. `close` does this too."""
-        for review in list(self._reviews):
-            review.close()
-        self.worker.close()
-
-    def close(self) -> None:
-        """Stop all work, and close the database. Every write is already saved."""
-        self.stop()
-        self.store.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    # For a program that stays open
-
-    def sync(self) -> bool:
-        """Read what other processes have written, and return whether there was any."""
-        return self.store.sync()
-
-    def wait_until_free(self) -> None:
-        """Wait for any other writer, such as an import, to finish.
-
-        Raises:
-            BusyError: It hasn't after half a minute.
-        """
-        try:
-            if self.store.db.is_remote:
-                self.store.db.send([], [], [])
-            else:
-                with self.store.write():
-                    pass
-        except StoreError as error:
-            if isinstance(error, BusyError):  # A project that is read-only is free as well.
-                raise
-
-    def start_worker(self) -> None:
-        """From now on, do slow work in a second process, where it cannot stall this one."""
-        self.worker.start()
-
-    @property
-    def outdated(self) -> bool:
-        """Whether it was replaced or purged while open, so that only `open_again` can go on."""
-        return self.store.outdated
-
-    def open_again(self) -> Self:
-        """Return the same project, opened anew. This one is still to be closed."""
-        return self.open(self.store.opened_as)
-
-    def take_notices(self) -> list[str]:
-        """Return what there is to tell since the last call, such as that labels were brought back.
-
-        Each is also logged as a warning, which Python prints unless told otherwise.
-        """
-        notices = self.store.notices
-        return [notices.pop(0) for _ in range(len(notices))]
-
-    def back_up(self, while_reviewing: bool = False) -> None:
-        """Back up a project file, if it has changed since its last backup.
-
-        Args:
-            while_reviewing: Leave it to the worker, and skip a file too large to copy quickly.
-
-        Raises:
-            StoreError: The backup can't be written.
-        """
-        if while_reviewing:
-            self.worker.call(LiveStore.back_up, only_if_quick=True)
-        else:
-            self.store.back_up()
 
     # Bringing data in
 
@@ -288,32 +180,6 @@ class Project:
             InputError: There is none of that number, or it is withdrawn already.
         """
         return changes.withdraw(self.store, number)
-
-    def preview_purge(self) -> "Purge":
-        """What `purge` would erase. Nothing is written."""
-        from auditor.history.purging import preview
-
-        return preview(self.store)
-
-    def purge(self, progress: Progress = silent, author: int | None = None) -> "Purge":
-        """Erase for good the text of all that was withdrawn, here and in the project's backups.
-
-        Queues and editors from before it are of no more use, and other programs that have the
-        project open must open it again.
-
-        Returns:
-            What was erased.
-
-        Raises:
-            StoreError: On PostgreSQL, this isn't the account that created the project.
-        """
-        from auditor.history.purging import purge
-
-        self.stop()
-        erased, old = purge(self.store, author, progress), self.store
-        self._use(LiveStore.open(old.opened_as))
-        old.close()
-        return erased
 
     def rename(self, kind: str, old: str, new: str) -> None:
         """Rename a `model`, a `judge` or a `reviewer`.

@@ -38,7 +38,7 @@ def test_the_manual_imports_from_the_top_alone():
 def test_the_manuals_methods_exist_and_all_are_documented():
     table = (ROOT / "docs/python.md").read_text("utf-8").split("## Project")[1].split("##")[0]
     cells = " ".join(re.findall(r"(?m)^\| (`.*?) \|", table))
-    public = {name for name in vars(Project) if not name.startswith("_")}
+    public = {name for name in dir(Project) if not name.startswith("_")}
     assert {"open", "metrics"} < set(re.findall(r"`(?:Project\.)?(\w+)[`(]", cells)) <= public
     assert not [name for name in public if not getattr(Project, name).__doc__]
 

@@ -1,1 +1,1 @@
-"""What `Project` gives to a program that stays open, such as the window, in place of its store."""
+"""An open project, and what it gives to a program such as the window in place of its store."""
