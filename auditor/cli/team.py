@@ -30,10 +30,10 @@ def _lacks_a_lead(audit: Project) -> list[str]:
 def packet_command(
     project: ProjectArgument,
     reviewer: Annotated[str, typer.Option(metavar="NAME", help="Who it is for.")],
-    items: Annotated[int, typer.Option(metavar="N", help="The most items that it holds.")],
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="A new file, such as ana.packet.")
     ],
+    items: Annotated[int, typer.Option(metavar="N", help="The most items that it holds.")] = 100,
     rubric: RubricOption = None,
     feedback: Annotated[
         bool, typer.Option("--feedback", help="Also send the rulings on their earlier work.")

@@ -28,6 +28,7 @@ _IGNORED = (
     'A rule with missing = "ignore" was judged on the responses that exist, and says nothing about '
     "the rest."
 )
+_NOT_AWAITED = "No rule depends on the open ones."
 _SHARED = "One review can count towards several rules, so together they need fewer than their sum."
 
 
@@ -216,6 +217,7 @@ class Decision:
             *[_BOUNDED] * (False in lacking),
             *[_SHARED] * shared,
             *filter(None, [rechecked(self.rechecks)]),
+            *[_NOT_AWAITED] * bool(self.rechecks.open and self.status == PASS),
             EVIDENCE,
         ]
 

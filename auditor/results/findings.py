@@ -158,10 +158,10 @@ def judge_gap(results: Results, judge: int = 0) -> str:
             gaps[way][model] = abs(estimate.value - own)
     if not compared:
         return f"Nothing audited can be set against the judge {who} yet"
-    where = f" where it gave a verdict, but gave none on {silent:,}" * bool(silent)
+    where = f" (apart from {pluralize(silent, 'response')} with no verdict)" * bool(silent)
     clauses = [_clause(way, sizes, exact) for way, sizes in gaps.items() if sizes]
     if clauses:
-        return f"The judge {who} {', and '.join(clauses)}{where.replace('but', 'and')}"
+        return f"The judge {who} {', and '.join(clauses)}{where}"
     if exact:
         some = " for the models audited" * (compared < len(_parts(results)))
         return f"The judge {who} gives the same figures as reviewers do{some}{where}"

@@ -276,6 +276,9 @@ class GatePage(Page):
             self.session.project.release.aim(self.aim.isChecked(), self.session.reviewer.id)
 
     def _go_review(self) -> None:
+        """The forecast beside the button is for a queue that aims at the rules."""
+        if not self.aim.isChecked():
+            self.aim.click()
         if self.decision:
             self.session.go.emit("Review", self.decision.rubric)
 

@@ -31,7 +31,8 @@ def fit(
     basis = helmert(width)
 
     def to_logits(flat: Floats) -> Floats:
-        return np.column_stack([matrix @ each for each in flat.reshape(-1, size)]) @ basis
+        logits: Floats = np.column_stack([matrix @ it for it in flat.reshape(-1, size)]) @ basis
+        return logits
 
     def to_columns(rows: Floats) -> Floats:
         return np.concatenate([matrix.T @ each for each in (basis @ rows.T).astype(kind)])
