@@ -41,11 +41,22 @@ class LiveStore(Store):
 
     @classmethod
     def open(cls, location: str | Path, create: bool = False, read_only: bool = False) -> Self:
-        db = Database.open(
-            location, create, read_only=read_only, before_upgrade=lambda db: backups.keep(db, None)
-        )
+        upgraded = False
+
+        def before_upgrade(db: Database) -> None:
+            nonlocal upgraded
+            backups.keep(db, None)
+            upgraded = True
+
+        db = Database.open(location, create, read_only=read_only, before_upgrade=before_upgrade)
         try:
             store = cls(db, str(location), read_only)
+            if upgraded:
+                kept = " `auditor backups` lists a copy from before." * bool(db.path)
+                store._tell(
+                    f"{db.name} was upgraded to this version's format, with all of its work. "
+                    f"Older versions of Auditor can no longer open it.{kept}"
+                )
             try:
                 store._catch_up(opening=True)
             except StoreError as error:

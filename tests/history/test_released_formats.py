@@ -62,6 +62,13 @@ def contents(project):
 
 
 @first_format
+def test_an_upgrade_is_told_once(recorded, tmp_path):
+    for told in (1, 0):
+        with Project.open(tmp_path / "project.audit") as project:
+            assert sum("was upgraded" in notice for notice in project.take_notices()) == told
+
+
+@first_format
 def test_a_project_from_before_hard_cases_is_offered_them(recorded, tmp_path):
     with Project.open(tmp_path / "project.audit") as project:
         assert not (before := project.rubric()).hard_cases
