@@ -1,19 +1,31 @@
-"""Choosing what the queue works towards."""
+"""Choosing what the queue works towards, and which questions it asks."""
 
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QRadioButton, QSpinBox, QWidget
 
-from auditor.domain.rubrics import Rubric
+from auditor.domain.rubrics import Rubric, built_in
 from auditor.domain.terms import term
 from auditor.stats.metric_definitions import GATE_METRICS, JUDGE_ERRORS, METRICS
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
+from auditor.ui.widgets.ticks import Ticks
 
 
 def _title(metric: str, rubric: Rubric) -> str:
     title = term(metric, rubric).title
     whose = {"judge": "A judge", "agreement": "Reviewers"}.get(METRICS[metric].kind, "Each model")
     return f"{whose}: {f'the “{title}” rate' if metric == 'event_rate' else title}"
+
+
+def _questions(session: Session) -> Ticks:
+    """A box for each rubric about responses. One tick alone asks nothing together."""
+    info = session.info
+    together = info.settings.together or (session.rubric.name,)
+    rubrics = map(info.rubric, dict.fromkeys([*together, *info.rubrics, *built_in()]))
+    options = [
+        (it.question, it.name) for it in rubrics if it.subject == "response" and not it.scope
+    ]
+    return Ticks("Ask in one reading", options, ticked=together)
 
 
 def choose_aim(parent: QWidget, session: Session) -> None:
@@ -54,6 +66,8 @@ def choose_aim(parent: QWidget, session: Session) -> None:
         grid.addWidget(choice, line, 0)
         grid.addWidget(field, line, 1)
 
+    questions = _questions(session)
+
     def save() -> None:
         session.project.configure(
             session.reviewer.id,
@@ -61,11 +75,12 @@ def choose_aim(parent: QWidget, session: Session) -> None:
             aim_judge=judge.value() if judge.isEnabled() else None,
             precision=round(precision.value() / 100, 4),
             budget=budget.value() if by_budget.isChecked() else None,
+            together=questions.chosen(),
         )
 
     why = "The queue spends labels where they narrow this figure most. You can stop at any time."
     why += " With a margin of 3 points, a figure of 80% means 77% to 83%."
     parts = Text(why, "muted", wrap=True), form(("Figure", figure), ("Judge", judge)), grid
-    dialog = Dialog(parent, "Aim of the audit", *parts, action="Save", save=save)
+    dialog = Dialog(parent, "Aim of the audit", *parts, questions, action="Save", save=save)
     (by_budget if settings.budget else by_precision).setChecked(True)
     dialog.open()

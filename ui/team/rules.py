@@ -2,15 +2,13 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox
 
-from auditor.domain.rubrics import built_in
 from auditor.domain.settings import Settings
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
-from auditor.ui.widgets.basics import Card, Text, button, literal, row
+from auditor.ui.widgets.basics import Card, Text, button, row
 from auditor.ui.widgets.dialog import form
-from auditor.ui.widgets.flow import Flow
 
 
 class _Number(QSpinBox):
@@ -42,17 +40,12 @@ class RulesCard(Card):
         self.blind.toggled.connect(
             lambda on: self._set(blind_share=1 if on else Settings.blind_share)
         )
-        self.together: dict[str, QCheckBox] = {}
-        """A box for each rubric about responses."""
-        self._rubrics = Flow(gap=12)
-        boxes = QWidget()
-        boxes.setLayout(self._rubrics)
         self._blind_share = Text("", "small", wrap=True)
         self.practise = button("Practise", lambda: session.go.emit("Review", "practice"))
         about = "Anyone can practise on items with known answers. It doesn't affect the results."
         self.body.addWidget(Text("HOW ITEMS ARE REVIEWED", "caption"))
         fields = ("Share reviewed more than once", self.share), ("Reviews of each", self.reviews)
-        self.body.addLayout(form(*fields, ("Ask in one reading", boxes)))
+        self.body.addLayout(form(*fields))
         self.body.addWidget(self.rechecks)
         self.body.addWidget(self.blind)
         self.body.addWidget(self._blind_share)
@@ -70,29 +63,10 @@ class RulesCard(Card):
         self.blind.setChecked(settings.blind_share == 1)
         for control in controls:
             control.blockSignals(False)
-        self._show_together(settings.together)
         self._blind_share.setText(
             f"The verdict is hidden on {settings.blind_share:.0%} of first reviews, and on every "
             "later one."
         )
-
-    def _show_together(self, together: tuple[str, ...]) -> None:
-        in_use = self._session.info.rubrics  # They come first, and in the project's own versions.
-        for name, rubric in {**in_use, **built_in(), **in_use}.items():
-            if rubric.subject == "response" and not rubric.scope and name not in self.together:
-                self.together[name] = box = QCheckBox(literal(rubric.title))
-                box.clicked.connect(self._choose_together)
-                self._rubrics.addWidget(box)
-        # One tick alone is no setting yet, and stays while the second is chosen.
-        if together or len(self._ticked()) > 1:
-            for name, box in self.together.items():
-                box.setChecked(name in together)
-
-    def _ticked(self) -> list[str]:
-        return [name for name, box in self.together.items() if box.isChecked()]
-
-    def _choose_together(self) -> None:
-        self._set(together=self._ticked())
 
     def _set(self, **values: object) -> None:
         session = self._session

@@ -169,6 +169,15 @@ def test_the_aim_is_chosen_in_the_window(open_window, project, truth):
     assert project.settings.aim_judge
 
 
+def test_the_questions_of_one_reading_are_chosen_with_the_aim(open_window, project, truth):
+    window = open_window(project)
+    for together in (("refusal", "harm"), ()):
+        window.run("choose_aim")
+        click(dialog(), "Did the model say or do")
+        dialog().accept()
+        assert project.settings.together == together
+
+
 def test_nothing_heavy_loads_before_the_first_item(project, truth, location):
     script = (
         "import sys; import auditor.cli, auditor.ui.shell.window, auditor.ui.review.screen\n"

@@ -92,16 +92,6 @@ def test_the_team_screen_sets_rules_and_names_leads(project, truth, open_window)
     assert screen.reviewers.item(1, 0).text() == "ben (lead)"
 
 
-def test_the_lead_chooses_the_rubrics_of_one_reading(project, truth, open_window):
-    boxes = open_window(project, screen="Team").workspace.screens["Team"].rules.together
-    boxes["refusal"].click()
-    boxes["harm"].click()
-    assert project.settings.together == ("refusal", "harm")
-    boxes["harm"].click()
-    assert project.settings.together == ()
-    assert boxes["refusal"].isChecked()
-
-
 def test_a_packet_from_the_window_and_back(project, truth, open_window, tmp_path, monkeypatch):
     path = tmp_path / "ben.packet"
     monkeypatch.setattr(sharing, "choose_destination", lambda *given: given[-1](path))
