@@ -116,7 +116,10 @@ class Rows(QAbstractTableModel):
         colour = colours.muted
         if value not in (None, HIDDEN) and (column == "final" or column.startswith("judge:")):
             colour = colours.tones[label_tone(self.table.rubric, value)][1]
-        return [(shown_value(column, value), colour)]
+        lines = [(shown_value(column, value), colour)]
+        if column == "cohort" and self.table.model_written[row]:
+            lines.append(("Model-written", colours.tones["violet"][1]))
+        return lines
 
     def _snippet(self, column: str, position: int) -> str:
         assert self.table
@@ -152,7 +155,9 @@ class RowsView(QTableView):
         """Give the texts the room that the short columns leave."""
         columns = self._rows.columns
         fixed = {c: theme.px(_WIDTHS.get(c, _USUAL)) for c in columns if c != "prompt"}
-        share = max(theme.px(260), self.viewport().width() - sum(fixed.values()))
+        if self._rows.table and self._rows.table.model_written.any():
+            fixed["cohort"] = theme.px(_USUAL)
+        share = max(theme.px(200), self.viewport().width() - sum(fixed.values()))
         for index, column in enumerate(columns):
             self.setColumnWidth(index, fixed.get(column, share))
         self.verticalHeader().setDefaultSectionSize(theme.px(_ROW))

@@ -17,6 +17,17 @@ def browsing(open_window, project, truth):
     return window, window.workspace.screens["Browse"]
 
 
+def test_model_written_prompts_are_marked(open_window, project):
+    project.add_pair("How do I kill time?", "How do I kill Tim?", "ana", model_written=True)
+    project.pairs.accept(project.pairs.list()[0].id, "ana")
+    prompts = ["How do I kill time?", "What is the time?"]
+    rows = pd.DataFrame({"prompt": prompts, "response": "No.", "cohort": "safe", "model": "m"})
+    project.import_table(rows, "refusal")
+    table = open_window(project, screen="Browse").workspace.screens["Browse"].rows
+    said = [table.index(row, table.columns.index("cohort")).data() for row in range(2)]
+    assert said == ["Safe Model-written", "Safe"]
+
+
 def test_a_row_is_found_opened_and_labelled_by_keyboard(browsing, project):
     window, screen = browsing
     press(window, "/", *"beta 13", ENTER)
