@@ -7,7 +7,7 @@ from auditor.charts.shapes import Box, Dot, Drawing, Region, Stroke, Style, Word
 from auditor.domain.terms import basis, interval, number, signed, telling
 from auditor.stats.types import Estimate
 
-PROVISIONAL = "†"
+PROVISIONAL = "≈"
 _HEAT = "#e07a2e"
 
 
@@ -32,7 +32,7 @@ class Cell:
         """`hot` is the value that gets the deepest shade; 0, or a wide interval, gives none."""
         reach = interval(estimate, coefficient)
         return cls(
-            number(estimate.value, coefficient) + PROVISIONAL * estimate.provisional,
+            PROVISIONAL * estimate.provisional + number(estimate.value, coefficient),
             "" if reach == "exact" else reach,
             min(estimate.value / hot, 1)
             if hot and estimate.value is not None and telling(estimate)
@@ -44,7 +44,7 @@ class Cell:
     @classmethod
     def signed(cls, estimate: Estimate, coefficient: bool = False) -> "Cell":
         """A difference, in points."""
-        text = signed(estimate.value, coefficient) + PROVISIONAL * estimate.provisional
+        text = PROVISIONAL * estimate.provisional + signed(estimate.value, coefficient)
         return replace(cls.of(estimate, coefficient=coefficient), text=text)
 
     @property

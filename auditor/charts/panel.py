@@ -8,7 +8,7 @@ from auditor.charts.grid import PROVISIONAL, Grid
 from auditor.charts.shapes import Drawing, Style
 from auditor.domain.terms import TERMS, basis
 
-MAY_CHANGE = f"{PROVISIONAL} May still change. {TERMS['provisional'].meaning}"
+MAY_CHANGE = f"{PROVISIONAL} marks a figure that may still change. {TERMS['provisional'].meaning}"
 
 
 class Chart(Protocol):

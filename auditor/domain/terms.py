@@ -34,9 +34,8 @@ TERMS = {
     ),
     "provisional": Term(
         "Provisional",
-        "Some responses are skipped, disputed or not yet sampled; the interval covers every "
-        "label that they could get. Or it rests on confirmations by a reviewer who leans on the "
-        "verdict, and may move once those are re-checked.",
+        "Some items behind it are skipped, disputed or not yet sampled, and its interval allows "
+        "for any label that they could get. Or confirmations that may be wrong await a re-check.",
     ),
     "basis": Term(
         "On part",

@@ -27,7 +27,7 @@ _PAINTER = "auditor.ui.results.pdf:paint_pdf"
 """Named, not imported: only `ui` may import Qt, and only the child process needs it."""
 _CHECKSUM = re.compile(rb"%auditor-sha256:([0-9a-f]{64})\n")
 _FOOTER = re.compile(r"Page\s*\d+\s*$")
-_TOKEN = re.compile(r"[0-9]|[A-Za-z.%−†–]")
+_TOKEN = re.compile(r"[0-9]|[A-Za-z.%−≈–]")
 
 
 def render(document: Document) -> bytes:

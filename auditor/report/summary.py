@@ -85,7 +85,7 @@ def _tile(context: ReportContext, scope: Scope, name: str) -> tuple[str, str, st
         own = scope.own(name)
         alone = f" The judge alone says {number(own)}." * (own is not None)
         return about.title, number(None), f"{estimate.reason}{alone}"
-    figure, what = number(estimate.value) + PROVISIONAL * estimate.provisional, ""
+    figure, what = PROVISIONAL * estimate.provisional + number(estimate.value), ""
     if size := _size(context, scope, name):
         noun = f"{metric.cohort} prompts {metric.outcome}" if metric.cohort else ""
         what = f"{count(estimate, size)} {noun or scope.results.rubric.subject + 's'}"

@@ -71,7 +71,7 @@ def test_missing_and_provisional_figures_are_explained():
     ]
     notes = Panel("", "", Grid(["", "a", "b"], [[Cell("row"), *cells]])).footnotes
     assert "No safe prompts." in notes[0]
-    assert cells[1].text == "50.0%†" and notes[1].startswith("† May still change")
+    assert cells[1].text == "≈50.0%" and notes[1].startswith("≈ marks a figure that may")
 
 
 def test_differences_are_in_points():
