@@ -28,6 +28,7 @@ class Manual(Dialog):
         search, contents, text = line("Search", "Search the manual"), QListWidget(), QTextBrowser()
         contents.setAccessibleName("Pages")
         contents.setWordWrap(True)
+        contents.setTextElideMode(Qt.TextElideMode.ElideNone)
         contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         contents.setProperty("role", "boxed")
         for part in (search, contents):
