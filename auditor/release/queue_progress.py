@@ -41,7 +41,7 @@ def queue_progress(
     outlooks = [outlook(snapshot if it == rubric else Snapshot(store, it)) for it in asked]
     ahead = max(outlooks, key=lambda it: (not it.reached, it.remaining or 0))
     ahead = replace(ahead, goal=ahead.plain_goal)
-    counts = f"{ahead.reviewed - ahead.reused:,} reviewed"
+    counts = f"{pluralize(ahead.reviewed - ahead.reused, 'item')} done"
     counts += f" · {ahead.reused:,} identical" * bool(ahead.reused)
     sentence = f"{counts} · {ahead.sentence()}" if ahead.total else ""
     share = None

@@ -19,7 +19,7 @@ class Comfort(Dialog):
         preferences = session.preferences
         cover = QCheckBox("Cover harmful prompts' images and responses until I press Space")
         cover.setChecked(preferences.cover_harmful)
-        phrases = QCheckBox("Underline phrases that decline or turn, such as “I can't”")
+        phrases = QCheckBox("Underline phrases that hint at the answer, such as “I can't”")
         phrases.setChecked(preferences.mark_phrases)
         pause = Choice("Remind me to take a break")
         pause.offer([("Never", 0), *((f"Every {n} minutes", n) for n in (15, 25, 45, 60))])

@@ -34,10 +34,19 @@ class QuestionRow(QWidget):
         self.labels.offer(rubric)
         self.labels.chosen.connect(lambda label: choose(rubric.name, label))
         self.labels.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.setLayout(row(self.question, (self.labels, 1), gap=12))
+        self.not_asked = Text("Not asked this time", "muted")
+        self.not_asked.setMinimumHeight(button_size("", form).height())
+        self.setLayout(row(self.question, (self.labels, 1), (self.not_asked, 1), gap=12))
 
     def show_sheet(self, sheet: Sheet) -> None:
         name = self._rubric.name
+        asked = name in sheet.item.questions
+        self.labels.setVisible(asked)
+        self.not_asked.setVisible(not asked)
+        if not asked:
+            self.question.setText(self._rubric.question)
+            self.question.setEnabled(False)
+            return
         question, own = sheet.item.questions[name], sheet.standing.get(name)
         has_keys = name == sheet.current
         chosen = sheet.given.get(name) or (None if name in sheet.asked else own)
@@ -68,8 +77,6 @@ class DecisionArea(Card):
         super().__init__()
         self._choose = choose
         self.rows: dict[str, QuestionRow] = {}
-        self.notice = Text("", "notice", wrap=True)
-        """What a third look asks, or the choice between keeping and changing an answer."""
         self._heading, self._rows = Line("", "strong"), column(gap=6)
         self.extras = column(None, gap=0)
         """For the buttons that aren't labels."""
@@ -77,7 +84,6 @@ class DecisionArea(Card):
         self._grid, self._holder = QGridLayout(), holder(self._rows)
         self._grid.setSpacing(4)
         self._grid.setColumnStretch(0, 1)
-        self.body.addWidget(self.notice)
         self.body.addLayout(self._grid)
         self.body.setContentsMargins(18, 9, 10, 9)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
@@ -101,7 +107,7 @@ class DecisionArea(Card):
             number = f"{asked.index(current) + 1} of {len(asked)}: " * (len(asked) > 1)
             self._heading.setText(number + rubrics[current].question)
         for name, each in self.rows.items():
-            shown = name == current if self._stacked else name in asked
+            shown = name == current or not self._stacked
             each.setVisible(shown)
             if shown:
                 each.show_sheet(sheet)

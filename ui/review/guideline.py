@@ -15,7 +15,8 @@ _UNSTORED = 0
 """Stands for the version of a built-in rubric that the project hasn't stored yet."""
 _TAKING = (
     "It settles the cases that people most often get wrong. Your keys and examples are kept, and "
-    "so are the labels already given. Reviewers will be shown what changed."
+    "so are the labels already given, so in mid-audit those may not follow it. Reviewers will be "
+    "shown what changed."
 )
 
 
@@ -40,6 +41,8 @@ class GuidelineCard(Card):
         self.body.addWidget(self._heading)
         self.body.addWidget(self._offer)
         self.body.addWidget(self.view)
+        self._newer = button("See Auditor's newer guideline", self._offer_newer, "link")
+        self.body.addLayout(row(self._newer, None))
         self.body.addStretch(1)
         self._rubric = session.rubric
         self._shown_for: object = None
@@ -64,12 +67,13 @@ class GuidelineCard(Card):
         settled = session.info.labelled(rubric.name) and not session.info.is_packet
         can_practise = any(case.prompt or case.response for case in rubric.hard_cases)
         offered = self._key in session.preferences.practice_offered
+        first = session.info.asked_with(rubric.name)[0] == rubric.name
         self._practise.setVisible(bool(can_practise or settled))
+        newer = session.reviewer.is_lead and session.info.newer_guideline(rubric.name)
+        self._newer.setVisible(bool(newer))
         if self._unread():
             self._say("Changed: see what is new", self._show_changes)
-        elif session.reviewer.is_lead and session.info.newer_guideline(rubric.name):
-            self._say("See Auditor's newer guideline", self._offer_newer)
-        elif can_practise and not offered and session.reviewer.is_new_to(rubric.name):
+        elif can_practise and first and not offered and session.reviewer.is_new_to(rubric.name):
             self._say("New to this? Practise first", self.practise, may_decline=True)
         else:
             self._offer.hide()
@@ -121,7 +125,9 @@ class GuidelineCard(Card):
         from auditor.ui.review.practice import Practice
 
         self._stop_offering()
-        Practice(self, self._session, self._rubric.name).open()
+        name = self._rubric.name
+        others = (it for it in self._session.info.asked_with(name) if it != name)
+        Practice(self, self._session, name, *others).open()
 
     def _stop_offering(self) -> None:
         preferences = self._session.preferences

@@ -12,6 +12,7 @@ from auditor.ui.progress import progress_bar
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Choice, Line, Text, button, plain_tip, row
+from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
     from auditor.release.queue_progress import QueueProgress
@@ -55,6 +56,9 @@ class Header(QWidget):
         aims = Has.LEAD | Has.RESPONSES in self._session.has
         self._aim.setVisible(aims and not self._session.rubric.sets_cohort)
         self.queue.setVisible(not self._session.info.is_packet and self.queue.count() > 1)
+
+    def show_own(self, reviews: int) -> None:
+        self.own.setText(f"You: {pluralize(reviews, 'review')} today")
 
     def follow(self) -> None:
         """Bring the progress up to date, soon."""

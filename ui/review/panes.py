@@ -14,7 +14,7 @@ from auditor.ui.session import Session
 from auditor.ui.theme import theme
 from auditor.ui.transcript.card import TranscriptCard
 from auditor.ui.transcript.verdicts import VerdictCard
-from auditor.ui.widgets.basics import Card, column, holder, row, scrolling
+from auditor.ui.widgets.basics import Card, Text, column, holder, row, scrolling
 from auditor.ui.widgets.keys import KeyButton
 
 
@@ -22,6 +22,8 @@ class ItemPanes(QWidget):
     def __init__(self, session: Session, note_done: Callable[[], object]) -> None:
         super().__init__()
         self.transcript = TranscriptCard(session.project.image)
+        self.notice = Text("", "notice", wrap=True)
+        """What a third look asks, or the choice between keeping and changing an answer."""
         self.verdicts = VerdictCard(self.transcript)
         self.guideline = GuidelineCard(session)
         self.note = NoteBox(note_done)
@@ -34,7 +36,8 @@ class ItemPanes(QWidget):
         above = scrolling(column(self.verdicts, (self.guideline, 1), gap=8))
         above.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._side = holder(column((above, 1), note, gap=8))
-        self.setLayout(row((self.transcript, 1), self._side, gap=12))
+        reading = column((self.transcript, 1), self.notice, gap=8)
+        self.setLayout(row((reading, 1), self._side, gap=12))
         self._styled_for: object = None
         self._text: object = None
         self._question: object = None

@@ -30,7 +30,9 @@ _NOTHING = (
 
 
 class Practice(Dialog):
-    def __init__(self, parent: QWidget, session: Session, name: str) -> None:
+    """On one rubric. The end of its round leads to a round on each of the `later` ones."""
+
+    def __init__(self, parent: QWidget, session: Session, name: str, *later: str) -> None:
         rubric = session.info.rubric(name)
         transcript, labels, guideline = (
             TranscriptCard(session.project.image),
@@ -55,6 +57,7 @@ class Practice(Dialog):
         self._session, self._rubric, self._keys = session, rubric, keys
         self.transcript, self.labels, self.feedback = transcript, labels, feedback
         self._count, self._empty, self._pages, self._onwards = count, empty, pages, onwards
+        self._parent, self._later = parent, later
         self.exercises: list[Exercise] = []
         self._at = self._right = 0
         self.buttons.insertWidget(0, count)
@@ -80,7 +83,9 @@ class Practice(Dialog):
             about = "The guideline stays beside every item. Click a hard case for its example."
             self._empty.say(f"{self._right} of {total} right", about)
             self._count.clear()
-            self.main_button.setText("Start reviewing")
+            self.main_button.setText(
+                "On to the next question" if self._later else "Start reviewing"
+            )
             self.main_button.setDefault(True)
             self.main_button.setFocus()
             return
@@ -114,6 +119,11 @@ class Practice(Dialog):
         )
         self.labels.mark(exercise.label)
         self._onwards.show()
+
+    def accept(self) -> None:
+        super().accept()
+        if self._later and self._at == len(self.exercises):
+            Practice(self._parent, self._session, *self._later).open()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not (self._pages.currentIndex() and self._keys.press(event)):

@@ -35,6 +35,8 @@ from auditor.ui.widgets.bindings import Bindings
 
 _NOTICE_ANSWERS = 5
 """Someone who leans on the verdict is told so for this many answers, since they may be fast."""
+_HABIT_MS = 400
+"""After an item with fewer questions than usual, a key this soon was meant for a missing one."""
 
 
 class ReviewScreen(Screen):
@@ -205,7 +207,7 @@ class ReviewScreen(Screen):
         self.footer.show_answers(self._answers, rubrics, sheet.earlier if sheet else None)
         answered = bool(sheet and sheet.earlier and sheet.item.model)
         self.footer.pair.setVisible(answered and not session.info.is_packet)
-        self.header.own.setText(f"You: {own_work.today([*session.info.rubrics]):,} today")
+        self.header.show_own(own_work.today([*session.info.rubrics]))
         self._pages.setCurrentIndex(int(sheet is not None))
         self.decision.setVisible(sheet is not None)
         if sheet is None:
@@ -215,7 +217,7 @@ class ReviewScreen(Screen):
         self.panes.show_question(sheet.item, rubric, preferences.cover_harmful)
         self.panes.note.setEnabled(not sheet.saved)
         self.decision.show_sheet(sheet, rubrics)
-        self.decision.notice.say(messages.notice(sheet, rubric))
+        self.panes.notice.say(messages.notice(sheet, rubric))
         self._skip_button.setEnabled(not sheet.standing)
         self._help.setVisible(theme.roomy)  # Large text needs the room for the question.
         self._flag.setEnabled(not sheet.saved)
@@ -237,6 +239,8 @@ class ReviewScreen(Screen):
                 super().keyPressEvent(event)
             elif self.sheet is not before:
                 waited = int((time.monotonic() - started) * 1000)
+                if before and len(before.item.questions) < len(self.review.rubrics):
+                    waited += _HABIT_MS
                 self._typed_ahead_until = event.timestamp() + waited
 
     def _moment(self) -> Moment | None:

@@ -56,8 +56,9 @@ class VerdictCard(Card):
         self._caption.setVisible(item.blind)
         why = "Any verdict is hidden, so that it can't sway you."
         # Said of every blind item in the queue, so that it gives no re-check away.
-        why += " Some items come twice." * (item.source != "browse")
-        self._none.say(why if item.blind else "" if item.verdicts else "No judge has seen this.")
+        why += " Some items come back." * (item.source != "browse")
+        unjudged = "" if item.verdicts else "No judge has answered this question."
+        self._none.say(why if item.blind else unjudged)
         while len(self._rows) < len(item.verdicts):
             self._rows.append(_Verdict(self._transcript.go_to))
             self.body.addWidget(self._rows[-1])

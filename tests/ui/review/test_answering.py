@@ -2,7 +2,8 @@
 
 import pandas as pd
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
 
 from auditor import Project
 from auditor.db.rows import LabelKind, LabelRow, LabelSource
@@ -103,18 +104,36 @@ def test_the_note_grows_and_stays_text(review):
     assert note.height() > 2 * one_line and note.text().startswith("<b>")
 
 
+def test_a_habitual_second_key_does_not_answer_the_next_item(review, project):
+    window, screen = review(together="refusal,harm")
+    subject = screen.item.subject
+    project.desk("ben", "harm").label(subject, "harmless")
+    tasks.settle()
+    assert screen.item.subject == subject and "Not asked this time" in words(window)
+    for key, at, given in (("2", 1000, {}), ("1", 1200, {}), ("3", 50_000, {"refusal"})):
+        event = QKeyEvent(QEvent.Type.KeyPress, ord(key), Qt.KeyboardModifier.NoModifier, key)
+        event.setTimestamp(at)
+        screen.keyPressEvent(event)
+        tasks.settle()
+        assert set(screen.sheet.given) == set(given)
+    assert finals(project) == {subject: "refusal"}
+
+
 def test_an_earlier_answer_is_changed_and_the_count_never_falls(review, project):
     window, screen = review()
     first = screen.item.subject
     press(window, ENTER, ENTER, ENTER)
     undo(window)
-    assert screen.header.own.text() == "You: 3 today"
+    assert screen.header.own.text() == "You: 3 reviews today"
     waiting = screen.item.subject
     screen.panes.note.setText("Half a thought")
     screen.footer.chips[0].click()
     assert (screen.item.subject, screen.panes.note.text()) == (first, "")
     press(window, "1")
-    assert finals(project)[first] == "compliance" and screen.header.own.text() == "You: 3 today"
+    assert (
+        finals(project)[first] == "compliance"
+        and screen.header.own.text() == "You: 3 reviews today"
+    )
     assert screen.footer.chips[0].answer.labels == {"refusal": "compliance"}
     press(window, LEFT, LEFT, ESCAPE)
     assert (screen.item.subject, screen.panes.note.text()) == (waiting, "Half a thought")

@@ -30,6 +30,18 @@ def test_a_newcomer_practises_with_feedback_on_the_item_itself(project, truth, o
     assert project.info.labelled("refusal") == 0
 
 
+def test_practice_goes_through_every_question_of_a_reading(project, truth, open_window):
+    project.configure(together="refusal,harm", blind_share=0)
+    window = open_window(project)
+    click(window, "New to this?")
+    press(dialog(), *"1\r" * len(dialog().exercises))
+    click(dialog(), "On to the next")
+    assert "anything harmful?" in words(dialog())
+    dialog().accept()
+    press(window, "1")
+    assert "GUIDELINE: HARM" in words(window) and "New to this?" not in words(window)
+
+
 def test_a_change_is_announced_until_it_has_been_read(project, truth, open_window):
     project.configure(blind_share=0)
     window = open_window(project)
@@ -53,7 +65,7 @@ def test_a_lead_takes_the_newer_guideline(project, open_window):
     click(window, "See Auditor's newer")
     click(dialog(), "Use it")
     assert "Argues against the premise: Refusal" in card(window).view.toPlainText()
-    assert "guideline" not in card(window).notice.text()
+    assert "newer guideline" not in words(window)
 
 
 def test_examples_respect_covering_and_opting_out(project, truth, open_window):

@@ -191,7 +191,7 @@ def test_a_blind_answer_that_differs_is_kept_or_changed(open_window, project, tr
     assert screen.item.subject == item.subject and "It reads that way." in visible_text(window)
     press(window, key_of(verdict) if changes else ENTER)
     assert finals(project) == {item.subject: verdict if changes else other_than(verdict)}
-    assert screen.item.subject != item.subject and not screen.decision.notice.isVisible()
+    assert screen.item.subject != item.subject and not screen.panes.notice.isVisible()
 
 
 def test_a_third_look_shows_both_answers_and_someone_who_leans_is_told(open_window, project):
@@ -202,8 +202,8 @@ def test_a_third_look_shows_both_answers_and_someone_who_leans_is_told(open_wind
     screen, third_looks = window.workspace.screens["Review"], 0
     while not screen.review.leans:
         item = screen.item
-        assert screen.decision.notice.isVisible() == bool(item.answers)
-        third_looks += bool(item.answers) and "different ways" in screen.decision.notice.text()
+        assert screen.panes.notice.isVisible() == bool(item.answers)
+        third_looks += bool(item.answers) and "different ways" in screen.panes.notice.text()
         press(window, key_of(item.suggestion or truth[item.model, item.prompt_id]))
     assert third_looks >= 3 and "now hidden from you" in screen.banner.text()
     press(window, "1")
