@@ -40,8 +40,10 @@ def queue_progress(
         return QueueProgress(_found(snapshot, snapshot.judge(judge)), None, "", snapshot.judges)
     outlooks = [outlook(snapshot if it == rubric else Snapshot(store, it)) for it in asked]
     ahead = max(outlooks, key=lambda it: (not it.reached, it.remaining or 0))
+    behind = ahead.reviewed < max(it.reviewed for it in outlooks)
+    which = f" for {store.rubric(asked[outlooks.index(ahead)]).title}" * behind
     ahead = replace(ahead, goal=ahead.plain_goal)
-    counts = f"{pluralize(ahead.reviewed - ahead.reused, 'item')} done"
+    counts = f"{pluralize(ahead.reviewed - ahead.reused, 'item')} done{which}"
     counts += f" · {ahead.reused:,} identical" * bool(ahead.reused)
     sentence = f"{counts} · {ahead.sentence()}" if ahead.total else ""
     share = None

@@ -27,12 +27,8 @@ class Manual(Dialog):
     def __init__(self, parent: QWidget, page: str) -> None:
         search, contents, text = line("Search", "Search the manual"), QListWidget(), QTextBrowser()
         contents.setAccessibleName("Pages")
-        contents.setWordWrap(True)
-        contents.setTextElideMode(Qt.TextElideMode.ElideNone)
         contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         contents.setProperty("role", "boxed")
-        for part in (search, contents):
-            part.setFixedWidth(theme.px(220))
         text.setAccessibleName("The page")
         text.setProperty("role", "bare")
         text.setOpenLinks(False)
@@ -45,6 +41,9 @@ class Manual(Dialog):
         contents.addItems(
             [source.partition("\n")[0].lstrip("# ") for source in self._pages.values()]
         )
+        contents.ensurePolished()
+        for part in (search, contents):
+            part.setFixedWidth(contents.sizeHintForColumn(0) + theme.px(28))
         contents.currentRowChanged.connect(self._show)
         text.anchorClicked.connect(self.follow)
         search.textChanged.connect(self._narrow)
