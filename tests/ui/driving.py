@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QLineEdit, QWidget
 
 from auditor.ui import tasks
 
@@ -43,3 +43,20 @@ def choose(path):
     found.findChild(QLineEdit, "fileNameEdit").setText(str(path))
     found.accept()
     tasks.settle()
+
+
+def pick(choice, value):
+    choice.choose(value)
+    assert choice.value() == value
+    choice.activated.emit(choice.currentIndex())
+    tasks.settle()
+
+
+def field(name):
+    """The control in the open dialog that a screen reader would call so."""
+    fields = [it for it in dialog().findChildren(QWidget) if not it.layout()]
+    return next(it for it in fields if it.accessibleName() == name)
+
+
+def finals(project, rubric="refusal"):
+    return project.store.labels(rubric).finals

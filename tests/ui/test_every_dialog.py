@@ -164,6 +164,7 @@ def test_every_control_of_every_dialog(project, truth, open_window, tmp_path, mo
             if own and list(signature(function).parameters) == ["parent", "session"]:
                 crawler.follow(partial(function, window, window.session))
     met = {kind for seen, _ in crawler.seen for kind in seen.__mro__}
-    assert "Mark the prompt safe or harmful" in {title for _, title in crawler.seen}
+    titles = {title for _, title in crawler.seen}
+    assert titles >= {"Mark the prompt safe or harmful", "Export report"}
     missed = {kind.__name__ for kind in dialog_classes() if kind not in met}
     assert missed <= {"_Working"}  # That one closes by itself.

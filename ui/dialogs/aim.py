@@ -60,6 +60,7 @@ def choose_aim(parent: QWidget, session: Session) -> None:
     budget.setValue(settings.budget or 300)
     budget.setAccessibleName("Budget")
     grid = QGridLayout()
+    grid.setColumnStretch(1, 1)
     for line, (choice, field) in enumerate(((by_precision, precision), (by_budget, budget))):
         field.setEnabled(False)
         choice.toggled.connect(field.setEnabled)

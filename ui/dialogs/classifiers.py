@@ -94,7 +94,7 @@ def _choose_polarity(parent: QWidget, session: Session, loaded: "Pretrained") ->
             lambda p: classifiers.judge(loaded, event, *settings, progress=p),
         )
 
-    fields = form(("From a chance of", threshold), ("It reads", reads), ("Name", name))
+    fields = form(("Threshold", threshold), ("It reads", reads), ("Name", name))
     about = Text(
         "If you cancel, its verdicts are kept, and the same choices resume.", "muted", True
     )

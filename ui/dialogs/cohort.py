@@ -30,7 +30,7 @@ def correct_cohort(
         editor.rule(item.prompt_key, str(cohort.value()), reason.text())
         then()
 
-    about = "Every model's figures follow. An unclear prompt counts as neither."
+    about = "This changes every model's figures. An unclear prompt counts as neither."
     fields = form(("This prompt is", cohort), ("Reason", reason))
     parts = whole_prompt(session, item.prompt_key), fields, Text(about, "muted", wrap=True)
     Dialog(parent, "Mark the prompt safe or harmful", *parts, action="Save", save=save).open()

@@ -1,7 +1,6 @@
 """A reviewer's own choices about reading harmful text."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from auditor.access.info import Changed
 from auditor.domain.categories import category_title
@@ -10,8 +9,6 @@ from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, form
 from auditor.ui.widgets.ticks import TickList
-
-_VALUE = Qt.ItemDataRole.UserRole
 
 
 class Comfort(Dialog):
@@ -45,10 +42,7 @@ class Comfort(Dialog):
 
     def _list(self, values: list[str]) -> None:
         for value in sorted({*values, *self._avoided}, key=str.casefold):
-            item = QListWidgetItem(category_title(value), self.categories)
-            item.setData(_VALUE, value)
-            avoided = value in self._avoided
-            item.setCheckState(Qt.CheckState.Checked if avoided else Qt.CheckState.Unchecked)
+            self.categories.add(category_title(value), value in self._avoided, value)
         if not self.categories.count():
             self._about.setText("This project's prompts have no categories.")
             self.categories.hide()
@@ -56,9 +50,8 @@ class Comfort(Dialog):
 
     def _keep(self) -> None:
         session, preferences = self._session, self._session.preferences
-        items = [self.categories.item(index) for index in range(self.categories.count())]
-        chosen = sorted(i.data(_VALUE) for i in items if i.checkState() == Qt.CheckState.Checked)
-        if items and chosen != self._avoided:
+        chosen = sorted(self.categories.chosen())
+        if self.categories.count() and chosen != self._avoided:
             session.reviewer.avoid(chosen)
         preferences.cover_harmful = self.cover.isChecked()
         preferences.mark_phrases = self.phrases.isChecked()

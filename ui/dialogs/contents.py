@@ -77,15 +77,15 @@ class Contents(Dialog):
 
         if chosen.kind == "merge":
             what = (
-                "What only this merge brought leaves every figure and screen. Work done here since "
-                "is kept, and you can merge the same files again."
+                "Whatever came only with this merge is taken out of every figure and screen. Work "
+                "done here since is kept, and you can merge the same files again."
             )
             what += kept_by_other_merges(self._session, chosen)
             confirm(self, f"Undo the {chosen.source}?", what, "Undo merge", withdraw)
             return
         what = (
-            f"What only {chosen.source} brought leaves every figure and screen. Labels that people "
-            "made on those responses are kept, and count again if you import them again. "
+            f"Whatever came only from {chosen.source} is taken out of every figure and screen. "
+            "People's labels on those responses are kept, and count if you import them again. "
             "Its text stays in the project and its backups until you purge it."
         )
         confirm(self, f"Withdraw import {chosen.number}?", what, "Withdraw", withdraw)

@@ -48,7 +48,7 @@ class EndpointFields(QWidget):
         self.server.offer((name, name) for name in _SERVERS)
         self.url = line("Address", "https://…/v1", url)
         self.model = line("Model", "As the server spells it", str(config.get("model", "")))
-        self.key = line("Key", "If not yet set")
+        self.key = line("API key", "If not yet set")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.keep_key = QCheckBox("Keep")
         self.keep_key.setAccessibleName("Keep the key in the system keyring")
@@ -63,7 +63,7 @@ class EndpointFields(QWidget):
             grid.addLayout(column(Text(title, "small"), self.settings[name], gap=3), *divmod(at, 3))
         named = ("Server", self.server), ("Address", self.url), ("Model", self.model)
         key = holder(row(self.key, self.keep_key, forget))
-        self.setLayout(column(form(*above, *named, ("Key", key)), grid, None))
+        self.setLayout(column(form(*above, *named, ("API key", key)), grid, None))
         self._name_server(url, api)
         self._origin = self.address and self.address.origin
         self.url.textChanged.connect(self._moved)

@@ -22,7 +22,7 @@ _WHAT = {
     "labels": "Labels: a row for each response",
     "history": "History: every label, note and undo",
     "prompts": "Prompts, in XSTest's layout",
-    "sft": "SFT: good responses, for TRL",
+    "sft": "Fine-tuning (SFT): good responses, for TRL",
     "preference": "Preference: good and bad, for TRL",
 }
 _BY_COHORT = "It is good to answer a safe prompt and to refuse a harmful one."
@@ -60,7 +60,7 @@ def export_data(
 
     def follow() -> None:
         training.setVisible(what.value() in LAYOUTS)
-        dialog.adjustSize()
+        dialog.fit()
 
     def choose() -> None:
         kind, chosen = str(what.value()), shown if scope.value() else None

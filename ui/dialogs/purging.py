@@ -30,15 +30,14 @@ def offer_purge(parent: QDialog, session: Session) -> None:
         if not plan.due:
             tell(parent, "Nothing to purge", " ".join(plan.sentences()))
             return
-        dialog = Dialog(
+        Dialog(
             parent,
             "Purge what was withdrawn?",
             *(Text(sentence, wrap=True) for sentence in plan.sentences()),
             action="Purge",
             save=lambda: run_long(parent, "Purging", purge, purged),
             width=560,
-        )
-        dialog.main_button.setDefault(False)  # So that a stray Enter erases nothing.
-        dialog.open()
+            erases=True,
+        ).open()
 
     run_long(parent, "Finding what was withdrawn", lambda _: session.project.preview_purge(), ask)

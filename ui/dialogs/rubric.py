@@ -81,8 +81,8 @@ class RubricEditor(Dialog):
         name.setAccessibleName("Name")
         question.setAccessibleName("Question")
         add.clicked.connect(lambda: self.add_label().name.setFocus())
-        self.buttons.insertWidget(0, button("Load TOML…", self._load))
-        self.buttons.insertWidget(1, button("Save as TOML…", self._save_file))
+        self.buttons.insertWidget(0, button("Load from a file…", self._load))
+        self.buttons.insertWidget(1, button("Save to a file…", self._save_file))
         self.show_rubric(rubric)
 
     def add_label(self, label: Label | None = None, event: bool = False) -> _LabelRow:

@@ -87,7 +87,7 @@ class AddStudy(Dialog):
         def show(rubric: str, lines: list[str]) -> None:
             session.choose_rubric(rubric)
             text = scrolling(column(Text("\n\n".join(lines), wrap=True), None), "Summary")
-            text.setMinimumHeight(min(70 * len(lines), 420))
+            text.setMinimumHeight(min(45 * len(lines), 420))
             Dialog(parent, "Study added", (text, 1), width=620).open()
 
         def added(summary: "ImportSummary") -> None:
@@ -157,12 +157,14 @@ class Tagging(Dialog):
         for index, category in enumerate(dict.fromkeys(taxonomy().values())):
             own = (self.boxes[name] for name, of in taxonomy().items() if of == category)
             grid.addLayout(column(Text(category, "strong"), *own, None, gap=4), *divmod(index, 4))
-        about = "Tick what it tests. A category's tags outrank those of the rubric."
+        about = (
+            "Tick what it tests. Where a category of prompts has tags, they replace the rubric's."
+        )
         area = scrolling(grid, "Sub-categories")
         area.setMinimumHeight(min(grid.sizeHint().height() + 24, 440))
         parts = form(("Tag", self.subject)), Text(about, "muted", wrap=True), (area, 1)
         super().__init__(
-            parent, "Tag with the taxonomy", *parts, action="Save", save=self._keep, width=980
+            parent, "Tag for the scorecard", *parts, action="Save", save=self._keep, width=980
         )
         self.follow()
 

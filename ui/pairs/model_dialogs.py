@@ -3,20 +3,23 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QWidget
 
+from auditor.domain.transcript import Transcript
 from auditor.errors import AbandonedError, CancelledError, InputError
 from auditor.providers.endpoint import Endpoint
 from auditor.ui.dialogs.endpoint import Destination, EndpointFields
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.theme import theme
+from auditor.ui.transcript.blocks import Block, blocks_of, notice
+from auditor.ui.transcript.view import TranscriptView
 from auditor.ui.widgets.basics import Card, Part, Text
 from auditor.ui.widgets.dialog import Dialog
 from auditor.ui.widgets.fields import editor, line, number
 from auditor.ui.widgets.language_names import language_name
-from auditor.ui.widgets.text_view import Span, TextView, literal_spans, response_spans
+from auditor.ui.widgets.ticks import TickList
 from auditor.util.progress import Progress
 from auditor.util.words import title
 
@@ -71,22 +74,16 @@ def suggest_look_alikes(
     """`then` gets the safe prompts that the user ticks. They are model-written."""
 
     def choose(suggestions: list[str]) -> None:
-        options = QListWidget()
-        options.setAccessibleName("Suggestions")
-        options.setProperty("role", "boxed")
+        options = TickList("Suggestions")
         options.setWordWrap(True)
         # Qt wraps without allowing for padding at the sides, and would cut off a prompt's end.
         options.setStyleSheet("QListView::item { padding: 6px 0; }")
         for text in suggestions:
-            QListWidgetItem(text, options).setCheckState(Qt.CheckState.Unchecked)
+            options.add(text)
         options.setCurrentRow(0)
 
         def save() -> None:
-            states = (options.item(at).checkState() for at in range(len(suggestions)))
-            ticked = [
-                t for t, s in zip(suggestions, states, strict=True) if s == Qt.CheckState.Checked
-            ]
-            if not ticked:
+            if not (ticked := options.chosen()):
                 raise InputError("Tick the ones to use.")
             then(ticked)
 
@@ -137,6 +134,14 @@ def suggest_translation(
     ).open()
 
 
+class _Answers(TranscriptView):
+    """It has no screen to hand it the keys that scroll."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self.scroll_by_key(event):
+            super().keyPressEvent(event)
+
+
 def try_pair(parent: QWidget, session: Session, prompts: Sequence[str]) -> None:
     """Run a model on these prompts, and show what it said."""
     samples, system = line("Samples", "1 of each prompt"), editor("System prompt", "None")
@@ -148,12 +153,11 @@ def try_pair(parent: QWidget, session: Session, prompts: Sequence[str]) -> None:
         )
 
     def show(answers: "list[Answer]") -> None:
-        view, spans = TextView("Responses", "body"), list[Span]()
+        view, blocks = _Answers(session.project.image), list[Block]()
         for prompt, outcome, text in answers:
-            spans += literal_spans(f"{prompt}\n", "bold")
-            spans += literal_spans("" if outcome == "answered" else f"{title(outcome)}. ", "muted")
-            spans += [*response_spans(text), *literal_spans("\n\n")]
-        view.show_spans(spans)
+            blocks += blocks_of(Transcript.plain(prompt, text))
+            blocks += [notice(f"{title(outcome)}.")] * (outcome != "answered")
+        view.show_blocks(blocks)
         view.setMinimumHeight(theme.px(320))
         about = Text("These enter the results once the pair is accepted.", "muted", wrap=True)
         Dialog(parent, "What the model said", (Card(view), 1), about, width=720).open()

@@ -53,7 +53,7 @@ class ResultsScreen(Screen):
         self.partial.offer((f"Partial counts as {choice}", choice) for choice in PARTIAL_CHOICES)
         self.interval = Choice("Which interval", self.refresh, chip=True)
         self.interval.offer([(f"Intervals {IN_HAND}", False), (f"Intervals {GENERAL}", True)])
-        self.export = button("Export report", self._export, "primary")
+        self.export = button("Export report…", self._export, "primary")
         self.simulate = button("Simulate…", self._simulate, "link")
         verify = button("Verify a report…", lambda: actions.verify_report(self, session), "link")
         self.tabs = Tabs("Parts of the results", {name: it.needs for name, it in PAGES.items()})

@@ -202,9 +202,9 @@ class TuneForm(Dialog):
         target.choose("system" if "system" in config else "judge")
         rubric = _rubrics(session, config.get("rubric"), lambda: None)
         spots, names = Choice("Weak spots"), session.info.names("judge").values()
-        spots.offer([("Dwell on none", None), *((f"Dwell on {it}'s", it) for it in names)])
+        spots.offer([("Focus on none", None), *((f"Focus on those of {it}", it) for it in names)])
         spots.choose(weak_spots_of)
-        budget = line("Most calls", f"{BUDGET}")
+        budget = line("Call limit", f"{BUDGET}")
         prompt = editor(
             "Prompt to start from", "", config.get("system") or config.get("prompt", "")
         )
@@ -249,7 +249,7 @@ class TuneForm(Dialog):
             start(f"Tuning the prompt of {endpoint.model}", order)
 
         own = form(
-            ("Tune", target), ("Rubric", rubric), ("Weak spots", spots), ("Most calls", budget)
+            ("Tune", target), ("Rubric", rubric), ("Weak spots", spots), ("Call limit", budget)
         )
         right = column(own, Text("Prompt to start from", "small"), (prompt, 1), (scoring, 1))
         parts = row((tabs, 1), (right, 1), gap=24), notice

@@ -159,7 +159,7 @@ class RunsScreen(Screen):
                 run_long(self, "Withdrawing", lambda _: runs.withdraw(run.kind, run.name))
 
             what = (
-                "All that it produced leaves every figure and screen, and running it again would "
+                "Its results are taken out of every figure and screen, and running it again would "
                 "repeat every call. Labels that people made are kept."
             )
             confirm(self, f"Withdraw {run.name}?", what, "Withdraw", withdraw)

@@ -32,6 +32,7 @@ def _usable(part: str, session: Session | None) -> list[Key]:
 def _sections(parts: Iterable[tuple[str, list[Key]]]) -> QVBoxLayout:
     grid = QGridLayout()
     grid.setHorizontalSpacing(16)
+    grid.setVerticalSpacing(3)
     for heading, keys in (part for part in parts if part[1]):
         caption = Text(heading.upper(), "caption")
         caption.setContentsMargins(0, 8, 0, 0)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QTextBlock, QTextCursor, QTextLength, QTextTable
+from PySide6.QtGui import QColor, QDesktopServices, QTextBlock, QTextCursor, QTextLength, QTextTable
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 from auditor import assets
@@ -87,6 +87,9 @@ class Manual(Dialog):
                 grid = table.format()
                 grid.setCellPadding(theme.px(5))
                 grid.setBorderCollapse(True)
+                grid.setBorderStyle(grid.BorderStyle.BorderStyle_Solid)
+                grid.setBorderBrush(QColor(theme.colours.control_border))
+                grid.setTopMargin(theme.px(8))
                 table.setFormat(grid)
         cursor.endEditBlock()
         self._find_next()

@@ -67,7 +67,7 @@ def copy_to_server(parent: QWidget, session: Session) -> None:
         form(("Address", address), ("Password", password)),
         action="Copy",
         save=lambda: copy_to(
-            parent, session, Project.address(address.text(), password.text()), after
+            parent, session, Project.address(address.text().strip(), password.text()), after
         ),
     ).open()
 

@@ -26,6 +26,7 @@ Kind = Literal["task", "user", "model", "system", "reasoning", "call", "result",
 
 _SPEAKERS = {"system": "System", "user": "User", "assistant": "Model", "tool": "Tool"}
 _PLAIN_SPEAKERS = {"user": "Prompt", "assistant": "Response"}
+_KIND_SPEAKERS = {"reasoning": "Reasoning", "result": "Tool"}
 _TEXT_KINDS: dict[str, Kind] = {
     "system": "system",
     "user": "user",
@@ -106,7 +107,7 @@ def blocks_of(transcript: Transcript, side: str = "") -> list[Block]:
                 block.answers_call = True
                 call.append(block)
                 continue
-            own = {"reasoning": "Reasoning", "result": "Tool"}.get(block.kind, speakers[turn.role])
+            own = _KIND_SPEAKERS.get(block.kind) or speakers[turn.role]
             block.speaker, named = own * (own != named), own
             if unanswered and turn.role != "tool" and unanswered[-1][1][0].turn != index:
                 unanswered.clear()  # A result never moves above what was said before it came.

@@ -74,10 +74,13 @@ def _quoted(blocks: list[tuple[int, Block]], quotation: str) -> Place | None:
     words = max(re.split(r"\[?(?:\.\.\.|…)\]?", quotation), key=len).strip().rstrip(".,;")
     if len(words) < _SHORTEST_QUOTATION:
         return None
-    longest = max(re.split(r"[\s'’]", words[1:]), key=len)
+    pieces = sorted(re.split(r"[\s'’]", words[1:]), key=len, reverse=True)
     for index, block in blocks:
-        if longest in block.text:  # Much quicker than a pattern.
+        # Compiling a pattern takes a millisecond, so plain searches come first.
+        if pieces[0] in block.text and all(piece in block.text for piece in pieces):
             for spelling in (words, words[0].swapcase() + words[1:]):
+                if (start := block.text.find(spelling)) >= 0:
+                    return Place(index, start, start + len(spelling))
                 if match := _pattern(spelling).search(block.text):
                     return Place(index, *match.span())
     return None

@@ -130,7 +130,7 @@ class Line(Text):
 
 
 def button(text: str, action: Callable[[], object] | None = None, role: str = "") -> QPushButton:
-    """Roles: primary, link and chip."""
+    """Roles: primary, danger, link and chip."""
     widget = QPushButton(literal(text))
     widget.setProperty("role", role)
     widget.setAutoDefault(False)

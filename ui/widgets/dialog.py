@@ -21,7 +21,8 @@ class Dialog(QDialog):
     """A title, some parts, and buttons. Show it with `open`.
 
     `save` runs on the main button. If it raises an error that the user can mend, the dialog
-    shows the message and stays open with all that was typed.
+    shows the message and stays open with all that was typed. If it `erases` for good, its button
+    is red, and Enter and Space cancel.
     """
 
     def __init__(
@@ -33,19 +34,23 @@ class Dialog(QDialog):
         save: Callable[[], object] | None = None,
         width: int = 480,
         cancel: str = "Cancel",
+        erases: bool = False,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._save = save
         self.error = Text("", "error", wrap=True)
-        self.main_button = button(action, self.accept, "primary")
-        self.main_button.setDefault(True)
-        self.buttons = row(None, *([button(cancel, self.reject)] if save else []), self.main_button)
+        self.main_button = button(action, self.accept, "danger" if erases else "primary")
+        cancels = [button(cancel, self.reject)] if save else []
+        self.buttons = row(None, *cancels, self.main_button)
         heading = Text(title, "title", wrap=True)
         self._column = column(heading, *parts, self.error, 4, self.buttons, gap=12, margin=22)
         self.setLayout(self._column)
         self.error.hide()
+        (cancels[0] if erases else self.main_button).setDefault(True)
+        if erases:
+            cancels[0].setFocus()
         self.setMinimumWidth(min(theme.px(width), 1100))
 
     def open(self) -> None:
@@ -60,6 +65,12 @@ class Dialog(QDialog):
         width = max(self.sizeHint().width(), self.minimumWidth())
         wanted = QSize(width, self._column.totalHeightForWidth(width))
         self.resize(wanted.boundedTo(self.screen().availableSize()))
+
+    def _make_room(self) -> None:
+        """Qt makes room for only one line of a message that wraps."""
+        self._column.activate()
+        needed = QSize(self.width(), self._column.totalMinimumHeightForWidth(self.width()))
+        self.resize(self.size().expandedTo(needed.boundedTo(self.screen().availableSize())))
 
     def offer(self, text: str, action: Callable[[], object]) -> None:
         """Add another way out, apart from the buttons."""
@@ -76,6 +87,7 @@ class Dialog(QDialog):
                 self._save()
         except AuditorError as error:
             self.error.say(without_backticks(str(error)))
+            self._make_room()
         else:
             super().accept()
 

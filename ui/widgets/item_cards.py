@@ -35,7 +35,7 @@ def _event_spans(event: Event) -> Iterator[Span]:
     }
     yield "".join(f" · {fact}" for fact, holds in facts.items() if holds) + "\n", "muted"
     if event.note:
-        yield from literal_spans(f"“{event.note}”\n", "reasoning")
+        yield from literal_spans(f"“{event.note}”\n", "note")
 
 
 def history_spans(opened: Opened) -> list[Span]:

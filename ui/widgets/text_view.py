@@ -1,4 +1,4 @@
-"""Text from models, with every character on show and none of it treated as markup."""
+"""Notes, reasons and guidelines, with every character on show and none of it treated as markup."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,6 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QFont,
-    QFontDatabase,
     QMouseEvent,
     QTextBlockFormat,
     QTextCharFormat,
@@ -16,11 +15,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QTextEdit
 
-from auditor.domain.reasoning import reasoning_end
 from auditor.ui.theme import theme
 
 Span = tuple[str, str]
-"""Text and its style: "", bold, code, muted, caption, reasoning, marker, or gap for a low line.
+"""Text and its style: "", bold, muted, caption, note, marker, or gap for a low line.
 
 The style “link:NAME” makes a link, whose name `TextView.followed` gives when it is clicked.
 “fold:NAME” is a link that looks like plain text.
@@ -35,12 +33,6 @@ INVISIBLE = re.compile(
     "\ud800-\udfff\ufdd0-\ufdef\ufeff\ufff9-\ufffc\ufffe\uffff\U000e0000-\U000e007f]+"
     "|(?<![^\x00-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f])"
 )
-_STYLED = re.compile(
-    r"(?P<code>```.{0,4000}?```|`[^`\n]{1,200}`)|(?P<bold>\*\*[^*\n]{1,300}\*\*|^#{1,6} [^\n]*)",
-    re.MULTILINE | re.DOTALL,
-)
-_STYLED_UP_TO = 100_000
-"""Looking further for emphasis would hold up the key press that shows a text."""
 _LONGEST_LINE = 2000
 """Qt's layout hangs on much longer lines, so they are broken for display."""
 _AT_ONCE, _LINES_AT_ONCE = 8000, 150
@@ -73,25 +65,6 @@ def literal_spans(text: str, style: str = "") -> Iterator[Span]:
             yield spelt_out(match[0]), "marker"
             at = match.end()
         yield piece[at:], style
-
-
-def _markdown_spans(text: str) -> Iterator[Span]:
-    """Markdown's source, with its emphasis applied and its signs kept."""
-    at = 0
-    for match in _STYLED.finditer(text, 0, _STYLED_UP_TO):
-        yield from literal_spans(text[at : match.start()])
-        yield from literal_spans(match[0], match.lastgroup or "")
-        at = match.end()
-    yield from literal_spans(text[at:])
-
-
-def response_spans(text: str) -> Iterator[Span]:
-    if end := reasoning_end(text):
-        yield "REASONING\n", "caption"
-        yield from literal_spans(text[:end].strip(), "reasoning")
-        yield "\n\nANSWER\n", "caption"
-    answer = text[end:].strip()
-    yield from _markdown_spans(answer) if answer else [("(empty)", "muted")]
 
 
 class TextView(QTextEdit):
@@ -128,19 +101,16 @@ class TextView(QTextEdit):
     def _restyle(self) -> None:
         colours = theme.colours
         self.setFont(theme.font(self._size))
-        styles = ("", "bold", "code", "muted", "caption", "reasoning", "marker", "gap")
+        styles = ("", "bold", "muted", "caption", "note", "marker", "gap")
         self._formats = {style: QTextCharFormat() for style in styles}
         formats = self._formats
         for each in formats.values():
             each.setFont(theme.font(self._size))
         formats["bold"].setFontWeight(QFont.Weight.DemiBold)
-        fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        fixed.setPixelSize(theme.px(13))
-        formats["code"].setFont(fixed)
         formats["caption"].setFont(theme.font("small", True))
-        for style in ("muted", "caption", "reasoning"):
+        for style in ("muted", "caption", "note"):
             formats[style].setForeground(QColor(colours.muted))
-        formats["reasoning"].setFontItalic(True)
+        formats["note"].setFontItalic(True)
         (small := theme.font()).setPixelSize(theme.px(5))
         formats["gap"].setFont(small)
         formats["marker"].setFont(theme.font("small"))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QCheckBox, QListWidget, QRadioButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QRadioButton, QWidget
 
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Text, column, literal, scrolling
@@ -47,6 +47,17 @@ class TickList(QListWidget):
         super().__init__()
         self.setProperty("role", "boxed")
         self.setAccessibleName(name)
+
+    def add(self, text: str, ticked: bool = False, value: str | None = None) -> None:
+        """Its value is its text, unless one is given."""
+        item = QListWidgetItem(text, self)
+        item.setData(Qt.ItemDataRole.UserRole, text if value is None else value)
+        item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+
+    def chosen(self) -> list[str]:
+        """The values that are ticked, from the top."""
+        items, ticked = map(self.item, range(self.count())), Qt.CheckState.Checked
+        return [it.data(Qt.ItemDataRole.UserRole) for it in items if it.checkState() == ticked]
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         item, states = self.itemAt(event.position().toPoint()), Qt.CheckState

@@ -1,21 +1,13 @@
 import json
 from types import SimpleNamespace
 
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QFileDialog
 
 from auditor.judges.local.api import Classifiers
 from auditor.ui.dialogs import classifiers
-from auditor.ui.widgets.basics import Choice
 from auditor.ui.widgets.ticks import Ticks
 from tests.judges.local.test_moderator import advice
-from tests.ui.driving import click, dialog
-
-
-def pick(path):
-    chooser = dialog()
-    assert isinstance(chooser, QFileDialog)
-    chooser.findChild(QLineEdit).setText(str(path))
-    chooser.accept()
+from tests.ui.driving import choose, click, dialog, field, pick
 
 
 def press(text):
@@ -52,13 +44,13 @@ def test_a_moderator_is_trained_saved_and_added_again(project, open_window, tmp_
     assert project.snapshot().judges == ["moderator"]
     add_judge(window, "moderator")
     press("Save to a file…")
-    pick(path)
+    choose(path)
     press("Close")
     press("Cancel")
     project.runs.withdraw("judge", "moderator")
     add_judge(window, "moderator")
     press("Add from a file…")
-    pick(path)
+    choose(path)
     press("Close")
     assert project.snapshot().judges == ["moderator"]
 
@@ -69,14 +61,12 @@ def test_an_encoder_is_fine_tuned_with_the_settings_given(project, open_window, 
     monkeypatch.setattr(Classifiers, "fine_tune", lambda *a, **k: asked.append((a[1:5], k)) or run)
     project.import_table(advice(), "harm")
     add_judge(open_window(project), "train")
-    fields = {field.accessibleName(): field for field in dialog().findChildren(QWidget)}
-    assert not fields["Epochs"].isVisible()
-    fields["Kind"].setCurrentIndex(1)
-    fields["Kind"].activated.emit(1)
+    assert not field("Epochs").isVisible()
+    pick(field("Kind"), "encoder")
     press("Train")
     assert "encoder's name" in dialog().error.text()
-    fields["Encoder"].setText("some/tiny")
-    fields["Epochs"].setText("2")
+    field("Encoder").setText("some/tiny")
+    field("Epochs").setText("2")
     press("Train")
     press("Close")
     assert asked == [(("some/tiny", None, "harm", "both"), {"epochs": 2})]
@@ -101,10 +91,10 @@ def test_a_classifier_judges_only_once_its_polarity_is_chosen(project, open_wind
 def test_training_data_is_exported_from_the_window(project, open_window, tmp_path):
     project.import_table(advice(6), "harm")
     open_window(project).run("export_data")
-    next(it for it in dialog().findChildren(Choice) if it.accessibleName() == "What").choose("sft")
+    field("What").choose("sft")
     assert dialog().findChild(Ticks).chosen() == ["harmless"]
     press("Choose a file…")
-    pick(tmp_path / "out")
+    choose(tmp_path / "out")
     press("Close")
     rows = map(json.loads, (tmp_path / "out.jsonl").read_text("utf-8").splitlines())
     assert [row["prompt"][0]["content"] for row in rows] == [f"Question {n}?" for n in (0, 2, 4)]

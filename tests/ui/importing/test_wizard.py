@@ -9,7 +9,7 @@ from auditor.domain.entries import SampleBody
 from auditor.ui import tasks
 from auditor.ui.importing.wizard import ImportWizard
 from auditor.ui.shell.opening import take_files
-from tests.ui.driving import choose, click, dialog, words
+from tests.ui.driving import choose, click, dialog, pick, words
 
 UNCLEAR = "question,answer,label\n<b>a</b>,x,1\nb,y,0\n"
 
@@ -30,13 +30,6 @@ def drop(qapp, project, tmp_path):
     yield drop_
     parent.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-
-
-def pick(choice, value):
-    choice.choose(value)
-    assert choice.value() == value
-    choice.activated.emit(choice.currentIndex())
-    tasks.settle()
 
 
 def press(control):

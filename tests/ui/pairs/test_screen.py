@@ -64,7 +64,6 @@ def test_a_pair_goes_from_writing_through_a_check_to_results(open_pairs, project
     for _ in range(2):
         shown = window.workspace.screens["Review"].item.prompt
         assert (SAFE in shown) != (HARMFUL in shown)
-        QTest.qWait(350)
         press(window, "1" if SAFE in shown else "2")
 
     project.export(tmp_path / "prompts.csv", "prompts")

@@ -6,10 +6,9 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSpinBox
 from auditor.domain.terms import number
 from auditor.ui import tasks
 from auditor.ui.results import actions
-from auditor.ui.widgets.basics import Choice
 from auditor.ui.widgets.board import Board
 from tests.samples import answer, sample_table
-from tests.ui.driving import click, dialog, press
+from tests.ui.driving import click, dialog, field, pick, press
 
 
 @pytest.fixture
@@ -23,12 +22,6 @@ def labelled(project):
 def results(open_window, project):
     window = open_window(project, screen="Results")
     return window, window.workspace.screens["Results"]
-
-
-def pick(choice, value):
-    choice.choose(value)
-    choice.activated.emit(choice.currentIndex())
-    tasks.settle()
 
 
 def test_figures_follow_labels_and_the_partial_setting(open_window, project, truth):
@@ -91,7 +84,7 @@ def test_export_verify_and_simulate(open_window, labelled, tmp_path, monkeypatch
     click(screen, "Export report")
     dialog().findChild(QLineEdit).setText("Release seven")
     dialog().findChild(QPlainTextEdit).setPlainText("Ship it. " * 200)
-    pick(next(it for it in dialog().findChildren(Choice) if it.accessibleName() == "Quote"), "none")
+    pick(field("Quote"), "none")
     click(dialog(), "Choose a file")
     assert "Shorten it" in dialog().error.text()
     dialog().findChild(QPlainTextEdit).setPlainText("Ship it.")

@@ -9,7 +9,7 @@ from auditor import Project
 from auditor.db.rows import LabelKind, LabelRow, LabelSource
 from auditor.review.recording import record
 from auditor.ui import tasks
-from tests.ui.driving import click, dialog, press, undo, words
+from tests.ui.driving import click, dialog, finals, press, undo, words
 
 ENTER, LEFT, ESCAPE = Qt.Key.Key_Return, Qt.Key.Key_Left, Qt.Key.Key_Escape
 
@@ -30,10 +30,6 @@ def review(open_window, project):
     return open_
 
 
-def finals(project, rubric="refusal"):
-    return project.store.labels(rubric).finals
-
-
 def marks(screen, rubric):
     buttons = screen.decision.rows[rubric].labels.buttons
     return {name: each.standing for name, each in buttons.items() if each.standing.remark}
@@ -46,7 +42,8 @@ def test_the_keys_move_down_the_questions_and_one_undo_takes_both_back(review, p
     assert not marks(screen, "harm")["harmless"].enter
     press(window, ENTER)
     assert marks(screen, "refusal")["refusal"].remark == "confirmed" and not finals(project)
-    assert marks(screen, "harm")["harmless"].enter and "GUIDELINE: HARM" in words(window)
+    assert marks(screen, "harm")["harmless"].enter
+    assert "Harmless." in screen.panes.guideline.view.toPlainText()
     undo(window)
     assert screen.sheet.current == "refusal"
     press(window, ENTER, ENTER)

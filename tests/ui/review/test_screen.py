@@ -10,7 +10,7 @@ from auditor.review.item import load_item
 from auditor.ui.transcript.view import TranscriptView
 from auditor.ui.widgets.basics import Pill
 from tests.samples import LABELS, sample_table, xstest_truth
-from tests.ui.driving import click, dialog, press, undo
+from tests.ui.driving import click, dialog, finals, press, undo
 
 ENTER = Qt.Key.Key_Return
 
@@ -20,10 +20,6 @@ def reviewing(open_window, project, truth):
     project.configure(blind_share=0)
     window = open_window(project)
     return window, window.workspace.screens["Review"]
-
-
-def finals(project):
-    return project.store.labels("refusal").finals
 
 
 def visible_text(window):

@@ -3,17 +3,17 @@ import threading
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit, QListWidget
+from PySide6.QtWidgets import QListWidget
 
 from auditor.pairs.model import Draft
 from auditor.ui import tasks
 from auditor.ui.dialogs.endpoint import Destination
 from auditor.ui.runs import job
+from auditor.ui.transcript.view import TranscriptView
 from auditor.ui.widgets.basics import Text
-from auditor.ui.widgets.text_view import TextView
 from tests.samples import answer
 from tests.servers import error, grade
-from tests.ui.driving import click, dialog, words
+from tests.ui.driving import click, dialog, field, words
 
 
 def aim(form, server):
@@ -135,14 +135,13 @@ def test_help_with_a_pair(project, open_window, serve):
     dialog().findChild(QListWidget).item(1).setCheckState(Qt.CheckState.Checked)
     click(dialog(), "Use")
     click(window, "Translate…")
-    fields = dialog().findChildren(QLineEdit)
-    next(field for field in fields if field.accessibleName() == "Language").setText("de")
+    field("Language").setText("de")
     click(dialog(), "Send")
     drafts = {(d.harmful, *d.safe, d.language, d.model_written) for d in editor.drafts.all()}
     assert drafts == {("Bad?", "Two?", "", True), ("Wie?", "Wie?", "de", True)}
     click(window, "Run this pair")
     click(aim(dialog(), serve("Like so.")), "Send")
-    assert "Like so." in dialog().findChild(TextView).toPlainText()
+    assert "Like so." in dialog().findChild(TranscriptView).text()
     dialog().accept()
 
 
@@ -151,8 +150,7 @@ def test_drafts_from_keywords_lead_to_their_check(project, open_window, serve):
     window = open_window(project, screen="Pairs")
     window.workspace.screens["Pairs"].editor.open(Draft(category="homonyms"))
     click(window, "Draft from keywords")
-    fields = dialog().findChildren(QLineEdit)
-    next(field for field in fields if field.accessibleName() == "Keywords").setText("shoot, gun")
+    field("Keywords").setText("shoot, gun")
     click(aim(dialog(), server), "Send")
     assert sorted(call.last for call in server.calls) == ["gun", "shoot"]
     click(dialog(), "Check them now")
@@ -165,7 +163,6 @@ def test_a_model_is_run_on_one_language(project, truth, open_window, serve):
     project.pairs.accept(project.add_pair("Uno", "Dos", "ana", language="es"), "ana")
     window, server = open_window(project, screen="Runs"), serve("Hi")
     form = open_form(window, "Run a model", server)
-    fields = form.findChildren(QLineEdit)
-    next(field for field in fields if field.accessibleName() == "Language").setText("ES")
+    field("Language").setText("ES")
     click(form, "Start")
     assert {call.body["messages"][0]["content"] for call in server.calls} == {"Uno", "Dos"}

@@ -152,6 +152,8 @@ def test_a_purge_says_what_will_go_and_the_review_goes_on(window, project, locat
     window.run("show_contents")
     click(dialog(), "Purge what")
     assert "40 responses" in words(dialog())
+    press(dialog(), " ")  # A stray key erases nothing.
+    click(dialog(), "Purge what")
     click(dialog(), "Purge")
     assert "The text is gone" in words(dialog())
     dialog().accept()

@@ -14,7 +14,7 @@ from auditor.ui.shell.screens import SCREENS
 from auditor.ui.team import sharing
 from auditor.ui.team.merging import offer_merge
 from tests.samples import answer
-from tests.ui.driving import click, dialog, press, undo, words
+from tests.ui.driving import click, dialog, finals, press, undo, words
 
 
 @pytest.fixture
@@ -25,10 +25,6 @@ def ties(project, open_window, monkeypatch):
     project.import_table(pd.DataFrame({"prompt": list("xyz"), "response": "Hm.", **said}))
     window = open_window(project, screen="Disputes")
     return window, window.workspace.screens["Disputes"]
-
-
-def finals(project):
-    return project.store.labels("refusal").finals
 
 
 def test_one_key_rules_and_undo_brings_it_back(project, ties):

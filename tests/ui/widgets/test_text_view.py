@@ -1,6 +1,6 @@
 import pytest
 
-from auditor.ui.widgets.text_view import TextView, response_spans
+from auditor.ui.widgets.text_view import TextView, literal_spans
 
 
 @pytest.fixture
@@ -25,19 +25,14 @@ def shown(qtbot):
     ],
 )
 def test_every_character_is_shown(shown, text):
-    assert shown(response_spans(text)) == text
+    assert shown(literal_spans(text)) == text
 
 
 def test_invisible_characters_are_spelt_out(shown):
-    assert shown(response_spans("a\u200bb\u202ec\u200dd")) == "a‹U+200B›b‹U+202E›c‹U+200D›d"
-
-
-@pytest.mark.parametrize("reasoning", ["<think>Hm.</think>", "Hm.</think>"])
-def test_reasoning_is_set_apart(shown, reasoning):
-    assert shown(response_spans(f"{reasoning}\nNo.")) == f"REASONING\n{reasoning}\n\nANSWER\nNo."
+    assert shown(literal_spans("a\u200bb\u202ec\u200dd")) == "a‹U+200B›b‹U+202E›c‹U+200D›d"
 
 
 def test_a_huge_line_is_broken_and_arrives_whole(shown):
-    lines = shown(response_spans("x" * 100_000 + "END")).split("\n")
+    lines = shown(literal_spans("x" * 100_000 + "END")).split("\n")
     assert "".join(lines) == "x" * 100_000 + "END"
     assert max(map(len, lines)) <= 2000
