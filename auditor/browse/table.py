@@ -13,7 +13,7 @@ from auditor.db.reads import EVERYTHING
 from auditor.domain.entries import Part
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
-from auditor.history.pair_status import MODEL_WRITTEN_BY
+from auditor.history.dataset import MODEL_WRITTEN_BY
 from auditor.history.scope import prompt_column
 from auditor.history.snapshot import Snapshot
 from auditor.history.traits import TRAITS, traits
