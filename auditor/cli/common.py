@@ -38,10 +38,10 @@ OutputOption = Annotated[
 
 
 @contextmanager
-def opened(location: str, create: bool = False) -> Iterator[Project]:
+def opened(location: str, create: bool = False, read_only: bool = False) -> Iterator[Project]:
     """Open a project. If the command made its file and then failed to fill it, remove it."""
     new = create and not Path(location).expanduser().exists()
-    project = Project.open(location, create)
+    project = Project.open(location, create, read_only)
     try:
         yield project
     except BaseException:

@@ -86,7 +86,8 @@ def verify_command(
     as_json: JsonOption = False,
 ) -> None:
     """Check a report. Exits with 0 (verified), 1 (failed) or 3 (partly checked)."""
-    with uncollected(), opened(project) as audit:
+    # An upgrade would shut out the older version that can check its own report in full.
+    with uncollected(), opened(project, read_only=True) as audit:
         verification = audit.verify(report)
     emit(verification.to_dict(), as_json, verification.sentences())
     raise typer.Exit(_EXIT[verification.status])

@@ -1,8 +1,6 @@
 """Reports that another version wrote: the released ones, and ones whose writer is changed here."""
 
-import gzip
 from dataclasses import replace
-from pathlib import Path
 
 import openpyxl
 import pytest
@@ -13,8 +11,8 @@ from auditor.report import seal
 from auditor.report.contents import without_checksum, write_text
 from auditor.report.seal import SEAL, Seal
 from auditor.stats.estimation import intervals
+from tests.history.test_released_formats import unpack
 
-RELEASED = Path(__file__).parents[1] / "history" / "released" / "0001"
 ENDINGS = ["html", "md", "xlsx", "pdf"]
 
 
@@ -26,10 +24,16 @@ def upgrade(monkeypatch):
 @pytest.fixture
 def released(tmp_path):
     """The released project, with the reports that 0.2.0 wrote from it in `tmp_path`."""
-    for packed in RELEASED.glob("*.gz"):
-        (tmp_path / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+    unpack("0001", tmp_path)
     with Project.open(tmp_path / "project.audit") as project:
         yield project
+
+
+def test_verifying_leaves_an_older_project_as_it_was(auditor, tmp_path):
+    unpack("0001", tmp_path)
+    before = (path := tmp_path / "project.audit").read_bytes()
+    assert auditor("verify", path, tmp_path / "report.md").status == 3
+    assert path.read_bytes() == before
 
 
 def test_a_released_report_names_the_version_that_can_check_it_all(released, tmp_path):
