@@ -243,7 +243,7 @@ class Importer:
             )
         if joinable := [name for name in self._inputs.joinable if name in passed_over]:
             summary.notes.append(
-                f"As many rows as there are of prompts are in {listed(joinable)}. If they are in "
+                f"The table of prompts has as many rows as {listed(joinable)}. If they are in "
                 "the same order, pass --by-row-order."
             )
         if prompts := prompts_of(self.tables):

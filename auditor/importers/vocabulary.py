@@ -140,7 +140,8 @@ class Vocabulary:
         advice += f" (MEANING is one of: {', '.join(choices)}), or pass --ignore {name}."
         if self.kind in ("judge", "score"):
             unread = sum(counts[text] for text in asked)
-            question += f" {unread:,} of {counts.total():,} outputs can't be read."
+            if unread < counts.total():
+                question += f" {unread:,} of {counts.total():,} outputs can't be read."
             advice += f" If they are no verdicts, use --value {shlex.quote(f'{column}:*=')}."
         if len(named) < len({plain(text) for text in asked}):
             answer.append(("--value", f"{column}:*=MEANING"))

@@ -24,6 +24,7 @@ KINDS = {
     "prompt": "Prompt",
     "response": "Response",
     "messages": "Conversation",
+    "prompt_messages": "Prompt, as messages",
     "model": "Model",
     "cohort": "Prompt is safe or harmful",
     "judge": "A judge's verdict",
@@ -33,6 +34,7 @@ KINDS = {
     "human": "A person's label",
     "final": "Final label",
     "id": "Prompt's id",
+    "source_id": "Response's id",
     "category": "Category",
     "language": "Language",
     "pair": "Pair",
@@ -75,6 +77,10 @@ def _without_place(question: str, preview: Preview) -> str:
     return rest if rest == question else rest[:1].upper() + rest[1:]
 
 
+def _called(value: str) -> str:
+    return "Any other value" if value == "*" else quoted(value)
+
+
 class ColumnRow(QWidget):
     def __init__(self, name: str, change: Change) -> None:
         super().__init__()
@@ -94,7 +100,12 @@ class ColumnRow(QWidget):
         self._under = holder(row(None, Line("under"), self.rubric, theme.px(135) + 8))
         self._role: Role | None = None
         self.meanings: dict[str, Choice] = {}
+        self._meaning_labels: dict[str, Line] = {}
         self._meaning_rows = column(gap=4)
+        self.second_id = Choice(f"The column that completes {name}", self._second_id_picked)
+        self.second_id.setFixedWidth(theme.px(205))
+        joined = Line("Tell the prompts apart by")
+        self._joined = holder(row(None, joined, self.second_id, theme.px(135) + 8))
         self.side = Choice(f"Which scores in {name} are counted", self._threshold_given)
         self.threshold = line(f"Threshold for {name}", "such as 0.5")
         self.threshold.setFixedWidth(theme.px(135))
@@ -104,9 +115,8 @@ class ColumnRow(QWidget):
         self.question, self._hint = Text("", "warning", wrap=True), Pill()
         about = column(row(Line(name, "strong"), self._hint, None), self._examples, gap=0)
         top = row((about, 1), self.role, self.owner)
-        self.setLayout(
-            column(self.question, top, self._under, self._meaning_rows, self._cut, gap=4)
-        )
+        more = self._joined, self._under, self._meaning_rows, self._cut
+        self.setLayout(column(self.question, top, *more, gap=4))
 
     def show_column(
         self, shown: Column, preview: Preview, info: ProjectInfo, several: bool
@@ -124,6 +134,12 @@ class ColumnRow(QWidget):
         questions = [question for question in preview.questions if question.column == self._name]
         self.question.say(" ".join(_without_place(each.question, preview) for each in questions))
         asked = any(question.topic == "role" for question in questions)
+        repeated = any(question.topic == "ids" for question in questions)
+        self._joined.setVisible(repeated)
+        if repeated:
+            others = (each.name for each in preview.columns if each.name != self._name)
+            self.second_id.offer([("Choose…", ""), *((it, f"{self._name}+{it}") for it in others)])
+            self.second_id.choose("")
         self._hint.say("Looks like labels" * (shown.looks_like_labels and not asked), "orange")
         kind = role.kind if role else LEAVE
         self.role.offer([("Choose…", ASK)] * asked + [(text, k) for k, text in KINDS.items()])
@@ -150,13 +166,13 @@ class ColumnRow(QWidget):
             wanted.setdefault("*", None)
         if list(wanted) != list(self.meanings):
             clear(self._meaning_rows)
-            self.meanings = {}
+            self.meanings, self._meaning_labels = {}, {}
             last: QWidget = self.owner
             for value in wanted:
-                said = "Any other value means" if value == "*" else f"{quoted(value)} means"
+                said = f"{_called(value)} means"
                 choice = self.meanings[value] = Choice(f"In {self._name}, {said}", self._meant)
                 choice.setFixedWidth(theme.px(205))
-                label = Line(said.replace("” means", f"”{counts.get(value, '')} means"))
+                label = self._meaning_labels[value] = Line("")
                 label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 self._meaning_rows.addLayout(row((label, 1), choice, theme.px(135) + 8))
                 QWidget.setTabOrder(last, choice)
@@ -165,6 +181,11 @@ class ColumnRow(QWidget):
         for value, choice in self.meanings.items():
             choice.offer([("Choose…", None), *options, ("Nothing", "")])
             choice.choose(wanted[value])
+            self._meaning_labels[value].setText(f"{_called(value)}{counts.get(value, '')} means")
+
+    def _second_id_picked(self) -> None:
+        if joint := str(self.second_id.value()):
+            self._change(lambda options: with_role(options, joint, Role("id")))
 
     def _role_picked(self) -> None:
         kind, preview = str(self.role.value()), self._preview

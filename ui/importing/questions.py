@@ -75,9 +75,7 @@ class Questions(QWidget):
         self.drop_cohorts = QCheckBox("Leave those prompts unmarked, and keep the rest")
         self.by_row_order = QCheckBox("Their rows are in the same order")
         self.path = Choice("Value inside JSON", self._path_picked)
-        self.second_id = Choice("Second column of the id", self._second_id_picked)
-        for control in (self.path, self.second_id):
-            control.setFixedWidth(theme.px(260))
+        self.path.setFixedWidth(theme.px(260))
         for switch in (
             self.keep,
             self.fresh,
@@ -105,7 +103,6 @@ class Questions(QWidget):
             "path": _field("Inside JSON", self.path),
             "judge": _field("No verdicts", self.detector),
             "people": holder(column(self._undecided, people, self._sample, gap=6)),
-            "ids": _field("Repeated ids", self.second_id),
         }
         self.setLayout(column(*self._parts.values(), gap=10))
         for part in self._parts.values():
@@ -121,13 +118,7 @@ class Questions(QWidget):
         rubric, answers = self._info.rubric(self._rubric or None), shown.has("response", "messages")
         self.path.offer([("Add a value as a column…", ""), *((it, it) for it in shown.paths)])
         self.path.choose("")
-        if "ids" in topics:
-            ids = topics["ids"].column
-            joint = ((c.name, f"{ids}+{c.name}") for c in shown.columns if c.name != ids)
-            self.second_id.offer([("Add a second column to the id…", ""), *joint])
-            self.second_id.choose("")
         wanted = {
-            "ids": "ids" in topics,
             "row_order": shown.joinable or options.by_row_order,
             "path": shown.paths,
             "sheet": self.sheet.count(),
@@ -200,10 +191,6 @@ class Questions(QWidget):
     def _path_picked(self) -> None:
         if path := str(self.path.value()):
             self._change(lambda options: with_role(options, path, Role("other", path)))
-
-    def _second_id_picked(self) -> None:
-        if joint := str(self.second_id.value()):
-            self._change(lambda options: with_role(options, joint, Role("id")))
 
     def _answered(self) -> None:
         sheet, encoding = self.sheet.value(), self.encoding.value()

@@ -5,8 +5,10 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QWidget
 
+from auditor.domain.column_roles import USUAL
 from auditor.domain.entries import SampleBody
 from auditor.ui import tasks
+from auditor.ui.importing.columns import KINDS
 from auditor.ui.importing.wizard import ImportWizard
 from auditor.ui.shell.opening import take_files
 from tests.ui.driving import choose, click, dialog, pick, words
@@ -257,5 +259,9 @@ def test_a_trace_is_counted_and_imported_as_one_exchange(drop, project):
 def test_a_second_column_tells_repeated_ids_apart(drop):
     wizard = drop("id,form,prompt,response\n1,a,Why?,So.\n1,b,How?,Thus.\n")
     assert "is repeated" in wizard.columns.rows["id"].question.text()
-    pick(wizard.questions.second_id, "id+form")
+    pick(wizard.columns.rows["id"].second_id, "id+form")
     assert "Will add 2 prompts" in wizard.counts.totals.text() and wizard.main_button.isEnabled()
+
+
+def test_every_role_can_be_shown():
+    assert USUAL.keys() <= KINDS.keys()
