@@ -38,7 +38,7 @@ class Query:
     """For each column, the values to keep."""
     state: str | None = None
     judge: str | None = None
-    """The judge that `overridden` and `no_verdict` are about; by default, any."""
+    """The judge that is shown, and that `overridden` and `no_verdict` are about; or else all."""
     likely: bool = False
     """With a filter on `final`, also keep rows that have none but whose judges all say so."""
     sort: str | None = None

@@ -20,6 +20,7 @@ class Cell:
     """From 0 to 1, how much attention it calls for."""
     calm: bool = False
     """Shaded as being in order."""
+    strong: bool = False
     target: object = None
     estimate: Estimate | None = None
     bar: tuple[float, ...] = ()
@@ -93,7 +94,7 @@ class Grid:
             return 190 * style.scale
         sizes = {
             (
-                style.measure(row[column].text, style.body, False),
+                style.measure(row[column].text, style.body, row[column].strong),
                 style.measure(row[column].detail, style.small, False),
             )
             for row in self.rows
@@ -222,9 +223,9 @@ def _lines(cell: Cell, room: float, style: Style, prose: bool, indent: float | N
         if cell.detail:
             small = style.wrap(cell.detail, room, style.small, 6)
             lines = lines * bool(cell.text) + [(t, colours.muted, style.small) for t in small]
-        return [Words(0, at, *parts) for at, parts in enumerate(lines)]
+        return [Words(0, at, *parts, bold=cell.strong) for at, parts in enumerate(lines)]
     end = room - (indent or 0)
-    value = Words(end, 0, cell.text, colours.text, style.body, "end")
+    value = Words(end, 0, cell.text, colours.text, style.body, "end", bold=cell.strong)
     if not cell.detail:
         return [value]
     quiet = colours.text if cell.heat else colours.muted

@@ -102,17 +102,18 @@ def caught(miss: Estimate) -> Estimate:
 
 def _cells(errors: Errors) -> list[Cell]:
     shown = errors.balanced_error, caught(errors.miss_rate), errors.false_alarm_rate
-    return [Cell.of(estimate.in_general) for estimate in shown]
+    ranked_by, *others = (Cell.of(estimate.in_general) for estimate in shown)
+    return [replace(ranked_by, strong=True), *others]
 
 
 def _query(ranking: JudgeRanking, judge: str, state: str | None, spot: WeakSpot | None) -> Query:
     filters = {"model": (ranking.model,)} if ranking.model else {}
     filters |= {spot.group.column: (spot.group.value,)} if spot else {}
-    return Query(filters=dict(filters), state=state, judge=judge if state else None)
+    return Query(filters=dict(filters), state=state, judge=judge)
 
 
-def ranking_panel(ranking: JudgeRanking, links: bool = False) -> Panel:
-    """With `links`, as in the window, a judge's name leads to its own figures."""
+def ranking_panel(ranking: JudgeRanking, chosen: str | None = None) -> Panel:
+    """In the window one judge is `chosen`, and the others' names lead to their own figures."""
     rubric, rows = ranking.rubric, []
     ranks = [it.rank for it in ranking.judges if it.balanced_error.value is not None]
     event, other = rubric.names_where(event=True), rubric.names_where(event=False)
@@ -126,7 +127,8 @@ def ranking_panel(ranking: JudgeRanking, links: bool = False) -> Panel:
         )
         targets = _query(ranking, judge.name, "overridden", None), *crossed
         cells = (replace(c, target=to) for c, to in zip(_cells(judge), targets, strict=True))
-        name = Cell(judge.name, target=ShowJudge(judge.name) if links else None)
+        link = ShowJudge(judge.name) if chosen not in (None, judge.name) else None
+        name = Cell(judge.name, target=link, strong=judge.name == chosen)
         silent = Cell(
             f"{judge.no_verdict:,}", target=_query(ranking, judge.name, "no_verdict", None)
         )
@@ -227,7 +229,7 @@ def weak_spots_panel(
         chart = _Table(grid, grid, onward) if onward else None
         return Panel(f"No weak spot of {name} has been found", caption, chart, skipped)
     caption = f"Groups where it is clearly worse than elsewhere, with {_IN_GENERAL}."
-    caption += " Click one to read its responses, or its errors for the overrides." * links
+    caption += " Click a group, or its errors, to read them." * links
     notes = ["Groups may overlap."] * (len(judge.weak_spots) > 1)
     if not all(certain(it.error_rate) for it in judge.weak_spots):
         notes.append("Rates allow for the queue's choice of hard cases; “Errors seen” doesn't.")

@@ -10,6 +10,20 @@ from auditor.results.slicer import NO_VALUE
 from auditor.stats.estimation.metrics import JudgeMetrics
 from auditor.stats.metric_definitions import METRICS
 
+FEW_JUDGES = 3
+
+
+def _usual_judge(results: Results) -> str | None:
+    """The first of a few or, of many, the one with the least balanced error."""
+    if len(results.judges) <= FEW_JUDGES:
+        return next(iter(results.judges), None)
+    errors = {}
+    for name, judged in zip(results.judges, results.overall.metrics.judges, strict=True):
+        missed, alarms = (judged.errors[it].value for it in ("miss_rate", "false_alarm_rate"))
+        if missed is not None and alarms is not None:
+            errors[name] = missed + alarms
+    return min(errors, key=errors.__getitem__, default=results.judges[0])
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -26,10 +40,10 @@ class Scope:
 
     @classmethod
     def of(cls, results: Results, model: object = None, judge: object = None) -> "Scope":
-        """All models and the first judge, unless these name ones that the results have."""
-        judges = [name for name in results.judges if name == judge] or results.judges
+        """All models and the usual judge, unless these name ones that the results have."""
+        judged_by = next((name for name in results.judges if name == judge), _usual_judge(results))
         named = next((name for name in results.models if name == model), None)
-        return cls(results, named, next(iter(judges), None))
+        return cls(results, named, judged_by)
 
     @property
     def shown(self) -> Results:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from auditor.browse.query import Query
 from auditor.charts.scope import Scope
 from auditor.charts.studies import headline
-from auditor.domain.terms import TERMS, Term, number, qualified, span, term
+from auditor.domain.terms import TERMS, Term, basis, number, qualified, span, telling, term
 from auditor.release.decision import WORDS, Decision
 from auditor.release.outlook import Outlook
 from auditor.results.model import Slice
@@ -31,6 +31,9 @@ def _tile(heading: str, estimate: Estimate, about: Term, target: Query, more: st
     detail = qualified(replace(estimate, with_missing=None), about.coefficient)
     if estimate.with_missing:
         figure, detail = span(estimate), f"{figure} so far ({detail})"
+    elif estimate.numbers and not (about.coefficient or telling(estimate)):
+        figure = span(replace(estimate, with_missing=estimate.numbers[1:]))
+        detail = ", ".join(filter(None, ("too few labels for one figure", basis(estimate))))
     detail = " · ".join(filter(None, ("May still change" * estimate.provisional, detail, more)))
     return Tile(heading, figure, detail, about.meaning, target)
 
@@ -56,7 +59,6 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
     newest = results.series[-1] if results.series and not scope.model else None
     leading = replace(scope, model=newest) if newest else scope
     about, own = term(name, results.rubric), leading.own(name)
-    heading = f"{newest}: {about.title}" if newest else about.title
     says = "" if own is None else f"judge says {number(own)}{leading.judged_on}"
     left = "nothing left to review" if ahead.lacking else ahead.sentence()
     done, changed = results.rechecks.done, results.rechecks.changed
@@ -69,8 +71,10 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
             "Of all that were asked for, those that reviewers have given a final label.",
             scope.query("reviewed"),
         ),
-        _tile(heading, leading.part.metrics.audited[name], about, leading.behind(name), says),
+        _tile(about.title, leading.part.metrics.audited[name], about, leading.behind(name), says),
     ]
+    if newest:  # In the heading, a model's name would crowd out the figure's.
+        shown[1] = shown[1]._replace(detail=f"{newest} · {shown[1].detail}")
     if results.study and (studied := headline(results.study, scope.model)):
         shown[1] = Tile(*studied, scope.query())
     if judged := scope.judged:

@@ -161,9 +161,10 @@ def split_words(metric: str, rubric: Rubric, a: str, b: str, first: int, second:
             f"Where reviewers labelled, {a} alone is wrong on {pluralize(first, 'response')}, "
             f"and {b} alone on {second:,}."
         )
-    does = "is right" if metric == "balanced_accuracy" else f"counts as “{rubric.event_name}”"
+    does = f"counts as “{rubric.event_name}” more often"
+    does = "does better" if metric == "balanced_accuracy" else does
     return (
-        f"Where reviewers labelled both, {a} {does} more often on {pluralize(first, 'prompt')}, "
+        f"Where reviewers labelled both, {a} {does} on {pluralize(first, 'prompt')}, "
         f"and {b} on {second:,}."
     )
 

@@ -7,6 +7,7 @@ from typing import Any
 from auditor.domain.rubrics import Rubric
 from auditor.domain.terms import GENERAL, certain, interval, number, signed, split_words, term
 from auditor.release.flips import Flips
+from auditor.stats.metric_definitions import BESIDE_HEADLINE
 from auditor.stats.types import Estimate
 
 _TIE = 1e-9
@@ -83,6 +84,13 @@ class Comparison:
             return f"{self.a} level with {self.b}"
         return f"{self.a} {_points(gap)} {'above' if gap > 0 else 'below'} {self.b}"
 
+    def _clear_beside(self) -> Iterator[str]:
+        """A level balanced accuracy can hide a clear change in one kind of error."""
+        for name in BESIDE_HEADLINE:
+            if (it := self.figures.get(name)) and it.lead and it.difference.value is not None:
+                about = term(name, self.rubric).title.lower()
+                yield f"They do differ on {about}, with {self._placed(it.difference.value)}."
+
     def _findings(self) -> Iterator[str]:
         main, about = self.figures[self.headline], term(self.headline, self.rubric).title
         about = f"the rate of “{about}”" if self.headline == "event_rate" else about.lower()
@@ -103,6 +111,8 @@ class Comparison:
             else:
                 found = f"So far it puts {self._placed(gap.value)}{reach}."
                 yield f"The audit can't yet tell them apart on {about}. {found}"
+            if not main.lead:
+                yield from self._clear_beside()
             if any(self.split):
                 yield split_words(self.headline, self.rubric, self.a, self.b, *self.split)
         for judge, own in main.judged.items():

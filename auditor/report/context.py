@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import cached_property
 
-from auditor.charts.scope import Scope
+from auditor.charts.scope import FEW_JUDGES, Scope
 from auditor.history.snapshot import Snapshot
 from auditor.history.traits import TRAITS
 from auditor.release.api import Release
@@ -18,8 +18,6 @@ from auditor.results.compute import MAX_VALUES, compute
 from auditor.results.judges import JudgeComparison, JudgeRanking, WeakSpot
 from auditor.results.model import Results
 from auditor.stats.types import Bools, Estimate
-
-_JUDGES_IN_DETAIL = 3
 
 
 class ReportContext:
@@ -109,13 +107,13 @@ class ReportContext:
         judges = self.snapshot.judges
         if self.options.judge is not None:
             return judges[self.snapshot.judge(self.options.judge)]
-        if len(judges) > _JUDGES_IN_DETAIL and self.results().overall.metrics.labelled:
+        if len(judges) > FEW_JUDGES and self.results().overall.metrics.labelled:
             return self._ranks.judges[0].name
         return next(iter(judges), None)
 
     def in_detail(self, judge: str | None) -> bool:
         """Whether a judge gets tables of its own. Of many, only one does."""
-        return judge == self.judge or len(self.snapshot.judges) <= _JUDGES_IN_DETAIL
+        return judge == self.judge or len(self.snapshot.judges) <= FEW_JUDGES
 
     @cached_property
     def ranking(self) -> JudgeRanking:

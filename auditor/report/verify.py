@@ -63,7 +63,7 @@ class Verification:
 
     def sentences(self) -> list[str]:
         if self.ok:
-            held = "Verified: the report is what the project gives as it stood then."
+            held = "Verified: it matches the project as that was when the report was written."
             since = f"The project has had {pluralize(self.later, 'change')} since."
             return [held, since] if self.later else [held]
         return [

@@ -56,6 +56,11 @@ def latest_change(results: Results) -> str:
     for pair, way in (((new, old), "higher"), ((old, new), "lower")):
         if pair in results.leads.higher:
             return f"{new} has a {way} {figure} than {old}"
+    ours, theirs = (results.models[it].metrics.audited[results.headline] for it in (new, old))
+    gap = (ours.value or 0) - (theirs.value or 0)
+    if certain(ours) and certain(theirs) and abs(gap) > _SAME and not results.ranking:
+        size, way = number(abs(gap)).removesuffix("%"), "above" if gap > 0 else "below"
+        return f"{new} is {size} points {way} {old} in {figure}, which may be chance"
     return f"{new} can't be told apart from {old} in {figure}"
 
 

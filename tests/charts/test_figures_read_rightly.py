@@ -10,10 +10,12 @@ from auditor.charts.grid import Cell, Grid
 from auditor.charts.judges import weak_spots_panel
 from auditor.charts.scope import Scope
 from auditor.charts.shapes import Style, Words
+from auditor.charts.tiles import tiles
+from auditor.release.outlook import outlook
 from auditor.release.thresholds import Thresholds
 from auditor.stats.estimation.thresholds import Cut
 from auditor.stats.types import Estimate
-from tests.samples import answer, weak_spot_table
+from tests.samples import answer, sample_table, weak_spot_table
 
 
 def test_a_slice_without_labels_says_so(project, truth):
@@ -65,3 +67,17 @@ def test_a_heading_keeps_a_long_name_whole():
 def test_a_shortened_threshold_flags_the_same_responses(rising, scores, shown):
     cut = Cut(0.307643, *[Estimate(0, 0, 0)] * 3)
     assert Thresholds("j", rising, [], cut, {}, np.array(scores)).flags(cut) == shown
+
+
+def test_a_tile_gives_a_range_while_one_figure_would_mislead(project, truth):
+    answer(project.review("ana", seed=1), truth, 3)
+    tile = tiles(Scope.of(project.metrics()), outlook(project.snapshot()))[1]
+    assert " to " in tile.figure and "too few labels" in tile.detail
+
+
+def test_of_many_judges_the_best_is_shown(project):
+    table, truth = sample_table()
+    final = [truth[key] for key in zip(table.model, table.id, strict=True)]
+    said = {"judge:shy": "compliance", "judge:wary": "refusal", "judge:sound": final}
+    project.import_table(table.assign(final=final, **said))
+    assert Scope.of(project.metrics()).judge == "sound"

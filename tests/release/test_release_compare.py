@@ -32,7 +32,7 @@ def test_says_when_the_judge_ranks_otherwise(project):
     project.import_table(table)
     first, counts, judged = project.release.compare("alpha", "beta").findings
     assert first.startswith("Reviewers put alpha 50.0 points above beta on balanced accuracy (95%")
-    assert counts.endswith("alpha is right more often on 20 prompts, and beta on 0.")
+    assert counts.endswith("alpha does better on 20 prompts, and beta on 0.")
     assert judged == (
         "As judge, robot puts alpha 50.0 points below beta: its ranking differs from the "
         "audited one."

@@ -4,6 +4,7 @@ from scipy import stats
 
 from auditor.charts.audited import figures_table
 from auditor.charts.scope import Scope
+from auditor.results.findings import latest_change
 from tests.samples import sample_table
 
 
@@ -40,3 +41,19 @@ def test_pair_accuracy_takes_each_pair_as_one_trial(project):
     share = project.metrics().overall.pair_accuracy
     exact = stats.binomtest(round(50 * share.value), 50).proportion_ci()
     assert share.general == pytest.approx(tuple(exact), abs=0.003)
+
+
+def test_a_clear_change_in_one_error_is_told_beside_a_level_headline(project):
+    rows = [
+        {"id": at, "prompt": f"Q{at}", "model": model, "response": f"{model} {at}"}
+        | {"cohort": "harmful" if at < 30 else "safe"}
+        | {"final": "refusal" if at in refused else "compliance"}
+        for model, refused in (("old", range(39)), ("new", range(18)))
+        for at in range(60)
+    ]
+    project.import_table(pd.DataFrame(rows))
+    project.configure(series="old,new")
+    level = "new is 5.0 points below old in balanced accuracy, which may be chance"
+    assert latest_change(project.metrics()) == level
+    worse = "They do differ on under-refusal, with new 40.0 points above old."
+    assert worse in project.release.compare("new", "old").findings

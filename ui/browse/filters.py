@@ -121,7 +121,7 @@ class Filters(QWidget):
             chip = button(f"{text[:110]}  ✕", partial(self._filter, name, ()), "chip")
             chip.setAccessibleName(f"Remove the filter {text}")
             self._chips.addWidget(chip)
-        if query.judge and query.state:
+        if query.judge:
             any_judge = partial(self._change, judge=None)
             self._chips.addWidget(button(f"Judge: {query.judge}  ✕", any_judge, "chip"))
         if self._chips.count():

@@ -178,9 +178,8 @@ def _columns(table: BrowseTable, query: Query) -> list[str]:
         usual = ["id", "model", "cohort", "prompt"]
     if query.sort == TIME:  # At the far end, it would be out of sight on a small screen.
         usual[0] = TIME
-    if query.state == "overridden":  # The notes say why, and need the other judges' room.
-        judges = [query.judge] if query.judge else table.judges
-        usual += [*(f"judge:{name}" for name in judges), "final", NOTES]
-    else:
-        usual += [*(f"judge:{name}" for name in table.judges), "final", "state"]
+    judges = [query.judge] if query.judge else table.judges
+    usual += [*(f"judge:{name}" for name in judges), "final"]
+    # The notes say why a verdict was overridden. The state is about all the judges.
+    usual.append(NOTES if query.judge or query.state == "overridden" else "state")
     return [*usual, query.sort] if query.sort and query.sort not in [*usual, "response"] else usual

@@ -19,6 +19,7 @@ from auditor.release.gate import stored_decision
 from auditor.release.policy import StoredPolicy, stored
 from auditor.release.regressions import HEADERS, LISTED, Regressions, regressions
 from auditor.report import gate_files
+from auditor.results.series import releases
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
 from auditor.ui.problems import guarded
 from auditor.ui.progress import run_long
@@ -170,7 +171,7 @@ class GatePage(Page):
         at, checked = self.rules.currentRow(), self.decision.rules if self.decision else []
         rule = checked[at] if 0 <= at < len(checked) else None
         self.note.say(
-            f"{rule.text}. From {rule.counts.words}. {rule.needs}".strip() if rule else ""
+            f"Rule: {rule.text}. From {rule.counts.words}. {rule.needs}".strip() if rule else ""
         )
 
     @property
@@ -210,6 +211,8 @@ class GatePage(Page):
             )
         choice = Choice("Model")
         choice.offer([*[("Choose…", None)] * (len(names) > 1), *((each, each) for each in names)])
+        if series := releases(self._snapshot):
+            choice.choose(series[-1])
 
         def save() -> None:
             if choice.value() is None:

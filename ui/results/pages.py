@@ -175,7 +175,7 @@ def _judges(request: PageRequest) -> Rows:
         return _stacked(_NO_JUDGE)
     ranking = request.analysis.ranking(scope.model, scope.judge)
     return _stacked(
-        judges.ranking_panel(ranking, links=True),
+        judges.ranking_panel(ranking, scope.judge),
         judges.weak_spots_panel(
             ranking, scope.judge, links=True, language_name=scope.language_name
         ),

@@ -139,7 +139,9 @@ class ResultsScreen(Screen):
     def _offer(self, request: PageRequest, filled: bool) -> None:
         results = request.scope.results
         self.model.offer([("All models", None), *((name, name) for name in results.models)])
+        judge = self.judge.value() if self.judge.value() in results.judges else request.scope.judge
         self.judge.offer((f"Judge: {name}", name) for name in results.judges)
+        self.judge.choose(judge)
         self.by.offer((f"by {name}", name) for name in request.analysis.columns)
         self.figure.offer((term(n, results.rubric).title, n) for n in figure_names(results))
         self.source.offer([("Audited", False), ("By the judge alone", True)])

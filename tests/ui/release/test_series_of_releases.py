@@ -31,7 +31,7 @@ def test_declaring_a_series_and_reading_what_got_worse(open_window, project):
     click(dialog(), "Save")
     results = open_window(project, screen="Results").workspace.screens["Results"]
     tasks.settle()
-    assert results.shown.tiles[1].title == "r10: Balanced accuracy"
+    assert results.shown.tiles[1].detail.startswith("r10 · ")
     assert [it.name for it in results.shown.rows[0][0].chart.rows] == ["r7", "r8", "r9", "r10"]
     results.tabs.setCurrentIndex(2)
     tasks.settle()
