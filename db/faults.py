@@ -36,9 +36,9 @@ _POSTGRESQL = {
     "53100": _SQLITE["SQLITE_FULL"],
     "25006": "{name} is read-only, so this change wasn't saved. Connect to the primary server.",
     "AU001": "{name} refused this, and nothing was changed: {cause}.",  # From guards.sql.
-    "42501": "Your account isn't allowed to do this in {name} ({cause}). To work on a project, ask "
-    "its creator to run `auditor team PROJECT --admit ACCOUNT`; to start one, use a database "
-    "that you own.",
+    "42501": "Your account isn't allowed to do this in {name}. To work on a project, ask its "
+    "creator to admit you, on the Team screen or with `auditor team PROJECT --admit ACCOUNT`. To "
+    "start one, use a database that you own. The server said: {cause}.",
 }
 # A failure to connect has no code, only the server's words.
 _REFUSALS = {

@@ -69,8 +69,9 @@ def run_long(
     title: str,
     work: Callable[[Progress], T],
     done: Callable[[T], object] | None = None,
+    failed: Callable[[Exception], object] | None = None,
 ) -> None:
-    """Run `work(progress)` behind a dialog, then `done(result)`. An error is shown."""
+    """Run `work(progress)` behind a dialog, then `done(result)`. By default an error is shown."""
     dialog = _Working(parent, title)
     report = dialog.line.report
 
@@ -81,7 +82,10 @@ def run_long(
 
     def fail(error: Exception) -> None:
         dialog.done(0)
-        show_problem(parent, error)
+        if failed and not isinstance(error, CancelledError):
+            failed(error)
+        else:
+            show_problem(parent, error)
 
     dialog.open()
     tasks.start(dialog, lambda: work(report), finish, fail)

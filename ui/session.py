@@ -33,6 +33,8 @@ class Session(QObject):
     """The Review screen has its first item, or knows that there is none: the rest may start."""
     command = Signal(str)
     """Run the menu command of this name."""
+    moved = Signal(object)
+    """Close the project, and go on in this open copy of it."""
 
     def __init__(
         self, parent: QObject, project: Project, name: str, preferences: Preferences
@@ -106,6 +108,8 @@ class Session(QObject):
         While a dialog's own work runs, screens wait: they would only compete with it.
         False if nothing was emitted.
         """
+        if self.project.outdated:  # Nothing can be read until the window has opened it again.
+            return False
         if self._pending and not tasks.running_for(QApplication.activeModalWidget()):
             changed = Changed(0)
             while self._pending:

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
 from shiboken6 import isValid
 
+from auditor.errors import ReopenError
 from auditor.ui.problems import show_problem
 
 T = TypeVar("T")
@@ -107,7 +108,7 @@ class Refresher(Generic[T]):
         failed: Callable[[Exception], object] | None = None,
     ) -> None:
         self._owner, self._done = owner, done
-        self._failed = failed or (lambda error: show_problem(owner, error))
+        self._failed = failed or self._report
         self._waiting: Callable[[], T] | None = None
         self.busy = False
 
@@ -122,6 +123,10 @@ class Refresher(Generic[T]):
             lambda result: self._finish(self._done, result),
             lambda error: self._finish(self._failed, error),
         )
+
+    def _report(self, error: Exception) -> None:
+        if not isinstance(error, ReopenError):  # The window is about to open the project again.
+            show_problem(self._owner, error)
 
     def _finish(self, callback: Callable[[Any], object], outcome: object) -> None:
         self.busy, waiting, self._waiting = False, self._waiting, None

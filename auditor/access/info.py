@@ -46,6 +46,12 @@ class ProjectInfo:
         """None for a project on a server."""
 
     @property
+    def short_name(self) -> str:
+        """The file's name or, on a server, the database's with the server's."""
+        place, _, database = self.name.partition("?")[0].rpartition("/")
+        return self.name if self.path else f"{database} on {place.rpartition('@')[2]}"
+
+    @property
     def version(self) -> int:
         """A number that grows with every write."""
         return self._history.seq

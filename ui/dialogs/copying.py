@@ -13,17 +13,13 @@ from auditor.util.user_dirs import free_name
 def save_copy(parent: QWidget, session: Session) -> None:
     def copy(path: Path) -> None:
         after = f"You are still in {session.info.name}. Work done in {path.name} can be merged."
-        copy_to(parent, session, str(path), after)
+        run_long(
+            parent,
+            "Copying the project",
+            lambda progress: session.project.copy_to(path, progress),
+            lambda _: tell(parent, "The project was copied", after),
+        )
 
     ending, kind = ("packet", "Packets") if session.info.is_packet else ("audit", "Projects")
     suggested = str(free_name(Path(session.beside(f"copy.{ending}"))))
     choose_destination(parent, "Save a copy", suggested, f"{kind} (*.{ending})", copy)
-
-
-def copy_to(parent: QWidget, session: Session, location: str, after: str) -> None:
-    run_long(
-        parent,
-        "Copying the project",
-        lambda progress: session.project.copy_to(location, progress),
-        lambda _: tell(parent, "The project was copied", after),
-    )

@@ -24,7 +24,8 @@ def offer_purge(parent: QDialog, session: Session) -> None:
 
     def purged(_: None) -> None:
         parent.accept()
-        tell(window, "Purged", "The text is gone from the project and its backups.")
+        backups = " and its backups" if session.info.path else ", but not from the server's backups"
+        tell(window, "Purged", f"The text is gone from the project{backups}.")
 
     def ask(plan: Purge) -> None:
         if not plan.due:

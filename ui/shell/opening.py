@@ -5,16 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtWidgets import QCheckBox
 
 from auditor.errors import InputError
 from auditor.project import Project
 from auditor.ui import desktop
+from auditor.ui.dialogs.server import ServerDialog
 from auditor.ui.problems import guarded
-from auditor.ui.progress import run_long
 from auditor.ui.shell.window import Window
-from auditor.ui.widgets.basics import Text
-from auditor.ui.widgets.dialog import Dialog, choose_files, form, tell
+from auditor.ui.widgets.dialog import choose_files, tell
 from auditor.util.user_dirs import free_name
 
 if TYPE_CHECKING:
@@ -31,20 +30,24 @@ def open_project(window: Window) -> None:
 
 def connect(window: Window, address: str = "") -> None:
     """Ask for a shared database's address and password. The password is kept nowhere."""
-    field = QLineEdit(address, placeholderText="postgresql://you@server/database")
-    password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
     create = QCheckBox("Start a new project if the database is empty")
 
-    def sign_in() -> None:
-        location, new = Project.address(field.text().strip(), password.text()), create.isChecked()
-        run_long(window, "Connecting", lambda _: Project.open(location, new), window.show_project)
+    def sign_in(location: str) -> Callable[[object], Project]:
+        new = create.isChecked()
+        return lambda _: Project.open(location, new)
 
-    note = Text("Sign in with your database account. The password isn't saved.", "muted", wrap=True)
-    fields = form(("Address", field), ("Password", password))
-    Dialog(
-        window, "Connect to PostgreSQL", note, fields, create, action="Connect", save=sign_in
-    ).open()
-    (password if address else field).setFocus()
+    dialog = ServerDialog(
+        window,
+        "Connect to PostgreSQL",
+        "Sign in with your database account.",
+        create,
+        action="Connect",
+        task=sign_in,
+        then=window.show_project,
+    )
+    dialog.address.setText(address)
+    dialog.open()
+    (dialog.password if address else dialog.address).setFocus()
 
 
 def demo(window: Window) -> None:

@@ -49,7 +49,7 @@ class Sidebar(QFrame):
                 self.rubric,
                 8,
                 self._who,
-                row(10, Line(session.info.name, "small")),
+                row(10, Line(session.info.short_name, "small")),
                 4,
                 gap=2,
                 margin=10,

@@ -57,7 +57,8 @@ class Welcome(QWidget):
         )
         tiles = [_Tile(heading, text, partial(run, name)) for name, heading, text in STARTS]
         other = button("Open a project…", partial(run, "open_project"), "link")
-        listed = Card(row(Text("RECENT PROJECTS", "caption"), None, other), gap=4)
+        shared = button("Connect to PostgreSQL…", partial(run, "connect"), "link")
+        listed = Card(row(Text("RECENT PROJECTS", "caption"), None, shared, other), gap=4)
         for location in recent:
             path = Path(location)
             name, place = (location, "") if "://" in location else (path.name, str(path.parent))

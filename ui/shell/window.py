@@ -125,6 +125,7 @@ class Window(QMainWindow):
         session = Session(self, self.project, name, self.preferences)
         self._leave()
         session.command.connect(self.run)
+        session.moved.connect(self.show_project)
         session.changed.connect(self._follow_uses)
         self.workspace = Workspace(session)
         self._show(self.workspace)

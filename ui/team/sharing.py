@@ -1,19 +1,24 @@
 """The dialogs that share a project: by packet, or on a server."""
 
 import re
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 
+from auditor.errors import InputError
 from auditor.history.actors import tidy
 from auditor.project import Project
 from auditor.team.packets import MOST_ITEMS
-from auditor.ui.dialogs.copying import copy_to
+from auditor.ui.dialogs.server import ServerDialog
 from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.team.merging import merge_files
 from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog, ask, choose_destination, choose_files, form, tell
+from auditor.util.progress import Progress
 from auditor.util.user_dirs import free_name
 from auditor.util.words import pluralize
 
@@ -57,20 +62,41 @@ def merge(parent: QWidget, session: Session) -> None:
 
 
 def copy_to_server(parent: QWidget, session: Session) -> None:
-    address = QLineEdit(placeholderText="postgresql://you@server/database")
-    password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-    after = "Connect to it from the File menu, then admit your team's accounts on this screen."
-    Dialog(
+    window, name = parent.window(), session.reviewer.name
+
+    def copy(location: str, progress: Progress) -> Project:
+        session.project.copy_to(location, progress)
+        project = Project.open(location)
+        # Under a second name, one person would be asked for a second review of their own labels.
+        with suppress(InputError):  # The account's name is taken: it is that reviewer's.
+            project.rename("reviewer", name, project.info.fixed_reviewer or name)
+        return project
+
+    def move(project: Project) -> None:
+        message = (
+            f"You are now working on the server, and {session.info.name} stays as it was. Next, "
+            "choose Admit on the Team screen for each colleague's account."
+        )
+        session.moved.emit(project)
+        tell(window, "The project was copied", message)
+
+    about = "The database must be empty. There, your account's name becomes your name as reviewer."
+    ServerDialog(
         parent,
         "Copy to PostgreSQL",
-        Text("The database must be empty. The password isn't saved.", "muted", wrap=True),
-        form(("Address", address), ("Password", password)),
+        about,
         action="Copy",
-        save=lambda: copy_to(
-            parent, session, Project.address(address.text().strip(), password.text()), after
-        ),
+        task=lambda to: partial(copy, to),
+        then=move,
     ).open()
 
 
 def admit(parent: QWidget, session: Session) -> None:
-    ask(parent, "Admit a database account", "Account", "", session.project.admit)
+    def let_in(account: str) -> None:
+        session.project.admit(account)
+        account = account.strip()
+        address = re.sub("//([^@/]*@)?", f"//{quote(account, '')}@", session.info.location, count=1)
+        steps = f"Send them this address, for File ▸ Connect to PostgreSQL:\n\n{address}"
+        tell(parent, f"{account} is admitted", steps)
+
+    ask(parent, "Admit a database account", "Account", "", let_in)
