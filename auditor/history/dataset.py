@@ -92,7 +92,7 @@ class Dataset:
         self._rank = np.full(self._seq + 1, NONE, np.int32)
         self._rank[[entry.seq for entry in live]] = np.arange(len(live))
         self._edits = [entry.seq for entry in live if entry.kind == Kind.PAIR]
-        self._writing_models = _writing_models(live)
+        self.writing_models = _writing_models(live)
         self.cache = Cache()
         """For values that depend on this data. They go when it does."""
         self._read_prompts()
@@ -283,8 +283,8 @@ class Dataset:
         codes = np.zeros(len(self.prompt_ids), np.int32)
         codes[list(extras)] = [code_of[numbers] for numbers in extras.values()]
         found = self._spread(list(code_of), codes)
-        if self._writing_models:
-            by = Categorical.of(map(self._writing_models.get, self.prompt_ids.tolist()))
+        if self.writing_models:
+            by = Categorical.of(map(self.writing_models.get, self.prompt_ids.tolist()))
             found[MODEL_WRITTEN_BY] = by.over(found.get(MODEL_WRITTEN_BY, by))
         return found
 

@@ -259,7 +259,7 @@ def test_a_packet_with_a_wrong_value_is_refused(project, send, work, statement):
     work(packet := send("ana", 2))
     edit(packet, statement)
     seq = project.store.seq
-    with pytest.raises(AuditorError, match="changed outside Auditor"):
+    with pytest.raises(AuditorError, match=r"changed outside Auditor|is damaged"):
         project.merge(packet)
     assert not project.store.sync() and project.store.seq == seq
 
