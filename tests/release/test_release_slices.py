@@ -114,7 +114,7 @@ def test_a_new_run_reuses_labels(project):
     assert (
         BrowseTable(project.snapshot(), review.reviewer).column("final").codes != NONE
     ).sum() == 70
-    assert {item.prompt_id for item in answer(review, truth)} == set(new.id[30:])
+    assert {item.prompt_id for item in first_reviews(answer(review, truth))} == set(new.id[30:])
     assert audited(project, "new") == audited(project, "old")
 
 

@@ -22,7 +22,7 @@ def test_a_queue_is_served_from_another_process_which_restarts_if_it_dies(
     with pytest.raises(AuditorError, match="stopped"):
         review.prepare()
     assert worker.call(queue_progress, "refusal", review.reviewer).sentence.startswith(
-        "25 reviewed"
+        "25 items done"
     )
     project.close()
     assert worker.process.pid is None
