@@ -259,7 +259,9 @@ def test_a_packet_with_a_wrong_value_is_refused(project, send, work, statement):
     work(packet := send("ana", 2))
     edit(packet, statement)
     seq = project.store.seq
-    with pytest.raises(AuditorError, match=r"changed outside Auditor|is damaged"):
+    # A row with no entry is also what a torn copy looks like, so opening refuses it first.
+    said = "is damaged" if statement == "labels SET entry = 999" else "changed outside Auditor"
+    with pytest.raises(AuditorError, match=said):
         project.merge(packet)
     assert not project.store.sync() and project.store.seq == seq
 
