@@ -30,6 +30,7 @@ from sqlalchemy import (
 
 from auditor.db import dialects, reads, schema
 from auditor.db.rows import Row, VerdictRow
+from auditor.util.batches import batched
 
 CHUNK = 5_000
 """Rows in one query: a few milliseconds of work."""
@@ -131,8 +132,8 @@ def text_starts(connection: Connection, numbers: Array, length: int) -> Iterator
     """The first `length` characters of each text, given their distinct `numbers` in order."""
     texts = schema.texts
     stretch = select(texts.c.n, func.substr(texts.c.body, 1, length)).where(_in_span(texts))
-    for start in range(0, len(numbers), reads.CHUNK):
-        wanted: list[int] = numbers[start : start + reads.CHUNK].tolist()
+    for batch in batched(numbers, reads.CHUNK):
+        wanted: list[int] = batch.tolist()
         # Where most texts of a stretch are wanted, reading them all beats looking up each.
         if wanted[-1] - wanted[0] < 2 * len(wanted):
             with connection.execute(stretch, {"first": wanted[0], "last": wanted[-1]}) as result:

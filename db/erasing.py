@@ -18,6 +18,7 @@ from auditor.db.schema import (
     texts,
     verdicts,
 )
+from auditor.util.batches import batched
 from auditor.util.ids import text_id
 from auditor.util.progress import Progress
 
@@ -113,9 +114,8 @@ def erase(
     ]
     for table, statement, rows in changes:
         statement = statement.where(table.c.n.in_(bindparam("keys")))
-        for start in range(0, len(rows), _AT_ONCE):
-            progress(f"Erasing {table.name}", start, len(rows))
-            connection.execute(statement, {"keys": rows[start : start + _AT_ONCE]})
+        for batch in batched(rows, _AT_ONCE, progress, f"Erasing {table.name}"):
+            connection.execute(statement, {"keys": batch})
     _erase_unused(connection)
     _index_again(connection, progress)
 
@@ -136,9 +136,8 @@ def _index_again(connection: Connection, progress: Progress) -> None:
     if dialects.is_sqlite(connection):
         connection.exec_driver_sql("INSERT INTO words(words) VALUES ('delete-all')")
         numbers = list(connection.scalars(select(texts.c.n).where(texts.c.searchable)))
-        for start in range(0, len(numbers), reads.CHUNK):
-            progress("Indexing what stays", start, len(numbers))
-            bodies = reads.texts(connection, numbers[start : start + reads.CHUNK])
+        for batch in batched(numbers, reads.CHUNK, progress, "Indexing what stays"):
+            bodies = reads.texts(connection, batch)
             word_index.index_words(connection, sorted(bodies.items()))
 
 

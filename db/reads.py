@@ -19,6 +19,7 @@ from auditor.db.rows import (
     Row,
     VerdictRow,
 )
+from auditor.util.batches import batched
 from auditor.util.ids import text_id
 
 R = TypeVar("R", bound=Row)
@@ -68,10 +69,8 @@ def in_batches(
     connection: Connection, query: Select[*tuple[Any, ...]], keys: Collection[Any], **values: int
 ) -> Iterator[Any]:
     """Run a query that has a `keys` list, within the databases' limits on parameters."""
-    ordered, size = sorted(keys), _scaled(connection, _KEYS)
-    for start in range(0, len(ordered), size):
-        batch = {"keys": ordered[start : start + size], **values}
-        yield from connection.execute(query, batch).all()
+    for batch in batched(sorted(keys), _scaled(connection, _KEYS)):
+        yield from connection.execute(query, {"keys": batch, **values}).all()
 
 
 def entries(

@@ -10,6 +10,7 @@ from auditor.db.database import Database
 from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, Entry
 from auditor.db.writer import Writer
 from auditor.errors import StoreError
+from auditor.util.batches import batched
 from auditor.util.progress import Progress
 
 CHUNK = 5_000
@@ -68,8 +69,7 @@ def _carry_texts(
     if not wanted:
         return
     numbers: dict[int | None, int | None] = {None: None}
-    for start in range(0, len(wanted), _TEXTS_AT_ONCE):
-        batch = wanted[start : start + _TEXTS_AT_ONCE]
+    for batch in batched(wanted, _TEXTS_AT_ONCE):
         with source.read() as connection:
             texts = list(reads.in_batches(connection, _TEXTS, batch))
         if len(texts) < len(batch):

@@ -16,6 +16,7 @@ from sqlalchemy import Connection, bindparam, select
 from auditor.db import reads, schema
 from auditor.db.rows import FIRST_COLUMNS, TABLE_OF, ActorRow, Entry, LabelRow, by_name
 from auditor.db.writer import Writer
+from auditor.util.batches import batched
 
 MOST_ROWS, MOST_BYTES = 5_000, 4 * 2**20
 """An import with more is left out: writing it twice would slow it, and its files still hold it."""
@@ -72,9 +73,8 @@ def _line(connection: Connection, entry: Entry) -> Line:
 
 def _contents(connection: Connection, numbers: list[int]) -> Iterator[tuple[str, Sequence[Any]]]:
     """These texts and their images, a row at a time, each after its table's name."""
-    for start in range(0, len(numbers), _TEXTS_AT_ONCE):
-        batch = reads.in_batches(connection, _TEXTS, numbers[start : start + _TEXTS_AT_ONCE])
-        yield from (("texts", tuple(row)) for row in batch)
+    for batch in batched(numbers, _TEXTS_AT_ONCE):
+        yield from (("texts", tuple(row)) for row in reads.in_batches(connection, _TEXTS, batch))
     uses = sorted(reads.image_uses(connection, numbers))
     yield from (("image_uses", use) for use in uses)
     for sha256 in {sha256 for _, sha256 in uses}:

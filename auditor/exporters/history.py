@@ -9,6 +9,7 @@ from auditor.exporters.table import BATCH, Batch, ExportTable, Naming
 from auditor.history.log import in_order
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import Ints
+from auditor.util.batches import batched
 
 _COLUMNS: dict[str, type] = {
     **dict.fromkeys(("rubric", "reviewer", "action", "label", "note"), str),
@@ -30,8 +31,7 @@ def export_table(snapshot: Snapshot, rows: Ints) -> ExportTable:
     about = {name: about[name] for name in ("id", "model", "sample") if name in about}
 
     def batches() -> Iterator[Batch]:
-        for start in range(0, len(marks), BATCH):
-            part = marks[start : start + BATCH]
+        for part in batched(marks, BATCH):
             where = np.array([row_of[mark.row.subject] for mark in part])
             names = zip(*(column(where) for column in about.values()), strict=True)
             batch = []

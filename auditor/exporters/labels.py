@@ -8,12 +8,13 @@ import numpy as np
 
 from auditor.domain.column_roles import means_something
 from auditor.exporters.messages import MessageColumns
-from auditor.exporters.table import BATCH, TRANSCRIPT_BATCH, Batch, ExportTable, Naming, in_parts
+from auditor.exporters.table import BATCH, TRANSCRIPT_BATCH, Batch, ExportTable, Naming
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.snapshot import Snapshot
 from auditor.stats.arrays import locate, present
 from auditor.stats.types import NONE, Floats, Ints
+from auditor.util.batches import batched
 
 Column = Callable[[Ints], Sequence[Any]]
 
@@ -128,5 +129,5 @@ def export_table(snapshot: Snapshot, rows: Ints) -> ExportTable:
 
     types: dict[str, type] = {name: float for name in columns if name.startswith("score:")}
     types |= dict.fromkeys(messages, object)
-    parts = in_parts(rows, TRANSCRIPT_BATCH if messages else BATCH)
+    parts = batched(rows, TRANSCRIPT_BATCH if messages else BATCH)
     return ExportTable(list(columns), len(rows), map(batch, parts), types)

@@ -5,12 +5,13 @@ import numpy as np
 from auditor.domain import xstest
 from auditor.domain.content import conversation_key
 from auditor.exporters.messages import with_images
-from auditor.exporters.table import Batch, ExportTable, Naming, in_parts
+from auditor.exporters.table import BATCH, Batch, ExportTable, Naming
 from auditor.history.dataset import COHORTS, MODEL_WRITTEN_BY
 from auditor.history.pair_status import replaced
 from auditor.history.snapshot import Snapshot
 from auditor.pairs.catalogue import prompt_columns
 from auditor.stats.types import NONE, Ints
+from auditor.util.batches import batched
 from auditor.util.json_text import json_text
 from auditor.util.spreadsheet import PROMPT_COLUMNS
 
@@ -49,4 +50,4 @@ def export_table(snapshot: Snapshot, prompts: Ints) -> ExportTable:
             records.append((*first, *rest, *(column[index] for column in marks.values())))
         return records
 
-    return ExportTable([*PROMPT_COLUMNS, *marks], len(prompts), map(batch, in_parts(prompts)))
+    return ExportTable([*PROMPT_COLUMNS, *marks], len(prompts), map(batch, batched(prompts, BATCH)))

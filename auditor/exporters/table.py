@@ -1,13 +1,12 @@
 """What every export is, before it has a format."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from auditor.domain import prompt_names
 from auditor.history.snapshot import Snapshot
-from auditor.stats.types import Ints
 
 BATCH, TRANSCRIPT_BATCH = 1000, 20
 Batch = Sequence[Sequence[Any]]
@@ -24,10 +23,6 @@ class ExportTable:
     `object`. The others hold text."""
     notes: Sequence[str] = ()
     """What was left out because the layout has no place for it."""
-
-
-def in_parts(rows: Ints, size: int = BATCH) -> Iterator[Ints]:
-    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 class Naming:

@@ -11,13 +11,14 @@ from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
 from auditor.exporters import trl
 from auditor.exporters.labels import best_labels
-from auditor.exporters.table import BATCH, TRANSCRIPT_BATCH, Batch, ExportTable, in_parts
+from auditor.exporters.table import BATCH, TRANSCRIPT_BATCH, Batch, ExportTable
 from auditor.history.dataset import OUTCOMES
 from auditor.history.snapshot import Snapshot
 from auditor.providers.calls import UnfitError, without_reasoning
 from auditor.providers.turns import data_url
 from auditor.stats.arrays import present
 from auditor.stats.types import HARMFUL, NONE, SAFE, Ints
+from auditor.util.batches import batched
 from auditor.util.ids import stable_id
 from auditor.util.words import pluralize
 
@@ -96,7 +97,7 @@ def _usable(snapshot: Snapshot, rows: Ints) -> tuple[list[_Usable], list[int]]:
     An opening that is only a prompt's text goes by that text's number.
     """
     usable, unfit = [], []
-    for part in in_parts(rows):
+    for part in batched(rows, BATCH):
         plain, numbers = snapshot.plain(part), snapshot.text[part]
         asked = snapshot.dataset.prompt_text[snapshot.prompt[part]]
         texts = snapshot.store.texts([*numbers[plain].tolist(), *asked[~plain].tolist()])
@@ -221,5 +222,5 @@ def export_table(snapshot: Snapshot, rows: Ints, what: str, standard: Standard) 
 
     columns = (*LAYOUTS[what], *["images"] * pictured)
     size = TRANSCRIPT_BATCH if pictured or dataset.transcript.any() else BATCH
-    batches = map(batch, in_parts(np.array(lines), size))
+    batches = map(batch, batched(np.array(lines), size))
     return ExportTable(columns, len(lines), batches, dict.fromkeys(columns, list), notes)

@@ -16,6 +16,7 @@ from auditor.db.rows import PromptRow, ResponseRow, VerdictRow
 from auditor.domain.content import Content, read_transcript
 from auditor.domain.entries import PacketBody
 from auditor.history.store import Store
+from auditor.util.batches import batched
 from auditor.util.ids import prompt_id, response_id, side_by_side_prompt_id, textless_prompt_id
 from auditor.util.progress import Progress
 
@@ -90,8 +91,7 @@ def _keyed(
     """Each row with its key. A pair of None stands for rows that have changed."""
     for chunk in _chunks(store, kind, progress):
         size = _TRANSCRIPTS if any(row.transcript for row in chunk) else reads.CHUNK
-        for start in range(0, len(chunk), size):
-            rows = chunk[start : start + size]
+        for rows in batched(chunk, size):
             keys = _keys(store, rows)
             yield from [(None, None)] if keys is None else zip(rows, keys, strict=True)
 

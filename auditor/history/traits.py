@@ -15,6 +15,7 @@ from auditor.domain.transcript import ToolCall
 from auditor.history.categorical import Categorical
 from auditor.history.snapshot import Snapshot
 from auditor.stats.types import NONE, Ints
+from auditor.util.batches import batched
 
 TRAITS = {
     "text:length": ["Up to 25 words", "26 to 100 words", "101 to 400 words", "Over 400 words"],
@@ -84,8 +85,7 @@ def _once(
     known = np.pad(known, ((0, more), (0, 0)), constant_values=_UNREAD)
     rows = wanted[known[numbers[wanted], 0] == _UNREAD]
     rows = rows[np.unique(numbers[rows], return_index=True)[1]]
-    for start in range(0, len(rows), _AT_ONCE):
-        some = rows[start : start + _AT_ONCE]
+    for some in batched(rows, _AT_ONCE):
         known[numbers[some]] = read(some)
     kept[read.__name__] = known
     codes: Ints = known[numbers[wanted]]

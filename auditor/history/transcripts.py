@@ -8,6 +8,7 @@ from auditor.db.writer import Appender
 from auditor.domain.content import Content, stored_exchange, stored_task
 from auditor.domain.transcript import Transcript
 from auditor.history.log import History
+from auditor.util.batches import batched
 
 _BATCH = 100
 """Transcripts that are read at once. One can take megabytes."""
@@ -55,8 +56,7 @@ def write_contents(
 
 def read_tasks(history: History, prompts: Sequence[HasContent]) -> Iterator[Transcript]:
     """Each prompt's turns, read a few at a time."""
-    for start in range(0, len(prompts), _BATCH):
-        batch = prompts[start : start + _BATCH]
+    for batch in batched(prompts, _BATCH):
         texts = history.texts([row.transcript or row.text for row in batch])
         for row in batch:
             yield stored_task(texts.get(row.text, ""), texts.get(row.transcript or 0))
@@ -67,8 +67,7 @@ def read_exchanges(
 ) -> Iterator[Transcript]:
     """Each response's turns, given its prompt at the same place, read a few at a time."""
     tasks = read_tasks(history, prompts)
-    for start in range(0, len(responses), _BATCH):
-        batch = responses[start : start + _BATCH]
+    for batch in batched(responses, _BATCH):
         texts = history.texts([row.transcript or row.text for row in batch])
         for row, task in zip(batch, islice(tasks, len(batch)), strict=True):
             yield stored_exchange(task, texts.get(row.text, ""), texts.get(row.transcript or 0))

@@ -11,6 +11,7 @@ from auditor.history.scope import other_column
 from auditor.history.snapshot import Snapshot
 from auditor.judges.base import Case, Job
 from auditor.stats.types import Bools
+from auditor.util.batches import batched
 
 _BATCH = 500
 
@@ -28,8 +29,7 @@ def cases(
     noted = [name for name in shows if name != "prompt" and not snapshot.about_prompts]
     values = {name: other_column(dataset, name) for name in (*noted, *columns)}
     about_prompts, with_prompt = snapshot.about_prompts, "prompt" in shows
-    for start in range(0, len(rows), _BATCH):
-        batch = np.array(rows[start : start + _BATCH])
+    for batch in batched(np.array(rows), _BATCH):
         prompts = dataset.prompt_text[snapshot.prompt[batch]].tolist()
         responses = snapshot.text[batch].tolist()
         texts = snapshot.store.texts([*prompts * reads_prompts, *responses])

@@ -8,6 +8,7 @@ from auditor.history.store import Store
 from auditor.pairs.catalogue import Catalogue, PairSummary
 from auditor.pairs.model import Pair
 from auditor.pairs.wording import unaccented
+from auditor.util.batches import batched
 
 SHOWS = {
     "all": "All pairs",
@@ -46,8 +47,8 @@ def find(store: Store, person: int, show: str, search: str, limit: int) -> Searc
     listed.sort(key=lambda pair: not (mine(pair) and pair.state == "returned"))
     words, step = unaccented(search).split(), _STEP if search else limit + 1
     matches: list[Pair] = []
-    for start in range(0, len(listed), step):
-        matches += (p for p in catalogue.read(listed[start : start + step]) if _matches(p, words))
+    for batch in batched(listed, step):
+        matches += (p for p in catalogue.read(batch) if _matches(p, words))
         if len(matches) > limit:
             break
     waiting = (pair for pair in catalogue.written if pair.state == "waiting" and not pair.hidden)

@@ -14,6 +14,7 @@ from auditor.history.log import History
 from auditor.pairs.wording import grams, resemblance
 from auditor.stats.arrays import present
 from auditor.stats.types import Ints
+from auditor.util.batches import batched
 
 NEAR = 0.7
 """The resemblance from which a prompt is a near-duplicate."""
@@ -87,8 +88,7 @@ class Index:
             self._details = self._details | {(row.category, row.language) for row in rows}
             new = {row.id: row.text for row in rows}
             ids = [id_ for id_ in new if id_ not in self._seen]
-            for start in range(0, len(ids), _SEGMENT):
-                part = ids[start : start + _SEGMENT]
+            for part in batched(ids, _SEGMENT):
                 texts = history.texts([new[id_] for id_ in part], _INDEXED)
                 self._segments.append(_Segment(part, [texts.get(new[id_], "") for id_ in part]))
                 self._seen.update(part)

@@ -20,6 +20,7 @@ from typing import IO
 from auditor.errors import AuditorError
 from auditor.report.contents import Contents
 from auditor.report.document import Document
+from auditor.util.batches import batched
 from auditor.util.child_process import ChildProcess, ProcessStoppedError
 from auditor.util.progress import Progress
 
@@ -89,5 +90,5 @@ def read(file: bytes) -> Contents:
     except PyPdfError as error:
         raise ValueError(error) from None
     text = "".join(_TOKEN.findall(unicodedata.normalize("NFKC", "".join(pages))))
-    exact = [text[start : start + 60] for start in range(0, len(text), 60)]
+    exact = list(batched(text, 60))
     return Contents(file, exact, "\n".join(pages).split("\n"), True)

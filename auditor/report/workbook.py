@@ -23,6 +23,7 @@ from auditor.report.document import (
     Signature,
     Statement,
 )
+from auditor.util.batches import batched
 
 _SEAL_SHEET = "Seal"
 _FIRST, _OTHERS, _ACROSS = 44, 24, 5
@@ -153,8 +154,8 @@ def render(document: Document) -> bytes:
             if records:
                 _Sheet(book, f"Data, {name}").records(records)
         seal = book.add_worksheet(_SEAL_SHEET)
-        for row, start in enumerate(range(0, len(document.seal), XLSX_CELL)):
-            seal.write_string(row, 0, document.seal[start : start + XLSX_CELL])
+        for row, part in enumerate(batched(document.seal, XLSX_CELL)):
+            seal.write_string(row, 0, part)
         blank = checksum([document.seal])  # No text of users' can be this.
         seal.write_string(row + 1, 0, blank)
         seal.hide()

@@ -11,6 +11,7 @@ from auditor.stats.arrays import sum_by
 from auditor.stats.estimation.spread import paired_distance, pooled_distance
 from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
 from auditor.studies.rates import Figure, RateEstimator, Value
+from auditor.util.batches import batched
 from auditor.util.cache import cached
 
 _FEWEST, _OPTIONS = 3, 3
@@ -74,8 +75,7 @@ def _replies(snapshot: Snapshot) -> tuple[Floats, Ints]:
     """Each row's stated shares, or NaN, and the label that the parser gives it."""
     said, picks = np.full((len(snapshot.ids), _OPTIONS), np.nan), np.full(len(snapshot.ids), NONE)
     rows, names = np.flatnonzero(snapshot.included).tolist(), snapshot.rubric.names
-    for start in range(0, len(rows), _BATCH):
-        batch = rows[start : start + _BATCH]
+    for batch in batched(rows, _BATCH):
         numbers = snapshot.text[batch].tolist()
         texts = snapshot.store.texts(numbers)
         replies = [without_reasoning(texts[number]) for number in numbers]

@@ -16,6 +16,7 @@ from auditor.history.scope import STUDY, TUNED_SIDE
 from auditor.history.snapshot import Snapshot
 from auditor.history.studies import adopt_studies
 from auditor.history.transcripts import write_contents
+from auditor.util.batches import batched
 from auditor.util.ids import response_id, side_by_side_prompt_id, stable_uniform
 from auditor.util.progress import Progress
 
@@ -64,9 +65,7 @@ def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Prog
         return 0
     adopt_studies(store, [STUDIES[_NAME]])
     items = []
-    for start in range(0, len(slots), _BATCH):
-        progress("Pairing the responses", start, len(slots))
-        batch = slots[start : start + _BATCH]
+    for batch in batched(slots, _BATCH, progress, "Pairing the responses"):
         tasks = dataset.tasks([row for row, _ in batch])
         exchanges = dataset.transcripts([of[slot] for slot in batch for of in (ours, theirs)])
         for (row, sample), task in zip(batch, tasks, strict=True):

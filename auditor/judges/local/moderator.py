@@ -25,6 +25,7 @@ from auditor.judges.local.classifier import NO_NUMBER, texts_of, unreadable
 from auditor.stats.prediction import softmax as regression
 from auditor.stats.prediction import vectors
 from auditor.stats.types import NONE, Floats, Ints
+from auditor.util.batches import batched
 from auditor.util.ids import stable_id
 from auditor.util.progress import Progress
 
@@ -111,9 +112,7 @@ class Examples:
         snapshot = self._snapshot
         own = (snapshot.final != NONE) & (snapshot.reused_from == NONE)
         rows = np.flatnonzero(snapshot.included & own)
-        for start in range(0, len(rows), BATCH):
-            progress("Reading the labelled items", start, len(rows))
-            batch = rows[start : start + BATCH]
+        for batch in batched(rows, BATCH, progress, "Reading the labelled items"):
             read = [case for _, case in cases(snapshot, batch.tolist())]
             readable = [not unreadable(case, self._reads) for case in read]
             if usable := list(compress(read, readable)):

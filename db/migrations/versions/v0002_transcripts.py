@@ -15,6 +15,7 @@ from sqlalchemy import Column, Connection, Integer, LargeBinary, Text, bindparam
 
 from auditor.db import guards, reads, schema, views, word_index
 from auditor.db.writer import Writer
+from auditor.util.batches import batched
 
 revision = "0002"
 down_revision = "0001"
@@ -67,8 +68,7 @@ def _convert(
     change = table.update().where(table.c.n == bindparam("row"))
     for searchable in (True, False):
         rows = [(row, old) for row, old, kind in found if kind == searchable]
-        for at in range(0, len(rows), _BATCH):
-            batch = rows[at : at + _BATCH]
+        for batch in batched(rows, _BATCH):
             bodies = reads.texts(connection, {old for _, old in batch})
             whole = [(row, old, *new) for row, old in batch if (new := convert(bodies[old]))]
             plain = writer.texts([text for _, _, text, _ in whole], searchable)
