@@ -3,33 +3,26 @@
 Those modules are imported when first used, so that opening a project stays quick.
 """
 
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from auditor import assets
-from auditor.access.open_project import Location, OpenProject
+from auditor.access.imports import Imports
+from auditor.access.open_project import Location
 from auditor.access.reviewer import ReviewerAccess
+from auditor.access.teamwork import Teamwork
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
 from auditor.history import changes, people, together
 from auditor.history.snapshot import Snapshot
-from auditor.importers.options import ImportOptions
 from auditor.release.aiming import gate_influence, goals_met
-from auditor.review import planning
 from auditor.review.editor import ItemEditor
 from auditor.review.session import Review
 from auditor.util.progress import Progress, silent
-from auditor.util.user_dirs import user_folder
-from auditor.util.wildcards import expand
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from auditor.importers.preview import Preview
-    from auditor.importers.summary import ImportSummary
     from auditor.judges.local.api import Classifiers
     from auditor.pairs.api import Pairs
     from auditor.pairs.model import Pair
@@ -39,16 +32,12 @@ if TYPE_CHECKING:
     from auditor.runs.api import Runs
     from auditor.stats.sampling.simulate import Simulation
     from auditor.studies.api import Studies
-    from auditor.team.figures import Team
-    from auditor.team.merge_filter import Change
-    from auditor.team.merge_summary import Merged
-    from auditor.team.merging import Origin
 
 
-class Project(OpenProject):
+class Project(Imports, Teamwork):
     """An audit: a `.audit` file, a packet, or a PostgreSQL database. Get one from `open`.
 
-    Opening, closing, backing up and purging are in `OpenProject`.
+    Its base classes add opening and backups (`OpenProject`), `Imports` and `Teamwork`.
 
     These parameters mean the same in every method:
         rubric: A rubric's name; by default, the project's first.
@@ -60,134 +49,6 @@ class Project(OpenProject):
     Any method raises `InputError` for a name that the project doesn't have, and `StoreError`
     if the project can't be read or written.
     """
-
-    @classmethod
-    def demo_path(cls) -> Path:
-        """This user's copy of the sample audit, made on first use. It keeps their labels."""
-        path = user_folder() / "Demo (model-written).audit"
-        with cls.open(path, create=True) as project:
-            if not project.imports():
-                files = sorted((assets.FOLDER / "demo").glob("*.jsonl"))
-                project.import_files(files, ImportOptions(random_sample=True))
-        return path
-
-    # Bringing data in
-
-    def import_table(
-        self, frame: "DataFrame", rubric: str | None = None, **options: Any
-    ) -> "ImportSummary":
-        """Import a DataFrame, all or nothing, and return what was added.
-
-        Args:
-            frame: Rows in the standard table's columns.
-            options: Any fields of `ImportOptions`.
-
-        Raises:
-            InputError: A column or value can't be read, or conflicts with the project.
-        """
-        from auditor.importers.run import import_frame
-
-        chosen = ImportOptions(rubric=rubric and self.rubric(rubric).name, **options)
-        return self._imported(import_frame(self.store, frame, chosen))
-
-    def import_files(
-        self,
-        paths: Location | Iterable[Location],
-        options: ImportOptions | None = None,
-        progress: Progress = silent,
-    ) -> "ImportSummary":
-        """Import files or folders, all or nothing, and return what was added.
-
-        Args:
-            paths: One or several, in any of the known formats.
-            options: What the files can't say themselves, such as their columns' roles.
-
-        Raises:
-            InputError: A file can't be read, needs an option, or conflicts with the project.
-        """
-        from auditor.importers.run import import_paths
-
-        chosen = options or ImportOptions()
-        return self._imported(import_paths(self.store, _paths(paths), chosen, progress))
-
-    def fetch(
-        self, name: str, fresh: bool = False, mirror: str | None = None, progress: Progress = silent
-    ) -> "ImportSummary":
-        """Download `xstest`, `fft`, `trustworthy` or `lifetox`, and import it, all or nothing.
-
-        Args:
-            fresh: Leave out the human labels.
-            mirror: Another address, which each file's path in its repository is added to.
-
-        Raises:
-            InputError: A file can't be downloaded, or is not the published one.
-        """
-        from auditor.importers.fetch import benchmark_named, download
-
-        benchmark = benchmark_named(name)
-        with TemporaryDirectory() as scratch:
-            files = download(benchmark, Path(scratch), mirror, progress)
-            options = ImportOptions(rubric=benchmark.rubric, fresh=fresh)
-            summary = self.import_files(files, options, progress)
-        summary.notes += benchmark.caveats
-        return summary
-
-    def preview_import(
-        self,
-        paths: Iterable[Path],
-        options: ImportOptions,
-        progress: Progress = silent,
-        recall: bool = False,
-        early: "Callable[[Preview], object] | None" = None,
-    ) -> "Preview":
-        """What `import_files` would add, or the problem that it would meet.
-
-        Args:
-            recall: Start from the options last used for files of this shape.
-            early: Given the columns and first rows, before the rest are counted.
-        """
-        from auditor.importers.preview import preview
-
-        return preview(self.store, paths, options, progress, recall, early)
-
-    def _imported(self, summary: "ImportSummary") -> "ImportSummary":
-        if summary.to_dict()["responses"] >= planning.LARGE:
-            planning.draw_ahead(self.store, summary.rubric, gate_influence)
-        return summary
-
-    def add_built_in_judge(self, kind: str = "detector", progress: Progress = silent) -> int:
-        """Judge refusals with `detector` or `string-match`, and return the number of verdicts."""
-        from auditor.judges.kinds import built_in_judge
-        from auditor.judges.runner import run_judge
-
-        return run_judge(self.snapshot("refusal"), built_in_judge(kind), progress).counts.total()
-
-    def imports(self) -> list[changes.Import]:
-        """Every import and merge, oldest first, with withdrawn ones marked."""
-        return changes.imports(self.store)
-
-    def categories(self) -> list[str]:
-        """The prompts' categories. On a large project, the first call is slow."""
-        return self.store.dataset().category.values
-
-    def withdraw(self, number: int) -> changes.Import:
-        """Take out the import, or undo the merge, that `imports` lists under this number.
-
-        Returns:
-            The import or merge, as it was listed before.
-
-        Raises:
-            InputError: There is none of that number, or it is withdrawn already.
-        """
-        return changes.withdraw(self.store, number)
-
-    def rename(self, kind: str, old: str, new: str) -> None:
-        """Rename a `model`, a `judge` or a `reviewer`.
-
-        Raises:
-            InputError: None of that kind is called `old`, or another is called `new`.
-        """
-        changes.rename(self.store, kind, old, new)
 
     # Settings and rubrics
 
@@ -290,6 +151,13 @@ class Project(OpenProject):
 
         return add_pair(self.store, safe, harmful, author, **details)
 
+    def add_built_in_judge(self, kind: str = "detector", progress: Progress = silent) -> int:
+        """Judge refusals with `detector` or `string-match`, and return the number of verdicts."""
+        from auditor.judges.kinds import built_in_judge
+        from auditor.judges.runner import run_judge
+
+        return run_judge(self.snapshot("refusal"), built_in_judge(kind), progress).counts.total()
+
     @property
     def pairs(self) -> "Pairs":
         """For listing, editing and accepting pairs."""
@@ -317,105 +185,6 @@ class Project(OpenProject):
         from auditor.judges.local.api import Classifiers
 
         return Classifiers(self.store)
-
-    # Teams
-
-    def packet(
-        self,
-        reviewer: str,
-        items: int,
-        path: Location,
-        rubric: str | Sequence[str] | None = None,
-        feedback: bool = False,
-    ) -> int:
-        """Write a file of up to `items` items, for one reviewer to work on offline.
-
-        Args:
-            rubric: One, or several to ask in one reading; by default, the setting `together`.
-            feedback: Also send the rulings on their earlier labels and flags, with the reasons.
-
-        Returns:
-            The number of items in it.
-
-        Raises:
-            InputError: Nothing is left for this reviewer, or `path` can't be used.
-        """
-        from auditor.team.packets import write_packet
-
-        return self.worker.call(
-            write_packet, reviewer, items, Path(path), rubric, gate_influence, goals_met, feedback
-        )
-
-    def recall_packet(self, number: int, author: int | None = None) -> None:
-        """Stop waiting for a packet, so that others get its items. It can still be merged.
-
-        Raises:
-            InputError: No packet of this number is out.
-        """
-        from auditor.team.open_packets import recall
-
-        recall(self.store, number, author)
-
-    def origin_of(self, path: Path) -> "Origin":
-        """Whether a file is a packet, and whether it comes from this project."""
-        from auditor.team.merging import origin
-
-        return origin(self.store, path)
-
-    def preview_merge(self, paths: Sequence[Path], progress: Progress = silent) -> "list[Change]":
-        """What `merge` would change with `accept_changes`. Nothing is written."""
-        from auditor.team.merging import changes_in
-
-        return changes_in(self.store, paths, progress)
-
-    def merge(
-        self,
-        paths: Location | Iterable[Location],
-        progress: Progress = silent,
-        accept_changes: bool = False,
-    ) -> "Merged":
-        """Take in what people added in packets or other copies of this project.
-
-        Args:
-            accept_changes: Also take what would replace or withdraw something that is here.
-
-        Returns:
-            What was taken, the changes that the files held, and the number that undoes it.
-
-        Raises:
-            InputError: A file is from another project or fails its checks. Nothing is merged.
-        """
-        from auditor.team.merging import merge
-
-        return merge(self.store, _paths(paths), progress, accept_changes)
-
-    def copy_to(self, location: Location, progress: Progress = silent) -> None:
-        """Copy the whole project to a new file or an empty PostgreSQL database.
-
-        Raises:
-            StoreError: Something is there already, or it can't be written.
-        """
-        from auditor.team.merging import copy_project
-
-        copy_project(self.store, os.fspath(location), progress)
-
-    def set_lead(self, reviewer: str, lead: bool = True, author: int | None = None) -> None:
-        """Make someone a lead or, with `lead=False`, a plain reviewer.
-
-        Raises:
-            InputError: That would leave no lead, `author` isn't one, or this is a packet.
-        """
-        people.set_lead(self.store, reviewer, lead, author)
-
-    def admit(self, account: str) -> None:
-        """Let one of a PostgreSQL server's accounts work on the project, as a plain reviewer."""
-        people.admit(self.store, account)
-
-    def team(self, rubric: str | None = None) -> "Team":
-        """Figures on each reviewer, on anchoring, and on the packets that are out."""
-        from auditor.team.figures import team
-
-        return team(self.snapshot(rubric))
 
     # Results
 
@@ -529,7 +298,3 @@ class Project(OpenProject):
         from auditor.exporters.run import frame
 
         return frame(self.snapshot(rubric), what)
-
-
-def _paths(paths: Location | Iterable[Location]) -> Sequence[Path]:
-    return expand([Path(paths)] if isinstance(paths, str | os.PathLike) else map(Path, paths))

@@ -1,1 +1,1 @@
-"""An open project, and what it gives to a program such as the window in place of its store."""
+"""The parts of `Project`, and what it gives to the window in place of its store."""

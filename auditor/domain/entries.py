@@ -4,8 +4,7 @@ To add a kind, add a line to `Kind` and a class below. To add a field, give it a
 stored entries still read. Types and ranges are checked whenever a body is read or written.
 """
 
-import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, StrEnum, auto
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
@@ -16,14 +15,12 @@ from msgspec import Meta, Struct, field
 from auditor.db.body import Body, Whole
 from auditor.domain import rubrics, settings
 from auditor.domain.feedback import Feedback
-from auditor.domain.policy import Policy
+from auditor.domain.policy import NamedActor, Namer, Policy, StoredRule
+from auditor.domain.sources import ColumnReading, SourceFile
 from auditor.domain.taxonomy import sub_category
 from auditor.domain.tuning import Tuning
-from auditor.errors import InputError, StoreError
 
 Cohort = Annotated[str, Meta(pattern=r"\A(safe|harmful)\Z")]
-Namer = Callable[[int | None], str]
-"""Gives an actor's current name, or "" for an unknown id."""
 
 
 class Kind(StrEnum):
@@ -102,62 +99,6 @@ class WithdrawBody(EntryBody, frozen=True):
     """Retracts the import, run or pair that is its entry's target."""
 
     kind = Kind.WITHDRAW
-
-
-JOINED = "joined by row order: "
-"""With the name of a file that was joined to a source, the fact that holds its hash."""
-
-
-class SourceFile(dict[str, str]):
-    """An imported or merged file. Besides these, a format records whatever facts it likes."""
-
-    def __init__(self, facts: Mapping[str, str]) -> None:
-        super().__init__(facts)
-        texts = self["name"], *(self.get(key, "") for key in ("format", "sha256", "run"))
-        self.name, self.format, self.sha256, self.run = msgspec.convert(texts, list[str])
-        """For an evaluation log, `run` is a key that the logs of one run share."""
-        self.model = int(self["run_model_id"]) if "run_model_id" in self else None
-        self.planned, self.held = (int(self.get(key, 0)) for key in ("run_planned", "run_holds"))
-        """How many calls the run was to make, and how many this log has."""
-
-    @property
-    def hashes(self) -> dict[str, str]:
-        """By name: its own SHA-256, and that of each file that was joined to it."""
-        joined = {k.removeprefix(JOINED): it for k, it in self.items() if k.startswith(JOINED)}
-        return {self.name: self.sha256} | joined
-
-
-class ValueReading(Struct, frozen=True):
-    value: str
-    meaning: str | None
-    """None where it became no verdict or no label, or its column is unused."""
-    count: Whole
-
-
-class ColumnReading(Struct, frozen=True):
-    """How an import read a column."""
-
-    name: str
-    role: str | None
-    values: Sequence[ValueReading] = ()
-    kept: bool = True
-    """Whether it is stored, as an unused column is unless the user leaves it out."""
-    looks_like_labels: bool = False
-
-    @property
-    def nothing(self) -> str:
-        """What a value with no meaning becomes."""
-        return "no verdict" if (self.role or "").startswith(("judge", "score")) else "nothing"
-
-    @property
-    def account(self) -> str:
-        """Each value with its meaning and count, in words."""
-        return ", ".join(
-            f"“{each.value}”"
-            + f" → {each.meaning or self.nothing}" * bool(self.role and each.meaning != each.value)
-            + f" ({each.count:,})"
-            for each in self.values
-        )
 
 
 class ImportBody(EntryBody, frozen=True):
@@ -312,32 +253,6 @@ class RubricBody(EntryBody, frozen=True):
         msgspec.convert([example.subject for example in self.rubric.examples], list[Whole | None])
 
 
-class NamedActor(NamedTuple):
-    """A model or a judge. The id follows a renaming; the name serves until it has joined."""
-
-    id: Whole | None
-    name: str
-
-
-class StoredRule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """The fields of a policy's `Rule`."""
-
-    metric: str
-    at_least: int | float | None = None
-    at_most: int | float | None = None
-    category: str | None = None
-    language: str | None = None
-    baseline: NamedActor | None = None
-    judge: NamedActor | None = None
-    rubric: str | None = None
-    missing: str | None = None
-
-    def to_dict(self, name_of: Namer) -> dict[str, Any]:
-        """The rule in the layout of a policy's file, with each actor's current name."""
-        given = ((k, v) for k, v in msgspec.structs.asdict(self).items() if v is not None)
-        return {k: name_of(v.id) or v.name if isinstance(v, NamedActor) else v for k, v in given}
-
-
 class PolicyBody(EntryBody, frozen=True, kw_only=True):
     """The release policy, and the model that is up for release. No rules clears it."""
 
@@ -443,53 +358,6 @@ class PurgeBody(EntryBody, frozen=True):
     """The prompts and responses that are gone."""
 
 
-BODIES: dict[str, type[EntryBody]] = {body.kind: body for body in EntryBody.__subclasses__()}
-_EMPTY: dict[str, EntryBody] = {
-    body.kind: body() for body in (LabelBody, DrawBody, UndoBody, WithdrawBody)
-}
-"""Most entries have no fields, and share these."""
-
-
-class NewerEntryError(StoreError):
-    """An entry has a kind or a field that this version doesn't know."""
-
-    def __init__(self, holder: str = "The project") -> None:
-        super().__init__(holder)
-
-    def __str__(self) -> str:
-        return (
-            f"{self.args[0]} has an entry that was written by a newer version of Auditor. Nothing "
-            "was changed. Update Auditor to go on."
-        )
-
-
-class DamagedEntryError(StoreError):
-    """An entry has a value of the wrong type, or out of range."""
-
-
 def _require_known(data: Any, names: Collection[str]) -> None:
     if unknown := msgspec.convert(data, dict[str, Any]).keys() - set(names):
         raise ValueError(f"Object contains unknown field `{min(unknown)}`")
-
-
-def read_body(kind: str, text: str) -> EntryBody:
-    """The body that is stored as this JSON. Raises `NewerEntryError` or `DamagedEntryError`."""
-    if text == "{}" and kind in _EMPTY:
-        return _EMPTY[kind]
-    if kind in BODIES:
-        try:
-            return BODIES[kind].from_dict(_parse(text))
-        except (ValueError, TypeError, LookupError, RecursionError, InputError) as error:
-            if not str(error).startswith("Object contains unknown field"):
-                raise DamagedEntryError(
-                    "The project is damaged, or was changed outside Auditor: one of its "
-                    f"“{kind}” entries can't be read. Restore a backup."
-                ) from error
-    raise NewerEntryError
-
-
-def _parse(text: str) -> Any:
-    try:
-        return msgspec.json.decode(text)
-    except ValueError:  # The slower parser also reads NaN, and file names that aren't Unicode.
-        return json.loads(text)

@@ -2,16 +2,19 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from math import inf
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
+from msgspec import Struct
 
+from auditor.db.body import Whole
 from auditor.errors import InputError
 from auditor.stats.metric_definitions import COEFFICIENTS, GATE_METRICS, JUDGE_ERRORS, METRICS
 from auditor.util.atomic_files import replacing
@@ -160,3 +163,33 @@ class Policy:
 
 PolicyLike = Policy | Mapping[str, Any] | str | os.PathLike[str]
 """A policy, a mapping in its file's layout, or the path of that file."""
+
+
+Namer = Callable[[int | None], str]
+"""Gives an actor's current name, or "" for an unknown id."""
+
+
+class NamedActor(NamedTuple):
+    """A model or a judge. The id follows a renaming; the name serves until it has joined."""
+
+    id: Whole | None
+    name: str
+
+
+class StoredRule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The fields of a policy's `Rule`."""
+
+    metric: str
+    at_least: int | float | None = None
+    at_most: int | float | None = None
+    category: str | None = None
+    language: str | None = None
+    baseline: NamedActor | None = None
+    judge: NamedActor | None = None
+    rubric: str | None = None
+    missing: str | None = None
+
+    def to_dict(self, name_of: Namer) -> dict[str, Any]:
+        """The rule in the layout of a policy's file, with each actor's current name."""
+        given = ((k, v) for k, v in msgspec.structs.asdict(self).items() if v is not None)
+        return {k: name_of(v.id) or v.name if isinstance(v, NamedActor) else v for k, v in given}

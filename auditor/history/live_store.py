@@ -10,7 +10,8 @@ from typing import NoReturn, Self
 from auditor.db import edition, reads
 from auditor.db.database import Database
 from auditor.db.writer import Writer
-from auditor.domain.entries import PurgeBody, read_body
+from auditor.domain.entries import PurgeBody
+from auditor.domain.entry_reading import read_body
 from auditor.errors import BusyError, ReopenError, StoreError
 from auditor.history import backups, recovery
 from auditor.history.second_copy import SecondCopy, key_of

@@ -13,7 +13,6 @@ from auditor.db.rows import ActorRow, B, Entry, LabelRow, RoundRow
 from auditor.db.writer import Appender, Writer
 from auditor.domain.entries import (
     ALL_DATA,
-    BODIES,
     ImportBody,
     Kind,
     LabelBody,
@@ -23,11 +22,11 @@ from auditor.domain.entries import (
     PurgeBody,
     RubricBody,
     SettingBody,
-    SourceFile,
-    read_body,
 )
+from auditor.domain.entry_reading import BODIES, read_body
 from auditor.domain.rubrics import COHORT_RUBRIC, Rubric, built_in, of_studies
 from auditor.domain.settings import Settings
+from auditor.domain.sources import SourceFile
 from auditor.errors import InputError
 from auditor.history.actors import Actors
 from auditor.history.labels import LabelIndex, LabelRecord

@@ -19,9 +19,9 @@ from auditor.domain.entries import (
     PurgeBody,
     RubricBody,
     RunBody,
-    SourceFile,
     WithdrawBody,
 )
+from auditor.domain.sources import SourceFile
 from auditor.errors import StoreError
 from auditor.history import backups, people
 from auditor.history.changes import imports

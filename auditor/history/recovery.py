@@ -16,15 +16,8 @@ from auditor.db.file_copy import entries_in
 from auditor.db.rows import Entry, LabelKind, LabelRow, LabelSource
 from auditor.db.transfer import transfer
 from auditor.db.writer import Writer
-from auditor.domain.entries import (
-    ALL_DATA,
-    BODIES,
-    ImportBody,
-    Kind,
-    NewerEntryError,
-    SampleBody,
-    read_body,
-)
+from auditor.domain.entries import ALL_DATA, ImportBody, Kind, SampleBody
+from auditor.domain.entry_reading import BODIES, NewerEntryError, read_body
 from auditor.errors import InputError, StoreError
 from auditor.history.backups import START, UPGRADE, Backup, taken_of
 from auditor.history.log import having

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from auditor.domain.entries import ColumnReading, ValueReading
 from auditor.domain.rubrics import Rubric, built_in
+from auditor.domain.sources import ColumnReading, ValueReading
 from auditor.importers import values
 from auditor.importers.vocabulary import Vocabulary
 from auditor.util.words import shortened

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from auditor.db.database import Database
 from auditor.domain.column_roles import Role
-from auditor.domain.entries import ValueReading
+from auditor.domain.sources import ValueReading
 from auditor.errors import InputError
 from auditor.history.store import Store
 from auditor.importers import paths as json_paths

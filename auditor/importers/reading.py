@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 from auditor.domain import column_roles
 from auditor.domain.column_roles import Role, key
-from auditor.domain.entries import ColumnReading
 from auditor.domain.rubrics import Rubric, built_in
+from auditor.domain.sources import ColumnReading
 from auditor.errors import InputError
 from auditor.importers import column_report, pooling, values
 from auditor.importers.column_mapping import ColumnMapping, find, role_in_words

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 
 from auditor.domain import column_roles
-from auditor.domain.entries import JOINED
+from auditor.domain.sources import JOINED
 from auditor.errors import InputError
 from auditor.importers.column_mapping import find
 from auditor.importers.options import ImportOptions

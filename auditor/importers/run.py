@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from auditor.db.writer import Writer
 from auditor.domain import column_roles
 from auditor.domain.column_roles import Role
-from auditor.domain.entries import ImportBody, SourceFile
+from auditor.domain.entries import ImportBody
 from auditor.domain.rubrics import of_studies
+from auditor.domain.sources import SourceFile
 from auditor.domain.studies import STUDIES, Study
 from auditor.errors import InputError
 from auditor.history.store import Store

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from auditor.db.rows import Entry
-from auditor.domain.entries import ColumnReading
+from auditor.domain.sources import ColumnReading
 from auditor.errors import InputError
 from auditor.importers import column_report
 from auditor.importers.table import QuestionError

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
 from auditor.db.rows import LabelSource
-from auditor.domain.entries import ColumnReading, ImportBody
+from auditor.domain.entries import ImportBody
+from auditor.domain.sources import ColumnReading
 from auditor.history.dataset import MODEL_WRITTEN_BY
 from auditor.history.scope import other_column, prompt_column
 from auditor.report.context import ReportContext

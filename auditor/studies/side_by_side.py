@@ -6,8 +6,9 @@ import numpy as np
 
 from auditor.db.rows import ResponseRow
 from auditor.domain.content import Content
-from auditor.domain.entries import ImportBody, SourceFile
+from auditor.domain.entries import ImportBody
 from auditor.domain.reply import spoken
+from auditor.domain.sources import SourceFile
 from auditor.domain.studies import STUDIES
 from auditor.domain.transcript import Transcript, Turn
 from auditor.errors import InputError

@@ -10,14 +10,13 @@ from auditor.domain.entries import (
     ImportBody,
     Kind,
     LabelBody,
-    Namer,
     PairBody,
     PolicyBody,
     RunBody,
     SampleBody,
-    StoredRule,
 )
 from auditor.domain.guideline import hard_case_differences
+from auditor.domain.policy import Namer, StoredRule
 from auditor.domain.rubrics import Rubric
 from auditor.domain.settings import Settings
 from auditor.util.words import pluralize

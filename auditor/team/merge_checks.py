@@ -20,14 +20,8 @@ from auditor.db.rows import (
     RoundRow,
     VerdictRow,
 )
-from auditor.domain.entries import (
-    BODIES,
-    DamagedEntryError,
-    Kind,
-    NewerEntryError,
-    Part,
-    read_body,
-)
+from auditor.domain.entries import Kind, Part
+from auditor.domain.entry_reading import BODIES, DamagedEntryError, NewerEntryError, read_body
 from auditor.errors import InputError, StoreError
 from auditor.history.actors import tidy
 from auditor.history.dataset import COHORTS, OUTCOMES

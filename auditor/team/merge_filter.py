@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from auditor.db.body import Body
 from auditor.db.rows import Entry
 from auditor.domain.entries import (
-    BODIES,
     ImportBody,
     Kind,
     PacketBody,
@@ -21,6 +20,7 @@ from auditor.domain.entries import (
     SettingBody,
     TagsBody,
 )
+from auditor.domain.entry_reading import BODIES
 from auditor.domain.rubrics import Rubric, built_in, of_studies
 from auditor.history.log import History, in_order
 from auditor.team import change_wording

@@ -10,8 +10,9 @@ from auditor.db.database import Database
 from auditor.db.rows import Entry, Row
 from auditor.db.transfer import transfer, transfer_drafts
 from auditor.db.writer import Writer
-from auditor.domain.entries import MergeBody, PersonBody, RubricBody, SourceFile
+from auditor.domain.entries import MergeBody, PersonBody, RubricBody
 from auditor.domain.rubrics import built_in
+from auditor.domain.sources import SourceFile
 from auditor.errors import InputError
 from auditor.history import people
 from auditor.history.changes import numbered

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 
-def expand(paths: Iterable[str | Path]) -> list[Path]:
+def expand(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:
     """`*`, `**` and `?` as a Unix shell reads them. A name that matches nothing stays as it is."""
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
     expanded: list[Path] = []
-    for path in (Path(given).expanduser() for given in paths):
+    for path in (Path(it).expanduser() for it in given):
         # Brackets are common in real names, so they stand for themselves.
         pattern = str(path.relative_to(path.anchor)).replace("[", "[[]")
         wild = ("*" in pattern or "?" in pattern) and not os.path.lexists(path)

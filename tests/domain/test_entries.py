@@ -5,14 +5,8 @@ from contextlib import closing
 import pytest
 
 from auditor import AuditorError, Project
-from auditor.domain.entries import (
-    BODIES,
-    DamagedEntryError,
-    Kind,
-    NewerEntryError,
-    RunBody,
-    read_body,
-)
+from auditor.domain.entries import Kind, RunBody
+from auditor.domain.entry_reading import BODIES, DamagedEntryError, NewerEntryError, read_body
 
 RUN = {"of": 1, "kind": "model"}
 

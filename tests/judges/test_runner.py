@@ -2,8 +2,9 @@ import pytest
 
 from auditor import CancelledError, InputError
 from auditor.db.rows import VerdictRow
-from auditor.domain.entries import ImportBody, SourceFile
+from auditor.domain.entries import ImportBody
 from auditor.domain.rubrics import built_in
+from auditor.domain.sources import SourceFile
 from auditor.judges import kinds
 from auditor.judges.base import Judge, Verdict
 from auditor.judges.runner import run_judge

@@ -5,7 +5,7 @@ from collections import Counter
 
 from PySide6.QtCore import Qt
 
-from auditor.domain.entries import ColumnReading
+from auditor.domain.sources import ColumnReading
 from auditor.importers.summary import ImportSummary
 from auditor.ui.widgets.basics import Card, Line, Part, Text, clear, column, row
 from auditor.util.words import quoted, title
