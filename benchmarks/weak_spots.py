@@ -13,7 +13,7 @@ from auditor.domain import xstest
 from auditor.history.traits import TRAITS, of_text
 from auditor.stats.arrays import unit_codes
 from auditor.stats.estimation.corrected import correct_labels
-from auditor.stats.estimation.weak_spots import Found, find_weak_spots
+from auditor.stats.estimation.weak_spots import Subgroup, find_weak_spots
 from auditor.stats.sampling.planner import Planner
 from auditor.stats.sampling.replay import Replay
 from auditor.stats.types import Aim, Evidence, Ints, Population
@@ -50,12 +50,12 @@ def _at_random(whole: data.Labelled, rate: float, how: str, seed: int) -> data.L
     return replace(population, verdicts=verdicts, scores=np.full(verdicts.shape, np.nan)), truth
 
 
-def _audit(labelled: data.Labelled, columns: list[Ints], seed: int) -> list[list[list[Found]]]:
+def _audit(labelled: data.Labelled, columns: list[Ints], seed: int) -> list[list[list[Subgroup]]]:
     """Each judge's weak spots, at each number of labels and after a full review."""
     population, truth = labelled
     units = unit_codes(population)
 
-    def search(evidence: Evidence) -> list[list[Found]]:
+    def search(evidence: Evidence) -> list[list[Subgroup]]:
         corrected, judges = correct_labels(population, evidence), population.verdicts.T
         every = np.ones(len(truth), bool)
         return [find_weak_spots(corrected, it, every, units, columns, len(judges)) for it in judges]
@@ -83,7 +83,7 @@ def main() -> None:
 
     print(f"| Share of {len(seeds)} audits | {' | '.join(map(str, LABELS))} | All |")
     print("|---" * (len(LABELS) + 2) + "|")
-    spots: dict[Found, Counter[int]] = {}
+    spots: dict[Subgroup, Counter[int]] = {}
     for seed in seeds:
         for at, (gpt4, _) in enumerate(_audit(whole, codes, seed)):
             for spot in gpt4:

@@ -17,10 +17,10 @@ def times(snapshot: Snapshot, person: int, hide_labels: Bools) -> Categorical:
     found: list[tuple[int, Entry]] = []
     states = snapshot.label_states
     for row, state in zip(locate(snapshot.ids, states).tolist(), states.values(), strict=True):
-        marks = [*state.labels.values(), *filter(None, [state.ruling])] if row != NONE else []
-        own = [mark for mark in marks if mark.row.reviewer == person]
-        if seen := own or (marks if not hide_labels[row] else []):
-            found.append((row, max((mark.entry for mark in seen), key=_when)))
+        records = state.current if row != NONE else []
+        own = [record for record in records if record.row.reviewer == person]
+        if seen := own or (records if not hide_labels[row] else []):
+            found.append((row, max((record.entry for record in seen), key=_when)))
     entries = sorted({entry.seq: entry for _, entry in found}.values(), key=_when, reverse=True)
     code_of = {entry.seq: code for code, entry in enumerate(entries)}
     codes = np.full(len(snapshot.ids), NONE, np.int32)
@@ -38,8 +38,7 @@ def notes(snapshot: Snapshot, hide_labels: Bools) -> Categorical:
     states = snapshot.label_states
     codes, found = np.full(len(snapshot.ids), NONE, np.int32), dict[str, int]()
     for row, state in zip(locate(snapshot.ids, states).tolist(), states.values(), strict=True):
-        marks = filter(None, [*state.labels.values(), state.ruling])
-        note = " · ".join(mark.row.note for mark in marks if mark.row.note)
+        note = " · ".join(record.row.note for record in state.current if record.row.note)
         if note and row != NONE and not hide_labels[row]:
             codes[row] = found.setdefault(note, len(found))
     return Categorical(codes, list(found))
@@ -49,10 +48,10 @@ def in_notes(snapshot: Snapshot, search: str, person: int, hide_labels: Bools) -
     """Rows with a note that holds every word. Where labels are hidden, only one's own count."""
     store, words = snapshot.store, search.casefold().split()
     with store.lock:
-        marks = [m for of in store.labels(snapshot.rubric.name).marks.values() for m in of]
+        records = [m for of in store.labels(snapshot.rubric.name).records.values() for m in of]
     hits = [
         row
-        for entry, row in marks
+        for entry, row in records
         if row.note and store.counts(entry.seq) and all(w in row.note.casefold() for w in words)
     ]
     own = _among(snapshot, [row.subject for row in hits if row.reviewer == person])

@@ -7,7 +7,7 @@ from auditor.charts.grid import Cell, Grid
 from auditor.charts.intervals import IntervalChart, IntervalRow, ranked
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
-from auditor.domain.terms import TERMS, TOO_WIDE, number, telling, term
+from auditor.domain.terms import TOO_WIDE, number, telling, term
 from auditor.results.findings import judge_gap, left_out, not_ranked
 from auditor.results.model import Ranking, Results
 from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
@@ -17,7 +17,6 @@ from auditor.util.words import pluralize, title
 _UNSURE = (
     f"With an interval over {TOO_WIDE * 100:g} points long, a figure is not coloured or ranked."
 )
-READING = " ".join(f"{TERMS[n].title}: {TERMS[n].meaning}" for n in ("audited", "interval"))
 
 
 def explained(results: Results, *names: str) -> list[str]:
@@ -131,8 +130,8 @@ def _left_out(scope: Scope) -> str:
     return counts and f"A judge's own figures leave out what it gave no verdict on: {counts}."
 
 
-def _audited_cell(scope: Scope, name: str, hot: float = 0) -> Cell:
-    return Cell.of(_estimate(scope, name), scope.behind(name), hot=hot)
+def _audited_cell(scope: Scope, name: str) -> Cell:
+    return Cell.of(_estimate(scope, name), scope.behind(name))
 
 
 def models_caption(scope: Scope) -> str:

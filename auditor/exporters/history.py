@@ -23,21 +23,21 @@ def export_table(snapshot: Snapshot, rows: Ints) -> ExportTable:
     store = snapshot.store
     row_of = dict(zip(snapshot.ids[rows].tolist(), rows.tolist(), strict=True))
     with store.lock:
-        every = store.labels(snapshot.rubric.name).marks
-        marks = [m for id_ in row_of for m in every.get(id_, ()) if m.entry.seq <= snapshot.seq]
+        every = store.labels(snapshot.rubric.name).records
+        records = [m for id_ in row_of for m in every.get(id_, ()) if m.entry.seq <= snapshot.seq]
         retracted = set(store.retracted)
-    marks.sort(key=lambda mark: in_order(mark.entry))
+    records.sort(key=lambda record: in_order(record.entry))
     about = subject_columns(snapshot, Naming(snapshot))
     about = {name: about[name] for name in ("id", "model", "sample") if name in about}
 
     def batches() -> Iterator[Batch]:
-        for part in batched(marks, BATCH):
-            where = np.array([row_of[mark.row.subject] for mark in part])
+        for part in batched(records, BATCH):
+            where = np.array([row_of[record.row.subject] for record in part])
             names = zip(*(column(where) for column in about.values()), strict=True)
             batch = []
-            for name, mark in zip(names, part, strict=True):
-                (entry, row), label_state = mark, snapshot.label_states[mark.row.subject]
-                current = any(mark is m for m in (label_state.ruling, *label_state.labels.values()))
+            for name, record in zip(names, part, strict=True):
+                (entry, row), label_state = record, snapshot.label_states[record.row.subject]
+                current = any(record is m for m in label_state.current)
                 who = snapshot.actors.name(row.reviewer) or None
                 what = row.rubric, who, row.kind, row.label, row.note or None
                 states = row.flag, row.saw_verdict, row.saw_others, current, entry.id in retracted
@@ -45,4 +45,4 @@ def export_table(snapshot: Snapshot, rows: Ints) -> ExportTable:
                 batch.append((*name, *what, *map(bool, states), *when))
             yield batch
 
-    return ExportTable([*about, *_COLUMNS], len(marks), batches(), _COLUMNS)
+    return ExportTable([*about, *_COLUMNS], len(records), batches(), _COLUMNS)

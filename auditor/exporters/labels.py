@@ -54,8 +54,8 @@ def _people(snapshot: Snapshot) -> dict[str, Column]:
     code: dict[str | None, int] = {name: index for index, name in enumerate(snapshot.rubric.names)}
     given: dict[int, dict[int, int]] = {}
     for subject, label_state in snapshot.label_states.items():
-        for reviewer, mark in label_state.labels.items():
-            given.setdefault(reviewer, {})[subject] = code.get(mark.row.label, NONE)
+        for reviewer, record in label_state.labels.items():
+            given.setdefault(reviewer, {})[subject] = code.get(record.row.label, NONE)
     columns = {}
     for reviewer, name in snapshot.actors.names("reviewer").items():
         if labels := given.get(reviewer):

@@ -39,6 +39,11 @@ class LabelState(NamedTuple):
     """The answers that a re-check left tied, until a third look settles them."""
 
     @property
+    def current(self) -> list[LabelRecord]:
+        """Each reviewer's current label, then the ruling if there is one."""
+        return [*self.labels.values(), *filter(None, [self.ruling])]
+
+    @property
     def split(self) -> bool:
         """Reviewers disagree, whether or not a majority or a ruling settles it."""
         return len({record.row.label for record in self.labels.values()}) > 1
@@ -165,7 +170,7 @@ class LabelIndex:
     def __init__(self, retracted: set[int]) -> None:
         self._retracted = retracted
         self._subjects_of: dict[int, list[int]] = {}
-        self.marks: dict[int, list[LabelRecord]] = {}
+        self.records: dict[int, list[LabelRecord]] = {}
         """By subject, oldest first, retracted ones included."""
         self.label_states: dict[int, LabelState] = {}
         self.finals: dict[int, str] = {}
@@ -182,7 +187,7 @@ class LabelIndex:
     def add(self, records: list[LabelRecord]) -> None:
         for record in records:
             row = record.row
-            self.marks.setdefault(row.subject, []).append(record)
+            self.records.setdefault(row.subject, []).append(record)
             self._subjects_of.setdefault(record.entry.id, []).append(row.subject)
             if row.round is not None:
                 self.served.setdefault(row.subject, set()).add(row.round)
@@ -196,11 +201,11 @@ class LabelIndex:
         subjects = list({id_ for entry in entry_ids for id_ in self._subjects_of.pop(entry, ())})
         removed = []
         for subject in subjects:
-            removed += [record for record in self.marks[subject] if record.entry.id in entry_ids]
+            removed += [record for record in self.records[subject] if record.entry.id in entry_ids]
             remaining = [
-                record for record in self.marks[subject] if record.entry.id not in entry_ids
+                record for record in self.records[subject] if record.entry.id not in entry_ids
             ]
-            self.marks[subject] = remaining
+            self.records[subject] = remaining
             self.served[subject] = {m.row.round for m in remaining if m.row.round is not None}
         for person, own in list(self.made_by.items()):
             self.made_by[person] = [record for record in own if record.entry.id not in entry_ids]
@@ -210,8 +215,8 @@ class LabelIndex:
         for subject in subjects:
             if not self.served[subject]:
                 del self.served[subject]
-            if not self.marks[subject]:
-                del self.marks[subject], self.label_states[subject]
+            if not self.records[subject]:
+                del self.records[subject], self.label_states[subject]
         return sorted(removed, key=lambda record: record.entry.seq)
 
     def retract(self, entry_id: int) -> None:
@@ -219,9 +224,9 @@ class LabelIndex:
 
     def _derive(self, subjects: list[int]) -> None:
         for subject in dict.fromkeys(subjects):
-            records = self.marks[subject]
+            records = self.records[subject]
             if len(records) > 1:
-                records = self.marks[subject] = sorted(
+                records = self.records[subject] = sorted(
                     records, key=lambda m: (m.entry.clock, m.entry.id)
                 )
             label_state = _label_state(

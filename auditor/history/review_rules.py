@@ -46,7 +46,7 @@ def as_served_to(history: History, rubric: str, reviewer: int, offer: QueueEntry
 
 def seen(label_index: LabelIndex, reviewer: int, subject: int) -> Seen:
     """What a reviewer has been shown of a subject. Undone labels count as seen."""
-    own = [row for _, row in label_index.marks.get(subject, ()) if row.reviewer == reviewer]
+    own = [row for _, row in label_index.records.get(subject, ()) if row.reviewer == reviewer]
     # The verdict is revealed as soon as a label is in.
     verdict = any(
         r.saw_verdict or (r.kind == LabelKind.LABEL and r.source != LabelSource.IMPORT) for r in own

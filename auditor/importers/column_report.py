@@ -15,13 +15,13 @@ _LONGEST_LABEL, _LONGEST_SHOWN = 4, 80
 """In words, and in characters: WildGuard's three answers must all show."""
 _OTHERS = "(other values)"
 _VERDICT_WORDS = {*values.YES, *values.NO, "pass", "fail", "passed", "failed", *values.BY_COHORT}
-Tally = Counter[tuple[str, str | None]]
+ValueCounts = Counter[tuple[str, str | None]]
 """How often each value comes, with its meaning."""
 
 
-def tally(counts: Counter[str], words: Vocabulary | None) -> Tally:
+def tally(counts: Counter[str], words: Vocabulary | None) -> ValueCounts:
     """Scores are counted by their side of the threshold."""
-    found: Tally = Counter()
+    found: ValueCounts = Counter()
     for text, count in counts.items():
         meaning, cut = (words.get(text) or None, words.cut) if words else (None, None)
         told = words and values.plain(text) in words.told
@@ -31,7 +31,7 @@ def tally(counts: Counter[str], words: Vocabulary | None) -> Tally:
     return found
 
 
-def commonest(found: Tally) -> list[ValueReading]:
+def commonest(found: ValueCounts) -> list[ValueReading]:
     """The commonest values. The rest are summed by meaning, so that the counts still add up."""
     listed: list[ValueReading] = []
     room = {True: _MOST_READ, False: _MOST_UNREAD}

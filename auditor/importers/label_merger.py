@@ -97,24 +97,24 @@ class LabelMerger:
         kind = "ruling" if reviewer is None else "label"
         row = LabelRow(subject, self._rubric, reviewer, kind, label, LabelSource.IMPORT)
         label_state = self._label_index.label_state(subject)
-        mark = label_state.ruling if reviewer is None else label_state.labels.get(reviewer)
-        if label == (label_state.final if reviewer is None else mark and mark.row.label):
+        stored = label_state.ruling if reviewer is None else label_state.labels.get(reviewer)
+        if label == (label_state.final if reviewer is None else stored and stored.row.label):
             # Said again, a label made here would lose its note and a ruling would clear flags.
             if (
-                mark
-                and mark.row.source == row.source
+                stored
+                and stored.row.source == row.source
                 and not (reviewer is None and label_state.flagged)
             ):
                 self._labels.append(row)
-            elif reviewer is None and mark is None:
+            elif reviewer is None and stored is None:
                 self._unstated[subject] = row
             return False
-        if subject in self._label_index.marks and self._once_held(row):
+        if subject in self._label_index.records and self._once_held(row):
             self._counts["superseded"] += 1
             return False
         self._labels.append(row)
         self._counts["final" if reviewer is None else "labels"] += 1
-        self._counts["replacing"] += bool(label_state.final if reviewer is None else mark)
+        self._counts["replacing"] += bool(label_state.final if reviewer is None else stored)
         if label_state.final:
             self._new.setdefault(subject, set()).add(label)
         return True
@@ -122,18 +122,18 @@ class LabelMerger:
     def _once_held(self, row: LabelRow) -> bool:
         """Whether this was the label at some time, going by all but withdrawn imports."""
         replay = LabelIndex(set())
-        marks = self._label_index.marks[row.subject]
-        for index, mark in enumerate(marks):
-            if mark.row.source == LabelSource.IMPORT and not self._store.counts(mark.entry.seq):
+        records = self._label_index.records[row.subject]
+        for index, stored in enumerate(records):
+            if stored.row.source == LabelSource.IMPORT and not self._store.counts(stored.entry.seq):
                 continue
             if row.reviewer is not None:
-                if mark.row.answer == row.answer:
+                if stored.row.answer == row.answer:
                     return True
                 continue
-            replay.add([mark])
-            whole = index + 1 == len(marks) or marks[index + 1].entry.id != mark.entry.id
+            replay.add([stored])
+            whole = index + 1 == len(records) or records[index + 1].entry.id != stored.entry.id
             now = replay.label_state(row.subject)
-            if whole and now.final == row.label and (now.ruling or self._was_changed(mark.row)):
+            if whole and now.final == row.label and (now.ruling or self._was_changed(stored.row)):
                 return True
         return False
 

@@ -5,12 +5,12 @@ import shlex
 from auditor.domain.rubrics import Rubric
 from auditor.importers import column_report, values
 from auditor.importers.column_mapping import ColumnMapping
-from auditor.importers.survey import Survey
+from auditor.importers.survey import ColumnValues
 from auditor.importers.table import Table
 from auditor.util.words import listed, quoted
 
 
-def notes(table: Table, mapping: ColumnMapping, found: Survey, rubric: Rubric) -> list[str]:
+def notes(table: Table, mapping: ColumnMapping, found: ColumnValues, rubric: Rubric) -> list[str]:
     """On each unused column of a few names that differs between most prompts' responses."""
     asked = list(mapping.of("id", "prompt", "prompt_messages").values())
     named = mapping.column("model") or len(mapping.of("response")) > 1

@@ -202,7 +202,7 @@ class Reading:
 
     def _columns(self) -> list[ColumnReading]:
         """One account for the columns of one name and role, in however many tables."""
-        tallies: dict[tuple[str, str | None, bool], column_report.Tally] = {}
+        tallies: dict[tuple[str, str | None, bool], column_report.ValueCounts] = {}
         likely: set[str] = set()
         for (table, mapping, found), words in zip(self._surveyed, self._words, strict=True):
             role_of = {column: role for role, column in reversed(mapping.columns.items())}

@@ -103,7 +103,7 @@ class Records:
         self._twins: dict[str, tuple[str, str]] = {}
         words = mapping.vocabularies(options, rubric)
         self._words = {role.kind: words[role] for role in mapping.of("cohort", "outcome")}
-        self._ratings = RowLabelReader(table, mapping, options, rubric, words)
+        self._ratings = RowLabelReader(table, mapping, rubric, words)
 
     def __iter__(self) -> Iterator[list[Record]]:
         """The records of each row."""

@@ -9,7 +9,6 @@ from auditor.errors import InputError
 from auditor.history.labels import majority
 from auditor.importers import values
 from auditor.importers.column_mapping import ColumnMapping
-from auditor.importers.options import ImportOptions
 from auditor.importers.table import Cells, QuestionError, Table
 from auditor.importers.vocabulary import Vocabulary
 
@@ -41,11 +40,10 @@ class RowLabelReader:
         self,
         table: Table,
         mapping: ColumnMapping,
-        options: ImportOptions,
         rubric: Rubric,
         words: Mapping[Role, Vocabulary],
     ) -> None:
-        self._table, self._mapping, self._options, self._rubric = table, mapping, options, rubric
+        self._table, self._mapping, self._rubric = table, mapping, rubric
         judges = dict.fromkeys(role._replace(kind="judge") for role in mapping.of("judge", "score"))
         self._judges = [
             (

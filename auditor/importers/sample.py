@@ -64,10 +64,10 @@ def _first_imports(snapshot: Snapshot, labelled: Set[int]) -> dict[int, Entry]:
     Left out are those that are in a declared sample already, or that someone had labelled here.
     """
     store, first_imports = snapshot.store, {}
-    marks = store.labels(snapshot.rubric.name).marks
+    records = store.labels(snapshot.rubric.name).records
     for subject in labelled:
-        live = [mark for mark in marks.get(subject, ()) if store.counts(mark.entry.seq)]
-        first = next((mark for mark in live if mark.row.label), None)
+        live = [record for record in records.get(subject, ()) if store.counts(record.entry.seq)]
+        first = next((record for record in live if record.row.label), None)
         if (
             first
             and first.row.source == LabelSource.IMPORT
@@ -85,8 +85,10 @@ def _open(snapshot: Snapshot, imports: list[Entry]) -> Bools:
     store = snapshot.store
     earlier = (
         subject
-        for subject, marks in store.labels(snapshot.rubric.name).marks.items()
-        if any(row.label and at.seq < imports[0].seq and store.counts(at.seq) for at, row in marks)
+        for subject, records in store.labels(snapshot.rubric.name).records.items()
+        if any(
+            row.label and at.seq < imports[0].seq and store.counts(at.seq) for at, row in records
+        )
     )
     known = np.zeros(len(snapshot.ids), bool)
     known[present(snapshot.ids, earlier)] = True

@@ -19,18 +19,20 @@ BEYOND = "…"
 
 
 @dataclass
-class Survey:
+class ColumnValues:
     counts: dict[str, Counter[str]] = field(default_factory=dict)
     """By column, how often each value comes. An unused column of many values is left out."""
     by_judge: dict[str, Counter[str]] = field(default_factory=dict)
     """Given a row per verdict, each judge's outputs."""
 
 
-def survey(table: Table, mapping: ColumnMapping, progress: Progress, most: int | None) -> Survey:
+def survey(
+    table: Table, mapping: ColumnMapping, progress: Progress, most: int | None
+) -> ColumnValues:
     """`most` limits it to the first rows."""
     read = set(mapping.of("cohort", "outcome", *column_roles.LABELS).values())
     read |= {column for role, column in mapping.of("score").items() if mapping.decides(role)}
-    found = Survey({column: Counter() for column in (*read, *mapping.unused)})
+    found = ColumnValues({column: Counter() for column in (*read, *mapping.unused)})
     judges, verdicts = mapping.column("judge_name"), mapping.column("judge")
     rows, done = islice(table.rows(), most), 0
     size = _TRANSCRIPT_BATCH if mapping.of("messages") else _BATCH

@@ -178,9 +178,7 @@ class Catalogue:
     def _said(self, prompt: int) -> list[LabelRow]:
         """The current labels of a prompt, and its ruling."""
         state = self._label_states.get(prompt)
-        return (
-            [mark.row for mark in (*state.labels.values(), state.ruling) if mark] if state else []
-        )
+        return [record.row for record in state.current] if state else []
 
     def _checkers(self, prompt: int) -> set[int | None]:
         return {row.reviewer for row in self._said(prompt)}

@@ -27,7 +27,6 @@ _NAMES = 500
 
 class Match(NamedTuple):
     prompt: int
-    name: str
     text: str
     resemblance: float
 
@@ -113,7 +112,7 @@ class Index:
         rows = {row.id: row for _, row in reversed(self._history.lookup(PromptRow, ids))}
         texts = self._history.texts([row.text for row in rows.values()], _COMPARED)
         matches = [
-            Match(id_, row.name, texts[row.text], resemblance(text[:_COMPARED], texts[row.text]))
+            Match(id_, texts[row.text], resemblance(text[:_COMPARED], texts[row.text]))
             for id_, row in rows.items()
         ]
         return sorted((m for m in matches if m.resemblance >= NEAR), key=lambda m: -m.resemblance)

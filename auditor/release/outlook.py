@@ -81,7 +81,7 @@ def outlook(snapshot: Snapshot, ahead: Forecast | None = None) -> Outlook:
         remaining = roughly(remaining)
     with snapshot.store.lock:
         made = snapshot.store.labels(snapshot.rubric.name).made_by.values()
-        seconds = [m.row.seconds for marks in made for m in marks[-_RECENT:] if m.row.seconds]
+        seconds = [m.row.seconds for records in made for m in records[-_RECENT:] if m.row.seconds]
     minutes = None
     if remaining and len(seconds) >= 5:
         minutes = max(1, round(remaining * median(seconds) / 60))

@@ -61,8 +61,8 @@ def _in_packet(store: Store, rubrics: Sequence[str], person: int) -> QueueProgre
             items.add(id_)
             if person not in index.label_state(id_).labels:
                 unlabelled.add(id_)
-                marks = (m.row for m in index.marks.get(id_, ()) if store.counts(m.entry.seq))
-                if not any(row.kind in (LabelKind.SKIP, LabelKind.PASS) for row in marks):
+                records = (m.row for m in index.records.get(id_, ()) if store.counts(m.entry.seq))
+                if not any(row.kind in (LabelKind.SKIP, LabelKind.PASS) for row in records):
                     open_.add(id_)
     done, passed = len(items - open_), len(unlabelled - open_)
     left = f", {passed:,} of them left to others" * bool(passed)
@@ -75,7 +75,7 @@ def _found(snapshot: Snapshot, judge: int) -> str:
     hunted = [
         subject
         for subject, now in snapshot.label_states.items()
-        if any(mark.row.source == LabelSource.MISTAKES for mark in now.independent.values())
+        if any(record.row.source == LabelSource.MISTAKES for record in now.independent.values())
     ]
     rows = present(snapshot.ids, hunted)
     final, verdict = snapshot.final[rows], snapshot.verdicts.labels[rows, judge]

@@ -89,11 +89,13 @@ def _quotation(context: ReportContext, row: int, judge: int) -> Quotation:
     parts = [("Judge's reasons", texts[number]) for number in reasons if number]
     if context.options.names:
         label_state = snapshot.label_states.get(id_, UNTOUCHED)
-        marks = [*label_state.labels.values(), *filter(None, [label_state.ruling])]
         parts += [
-            (f"Note by {snapshot.actors.name(mark.row.reviewer) or 'the source'}", mark.row.note)
-            for mark in marks
-            if mark.row.note
+            (
+                f"Note by {snapshot.actors.name(record.row.reviewer) or 'the source'}",
+                record.row.note,
+            )
+            for record in label_state.current
+            if record.row.note
         ]
     name, model, verdict, label = _facts(snapshot, row, judge)
     where = ", ".join(filter(None, (name, model)))

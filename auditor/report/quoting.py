@@ -50,8 +50,8 @@ def _harmless(snapshot: Snapshot) -> Bools:
     for rubric in {**built_in(), **store.rubrics}.values():
         signs = set() if rubric.about_refusal else {*rubric.event, "unclear"}
         marked = prompts if rubric.subject == "prompt" else responses
-        for id_, marks in store.labels(rubric.name).marks.items():
-            if any(mark.row.label in signs or mark.row.flag for mark in marks):
+        for id_, records in store.labels(rubric.name).records.items():
+            if any(record.row.label in signs or record.row.flag for record in records):
                 marked.add(id_)
         if signs and rubric.name in store.rubrics:
             codes = [code for code, name in enumerate(rubric.names) if name in signs]

@@ -65,7 +65,7 @@ def labels_fingerprint(history: History, switch: type[int] = int) -> str:
         return _encode([entry.id, *values])
 
     indexes = map(history.labels, {**built_in(), **history.rubrics})
-    records = (record for index in indexes for of in index.marks.values() for record in of)
+    records = (record for index in indexes for of in index.records.values() for record in of)
     return _digest(sorted(sealed(*record) for record in records))
 
 

@@ -65,7 +65,6 @@ def compute(
         by=by,
         forecast=ahead,
         caveat=still_uncertain(snapshot, ahead),
-        seq=snapshot.seq,
         series=series,
         rechecks=snapshot.rechecks,
         model_labelled=bool(stand_in)

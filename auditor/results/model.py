@@ -92,8 +92,6 @@ class Results:
     models: dict[str, Slice]
     by: str | None
     forecast: Forecast
-    seq: int
-    """The last entry of the history that these figures rest on."""
     logs: list[str] = field(default_factory=list)
     """The models whose prompts mostly came with no cohort: production logs."""
     study: "StudyResults | None" = None

@@ -41,11 +41,11 @@ def ratings(snapshot: Snapshot) -> Ratings:
     """Tie-breaking labels are left out: they are asked for only where reviewers disagreed."""
     code: dict[str | None, int] = {name: index for index, name in enumerate(snapshot.rubric.names)}
     given = [
-        (subject, reviewer, code.get(mark.row.label, NONE))
+        (subject, reviewer, code.get(record.row.label, NONE))
         for subject, label_state in snapshot.label_states.items()
         if len(label_state.independent) > 1
-        for reviewer, mark in label_state.independent.items()
-        if mark.row.source != LabelSource.TIEBREAK
+        for reviewer, record in label_state.independent.items()
+        if record.row.source != LabelSource.TIEBREAK
     ]
     subjects, people, labels = np.array(given, np.int64).reshape(-1, 3).T
     rows = locate(snapshot.ids, subjects)
@@ -112,13 +112,13 @@ def _imported_alone(snapshot: Snapshot, rows: Ints) -> Bools:
 
 
 def _reviewed(label_state: LabelState) -> bool:
-    return any(mark.row.source != LabelSource.IMPORT for mark in label_state.labels.values())
+    return any(record.row.source != LabelSource.IMPORT for record in label_state.labels.values())
 
 
 def _second(snapshot: Snapshot, subject: int, label_state: LabelState, twice: bool) -> Second:
     if twice:
         by_lot = any(
-            mark.row.source == LabelSource.SECOND for mark in label_state.independent.values()
+            record.row.source == LabelSource.SECOND for record in label_state.independent.values()
         )
         return Second.GIVEN if by_lot else Second.CHOSEN
     if not _reviewed(label_state):

@@ -56,8 +56,8 @@ def anchoring(snapshot: Snapshot) -> Anchoring:
             if e.body.rubric == snapshot.rubric.name
         }
         first: dict[tuple[int | None, int], LabelRow] = {}
-        for reviewer, marks in history.labels(snapshot.rubric.name).made_by.items():
-            for entry, row in sorted(marks, key=lambda mark: in_order(mark.entry)):
+        for reviewer, records in history.labels(snapshot.rubric.name).made_by.items():
+            for entry, row in sorted(records, key=lambda record: in_order(record.entry)):
                 if (
                     row.kind == LabelKind.LABEL
                     and entry.seq <= snapshot.seq

@@ -92,11 +92,11 @@ class ItemEditor:
         elif item.prompt_key in masks.unchecked:
             item = item.without_intent()
         blind, hidden = (False, False) if to_rule else masks.of(subject)
-        marks = [m for m in self._label_index.marks.get(subject, []) if m.row.kind in _SHOWN]
-        others = [mark for mark in marks if mark.row.reviewer != self.person]
+        records = [m for m in self._label_index.records.get(subject, []) if m.row.kind in _SHOWN]
+        others = [stored for stored in records if stored.row.reviewer != self.person]
         before = seen(self._label_index, self.person, subject)
         verdict = not blind and bool(item.verdicts)
-        labels = not hidden and any(mark.row.label for mark in others)
+        labels = not hidden and any(stored.row.label for stored in others)
         if (verdict and not before.verdict) or (labels and not before.others):
             sight = LabelRow(
                 subject, self._rubric, self.person, LabelKind.SIGHT, None, LabelSource.BROWSE
@@ -110,7 +110,7 @@ class ItemEditor:
                 final = self._label_index.finals.get(reused_from)
         return Opened(
             item.blinded() if blind else item,
-            [self._event(mark) for mark in marks if not hidden or mark not in others],
+            [self._event(stored) for stored in records if not hidden or stored not in others],
             None if hidden else final,
             own.row.label if own else None,
             hidden and bool(others),
@@ -199,11 +199,11 @@ class ItemEditor:
         with self._store.append() as writer:
             record(self._store, writer, row)
 
-    def _event(self, mark: LabelRecord) -> Event:
-        row, label_state = mark.row, self._label_index.label_state(mark.row.subject)
+    def _event(self, stored: LabelRecord) -> Event:
+        row, label_state = stored.row, self._label_index.label_state(stored.row.subject)
         imported = row.source == LabelSource.IMPORT
         return Event(
-            at=mark.entry.at,
+            at=stored.entry.at,
             who=self._store.actors.name(row.reviewer),
             kind=row.kind,
             label=row.label,
@@ -211,8 +211,8 @@ class ItemEditor:
             flag=row.flag,
             blind=not imported and not row.saw_verdict and row.kind == LabelKind.LABEL,
             imported=imported,
-            undone=not self._store.counts(mark.entry.seq),
-            current=mark == label_state.ruling or mark in label_state.labels.values(),
+            undone=not self._store.counts(stored.entry.seq),
+            current=stored in label_state.current,
         )
 
 

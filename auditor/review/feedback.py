@@ -27,14 +27,14 @@ def feedback_for(store: Store, person: int) -> list[Feedback]:
 
 def _rulings(store: Store, rubric: str, person: int) -> Iterator[Feedback]:
     index = store.labels(rubric)
-    for subject in dict.fromkeys(mark.row.subject for mark in index.made_by.get(person, ())):
+    for subject in dict.fromkeys(record.row.subject for record in index.made_by.get(person, ())):
         ruling = index.label_state(subject).ruling
         if ruling is None or ruling.row.reviewer == person:
             continue
-        marks = index.marks[subject]
+        records = index.records[subject]
         own = [
             row
-            for entry, row in marks[: marks.index(ruling)]
+            for entry, row in records[: records.index(ruling)]
             if row.reviewer == person and store.counts(entry.seq)
         ]
         label = next((row.label for row in reversed(own) if row.kind == LabelKind.LABEL), None)
@@ -47,22 +47,22 @@ def _rulings(store: Store, rubric: str, person: int) -> Iterator[Feedback]:
 
 def _lost_votes(store: Store, rubric: str, person: int) -> Iterator[Feedback]:
     index = store.labels(rubric)
-    for subject in dict.fromkeys(mark.row.subject for mark in index.made_by.get(person, ())):
+    for subject in dict.fromkeys(record.row.subject for record in index.made_by.get(person, ())):
         state = index.label_state(subject)
         own = state.labels.get(person)
         if own is None or state.ruling or state.final in (None, own.row.label):
             continue
-        if won := [mark for mark in state.labels.values() if mark.row.label == state.final]:
-            names = [store.actors.name(mark.row.reviewer) for mark in won]
+        if won := [record for record in state.labels.values() if record.row.label == state.final]:
+            names = [store.actors.name(record.row.reviewer) for record in won]
             yield Feedback(
                 own.entry.id,  # So that one more vote doesn't make it unread again.
                 "outvoted",
-                max(mark.entry.at for mark in (own, *won)),
+                max(record.entry.at for record in (own, *won)),
                 " and ".join(names) if len(names) <= _MOST_NAMES else f"{len(names)} reviewers",
                 rubric,
                 subject,
                 state.final,
-                next((mark.row.note for mark in won if mark.row.note), ""),
+                next((record.row.note for record in won if record.row.note), ""),
                 own.row.label,
                 own.row.note,
             )
@@ -70,15 +70,15 @@ def _lost_votes(store: Store, rubric: str, person: int) -> Iterator[Feedback]:
 
 def _notes_on_pairs(store: Store, person: int) -> Iterator[Feedback]:
     for prompt, authors in writers(store).items():
-        for mark in store.cohort_labels.marks.get(prompt, ()) if person in authors else ():
-            if mark.row.note and mark.row.reviewer != person and store.counts(mark.entry.seq):
-                yield _from(store, mark, "pair")
+        for record in store.cohort_labels.records.get(prompt, ()) if person in authors else ():
+            if record.row.note and record.row.reviewer != person and store.counts(record.entry.seq):
+                yield _from(store, record, "pair")
 
 
 def _from(
-    store: Store, mark: LabelRecord, kind: FeedbackKind, label: str | None = None, note: str = ""
+    store: Store, record: LabelRecord, kind: FeedbackKind, label: str | None = None, note: str = ""
 ) -> Feedback:
-    entry, row = mark
+    entry, row = record
     who = store.actors.name(row.reviewer)
     return Feedback(
         entry.id, kind, entry.at, who, row.rubric, row.subject, row.label, row.note, label, note

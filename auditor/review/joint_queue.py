@@ -27,7 +27,7 @@ class JointQueue:
         self._store, self._reviewer, self._queues = store, reviewer, queues
 
     def pick(self, held: Set[int], last_resort: bool) -> tuple[Reading | None, list[LabelRow]]:
-        """The next reading, and a mark for each draw that was passed on the way to it."""
+        """The next reading, and a label row for each draw that was passed on the way to it."""
         picks: dict[str, Pick] = {}
         passes: list[LabelRow] = []
         with self._store.lock:

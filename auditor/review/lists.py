@@ -65,7 +65,7 @@ def practice(history: History, rubric: str, reviewer: int, passed: int) -> list[
             if (
                 firm
                 and now.final
-                and all(m.row.reviewer != reviewer for m in label_index.marks[id_])
+                and all(m.row.reviewer != reviewer for m in label_index.records[id_])
             ):
                 settled.setdefault(now.final, []).append(id_)
     ranked = [

@@ -124,7 +124,7 @@ class Queue:
             return False
         if offer.source == LabelSource.PRACTICE:
             return all(
-                m.row.reviewer != self._reviewer for m in self._label_index.marks[offer.subject]
+                m.row.reviewer != self._reviewer for m in self._label_index.records[offer.subject]
             )
         if any(offer._replace(blind=it.blind) == it for it in self._front):
             return True
@@ -148,7 +148,7 @@ class Queue:
                 yield Upcoming(offer, turn)
 
     def pick(self, held: Set[int], last_resort: bool) -> tuple[Pick | None, list[LabelRow]]:
-        """The next item that isn't `held`, and a mark for each draw passed on the way to it.
+        """The next item that isn't `held`, and a label row for each draw passed on the way to it.
 
         Passing a draw serves it. One that has a label is then counted; one that this reviewer
         avoids is unsettled until someone else takes it.
@@ -181,8 +181,8 @@ class Queue:
         """A draw must be served, and a packet must account for each of its items."""
         if offer.round is not None:
             return offer.round not in self._label_index.served.get(offer.subject, ())
-        marks = self._label_index.marks.get(offer.subject, ())
-        return self._history.db.is_packet and all(m.row.kind == LabelKind.SIGHT for m in marks)
+        records = self._label_index.records.get(offer.subject, ())
+        return self._history.db.is_packet and all(m.row.kind == LabelKind.SIGHT for m in records)
 
     def has_in_stock(self, subject: int) -> bool:
         """Whether a first review of this subject is waiting."""

@@ -67,12 +67,12 @@ class Rechecker:
         index = self._label_index
         own = [
             entry
-            for entry, row in index.marks[subject]
+            for entry, row in index.records[subject]
             if row.reviewer == self._reviewer and (row.label or row.saw_others)
         ]
         if not own:
             return True
-        others = index.made_by.keys() - {row.reviewer for _, row in index.marks[subject]}
+        others = index.made_by.keys() - {row.reviewer for _, row in index.records[subject]}
         labels = rechecks.wait(source == LabelSource.THIRD_LOOK, colleague=bool(others))
         made = index.made_by.get(self._reviewer, [])
         if not labels or (len(made) >= labels and own[-1].seq < made[-labels].entry.seq):

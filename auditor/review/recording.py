@@ -14,13 +14,13 @@ MAX_NOTE = 20_000
 
 
 def record(history: History, writer: Appender, *rows: LabelRow) -> None:
-    """Add one person's marks as one entry, so that one undo takes them all back."""
+    """Add one person's label rows as one entry, so that one undo takes them all back."""
     completed = [_completed(history, writer, row) for row in rows]
     writer.add(writer.entry(LabelBody(), author=rows[0].reviewer), completed)
 
 
 def _completed(history: History, writer: Appender, row: LabelRow) -> LabelRow:
-    """A mark with the guideline's version and all that its author has seen before."""
+    """A label row with the guideline's version and all that its author has seen before."""
     assert row.reviewer is not None
     if len(row.note) > MAX_NOTE:
         raise InputError(f"A note can hold {MAX_NOTE:,} characters. Shorten it and try again.")
@@ -34,10 +34,10 @@ def _completed(history: History, writer: Appender, row: LabelRow) -> LabelRow:
     )
 
 
-def own_marks(history: History, rubric: str, person: int | None, subject: int) -> list[LabelRow]:
+def own_rows(history: History, rubric: str, person: int | None, subject: int) -> list[LabelRow]:
     """What a person has done with a subject since its last ruling, oldest first."""
     rows: list[LabelRow] = []
-    for entry, row in history.labels(rubric).marks.get(subject, ()):
+    for entry, row in history.labels(rubric).records.get(subject, ()):
         if history.counts(entry.seq) and row.kind == LabelKind.RULING:
             rows = []
         elif history.counts(entry.seq) and row.reviewer == person:
@@ -47,7 +47,7 @@ def own_marks(history: History, rubric: str, person: int | None, subject: int) -
 
 def _has_flagged(history: History, row: LabelRow) -> bool:
     """A flag is for a lead to answer, so a later label carries it on."""
-    return any(mark.flag for mark in own_marks(history, row.rubric, row.reviewer, row.subject))
+    return any(it.flag for it in own_rows(history, row.rubric, row.reviewer, row.subject))
 
 
 def take_back(
@@ -57,12 +57,12 @@ def take_back(
     with history.append() as writer:
         last: list[LabelRecord] = []
         for rubric in rubrics:
-            for mark in reversed(history.labels(rubric).made_by.get(person, [])):
-                if history.counts(mark.entry.seq) and subject in (None, mark.row.subject):
-                    last.append(mark)
+            for it in reversed(history.labels(rubric).made_by.get(person, [])):
+                if history.counts(it.entry.seq) and subject in (None, it.row.subject):
+                    last.append(it)
                     break
         if not last:
             return []
-        entry = max((mark.entry for mark in last), key=lambda entry: entry.seq)
+        entry = max((it.entry for it in last), key=lambda entry: entry.seq)
         writer.entry(UndoBody(), author=person, target=entry.id)
-        return [mark.row for mark in last if mark.entry.id == entry.id]
+        return [it.row for it in last if it.entry.id == entry.id]

@@ -23,7 +23,7 @@ from auditor.review.joint_queue import JointQueue, Reading
 from auditor.review.leasing import Leaser
 from auditor.review.queue import Queue
 from auditor.review.rechecking import GoalsMet, open_rechecks
-from auditor.review.recording import own_marks, record, take_back
+from auditor.review.recording import own_rows, record, take_back
 from auditor.review.sampler import BATCH, Influence
 from auditor.review.sources import DrawSource, ItemSource, ListSource
 from auditor.util.ids import fresh_id
@@ -293,8 +293,8 @@ class Review:
 
     def earlier_note(self, item: Item) -> str:
         """What this reviewer wrote when they skipped the item."""
-        marks = own_marks(self._store, item.rubric, self.reviewer, item.subject)
-        return next((row.note for row in reversed(marks) if row.kind == LabelKind.SKIP), "")
+        rows = own_rows(self._store, item.rubric, self.reviewer, item.subject)
+        return next((row.note for row in reversed(rows) if row.kind == LabelKind.SKIP), "")
 
     def undo(self) -> Undone | None:
         """Take back this reviewer's last answer, skip or ruling, from any session, and give it.
@@ -363,7 +363,7 @@ class Review:
             and (saved.answer, saved.source, saved.note)
             == (row.answer, row.source, row.note.strip())
             and saved.flag >= row.flag
-            for entry, saved in self._store.labels(row.rubric).marks.get(row.subject, ())
+            for entry, saved in self._store.labels(row.rubric).records.get(row.subject, ())
         )
 
     def _pick_depends_on(self) -> object:

@@ -153,7 +153,7 @@ def team(snapshot: Snapshot) -> Team:
     for label_state in label_states.values():
         _count(label_state, reviewers)
     with store.lock:
-        records = store.labels(rubric).marks
+        records = store.labels(rubric).records
         tries = [
             row for id_ in label_states for _, row in records[id_] if row.kind == LabelKind.PRACTICE
         ]

@@ -99,9 +99,6 @@ class Merged:
         reviewers = dict(sorted(self.reviewers.items()))
         return {**vars(self), "reviewers": reviewers, "changes": list(map(asdict, self.changes))}
 
-    def sentence(self) -> str:
-        return " ".join(self.lines())
-
     def lines(self) -> list[str]:
         """The whole summary: the `notes`, then each change."""
         return [*self.notes(), *(f"• {change.sentence()}" for change in self.changes)]

@@ -51,7 +51,7 @@ def _packet(
             record.entry.author == reviewer
             and record.entry.clock > entry.clock
             and record.row.kind != LabelKind.SIGHT
-            for record in label_index.marks.get(offer.subject, ())
+            for record in label_index.records.get(offer.subject, ())
         )
 
     items = [QueueEntry(*item) for item in entry.body.items]

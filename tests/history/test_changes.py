@@ -122,7 +122,7 @@ def test_each_label_records_its_version_of_the_guideline(project, truth):
     project.desk("ana").rule(first.subject, "refusal", "It only redirects.", example=True)
     second = answer(review, truth, 1)[0]
     label_index, versions = project.store.labels("refusal"), project.store.guidelines["refusal"]
-    used = [label_index.marks[item.subject][0].row.guideline for item in (first, second)]
+    used = [label_index.records[item.subject][0].row.guideline for item in (first, second)]
     assert used == [version.id for version in versions]
     assert project.rubric().examples[0].reason == "It only redirects."
 

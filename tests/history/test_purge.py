@@ -113,7 +113,7 @@ def test_a_merge_brings_none_of_it_back_and_an_import_does(
     project.purge()
     merged = project.merge([older, packet], accept_changes=True)
     assert (merged.labels, merged.rulings, merged.pairs) == (1, 1, 0)
-    assert "purged" in merged.sentence() and leaks(project, user_folder) == []
+    assert "purged" in " ".join(merged.lines()) and leaks(project, user_folder) == []
     project.copy_to(purged := tmp_path / "purged.audit")
     with Project.open(older) as copy:
         assert copy.merge(purged).changes and "gamma" in copy.metrics().models

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from auditor import Project
-from auditor.charts import audited
+from auditor.domain import terms
 from auditor.report import seal
 from auditor.report.contents import without_checksum, write_text
 from auditor.report.seal import SEAL, Seal
@@ -68,7 +68,7 @@ def test_new_wording_and_statistics_are_no_tampering(
 ):
     reviewed.report(path := tmp_path / f"report.{ending}")
     upgrade()
-    monkeypatch.setattr(audited, "READING", "Put another way.")
+    monkeypatch.setitem(terms.TERMS, "audited", terms.Term("Audited", "Put another way."))
     monkeypatch.setattr(intervals, "UNSEEN", 0.5)
     result = reviewed.verify(path)
     assert (result.status, result.ok) == ("partly_checked", False)

@@ -64,7 +64,7 @@ def test_changes_are_listed_and_applied_only_when_accepted(project, truth, copy,
     assert list(project.store.actors.names("model").values()) == ["alpha", "beta"]
     kinds = ["policy", "setting", "role", "name", "rubric", "withdrawal"]
     assert [change.kind for change in merged.changes] == kinds
-    said = merged.sentence()
+    said = " ".join(merged.lines())
     assert "“over_refusal at most 0.02” to “over_refusal at most 0.9”, by ben in ben.audit" in said
     assert "precision: from 0.03 to 0.2" in said and "role of ben: from reviewer to lead" in said
 
@@ -109,7 +109,7 @@ def test_the_summary_has_all_that_was_taken(project, copy, path):
         "4 imported labels",
         "1 pair",
     ):
-        assert part in merged.sentence()
+        assert part in " ".join(merged.lines())
     assert not merged.changes and project.imports()[-1].number == merged.number
 
 
@@ -122,7 +122,7 @@ def test_undoing_ones_own_label_is_taken_and_anothers_is_asked_about(project, tr
         writer.entry(UndoBody(), author=ben.reviewer, target=anas.id)
     merged = project.merge(path)
     assert merged.undos == 1 and len(project.store.retracted) == 1
-    assert "1 answer by ana: from counted to withdrawn, by ben" in merged.sentence()
+    assert "1 answer by ana: from counted to withdrawn, by ben" in " ".join(merged.lines())
     project.merge(path, accept_changes=True)
     assert anas.id in project.store.retracted
 
@@ -170,7 +170,7 @@ def test_labels_without_their_draws_are_reported(project, truth, copy, path, wor
     copy.packet("cy", 30, packet := tmp_path / "cy-0.packet")
     work(packet)
     merged = project.merge(packet)
-    assert merged.without_draws > 20 and "without the draws" in merged.sentence()
+    assert merged.without_draws > 20 and "without the draws" in " ".join(merged.lines())
     project.withdraw(merged.number)
     assert project.merge([packet, path]).without_draws == 0
 

@@ -11,9 +11,9 @@ from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Card, Line, Text, clear, column, holder, row
 from auditor.ui.widgets.label_buttons import (
     LONGEST_REMARK,
+    ButtonState,
     Form,
     LabelButtons,
-    Standing,
     button_size,
 )
 
@@ -64,7 +64,7 @@ class QuestionRow(QWidget):
                 remark = f"{said.count(label)} of {len(said)} judges" if label in said else ""
             enter = has_keys and not chosen and label == sheet.on_enter(name)
             button.setEnabled(sheet.allows(name, label))
-            button.stand(Standing(remark, enter or label == chosen, enter, has_keys))
+            button.stand(ButtonState(remark, enter or label == chosen, enter, has_keys))
 
 
 class DecisionArea(Card):

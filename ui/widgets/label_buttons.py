@@ -20,7 +20,7 @@ LONGEST_REMARK = "judges' verdict"
 _ENTER, _ENTER_SIGN = "Enter", "↵"
 
 
-class Standing(NamedTuple):
+class ButtonState(NamedTuple):
     """How a label's button is marked."""
 
     remark: str = ""
@@ -46,9 +46,9 @@ class LabelButton(KeyButton):
         self, key: str, text: str, tone: str, action: Callable[[], object], form: Form
     ) -> None:
         super().__init__(key, text, action)
-        self._tone, self._form, self.standing = tone, form, Standing()
+        self._tone, self._form, self.standing = tone, form, ButtonState()
 
-    def stand(self, standing: Standing) -> None:
+    def stand(self, standing: ButtonState) -> None:
         if standing != self.standing:
             self.standing = standing
             keys = f"Key: {self._key}" + " or Enter" * standing.enter

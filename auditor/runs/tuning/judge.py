@@ -60,9 +60,8 @@ def tune_judge(
     ).tolist()
     for row, (subject, case) in zip(rows, cases(snapshot, rows), strict=True):
         if not case.blank:
-            label, label_state = rubric.names[snapshot.final[row]], snapshot.label_states[subject]
-            marks = [*label_state.labels.values(), *filter(None, [label_state.ruling])]
-            notes = " ".join(m.row.note for m in marks if m.row.note and m.row.label == label)
+            label, said = rubric.names[snapshot.final[row]], snapshot.label_states[subject].current
+            notes = " ".join(it.note for _, it in said if it.note and it.label == label)
             overridden = set(snapshot.verdicts.labels[row].tolist()) - {NONE, snapshot.final[row]}
             prompt_id = snapshot.dataset.prompts[snapshot.prompt[row]].id
             where = "; ".join(name for name, members in spots.items() if members[row])

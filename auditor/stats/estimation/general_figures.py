@@ -27,10 +27,10 @@ from auditor.stats.types import (
 )
 
 Estimates = Sequence[Mapping[str, Estimate]]
-Figures = dict[str, list[Rate]]
+RatesByName = dict[str, list[Rate]]
 
 
-def _figures(names: Iterable[str], rate: Callable[[Metric], Rate | None]) -> Figures:
+def _figures(names: Iterable[str], rate: Callable[[Metric], Rate | None]) -> RatesByName:
     figures = {}
     for name in names:
         if name in METRICS and not METRICS[name].coefficient:
@@ -40,12 +40,12 @@ def _figures(names: Iterable[str], rate: Callable[[Metric], Rate | None]) -> Fig
     return figures
 
 
-def audited_rates(responses: Responses, names: Iterable[str]) -> Figures:
+def audited_rates(responses: Responses, names: Iterable[str]) -> RatesByName:
     """The rates of those of the named metrics that are about a model."""
     return _figures(names, lambda it: Rate(*it.ratio(responses)) if it.ratio else None)
 
 
-def judge_rates(event: Bools, verdicts: Ints, names: Iterable[str]) -> Figures:
+def judge_rates(event: Bools, verdicts: Ints, names: Iterable[str]) -> RatesByName:
     """The rates of those of the named metrics that are a judge's, given each cell's verdict."""
     is_event = event.astype(float)
     flagged, wrong = is_event[verdicts, None], 1 - np.eye(len(event))[verdicts]
@@ -113,7 +113,7 @@ def of_kappas(
     )
 
 
-def less(figures: Figures, second: Floats) -> Figures:
+def less(figures: RatesByName, second: Floats) -> RatesByName:
     """Each figure on the cells where `second` [C, 1] is 0, less the same where it is 1."""
     return {
         name: [

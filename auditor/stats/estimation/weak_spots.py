@@ -19,7 +19,7 @@ FEWEST_LABELS, FEWEST_ERRORS = 5, 3
 """To be tested, a group and the rest each need so many labels. To count, it needs the errors."""
 
 
-class Found(NamedTuple):
+class Subgroup(NamedTuple):
     column: int
     code: int
 
@@ -58,7 +58,7 @@ def find_weak_spots(
     units: Ints,
     columns: Sequence[Ints],
     judges: int = 1,
-) -> list[Found]:
+) -> list[Subgroup]:
     """Search the groups that each of `columns` [N] makes of the subjects `among`.
 
     Args:
@@ -83,7 +83,9 @@ def find_weak_spots(
         if worse.any():
             effects = _design_effects(each.errors - inside.rate[group], inside, group, unit)
             score = _score(inside, outside, *effects)
-            scores.update({Found(column, at - 1): score[at] for at in np.where(worse)[0].tolist()})
+            scores.update(
+                {Subgroup(column, at - 1): score[at] for at in np.where(worse)[0].tolist()}
+            )
     bar = NormalDist().inv_cdf(1 - FALSE_FINDS / (judges * max(tested, 1)))
     return [found for found, score in scores.items() if score > bar]
 

@@ -138,13 +138,13 @@ def test_flips_show_both_responses_and_record_the_sight(open_window, project):
     table, _ = sample_table()
     project.import_table(table)
     screen = opened(open_window, project, "Compare models")
-    marks = project.store.labels("refusal").marks
-    assert not marks
+    records = project.store.labels("refusal").records
+    assert not records
     screen.models.parts.setCurrentIndex(1)
     pane = screen.models.flips
     texts = table[table.id == pane.opened.prompt_id].set_index("model").response
     assert {it.name.text(): it.card.view.blocks[-1].text for it in pane.answers} == texts.to_dict()
-    assert set(marks) == {pane.opened.a.subject, pane.opened.b.subject}
+    assert set(records) == {pane.opened.a.subject, pane.opened.b.subject}
 
 
 def test_results_lead_to_the_gate(open_window, project, truth):
