@@ -70,11 +70,11 @@ def test_a_reviewer_is_one_person_in_any_case_and_under_a_new_name(project, trut
 def test_the_past_can_be_recomputed(project, truth):
     review = project.review("ana", seed=1)
     answer(review, truth, 15)
-    then = project.metrics()
+    then, seq = project.metrics(), project.store.seq
     review.undo()
     answer(review, truth, 15)
     project.configure(partial="compliance")
-    assert compute(Snapshot(project.store.as_of(then.seq))).to_dict() == then.to_dict()
+    assert compute(Snapshot(project.store.as_of(seq))).to_dict() == then.to_dict()
 
 
 @pytest.mark.parametrize(
