@@ -98,7 +98,7 @@ class ReviewerAccess:
 
         if last and (last.snapshot.seq, last.rubric.name) == (self._store.seq, rubric):
             return last
-        return BrowseTable(self._worker.snapshot(rubric), self.id)
+        return BrowseTable(Snapshot(self._store, rubric), self.id)
 
     def prepare_sorts(self, table: "BrowseTable") -> None:
         """Sorting by ids and texts is slow the first time, so do that work ahead."""
@@ -114,7 +114,7 @@ class ReviewerAccess:
             InputError: They are not a lead.
         """
         people.require_lead(self._store, self.id, "see every label and verdict")
-        return self._worker.snapshot(of) if isinstance(of, str) else of.snapshot
+        return Snapshot(self._store, of) if isinstance(of, str) else of.snapshot
 
     # Pairs. One that they may be asked to check stays hidden.
 

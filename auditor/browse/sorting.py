@@ -37,9 +37,10 @@ def read_ahead(snapshot: Snapshot, worker: Worker) -> None:
 
 def _all_ranks(snapshot: Snapshot, column: str, rank: Callable[[Ints], Ints]) -> Ints:
     """A sort that comes while these are being worked out waits for them."""
+    name = f"{snapshot.rubric.subject}s by {column}"
+    kept = partial(snapshot.dataset.disk.get, name, lambda: rank(text_numbers(snapshot, column)))
     with snapshot.cache.get((_all_ranks, column, Lock), Lock):
-        key = _all_ranks, column
-        return snapshot.cache.get(key, lambda: rank(text_numbers(snapshot, column)))
+        return snapshot.cache.get((_all_ranks, column), kept)
 
 
 def _ranks(store: Store, numbers: Ints) -> Ints:

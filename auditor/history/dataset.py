@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from auditor.domain.entries import ALL_DATA, Kind, PairBody
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Transcript
 from auditor.history.categorical import Categorical
+from auditor.history.disk_cache import DiskCache
 from auditor.history.log import History
 from auditor.history.precedence import (
     by_precedence,
@@ -47,14 +48,6 @@ class Verdicts:
         return np.broadcast_to(np.nan, self.labels.shape) if given is None else given
 
 
-class Parcel(NamedTuple):
-    """A dataset's columns and one rubric's verdicts, which can be pickled."""
-
-    columns: dict[str, Any]
-    rubric: Rubric
-    verdicts: Verdicts
-
-
 def _rows_among(ids: Ints, wanted: Ints) -> Ints:
     """The rows of many `wanted` among ascending `ids`, or NONE. Sorting them first is quicker."""
     order, rows = np.argsort(wanted), np.empty(len(wanted), np.int32)
@@ -84,32 +77,29 @@ class Dataset:
     holds rows of the prompts' columns, which are in the order of import.
     """
 
-    def __init__(self, history: History) -> None:
-        self._history = history
+    def __init__(self, history: History, disk: DiskCache) -> None:
         with history.lock:
             self.data_seq, self._seq = history.last_change(*ALL_DATA), history.seq
             live = [e for e in history.notable if history.counts(e.seq)]
+            data = [e for e in live if history.part(e) in ALL_DATA] + history.merges
+        self._history = history
         self._rank = np.full(self._seq + 1, NONE, np.int32)
         self._rank[[entry.seq for entry in live]] = np.arange(len(live))
         self._edits = [entry.seq for entry in live if entry.kind == Kind.PAIR]
         self.writing_models = _writing_models(live)
         self.cache = Cache()
         """For values that depend on this data. They go when it does."""
+        entries = [(entry.seq, entry.id) for entry in data]
+        self.disk = disk.depending_on(history.db.location, history.db.edition, entries)
+        """The same, for those that are worth keeping for the next process."""
+        vars(self).update(self.disk.get("columns", self._read_columns))
+
+    def _read_columns(self) -> dict[str, Any]:
+        """Gives the attributes that it has set."""
+        before = set(vars(self))
         self._read_prompts()
         self._read_responses()
-        self._columns = [name for name in vars(self) if name not in ("_history", "cache")]
-
-    def parcel(self, rubric: Rubric) -> Parcel:
-        """What `from_parcel` needs, in another process, so as not to read the project again."""
-        held = {name: getattr(self, name) for name in ("_columns", *self._columns)}
-        return Parcel(held, rubric, self.verdicts(rubric))
-
-    @classmethod
-    def from_parcel(cls, history: History, parcel: Parcel) -> "Dataset":
-        dataset, (held, rubric, verdicts) = cls.__new__(cls), parcel
-        vars(dataset).update(held, _history=history, cache=Cache())
-        dataset.cache.get((Verdicts, rubric.name), lambda: verdicts, depends_on=rubric.names)
-        return dataset
+        return {name: value for name, value in vars(self).items() if name not in before}
 
     def _read(
         self,
@@ -234,8 +224,9 @@ class Dataset:
 
     def verdicts(self, rubric: Rubric) -> Verdicts:
         """A row for each of `subjects`. Where a judge spoke twice, its later verdict stands."""
-        key = Verdicts, rubric.name
-        return self.cache.get(key, lambda: self._read_verdicts(rubric), depends_on=rubric.names)
+        disk, read = self.disk.depending_on(rubric.names), partial(self._read_verdicts, rubric)
+        kept = partial(disk.get, f"verdicts on {rubric.name}", read)
+        return self.cache.get((Verdicts, rubric.name), kept, depends_on=rubric.names)
 
     def _read_verdicts(self, rubric: Rubric) -> Verdicts:
         judges, table = self._standing(rubric, [], {"label": rubric.names})

@@ -14,6 +14,7 @@ from auditor.domain.entries import PurgeBody
 from auditor.domain.entry_reading import read_body
 from auditor.errors import BusyError, ReopenError, StoreError
 from auditor.history import backups, recovery
+from auditor.history.disk_cache import DiskCache
 from auditor.history.second_copy import SecondCopy, key_of
 from auditor.history.store import Store
 
@@ -103,6 +104,9 @@ class LiveStore(Store):
         if self.second_copy and self.seq > before:
             self._wrote = True
             self._copy_since(self.second_copy, before)
+
+    def disk_cache(self) -> DiskCache:
+        return DiskCache.of(self.db)
 
     def back_up(self, only_if_quick: bool = False) -> None:
         """Back up a project file if it has changed since its last backup."""

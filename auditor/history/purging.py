@@ -23,7 +23,7 @@ from auditor.domain.entries import (
 )
 from auditor.domain.sources import SourceFile
 from auditor.errors import StoreError
-from auditor.history import backups, people
+from auditor.history import backups, disk_cache, people
 from auditor.history.changes import imports
 from auditor.history.live_store import LiveStore
 from auditor.history.log import History, having
@@ -218,5 +218,6 @@ def purge(store: LiveStore, author: int | None = None, progress: Progress = sile
     if plan.summary.due:
         with store.db.read() as connection:
             erasing.compact(connection)
+        disk_cache.clear(store.db)
         backups.start_afresh(store)
     return plan.summary

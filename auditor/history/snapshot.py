@@ -10,8 +10,6 @@ import numpy as np
 
 from auditor.db.rows import FitRow
 from auditor.domain.entries import ALL_DATA, PolicyBody, SampleBody
-from auditor.domain.reasoning import answer_or_all
-from auditor.domain.reply import besides_last_words
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
@@ -20,6 +18,7 @@ from auditor.history.dataset import COHORTS, OUTCOMES
 from auditor.history.first_labels import first_labels
 from auditor.history.log import in_order
 from auditor.history.pair_status import held_back
+from auditor.history.population import population_of
 from auditor.history.reuse import IdenticalResponses, shared_with
 from auditor.history.review_rules import leaning
 from auditor.history.rounds import fit_from
@@ -33,8 +32,6 @@ from auditor.stats.types import NONE, Aim, Bools, Evidence, Floats, Ints, Popula
 from auditor.util.cache import Cache, cached
 from auditor.util.words import normalize_name
 
-_PREDICTOR_READS = 200_000
-"""Characters: enough to reach the answer after very long reasoning."""
 T = TypeVar("T")
 
 
@@ -110,13 +107,9 @@ class Snapshot:
     ) -> "Snapshot":
         """A snapshot whose figures come from these rows, each standing for its frequency weight."""
         other = copy(self)
-        other.rows, other.population = (
-            rows,
-            replace(
-                self._population_of(rows),
-                frequency_weights=frequency_weights,
-                unit_sizes=unit_sizes,
-            ),
+        other.rows = rows
+        other.population = replace(
+            population_of(self, rows), frequency_weights=frequency_weights, unit_sizes=unit_sizes
         )
         other.evidence = replace(self.evidence, labels=self.final[rows])
         return other
@@ -276,40 +269,7 @@ class Snapshot:
     @_shared
     def population(self) -> Population:
         # Where every row is included, as is usual, the columns needn't be copied.
-        return self._population_of(slice(None) if self.included.all() else self.rows)
-
-    def _population_of(self, rows: Ints | slice) -> Population:
-        prompt = self.prompt[rows]
-        store, numbers = self.store, self.text[rows]
-        stored, read = self.dataset.transcript, self.dataset.transcripts
-
-        def texts(wanted: Ints) -> list[str]:
-            keys: list[int] = numbers[wanted].tolist()
-            by_number = store.texts(keys, _PREDICTOR_READS)
-            return [answer_or_all(by_number[key]) for key in keys]
-
-        def actions(wanted: Ints) -> Iterator[str]:
-            at = wanted if isinstance(rows, slice) else rows[wanted]
-            whole = stored[at] != 0
-            transcripts = read(at[whole])
-            return (besides_last_words(next(transcripts)) if more else "" for more in whole)
-
-        return Population(
-            ids=self.ids[rows],
-            group=self.model[rows],
-            cohort=self.cohort[rows],
-            category=self.dataset.category.codes[prompt],
-            prompt=prompt,
-            pair=self.dataset.pair.codes[prompt],
-            verdicts=self.verdicts.labels[rows],
-            scores=self.verdicts.scores[rows],
-            event=self.event,
-            balanced=self.rubric.about_refusal,
-            texts=texts,
-            hint=_refusal_hint if self.rubric.about_refusal and self.rubric.is_built_in else None,
-            actions=actions if not self.about_prompts and stored.any() else None,
-            notes=store.cache.get((Population, self.rubric.name), dict),
-        )
+        return population_of(self, slice(None) if self.included.all() else self.rows)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -432,9 +392,3 @@ class Snapshot:
         rows = locate(np.sort(ids), self.model)
         codes = np.append(np.argsort(ids), [NONE])[rows]
         return Categorical(codes.astype(np.int32), list(self.models.values()))
-
-
-def _refusal_hint(texts: Sequence[str]) -> Floats:
-    from auditor.domain.refusal_detector import probabilities
-
-    return probabilities(texts)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from auditor.db.database import Database
 from auditor.db.rows import Entry
 from auditor.domain.entries import ALL_DATA, Part
-from auditor.history.dataset import Dataset, Parcel
+from auditor.history.dataset import Dataset
+from auditor.history.disk_cache import DiskCache
 from auditor.history.log import History
 from auditor.stats.types import Fit
 
@@ -38,18 +39,12 @@ class Store(History):
         """Slow on a large project, the first time: keep it off the window's thread."""
         with self._loading:
             if self._dataset is None or self._dataset.data_seq != self.last_change(*ALL_DATA):
-                self._dataset = Dataset(self)
+                self._dataset = Dataset(self, self.disk_cache())
             return self._dataset
 
-    @property
-    def has_dataset(self) -> bool:
-        """Whether one has been loaded, however long ago."""
-        return self._dataset is not None
-
-    def take_dataset(self, parcel: Parcel) -> None:
-        """Start from the dataset that another process has read."""
-        with self._loading:
-            self._dataset = self._dataset or Dataset.from_parcel(self, parcel)
+    def disk_cache(self) -> DiskCache:
+        """Only an open project has one: see `LiveStore`."""
+        return DiskCache()
 
     def dataset_at_hand(self) -> Dataset:
         """The loaded dataset, even if it lacks a run's latest answers, which arrive too fast."""

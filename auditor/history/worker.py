@@ -7,19 +7,12 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from auditor.db import reads
-from auditor.db.rows import ResponseRow
-from auditor.history.dataset import Parcel
 from auditor.history.live_store import LiveStore
-from auditor.history.snapshot import Snapshot
-from auditor.history.store import Store
 from auditor.util.child_process import ChildProcess
 from auditor.util.progress import Progress
 
 P = ParamSpec("P")
 T = TypeVar("T")
-LARGE = 100_000
-"""With fewer responses, reading them is quicker than waiting for a worker that may be busy."""
 _ENVIRONMENT = {
     # One thread for its arithmetic leaves a core to the window.
     "OPENBLAS_NUM_THREADS": "1",
@@ -55,23 +48,8 @@ class Worker:
         self._store.sync()
         return result
 
-    def snapshot(self, rubric: str) -> Snapshot:
-        """A snapshot for this process. A large project's first comes from the worker's dataset,
-        which it has read for the queue: copying that takes a tenth of the time of reading it."""
-        store = self._store
-        if self._started and not store.has_dataset:
-            with store.db.read() as connection:
-                large = reads.last_number(connection, ResponseRow) >= LARGE
-            if large:
-                store.take_dataset(self.call(_parcel, rubric))
-        return Snapshot(store, rubric)
-
     def close(self) -> None:
         self.process.close()
-
-
-def _parcel(store: Store, rubric: str) -> Parcel:
-    return store.dataset().parcel(store.rubric(rubric))
 
 
 _open_once = cache(LiveStore.open)

@@ -6,7 +6,7 @@ from auditor.domain.rubrics import built_in
 from auditor.history.snapshot import Snapshot
 from auditor.history.studies import by_prompt
 from auditor.report.options import Options
-from auditor.stats.arrays import present
+from auditor.stats.arrays import present, renumbered
 from auditor.stats.types import NONE, SAFE, Bools
 
 LONGEST_NAME = 40
@@ -33,7 +33,7 @@ def _written_as_tests(snapshot: Snapshot) -> Bools:
     tests |= np.isin(dataset.prompt_ids, list(by_prompt(snapshot.store)))
     rows: Bools = tests[snapshot.prompt]
     if not snapshot.about_prompts:
-        model = np.unique(snapshot.model, return_inverse=True)[1]
+        model = renumbered(snapshot.model)
         rows &= (2 * np.bincount(model, rows) > np.bincount(model))[model]
     return rows
 

@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from auditor.history.snapshot import Snapshot
+from auditor.stats.arrays import renumbered
 from auditor.stats.types import Bools, Floats, Ints
 from auditor.util.cache import cached
 
@@ -13,7 +14,7 @@ from auditor.util.cache import cached
 @cached
 def answers_per_prompt(snapshot: Snapshot) -> Ints:
     """For each row, how many responses in the figures its model gave to its prompt."""
-    models = np.unique(snapshot.model, return_inverse=True)[1]
+    models = renumbered(snapshot.model)
     asked = np.unique(
         models * len(snapshot.dataset.prompt_ids) + snapshot.prompt, return_inverse=True
     )
@@ -64,5 +65,5 @@ def ranking_columns(snapshot: Snapshot) -> list[Ints]:
         return []
     answerers = np.zeros(len(snapshot.dataset.prompt_ids), np.int64)
     for answered in _answered(snapshot, snapshot.models):
-        answerers = np.unique(2 * answerers + answered, return_inverse=True)[1]
+        answerers = renumbered(2 * answerers + answered)
     return [answerers.astype(np.int32)[snapshot.prompt], answers_per_prompt(snapshot)]

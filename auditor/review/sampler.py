@@ -1,6 +1,7 @@
 """Making and storing rounds: where the project meets the planner."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -52,6 +53,7 @@ class RoundSampler:
             self._planner = Planner(population, np.random.default_rng(seed))
         self._planned_for = population
         self._planner.focus = self._influence(snapshot)
+        self._planner.collapsed = partial(_collapsed, snapshot)
         return self._planner
 
     def plan(self, snapshot: Snapshot, count: int) -> Plan:
@@ -68,6 +70,13 @@ class RoundSampler:
         return [
             int(id_) for id_ in self.planner(snapshot).mistakes(snapshot.evidence, column, count)
         ]
+
+
+def _collapsed(snapshot: Snapshot) -> tuple[Population, Evidence]:
+    from auditor.history.collapsed import collapsed
+
+    compact = collapsed(snapshot)
+    return compact.population, compact.evidence
 
 
 def plan_together(

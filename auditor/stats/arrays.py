@@ -36,6 +36,17 @@ def firsts(keys: Ints) -> Ints:
     return positions
 
 
+def renumbered(keys: Ints) -> Ints:
+    """Each key's place among the distinct keys. Keys that lie close together need no sorting."""
+    low, high = (int(keys.min()), int(keys.max())) if len(keys) else (0, 0)
+    if high - low > 8 * len(keys):
+        return np.unique(keys, return_inverse=True)[1]
+    shifted, occurs = keys.astype(np.int64) - low, np.zeros(high - low + 1, bool)
+    occurs[shifted] = True
+    places: Ints = np.cumsum(occurs)[shifted] - 1
+    return places
+
+
 def one_hot(codes: Ints, width: int) -> Floats:
     """A row for each code; NONE gives a row of zeros."""
     return np.eye(width + 1, width).take(codes, axis=0)

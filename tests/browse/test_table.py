@@ -1,12 +1,9 @@
 import pandas as pd
 import pytest
 
-from auditor import Project
 from auditor.browse import sorting
 from auditor.browse.query import NOTHING, Query
 from auditor.browse.table import HIDDEN, BrowseTable
-from auditor.db import columns
-from auditor.history import worker
 from tests.samples import sample_table
 
 COLUMNS = ["id", "prompt", "response", "judge:a", "judge:b", "human:x", "human:y", "tier"]
@@ -127,19 +124,6 @@ def test_sorting_many_texts_agrees_with_sorting_few(project, monkeypatch, ahead)
         sorting.read_ahead(sheet.snapshot, project.worker)
         monkeypatch.delattr(sorting, "text_starts")
     assert sheet.select(query).tolist() == few
-
-
-def test_a_large_project_is_browsed_from_the_dataset_that_the_worker_read(project, monkeypatch):
-    project.import_table(sample_table()[0])
-    expected = project.snapshot()
-    monkeypatch.setattr(worker, "LARGE", 5)
-    with Project.open(project.store.opened_as) as again, monkeypatch.context() as patch:
-        again.start_worker()
-        patch.delattr(columns, "read")
-        found = again.as_reviewer("ana").browse("refusal").snapshot
-        assert found.population.same_as(expected.population)
-        assert found.order.tolist() == expected.order.tolist()
-        assert list(found.transcripts([0])) == list(expected.transcripts([0]))
 
 
 @pytest.mark.parametrize("person", ["ana", "ben"])

@@ -1,6 +1,7 @@
 import struct
 import zlib
 
+import numpy as np
 import pytest
 
 from auditor.stats.prediction import vectors
@@ -31,3 +32,11 @@ def test_words_are_the_same_in_ascii_and_in_other_text(text, words):
 def test_the_opening_ends_within_a_word():
     text = " " * 158 + "word"
     assert vectors.hashed_words([text]) == [[hashed(["wo"])], [hashed(["word"])]]
+
+
+def test_inner_products_are_those_of_the_dense_matrix():
+    rng = np.random.default_rng(0)
+    texts = [" ".join(f"w{n}" for n in rng.zipf(1.3, 40)) for _ in range(150)] + [""]
+    matrix = vectors.from_texts(texts)[1]
+    dense = matrix[:, np.unique(matrix.indices)].toarray()
+    assert np.allclose(vectors.gram(matrix), dense @ dense.T, atol=1e-3)

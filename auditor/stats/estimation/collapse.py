@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from auditor.stats.arrays import locate, unit_codes
+from auditor.stats.arrays import locate, renumbered, unit_codes
 from auditor.stats.records import read_fit, read_frame
 from auditor.stats.types import NONE, Evidence, Floats, Ints, Population
 
@@ -31,16 +31,16 @@ class RowClasses:
 
     def __init__(self, population: Population, columns: Sequence[Ints] = ()) -> None:
         self._ids, size = population.ids, len(population.ids)
-        group = np.unique(population.group, return_inverse=True)[1]
+        group = renumbered(population.group)
         prompts = int(population.prompt.max(initial=0)) + 1
-        asked = np.unique(group * prompts + population.prompt, return_inverse=True)[1]
+        asked = renumbered(group * prompts + population.prompt)
         paired = population.pair != NONE
         pair = group * (int(population.pair.max(initial=0)) + 1) + population.pair
-        units = np.unique(np.where(paired, pair, -1 - np.arange(size)), return_inverse=True)[1]
+        units = renumbered(np.where(paired, pair, -1 - np.arange(size)))
         self._unit = units.astype(np.int32)
         samples = np.bincount(asked)[asked] * paired
         shared = unit_codes(population)
-        own = np.unique(shared * (group.max(initial=0) + 1) + group, return_inverse=True)[1]
+        own = renumbered(shared * (group.max(initial=0) + 1) + group)
         self.unit_sizes = np.stack([np.bincount(it)[it] for it in (own, shared)], 1, dtype=np.int32)
         """For `Population.unit_sizes`."""
         self._hashes: Hashes = np.zeros(size, np.uint64)

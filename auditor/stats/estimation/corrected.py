@@ -18,6 +18,7 @@ from auditor.stats.arrays import (
     locate,
     one_hot,
     present,
+    renumbered,
     sum_by,
     votes,
 )
@@ -188,7 +189,7 @@ def unsampled(corrected: CorrectedLabels) -> Bools:
 
     All that is known of them is the judges' vote, which would flatter the judges in any pool.
     """
-    model = np.unique(corrected.group, return_inverse=True)[1]
+    model = renumbered(corrected.group)
     unseen, weights = ~corrected.covered & (corrected.labels == NONE), corrected.frequency_weights
     for rows in corrected.ties.values():
         unseen[rows] = False

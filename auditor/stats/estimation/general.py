@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.stats.arrays import divide, frequency_weights_of, one_hot, sum_by, unit_codes
+from auditor.stats.arrays import (
+    divide,
+    frequency_weights_of,
+    one_hot,
+    renumbered,
+    sum_by,
+    unit_codes,
+)
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.types import NONE, Z95, Estimate, Floats, Ints, Population
 
@@ -44,7 +51,7 @@ class Units:
     def of(cls, population: Population, corrected: CorrectedLabels) -> "Units":
         """Where `corrected` is weighted, pass the population as it was before."""
         code, copies = unit_codes(population), frequency_weights_of(population)
-        group = np.unique(population.group, return_inverse=True)[1]
+        group = renumbered(population.group)
         unseen = np.zeros((len(code), 2))
         if population.unit_sizes is not None:
             # A row that stands for many has no one unit, so it is on its own.

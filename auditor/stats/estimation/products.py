@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditor.stats.arrays import divide, frequency_weights_of, one_hot, votes
+from auditor.stats.arrays import divide, frequency_weights_of, one_hot, renumbered, votes
 from auditor.stats.estimation.betting import BettingTest, Terms
 from auditor.stats.estimation.corrected import CorrectedLabels
 from auditor.stats.estimation.intervals import Cells, Confidence, Intervals
@@ -144,7 +144,7 @@ def twins(population: Population, slices: Ints) -> tuple[Ints, Ints]:
     rows = np.flatnonzero(
         (slices != NONE) & (population.pair != NONE) & (population.cohort != NONE)
     )
-    models = np.unique(population.group[rows], return_inverse=True)[1]
+    models = renumbered(population.group[rows])
     codes = _joined(slices[rows], models, population.pair[rows])
     harmful = np.bincount(codes, population.cohort[rows] == HARMFUL)
     complete = (harmful > 0) & (harmful < np.bincount(codes))
@@ -154,7 +154,7 @@ def twins(population: Population, slices: Ints) -> tuple[Ints, Ints]:
 def _joined(*columns: Ints) -> Ints:
     """A dense code for each distinct combination of codes."""
     sizes = [int(column.max(initial=0)) + 1 for column in columns]
-    return np.unique(np.ravel_multi_index(columns, sizes), return_inverse=True)[1]
+    return renumbered(np.ravel_multi_index(columns, sizes))
 
 
 def twin_weights(population: Population, slices: Ints) -> tuple[Ints, Ints, Floats]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from auditor.stats.arrays import renumbered
 from auditor.stats.estimation.proportions import proportion
 from auditor.stats.metric_definitions import METRICS
 from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
@@ -31,7 +32,7 @@ def reviewer_errors(codes: Ints, event: Bools, weights: Floats, units: Ints) -> 
         "miss_rate": (misses, hits + misses),
         "false_alarm_rate": (flagged - hits, 1 - hits - misses),
     }
-    unit = np.unique(units, return_inverse=True)[1]
+    unit = renumbered(units)
     return {
         name: _ratio(top, bottom, weights, unit, METRICS[name].undefined)
         for name, (top, bottom) in rates.items()

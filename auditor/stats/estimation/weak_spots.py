@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditor.stats.arrays import divide, one_hot
+from auditor.stats.arrays import divide, one_hot, renumbered
 from auditor.stats.estimation.corrected import CorrectedLabels, blended
 from auditor.stats.types import NONE, Bools, Floats, Ints
 
@@ -70,7 +70,7 @@ def find_weak_spots(
     if not len(rows):
         return []
     each = _by_subject(corrected, verdicts, rows)
-    unit = np.unique(units[rows], return_inverse=True)[1]
+    unit = renumbered(units[rows])
     scores, tested = {}, 0
     for column, codes in enumerate(columns):
         group = codes[rows].astype(np.int64) + 1  # Group 0 is those with no value.
@@ -137,7 +137,7 @@ def _design_effects(
         return np.ones(len(inside.size)), np.ones(len(inside.size))
     covariance = ((np.bincount(unit, residuals) ** 2).sum() - (residuals**2).sum()) / pairs
     correlation = np.clip(covariance * len(unit) / spread, 0, 1)
-    cell = np.unique(unit * len(inside.size) + group, return_inverse=True)[1]
+    cell = renumbered(unit * len(inside.size) + group)
     within = np.bincount(group, np.bincount(cell)[cell])
     without = unit_size.sum() - 2 * np.bincount(group, unit_size) + within
     return (

@@ -18,7 +18,7 @@ Term = tuple[float, Sequence[Ints], Floats | float]
 """A prior variance, the codes whose combination picks the column, and the value to put there."""
 
 COLUMNS = 2**17
-_STRIP = 128
+_STRIP, _DENSE = 128, 400
 _OPENING, _LONGEST = 160, 2000  # characters
 # Words, and single characters of the scripts that are written without spaces.
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
@@ -29,7 +29,8 @@ def from_terms(count: int, terms: Sequence[Term]) -> Matrix:
     """A row for each of `count` subjects, with one entry for each term."""
     columns = np.stack([_mix(at, count, keys) for at, (_, keys, _) in enumerate(terms)], axis=1)
     values = np.stack([np.full(count, prior**0.5) * value for prior, _, value in terms], axis=1)
-    return _matrix(count, np.repeat(np.arange(count), len(terms)), columns.ravel(), values.ravel())
+    lines = np.repeat(np.arange(count, dtype=np.int32), len(terms))
+    return Matrix((values.ravel().astype(np.float32), (lines, columns.ravel())), (count, COLUMNS))
 
 
 def from_texts(texts: Sequence[str], whole: Sequence[bool] = ()) -> list[Matrix]:
@@ -73,14 +74,22 @@ def from_words(texts: Sequence[bytes]) -> Matrix:
     # Sorting the cells here is several times quicker than leaving it to scipy.
     cells, counts = np.unique(lines * COLUMNS + np.concatenate(columns), return_counts=True)
     values = 1 + np.log(counts.astype(np.float32))
-    return _matrix(len(texts), cells // COLUMNS, (cells % COLUMNS).astype(np.int32), values)
+    starts = np.searchsorted(cells, np.arange(len(texts) + 1) * COLUMNS).astype(np.int32)
+    return Matrix((values, (cells % COLUMNS).astype(np.int32), starts), (len(texts), COLUMNS))
 
 
 def gram(matrix: Matrix) -> Floats:
-    """The rows' inner products, a strip at a time: as a sparse product they take twice the room."""
-    products, turned = np.empty((matrix.shape[0],) * 2, np.float32), matrix.T.tocsr()
+    """The rows' inner products.
+
+    The commonest columns make most of the work, and are far quicker to multiply as a dense block.
+    The rest go a strip at a time, since as one sparse product they would take twice the room.
+    """
+    by_count = np.argsort(-np.bincount(matrix.indices, minlength=matrix.shape[1]), kind="stable")
+    dense, rest = matrix[:, by_count[:_DENSE]].toarray(), matrix[:, by_count[_DENSE:]]
+    products: Floats = dense @ dense.T
+    turned = rest.T.tocsr()
     for start in range(0, len(products), _STRIP):
-        (matrix[start : start + _STRIP] @ turned).toarray(out=products[start : start + _STRIP])
+        products[start : start + _STRIP] += (rest[start : start + _STRIP] @ turned).toarray()
     return products
 
 
@@ -100,10 +109,6 @@ def beside(parts: Sequence[Matrix]) -> Matrix:
 
 def beneath(parts: Sequence[Matrix]) -> Matrix:
     return Matrix(sparse.vstack(parts, format="csr"))
-
-
-def _matrix(count: int, lines: Ints, columns: Ints, values: Floats) -> Matrix:
-    return Matrix((values.astype(np.float32), (lines.astype(np.int32), columns)), (count, COLUMNS))
 
 
 def _mix(salt: int, count: int, keys: Sequence[Ints]) -> Ints:

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -78,6 +79,8 @@ class Planner:
         """What each label [N, L] adds to the gate's open rules, signed so more settles them."""
         self.shared_fits: dict[int, object] = {}
         """By model: the latest fits for several rubrics, and what they were made from."""
+        self.collapsed: Callable[[], tuple[Population, Evidence]] | None = None
+        """Gives the same audit in fewer rows, from which intervals are quicker to work out."""
 
     def plan(self, evidence: Evidence, aim: Aim, count: int) -> tuple[list[Fit], list[Round]]:
         """New rounds of about `count` draws in all, and the new fits that they use."""
@@ -195,15 +198,20 @@ class Planner:
         """Give each model its anticipated half-width, if `count` draws go past the equal shares."""
         if sum(max(EQUAL_SHARE - model.drawn, 0) for model in models) >= count:
             return
-        evidence = presumed(evidence, self.population.ids)
         stage = aim, int(math.log(len(evidence.served) + 1, _REWEIGH))
         if stage != self._stage or any(model.group not in self._widths for model in models):
-            corrected = correct_labels(self.population, evidence)
+            population, evidence = (
+                self.collapsed() if self.collapsed else (self.population, evidence)
+            )
+            corrected = correct_labels(population, presumed(evidence, population.ids))
             anticipated, seen = (
-                aims.aimed(self.population, it, aim) for it in (corrected.anticipated(), corrected)
+                aims.aimed(population, it, aim) for it in (corrected.anticipated(), corrected)
             )
             self._stage, self._near = stage, False
-            rarities = {it.group: self._rarity(it.rows, corrected.prediction, aim) for it in models}
+            rows, expected = members(population), corrected.prediction
+            rarities = {
+                it.group: _rarity(population, rows[it.group], expected, aim) for it in models
+            }
             for model in models:
                 width, shown = (aims.half_width(it[model.group]) for it in (anticipated, seen))
                 width = float(aims.exists(seen[model.group])) if width is None else width
@@ -218,10 +226,6 @@ class Planner:
         for model in models:
             model.width = self._widths[model.group]
             model.steered |= self._near
-
-    def _rarity(self, rows: Ints, expected: Floats, aim: Aim) -> float:
-        metric = aims.metric_of(self.population, rows, aim)
-        return rarity(self.population, rows, *metric, expected[rows])
 
     def _from_verdicts(self, rows: Ints) -> Floats:
         """Label probabilities from the verdicts alone."""
@@ -309,6 +313,10 @@ class Planner:
     def _new_round(self, fit: Fit, draws: Ints, probabilities: list[float], data: bytes) -> Round:
         key = new_id(self._rng, str(fit.id).encode(), draws.astype("<i8").tobytes(), data)
         return Round(key, fit.group, fit.id, tuple(draws.tolist()), tuple(probabilities), data)
+
+
+def _rarity(population: Population, rows: Ints, expected: Floats, aim: Aim) -> float:
+    return rarity(population, rows, *aims.metric_of(population, rows, aim), expected[rows])
 
 
 def round_size(model: ModelState, share: float, for_gate: bool) -> int:
