@@ -1,7 +1,7 @@
 """An export in each file format, written a batch at a time."""
 
 import gzip
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from auditor.util.json_text import json_bytes, json_text
 from auditor.util.spreadsheet import guard
 
 XLSX_CELL, XLSX_ROWS = 32_767, 1_048_576
+_INSTEAD = "Export as CSV, JSON Lines or Parquet, which have no such limit."
 Writer = Callable[[ExportTable, BinaryIO], None]
 
 
@@ -116,43 +117,42 @@ def fits_xlsx(table: ExportTable) -> bool:
     return table.size < XLSX_ROWS and not any(type(c) is str and _overflows(c) for c in cells)
 
 
-def _xlsx(table: ExportTable, file: BinaryIO) -> None:
-    from tempfile import TemporaryDirectory
+def _xlsx_rows(table: ExportTable) -> Iterator[dict[str, Any]]:
+    for number, row in enumerate((row for batch in table.batches for row in batch), 2):
+        cells = dict(zip(table.columns, row, strict=True))
+        for name, value in cells.items():
+            if type(value) is str and _overflows(value):
+                raise InputError(
+                    f"The {name} of “{row[0]}” (row {number:,}) is longer than the "
+                    f"{XLSX_CELL:,} characters that an xlsx cell holds. {_INSTEAD}"
+                )
+        yield cells
+    if not table.size:  # The header is taken from the first row.
+        yield dict.fromkeys(table.columns)
 
-    import xlsxwriter
+
+def _xlsx(table: ExportTable, file: BinaryIO) -> None:
+    """XlsxWriter, which lays out reports, takes four times as long over a large table."""
+    from rustpy_xlsxwriter import write_worksheet
 
     _check_flat(table)
-    table = as_texts(table)
-    instead = "Export as CSV, JSON Lines or Parquet, which have no such limit."
     if table.size >= XLSX_ROWS:
-        raise InputError(f"A worksheet holds {XLSX_ROWS - 1:,} rows, and there are more. {instead}")
-    with (
-        TemporaryDirectory() as folder,
-        xlsxwriter.Workbook(
-            file, {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
-        ) as book,
-    ):
-        page, bold = book.add_worksheet("Auditor"), book.add_format({"bold": True})
-        page.freeze_panes(1, 0)
-        for index, name in enumerate(table.columns):
-            page.set_column(index, index, 60 if name in ("prompt", "response") else 16)
-            page.write_string(0, index, name, bold)
-        for number, row in enumerate((row for batch in table.batches for row in batch), 1):
-            for index, value in enumerate(row):
-                if value is None:
-                    continue
-                if not isinstance(value, str):
-                    page.write(number, index, value)
-                elif _overflows(value):
-                    raise InputError(
-                        f"The {table.columns[index]} of “{row[0]}” (row {number + 1:,}) is longer "
-                        f"than the {XLSX_CELL:,} characters that an xlsx cell holds. {instead}"
-                    )
-                elif value.startswith("<r>") and value.endswith("</r>"):
-                    # XlsxWriter would take this for markup of its own, and not escape it.
-                    page.write_rich_string(number, index, value[0], value[1], value[2:])
-                elif value:
-                    page.write_string(number, index, value)
+        raise InputError(
+            f"A worksheet holds {XLSX_ROWS - 1:,} rows, and there are more. {_INSTEAD}"
+        )
+    widths = [60.0 if name in ("prompt", "response") else 16.0 for name in table.columns]
+    rows = _xlsx_rows(as_texts(table))
+    try:
+        write_worksheet(
+            rows, file, "Auditor", freeze_row=1, bold_headers=True, column_widths=widths
+        )
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # Rust's way to fail, which has no import.
+            raise
+        raise InputError(
+            "The workbook couldn't be put together in the temporary folder. Make room there, or "
+            f"export as CSV. {error}"
+        ) from None
 
 
 TEXT: dict[str, Writer] = {

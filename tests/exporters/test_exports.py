@@ -74,6 +74,12 @@ def test_formulas_stay_text(small, tmp_path):
     assert (cell.value, cell.data_type) == ("=1+1", "s")
 
 
+def test_an_empty_workbook_has_its_header(small, tmp_path):
+    assert small.export(tmp_path / "out.xlsx", "history") == 0
+    (header,) = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    assert list(header) == list(small.table("history").columns)
+
+
 def test_best_label_and_history(small):
     review = small.review("ana")
     review.submit(review.next(), "refusal", note="first", flag=True)
