@@ -3,7 +3,7 @@
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from auditor import assets
@@ -52,6 +52,8 @@ class Theme(QObject):
         self.colours, self.scale = colours, scale
         if first:
             app.setStyle("Fusion")
+            # Searching the desktop's icons freezes the first file chooser. Qt has its own.
+            QIcon.setThemeSearchPaths([":/icons"])
             app.styleHints().colorSchemeChanged.connect(lambda: self.apply(self.name, self.scale))
         font = self.font()
         font.setFamilies(list(dict.fromkeys(["Inter", *font.families()])))

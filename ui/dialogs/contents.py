@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from auditor.history.changes import RENAMABLE, Import
 from auditor.ui.dialogs.purging import offer_purge
+from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Text, button, row
 from auditor.ui.widgets.dialog import Dialog, ask, confirm
@@ -70,12 +71,13 @@ class Contents(Dialog):
         if not self._withdraw.isEnabled():
             return
         chosen = self._imports[self.imports.currentRow()]
+        merge = chosen.kind == "merge"
 
         def withdraw() -> None:
-            self._session.project.withdraw(chosen.number)
-            self._fill()
+            project, doing = self._session.project, "Undoing the merge" if merge else "Withdrawing"
+            run_long(self, doing, lambda _: project.withdraw(chosen.number), lambda _: self._fill())
 
-        if chosen.kind == "merge":
+        if merge:
             what = (
                 "Whatever came only with this merge is taken out of every figure and screen. Work "
                 "done here since is kept, and you can merge the same files again."
