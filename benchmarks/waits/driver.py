@@ -275,12 +275,15 @@ def packet(window):
 
 
 def import_files(window, source, new):
-    from auditor import Project
-    from auditor.ui.importing.wizard import ImportWizard
+    from PySide6.QtWidgets import QApplication
+
+    from auditor.ui.shell.opening import import_into
 
     finish()
     start = time.perf_counter()
-    (wizard := ImportWizard(window, Project.open(new, create=True), [source])).open()
+    import_into(window, new, [source])
+    wait_until(QApplication.activeModalWidget)
+    wizard = QApplication.activeModalWidget()
     wait_until(lambda: wizard.preview.columns, "import, until the columns show", start)
     finish("import, until the rows are counted", start)
     start = time.perf_counter()

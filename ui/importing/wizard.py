@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QWidget
 
+from auditor.access.new_project import NewProject
 from auditor.domain.rubrics import Rubric
 from auditor.errors import CancelledError, InputError
 from auditor.importers import remembered
@@ -45,31 +47,24 @@ _WIDE = 1120, 680
 class ImportWizard(QDialog):
     """Accepted if something was imported. It closes only once its work has stopped.
 
-    For a `new` project it offers another place, and closes with that in `elsewhere`. The next
-    wizard goes on from this one's `options`.
+    A new project's file is made only when Import is pressed.
     """
 
     def __init__(
-        self,
-        parent: QWidget | None,
-        project: Project,
-        paths: Sequence[Path],
-        new: bool = False,
-        options: ImportOptions | None = None,
+        self, parent: QWidget | None, into: Project | NewProject[Project], paths: Sequence[Path]
     ) -> None:
         super().__init__(parent)
-        self._project, self._paths = project, list(paths)
-        self.options = options or ImportOptions()
-        self.elsewhere: Path | None = None
+        self._new = into if isinstance(into, NewProject) else None
+        self._project = into.stand_in if isinstance(into, NewProject) else into
+        self._paths, self.options = list(paths), ImportOptions()
         self.preview = Preview(self.options)
         self.summary: ImportSummary | None = None
         self._stale = threading.Event()
         self._reading = self._importing = self._closing = self._again = self._go = False
-        self._outdated = True
-        self._recall = options is None
+        self._outdated = self._recall = True
         self.setWindowTitle("Import")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._build(new)
+        self._build()
         self._fit(*_WIDE)
         self._read()
 
@@ -80,7 +75,7 @@ class ImportWizard(QDialog):
         if self.isVisible():
             self.move(self.pos() + middle - self.geometry().center())
 
-    def _build(self, new: bool) -> None:
+    def _build(self) -> None:
         names = self._paths[0].name if len(self._paths) == 1 else f"{len(self._paths)} files"
         self._heading, self._about = Line(f"Import {names}", "title"), Line("", "muted")
         self.problem, self.outcome = Text("", "warning", wrap=True), Text("", wrap=True)
@@ -109,37 +104,38 @@ class ImportWizard(QDialog):
         self.main_button = button("Import", self._proceed, "primary")
         self.main_button.setDefault(True)
         foot = row((self._progress, 2), None, self.cancel_button, self.main_button)
-        into = Line(
-            f"{'New project' if new else 'Project'}: {self._project.info.location}", "small"
-        )
+        into = f"New project: {self._new.path}" if self._new else None
+        self._into = Line(into or f"Project: {self._project.info.location}", "small")
         self._place = button("Change name or folder…", self._choose_place, "link")
-        head = column(self._heading, self._about, row(into, self._place, None), gap=2)
+        head = column(self._heading, self._about, row(self._into, self._place, None), gap=2)
         self.setLayout(column(head, (self._pages, 1), foot, gap=12, margin=22))
         for part in (self._about, self.problem, self.columns, self._side):
             part.hide()
-        self._place.setVisible(new)
+        self._place.setVisible(bool(self._new))
         self._asking.setFocus()  # Or the link would have it, and take Enter from Import.
 
     def _new_rubric(self) -> None:
         def keep(rubric: Rubric) -> None:
             self._project.add_rubric(rubric)
-            self._place.hide()  # A project in another place wouldn't have the rubric.
             self.questions.choose_rubric(rubric.name)
 
         RubricEditor(self, self._project.info, None, keep).open()
 
     def _choose_place(self) -> None:
-        here = self._project.info.location
+        new = self._new
+        assert new
 
         def chosen(path: Path) -> None:
-            if not path.exists():
-                self.elsewhere = path
-                self.reject()
-            elif not path.samefile(here):
+            if path.exists():
                 message = f"{path.name} is left as it is. Choose another name, or open it first."
                 tell(self, "That name is taken", message)
+            else:
+                new.path = path
+                self._into.setText(f"New project: {path}")
 
-        choose_destination(self, "Save the new project", here, "Projects (*.audit)", chosen)
+        choose_destination(
+            self, "Save the new project", str(new.path), "Projects (*.audit)", chosen
+        )
 
     # Previewing
 
@@ -254,10 +250,11 @@ class ImportWizard(QDialog):
         self._progress.show()
 
         def work() -> ImportSummary:
-            summary = self._project.import_files(self._paths, options, report)
+            with self._new.making() if self._new else nullcontext(self._project) as project:
+                summary = project.import_files(self._paths, options, report)
             remembered.remember(shape, replace(options, rubric=summary.rubric))
             if judge and summary.entry:
-                summary.notes.append(_judged(self._project, report))
+                summary.notes.append(_judged(project, report))
             return summary
 
         tasks.start(self, work, self._imported, self._failed)

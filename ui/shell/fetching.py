@@ -6,9 +6,8 @@ from tempfile import TemporaryDirectory
 from PySide6.QtWidgets import QCheckBox
 
 from auditor.importers.fetch import benchmark_named, benchmarks, download, source
-from auditor.ui.importing.wizard import ImportWizard
 from auditor.ui.progress import run_long
-from auditor.ui.shell.opening import start_project
+from auditor.ui.shell.opening import import_into
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Choice, Text
 from auditor.ui.widgets.dialog import Dialog, choose_destination, form
@@ -63,11 +62,6 @@ def _download(window: Window, name: str, mirror: str, new_project: Path | None) 
             raise
 
     def bring_in(_: None) -> None:
-        if new_project:
-            start_project(window, new_project, [folder], scratch.cleanup)
-        else:
-            wizard = ImportWizard(window, window.session.project, [folder])
-            wizard.finished.connect(lambda _: scratch.cleanup())
-            wizard.open()
+        import_into(window, new_project or window.session.project, [folder], scratch.cleanup)
 
     run_long(window, f"Downloading {benchmark.title}", work, bring_in)

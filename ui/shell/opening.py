@@ -2,22 +2,20 @@
 
 import re
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox
 
+from auditor.access.new_project import NewProject
 from auditor.errors import InputError
 from auditor.project import Project
-from auditor.ui import desktop
+from auditor.ui import desktop, tasks
 from auditor.ui.dialogs.server import ServerDialog
 from auditor.ui.problems import guarded
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.dialog import choose_files, tell
 from auditor.util.user_dirs import free_name
-
-if TYPE_CHECKING:
-    from auditor.importers.options import ImportOptions
 
 _TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d+-]+_")
 """How Inspect starts a log's name."""
@@ -64,51 +62,53 @@ def import_folder(window: Window) -> None:
 
 def take_files(window: Window, paths: list[Path]) -> None:
     """Do what was meant by giving the window these files: open, merge or import them."""
-    from auditor.ui.importing.wizard import ImportWizard
-    from auditor.ui.team.merging import offer_merge
-
     lead = window.workspace is not None and window.session.reviewer.is_lead
     with guarded(window):
         if all(path.suffix.lower() in (".audit", ".packet") for path in paths):
+            from auditor.ui.team.merging import offer_merge
+
             if not (lead and offer_merge(window, window.session, paths, window.open)):
                 window.open(paths[0])
         elif window.project is None:
             name = _TIMESTAMP.sub("", paths[0].with_suffix(".audit").name)
-            start_project(window, free_name(paths[0].with_name(name)), paths)
+            import_into(window, free_name(paths[0].with_name(name)), paths)
         elif lead:
-            ImportWizard(window, window.project, paths).open()
+            import_into(window, window.project, paths)
         else:
             raise InputError("Only a lead can import here. Close this project to start your own.")
 
 
-def start_project(
+def import_into(
     window: Window,
-    path: Path,
+    where: Project | Path,
     sources: list[Path],
-    after: Callable[[], object] | None = None,
-    options: "ImportOptions | None" = None,
+    after: Callable[[], object] = lambda: None,
 ) -> None:
-    """Import into a project at `path`. If that is new and nothing comes of it, it is removed."""
-    from auditor.ui.importing.wizard import ImportWizard
+    """Show the wizard for the open project, or for the one at a path, which may be new."""
 
-    new = not path.exists()
-    with guarded(window):
-        project = Project.open(path, create=True)
+    def prepare() -> Project | NewProject[Project]:
+        import_module("auditor.importers.preview")  # On the window's thread, it would freeze it.
+        if isinstance(where, Project):
+            return where
+        return Project.open(where, create=True) if where.exists() else NewProject(Project, where)
 
-        def finish() -> None:
-            if new and not project.imports():
-                project.close()
-                path.unlink()
-            else:
-                window.show_project(project)
-            if wizard.elsewhere:
-                start_project(window, wizard.elsewhere, sources, after, wizard.options)
-            elif after:
-                after()
+    def show(into: Project | NewProject[Project]) -> None:
+        from auditor.ui.importing.wizard import ImportWizard
 
-        wizard = ImportWizard(window, project, sources, new, options)
-        wizard.finished.connect(lambda _: finish())
+        wizard = ImportWizard(window, into, sources)
+        wizard.finished.connect(lambda _: finish(into))
         wizard.open()
+
+    def finish(into: Project | NewProject[Project]) -> None:
+        if isinstance(into, NewProject):
+            into.close()
+            if into.made:
+                window.show_project(into.made)
+        elif into is not where:
+            window.show_project(into)
+        after()
+
+    tasks.start(window, prepare, show)
 
 
 def add_to_desktop(window: Window) -> None:
