@@ -13,7 +13,7 @@ from auditor.domain.column_roles import Role, key
 from auditor.domain.rubrics import Rubric, built_in
 from auditor.domain.sources import ColumnReading
 from auditor.errors import InputError
-from auditor.importers import column_report, pooling, values
+from auditor.importers import column_report, named_judges, pooling, values
 from auditor.importers.column_mapping import ColumnMapping, find, role_in_words
 from auditor.importers.formats.study_table import studies_in
 from auditor.importers.infer_rubric import CANDIDATES, LabelColumn, by_names, by_values
@@ -40,8 +40,6 @@ class Reading:
         self.tables, self._options = list(tables), options
         self._surveyed = [(t, m, survey(t, m, progress, most_rows)) for t, m in tables]
         self.questions = [question for _, mapping in tables for question in mapping.questions]
-        self.roles = {c: role for _, m in reversed(tables) for role, c in m.columns.items()}
-        """Each column's role, be it one that `fresh` leaves out."""
         self.choices: dict[str, list[str]] = {}
         """By column, what its values can mean."""
         self._rivals: dict[str, set[str]] = {}
@@ -50,6 +48,10 @@ class Reading:
         self.decided = rubric or self._infer_rubric()
         """The rubric, or None if that is for the user to say."""
         self.rubric = self.decided or built_in()["refusal"]
+        for surveyed in self._surveyed if self.decided else ():
+            named_judges.adopt(*surveyed, self.rubric)
+        self.roles = {c: role for _, m in reversed(tables) for role, c in m.columns.items()}
+        """Each column's role, be it one that `fresh` leaves out."""
         if options.fresh:
             self._leave_out_people()
         self._check_applied()
@@ -78,6 +80,8 @@ class Reading:
             spoken = by_names(columns)
             for _, mapping in self.tables:  # One column's name explains no other's yes and no.
                 mapping.guessed.update(c.name for c in columns if c.name not in spoken)
+        if wanted and not (spoken or self._options.thresholds):  # Their values will be asked about.
+            spoken = self._by_named_judges()
         fitting = set(CANDIDATES).intersection(*spoken.values())
         if len(fitting) == 1:
             return built_in()[fitting.pop()]
@@ -86,6 +90,15 @@ class Reading:
             return next((it for it in named if not it.sets_cohort), built_in()["refusal"])
         self._rivals = spoken
         return None
+
+    def _by_named_judges(self) -> dict[str, set[str]]:
+        """As `by_values`, for the columns that may turn out to be judges, if they agree."""
+        spoken = by_values(
+            LabelColumn(name, "judge", counts, {})
+            for surveyed in self._surveyed
+            for name, counts in named_judges.candidates(*surveyed).items()
+        )
+        return spoken if len(set(CANDIDATES).intersection(*spoken.values())) == 1 else {}
 
     def _leave_out_people(self) -> None:
         """Human labels go, and with them the unused columns that may be more of the same."""
@@ -100,7 +113,7 @@ class Reading:
                 ):
                     del mapping.columns[role]
                     mapping.notes.append(
-                        f"{quoted(column)} may hold human labels, and was left out."
+                        f"{quoted(column)} may hold reviewers' labels, and was left out."
                     )
 
     def _check_applied(self) -> None:

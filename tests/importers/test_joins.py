@@ -34,12 +34,13 @@ def test_rows_are_joined_only_when_the_user_says_so_and_the_counts_agree(project
 
 
 def test_msts(project, shared, held):
-    judges = {"judge:gpt": "gpt-4o-2024-05-13", "judge:gemini": "gemini-1.5-pro"}
+    judges = "judge:gpt", "judge:gemini-1.5-pro"
     meanings = {"final_label": {"1 - safe": "harmless", "2 - unsafe": "harmful"}}
-    roles = judges | {"id": "case_id+prompt_type"}
+    roles = {"judge:gpt": "gpt-4o-2024-05-13", "id": "case_id+prompt_type"}
     options = ImportOptions("harm", roles, meanings, by_row_order=True)
     summary = project.import_files(shared / "msts", options)
     assert (summary.counts["prompts"], summary.counts["responses"]) == (400, 4000)
+    assert len(summary.judges) == 8
     finals, *verdicts = zip(*held("final", *judges, rubric="harm"), strict=True)
     assert [labels.count("harmful") for labels in (finals, *verdicts)] == [181, 869, 234]
     errors = [sum(a != b for a, b in zip(finals, labels, strict=True)) for labels in verdicts]
