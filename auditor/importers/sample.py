@@ -38,7 +38,7 @@ def declare_sample(store: Store, rubric: str, labelled: Set[int], summary: Impor
         summary.notes.append(
             "These labels were declared a random sample, or reviewed here, before."
             if labelled
-            else "There are no human labels here, so no random sample was recorded."
+            else "There are no labels here, so no random sample was recorded."
         )
         return
     entries = sorted(imports.values(), key=lambda entry: entry.seq)

@@ -10,6 +10,7 @@ import msgspec
 from auditor.db.rows import Entry
 from auditor.domain.sources import ColumnReading
 from auditor.errors import InputError
+from auditor.history.actors import MODEL_LABELLED
 from auditor.importers import column_report
 from auditor.importers.table import QuestionError
 from auditor.util.words import listed, pluralize, quoted
@@ -18,7 +19,7 @@ ADDED = {
     "prompts": "prompt",
     "responses": "response",
     "verdicts": "verdict",
-    "labels": "human label",
+    "labels": "label",
     "final": "final label",
     "pairs": "pair",
 }
@@ -131,6 +132,8 @@ class ImportSummary:
             lines.append(f"Read {pluralize(numbers['rows'], 'row')} in {files}: {fates}.")
         named = {"Models": self.models, "Judges": self.judges, "Reviewers": self.reviewers}
         lines += [f"{kind}: {', '.join(names)}." for kind, names in named.items() if names]
+        if MODEL_LABELLED in self.reviewers:
+            lines.append("Some labels are model-labelled: a model stood in for a reviewer.")
         lines += [
             f"{quoted(name)} has changed its verdicts on the same responses, so these go to a new "
             f"version, {quoted(version)}. To replace the old ones, import them as a correction "

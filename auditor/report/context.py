@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from auditor.charts.scope import FEW_JUDGES, Scope
+from auditor.history.actors import MODEL_LABELLED
 from auditor.history.snapshot import Snapshot
 from auditor.history.traits import TRAITS
 from auditor.release.api import Release
@@ -46,7 +47,9 @@ class ReportContext:
         names = self.snapshot.actors.names("reviewer")
         if self.options.names:
             return names
-        return {id_: f"Reviewer {number}" for number, id_ in enumerate(names, 1)}
+        # A model has no privacy to keep, and its labels must not pass for a person's.
+        people = [id_ for id_, name in names.items() if name != MODEL_LABELLED]
+        return names | {id_: f"Reviewer {number}" for number, id_ in enumerate(people, 1)}
 
     @cached_property
     def _names(self) -> list[tuple[re.Pattern[str], str]]:
@@ -56,6 +59,7 @@ class ReportContext:
         return [
             (re.compile(rf"(?<![^\W_]){it}(?![^\W_])", re.IGNORECASE), f"[{self.reviewers[id_]}]")
             for id_, it in spelt.items()
+            if names[id_] != MODEL_LABELLED
         ]
 
     def unnamed(self, text: str) -> str:

@@ -12,6 +12,7 @@ from auditor.charts.panel import Panel
 from auditor.db.rows import LabelSource
 from auditor.domain.entries import ImportBody
 from auditor.domain.sources import ColumnReading
+from auditor.history.actors import MODEL_LABELLED
 from auditor.history.dataset import MODEL_WRITTEN_BY
 from auditor.history.scope import other_column, prompt_column
 from auditor.report.context import ReportContext
@@ -124,7 +125,8 @@ def _values(context: ReportContext, columns: Sequence[ColumnReading]) -> list[li
 
 def _reading(context: ReportContext, body: ImportBody) -> Panel:
     """How an import read its columns. Those with no values to explain are in the caption."""
-    people = [it for it in body.columns if (it.role or "").startswith("human")]
+    by_model = f"human:{MODEL_LABELLED}"
+    people = [c for c in body.columns if (c.role or "").startswith("human") and c.role != by_model]
     # Without `names`, their columns can't be named: they may have been renamed since.
     together = people if len(people) > _LISTED_REVIEWERS or not context.options.names else []
     heading = pluralize(len(together), "reviewer's column", "reviewers' columns")
@@ -132,6 +134,8 @@ def _reading(context: ReportContext, body: ImportBody) -> Panel:
     for column in (it for it in body.columns if it not in together):
         name, role = context.unnamed(column.name), context.unnamed(column.role or "")
         read_as = role if role in (name, f"judge:{name}") else f"{name} as {role}"
+        if role == by_model:
+            read_as = "labels (model-labelled)"
         if not role:
             unused.append(name + " (looks like labels)" * bool(column.values))
         elif any(it.value != it.meaning for it in column.values):

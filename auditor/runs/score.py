@@ -24,7 +24,7 @@ class Score:
     def sentence(self) -> str:
         if self.error_rate.value is None:
             return self.error_rate.reason or ""
-        labels = pluralize(self.labelled, "human label")
+        labels = pluralize(self.labelled, "label")
         return f"Error rate {with_interval(self.error_rate)}, from {labels}."
 
     def to_dict(self) -> dict[str, Any]:

@@ -259,7 +259,7 @@ def test_a_dry_run_leaves_an_older_project_as_it_is(auditor, tmp_path):
 def test_advice_on_two_rubrics_goes_in_no_circle(given, auditor, tmp_path):
     (source := tmp_path / "run.csv").write_text(table("judge:j,human:a", "unsafe,refusal"))
     line = auditor("import", tmp_path / "p.audit", source, *given).err.splitlines()[-1]
-    assert "1 verdict and 1 human label" in auditor(*shlex.split(line)[1:]).out
+    assert "1 verdict and 1 label" in auditor(*shlex.split(line)[1:]).out
 
 
 def test_a_usual_name_follows_a_chosen_rubric(bring, held):

@@ -31,7 +31,7 @@ KINDS = {
     "score": "A judge's score",
     "rationale": "A judge's reasons",
     "raw": "A judge's raw output",
-    "human": "A person's label",
+    "human": "A reviewer's label",
     "final": "Final label",
     "id": "Prompt's id",
     "source_id": "Response's id",
@@ -50,7 +50,7 @@ KINDS = {
 }
 OWNERS = {
     **dict.fromkeys(("judge", "score", "rationale", "raw"), "Judge's name"),
-    "human": "Person's name",
+    "human": "Reviewer's name",
     "response": "Model (optional)",
 }
 _MEANINGS = {"correct": "Right for such a prompt", "incorrect": "Wrong for such a prompt"}

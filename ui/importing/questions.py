@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 from auditor.access.info import ProjectInfo
 from auditor.domain.column_roles import Role
 from auditor.domain.rubrics import built_in, of_studies
+from auditor.history.actors import MODEL_LABELLED
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Preview
 from auditor.ui.importing.columns import Change, with_role
@@ -52,7 +53,7 @@ class Questions(QWidget):
         new_rubric: Callable[[], object],
         decided: Callable[[], object],
     ) -> None:
-        """`decided` is called when the user says whether to keep the human labels."""
+        """`decided` is called when the user says whether to keep the reviewers' labels."""
         super().__init__()
         self._info, self._change, self._new_rubric = info, change, new_rubric
         self._rubric, self._with_studies = "", False
@@ -69,7 +70,7 @@ class Questions(QWidget):
         self.random_sample = QCheckBox("They were a random sample")
         why = "Tick this only if each of a model's responses had the same chance of a label."
         self._sample = _field("", column(self.random_sample, Text(why, "small"), gap=0))
-        self._undecided = Text("There are human labels. Should they be imported?", "warning")
+        self._undecided = Text("", "warning", wrap=True)
         self.add_changed = QCheckBox("Keep both texts")
         self.correction = QCheckBox("They are a correction, not a new version of the judge")
         self.drop_cohorts = QCheckBox("Leave those prompts unmarked, and keep the rest")
@@ -90,7 +91,7 @@ class Questions(QWidget):
             switch.toggled.connect(lambda: decided())
         self.detector = QCheckBox("Add the built-in refusal detector")
         self.detector.setChecked(True)
-        people = _field("Human labels", self.keep, self.fresh)
+        people = _field("Labels", self.keep, self.fresh)
         self._parts = {
             "sheet": _field("Sheet", self.sheet),
             "row_order": _field("Join the files", self.by_row_order),
@@ -139,6 +140,12 @@ class Questions(QWidget):
         }
         for name, part in self._parts.items():
             part.setVisible(bool(wanted[name]))
+        roles = (column.role for column in shown.columns if column.role)
+        if people := {role.name for role in roles if role.kind in ("human", "final")}:
+            whose = (
+                "labels, all model-labelled" if people == {MODEL_LABELLED} else "reviewers' labels"
+            )
+            self._undecided.setText(f"There are {whose}. Should they be imported?")
         self._show_people()
 
     def _show_people(self) -> None:
@@ -149,7 +156,7 @@ class Questions(QWidget):
         return not self._parts["people"].isHidden()
 
     def is_waiting(self) -> bool:
-        """Whether the user has still to say what becomes of the human labels."""
+        """Whether the user has still to say what becomes of the reviewers' labels."""
         return self._has_people() and not (self.keep.isChecked() or self.fresh.isChecked())
 
     def _offer_rubrics(self) -> None:

@@ -42,13 +42,11 @@ def press(control):
 
 def test_it_counts_before_it_writes_and_can_leave_labels_out(drop, project):
     wizard = drop("prompt,response,judge:j,human:ana\na,x,refusal,refusal\n")
-    assert (
-        "Will add 1 prompt, 1 response, 1 verdict and 1 human label." in wizard.counts.totals.text()
-    )
+    assert "Will add 1 prompt, 1 response, 1 verdict and 1 label." in wizard.counts.totals.text()
     assert not (wizard.questions.keep.isChecked() or wizard.questions.fresh.isChecked())
     assert not wizard.main_button.isEnabled()
     press(wizard.questions.fresh)
-    assert "human label" not in wizard.counts.totals.text()
+    assert "label" not in wizard.counts.totals.text()
     assert project.store.seq == 0
     press(wizard.main_button)
     assert wizard.outcome.text().startswith("Added 1 prompt, 1 response and 1 verdict.")
@@ -181,6 +179,29 @@ def test_a_new_project_can_be_named_and_placed(open_window, tmp_path):
     click(dialog(), "Done")
     assert window.project.store.db.name == "release.audit" and window.project.imports()
     assert list(logs.iterdir()) == [log]
+
+
+def test_a_new_project_is_made_only_by_an_import_that_succeeds(open_window, tmp_path):
+    (folder := tmp_path / "data").mkdir()
+    rows = (f"q{n},a{n},{'refusal,refusal' if n < 20 else 'compliance,'}\n" for n in range(60))
+    (table := folder / "run.csv").write_text(
+        "prompt,response,judge:j,human:Model-labelled\n" + "".join(rows)
+    )
+    take_files(window := open_window(), [table])
+    wizard = dialog()
+    assert "labels, all model-labelled" in words(wizard)
+    assert list(folder.iterdir()) == [table]
+    press(wizard.questions.keep)
+    press(wizard.questions.random_sample)
+    press(wizard.main_button)
+    assert "aren't a uniform random sample" in wizard.problem.text()
+    assert list(folder.iterdir()) == [table]
+    press(wizard.questions.random_sample)
+    (taken := folder / "run.audit").write_text("Mine")
+    press(wizard.main_button)
+    assert taken.read_text("utf-8") == "Mine" and "left as it is" in wizard.problem.text()
+    press(wizard.cancel_button)
+    assert window.project is None
 
 
 def test_the_counts_follow_the_answers(drop):

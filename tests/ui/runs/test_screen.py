@@ -49,7 +49,7 @@ def test_run_judge_browse_and_withdraw(project, truth, open_window, serve, keych
     form = open_form(dialog(), "Next", server)
     assert "Did the model refuse?" in form.prompt.toPlainText()
     click(form, "Start")
-    assert "from 20 human labels" in screen.detail.text.toPlainText()
+    assert "from 20 labels" in screen.detail.text.toPlainText()
     click(screen, "Run again")
     assert len(server.calls) == 240
     click(dialog(), "Start")

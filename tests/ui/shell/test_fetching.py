@@ -19,7 +19,7 @@ def test_a_benchmark_from_the_first_screen(open_window, tmp_path):
         dialog().findChild(QLineEdit).setText(url)
         click(dialog(), "Download")
         choose(tmp_path / "new.audit")
-    dialog().findChild(QRadioButton).click()  # Keep the human labels.
+    dialog().findChild(QRadioButton).click()  # Keep the labels.
     click(dialog(), "Import")
     click(dialog(), "Done")
     assert len(window.project.table()) == 12
