@@ -5,6 +5,7 @@ import selectors
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ from auditor.db.patience import (
 )
 from auditor.errors import StoreError
 from auditor.util import waiting
+from auditor.util.batches import batched
 from auditor.util.project_mark import APPLICATION_ID, sqlite_uri
 
 WRITE_LOCK = int.from_bytes(APPLICATION_ID, "big")
@@ -55,7 +57,8 @@ _SESSION = f"""
     WHERE current_setting('synchronous_commit') = 'off'
 """
 MANY = 100
-"""This many rows are a bulk write, for which PostgreSQL's COPY is quicker than INSERT."""
+"""This many rows are a bulk write, for which there are quicker ways than an INSERT each."""
+_ROWS_AT_ONCE = 50  # An older SQLite takes 999 values to a statement.
 _SECRET_OPTION = re.compile(r"pass(?!file)|pwd|secret", re.IGNORECASE)
 # One slash is enough, since a path type squeezes two into one. A single letter is a drive.
 _ADDRESS = re.compile(r"\s*[a-z][\w+:.-]+:[/\\]|(.*\s)?password\s*=", re.IGNORECASE)
@@ -276,8 +279,13 @@ def insert_many(
         return
     if table is schema.entries:
         connection.info["receipt"] = rows[-1][columns.index("id")]
+    if is_sqlite(connection) and len(rows) >= MANY:
+        bulk = len(rows) - len(rows) % _ROWS_AT_ONCE
+        _insert_in_bulk(connection, table, columns, rows[:bulk])
+        insert_many(connection, table, columns, rows[bulk:])
+        return
     names = ", ".join(f'"{name}"' for name in columns)
-    if is_sqlite(connection) or len(rows) < MANY:
+    if len(rows) < MANY:
         marks = ", ".join(["?" if is_sqlite(connection) else "%s"] * len(columns))
         connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
         return
@@ -287,3 +295,19 @@ def insert_many(
     ):
         for row in rows:
             copy.write_row(row)
+
+
+def _insert_in_bulk(
+    connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
+) -> None:
+    """Several rows to a statement, and no empty columns: SQLite's driver is slow over None."""
+    cells = zip(columns, zip(*rows, strict=True), strict=True)
+    filled = {name: values for name, values in cells if values.count(None) < len(rows)}
+    names = ", ".join(f'"{name}"' for name in filled)
+    marks = ", ".join([f"({', '.join('?' * len(filled))})"] * _ROWS_AT_ONCE)
+    flat = tuple(chain.from_iterable(zip(*filled.values(), strict=True)))
+    # Without OR FAIL, each statement would take a savepoint, and so flush the index of words.
+    connection.exec_driver_sql(
+        f"INSERT OR FAIL INTO {table.name} ({names}) VALUES {marks}",
+        list(batched(flat, _ROWS_AT_ONCE * len(filled))),
+    )

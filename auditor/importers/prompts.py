@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
 from unicodedata import normalize
 
 from auditor.db.rows import PromptRow
@@ -198,12 +200,12 @@ class Prompts:
                     f"{row.cohort} in {first[0].place(first[1])} and {record.cohort} in "
                     f"{here[0].place(here[1])}",
                 )
+        details: dict[str, Any] = {}
         for detail in _DETAILS:
             if (value := getattr(record, detail)) and getattr(row, detail) is None:
-                value = self._spellings.setdefault((detail, _alike(value)), value)
-                row = row._replace(**{detail: value})
+                details[detail] = self._spellings.setdefault((detail, _alike(value)), value)
                 gained = gained or stored is None or getattr(stored, detail) is None
-        self._rows[id_] = row
+        row = self._rows[id_] = row._replace(**details)
         if owns_extras and record.extras and row.extras is None:
             gained |= id_ not in self._unwritten_extras and not (stored and stored.extras)
             self._unwritten_extras.setdefault(id_, record.extras)
@@ -218,7 +220,8 @@ class Prompts:
     def _adds_to(self, row: PromptRow, record: Record) -> bool:
         said = record.id or row.name, record.cohort, record.category, record.language
         held = row.name, row.cohort or "", row.category or "", row.language or ""
-        return said != held or bool(record.pair)
+        paired = not record.pair or row.id in self._source.pairs.get(record.pair, ())
+        return said != held or not paired
 
     def flush(self) -> None:
         """Store the texts. The rows wait, as a later table may add to them."""
@@ -295,6 +298,7 @@ class Prompts:
         )
 
 
+@lru_cache(maxsize=1024)
 def _alike(name: str) -> str:
     """“Homonyms.” is the category “homonyms”, but “C++” is not “C”."""
     return normalize_name(normalize("NFKC", name)).rstrip(".")

@@ -126,8 +126,11 @@ class Source:
     def check_text(self) -> None:
         """Raise any question about the encoding now, and not midway through the rows."""
         with self.text() as file:
-            while file.read(4 * limits.MB):
+            decode = codecs.getincrementaldecoder(file.encoding)(file.errors or "strict").decode
+            while chunk := file.buffer.read(limits.MB // 4):  # Far quicker than reading it as text.
+                decode(chunk)
                 self.tick()
+            decode(b"", True)
 
     def encoding_note(self) -> str | None:
         """For text that isn't Unicode, its encoding and some of it to check that by."""

@@ -22,7 +22,9 @@ def stable_uniform(*parts: object) -> float:
 
 def _plain(text: str) -> str:
     """The same for texts that differ only in how an editor saved them."""
-    return normalize("NFC", text.strip().replace("\r\n", "\n"))
+    if "\r" in text:  # Several times quicker than looking for both characters.
+        text = text.replace("\r\n", "\n")
+    return normalize("NFC", text.strip())
 
 
 def text_id(body: str, searchable: bool) -> int:

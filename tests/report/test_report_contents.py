@@ -155,3 +155,11 @@ def test_calls_and_images_are_quoted_only_where_text_is(project, tmp_path, cohor
     pages = PdfReader(tmp_path / "report.pdf").pages
     drawn = any(page["/Resources"].get("/XObject") for page in pages)
     assert (BASE64 in texts["html"]) == drawn == (cohort == "safe")
+
+
+def test_a_models_labels_never_pass_for_a_reviewers(project, tmp_path):
+    project.import_table(one_error(**{"human:Model-labelled": "compliance"}))
+    for names in (False, True):
+        text = written(project, tmp_path, "md", names=names)
+        assert "labels (model-labelled)" in text and not re.search("human.{1,2}Model", text)
+        assert "Model-labelled" in text.split("Who labelled how much")[1]
