@@ -8,7 +8,7 @@ from auditor.domain.rubrics import Rubric
 from auditor.importers import column_report
 from auditor.importers.column_mapping import ColumnMapping
 from auditor.importers.formats.study_table import studies_in
-from auditor.importers.survey import Survey
+from auditor.importers.survey import ColumnValues
 from auditor.importers.table import Table
 from auditor.importers.vocabulary import Vocabulary
 from auditor.util.words import listed
@@ -21,7 +21,9 @@ _SOMETHING_ELSE = re.compile(r"human|annot|rater|review|gold|label|prompt|input"
 """With such a word, a column may hold what people said, or be about the prompt."""
 
 
-def candidates(table: Table, mapping: ColumnMapping, found: Survey) -> dict[str, Counter[str]]:
+def candidates(
+    table: Table, mapping: ColumnMapping, found: ColumnValues
+) -> dict[str, Counter[str]]:
     """Those with such a name, and their values. Only where a row is one response: in another
     layout, the model in the name may be the one that was judged."""
     one_response = mapping.has_responses and len(mapping.of("response")) < 2
@@ -37,7 +39,7 @@ def candidates(table: Table, mapping: ColumnMapping, found: Survey) -> dict[str,
     }
 
 
-def adopt(table: Table, mapping: ColumnMapping, found: Survey, rubric: Rubric) -> None:
+def adopt(table: Table, mapping: ColumnMapping, found: ColumnValues, rubric: Rubric) -> None:
     """Make a judge of each candidate that can be read under the rubric without a question."""
     judges = []
     for column, counts in candidates(table, mapping, found).items():
