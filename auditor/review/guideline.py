@@ -34,7 +34,7 @@ def on_offer(history: History, name: str) -> Rubric | None:
 
     It keeps the project's keys and examples.
     """
-    ours, newer = history.rubric(name), (built_in() | of_studies()).get(name)
+    ours, newer = history.rubric(name), built_in().get(name) or of_studies().get(name)
     versions = [ours, *(entry.body.rubric for entry in history.guidelines.get(name, ()))]
     if not newer or newer.names != ours.names or any(version.hard_cases for version in versions):
         return None

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """For work on many rows. They hold no cycles, and searching them takes up to a fifth of it."""
+    """For work that makes many objects and no cycles. Searching them takes up to a fifth of it."""
     enabled = gc.isenabled()
     gc.disable()
     try:
