@@ -131,13 +131,19 @@ def scores(connection: Connection, until: int, rubric: str) -> tuple[Array, Arra
 def text_starts(connection: Connection, numbers: Array, length: int) -> Iterator[str]:
     """The first `length` characters of each text, given their distinct `numbers` in order."""
     texts = schema.texts
-    stretch = select(texts.c.n, func.substr(texts.c.body, 1, length)).where(_in_span(texts))
+    start = func.replace(func.substr(texts.c.body, 1, length), _BETWEEN, " ")
+    joined = _joined(texts.c.n, None), func.aggregate_strings(start, _BETWEEN)
+    stretch = select(*joined).where(_in_span(texts))
     for batch in batched(numbers, reads.CHUNK):
         wanted: list[int] = batch.tolist()
         # Where most texts of a stretch are wanted, reading them all beats looking up each.
         if wanted[-1] - wanted[0] < 2 * len(wanted):
-            with connection.execute(stretch, {"first": wanted[0], "last": wanted[-1]}) as result:
-                starts = dict(result.cursor.fetchall())
+            keys, words = connection.execute(
+                stretch, {"first": wanted[0], "last": wanted[-1]}
+            ).one()
+            starts = dict(
+                zip(_parse(keys, texts.c.n, None).tolist(), words.split(_BETWEEN), strict=True)
+            )
         else:
             starts = reads.texts(connection, wanted, length)
         yield from map(starts.__getitem__, wanted)

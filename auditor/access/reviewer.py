@@ -104,8 +104,8 @@ class ReviewerAccess:
         """Sorting by ids and texts is slow the first time, so do that work ahead."""
         from auditor.browse.sorting import read_ahead
 
-        table.ranks("id", table.snapshot.order)
         read_ahead(table.snapshot, self._worker)
+        table.ranks("id", table.snapshot.order)
 
     def snapshot(self, of: "str | BrowseTable") -> Snapshot:
         """Every verdict and label, unmasked: under a rubric, or behind a table's rows.
