@@ -138,10 +138,13 @@ def _read_own_frame(frame_fit: Fit) -> SamplingFrame:
 
 @lru_cache(maxsize=8192)
 def read_round(data: bytes) -> RoundDesign:
-    (scale, round_weight, *steered), known, pending = _unpack(_ROUND, data)
-    waiting = tuple(pending.tolist())
-    pivotal = bool(steered)
-    return RoundDesign(float(scale), float(round_weight), known, waiting, pivotal, all(steered))
+    numbers, known, pending = _unpack(_ROUND, data)
+    scale, round_weight = numbers[:2].tolist()
+    if len(numbers) == 2:  # Version 0.2.0 drew it, and didn't say whether it was steered.
+        pivotal, steered = False, True
+    else:
+        pivotal, steered = True, bool(numbers[2])
+    return RoundDesign(scale, round_weight, known, tuple(pending.tolist()), pivotal, steered)
 
 
 def _pack(types: Sequence[str], arrays: Sequence[ArrayLike]) -> bytes:

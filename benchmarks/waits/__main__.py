@@ -42,10 +42,13 @@ def sized(case: str, folder: Path, jobs: calls.Jobs) -> Columns:
     with Project.open(project) as opened:
         if not opened.store.labels("refusal").finals:  # The other waits are of an audit under way.
             data.add_labels(opened, 200)
+    # First, so that no order by text is in the cache yet.
+    found |= windows.one_job(project, "browse") if "browse" in jobs else {}
     found |= windows.screens(project) if "screens" in jobs else {}
-    for job in ("browse", "export", "report", "packet"):
+    for job in ("export", "report", "packet"):
         found |= windows.one_job(project, job) if job in jobs else {}
     found |= calls.commands(project, jobs) | calls.in_python(project, jobs)
+    found |= calls.uncached(project, jobs)
     if source and "import" in jobs:
         found |= windows.one_job(project, "import", source, other)
         other.unlink()

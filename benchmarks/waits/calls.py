@@ -1,5 +1,6 @@
 """The waits of the command line and of Python."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from auditor import Project
+from auditor.util.user_dirs import user_folder
 
 Jobs = Collection[str]
 POLICY = '[[rule]]\nmetric = "balanced_accuracy"\nat_least = 0.8\n'
@@ -58,6 +60,17 @@ def commands(project: Path, jobs: Jobs) -> dict[str, str]:
     return found
 
 
+def uncached(project: Path, jobs: Jobs) -> dict[str, str]:
+    """As on a computer that has never opened the project."""
+    found, packet = {}, project.with_name("gus.packet")
+    for job, *arguments in (("metrics",), ("packet", "--reviewer", "Gus", "-o", packet)):
+        if job in jobs:
+            shutil.rmtree(user_folder() / "cache", ignore_errors=True)
+            found[f"Command: `{job}`, with an empty cache"] = command(job, project, *arguments)
+    packet.unlink(missing_ok=True)
+    return found
+
+
 def in_python(project: Path, jobs: Jobs) -> dict[str, str]:
     """Each call in turn on one open project, whose data is read beforehand."""
     names = "policy.toml", "eve.packet", "out.csv", "out.xlsx", "out.html"
@@ -103,5 +116,8 @@ def _metrics(project: Project) -> dict[str, float]:
 def importing(source: Path, project: Path) -> dict[str, str]:
     with Project.open(project, create=True) as new:
         seconds = timed(lambda: new.import_files(source))
-    project.unlink()
-    return {"Python: `import_files`": written(seconds)}
+    packet = project.with_name("first.packet")
+    first = command("packet", project, "--reviewer", "Dee", "--items", 100, "-o", packet)
+    for path in (project, packet):
+        path.unlink()
+    return {"Python: `import_files`": written(seconds), "Command: `packet`, after that": first}
