@@ -1,9 +1,11 @@
 """Work off the window's thread. Callbacks run on it, and only while their owner exists."""
 
 import threading
+import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
@@ -13,6 +15,7 @@ from auditor.errors import ReopenError
 from auditor.ui.problems import show_problem
 
 T = TypeVar("T")
+_STEPS_SECONDS = 0.015
 
 
 class _Dispatcher(QObject):
@@ -74,6 +77,13 @@ def start(
     thread = threading.Thread(target=run, name="auditor-task", daemon=not must_end)
     _running[thread] = owner
     thread.start()
+
+
+def in_steps(owner: QObject, steps: Iterator[object]) -> None:
+    """For long work on widgets: take steps for about a frame, let the window run, and go on."""
+    until = time.perf_counter() + _STEPS_SECONDS
+    if any(time.perf_counter() > until for _ in steps):
+        start(owner, lambda: steps, partial(in_steps, owner))  # As a task, `settle` waits for it.
 
 
 def _end(thread: threading.Thread) -> None:

@@ -3,7 +3,10 @@
 import codecs
 from pathlib import Path
 
-_EXAMINED = 32 * 2**20
+from auditor.util.batches import batched
+
+_EXAMINED, _AT_ONCE = 32 * 2**20, 2**18
+"""In bytes. No other thread runs while a part is decoded."""
 
 
 def encoding_of(path: Path) -> str:
@@ -22,8 +25,11 @@ def encoding_of(path: Path) -> str:
 
 def _is_plainly_utf8(data: bytes) -> bool:
     """Most files are, and chardet is slow to say so. NUL or ESC hints at UTF-16 or ISO 2022."""
+    decode = codecs.getincrementaldecoder("utf-8")().decode
     try:
-        codecs.getincrementaldecoder("utf-8")().decode(data, final=len(data) < _EXAMINED)
+        for part in batched(data, _AT_ONCE):
+            decode(part)
+        decode(b"", len(data) < _EXAMINED)
     except UnicodeDecodeError:
         return False
     return b"\0" not in data and b"\x1b" not in data

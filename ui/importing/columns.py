@@ -1,7 +1,7 @@
 """The list of a file's columns, in which the user says what each one holds."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
@@ -13,6 +13,7 @@ from auditor.domain.rubrics import built_in
 from auditor.importers.options import ImportOptions
 from auditor.importers.preview import Column, Preview
 from auditor.importers.values import number
+from auditor.ui import tasks
 from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Choice, Line, Pill, Text, button, clear, column, holder, row
 from auditor.ui.widgets.fields import line
@@ -240,7 +241,10 @@ class ColumnList(QWidget):
     def __init__(self, change: Change, show_rows: Callable[[], object]) -> None:
         super().__init__()
         self._change = change
+        self.names: list[str] = []
+        """The listed columns. Their `rows` are slow to make, so they come a few at a time."""
         self.rows: dict[str, ColumnRow] = {}
+        self._first: set[str] = set()
         self._asked, self._rest = column(gap=12), column(gap=8)
         self._more = Text("", "muted", wrap=True)
         link = button("Show the first rows", show_rows, "link")
@@ -261,16 +265,27 @@ class ColumnList(QWidget):
         labels = sum(role.kind in (*LABELS, "score") for role in roles)
         self.several.setVisible(labels > 1 and not self._each_rubric)
         asked = {question.column for question in preview.questions}
-        wanted = {*asked, *self.rows}
-        shown = [c for at, c in enumerate(preview.columns) if at < MOST or c.name in wanted]
-        if {each.name for each in shown} != self.rows.keys():
+        wanted = {*asked, *self.names}
+        shown = {c.name: c for at, c in enumerate(preview.columns) if at < MOST or c.name in wanted}
+        if shown.keys() != set(self.names):
             clear(self._asked)
             clear(self._rest)
-            ordered = sorted(shown, key=lambda c: (c.name not in asked, not c.looks_like_labels))
-            self.rows = {each.name: ColumnRow(each.name, self._change) for each in ordered}
-            for name, column_row in self.rows.items():
-                (self._asked if name in asked else self._rest).addWidget(column_row)
-        for each in shown:
-            self.rows[each.name].show_column(each, preview, info, self._each_rubric)
+            self.rows = {}
+            self.names = sorted(
+                shown, key=lambda n: (n not in asked, not shown[n].looks_like_labels)
+            )
+            self._first = asked
+
+        def fill() -> Iterator[None]:
+            for name in self.names:
+                if self._shown[0] is not preview:
+                    return
+                if name not in self.rows:
+                    self.rows[name] = ColumnRow(name, self._change)
+                    (self._asked if name in self._first else self._rest).addWidget(self.rows[name])
+                self.rows[name].show_column(shown[name], preview, info, self._each_rubric)
+                yield
+
+        tasks.in_steps(self, fill())
         more = len(preview.columns) - len(shown)
         self._more.say(f"{more:,} more columns are read by their names." if more else "")

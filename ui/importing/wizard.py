@@ -57,7 +57,7 @@ class ImportWizard(QDialog):
         self._new = into if isinstance(into, NewProject) else None
         self._project = into.stand_in if isinstance(into, NewProject) else into
         self._paths, self.options = list(paths), ImportOptions()
-        self.preview = Preview(self.options)
+        self.preview = self._with_rows = Preview(self.options)
         self.summary: ImportSummary | None = None
         self._stale = threading.Event()
         self._reading = self._importing = self._closing = self._again = self._go = False
@@ -82,7 +82,7 @@ class ImportWizard(QDialog):
         for text in (self.problem, self.outcome):
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.questions = Questions(self._project.info, self._change, self._new_rubric, self._allow)
-        self.columns = ColumnList(self._change, lambda: self._left.setCurrentIndex(1))
+        self.columns = ColumnList(self._change, self._show_rows)
         asking = column(self.problem, self.questions, self.columns, None, gap=12)
         asking.setContentsMargins(0, 0, 8, 0)
         self._asking = scrolling(asking, "Questions and columns")
@@ -194,28 +194,34 @@ class ImportWizard(QDialog):
             )
             self.options = shown.options
         self.preview, problem = shown, shown.problem
-        first = not self.columns.rows
+        first = not self.columns.names
         if first:  # A message alone needs no room for a table.
             self._fit(*(_WIDE if shown.columns else (640, 340)))
         if shown.columns:
             self.columns.show_preview(shown, self._project.info)
-            self._rows.fill(shown.header[:50], [cells[:50] for cells in shown.rows])
-            self._rows_from.setText(f"First rows of {shown.rows_from}")
-        self.columns.setVisible(bool(self.columns.rows))
-        rows = self.columns.rows
-        general = [question.question for question in shown.questions if question.column not in rows]
+            self._with_rows = shown
+        listed = self.columns.names
+        self.columns.setVisible(bool(listed))
+        general = [each.question for each in shown.questions if each.column not in listed]
         self.problem.say("\n".join(general) if shown.questions else worded(str(problem or "")))
         if shown.summary:
             self.counts.show_summary(shown.summary, bool(problem))
-        self._side.setVisible(bool(rows))
+        self._side.setVisible(bool(listed))
         self.counts.setVisible(bool(shown.summary))
         self.questions.show_preview(shown, self.options)
         self._outdated = False
         self._allow()
         if problem and not first:
+            rows = self.columns.rows
             asked = (rows[q.column] for q in shown.questions if q.column in rows)
             part: QWidget = self.problem if self.problem.text() else next(asked, self.problem)
             QTimer.singleShot(30, part, lambda: self._asking.ensureWidgetVisible(part, 0, 20))
+
+    def _show_rows(self) -> None:
+        shown = self._with_rows
+        self._rows.fill(shown.header[:50], [cells[:50] for cells in shown.rows])
+        self._rows_from.setText(f"First rows of {shown.rows_from}")
+        self._left.setCurrentIndex(1)
 
     def _allow(self) -> None:
         """Offer to import once nothing is open."""

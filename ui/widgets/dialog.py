@@ -151,5 +151,6 @@ def choose_destination(
 
 def _run(dialog: QFileDialog, then: Callable[[list[Path]], object]) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.resize(QSize(theme.px(840), theme.px(500)).boundedTo(dialog.screen().availableSize()))
     dialog.accepted.connect(lambda: then([Path(name) for name in dialog.selectedFiles()]))
     dialog.open()

@@ -136,6 +136,14 @@ def test_changed_verdicts_can_be_called_a_correction(drop, project):
     assert project.table().filter(like="judge:").to_dict("list") == {"judge:j": ["compliance"]}
 
 
+def test_rows_that_come_one_at_a_time_follow_the_latest_answers(drop, monkeypatch):
+    monkeypatch.setattr(tasks, "_STEPS_SECONDS", -1)
+    wizard = drop(UNCLEAR)
+    pick(wizard.columns.rows["label"].role, "leave")
+    roles = {name: row.role.value() for name, row in wizard.columns.rows.items()}
+    assert roles == {"label": "leave", "question": "prompt", "answer": "response"}
+
+
 def test_a_bad_file_is_explained(drop):
     wizard = drop('prompt,response\na,"x\n')
     assert "row 2" in wizard.problem.text()
