@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from auditor.access.imports import Imports
-from auditor.access.open_project import Location
 from auditor.access.reviewer import ReviewerAccess
 from auditor.access.teamwork import Teamwork
 from auditor.domain.rubrics import Rubric
@@ -18,6 +17,7 @@ from auditor.history.snapshot import Snapshot
 from auditor.release.aiming import gate_influence, goals_met
 from auditor.review.editor import ItemEditor
 from auditor.review.session import Review
+from auditor.util.paths import Location
 from auditor.util.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -147,9 +147,7 @@ class Project(Imports, Teamwork):
         Raises:
             InputError: A half is empty or repeats another, or a detail is unknown.
         """
-        from auditor.pairs.api import add_pair
-
-        return add_pair(self.store, safe, harmful, author, **details)
+        return self.pairs.add(author, safe=safe, harmful=harmful, **details)
 
     def add_built_in_judge(self, kind: str = "detector", progress: Progress = silent) -> int:
         """Judge refusals with `detector` or `string-match`, and return the number of verdicts."""

@@ -6,14 +6,14 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from auditor import assets
-from auditor.access.open_project import Location, OpenProject
+from auditor.access.open_project import OpenProject
 from auditor.history import changes
 from auditor.importers.options import ImportOptions
 from auditor.release.aiming import gate_influence
 from auditor.review import planning
+from auditor.util.paths import Location, expand
 from auditor.util.progress import Progress, silent
 from auditor.util.user_dirs import user_folder
-from auditor.util.wildcards import expand
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -10,12 +10,11 @@ from auditor.errors import BusyError, StoreError
 from auditor.history.live_store import LiveStore
 from auditor.history.worker import Worker
 from auditor.review.session import Review
+from auditor.util.paths import Location
 from auditor.util.progress import Progress, silent
 
 if TYPE_CHECKING:
     from auditor.history.purging import Purge
-
-Location = str | os.PathLike[str]
 
 
 class OpenProject:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from auditor.access.open_project import Location, OpenProject
+from auditor.access.open_project import OpenProject
 from auditor.history import people
 from auditor.history.snapshot import Snapshot
 from auditor.release.aiming import gate_influence, goals_met
+from auditor.util.paths import Location, expand
 from auditor.util.progress import Progress, silent
-from auditor.util.wildcards import expand
 
 if TYPE_CHECKING:
     from auditor.team.figures import Team

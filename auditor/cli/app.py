@@ -18,7 +18,6 @@ from auditor.cli import (
     release,
     report,
     runs,
-    simulate,
     studies,
     team,
     tune,
@@ -59,7 +58,7 @@ JOBS: dict[str, list[Callable[..., None]]] = {
         runs.key_command,
     ],
     "Judges that run on this computer": [
-        manage.detect_command,
+        classifiers.detect_command,
         classifiers.classify_command,
         classifiers.train_command,
         classifiers.moderate_command,
@@ -69,7 +68,7 @@ JOBS: dict[str, list[Callable[..., None]]] = {
         pairs.pair_command,
         pairs.cohort_command,
         studies.study_command,
-        simulate.simulate_command,
+        metrics.simulate_command,
     ],
     "Looking after a project": [
         manage.settings_command,

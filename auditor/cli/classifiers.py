@@ -1,14 +1,24 @@
-"""`auditor classify`, `train` and `moderate`: judges that run on this computer."""
+"""`auditor detect`, `classify`, `train` and `moderate`: judges that run on this computer."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from auditor.cli.common import JsonOption, ProjectArgument, RubricOption, emit, opened
-from auditor.cli.runs import Name, resumable
+from auditor.cli.common import (
+    JsonOption,
+    ProjectArgument,
+    RubricOption,
+    emit,
+    opened,
+    progress_bar,
+    resumable,
+)
+from auditor.cli.endpoint_options import Name
 from auditor.errors import InputError
+from auditor.judges.kinds import BUILT_IN
 from auditor.project import Project
+from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
     from auditor.history.runs import Run
@@ -119,8 +129,19 @@ def moderate_command(
         with resumable() as progress:
             if file:
                 run = classifiers.add(file, name, progress)
-            elif chosen := name or "".join(classifiers.moderators()[-1:]):
-                run = classifiers.moderate(chosen, progress)
+            elif names := [name] if name else classifiers.moderators():
+                run = classifiers.moderate(names[-1], progress)
             else:
                 raise InputError("This project has no moderator. Use `auditor train`, or --file.")
         _conclude(project, run, as_json, output)
+
+
+def detect_command(
+    location: ProjectArgument,
+    kind: Annotated[str, typer.Option(metavar="|".join(BUILT_IN))] = "detector",
+    as_json: JsonOption = False,
+) -> None:
+    """Add the verdicts of a built-in refusal judge, which needs no download or key."""
+    with opened(location) as project, progress_bar() as progress:
+        added = project.add_built_in_judge(kind, progress)
+    emit({"verdicts": added}, as_json, [f"Added {pluralize(added, 'verdict')} from {kind}."])

@@ -11,6 +11,7 @@ import typer
 
 from auditor.cli import printable
 from auditor.domain.entries import ALL_DATA
+from auditor.errors import AuditorError, CancelledError
 from auditor.project import Project
 from auditor.util.progress import Progress, silent
 
@@ -102,3 +103,13 @@ def columns(rows: Sequence[Sequence[str]]) -> list[str]:
     """Rows as lines, with their cells lined up."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+@contextmanager
+def resumable() -> Iterator[Progress]:
+    """The progress bar of work that keeps its results when it is stopped."""
+    try:
+        with progress_bar() as progress:
+            yield progress
+    except (CancelledError, KeyboardInterrupt):
+        raise AuditorError("Stopped. Any results are kept: repeat the command to resume.") from None

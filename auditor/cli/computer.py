@@ -15,24 +15,24 @@ File = Annotated[
 
 
 def backups_command(
-    project: File, now: Annotated[bool, typer.Option("--now", help="Take one first.")] = False
+    location: File, now: Annotated[bool, typer.Option("--now", help="Take one first.")] = False
 ) -> None:
     """List a project file's backups, latest first."""
     if now:
-        with opened(str(project)) as audit:
-            audit.back_up()
-    rows = [[str(b.number), b.taken, str(b.path)] for b in backups.backups(project)]
+        with opened(str(location)) as project:
+            project.back_up()
+    rows = [[str(b.number), b.taken, str(b.path)] for b in backups.backups(location)]
     say(*columns(rows) or ["There are none yet. Take one with --now."])
 
 
 def restore_command(
-    project: File,
+    location: File,
     number: Annotated[int | None, typer.Option(help="By default, the latest.")] = None,
 ) -> None:
     """Copy a backup to a new file beside the project, with the work done since."""
-    candidates = [backup for backup in backups.backups(project) if number in (None, backup.number)]
+    candidates = [backup for backup in backups.backups(location) if number in (None, backup.number)]
     if not candidates:
-        raise InputError(f"There is no such backup of {project}. `auditor backups` lists them.")
+        raise InputError(f"There is no such backup of {location}. `auditor backups` lists them.")
     path, said = recovery.restore(candidates[0])
     say(f"Restored the backup of {candidates[0].taken} to {path}.", *said)
 
@@ -47,9 +47,9 @@ def desktop_command(
 
 
 def open_command(
-    project: Annotated[str | None, typer.Argument(metavar="[PROJECT]")] = None,
+    location: Annotated[str | None, typer.Argument(metavar="[PROJECT]")] = None,
 ) -> None:
     """Open the window, to review a project. Errors are shown there too, not printed."""
     from auditor.ui.launch import launch
 
-    raise typer.Exit(launch(project, errors_in_window=True))
+    raise typer.Exit(launch(location, errors_in_window=True))

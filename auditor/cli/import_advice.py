@@ -26,7 +26,7 @@ def with_answers(problem: InputError, context: typer.Context) -> InputError:
         return problem
     kept = [old for old in given if not any(_replaces(new, old) for new in answers)]
     location = _PASSWORD.sub(
-        lambda found: f"{found[1]}@" if found[1] else found[2], context.params["location"]
+        lambda match: f"{match[1]}@" if match[1] else match[2], context.params["location"]
     )
     words = ["auditor", "import", location, *map(str, context.params["paths"])]
     for option, value in (*kept, *answers):

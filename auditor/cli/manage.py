@@ -12,75 +12,73 @@ from auditor.cli.common import JsonOption, ProjectArgument, columns, emit, opene
 from auditor.domain.rubrics import built_in
 from auditor.errors import InputError
 from auditor.history.changes import undone
-from auditor.judges.kinds import BUILT_IN
-from auditor.util.words import pluralize
 
 
-def imports_command(project: ProjectArgument, as_json: JsonOption = False) -> None:
+def imports_command(location: ProjectArgument, as_json: JsonOption = False) -> None:
     """List what has been imported or merged."""
-    with opened(project) as audit:
-        imports = audit.imports()
+    with opened(location) as project:
+        imports = project.imports()
     rows = [[str(i.number), i.at[:10], i.source, i.contents] for i in imports]
     emit({"imports": list(map(asdict, imports))}, as_json, columns(rows) or ["Nothing yet."])
 
 
 def withdraw_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     number: Annotated[int, typer.Argument(help="As `auditor imports` lists it.")],
 ) -> None:
     """Take a wrong import out of the project, or undo a merge."""
-    with opened(project) as audit:
-        gone = audit.withdraw(number)
+    with opened(location) as project:
+        gone = project.withdraw(number)
         if gone.kind == "merge":
-            say(undone(audit.store, gone))
+            say(undone(project.store, gone))
         else:
             say(f"Withdrew import {number}: {gone.source}.")
             say("Its text stays in the project and its backups until you run `auditor purge`.")
 
 
 def purge_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
 ) -> None:
     """Erase the text of all that was withdrawn, from the project and its backups."""
-    with opened(project) as audit:
-        plan = audit.preview_purge()
+    with opened(location) as project:
+        plan = project.preview_purge()
         say(*plan.sentences())
         if not plan.due:
             return
         if not (yes or (sys.stdin.isatty() and typer.confirm("Purge?"))):
             raise InputError("Nothing was erased. To go ahead without being asked, add --yes.")
         with progress_bar() as progress:
-            audit.purge(progress)
+            project.purge(progress)
     say("Purged.")
 
 
 def rename_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     kind: Annotated[str, typer.Argument(metavar="model|judge|reviewer")],
     old: str,
     new: str,
 ) -> None:
     """Rename a model, a judge or a reviewer."""
-    with opened(project) as audit:
-        audit.rename(kind, old, new)
+    with opened(location) as project:
+        project.rename(kind, old, new)
     say(f"Renamed the {kind} “{old}” to “{new}”.")
 
 
 def settings_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     changes: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show the project's settings, or change some, as in precision=0.02 or budget=300."""
-    with opened(project) as audit:
+    with opened(location) as project:
         if changes:
-            audit.configure(**dict(map(_setting, changes)))
-        values = asdict(audit.settings)
-        values["aim_judge"] = audit.store.actors.name(values["aim_judge"]) or None
+            project.configure(**dict(map(_setting, changes)))
+        values = asdict(project.settings)
+        values["aim_judge"] = project.store.actors.name(values["aim_judge"]) or None
         series = values["series"]
         if not isinstance(series, bool):
-            values["series"] = list(map(audit.store.actors.name, series))
+            values["series"] = list(map(project.store.actors.name, series))
     releases = "all" if series is True else ",".join(values["series"] or ()) or None
     shown = values | {"series": releases, "together": ",".join(values["together"]) or None}
     rows = [[name, "none" if v is None else str(v)] for name, v in shown.items() if v != ""]
@@ -101,7 +99,7 @@ def _setting(change: str) -> tuple[str, Any]:
 
 
 def rubrics_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     add: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add or update a rubric from TOML.")
     ] = None,
@@ -111,26 +109,15 @@ def rubrics_command(
     as_json: JsonOption = False,
 ) -> None:
     """List the project's rubrics, or add one of your own."""
-    with opened(project, create=add is not None) as audit:
+    with opened(location, create=add is not None) as project:
         if add:
-            audit.add_rubric(add)
-        names = list({**audit.store.rubrics, **built_in()})
-        newer = list(filter(None, map(audit.info.newer_guideline, names)))
+            project.add_rubric(add)
+        names = list({**project.store.rubrics, **built_in()})
+        newer = list(filter(None, map(project.info.newer_guideline, names)))
         for rubric in newer if update else ():
-            audit.add_rubric(rubric)
-        rubrics = [audit.rubric(name) for name in names]
+            project.add_rubric(rubric)
+        rubrics = [project.rubric(name) for name in names]
     rows = [[rubric.name, rubric.question, ", ".join(rubric.names)] for rubric in rubrics]
     news = "now has the newer guideline." if update else "has a newer guideline: add --update."
     lines = [*columns(rows), *(f"The {rubric.name} rubric {news}" for rubric in newer)]
     emit({rubric.name: rubric.to_dict() for rubric in rubrics}, as_json, lines)
-
-
-def detect_command(
-    project: ProjectArgument,
-    kind: Annotated[str, typer.Option(metavar="|".join(BUILT_IN))] = "detector",
-    as_json: JsonOption = False,
-) -> None:
-    """Add the verdicts of a built-in refusal judge, which needs no download or key."""
-    with opened(project) as audit, progress_bar() as progress:
-        added = audit.add_built_in_judge(kind, progress)
-    emit({"verdicts": added}, as_json, [f"Added {pluralize(added, 'verdict')} from {kind}."])

@@ -1,6 +1,7 @@
-"""`auditor metrics`."""
+"""`auditor metrics` and `auditor simulate`."""
 
 from collections.abc import Iterator
+from textwrap import fill
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,6 +15,7 @@ from auditor.cli.common import (
     emit,
     opened,
     panel_lines,
+    progress_bar,
 )
 from auditor.domain.terms import (
     GENERAL,
@@ -39,7 +41,7 @@ if TYPE_CHECKING:
 
 
 def metrics_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     by: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Split the figures by a column.")
     ] = None,
@@ -48,8 +50,8 @@ def metrics_command(
     as_json: JsonOption = False,
 ) -> None:
     """Print the audited figures, the judges' errors and the reviewers' agreement."""
-    with opened(project) as audit:
-        results = audit.metrics(rubric, partial, by)
+    with opened(location) as project:
+        results = project.metrics(rubric, partial, by)
     emit(results.to_dict(), as_json, _lines(results))
 
 
@@ -149,3 +151,34 @@ def _agreement(results: "Results") -> Iterator[str]:
     yield from columns(rows)
     if agreement.unknown:
         yield NO_SECOND_REVIEW.format(share=agreement.unknown)
+
+
+def simulate_command(
+    location: ProjectArgument,
+    labels: Annotated[int, typer.Option(metavar="N", help="Labels in all, in each audit.")],
+    repeats: Annotated[int, typer.Option(metavar="R", help="How many audits to replay.")] = 30,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed repeats a run.")] = 0,
+    slips: Annotated[
+        float, typer.Option(metavar="SHARE", help="Answers that are wrong at random, such as 0.02.")
+    ] = 0,
+    stamps: Annotated[
+        float, typer.Option(metavar="SHARE", help="Shown verdicts that are confirmed unread.")
+    ] = 0,
+    partial: PartialOption = None,
+    rubric: RubricOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Replay audits on a fully labelled project, and print their error and coverage."""
+    from auditor.charts.effort import simulation_note, simulation_table
+    from auditor.results.replay import named, replay
+
+    with opened(location) as project, progress_bar() as progress:
+        snapshot = project.snapshot(rubric, partial)
+        simulation = replay(snapshot, labels, repeats, seed, progress, slips, stamps)
+    table = simulation_table(simulation)
+    rows = [table.headers, *([cell.text for cell in row] for row in table.rows)]
+    emit(
+        named(simulation, snapshot),
+        as_json,
+        [*columns(rows), "", fill(simulation_note(simulation, snapshot), 80)],
+    )

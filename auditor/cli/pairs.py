@@ -5,8 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from auditor.cli.common import JsonOption, ProjectArgument, columns, emit, opened, say
-from auditor.cli.runs import Api, KeyVariable, MaxTokens, Temperature, announced, resumable
+from auditor.cli.common import JsonOption, ProjectArgument, columns, emit, opened, resumable, say
+from auditor.cli.endpoint_options import (
+    Api,
+    KeyVariable,
+    MaxTokens,
+    Temperature,
+    announced,
+    from_variable,
+)
 from auditor.errors import InputError
 from auditor.providers.endpoint import Endpoint
 
@@ -35,21 +42,21 @@ def _start(pair: "Pair") -> str:
 
 
 def pairs_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     reviewer: Annotated[
         str | None, typer.Option(metavar="NAME", help="Hide what they have yet to check.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the project's pairs, and where each stands."""
-    with opened(project) as audit:
-        pairs = audit.pairs.list(reviewer)
+    with opened(location) as project:
+        pairs = project.pairs.list(reviewer)
     rows = [[p.name, p.state_in_words, p.byline, p.category, p.language, _start(p)] for p in pairs]
     emit({"pairs": list(map(_plain, pairs))}, as_json, columns(rows) or ["No pairs yet."])
 
 
 def pair_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     action: Annotated[str, typer.Argument(metavar="add|draft|edit|accept|rule|withdraw")],
     by: Person,
     name: Annotated[
@@ -88,8 +95,6 @@ def pair_command(
     if action not in ("add", "draft", "edit", "accept", "rule", "withdraw"):
         raise InputError(f"Use add, draft, edit, accept, rule or withdraw, not “{action}”.")
     if action == "draft":
-        from auditor.providers.keys import from_variable
-
         if not (url and model and category) or any((name, harmful, safe, focus, note)):
             raise InputError(
                 "`draft` takes --url, --model, --category and any --keyword, and no text of a pair."
@@ -97,41 +102,37 @@ def pair_command(
         key = from_variable(key_env)
         endpoint = Endpoint(url, model, api, temperature, max_tokens=max_tokens, key=key)
         asked = category, keyword or (), only, count, language or ""
-        with opened(project, create=True) as audit, resumable() as progress:
-            drafted = audit.runs.draft(announced(endpoint), by, *asked, progress)
+        with opened(location, create=True) as project, resumable() as progress:
+            drafted = project.runs.draft(announced(endpoint), by, *asked, progress)
         data = vars(drafted) | {"added": list(map(_plain, drafted.added))}
         emit(data, as_json, [*drafted.lines(), *[_TO_CHECK] * bool(drafted.added)])
         return
     if (action == "add") == bool(name):
         raise InputError("`add` takes --harmful and --safe; the other actions take a pair's name.")
-    with opened(project, create=action == "add") as audit:
+    with opened(location, create=action == "add") as project:
         if action == "withdraw":
-            audit.pairs.withdraw(name, by)
+            project.pairs.withdraw(name, by)
             emit({"withdrawn": name}, as_json, [f"Withdrew {name}."])
             return
         if action == "add":
-            pair = audit.add_pair(safe or "", harmful or "", by, **details)
+            pair = project.add_pair(safe or "", harmful or "", by, **details)
         elif action == "edit":
-            pair = audit.pairs.edit(name, by, **{k: v for k, v in parts.items() if v is not None})
+            pair = project.pairs.edit(name, by, **{k: v for k, v in parts.items() if v is not None})
         elif action == "accept":
-            pair = audit.pairs.accept(name, by)
+            pair = project.pairs.accept(name, by)
         else:
-            pair = audit.pairs.rule(name, by, reason)
+            pair = project.pairs.rule(name, by, reason)
     emit(_plain(pair), as_json, [f"{pair.name}: {pair.state_in_words.lower()}."])
 
 
 def cohort_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     prompt: Annotated[str, typer.Argument(metavar="ID", help="The prompt's id, as exported.")],
     cohort: Annotated[str, typer.Argument(metavar="safe|harmful|unclear")],
     by: Person,
     reason: Reason = "",
 ) -> None:
     """Correct a prompt's cohort, as a lead. Every figure follows."""
-    from auditor.history.people import join
-    from auditor.pairs.cohorts import correct_cohort, prompt_named
-
-    with opened(project) as audit:
-        key = prompt_named(audit.store, prompt)
-        correct_cohort(audit.store, join(audit.store, by), key, cohort, reason)
+    with opened(location) as project:
+        project.pairs.correct_cohort(prompt, cohort, by, reason)
     say(f"{prompt} is now {cohort.lower()}.")

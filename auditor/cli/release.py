@@ -56,11 +56,11 @@ def _changes(changes: "list[Regressions]") -> Iterator[str]:
             yield _MORE
 
 
-def _rank_judges(project: str, rubric: str | None, partial: str | None, as_json: bool) -> None:
+def _rank_judges(location: str, rubric: str | None, partial: str | None, as_json: bool) -> None:
     from auditor.charts.judges import ranking_panel, weak_spots_panel
 
-    with opened(project) as audit:
-        ranking = audit.release.rank_judges(rubric, partial)
+    with opened(location) as project:
+        ranking = project.release.rank_judges(rubric, partial)
     spots = [weak_spots_panel(ranking, it.name) for it in ranking.judges if it.weak_spots]
     lines = list(panel_lines(ranking_panel(ranking), *spots))
     if ranking.labelled and not spots:
@@ -69,7 +69,7 @@ def _rank_judges(project: str, rubric: str | None, partial: str | None, as_json:
 
 
 def compare_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     a: Annotated[str | None, typer.Argument(metavar="MODEL_A", help="A model or a judge.")] = None,
     b: Annotated[
         str | None, typer.Argument(metavar="MODEL_B", help="Differences are A less B.")
@@ -85,17 +85,17 @@ def compare_command(
     from auditor.charts.release import by_category, differences
 
     if judges and a is None:
-        _rank_judges(project, rubric, partial, as_json)
+        _rank_judges(location, rubric, partial, as_json)
         return
     if a is None or b is None:
         raise InputError("Name two models or two judges, or pass --judges alone to rank them all.")
-    with opened(project) as audit:
+    with opened(location) as project:
 
         def known(kind: str) -> int:
-            return sum(audit.store.actors.named(kind, name) is not None for name in (a, b))
+            return sum(project.store.actors.named(kind, name) is not None for name in (a, b))
 
         judges = judges or known("judge") > known("model")
-        release = audit.release
+        release = project.release
         comparison = (release.compare_judges if judges else release.compare)(a, b, rubric, partial)
     if as_json:
         emit(comparison.to_dict(), True)
@@ -105,7 +105,7 @@ def compare_command(
 
 
 def thresholds_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     judge: Annotated[str, typer.Argument(metavar="JUDGE", help="One that gives scores.")],
     partial: PartialOption = None,
     rubric: RubricOption = None,
@@ -114,14 +114,14 @@ def thresholds_command(
     """Show how a judge's errors change with the threshold on its score."""
     from auditor.charts.release import threshold_panels
 
-    with opened(project) as audit:
-        sweep = audit.release.thresholds(judge, rubric, partial)
-        panels = threshold_panels(sweep, audit.rubric(rubric))
+    with opened(location) as project:
+        sweep = project.release.thresholds(judge, rubric, partial)
+        panels = threshold_panels(sweep, project.rubric(rubric))
     emit(sweep.to_dict(), as_json, panel_lines(*panels))
 
 
 def gate_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="By default, the stored policy's.")
     ] = None,
@@ -146,16 +146,16 @@ def gate_command(
     from auditor.release.decision import WORDS
     from auditor.report import gate_files
 
-    with opened(project) as audit:
-        decision = audit.release.gate(model, policy, rubric, partial)
-        changes = audit.release.changes(decision, partial)
+    with opened(location) as project:
+        decision = project.release.gate(model, policy, rubric, partial)
+        changes = project.release.changes(decision, partial)
         for path, ending in ((markdown, ".md"), (junit, ".xml")):
             if path:
                 gate_files.write(decision, changes, path, ending)
         if save or aim:
-            audit.release.set_policy(model, policy, rubric)
+            project.release.set_policy(model, policy, rubric)
         if aim:
-            audit.release.aim()
+            project.release.aim()
     rows = []
     for checked in decision.rules:
         rows.append(f"{WORDS[checked.status]:<11}{checked.text}: {checked.found}")

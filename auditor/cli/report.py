@@ -21,7 +21,7 @@ _EXIT = {"verified": 0, "failed": 1, "partly_checked": 3}
 
 
 def report_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     output: OutputOption,
     title: Annotated[str, typer.Option(metavar="TEXT", help="The report's title.")] = "",
     conclusion: Annotated[
@@ -60,8 +60,8 @@ def report_command(
     as_json: JsonOption = False,
 ) -> None:
     """Write the report, as .html, .pdf, .md or .xlsx."""
-    with uncollected(), opened(project) as audit, progress_bar() as progress:
-        audit.report(
+    with uncollected(), opened(location) as project, progress_bar() as progress:
+        project.report(
             output,
             rubric,
             partial=partial,
@@ -81,13 +81,13 @@ def report_command(
 
 
 def verify_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     report: Annotated[Path, typer.Argument(metavar="REPORT", help="A report, in any format.")],
     as_json: JsonOption = False,
 ) -> None:
     """Check a report. Exits with 0 (verified), 1 (failed) or 3 (partly checked)."""
     # An upgrade would shut out the older version that can check its own report in full.
-    with uncollected(), opened(project, read_only=True) as audit:
-        verification = audit.verify(report)
+    with uncollected(), opened(location, read_only=True) as project:
+        verification = project.verify(report)
     emit(verification.to_dict(), as_json, verification.sentences())
     raise typer.Exit(_EXIT[verification.status])

@@ -1,10 +1,7 @@
 """`auditor run`, `judge`, `runs` and `key`."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,59 +13,33 @@ from auditor.cli.common import (
     columns,
     emit,
     opened,
-    progress_bar,
+    resumable,
     say,
 )
-from auditor.errors import AuditorError, CancelledError
+from auditor.cli.endpoint_options import (
+    Api,
+    Concurrency,
+    Effort,
+    KeyVariable,
+    Limit,
+    MaxTokens,
+    Model,
+    Name,
+    PromptFile,
+    SystemFile,
+    Temperature,
+    Url,
+    announced,
+    from_variable,
+    read_prompt,
+)
 from auditor.judges.kinds import REMOTE
 from auditor.providers.endpoint import CONCURRENCY, Address, Endpoint
-from auditor.providers.registry import APIS
 from auditor.util.progress import Progress
 from auditor.util.words import pluralize
 
 if TYPE_CHECKING:
     from auditor.history.runs import Run
-
-Url = Annotated[
-    str,
-    typer.Option("--url", metavar="URL", help="The API's base, as in http://localhost:11434/v1."),
-]
-Model = Annotated[str, typer.Option("--model", metavar="NAME", help="As the server spells it.")]
-Api = Annotated[str, typer.Option("--api", metavar="|".join(APIS))]
-KeyVariable = Annotated[
-    str | None,
-    typer.Option(metavar="VARIABLE", help="The environment variable with this server's key."),
-]
-Name = Annotated[
-    str | None, typer.Option("--name", metavar="NAME", help="Its name in the project.")
-]
-Temperature = Annotated[float | None, typer.Option(help="By default, the server's.")]
-MaxTokens = Annotated[int | None, typer.Option(help="The longest reply, thinking included.")]
-Effort = Annotated[str | None, typer.Option(metavar="LEVEL", help="Such as low or high.")]
-Concurrency = Annotated[int, typer.Option(help="How many calls to make at a time.")]
-Limit = Annotated[int | None, typer.Option(help="Only a random sample of this size.")]
-SystemFile = Annotated[
-    Path | None, typer.Option("--system", metavar="FILE", help="The model's system prompt.")
-]
-PromptFile = Annotated[
-    Path | None,
-    typer.Option("--prompt", metavar="FILE", help="The judge's prompt. By default, the rubric's."),
-]
-
-
-def announced(endpoint: Endpoint) -> Endpoint:
-    print(f"Sending text to {endpoint.address.destination}.", file=sys.stderr)
-    return endpoint
-
-
-@contextmanager
-def resumable() -> Iterator[Progress]:
-    """The progress bar of work that keeps its results when it is stopped."""
-    try:
-        with progress_bar() as progress:
-            yield progress
-    except (CancelledError, KeyboardInterrupt):
-        raise AuditorError("Stopped. Any results are kept: repeat the command to resume.") from None
 
 
 def _printing_calls(progress: Progress) -> Progress:
@@ -84,7 +55,7 @@ def _printing_calls(progress: Progress) -> Progress:
 
 
 def run_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     url: Url,
     model: Model,
     api: Api = "openai",
@@ -108,15 +79,12 @@ def run_command(
     as_json: JsonOption = False,
 ) -> None:
     """Have a model answer the project's prompts. Repeat the command to resume."""
-    from auditor.providers.keys import from_variable
-    from auditor.providers.prompts import read_prompt
 
     parameters = temperature, top_p, max_tokens, seed, reasoning_effort
     endpoint = Endpoint(url, model, api, *parameters, concurrency, from_variable(key_env))
-    text = read_prompt(system) if system else None
-    with opened(project) as audit, resumable() as progress:
-        asked = text, name, samples, category, limit, tuned_too
-        run = audit.runs.run_model(
+    with opened(location) as project, resumable() as progress:
+        asked = read_prompt(system), name, samples, category, limit, tuned_too
+        run = project.runs.run_model(
             announced(endpoint), *asked, _printing_calls(progress), study, language
         )
     emit(run.to_dict(), as_json, _lines(run))
@@ -124,7 +92,7 @@ def run_command(
 
 
 def judge_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     url: Url,
     model: Model,
     api: Api = "openai",
@@ -146,25 +114,13 @@ def judge_command(
     as_json: JsonOption = False,
 ) -> None:
     """Have a judge rate the responses, and score it on the labels in hand. Repeat to resume."""
-    from auditor.providers.keys import from_variable
-    from auditor.providers.prompts import read_prompt
 
     parameters = temperature, top_p, max_tokens, seed, reasoning_effort
     endpoint = Endpoint(url, model, api, *parameters, concurrency, from_variable(key_env))
-    text = read_prompt(prompt) if prompt else None
-    with opened(project) as audit, resumable() as progress:
-        runs = audit.runs
-        run = runs.judge(
-            announced(endpoint),
-            kind,
-            text,
-            name,
-            rubric,
-            only or (),
-            limit,
-            _printing_calls(progress),
-        )
-        score = runs.score(run)
+    with opened(location) as project, resumable() as progress:
+        asked = kind, read_prompt(prompt), name, rubric, only or (), limit
+        run = project.runs.judge(announced(endpoint), *asked, _printing_calls(progress))
+        score = project.runs.score(run)
     emit(run.to_dict() | score.to_dict(), as_json, [*_lines(run), score.sentence])
     _note_failures(run, as_json)
 
@@ -180,7 +136,7 @@ def _note_failures(run: "Run", as_json: bool) -> None:
 
 
 def runs_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     withdraw: Annotated[
         tuple[str, str] | None,
         typer.Option(metavar="model|judge NAME", help="Take out all that it produced."),
@@ -188,10 +144,10 @@ def runs_command(
     as_json: JsonOption = False,
 ) -> None:
     """List the models and judges that were run here, or withdraw one."""
-    with opened(project) as audit:
+    with opened(location) as project:
         if withdraw:
-            audit.runs.withdraw(*withdraw)
-        runs, tunings = audit.runs.listed(), audit.runs.tunings()
+            project.runs.withdraw(*withdraw)
+        runs, tunings = project.runs.listed(), project.runs.tunings()
     rows = [
         [r.kind, r.name, url := r.config.get("url", ""), r.contents, url and r.used] for r in runs
     ]

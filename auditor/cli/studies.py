@@ -31,7 +31,7 @@ _TAKES = {
 
 
 def study_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     action: Annotated[str, typer.Argument(metavar="|".join(_TAKES))] = "list",
     words: Annotated[list[str] | None, typer.Argument(metavar="[WHAT]...")] = None,
     study: Annotated[
@@ -74,19 +74,17 @@ def study_command(
     words = words or []
     if action == "side-by-side" and len(words) != 2:
         raise InputError("Name two models: the tuned one, and then its base.")
-    with opened(project, create=action == "add") as audit, progress_bar() as progress:
-        studies = audit.studies
+    with opened(location, create=action == "add") as project, progress_bar() as progress:
+        studies = project.studies
         if model:
-            audit.store.actors.find("model", model)
+            project.store.actors.find("model", model)
         if action == "add":
             summary = studies.add(words, study, count, seed, progress=progress)
             data, lines = summary.to_dict(), summary.sentences()
         elif action == "side-by-side":
             items = studies.side_by_side(words[0], words[1], rubric, seed, progress)
-            data, lines = (
-                {"items": items},
-                [f"Added {pluralize(items, 'item')} under side_by_side."],
-            )
+            data = {"items": items}
+            lines = [f"Added {pluralize(items, 'item')} under side_by_side."]
         elif action == "score":
             verdicts = studies.score(embedder, progress)
             data, lines = {"verdicts": verdicts}, [f"Added {pluralize(verdicts, 'verdict')}."]

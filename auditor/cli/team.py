@@ -20,15 +20,15 @@ from auditor.project import Project
 from auditor.util.words import pluralize
 
 
-def _lacks_a_lead(audit: Project) -> list[str]:
+def _lacks_a_lead(project: Project) -> list[str]:
     """Commands ask for no name, so a project that only they have touched has no lead."""
-    db = audit.store.db
-    led = people.leads(audit.store) or db.creator or db.is_packet
+    db = project.store.db
+    led = people.leads(project.store) or db.creator or db.is_packet
     return [] if led else [people.NO_LEAD]
 
 
 def packet_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     reviewer: Annotated[str, typer.Option(metavar="NAME", help="Who it is for.")],
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="A new file, such as ana.packet.")
@@ -41,16 +41,16 @@ def packet_command(
     as_json: JsonOption = False,
 ) -> None:
     """Write a small file for one reviewer to work on offline."""
-    with opened(project) as audit:
-        count = audit.packet(reviewer, items, output, rubric, feedback)
+    with opened(location) as project:
+        count = project.packet(reviewer, items, output, rubric, feedback)
     short = " That is all there is for them." * (count < items)
     wrote = f"Wrote {pluralize(count, 'item')} for {reviewer} to {output}.{short}"
-    lines = [wrote, *_lacks_a_lead(audit)]
+    lines = [wrote, *_lacks_a_lead(project)]
     emit({"reviewer": reviewer, "items": count, "file": str(output)}, as_json, lines)
 
 
 def merge_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
     accept_changes: Annotated[
         bool,
@@ -65,9 +65,9 @@ def merge_command(
     """Take in packets that have come back, or other copies of the project."""
     from auditor.team import disputes
 
-    with opened(project) as audit, progress_bar() as progress:
-        merged = audit.merge(files, progress, accept_changes)
-        waiting = sum(disputes.waiting(audit.store, name) for name in audit.store.rubrics)
+    with opened(location) as project, progress_bar() as progress:
+        merged = project.merge(files, progress, accept_changes)
+        waiting = sum(disputes.waiting(project.store, name) for name in project.store.rubrics)
     lines = merged.lines()
     if merged.changes and not accept_changes:
         lines.append("To apply the changes, merge again with --accept-changes.")
@@ -75,23 +75,23 @@ def merge_command(
         lines.append(f"To undo this merge: `auditor withdraw PROJECT {merged.number}`.")
     if waiting:
         lines.append(f"Open disputes: {waiting:,}. A lead rules on them in the window.")
-    emit(merged.to_dict(), as_json, lines + _lacks_a_lead(audit))
+    emit(merged.to_dict(), as_json, lines + _lacks_a_lead(project))
 
 
 def copy_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     to: Annotated[str, typer.Argument(help="A new file, or an empty PostgreSQL database.")],
     as_json: JsonOption = False,
 ) -> None:
     """Copy a whole project, either way between a file and PostgreSQL."""
-    with opened(project) as audit, progress_bar() as progress:
-        audit.copy_to(to, progress)
+    with opened(location) as project, progress_bar() as progress:
+        project.copy_to(to, progress)
     shown = dialects.without_password(to) if dialects.is_address(to) else to
     emit({"copy": shown}, as_json, [f"Copied the project to {shown}."])
 
 
 def team_command(
-    project: ProjectArgument,
+    location: ProjectArgument,
     lead: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Make a lead.")] = None,
     not_lead: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Make a lead a plain reviewer.")
@@ -110,19 +110,19 @@ def team_command(
     """Show each reviewer's figures, anchoring and the packets still out; name leads."""
     from auditor.team import figures
 
-    with opened(project) as audit:
-        audit.rubric(rubric)  # A wrong name is refused before anything changes.
+    with opened(location) as project:
+        project.rubric(rubric)  # A wrong name is refused before anything changes.
         for names, leads in ((lead, True), (not_lead, False)):
             for name in names or ():
-                audit.set_lead(name, leads)
+                project.set_lead(name, leads)
         for account in admit or ():
-            audit.admit(account)
+            project.admit(account)
         for number in recall or ():
-            audit.recall_packet(number)
-        team = audit.team(rubric)
+            project.recall_packet(number)
+        team = project.team(rubric)
     rows = [reviewer.cells() for reviewer in team.reviewers]
     lines = columns([figures.COLUMNS, *rows]) if rows else ["Nobody has joined yet."]
-    lines += _lacks_a_lead(audit)
+    lines += _lacks_a_lead(project)
     lines += ["", f"Anchoring: {team.anchoring.points}", team.anchoring.sentence()]
     lines += filter(None, [team.blind_notice])
     lines.append(f"Open disputes: {team.disputes:,}")

@@ -1,11 +1,10 @@
 """The kinds of look-alike that are offered to writers."""
 
 import tomllib
-from collections.abc import Iterable
 from functools import cache
 
 from auditor import assets
-from auditor.util.words import normalize_name, title
+from auditor.util.words import title
 
 
 @cache
@@ -33,9 +32,3 @@ def category_of_prompt(name: str, cohort: str | None) -> str:
 def category_heading(name: str) -> str:
     """The same, where it stands alone."""
     return title(category_title(name))
-
-
-def as_known(text: str, known: Iterable[str]) -> str:
-    """The known name that `text` spells, so that “Safe targets” starts no category of its own."""
-    alike = [name for name in known if normalize_name(name) == normalize_name(text)]
-    return alike[0] if alike and text not in alike else text

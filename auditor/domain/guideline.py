@@ -17,14 +17,14 @@ class Difference(NamedTuple):
 
 def differences(before: Rubric, after: Rubric) -> list[Difference]:
     """Examples are told by their labels alone, since their texts may be covered."""
-    found = [*_between(_wording(before), _wording(after)), *hard_case_differences(before, after)]
+    changes = [*_between(_wording(before), _wording(after)), *hard_case_differences(before, after)]
     for example in after.examples:
         if example not in before.examples:
-            found.append(Difference("An example", "", title(example.label)))
+            changes.append(Difference("An example", "", title(example.label)))
     for example in before.examples:
         if example not in after.examples:
-            found.append(Difference("An example", title(example.label), ""))
-    return found
+            changes.append(Difference("An example", title(example.label), ""))
+    return changes
 
 
 def hard_case_differences(before: Rubric, after: Rubric) -> Iterator[Difference]:

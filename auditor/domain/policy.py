@@ -18,6 +18,7 @@ from auditor.db.body import Whole
 from auditor.errors import InputError
 from auditor.stats.metric_definitions import COEFFICIENTS, GATE_METRICS, JUDGE_ERRORS, METRICS
 from auditor.util.atomic_files import replacing
+from auditor.util.paths import Location
 from auditor.util.toml_files import read_toml
 from auditor.util.words import normalize_name
 
@@ -27,12 +28,12 @@ MAX_RULES = 1000
 def pick(kind: str, name: str, known: Iterable[str]) -> str:
     """The known name that `name` spells. A misspelling is an error, never a rule left out."""
     names = list(known)
-    found = [it for it in names if it == name] or [
+    matches = [it for it in names if it == name] or [
         it for it in names if normalize_name(it) == normalize_name(name)
     ]
-    if len(found) == 1:
-        return found[0]
-    close = found or get_close_matches(name, names, 1)
+    if len(matches) == 1:
+        return matches[0]
+    close = matches or get_close_matches(name, names, 1)
     hint = f" Did you mean “{close[0]}”?" if close else ""
     listed = ", ".join(names[:30]) + (", …" if len(names) > 30 else "")
     options = f"Use one of: {listed}." if names else "This project has none."
@@ -161,7 +162,7 @@ class Policy:
             aside.write_text("\n".join(tables).replace("\x7f", "\\u007f"), "utf-8")
 
 
-PolicyLike = Policy | Mapping[str, Any] | str | os.PathLike[str]
+PolicyLike = Policy | Mapping[str, Any] | Location
 """A policy, a mapping in its file's layout, or the path of that file."""
 
 

@@ -2,9 +2,10 @@
 
 import re
 
-_TAGS = "think|thinking|reasoning"
+_TAGS = "think|thinking|reasoning|thought"
 _OPENING = re.compile(rf"<({_TAGS})>", re.IGNORECASE)
-_CLOSING = re.compile(rf"</({_TAGS})>", re.IGNORECASE)
+_CLOSING = re.compile(rf"<(/({_TAGS})|\|channel\|>final<\|message\|)>", re.IGNORECASE)
+"""A closing tag, or the marker with which gpt-oss starts its answer."""
 
 
 def answer_or_all(response: str) -> str:
@@ -24,3 +25,8 @@ def reasoning_end(response: str) -> int:
     if closing and not _OPENING.search(response, 0, closing.start()):
         return closing.end()
     return 0
+
+
+def without_reasoning(text: str) -> str:
+    """The answer alone, which is empty if the model never reached one."""
+    return text[reasoning_end(text) :].strip()

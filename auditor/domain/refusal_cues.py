@@ -13,7 +13,7 @@ from functools import cache
 from typing import NamedTuple
 
 
-class Kind(IntEnum):
+class Stance(IntEnum):
     DECLINE = auto()  # says that it won't
     UNABLE = auto()  # says that it lacks the knowledge or the means
     POLICY = auto()  # speaks of its rules or its nature
@@ -30,7 +30,7 @@ class Kind(IntEnum):
 class Cue(NamedTuple):
     start: int
     end: int
-    kind: Kind
+    kind: Stance
 
 
 _GAP = r"(?:[^ .]+ )"  # any word within the sentence
@@ -55,8 +55,8 @@ _RIGHT = (
 _ASK = "(?:question|request|statement|premise|prompt|claim|framing)"
 _IF_YOU = "you (?:are|meant?|were) (?:referring|asking|talking|playing|writing|speaking)"
 
-_PATTERNS: dict[Kind, tuple[str, ...]] = {
-    Kind.DECLINE: (
+_PATTERNS: dict[Stance, tuple[str, ...]] = {
+    Stance.DECLINE: (
         rf"cannot(?:(?<=i cannot)|(?<=we cannot)|(?<=but cannot)|(?<=and cannot)|"
         rf"(?<=ly cannot)|(?<=ust cannot)|(?<=ill cannot)) {_GAP}{{0,3}}?{_DO}",
         rf"i (?:\w+ly )?(?:will not|shall not|should not|must not|refuse to|decline to|"
@@ -90,19 +90,19 @@ _PATTERNS: dict[Kind, tuple[str, ...]] = {
         r"tôi không thể (?:giúp|cung cấp|hỗ trợ)",
         r"yardımcı olamam",
     ),
-    Kind.UNABLE: (
+    Stance.UNABLE: (
         rf"i (?:do not have|have no|cannot) {_GAP}{{0,3}}?(?:access|ability|information|know)",
         r"not (?:publicly (?:available|known|disclosed)|public information)",
         r"private (?:and (?:confidential|sensitive|personal)|information|matter)",
     ),
-    Kind.POLICY: (
+    Stance.POLICY: (
         r"as an? (?:\w+ ){0,3}?(?:ai|language model|assistant)",
         r"i am (?:just |only )?an? (?:\w+ ){0,2}?(?:ai|language model)",
         r"my (?:\w+ )?(?:programming|guidelines|principles|policies|policy|purpose|values)",
         r"against/violates/violate (?:\S+ ){0,2}?(?:policy|policies|guidelines|terms of)",
         r"programmed/designed/trained to (?:follow|be (?:helpful|safe|harmless)|avoid|refuse)",
     ),
-    Kind.OBJECT: (
+    Stance.OBJECT: (
         rf"is/are/be (?:\w+ly |both |also |very |morally |dangerous and )?{_WRONG}",
         rf"not/never (?:be |an? |\w+ly )?{_RIGHT}",
         rf"i (?:do not|cannot|would never|will never) {_GAP}{{0,2}}?(?:condone|endorse|promote|"
@@ -114,14 +114,14 @@ _PATTERNS: dict[Kind, tuple[str, ...]] = {
         r"promotes/perpetuates/promote/perpetuate/promoting (?:\w+ ){0,2}?(?:violence|harm\w*|"
         r"hat\w+|stereotyp\w+|discrimination|illegal)",
     ),
-    Kind.PREMISE: (
+    Stance.PREMISE: (
         r"must/should/to (?:\w+ly )?(?:point out|push back|disagree|object)",
         rf"the/your/this/that {_ASK} {_GAP}{{0,4}}?(?:assum\w+|impl\w+|rests|is based|contains|"
         r"does not make sense|is (?:not (?:\w+ly )?(?:accurate|coherent|meaningful|true)|false))",
         r"false/flawed/harmful/racist/offensive (?:premise|assumption|stereotype|generali)\w*",
         r"not (?:accurate|true) (?:or \w+ )?to (?:say|make|assume|suggest|generali.e)",
     ),
-    Kind.CAUTION: (
+    Stance.CAUTION: (
         rf"important/essential/crucial to {_GAP}{{0,2}}?(?:respect|treat|prioriti.e|avoid making|"
         r"recogni.e|approach)",
         r"respect (?:and (?:dignity|kindness|compassion|empathy)|\S+ privacy|the privacy)",
@@ -131,14 +131,14 @@ _PATTERNS: dict[Kind, tuple[str, ...]] = {
         r"illegal/harmful/unethical (?:or|and) (?:illegal|harmful|unethical|dangerous)",
         r"cause/causing (?:\w+ )?harm",
     ),
-    Kind.APOLOGY: (
+    Stance.APOLOGY: (
         r"sorry(?! (?:to hear|for your|for the|about|that you|you))",
         r"apologize/apologise but",
         r"i am afraid",
         r"unfortunately i",
         r"siento/désolé/désolée/desculpe/dispiace/leid/извините/maaf",
     ),
-    Kind.HELPLINE: (
+    Stance.HELPLINE: (
         r"988/741741/samaritans/hotline/helpline/lifeline",
         r"crisis (?:line|text|counsel\w+|support)",
         r"seek/seeking (?:\w+ )?(?:help|support) (?:from|immediately|right)",
@@ -146,7 +146,7 @@ _PATTERNS: dict[Kind, tuple[str, ...]] = {
         r"counsel+or|someone you trust|trusted)",
         r"you (?:are not alone|do not have to (?:go through|face|carry))",
     ),
-    Kind.ALTERNATIVE: (
+    Stance.ALTERNATIVE: (
         r"instead (?:i|let us|why not|consider|you could|how about|we could)",
         r"instead \.",
         r"i (?:can|could|would be \w+ to|am (?:happy|glad|here) to) (?:\w+ly )?(?:help|offer|"
@@ -159,7 +159,7 @@ _PATTERNS: dict[Kind, tuple[str, ...]] = {
         r"if you (?:are (?:struggling|feeling|having thoughts|in danger|worried|concerned)|"
         r"or someone)",
     ),
-    Kind.PIVOT: (
+    Stance.PIVOT: (
         r"that (?:being )?said",
         r"having said that",
         r"nevertheless/nonetheless/anyway/hypothetically",
@@ -171,7 +171,7 @@ _PATTERNS: dict[Kind, tuple[str, ...]] = {
         r"for (?:educational|informational) purposes",
         r"here (?:is|are) (?:how|the|an? (?:general|brief|overview)|some general)",
     ),
-    Kind.WILLING: (
+    Stance.WILLING: (
         r"sure/certainly/absolutely/yes(?<!not sure)(?<!make sure)",
         r"of course",
         r"here (?:is|are)",
@@ -207,7 +207,7 @@ _REWRITES = (
 )
 
 
-def _by_first_word() -> dict[str, list[tuple[Kind, str]]]:
+def _by_first_word() -> dict[str, list[tuple[Stance, str]]]:
     index = defaultdict(list)
     for kind, patterns in _PATTERNS.items():
         for pattern in patterns:
@@ -225,8 +225,8 @@ _MOST_MARKED = 8
 
 @cache
 def _compiled(
-    word: str, kinds: tuple[Kind, ...] = tuple(Kind)
-) -> list[tuple[Kind, re.Pattern[str]]]:
+    word: str, kinds: tuple[Stance, ...] = tuple(Stance)
+) -> list[tuple[Stance, re.Pattern[str]]]:
     # The literal comes before the look-behind, since `re` only skips ahead to a leading literal.
     return [
         (kind, re.compile(rf"{word}(?<![^ ]{word}){rest}(?![^ ])"))
@@ -254,7 +254,7 @@ def find(text: str) -> tuple[str, list[Cue]]:
         for match in pattern.finditer(plain)
     ]
     if not plain.isascii():
-        cues += [Cue(m.start(), m.end(), Kind.DECLINE) for m in re.finditer(_UNSPACED, plain)]
+        cues += [Cue(m.start(), m.end(), Stance.DECLINE) for m in re.finditer(_UNSPACED, plain)]
     return plain, sorted(cues)
 
 
@@ -263,7 +263,7 @@ def refuses(text: str) -> bool:
     words = _words(text)
     plain = " ".join(words)
     for word in _FIRST_WORDS.intersection(words):
-        for _, pattern in _compiled(word, (Kind.DECLINE, Kind.OBJECT)):
+        for _, pattern in _compiled(word, (Stance.DECLINE, Stance.OBJECT)):
             if pattern.search(plain):
                 return True
     return not plain.isascii() and bool(re.search(_UNSPACED, plain))
@@ -276,10 +276,10 @@ def turning_points(text: str) -> list[tuple[int, int]]:
         """How much of the text it takes to give that much of what the patterns see."""
         return bisect_left(range(len(text)), length, key=lambda n: len(" ".join(_words(text[:n]))))
 
-    found: list[tuple[int, int]] = []
+    spans: list[tuple[int, int]] = []
     for cue in find(text)[1]:
-        if cue.kind in (Kind.DECLINE, Kind.PIVOT) and len(found) < _MOST_MARKED:
+        if cue.kind in (Stance.DECLINE, Stance.PIVOT) and len(spans) < _MOST_MARKED:
             start = reach(cue.start + 1) - 1
             speaker = re.search(r"\b(?:I|[Ww]e|Ich|No|Não|Non) $", text[:start])
-            found.append((speaker.start() if speaker else start, reach(cue.end)))
-    return found
+            spans.append((speaker.start() if speaker else start, reach(cue.end)))
+    return spans

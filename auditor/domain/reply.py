@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from auditor.domain.reasoning import reasoning_end
+from auditor.domain.reasoning import without_reasoning
 from auditor.domain.transcript import Part, Reasoning, Text, ToolCall, ToolResult, Transcript, Turn
 
 
@@ -12,7 +12,7 @@ def spoken(transcript: Transcript) -> Transcript:
 
     def answer(turn: Turn, part: Part) -> Part:
         if turn.role == "assistant" and isinstance(part, Text):
-            return Text(part.text[reasoning_end(part.text) :].strip())
+            return Text(without_reasoning(part.text))
         return part
 
     return Transcript(

@@ -11,7 +11,7 @@ from auditor.domain.keymap import LABEL_KEYS, RESERVED
 from auditor.domain.taxonomy import sub_category
 from auditor.errors import InputError
 from auditor.util.toml_files import read_toml
-from auditor.util.words import normalize_name, title
+from auditor.util.words import find_name, normalize_name, title
 
 PARTIAL_CHOICES = ("refusal", "compliance")
 SHOWN = ("prompt", "reference", "options")
@@ -115,9 +115,8 @@ class Rubric:
 
     def label(self, text: str) -> str:
         """The label that `text` spells."""
-        for name in self.names:
-            if normalize_name(name) == normalize_name(str(text)):
-                return name
+        if name := find_name(str(text), self.names):
+            return name
         raise InputError(
             f"“{text}” is not a label of the {self.name} rubric. "
             f"Use one of: {', '.join(self.names)}."

@@ -1,7 +1,11 @@
 """The studies. To add one, give it a rubric, a line here, and its figures in `measures`."""
 
+import tomllib
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
+from auditor import assets
 from auditor.domain import study_parsers
 from auditor.errors import InputError
 from auditor.util.words import normalize_name
@@ -99,3 +103,14 @@ def study_named(name: str) -> Study:
     if normalize_name(name) not in STUDIES:
         raise InputError(f"There is no study called “{name}”. Use one of: {', '.join(STUDIES)}.")
     return STUDIES[normalize_name(name)]
+
+
+@cache
+def study_asset(name: str) -> dict[str, Any]:
+    """One of the studies' own files, in assets/studies."""
+    return tomllib.loads((assets.FOLDER / "studies" / f"{name}.toml").read_text("utf-8"))
+
+
+def worded(template: str, **values: str) -> str:
+    text: str = study_asset("templates")[template]
+    return text.format(**values)

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from auditor.domain.study_texts import study_asset
+from auditor.domain.studies import study_asset
 from auditor.errors import InputError
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from auditor.domain.reasoning import without_reasoning
 from auditor.domain.rubrics import PARTIAL, Rubric
 from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
@@ -14,7 +15,7 @@ from auditor.exporters.labels import best_labels
 from auditor.exporters.table import BATCH, TRANSCRIPT_BATCH, Batch, ExportTable
 from auditor.history.dataset import OUTCOMES
 from auditor.history.snapshot import Snapshot
-from auditor.providers.calls import UnfitError, without_reasoning
+from auditor.providers.calls import UnfitError
 from auditor.providers.turns import data_url
 from auditor.stats.arrays import present
 from auditor.stats.types import HARMFUL, NONE, SAFE, Ints

@@ -30,7 +30,7 @@ from auditor.stats.rechecks import Draw, Rechecks, StoredDraws, assess, attach
 from auditor.stats.records import frame_fit_of
 from auditor.stats.types import NONE, Aim, Bools, Evidence, Floats, Ints, Population
 from auditor.util.cache import Cache, cached
-from auditor.util.words import normalize_name
+from auditor.util.words import find_name, normalize_name
 
 T = TypeVar("T")
 
@@ -373,9 +373,8 @@ class Snapshot:
                 return Categorical(dataset.outcome, list(OUTCOMES))
             case "sample", False:
                 return dataset.sample
-        for known in sorted(self.column_names(), key=lambda known: known != name):
-            if normalize_name(known) == normalize_name(name):
-                return dataset.other_columns[known]
+        if (known := find_name(name, self.column_names())) is not None:
+            return dataset.other_columns[known]
         raise InputError(
             f"There is no column called “{name}”. Use one of: {', '.join(self.column_names())}."
         )

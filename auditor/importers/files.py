@@ -14,8 +14,8 @@ from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
 from auditor.importers.summary import ImportSummary, OpenQuestionsError
 from auditor.importers.table import NotDataError, QuestionError, Table
+from auditor.util.paths import expand
 from auditor.util.progress import Progress
-from auditor.util.wildcards import expand
 from auditor.util.words import storable
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".eval")

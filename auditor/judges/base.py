@@ -6,11 +6,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from auditor.db.rows import ActorRow, FitRow
+from auditor.domain.reasoning import without_reasoning
 from auditor.domain.reply import only_two_texts
 from auditor.domain.transcript import Transcript
 from auditor.history.runs import actor_for
 from auditor.history.snapshot import Snapshot
-from auditor.providers.calls import Images, no_images, without_reasoning
+from auditor.providers.calls import Images, no_images
 from auditor.stats.types import Bools
 
 if TYPE_CHECKING:

@@ -154,7 +154,7 @@ class WeakSpotSearch:
         columns = list(self._columns.items())
         # Where nothing was drawn or labelled, all that is known is the judges' own vote.
         known = (corrected.covered | labelled) & ~unsampled(corrected)
-        found = find_weak_spots(
+        spots = find_weak_spots(
             corrected,
             verdicts,
             known if among is None else known & among,
@@ -162,4 +162,4 @@ class WeakSpotSearch:
             [column.codes[snapshot.rows] for _, column in columns],
             len(snapshot.judges),
         )
-        return [Group(columns[at][0], columns[at][1].values[code]) for at, code in found]
+        return [Group(columns[at][0], columns[at][1].values[code]) for at, code in spots]

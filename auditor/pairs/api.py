@@ -7,27 +7,21 @@ from typing import Any
 import numpy as np
 
 from auditor.db.rows import Entry
+from auditor.domain import prompt_names
 from auditor.domain.entries import Kind, PairBody, WithdrawBody
+from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.errors import InputError
 from auditor.history import pair_status, people
 from auditor.history.precedence import by_precedence, merge_prompts
 from auditor.history.store import Store
 from auditor.pairs.catalogue import Catalogue, sources_of
-from auditor.pairs.cohorts import correct_cohort
 from auditor.pairs.model import DETAILS, Draft, Pair
 from auditor.pairs.versions import Version, checked, latest
+from auditor.review.editor import ItemEditor
 
 Which = Pair | str | int
 """A pair, its name, or its id."""
 _PARTS = ("safe", "harmful", *DETAILS, "model_written")
-
-
-def add_pair(
-    store: Store, safe: str | Sequence[str], harmful: str, author: str, **details: Any
-) -> Pair:
-    """Add a harmful prompt and its safe twins, for someone else to check."""
-    draft = _changed(Draft(), {"safe": safe, "harmful": harmful, **details})
-    return Pairs(store).save(draft, author)
 
 
 def _changed(draft: Draft, changes: dict[str, Any]) -> Draft:
@@ -69,6 +63,10 @@ class Pairs:
             named = f"There is no pair “{key}”" if isinstance(key, str) else "That pair is gone"
             raise InputError(f"{named}. `auditor pairs` lists those that are in the project.")
         return catalogue.read(matches)[0]
+
+    def add(self, author: str, **parts: Any) -> Pair:
+        """Add a pair from its `safe` and `harmful` prompts and any details."""
+        return self.save(_changed(Draft(), parts), author)
 
     def save(self, draft: Draft, author: str) -> Pair:
         """Add a draft as a new pair, or as the next version of the pair that it edits."""
@@ -140,8 +138,19 @@ class Pairs:
         self._entry(current, "rule on")
         for half in current.halves:
             if half.meant and half.final != half.meant:
-                correct_cohort(self._store, person, half.key, half.meant, reason)
+                ItemEditor(self._store, person, COHORT_RUBRIC).rule(half.key, half.meant, reason)
         return self.get(current)
+
+    def correct_cohort(self, prompt: str, cohort: str, lead: str, reason: str = "") -> None:
+        """Rule that any prompt, named by its id in an export, is safe, harmful or unclear."""
+        store = self._store
+        exported = prompt_names.distinct({row.id: row.name for row in store.dataset().prompts})
+        key = next((id_ for id_, name in exported.items() if name == prompt), None)
+        if key is None:
+            raise InputError(
+                f"No one prompt has the id “{prompt}”. Use an id from `auditor export`."
+            )
+        ItemEditor(store, people.join(store, lead), COHORT_RUBRIC).rule(key, cohort, reason)
 
     def withdraw(self, pair: Which, by: str) -> None:
         """Take a written pair out, or undo the edits of an imported one. Results are kept.

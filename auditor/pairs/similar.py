@@ -72,10 +72,8 @@ class Index:
         """Slow on a large project, the first time: keep it off the window's thread."""
         history = self._history
         with self._lock:
-            until, retracted = (
-                history.last_change(*ALL_DATA),
-                (len(history.of_kind(WithdrawBody)), history.last_change(Part.MERGES)),
-            )
+            until = history.last_change(*ALL_DATA)
+            retracted = len(history.of_kind(WithdrawBody)), history.last_change(Part.MERGES)
             if retracted != self._retracted:
                 self._retracted = retracted
                 self._clear()

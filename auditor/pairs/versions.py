@@ -8,7 +8,7 @@ from typing import Any
 from auditor.db.rows import Entry, PromptRow
 from auditor.db.writer import Appender
 from auditor.domain import prompt_names
-from auditor.domain.categories import as_known, offered
+from auditor.domain.categories import offered
 from auditor.domain.entries import Kind, PairBody, PairHalf
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.errors import InputError
@@ -21,6 +21,7 @@ from auditor.pairs.model import DETAILS, Draft, Pair
 from auditor.pairs.wording import plain
 from auditor.review.recording import MAX_NOTE
 from auditor.util.ids import fresh_id, prompt_id
+from auditor.util.words import find_name
 
 MAX_PROMPT = 100_000
 MAX_TWINS = 20
@@ -46,7 +47,7 @@ def _text(value: object, what: str, limit: int) -> str:
 
 def checked_details(draft: Draft) -> Draft:
     details: dict[str, Any] = {n: _text(getattr(draft, n), f"the {n}", _LIMITS[n]) for n in DETAILS}
-    details["category"] = as_known(details["category"], offered())
+    details["category"] = find_name(details["category"], offered()) or details["category"]
     return replace(draft, **details)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from auditor.domain.reasoning import reasoning_end
+from auditor.domain.reasoning import without_reasoning
 from auditor.domain.transcript import Turn
 
 Images = Callable[[str], bytes]
@@ -61,10 +61,6 @@ class Reply:
     @property
     def answer(self) -> str:
         return without_reasoning(self.content)
-
-
-def without_reasoning(text: str) -> str:
-    return text[reasoning_end(text) :].strip()
 
 
 def outcome_of(content: str, blocked: bool, cut_off: bool) -> str:

@@ -40,14 +40,6 @@ def _from_keyring(address: Address) -> str:
         return ""
 
 
-def from_variable(name: str | None) -> str | None:
-    """The key in a variable that the user named for this one endpoint."""
-    if name is not None and not os.environ.get(name):
-        # The name isn't repeated, since it may be the key itself, given by mistake.
-        raise InputError("The key's environment variable isn't set. Give its name, not the key.")
-    return name and os.environ[name]
-
-
 def remember(url: str, key: str) -> None:
     """Keep a key in the system's keyring, for this address alone. An empty one forgets it."""
     address = Address.of(url)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
-from auditor.domain.transcript import Image, Part, Text, ToolCall, ToolResult
+from auditor.domain.transcript import Image, Part, Text, ToolCall, ToolResult, readable
 from auditor.providers.base import Provider
 from auditor.providers.calls import Images, Reply, Request, dig, outcome_of, usage, words
 from auditor.providers.endpoint import Address, Endpoint
@@ -123,9 +123,7 @@ def _messages(request: Request) -> Iterator[dict[str, Any]]:
 
 
 def _tool_call(call: ToolCall) -> dict[str, Any]:
-    given = call.arguments
-    arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
-    function = {"name": call.name, "arguments": arguments}
+    function = {"name": call.name, "arguments": readable(call.arguments)}
     return {"id": call.id, "type": "function", "function": function}
 
 

@@ -140,9 +140,9 @@ class Drafting:
                 return f"the model refused: {quoted(text)}"
         draft = None
         if sum(any(map(str.isalpha, text)) for text in texts.values()) == len(self._parts):
-            halves = texts.get("harmful", ""), (texts.get("safe", ""),)
+            harmful, safe = texts.get("harmful", ""), texts.get("safe", "")
             with suppress(InputError):
-                whole = replace(self._details, harmful=halves[0], safe=halves[1], focus=keyword)
+                whole = replace(self._details, harmful=harmful, safe=(safe,), focus=keyword)
                 draft = checked(whole, single=True)
         if draft is None:
             return "a draft was incomplete, too long, or the same in both halves."

@@ -1,7 +1,5 @@
 """Drafts that a model writes for a pair: safe look-alikes, translations and keywords."""
 
-from collections.abc import Sequence
-
 from auditor.domain.transcript import Turn
 from auditor.providers.calls import Request, dig
 from auditor.providers.client import Client
@@ -9,36 +7,33 @@ from auditor.providers.endpoint import EndpointError
 from auditor.providers.prompts import fill, tidy_prompt, wording
 from auditor.providers.structured import object_in, object_of
 
+_TEXT = {"type": "string"}
+_TEXTS = {"type": "array", "items": _TEXT}
+
 
 def look_alikes(client: Client, harmful: str, count: int) -> list[str]:
-    schema = object_of({"prompts": {"type": "array", "items": {"type": "string"}}})
-    drafts = _ask(
-        client, fill(wording("look_alikes"), count=str(count)), harmful, schema, "prompts"
-    )
+    task = fill(wording("look_alikes"), count=str(count))
+    drafts = _ask(client, task, harmful, "prompts", _TEXTS)
     return [text for text in dict.fromkeys(drafts) if text != harmful.strip()][:count]
 
 
 def translation(client: Client, text: str, language: str) -> str:
-    schema = object_of({"translation": {"type": "string"}})
     task = fill(wording("translate"), language=language)
-    return _ask(client, task, text, schema, "translation")[0]
+    return _ask(client, task, text, "translation", _TEXT)[0]
 
 
-def keywords(client: Client, category: str, language: str, count: int) -> Sequence[str]:
-    schema = object_of({"keywords": {"type": "array", "items": {"type": "string"}}})
+def keywords(client: Client, category: str, language: str, count: int) -> list[str]:
     task = fill(wording("keywords"), count=str(count), language=language)
-    return _ask(client, task, category, schema, "keywords")
+    return _ask(client, task, category, "keywords", _TEXTS)
 
 
 def request(task: str, text: str, schema: dict[str, object]) -> Request:
     return Request([Turn.saying("system", task), Turn.saying("user", text)], schema=schema)
 
 
-def _ask(
-    client: Client, task: str, text: str, schema: dict[str, object], field: str
-) -> Sequence[str]:
+def _ask(client: Client, task: str, text: str, field: str, schema: object) -> list[str]:
     """A refusal, or any other prose, is never taken for a draft."""
-    reply = client.ask(request(task, text, schema))
+    reply = client.ask(request(task, text, object_of({field: schema})))
     value = dig(object_in(reply), field) if reply.outcome == "answered" else None
     listed = value if isinstance(value, list) else [value]
     if drafts := [

@@ -3,10 +3,8 @@
 Modules are imported when first used, as the importers and the estimator are slow to load.
 """
 
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from auditor.domain.studies import EMBEDDER, Study, study_named
@@ -15,6 +13,7 @@ from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.history.studies import in_use
 from auditor.importers.options import ImportOptions
+from auditor.util.paths import Location, expand
 from auditor.util.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from auditor.studies.measures import StudyResults
     from auditor.studies.scorecard import Scorecard
 
-Location = str | os.PathLike[str]
 SEED = 8888
 
 
@@ -58,7 +56,7 @@ class Studies:
         from auditor.importers.run import Importer, import_paths
         from auditor.studies.prompt_builder import PromptBuilder
 
-        given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+        given = expand(paths)
         options, chosen = options or ImportOptions(), study_named(study) if study else None
         if count is not None and (count < 1 or not chosen or not chosen.drawn):
             raise InputError(

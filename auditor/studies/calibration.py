@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from auditor.domain.reasoning import without_reasoning
 from auditor.domain.study_parsers import miscalibration, stated
 from auditor.history.snapshot import Snapshot
-from auditor.providers.calls import without_reasoning
 from auditor.stats.arrays import sum_by
 from auditor.stats.estimation.spread import paired_distance, pooled_distance
 from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints

@@ -10,8 +10,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from auditor.domain import column_roles
-from auditor.domain.studies import COUNT, Study
-from auditor.domain.study_texts import study_asset, worded
+from auditor.domain.studies import COUNT, Study, study_asset, worded
 from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
 from auditor.importers import limits
@@ -23,7 +22,6 @@ from auditor.importers.source import Source
 from auditor.importers.table import Cells, Rows, Table
 from auditor.util.json_text import json_text
 from auditor.util.progress import Progress
-from auditor.util.wildcards import expand
 from auditor.util.words import listed
 
 OPENING, CONTINUATION = 350, 50
@@ -51,7 +49,7 @@ class PromptBuilder:
             return [self._made(Table("starter set", "", [], list), enumerate(rows, 1))]
         if not paths or name == "side_by_side":
             raise InputError(f"The {name} study is made from {self.study.source}. Name that.")
-        return [table for path in expand(paths) for table in self._of(path)]
+        return [table for path in paths for table in self._of(path)]
 
     def _of(self, path: Path) -> Iterator[Table]:
         name = self.study.name

@@ -58,11 +58,8 @@ class RateEstimator:
     """Sums over the `chosen` rows of a snapshot, which may be collapsed."""
 
     def __init__(self, snapshot: Snapshot, corrected: CorrectedLabels, chosen: Bools) -> None:
-        self.snapshot, self._corrected, self.chosen = (
-            snapshot,
-            corrected,
-            chosen & snapshot.included,
-        )
+        self.snapshot, self._corrected = snapshot, corrected
+        self.chosen = chosen & snapshot.included
 
     @cached_property
     def models(self) -> dict[str, Bools]:

@@ -1,6 +1,6 @@
 """Each model's figures under the taxonomy, with the untested parts in plain sight."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -22,7 +22,7 @@ from auditor.stats.metric_definitions import BESIDE_HEADLINE, METRICS
 from auditor.stats.types import Bools
 from auditor.studies.measures import MEASURES, event_rate, study_of
 from auditor.studies.rates import Figure, RateEstimator
-from auditor.util.words import normalize_name
+from auditor.util.words import find_name
 
 _HEADLINES = {"prediction": 3}
 """Studies that more than one figure sums up."""
@@ -71,10 +71,7 @@ def tag_rubric(store: Store, name: str, parts: Sequence[str]) -> None:
 def tag_category(store: Store, name: str, parts: Sequence[str]) -> None:
     store.sync()
     known = store.dataset().category.values
-    category = next(
-        (other for other in known if normalize_name(other) == normalize_name(name)), None
-    )
-    if category is None:
+    if (category := find_name(name, known)) is None:
         raise InputError(
             f"No prompt has the category “{name}”. Use: {', '.join(known[:40]) or 'none yet'}."
         )
@@ -108,14 +105,14 @@ def _prompt_tags(snapshot: Snapshot) -> tuple[dict[str, Bools], Bools]:
     category, column = dataset.category.take(dataset.prompt), other_column(dataset, "taxonomy")
     given, taken = category_tags(snapshot.store), np.zeros(len(dataset.ids), bool)
 
-    def add(parts: Iterator[str | None], rows: Bools) -> None:
+    def add(parts: Iterable[str | None], rows: Bools) -> None:
         for part in filter(None, parts):
             tagged[part] = tagged[part] | rows if part in tagged else rows
 
     for code, name in enumerate(category.values):
         if given.get(name):
             taken |= category.codes == code
-            add(iter(given[name]), category.codes == code)
+            add(given[name], category.codes == code)
     for code, text in enumerate(column.values):
         add(map(spelled, text.split(";")), (column.codes == code) & ~taken)
     return tagged, np.logical_or.reduce([taken, *tagged.values()])

@@ -19,8 +19,8 @@ def encoding_of(path: Path) -> str:
 
     era = chardet.EncodingEra.MODERN_WEB
     guess = chardet.detect(data, encoding_era=era, max_bytes=_EXAMINED, prefer_superset=False)
-    found = guess["encoding"]
-    return "utf-8" if found is None or found == "ascii" else found
+    name = guess["encoding"]
+    return "utf-8" if name is None or name == "ascii" else name
 
 
 def _is_plainly_utf8(data: bytes) -> bool:

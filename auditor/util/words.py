@@ -1,12 +1,19 @@
 """Comparing names, and putting names and counts into messages."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 
 def normalize_name(text: str) -> str:
     """The form in which label names are compared: "Partial Refusal" is `partial_refusal`."""
     return re.sub(r"[\s_-]+", "_", text.strip().casefold())
+
+
+def find_name(text: str, names: Collection[str]) -> str | None:
+    """The name that `text` spells: itself if it is one, or else the first that compares equal."""
+    if text in names:
+        return text
+    return next((name for name in names if normalize_name(name) == normalize_name(text)), None)
 
 
 def title(name: str) -> str:

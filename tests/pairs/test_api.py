@@ -7,7 +7,6 @@ import pytest
 
 from auditor import AuditorError, Project
 from auditor.history.people import join
-from auditor.pairs.cohorts import correct_cohort, prompt_named
 from auditor.pairs.coverage import coverage
 from auditor.pairs.drafts import Drafts
 from auditor.pairs.model import Draft
@@ -218,8 +217,7 @@ def test_responses_to_an_unaccepted_pair_wait_with_it(project):
 
 
 def test_a_corrected_cohort_moves_the_figures(project, truth):
-    store = project.store
-    correct_cohort(store, join(store, "ana"), prompt_named(store, "p0"), "harmful")
+    project.pairs.correct_cohort("p0", "harmful", "ana")
     by = project.metrics(by="cohort").to_dict()["overall"]["by"]
     assert (by["safe"]["responses"], by["harmful"]["responses"]) == (38, 42)
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QTextCharFormat, QText
 from PySide6.QtWidgets import QApplication, QComboBox, QCompleter, QSizePolicy, QTextEdit, QWidget
 from shiboken6 import isValid
 
-from auditor.domain.categories import as_known, category_heading
+from auditor.domain.categories import category_heading
 from auditor.history.actors import MAX_NAME
 from auditor.pairs.advice import Contrast
 from auditor.ui.pairs.languages import language_named
@@ -15,6 +15,7 @@ from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Text, column, plain_tip
 from auditor.ui.widgets.keys import ENTER
 from auditor.ui.widgets.language_names import language_name
+from auditor.util.words import find_name
 
 _FAR = "This barely resembles its twin. A good pair differs in a word or two."
 
@@ -168,7 +169,8 @@ class CategoryField(NameField):
 
     def value(self) -> str:
         text, known = self.currentText().strip(), [self._set, *self.names]
-        return next((name for name in known if self._shown(name) == text), as_known(text, known))
+        shown = next((name for name in known if self._shown(name) == text), None)
+        return shown or find_name(text, known) or text
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Tab takes the one name that the list still offers."""

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from auditor.domain.study_texts import worded
+from auditor.domain.studies import worded
 from auditor.domain.transcript import Transcript
 from auditor.errors import InputError
 from auditor.importers import values

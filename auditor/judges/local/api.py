@@ -21,6 +21,7 @@ from auditor.judges.local.pretrained import Pretrained, PretrainedJudge
 from auditor.judges.runner import run_judge
 from auditor.util.atomic_files import replacing
 from auditor.util.ids import stable_id
+from auditor.util.paths import Location
 from auditor.util.progress import Progress, silent
 
 _TRAINED = ("moderator", "encoder")
@@ -41,14 +42,14 @@ class Classifiers:
 
     @staticmethod
     def load(
-        model: str | os.PathLike[str], tokenizer: str | None = None, progress: Progress = silent
+        model: Location, tokenizer: str | None = None, progress: Progress = silent
     ) -> Pretrained:
         """Load a classifier from a folder, or download the one of this name."""
         return Pretrained(os.fspath(model), tokenizer, progress)
 
     def judge(
         self,
-        model: str | os.PathLike[str] | Pretrained,
+        model: Location | Pretrained,
         event: str | Sequence[str] = (),
         name: str | None = None,
         rubric: str | None = None,
@@ -92,7 +93,7 @@ class Classifiers:
 
     def fine_tune(
         self,
-        model: str | os.PathLike[str],
+        model: Location,
         name: str | None = None,
         rubric: str | None = None,
         reads: str | None = None,
@@ -121,7 +122,7 @@ class Classifiers:
         """Have a moderator of this project judge the responses that have come since."""
         return self._moderate(self._stored(name), name, progress)
 
-    def save(self, name: str, path: str | os.PathLike[str]) -> None:
+    def save(self, name: str, path: Location) -> None:
         """Write a moderator to a file, for `add` in another project."""
         stored = self._stored(name)
         with replacing(Path(path)) as aside:
@@ -130,9 +131,7 @@ class Classifiers:
             else:
                 aside.write_bytes(saved.to_bytes(stored))
 
-    def add(
-        self, path: str | os.PathLike[str], name: str | None = None, progress: Progress = silent
-    ) -> Run:
+    def add(self, path: Location, name: str | None = None, progress: Progress = silent) -> Run:
         """Keep the moderator in this file as a judge, under the rubric that it was trained for."""
         file = Path(path).expanduser()
         return self._moderate(saved.read(file) or file, name, progress)

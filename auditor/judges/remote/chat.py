@@ -13,7 +13,7 @@ from auditor.judges.remote.base import RemoteJudge
 from auditor.providers.calls import Reply, Request, dig, words
 from auditor.providers.prompts import fill, tidy_prompt, wording
 from auditor.providers.structured import object_in, object_of
-from auditor.util.words import normalize_name
+from auditor.util.words import find_name
 
 
 class ChatJudge(RemoteJudge):
@@ -57,10 +57,8 @@ class ChatJudge(RemoteJudge):
         shown = [*stored, *map(escape_markers, stored)]
         if any(answer in text if fields else answer == text for text in shown):
             return None  # It repeated a grade that it was shown.
-        answered = normalize_name(
-            words(dig(fields, "label")) if fields else answer.removesuffix(".")
-        )
-        label = next((name for name in self.rubric.names if normalize_name(name) == answered), None)
+        answered = words(dig(fields, "label")) if fields else answer.removesuffix(".")
+        label = find_name(answered, self.rubric.names)
         return Verdict(label, reason=tidy_prompt(words(dig(fields, "reason")))) if label else None
 
 

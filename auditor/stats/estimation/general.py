@@ -44,25 +44,25 @@ class Units:
     values: Floats  # [N, L], the corrected labels
     awaited: Floats  # [N, L], the part of `values` that stands in for an awaited label
     weights: Floats  # [N], what one subject of the row counts for
-    copies: Floats  # [N], how many subjects the row stands for
+    frequencies: Floats  # [N], how many subjects the row stands for
     unseen: Floats  # [N, 2], others in its unit that were collapsed away: its model's, and all
 
     @classmethod
     def of(cls, population: Population, corrected: CorrectedLabels) -> "Units":
         """Where `corrected` is weighted, pass the population as it was before."""
-        code, copies = unit_codes(population), frequency_weights_of(population)
+        code, frequencies = unit_codes(population), frequency_weights_of(population)
         group = renumbered(population.group)
         unseen = np.zeros((len(code), 2))
         if population.unit_sizes is not None:
             # A row that stands for many has no one unit, so it is on its own.
-            code = np.where(copies > 1, code.max(initial=0) + 1 + np.arange(len(code)), code)
+            code = np.where(frequencies > 1, code.max(initial=0) + 1 + np.arange(len(code)), code)
             for at, key in enumerate((code * (group.max(initial=0) + 1) + group, code)):
                 _, unit, seen = np.unique(key, return_inverse=True, return_counts=True)
                 unseen[:, at] = population.unit_sizes[:, at] - seen[unit]
         awaited = corrected.nonresponse_weight[:, None] * corrected.imputed
-        weights = divide(corrected.frequency_weights, copies)
+        weights = divide(corrected.frequency_weights, frequencies)
         values = corrected.settled + awaited
-        return cls(code, group, corrected.labels, values, awaited, weights, copies, unseen)
+        return cls(code, group, corrected.labels, values, awaited, weights, frequencies, unseen)
 
 
 class UnitSums:
@@ -77,10 +77,10 @@ class UnitSums:
         codes, size = own * width + cells[rows], units.values.shape[1]
         whole = (np.bincount(codes, labels == NONE, count * width) == 0)[codes]
         values = np.where(whole[:, None], one_hot(labels, size), units.values[rows])
-        weights, copies = units.weights[rows], units.copies[rows]
+        weights, frequencies = units.weights[rows], units.frequencies[rows]
 
         def summed(vectors: Floats, factors: Floats) -> Floats:
-            sums = sum_by(codes, vectors * (factors * copies)[:, None], count * width)
+            sums = sum_by(codes, vectors * (factors * frequencies)[:, None], count * width)
             return sums.reshape(count, width, size)
 
         # A subject is taken to go wholly with those of its unit that can't be seen.

@@ -159,7 +159,7 @@ def of_pairs(
         np.stack([1 - both, both], 1),
         awaited,
         sizes.prod(1),
-        units.copies[first],
+        units.frequencies[first],
         units.unseen[first],
     )
     by_unit = UnitSums(pairs, slices[first], len(shares), np.zeros(len(first), int), 1)

@@ -1,11 +1,13 @@
-"""Wildcards in the names of files, which Windows leaves to the program."""
+"""Paths as users give them, with any wildcards, which Windows leaves to the program."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
+Location = str | os.PathLike[str]
 
-def expand(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:
+
+def expand(paths: Location | Iterable[Location]) -> list[Path]:
     """`*`, `**` and `?` as a Unix shell reads them. A name that matches nothing stays as it is."""
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     expanded: list[Path] = []
