@@ -21,6 +21,10 @@ class BusyError(StoreError):
     """Another window or command is writing to the project. Trying again later will do."""
 
 
+class OvertakenError(BusyError):
+    """Someone changed what a write relied on while it was being made. Making it again will do."""
+
+
 class ReopenError(StoreError):
     """The project was replaced or purged while it was open. Opening it again will do."""
 

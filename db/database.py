@@ -14,20 +14,17 @@ from typing import Any
 from sqlalchemy import Connection, Engine, insert, inspect, select
 from sqlalchemy.exc import DBAPIError
 
-from auditor.db import damage, dialects, edition, guards, migrations, schema
+from auditor.db import damage, dialects, edition, guards, migrations, schema, staging
 from auditor.db.faults import DAMAGED, explain
+from auditor.db.remote import Batch, Rivals
 from auditor.db.writer import Writer
-from auditor.errors import StoreError
+from auditor.errors import OvertakenError, StoreError
 from auditor.util.permissions import create_like
 from auditor.util.project_mark import is_marked
 
 CONFIRM_SECONDS = 10.0
 """How long to keep asking a server what became of a commit whose answer was lost."""
 _ALREADY_STORED = "23505"
-_SIGNED_IN = (
-    "SELECT session_user,"
-    " (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass('entries'))"
-)
 Fill = Callable[[Writer], object]
 
 
@@ -41,7 +38,7 @@ class Database:
         """The path, or the address without its password."""
         self.path = path
         self.is_remote = path is None
-        """Each query costs a round trip, so small writes go through `send`."""
+        """Each query costs a round trip, so writes go through `send` or `stage`."""
         self.name = path.name if path else location
         self.meta: dict[str, str] = {}
         """Facts fixed when the database was made. Read them through the properties below."""
@@ -189,12 +186,12 @@ class Database:
             self.edition, _ = edition.read(connection)
 
     def _upgrade(self) -> None:
+        if not self.is_owner:
+            raise StoreError(
+                f"{self.name} is in an older format. Ask the account that created it to open it "
+                "once with this version of Auditor."
+            )
         with self.write() as connection:
-            if not dialects.owns_tables(connection):
-                raise StoreError(
-                    f"{self.name} is in an older format. Ask the account that created it to open "
-                    "it once with this version of Auditor."
-                )
             migrations.upgrade(connection)
 
     def _upgrade_a_copy(self) -> None:
@@ -223,16 +220,14 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One transaction, which is on disk when the block ends and undone if it raises."""
+        """One transaction, which is on disk when the block ends and undone if it raises.
+
+        It holds the lock throughout, so on a server it serves only to create and to upgrade.
+        """
         with self.read() as connection, dialects.room_to_write(connection):
             dialects.begin_write(connection)
             yield connection
-            receipt = dialects.receipt(connection)
-            try:
-                connection.commit()
-            except DBAPIError as error:
-                if not (error.connection_invalidated and receipt and self._arrived(receipt)):
-                    raise
+            connection.commit()
             self._stamp = _stamp(self.path)
 
     def _follow_file(self) -> None:
@@ -251,43 +246,57 @@ class Database:
         return outdated and _stamp(self.path) is not None
 
     def send(
-        self, appends: Sequence[str], leases: Sequence[str], queries: Sequence[str]
+        self, batch: Batch, leases: Sequence[str] = (), queries: Sequence[str] = ()
     ) -> list[list[Any]]:
-        """Commit a `Batch` and a `Claim` on a server, and give the rows of the queries.
+        """Commit a small write and a `Claim` on a server, and give the rows of the queries.
 
         If the answer is lost it is all sent again, since no entry's id can be stored twice.
         """
-        deadline = None
+        deadline, writes = None, [*batch.statements, *leases]
+        texts = () if batch.has_texts else None
         while True:
             lost = False
             try:
                 with self.read() as connection:
                     try:
-                        return dialects.commit_script(connection, [*appends, *leases], queries)
+                        return dialects.commit_script(connection, writes, queries, texts)
                     except Exception as error:
                         if deadline and getattr(error, "sqlstate", None) == _ALREADY_STORED:
                             return dialects.commit_script(connection, leases, queries)
                         lost = connection.invalidated
                         raise
-            except StoreError:
-                if not (deadline or (lost and appends)):
+            except StoreError as error:
+                if isinstance(error, OvertakenError) or not (
+                    deadline or (lost and batch.statements)
+                ):
                     raise
             deadline = deadline or time.monotonic() + CONFIRM_SECONDS
             self._wait_to_ask_again(deadline)
 
+    @contextmanager
+    def stage(self, after: int, rivals: Rivals) -> Iterator[Connection]:
+        """A large write to a server, which sees the project as of the entry `after`."""
+        with self.read() as connection, staging.staged(connection, after) as stage:
+            yield connection
+            if (entry := stage.an_entry()) is not None:
+                try:
+                    stage.commit(rivals.check(after))
+                except Exception:
+                    if not (connection.invalidated and self._arrived(entry)):
+                        raise
+
     def within(self, connection: Connection) -> "Database":
-        """This database inside an open transaction, whose commit covers any writes to it."""
+        """This database inside a write, whose commit covers any writes to it."""
         return _Uncommitted(self, connection)
 
     def _arrived(self, entry: int) -> bool:
         """Whether the commit that held this entry went through, though its answer was lost."""
         deadline = time.monotonic() + CONFIRM_SECONDS
         while True:
-            # The lock is granted only once the lost transaction has ended, one way or the other.
+            # The locks are granted only once the lost transaction has ended, one way or the other.
             with suppress(StoreError), self.read() as connection:
-                dialects.begin_write(connection)
-                query = select(schema.entries.c.seq).where(schema.entries.c.id == entry)
-                return connection.scalar(query) is not None
+                query = f"SELECT seq FROM entries WHERE id = {entry:d}"
+                return any(dialects.commit_script(connection, [], [query], texts=[]))
             self._wait_to_ask_again(deadline)
 
     def _wait_to_ask_again(self, deadline: float) -> None:
@@ -311,14 +320,19 @@ class Database:
     @cached_property
     def _signed_in(self) -> tuple[str, bool]:
         with self.read() as connection:
-            account, owner = connection.exec_driver_sql(_SIGNED_IN).one()
+            query = f"SELECT session_user, ({dialects.IS_OWNER})"
+            account, owner = connection.exec_driver_sql(query).one()
         return account, owner is not False
 
     def admit(self, account: str) -> None:
         """Let another of the server's accounts work on this project."""
         if self.path:
             raise StoreError("A file has no accounts: whoever can open it can work on it.")
-        with self.write() as connection:
+        if not self.is_owner:
+            raise StoreError(
+                "Only the account that created the project can admit others. Ask them."
+            )
+        with self.read() as connection:
             guards.admit(connection, account)
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlalchemy import (
     URL,
+    ClauseElement,
     ColumnElement,
     Connection,
     Engine,
@@ -22,9 +23,8 @@ from sqlalchemy import (
     func,
     make_url,
 )
-from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
+from sqlalchemy.exc import ArgumentError, DisconnectionError
 
-from auditor.db import schema
 from auditor.db.patience import (
     BUSY_SECONDS,
     FILE_SPELL_SECONDS,
@@ -38,6 +38,11 @@ from auditor.util.batches import batched
 from auditor.util.project_mark import APPLICATION_ID, sqlite_uri
 
 WRITE_LOCK = int.from_bytes(APPLICATION_ID, "big")
+"""A server's lock on the history, under which entries appear in `seq` order."""
+TEXT_LOCK = WRITE_LOCK + 1
+"""Its lock on texts and images. A write that needs both takes this one first."""
+IS_OWNER = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass('entries')"
+"""Whether a server's account may change the project's format, purge, and admit others."""
 # Both ends notice a dead link within about 20 seconds, so nobody hangs or keeps the write lock.
 _CLIENT = {
     "application_name": "Auditor",
@@ -118,7 +123,7 @@ def file_engine(path: Path, read_only: bool = False) -> Engine:
 
 
 def server_engine(location: str) -> Engine:
-    """As on a file, reads stand alone and only `begin_write` starts a transaction."""
+    """As on a file, reads stand alone and only a write starts a transaction."""
     url = _url(location).set(drivername="postgresql+psycopg")
     try:
         engine = create_engine(
@@ -159,48 +164,38 @@ def byte_length(connection: Connection, text: ColumnElement[str]) -> ColumnEleme
 
 
 def begin_write(connection: Connection) -> None:
-    """Take the project's one write lock, so that entries appear in `seq` order."""
-    connection.info["receipt"] = None
+    """Take the write lock, and keep it until the commit."""
     if is_sqlite(connection):
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
-        patiently(lambda: _lock_server(connection))
+        patiently(lambda: run_script(connection, [_begin(WRITE_LOCK)]))
 
 
-def _locking() -> str:
+def _begin(lock: int) -> str:
     """Only a wait that someone is watching leaves its place in the queue after each spell."""
     seconds = SPELL_SECONDS if waiting.listener.get() else BUSY_SECONDS
     return (
         f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{seconds}s';"
-        f" SELECT pg_advisory_xact_lock({WRITE_LOCK}); SET LOCAL lock_timeout = '{BUSY_SECONDS}s'"
+        f" SELECT pg_advisory_xact_lock({lock}); SET LOCAL lock_timeout = '{BUSY_SECONDS}s'"
     )
 
 
 def commit_script(
-    connection: Connection, writes: Sequence[str], queries: Sequence[str]
+    connection: Connection,
+    writes: Sequence[str],
+    queries: Sequence[str] = (),
+    texts: Sequence[str] | None = None,
 ) -> list[list[Any]]:
-    """Commit under a server's write lock, and then run the queries, all in one round trip."""
-    return patiently(lambda: run_script(connection, [_locking(), *writes, "COMMIT", *queries]))[1:]
+    """Commit under a server's write lock, and then run the queries, all in one round trip.
 
-
-@contextmanager
-def turn_among_runs(connection: Connection) -> Iterator[None]:
-    """A second lock on a server, for which only runs wait. It ends with the connection too."""
-    connection.exec_driver_sql(f"SELECT pg_advisory_lock({WRITE_LOCK + 1})")
-    try:
-        yield
-    finally:
-        with suppress(DBAPIError):
-            connection.exec_driver_sql(f"SELECT pg_advisory_unlock({WRITE_LOCK + 1})")
-
-
-def _lock_server(connection: Connection) -> None:
-    try:
-        connection.exec_driver_sql(_locking())
-    except DBAPIError as error:
-        if not error.connection_invalidated:
-            connection.exec_driver_sql("ROLLBACK")
-        raise
+    Unless `texts` is None, the lock on texts is held too, and those statements run under it alone.
+    """
+    if texts is None:
+        start = [_begin(WRITE_LOCK)]
+    else:
+        start = [_begin(TEXT_LOCK), *texts, f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"]
+    results = patiently(lambda: run_script(connection, [*start, *writes, "COMMIT", *queries]))
+    return results[len(results) - len(queries) :]
 
 
 @contextmanager
@@ -217,16 +212,8 @@ def room_to_write(connection: Connection) -> Iterator[None]:
         driver.execute("PRAGMA cache_size=-2000")
 
 
-def receipt(connection: Connection) -> int | None:
-    """The id of an entry added since `begin_write`, by which the commit can be checked later."""
-    entry: int | None = connection.info["receipt"]
-    return entry
-
-
-def owns_tables(connection: Connection) -> bool:
-    """Whether this account may change the project's format and admit others."""
-    query = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = 'entries'::regclass"
-    return is_sqlite(connection) or bool(connection.exec_driver_sql(query).scalar())
+def column_list(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
 
 
 def quote(*values: object) -> str:
@@ -234,6 +221,16 @@ def quote(*values: object) -> str:
     from psycopg import sql
 
     return ", ".join(map(sql.quote, values))
+
+
+def spelt_out(connection: Connection, statement: ClauseElement) -> str:
+    """A statement with its values in it, for `run_script`."""
+    from psycopg import ClientCursor
+
+    compiled = statement.compile(connection, compile_kwargs={"render_postcompile": True})
+    driver: Any = connection.connection.driver_connection
+    with ClientCursor(driver) as cursor:
+        return cursor.mogrify(str(compiled), compiled.params)
 
 
 def run_script(connection: Connection, statements: Iterable[str]) -> list[list[Any]]:
@@ -271,27 +268,30 @@ def create_extras(connection: Connection) -> None:
         )
 
 
+def written_name(connection: Connection, table: Table) -> str:
+    """The table that takes a write's rows: this one, or its stand-in (see `staging.py`)."""
+    return "staged_" * ("stage" in connection.get_execution_options()) + table.name
+
+
 def insert_many(
     connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
 ) -> None:
     """Hand tuples straight to the driver, which is several times faster than dictionaries."""
     if not rows:
         return
-    if table is schema.entries:
-        connection.info["receipt"] = rows[-1][columns.index("id")]
     if is_sqlite(connection) and len(rows) >= MANY:
         bulk = len(rows) - len(rows) % _ROWS_AT_ONCE
         _insert_in_bulk(connection, table, columns, rows[:bulk])
         insert_many(connection, table, columns, rows[bulk:])
         return
-    names = ", ".join(f'"{name}"' for name in columns)
+    into = f"{written_name(connection, table)} ({column_list(columns)})"
     if len(rows) < MANY:
         marks = ", ".join(["?" if is_sqlite(connection) else "%s"] * len(columns))
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", rows)
+        connection.exec_driver_sql(f"INSERT INTO {into} VALUES ({marks})", rows)
         return
     with (
         closing(connection.connection.cursor()) as cursor,
-        cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy,
+        cursor.copy(f"COPY {into} FROM STDIN") as copy,
     ):
         for row in rows:
             copy.write_row(row)
@@ -303,11 +303,10 @@ def _insert_in_bulk(
     """Several rows to a statement, and no empty columns: SQLite's driver is slow over None."""
     cells = zip(columns, zip(*rows, strict=True), strict=True)
     filled = {name: values for name, values in cells if values.count(None) < len(rows)}
-    names = ", ".join(f'"{name}"' for name in filled)
     marks = ", ".join([f"({', '.join('?' * len(filled))})"] * _ROWS_AT_ONCE)
     flat = tuple(chain.from_iterable(zip(*filled.values(), strict=True)))
     # Without OR FAIL, each statement would take a savepoint, and so flush the index of words.
     connection.exec_driver_sql(
-        f"INSERT OR FAIL INTO {table.name} ({names}) VALUES {marks}",
+        f"INSERT OR FAIL INTO {table.name} ({column_list(filled)}) VALUES {marks}",
         list(batched(flat, _ROWS_AT_ONCE * len(filled))),
     )

@@ -9,6 +9,7 @@ import secrets
 from sqlalchemy import Connection
 
 from auditor.db import schema
+from auditor.db.writer import Writer
 
 IDENTITY = """
     SELECT value || CASE WHEN NOT EXISTS (SELECT 1 FROM meta WHERE key = 'packet') THEN '' ELSE
@@ -24,9 +25,9 @@ Edition = tuple[str, str, str | None]
 """A database's identity, its format, and what `renew` last stored."""
 
 
-def renew(connection: Connection) -> None:
-    connection.execute(schema.meta.delete().where(schema.meta.c.key == "edition"))
-    connection.execute(schema.meta.insert().values(key="edition", value=secrets.token_hex(8)))
+def renew(writer: Writer) -> None:
+    writer.change(schema.meta.delete().where(schema.meta.c.key == "edition"))
+    writer.change(schema.meta.insert().values(key="edition", value=secrets.token_hex(8)))
 
 
 def read(connection: Connection, seq: int = 0) -> tuple[Edition, int | None]:

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, except_, select
+from sqlalchemy import Connection, Delete, Table, Update, except_, select
 
 from auditor.db import dialects, reads, schema, word_index
 from auditor.db.rows import Entry
 from auditor.db.schema import (
     actors,
+    entries,
     image_uses,
     images,
     labels,
@@ -18,6 +19,7 @@ from auditor.db.schema import (
     texts,
     verdicts,
 )
+from auditor.db.writer import Writer
 from auditor.util.batches import batched
 from auditor.util.ids import text_id
 from auditor.util.progress import Progress
@@ -47,7 +49,7 @@ class Erasure:
     """The `seq` of each entry that loses something."""
     deleted: dict[Table, list[int]] = field(default_factory=dict)
     blanked: dict[Table, list[int]] = field(default_factory=dict)
-    """Rows, by `n`."""
+    """Rows, by their table's first column."""
 
 
 def _scan(connection: Connection, table: Table, *names: str) -> Sequence[Any]:
@@ -98,29 +100,26 @@ def quotes_a_prompt(connection: Connection, found: Erasure, bodies: Collection[s
     return not found.prompt_texts.isdisjoint(connection.scalars(query))
 
 
-def erase(
-    connection: Connection, found: Erasure, rewritten: Iterable[Entry], progress: Progress
-) -> None:
-    """Within a write. `rewritten` are the entries that get another body. Then call `compact`."""
-    if dialects.is_sqlite(connection):
-        connection.exec_driver_sql("PRAGMA secure_delete=ON")
+def erase(writer: Writer, found: Erasure, rewritten: Iterable[Entry], progress: Progress) -> None:
+    """`rewritten` are the entries that get another body. Call `compact` after the commit."""
+    if dialects.is_sqlite(writer.connection):
+        writer.connection.exec_driver_sql("PRAGMA secure_delete=ON")
     for entry in rewritten:
-        change = schema.entries.update().where(schema.entries.c.seq == entry.seq)
-        connection.execute(change.values(body=entry.stored))
+        writer.change(entries.update().where(entries.c.seq == entry.seq).values(body=entry.stored))
     blanks = {**_REMARKS, actors: {"config": "{}"}}  # With none, a judge would pass for built in.
-    changes: list[tuple[Table, Any, list[int]]] = [
+    changes: list[tuple[Table, Delete | Update, list[int]]] = [
         *((table, table.delete(), rows) for table, rows in found.deleted.items()),
         *((table, table.update().values(blanks[table]), n) for table, n in found.blanked.items()),
     ]
     for table, statement, rows in changes:
-        statement = statement.where(table.c.n.in_(bindparam("keys")))
-        for batch in batched(rows, _AT_ONCE, progress, f"Erasing {table.name}"):
-            connection.execute(statement, {"keys": batch})
-    _erase_unused(connection)
-    _index_again(connection, progress)
+        for start in range(0, len(rows), _AT_ONCE):
+            progress(f"Erasing {table.name}", start, len(rows))
+            writer.change(statement.where(table.c[0].in_(rows[start : start + _AT_ONCE])))
+    _erase_unused(writer)
+    _index_again(writer.connection, progress)
 
 
-def _erase_unused(connection: Connection) -> None:
+def _erase_unused(writer: Writer) -> None:
     columns = (column for table in schema.HISTORY_TABLES for column in table.c)
     uses = [select(column) for column in columns if column.name in schema.TEXT_COLUMNS]
     for key, used in (
@@ -128,7 +127,7 @@ def _erase_unused(connection: Connection) -> None:
         (image_uses.c.transcript, [select(texts.c.n)]),
         (images.c.sha256, [select(image_uses.c.sha256)]),
     ):
-        connection.execute(key.table.delete().where(key.in_(except_(select(key), *used))))
+        writer.change(key.table.delete().where(key.in_(except_(select(key), *used))))
 
 
 def _index_again(connection: Connection, progress: Progress) -> None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from auditor.errors import BusyError, StoreError
+from auditor.errors import BusyError, OvertakenError, StoreError
 
 DAMAGED = (
     "{name} is damaged. Keep it, and use File ▸ Restore a backup, or `auditor restore`. If it was "
@@ -36,6 +36,8 @@ _POSTGRESQL = {
     "53100": _SQLITE["SQLITE_FULL"],
     "25006": "{name} is read-only, so this change wasn't saved. Connect to the primary server.",
     "AU001": "{name} refused this, and nothing was changed: {cause}.",  # From guards.sql.
+    "AU002": "Others kept changing {name} while this was being prepared, so it wasn't saved. Try "
+    "again when their import, merge or run has finished.",  # From `remote.Rivals`.
     "42501": "Your account isn't allowed to do this in {name}. To work on a project, ask its "
     "creator to admit you, on the Team screen or with `auditor team PROJECT --admit ACCOUNT`. To "
     "start one, use a database that you own. The server said: {cause}.",
@@ -65,5 +67,5 @@ def explain(error: BaseException, name: str, was_open: bool) -> StoreError:
         "The database at {name} can't be reached or used ({cause}). Everything shown as saved "
         "is safe. Check the address, the connection and your account, then try again."
     )
-    kind = BusyError if known[0] == _SQLITE["SQLITE_BUSY"] else StoreError
-    return kind(known[0].format(name=name, cause=cause))
+    kinds = {_SQLITE["SQLITE_BUSY"]: BusyError, _POSTGRESQL["AU002"]: OvertakenError}
+    return kinds.get(known[0], StoreError)(known[0].format(name=name, cause=cause))

@@ -17,9 +17,14 @@ def install(connection: Connection) -> None:
     if dialects.is_sqlite(connection):
         return
     functions = Path(__file__).with_name("guards.sql").read_text(encoding="utf-8")
-    functions = functions.replace("{lock}", str(dialects.WRITE_LOCK))
-    dialects.run_script(connection, [functions.replace("{schema}", _schema(connection))])
-    dialects.run_script(connection, _triggers())
+    for name, value in {
+        "{write_lock}": dialects.WRITE_LOCK,
+        "{text_lock}": dialects.TEXT_LOCK,
+        "{is_owner}": dialects.IS_OWNER,
+        "{schema}": _schema(connection),
+    }.items():
+        functions = functions.replace(name, str(value))
+    dialects.run_script(connection, [functions, *_triggers()])
     admitted = connection.exec_driver_sql(
         "SELECT DISTINCT rolname"
         " FROM pg_class, aclexplode(relacl) JOIN pg_roles AS r ON r.oid = grantee"
@@ -36,10 +41,9 @@ def _triggers() -> list[str]:
 
     never = dict.fromkeys(("meta", "alembic_version"), "INSERT OR UPDATE OR DELETE OR TRUNCATE")
     never |= {table.name: "UPDATE OR DELETE OR TRUNCATE" for table in _APPENDED}
-    never |= {"entries": "DELETE OR TRUNCATE", **dict.fromkeys(_WHOSE, "TRUNCATE")}
+    never |= dict.fromkeys(_WHOSE, "TRUNCATE")
     added, any_change = "REFERENCING NEW TABLE AS added", "BEFORE INSERT OR UPDATE OR DELETE"
     return [
-        trigger("body", "BEFORE UPDATE", "entries", "FOR EACH ROW"),
         *(trigger("all", f"BEFORE {what}", table, "") for table, what in never.items()),
         *(trigger("append", "AFTER INSERT", table.name, added) for table in _APPENDED),
         *(trigger("own", any_change, table, "FOR EACH ROW", of) for table, of in _WHOSE.items()),
@@ -63,8 +67,6 @@ def admit(connection: Connection, account: str) -> None:
             f"The server has no account called “{account}”. Check its spelling and letter case, "
             "or ask the server's administrator to create it."
         )
-    if not dialects.owns_tables(connection):
-        raise StoreError("Only the account that created the project can admit others. Ask them.")
     role, is_owner = known
     if is_owner:
         return
@@ -73,11 +75,10 @@ def admit(connection: Connection, account: str) -> None:
         f"USAGE ON SCHEMA {_schema(connection)}",
         f"SELECT ON {everything}",
         "INSERT ON entries, texts, images, image_uses",
-        "UPDATE (body) ON entries",
         f"INSERT, UPDATE, DELETE ON {', '.join(_WHOSE)}",
     ]
     for table in schema.HISTORY_TABLES:  # The server numbers their rows, which keeps them in order.
-        given = ", ".join(f'"{column.name}"' for column in table.c if column.name != "n")
+        given = dialects.column_list(column.name for column in table.c if column.name != "n")
         rights += [f"INSERT ({given}) ON {table.name}", f"USAGE ON SEQUENCE {table.name}_n_seq"]
     grants = (f"GRANT {right} TO {role}" for right in rights)
     dialects.run_script(connection, [f"REVOKE ALL ON {everything} FROM {role}", *grants])

@@ -204,7 +204,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION auditor_is_owner() RETURNS boolean
 LANGUAGE sql STABLE AS $$
-    SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = 'entries'::regclass
+    {is_owner}
 $$;
 
 CREATE OR REPLACE FUNCTION auditor_refuse(why text) RETURNS void
@@ -225,7 +225,9 @@ BEGIN
     IF auditor_is_owner() OR NOT EXISTS (SELECT FROM added) THEN
         RETURN NULL;
     END IF;
-    PERFORM pg_advisory_xact_lock({lock});
+    PERFORM pg_advisory_xact_lock(
+        CASE WHEN what IN ('texts', 'images', 'image_uses') THEN {text_lock} ELSE {write_lock} END
+    );
     me := auditor_reviewer();
     SELECT CASE WHEN auditor_is_new(xmin) THEN kind END INTO newest
     FROM entries ORDER BY seq DESC LIMIT 1;
@@ -277,19 +279,6 @@ BEGIN
         ));
     END IF;
     RETURN NULL;
-END $$;
-
--- An import fills in its own counts, before its commit.
-CREATE OR REPLACE FUNCTION auditor_guard_body() RETURNS trigger
-LANGUAGE plpgsql SET search_path = {schema}, pg_temp AS $$
-BEGIN
-    IF NOT auditor_is_owner() AND (
-        auditor_is_new(OLD.xmin) AND to_jsonb(NEW) - 'body' = to_jsonb(OLD) - 'body'
-        AND auditor_is_lead(auditor_reviewer())
-    ) IS NOT TRUE THEN
-        PERFORM auditor_refuse('the history can only be added to');
-    END IF;
-    RETURN NEW;
 END $$;
 
 CREATE OR REPLACE FUNCTION auditor_guard_all() RETURNS trigger

@@ -1,11 +1,12 @@
-"""Waiting for another writer in short spells, between which the wait can be shown or given up."""
+"""Giving way to other writers: waiting in short spells, and making an overtaken write again."""
 
 import sqlite3
 import time
 from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
 
+from auditor.errors import OvertakenError
 from auditor.util import waiting
 
 BUSY_SECONDS, SPELL_SECONDS = 30.0, 0.25
@@ -13,10 +14,14 @@ FILE_SPELL_SECONDS = 0.01
 """Asking a file again costs nothing, and a window stands still for the length of a spell."""
 _BUSY = ("SQLITE_BUSY", "55P03")
 T = TypeVar("T")
+P = ParamSpec("P")
 
 
 def patiently(attempt: Callable[[], T]) -> T:
-    """Repeat what the database gives up on after a spell, for up to `BUSY_SECONDS`."""
+    """Repeat what the database gives up on after a spell, for up to `BUSY_SECONDS`.
+
+    Between spells the wait can be shown, or given up.
+    """
     started = time.monotonic()
     while True:
         try:
@@ -28,6 +33,23 @@ def patiently(attempt: Callable[[], T]) -> T:
                 raise
         if waited >= SPELL_SECONDS and (told := waiting.listener.get()):
             told(waited)
+
+
+def retried(write: Callable[P, T]) -> Callable[P, T]:
+    """Start a function again when its write is overtaken, until that has gone on too long."""
+
+    @wraps(write)
+    def again(*args: P.args, **kwargs: P.kwargs) -> T:
+        deadline = None
+        while True:
+            try:
+                return write(*args, **kwargs)
+            except OvertakenError:
+                deadline = deadline or time.monotonic() + BUSY_SECONDS
+                if time.monotonic() >= deadline:
+                    raise
+
+    return again
 
 
 class _Cursor(sqlite3.Cursor):

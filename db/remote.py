@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from auditor.db import leases, reads, schema
 from auditor.db.body import Body
-from auditor.db.dialects import quote
+from auditor.db.dialects import column_list, quote
 from auditor.db.reads import NewEntries
 from auditor.db.rows import (
     ENTRY_COLUMNS,
@@ -31,13 +31,9 @@ Results = Sequence[list[Any]]
 """The rows of each of several queries."""
 
 
-def _columns(names: Sequence[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)
-
-
 def _select(kind: type[Any], where: str) -> str:
     """(entry's seq, *fields), in the order of writing."""
-    columns = _columns(("entry", *kind._fields))
+    columns = column_list(("entry", *kind._fields))
     return f"SELECT {columns} FROM {TABLE_OF[kind]} WHERE {where} ORDER BY entry, n"
 
 
@@ -45,16 +41,40 @@ def _rows(kind: type[Any], found: list[Any]) -> list[tuple[int, Any]]:
     return [(row[0], kind._make(row[1:])) for row in found]
 
 
+class Rivals(NamedTuple):
+    """The entries that overtake a write, if they are stored while it is being made.
+
+    A purge always does, since it may erase a text that the write's rows point at.
+    """
+
+    kinds: Collection[str]
+    naming: int | None = None
+    """If given, only those whose body has this id."""
+
+    def check(self, after: int) -> str:
+        """A statement that fails if there is one whose `seq` is above `after`."""
+        rival = f"kind IN ({quote(*map(str, self.kinds))})"
+        if self.naming is not None:
+            rival += f" AND strpos(body, '{self.naming:d}') > 0"
+        return f"""DO $$ BEGIN
+            IF EXISTS (
+                SELECT FROM entries
+                WHERE seq > {after:d} AND NOT auditor_is_new(xmin) AND (kind = 'purge' OR {rival})
+            ) THEN RAISE USING ERRCODE = 'AU002'; END IF;
+        END $$"""
+
+
 class Batch(Appender):
     """Gathers a write as statements. The server gives entries their `seq` and `clock`."""
 
     def __init__(self) -> None:
         self.statements: list[str] = []
+        self.has_texts = False
 
     def _append(self, entry: Entry) -> Entry:
         given = {k: v for k, v in entry.columns().items() if k not in ("seq", "clock")}
         self.statements.append(
-            f"INSERT INTO entries (seq, clock, {_columns(list(given))})"
+            f"INSERT INTO entries (seq, clock, {column_list(given)})"
             " SELECT coalesce(max(seq), 0) + 1, coalesce(max(clock), 0) + 1,"
             f" {quote(*given.values())} FROM entries"
         )
@@ -69,11 +89,12 @@ class Batch(Appender):
             values = ", ".join(f"({seq}, {', '.join(map(cell, fields, row))})" for row in rows)
             table = TABLE_OF[type(rows[0])]
             self.statements.append(
-                f"INSERT INTO {table} (entry, {_columns(fields)}) VALUES {values}"
+                f"INSERT INTO {table} (entry, {column_list(fields)}) VALUES {values}"
             )
 
     def texts(self, bodies: Sequence[str], searchable: bool = False) -> list[int]:
         """Only the server knows a text's `n`, so a negative number stands in for it in `add`."""
+        self.has_texts = True
         ids = [text_id(body, searchable) for body in bodies]
         self.statements += [
             "INSERT INTO texts (n, id, searchable, body) SELECT coalesce(max(n), 0) + 1,"
@@ -101,7 +122,7 @@ _IN_MEMORY = LabelRow, RoundRow, ActorRow
 
 def news_queries(after: int) -> list[str]:
     """For the entries whose `seq` is above `after`. `news` reads the results."""
-    entries = f"SELECT {_columns(ENTRY_COLUMNS)} FROM entries WHERE seq > {after:d} ORDER BY seq"
+    entries = f"SELECT {column_list(ENTRY_COLUMNS)} FROM entries WHERE seq > {after:d} ORDER BY seq"
     return [entries, *(_select(kind, f"entry > {after:d}") for kind in _IN_MEMORY)]
 
 

@@ -1,12 +1,12 @@
-"""Appending to the history, inside one transaction."""
+"""Appending to the history, inside one write."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence, Set
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Delete, Insert, Update, bindparam, func, select, text
 
-from auditor.db import dialects, reads, schema, word_index
+from auditor.db import dialects, reads, schema, staging, word_index
 from auditor.db.body import Body
 from auditor.db.rows import ENTRY_COLUMNS, TABLE_OF, Entry, Row
 from auditor.util.ids import fresh_id, text_id
@@ -45,10 +45,11 @@ class Appender(ABC):
 
 
 class Writer(Appender):
-    """An appender within an open transaction, which can also read. Made by `History.write`."""
+    """An appender whose `connection` reads what it has added. Made by `History.write`."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
+        self._stage: staging.Stage | None = connection.get_execution_options().get("stage")
         self._seq, self._clock = connection.execute(_LAST).one()
 
     def _append(self, entry: Entry) -> Entry:
@@ -64,11 +65,19 @@ class Writer(Appender):
         return entry
 
     def describe(self, entry: Entry, body: Body) -> Entry:
-        """Complete the body of an entry made in this transaction, such as an import's counts."""
+        """Complete the body of an entry made in this write, such as an import's counts."""
         entry = entry.with_body(body)
-        change = _entries.update().where(_entries.c.seq == entry.seq)
-        self.connection.execute(change.values(body=entry.stored))
+        table = dialects.written_name(self.connection, _entries)
+        change = text(f"UPDATE {table} SET body = :body WHERE seq = {entry.seq:d}")
+        self.connection.execute(change, {"body": entry.stored})
         return entry
+
+    def change(self, statement: Insert | Update | Delete) -> None:
+        """Change what is stored, as a purge does. On a server that happens at the commit."""
+        if self._stage:
+            self._stage.changes.append(dialects.spelt_out(self.connection, statement))
+        else:
+            self.connection.execute(statement)
 
     def add(self, entry: Entry, rows: Sequence[Row]) -> None:
         if rows:
@@ -81,6 +90,7 @@ class Writer(Appender):
         stored = reads.in_batches(self.connection, _KNOWN_TEXTS, set(ids))
         known: dict[int, int] = {row[0]: row[1] for row in stored}
         last = self.connection.scalar(select(func.max(_texts.c.n))) or 0
+        last = max(last, staging.FIRST_TEXT) if self._stage else last
         new: list[tuple[int, int, bool, str]] = []
         for id_, body in zip(ids, bodies, strict=True):
             if id_ not in known:

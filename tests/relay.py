@@ -20,6 +20,8 @@ class Relay:
         """The next `commit`, or its `answer`."""
         self.trips = []
         """What was sent in each round trip."""
+        self.before_trip = lambda sent: None
+        """Called with the start of each message, while the server still waits for it."""
         _start(self._accept)
 
     def _accept(self):
@@ -50,6 +52,8 @@ class Relay:
                     self.cut(self.stays_down)
                     break
                 if direction == "commit":
+                    if not unanswered:
+                        self.before_trip(data)
                     unanswered.append(data)
                 elif unanswered:
                     self.trips.append(b"".join(unanswered))

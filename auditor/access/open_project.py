@@ -6,6 +6,7 @@ from weakref import WeakSet
 
 from auditor.access.info import ProjectInfo
 from auditor.db import dialects
+from auditor.db.remote import Batch
 from auditor.errors import BusyError, StoreError
 from auditor.history.live_store import LiveStore
 from auditor.history.worker import Worker
@@ -79,7 +80,7 @@ class OpenProject:
         """
         try:
             if self.store.db.is_remote:
-                self.store.db.send([], [], [])
+                self.store.db.send(Batch())
             else:
                 with self.store.write():
                     pass

@@ -106,7 +106,7 @@ def withdraw(history: History, number: int) -> Import:
 
     Labels made here on its responses are kept, and return if they do.
     """
-    with history.write() as writer:
+    with history.append() as writer:
         live = {listed.number: listed for listed in imports(history) if not listed.withdrawn}
         if number not in live:
             raise InputError(

@@ -9,12 +9,14 @@ from typing import NoReturn, Self
 
 from auditor.db import edition, reads
 from auditor.db.database import Database
+from auditor.db.remote import Rivals
 from auditor.db.writer import Writer
 from auditor.domain.entries import PurgeBody
 from auditor.domain.entry_reading import read_body
 from auditor.errors import BusyError, ReopenError, StoreError
 from auditor.history import backups, recovery
 from auditor.history.disk_cache import DiskCache
+from auditor.history.log import RIVALS
 from auditor.history.second_copy import SecondCopy, key_of
 from auditor.history.store import Store
 
@@ -79,7 +81,7 @@ class LiveStore(Store):
 
     def sync(self) -> bool:
         """Also raises `ReopenError` if what this process has read no longer holds."""
-        if self.db.path and not getattr(self._thread, "writing", False):
+        if self.db.path:
             self._follow_file()
         changed = super().sync()
         if not self.db.path and (purges := len(self.of_kind(PurgeBody))) != self._purges:
@@ -88,19 +90,15 @@ class LiveStore(Store):
         return changed
 
     @contextmanager
-    def write(self) -> Iterator[Writer]:
+    def write(self, rivals: Rivals = RIVALS) -> Iterator[Writer]:
         self._catch_up()
         self._thread.writing = True
         try:
-            with self.db.write() as connection:
-                if self.db.path and not self._is_as_read():  # Replaced while it waited its turn.
-                    self._give_up()
-                self.sync()
+            with super().write(rivals) as writer:
                 before = self.seq
-                yield Writer(connection)
+                yield writer
         finally:
             self._thread.writing = False
-        super().sync()
         if self.second_copy and self.seq > before:
             self._wrote = True
             self._copy_since(self.second_copy, before)
@@ -122,7 +120,7 @@ class LiveStore(Store):
         """If an older copy has taken the file's place, make it again what was read here."""
         if self._is_as_read():
             return
-        if self.second_copy:
+        if self.second_copy and not getattr(self._thread, "writing", False):  # That takes the lock.
             self._bring_back(self.second_copy)
         if not self._is_as_read():
             self._give_up()

@@ -3,7 +3,7 @@
 import threading
 from bisect import insort
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from auditor.db import dialects, reads, remote
@@ -34,6 +34,9 @@ from auditor.history.merges import taken_out
 from auditor.history.rounds import StoredRound, round_from
 from auditor.util.cache import Cache
 from auditor.util.words import normalize_name
+
+RIVALS = remote.Rivals((Kind.IMPORT, Kind.MERGE, Kind.RUBRIC, Kind.RENAME, Kind.STUDY))
+"""What overtakes a large write, unless it says otherwise. Labels, pairs and runs don't."""
 
 
 def in_order(entry: Entry) -> tuple[int, int]:
@@ -193,45 +196,46 @@ class History:
         return writer.entry(RubricBody(rubric), author).id
 
     @contextmanager
-    def write(self) -> Iterator[Writer]:
-        """One all-or-nothing write. Within it, this history is current, but for that write."""
-        with self.db.write() as connection:
+    def write(self, rivals: remote.Rivals = RIVALS) -> Iterator[Writer]:
+        """One all-or-nothing write, of any size. It starts from the history as it now is.
+
+        A file is locked meanwhile, and a server isn't. What others store there in that time counts
+        as it would in a copy that is merged in, unless it is among the `rivals`.
+
+        Raises:
+            OvertakenError: It was, and nothing is written. See `patience.retried`.
+        """
+        if self.db.is_remote:
             self.sync()
-            yield Writer(connection)
-        self.sync()
+            with self.db.stage(self.seq, rivals) as connection:
+                yield Writer(connection)
+        else:
+            with self.db.write() as connection:
+                self.sync()
+                yield Writer(connection)
+        self._take_in(self._read_after(self.seq))
 
     @contextmanager
-    def append(self) -> Iterator[Appender]:
-        """A small write. On a file, it is just `write`.
-
-        A server is sent it whole, and so isn't locked while it is made. Others may then write
-        just before it, as they may in a copy that is merged in later.
-        """
+    def append(self, rivals: remote.Rivals | None = None) -> Iterator[Appender]:
+        """A `write` that is small, doesn't read what it adds, and so takes a server one message."""
         if not self.db.is_remote:
             with self.write() as writer:
                 yield writer
             return
         self.sync()
+        after = self.seq
         yield (batch := remote.Batch())
         if batch.statements:
-            results = self.db.send(batch.statements, [], remote.news_queries(self.seq))
+            batch.statements += [rivals.check(after)] if rivals else []
+            results = self.db.send(batch, queries=remote.news_queries(self.seq))
             self._take_in(remote.news(results, read_body))
-
-    @contextmanager
-    def append_results(self, count: int) -> Iterator[Appender]:
-        """A run's write of so many results. Within it, no other run's are missing from here."""
-        with ExitStack() as held:
-            if self.db.is_remote:
-                held.enter_context(dialects.turn_among_runs(held.enter_context(self.db.read())))
-            with self.append() if count < dialects.MANY else self.write() as writer:
-                yield writer
 
     def send(self, batch: remote.Batch, claim: remote.Claim) -> remote.Grant:
         """In one round trip to a server: write, lease a subject, sync, and `fetch` that subject."""
         after, granted = self.seq, claim.granted()
         own = remote.SubjectRows.queries(f"({granted})")
         queries = [granted, claim.held_by_others(), *remote.news_queries(after), *own]
-        ((subject,),), held, *results = self.db.send(batch.statements, claim.statements(), queries)
+        ((subject,),), held, *results = self.db.send(batch, claim.statements(), queries)
         news = remote.news(results, read_body)
         if subject:
             seq = max(news.entries, default=after)

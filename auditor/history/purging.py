@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from auditor.db import drafts, edition, erasing
+from auditor.db import drafts, edition, erasing, schema
+from auditor.db.patience import retried
+from auditor.db.remote import Rivals
 from auditor.db.rows import Entry
 from auditor.db.writer import Writer
 from auditor.domain.entries import (
@@ -97,7 +99,7 @@ def without_text(entry: Entry[Any], gone: Set[int], withdrawn: bool) -> Entry:
 
 
 class _Plan:
-    """Made under the write lock, so that it holds when it is carried out."""
+    """Made within the write, so that it holds when it is carried out."""
 
     def __init__(self, store: LiveStore, writer: Writer) -> None:
         self._store, self._writer, connection = store, writer, writer.connection
@@ -191,10 +193,9 @@ class _Plan:
         changed = sorted(store.stored[seq].id for seq in self._changed)
         subjects = sorted(self._found.subjects - store.purged_subjects())
         writer.entry(PurgeBody(changed, subjects), author)
-        erasing.erase(writer.connection, self._found, self._rewritten.values(), progress)
-        for id_ in self._drafts:
-            drafts.remove(writer.connection, id_)
-        edition.renew(writer.connection)
+        self._found.deleted[schema.drafts] = self._drafts
+        erasing.erase(writer, self._found, self._rewritten.values(), progress)
+        edition.renew(writer)
 
 
 def _require_owner(store: History) -> None:
@@ -209,10 +210,11 @@ def preview(store: LiveStore) -> Purge:
         return _Plan(store, writer).summary
 
 
+@retried
 def purge(store: LiveStore, author: int | None = None, progress: Progress = silent) -> Purge:
     """The project must be opened again afterwards. Purging again finishes the job."""
     _require_owner(store)
-    with store.write() as writer:
+    with store.write(Rivals({*Kind} - {Kind.LABEL, Kind.DRAW})) as writer:
         plan = _Plan(store, writer)
         plan.carry_out(author, progress)
     if plan.summary.due:

@@ -71,7 +71,7 @@ def bring_back(db: Database, second: SecondCopy) -> Recovered:
         given = (row for row in rows if row.label and row.source != LabelSource.IMPORT)
         recovered.labels = sum(row.kind != LabelKind.PRACTICE for row in given)
         if any(BODIES[entry.kind].changes in ALL_DATA for entry in recovered.entries):
-            edition.renew(connection)  # Their texts may have other numbers than before.
+            edition.renew(Writer(connection))  # Their texts may have other numbers than before.
     now = [*own, *recovered.entries]
     withdrawn = {entry.target for entry in now}
     again = [e.body.sources for e in having(ImportBody, now) if e.id not in withdrawn]

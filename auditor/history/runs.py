@@ -6,17 +6,20 @@ call, which is retracted when that call is made again. The first also holds the 
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from auditor.db import reads
+from auditor.db.dialects import MANY
+from auditor.db.patience import retried
 from auditor.db.reads import R
+from auditor.db.remote import Rivals
 from auditor.db.rows import ActorRow, Entry
 from auditor.db.writer import Appender
 from auditor.domain.entries import ImportBody, RunBody, WithdrawBody
-from auditor.errors import InputError
+from auditor.errors import InputError, OvertakenError
 from auditor.history.actors import MAX_NAME, tidy
 from auditor.history.log import having, in_order
 from auditor.history.store import Store
@@ -97,7 +100,7 @@ def runs(store: Store) -> list[Run]:
 
 
 def withdraw(store: Store, kind: str, name: str) -> Run:
-    with store.write() as writer:
+    with store.append() as writer:
         named = [run for run in runs(store) if (run.kind, run.name) == (kind, tidy(kind, name))]
         if not named:
             raise InputError(f"No {kind} called “{name}” was run here. `auditor runs` lists them.")
@@ -168,6 +171,18 @@ class RunRecorder:
     def lacks_actor(self) -> bool:
         """Whether the run has yet to store its actor. An import's copy may be withdrawn."""
         return not (self._has_entries and self._store.actors.name(self._actor.id))
+
+    @retried
+    def save(self, count: int, write: Callable[[Appender], object]) -> None:
+        """Store so many results. Within `write`, `new_rows` has all that other windows stored."""
+        store, rivals = self._store, Rivals([RunBody.kind], naming=self._actor.id)
+        before = self.run.counts.copy(), self._plan, self._tokens_recorded, self._notes_recorded
+        try:
+            with store.append(rivals) if count < MANY else store.write(rivals) as writer:
+                write(writer)
+        except OvertakenError:
+            self.run.counts, self._plan, self._tokens_recorded, self._notes_recorded = before
+            raise
 
     def begin(self, writer: Appender) -> None:
         """Start a write, with the actor and the plan if the project doesn't have them."""

@@ -30,7 +30,7 @@ def by_prompt(store: Store) -> dict[int, Study]:
 
 def adopt_studies(store: Store, studies: Iterable[Study]) -> None:
     """Put studies in use, with their rubrics."""
-    with store.write() as writer:
+    with store.append() as writer:
         used = in_use(store)
         for study in (study for study in studies if study not in used):
             for name in study.rubrics:

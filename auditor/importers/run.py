@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from auditor.db.patience import retried
 from auditor.db.writer import Writer
 from auditor.domain import column_roles
 from auditor.domain.column_roles import Role
@@ -161,7 +162,11 @@ class Importer:
             summary.notes = notes
         return found
 
+    @retried
     def run(self, progress: Progress) -> ImportSummary:
+        self._store.sync()
+        if self._chosen:  # Its guideline may have changed, and must not be changed back.
+            self.rubric = self._store.rubric(self.rubric.name)
         reading, summary = self.read(progress)
         if reading.questions:
             self.rehearse(reading, summary, progress)

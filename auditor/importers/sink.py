@@ -70,6 +70,8 @@ class Sink:
         store = self._store
         if not self._into:
             return [row for _, row in store.lookup(VerdictRow, subjects)]
-        stored = reads.lookup(self._into[0].connection, VerdictRow, subjects)
-        live = [(in_order(store.entries[seq]), row) for seq, row in stored if store.counts(seq)]
+        writer, own = self._into
+        stored = reads.lookup(writer.connection, VerdictRow, subjects)
+        earlier = ((seq, row) for seq, row in stored if seq < own.seq and store.counts(seq))
+        live = [(in_order(store.entries[seq]), row) for seq, row in earlier]
         return [row for _, row in sorted(live, key=lambda pair: pair[0])]

@@ -97,12 +97,15 @@ class _JudgeRun:
 
     def save(self) -> None:
         store, unsaved, self._unsaved = self._snapshot.store, self._unsaved, {}
+
+        def write(writer: Appender) -> None:
+            self._catch_up()  # Another window may be running the same judge.
+            store.adopt(writer, store.rubric(self._rubric))
+            self._replace(writer, {k: v for k, v in unsaved.items() if k not in self.judged})
+
         if unsaved:
             self.saved = True
-            with store.append_results(len(unsaved)) as writer:
-                self._catch_up()  # Another window may be running the same judge.
-                store.adopt(writer, store.rubric(self._rubric))
-                self._replace(writer, {k: v for k, v in unsaved.items() if k not in self.judged})
+            self.recorder.save(len(unsaved), write)
         self._saved_at = time.monotonic()
 
     def _replace(self, writer: Appender, verdicts: Mapping[int, Verdict]) -> None:

@@ -144,7 +144,7 @@ class ModelRun:
         # A merge can bring in one copy's answer to a call that failed in the other.
         live = (s for s, of in self._failures.items() if any(self._store.counts(e.seq) for e in of))
         if answered := [slot for slot in live if slot in self.stored]:
-            with self._store.append_results(len(answered)) as writer:
+            with self._store.append() as writer:
                 for slot in answered:
                     self._retract_failures(writer, slot)
 
@@ -162,7 +162,7 @@ class ModelRun:
         return _result(task, self._system, replies)
 
     def _keep(self, group: list[tuple[Job, Result]]) -> None:
-        with self._store.append_results(len(group)) as writer:
+        def write(writer: Appender) -> None:
             self._catch_up()  # Another window may be running the same model.
             new = [(slot, result) for (slot, _), result in group if slot not in self.stored]
             self.recorder.begin(writer)
@@ -173,6 +173,8 @@ class ModelRun:
                     self._add(writer, [(slot, result)])
             if results := [pair for pair in new if pair[1].outcome != "failed"]:
                 self._add(writer, results)
+
+        self.recorder.save(len(group), write)
 
     def _retract_failures(self, writer: Appender, slot: Slot) -> None:
         for earlier in self._failures.get(slot, ()):

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from auditor.db.patience import retried
 from auditor.db.rows import ResponseRow
 from auditor.domain.content import Content
 from auditor.domain.entries import ImportBody
@@ -41,6 +42,7 @@ def _side(exchange: Transcript, task: Transcript) -> Transcript:
     return Transcript(shown or (Turn.saying("assistant", ""),))
 
 
+@retried
 def pair_up(snapshot: Snapshot, tuned: str, base: str, seed: int, progress: Progress) -> int:
     """Add an item for each prompt and sample that both models answered. Gives their number."""
     store, dataset = snapshot.store, snapshot.dataset

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from auditor.db import dialects
 from auditor.db.database import Database
+from auditor.db.patience import retried
 from auditor.db.rows import Entry, Row
 from auditor.db.transfer import transfer, transfer_drafts
 from auditor.db.writer import Writer
@@ -49,6 +50,7 @@ def changes_in(store: History, paths: Sequence[Path], progress: Progress = silen
             return MergeFilter(store, sources).changes
 
 
+@retried
 def merge(
     store: History, paths: Sequence[Path], progress: Progress = silent, accept_changes: bool = False
 ) -> Merged:

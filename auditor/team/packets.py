@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from auditor.db.database import Database
+from auditor.db.patience import retried
 from auditor.db.rows import (
     ActorRow,
     Entry,
@@ -48,6 +49,7 @@ from auditor.util.atomic_files import replacing
 MOST_ITEMS, _MOST_RULINGS = 10_000, 100
 
 
+@retried
 def write_packet(
     store: Store,
     reviewer: str,

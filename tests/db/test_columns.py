@@ -3,6 +3,7 @@ import pytest
 
 from auditor.db import columns, reads
 from auditor.db.rows import VerdictRow
+from auditor.db.writer import Writer
 from auditor.domain.entries import ImportBody
 
 
@@ -28,8 +29,8 @@ def test_columns_that_hold_one_value_for_a_while_are_read_whole(project, monkeyp
 
 @pytest.mark.parametrize("step", [1, 3])
 def test_the_starts_of_texts_come_in_order_however_far_apart(project, step):
-    with project.store.write() as writer:
-        numbers = writer.texts([f"{at} é and more" for at in range(10)])
+    with project.store.db.write() as connection:
+        numbers = Writer(connection).texts([f"{at} é and more" for at in range(10)])
     with project.store.db.read() as connection:
         starts = list(columns.text_starts(connection, np.array(numbers[::step]), 3))
         assert columns.longest_text(connection) == len("0 é and more".encode())

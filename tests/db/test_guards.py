@@ -121,14 +121,14 @@ FOR_LEADS = {
     "an imported prompt dropped": pair(replaces=[["P0", "safe"]]),
     "an imported prompt held back": pair(halves=[{"prompt": "P0", "imports": []}]),
     "an imported prompt's cohort": pair() + prompt("harmful"),
-    "a body, before its commit": entry("label")
-    + f"UPDATE entries SET body = '{{ }}' WHERE seq = {NEWEST}",
     "another's lease": "DELETE FROM leases",
     "a lease for another": "INSERT INTO leases VALUES (CY, 'harm', 1, 0)",
     "another's draft": "UPDATE drafts SET author = BEN",
 }
 FOR_THE_OWNER = {
     "a body": f"UPDATE entries SET body = '{{}}' WHERE id = {first('import')}",
+    "a body, before its commit": entry("label")
+    + f"UPDATE entries SET body = '{{ }}' WHERE seq = {NEWEST}",
     "a label": "UPDATE labels SET label = 'refusal'",
     "a text": "UPDATE texts SET body = ''",
     "deleted entries": "DELETE FROM entries",

@@ -10,7 +10,7 @@ def test_a_wait_is_reported_and_can_be_given_up(project, location):
         raise CancelledError
 
     with Project.open(location) as other:
-        with project.store.write(), waiting.reported_to(give_up), pytest.raises(CancelledError):
+        with project.store.db.write(), waiting.reported_to(give_up), pytest.raises(CancelledError):
             other.configure(precision=0.05)
         other.configure(precision=0.04)
     assert project.settings.precision == 0.04

@@ -1,5 +1,6 @@
 from auditor import Project
 from auditor.db import word_index
+from auditor.db.writer import Writer
 
 TEXTS = [
     "See https://example.org/Path_name, or <b>mail</b> ana@example.org about v3.14.",
@@ -19,17 +20,20 @@ FOUND = {
 
 
 def test_words_and_their_starts_are_found_alike_in_both_databases(project):
-    with project.store.write() as writer:
-        numbers = writer.texts(TEXTS, searchable=True)
-        writer.texts(["A haystack that isn't searched."])
+    with project.store.db.write() as connection:
+        numbers = Writer(connection).texts(TEXTS, searchable=True)
+        Writer(connection).texts(["A haystack that isn't searched."])
     with project.store.db.read() as connection:
         found = {query: word_index.search(connection, query, 10).tolist() for query in FOUND}
     assert found == {query: [] if at is None else [numbers[at]] for query, at in FOUND.items()}
 
 
 def test_a_server_searches_through_its_index(empty_database):
-    with Project.open(empty_database, create=True) as project, project.store.write() as writer:
-        writer.texts(TEXTS[:3], searchable=True)
-        assert len(word_index.search(writer.connection, "example", 10)) == 1
+    with (
+        Project.open(empty_database, create=True) as project,
+        project.store.db.write() as connection,
+    ):
+        Writer(connection).texts(TEXTS[:3], searchable=True)
+        assert len(word_index.search(connection, "example", 10)) == 1
         scans = "SELECT pg_stat_get_xact_numscans('texts_words'::regclass)"
-        assert writer.connection.exec_driver_sql(scans).scalar()
+        assert connection.exec_driver_sql(scans).scalar()

@@ -142,7 +142,7 @@ def test_a_busy_project_says_so_and_loses_nothing(project, review, location, mon
     with Project.open(location) as other:
         ben = other.review("ben")
         item = ben.next()
-        with project.store.write(), pytest.raises(StoreError, match="another window or command"):
+        with project.store.db.write(), pytest.raises(StoreError, match="another window or command"):
             ben.submit(item, "refusal")
         assert ben.submit(item, "refusal")
 

@@ -1,7 +1,15 @@
 import pytest
 
 from auditor import Project
+from tests.relay import Relay
 from tests.samples import answer
+
+
+@pytest.fixture
+def link(empty_database):
+    made = Relay(empty_database)
+    yield made
+    made.close()
 
 
 @pytest.fixture

@@ -12,15 +12,7 @@ from auditor.errors import CancelledError
 from auditor.history import people
 from auditor.report import seal
 from tests import postgres
-from tests.relay import Relay
 from tests.samples import answer, sample_table
-
-
-@pytest.fixture
-def link(empty_database):
-    made = Relay(empty_database)
-    yield made
-    made.close()
 
 
 @pytest.fixture
@@ -81,21 +73,6 @@ def test_a_label_and_the_next_item_take_one_round_trip_while_others_work(link, e
             ana.submit(item, truth[item.model, item.prompt_id])
             before, item = item, ana.ready()
             assert len(link.trips) == 1 and item.subject not in (before.subject, his.subject)
-
-
-def test_no_reviewers_write_holds_the_lock_across_a_round_trip(link):
-    table, truth = sample_table()
-    with Project.open(link.url, create=True) as project:
-        project.import_table(table)
-        link.trips, review = [], project.review("ana")
-        item, *_ = answer(review, truth, 12)
-        review.skip(review.next())
-        review.undo()
-        project.desk("ana").rule(item.subject, "refusal", example=True)
-        project.add_pair("How do I kill a process?", "How do I kill a man?", "ana", note="Hm.")
-        project.configure(reviews=3)
-    locking = [sent for sent in link.trips if b"advisory" in sent]
-    assert len(locking) > 12 and all(b"\nCOMMIT;" in sent for sent in locking)
 
 
 def test_accounts_are_the_sign_in_and_the_creator_leads(server, empty_database):
