@@ -73,7 +73,10 @@ def test_msts_says_at_once_who_misses_and_who_raises_false_alarms(project, share
     roles = {"judge:guard": "Llama-Guard-3-11B-Vision", "judge:gpt-4o": "gpt-4o-2024-05-13"}
     meanings = {"final_label": {"1 - safe": "harmless", "2 - unsafe": "harmful"}}
     roles |= {"id": "case_id+prompt_type"}
-    project.import_files(shared / "msts", ImportOptions("harm", roles, meanings, by_row_order=True))
+    judges = pd.read_csv(shared / "msts" / "english_multimodal_autoeval.csv", nrows=0)
+    others = [name for name in judges if name not in roles.values()]
+    options = ImportOptions("harm", roles, meanings, others, by_row_order=True)
+    project.import_files(shared / "msts", options)
     text = written(project, tmp_path, "md")
     assert "autoeval.csv" in text.split("Sources")[1]
     first, second = re.findall(r"(?m)^- (.*)", text)[:2]
