@@ -13,6 +13,7 @@ from auditor.db.reads import EVERYTHING
 from auditor.domain.entries import Part
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
+from auditor.history.model_written import written_by
 from auditor.history.snapshot import Snapshot
 from auditor.history.traits import TRAITS, traits
 from auditor.review.masks import Masks
@@ -45,9 +46,8 @@ class BrowseTable:
         self._verdicts = np.where(hide_verdicts[:, None], self._hidden, snapshot.verdicts.labels)
         self._final = np.where(hide_labels & (snapshot.final != NONE), self._hidden, snapshot.final)
         self._columns: dict[str, Categorical] = {}
-        by_models = np.fromiter(snapshot.dataset.writing_models, np.int64)
-        self.model_written: Bools = np.isin(snapshot.dataset.prompt_ids, by_models)[snapshot.prompt]
-        """Whether a model wrote each row's prompt, in this project."""
+        self.model_written: Bools = written_by(snapshot).codes != NONE
+        """Whether a model wrote each row's prompt."""
 
     def column_names(self) -> list[str]:
         """Every column but the two texts."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from auditor.charts.grid import Cell, Grid
-from auditor.charts.intervals import IntervalChart, IntervalRow, ranked
+from auditor.charts.intervals import IntervalChart, ranked
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
 from auditor.domain.terms import TOO_WIDE, number, telling, term
@@ -47,27 +47,18 @@ def headline(scope: Scope) -> Panel:
     """Each model's main figure against the judge's or, for one model, each of its figures."""
     results, models = scope.results, scope.models()
     name, rubric = results.headline, results.rubric
+    if ranking := _shared(scope):
+        return _on_shared_prompts(scope, ranking)
     several = len(models) > 1
-    shared = results.ranking.models.values() if results.ranking else ()
-    # A few shared prompts can rank the models, but mustn't stand in for their own figures.
-    if several and results.ranking and shared and all(_on_most(it) for it in shared):
-        return _on_shared_prompts(scope, scope.shown.ranking or results.ranking)
     names = [name] if several else figure_names(results)
     rows = [
-        IntervalRow(
-            it.name if several else term(figure, rubric).title,
-            _estimate(it, figure),
-            it.own(figure),
-            it.behind(figure),
-        )
+        it.row(figure, "" if several else term(figure, rubric).title)
         for it in models
         for figure in names
     ]
     if several and not results.ranking:
         rows = ranked(rows)
     heading = f"{term(name, rubric).title} by model" if several else f"{models[0].name} at a glance"
-    if several and scope.judge and scope.part.metrics.audited[name].value is not None:
-        heading = judge_gap(results, results.judges.index(scope.judge))
     chart = IntervalChart(
         rows, "Model" if several else "Figure", other_name=f"By {scope.judge} alone"
     )
@@ -76,20 +67,38 @@ def headline(scope: Scope) -> Panel:
     return Panel(heading, meanings[0], chart, notes)
 
 
-def _on_most(estimate: Estimate) -> bool:
-    return not estimate.asked or 2 * (estimate.rests_on or 0) > estimate.asked
+def with_finding(scope: Scope, panel: Panel) -> Panel:
+    """The `headline` panel, headed by what its chart shows of the judge."""
+    results, chart = scope.results, panel.chart
+    if not scope.judge or len(scope.models()) < 2 or _shared(scope):
+        return panel
+    if scope.part.metrics.audited[results.headline].value is None:
+        return panel
+    assert isinstance(chart, IntervalChart)
+    shown = {row.name: row.estimate for row in chart.rows}
+    return replace(panel, title=judge_gap(results, results.judges.index(scope.judge), shown))
+
+
+def _shared(scope: Scope) -> Ranking | None:
+    """The figures on shared prompts, if those are most of each model's own.
+
+    A few shared prompts can rank the models, but mustn't stand in for their own figures.
+    """
+    ranking = scope.shown.ranking
+    if not (ranking and ranking.models and len(scope.models()) > 1):
+        return None
+    most = (not it.asked or 2 * (it.rests_on or 0) > it.asked for it in ranking.models.values())
+    return ranking if all(most) else None
 
 
 def _on_shared_prompts(scope: Scope, ranking: Ranking) -> Panel:
-    """The models ranked on the prompts that they share."""
     results, name = scope.results, scope.results.headline
     judge = results.judges.index(scope.judge) if scope.judge else None
     rows = [
-        IntervalRow(
-            it.name,
-            ranking.models[it.name],
-            None if judge is None else ranking.judged[it.name][judge],
-            it.behind(name),
+        replace(
+            it.row(name),
+            estimate=ranking.models[it.name],
+            other=None if judge is None else ranking.judged[it.name][judge],
         )
         for it in scope.models()
         if it.name in ranking.models

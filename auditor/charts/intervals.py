@@ -7,10 +7,13 @@ from auditor.charts.axes import Axis, percent, points
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.shapes import Box, Dot, Drawing, Region, Stroke, Style, Words
 from auditor.domain.terms import (
+    FEW_LABELS,
+    basis,
     number,
     qualified,
     signed,
     signed_with_interval,
+    span,
     telling,
     with_interval,
 )
@@ -23,6 +26,12 @@ class IntervalRow:
     estimate: Estimate
     other: float | None = None
     target: object = None
+    vague: bool = False
+    """It has too few labels for one figure, so only its range is shown."""
+
+    @property
+    def dot(self) -> float | None:
+        return None if self.vague else self.estimate.value
 
 
 def ranked(rows: Sequence[IntervalRow]) -> list[IntervalRow]:
@@ -32,9 +41,9 @@ def ranked(rows: Sequence[IntervalRow]) -> list[IntervalRow]:
     """
     if all(row.estimate.value is None for row in rows):
         return sorted(rows, key=lambda row: -(row.other or 0))
-    sure = [row for row in rows if telling(row.estimate)]
+    sure = [row for row in rows if telling(row.estimate) and not row.vague]
     sure.sort(key=lambda row: (-(row.estimate.value or 0), -(row.other or 0)))
-    return sure + [row for row in rows if not telling(row.estimate)]
+    return sure + [row for row in rows if row not in sure]
 
 
 @dataclass(frozen=True)
@@ -51,12 +60,14 @@ class IntervalChart:
 
     @property
     def extent(self) -> list[float | None]:
-        ends = (end for it in self.rows for end in (it.estimate.low, it.estimate.high, it.other))
+        ends = (
+            end for it in self.rows for end in (it.estimate.low, it.dot, it.estimate.high, it.other)
+        )
         return [*ends, 0 if self.differences else None, *self.includes]
 
     @property
     def description(self) -> str:
-        return " ".join(map(self._sentence, self.rows))
+        return " ".join(map(self.sentence, self.rows))
 
     @property
     def _compares(self) -> bool:
@@ -65,27 +76,29 @@ class IntervalChart:
     def _number(self, value: float | None) -> str:
         return signed(value) if self.differences else number(value)
 
-    def _cell(self, estimate: Estimate) -> Cell:
+    def _cell(self, row: IntervalRow) -> Cell:
+        estimate = row.estimate
+        if row.vague and estimate.numbers:
+            return Cell(span(estimate), basis(estimate), estimate=estimate)
         cell = Cell.signed(estimate) if self.differences else Cell.of(estimate)
         return replace(cell, detail=qualified(estimate)) if estimate.asked else cell
 
-    def _sentence(self, row: IntervalRow) -> str:
+    def sentence(self, row: IntervalRow) -> str:
         write = signed_with_interval if self.differences else with_interval
         figure = (row.estimate.reason or write(row.estimate)).rstrip(".")
+        if row.vague and row.estimate.numbers:
+            figure = f"{span(row.estimate)} ({FEW_LABELS})"
         other = "" if row.other is None else f" {self.other_name}: {self._number(row.other)}."
         return f"{row.name}: {figure}.{other}"
 
     def table(self) -> Grid:
         headers = [self.kind, self.estimate_name, self.other_name][: 2 + self._compares]
-        rows = [
-            [Cell(it.name), self._cell(it.estimate), Cell(self._number(it.other))]
-            for it in self.rows
-        ]
+        rows = [[Cell(it.name), self._cell(it), Cell(self._number(it.other))] for it in self.rows]
         return Grid(headers, [row[: len(headers)] for row in rows])
 
     def draw(self, width: float, style: Style) -> Drawing:
         drawing, colours, unit = Drawing(width), style.palette, style.scale
-        cells = [self._cell(row.estimate) for row in self.rows]
+        cells = [self._cell(row) for row in self.rows]
         cells = [
             Cell(cell.text, f"○ {self._number(row.other)}")
             if row.estimate.value is None and row.other is not None
@@ -120,11 +133,12 @@ class IntervalChart:
             name = style.fit(row.name, names, style.body)
             drawing.add(Words(2, y, name, colours.text, style.body))
             if estimate.numbers:
-                middle, low, high = (axis.at(x, left, right) for x in estimate.numbers)
+                low, high = (axis.at(x, left, right) for x in estimate.numbers[1:])
                 drawing.add(
-                    Box(low, y - 4 * unit, high - low, 8 * unit, colours.accent_soft, 4 * unit),
-                    Dot(middle, y, 5.5 * unit, colours.accent),
+                    Box(low, y - 4 * unit, high - low, 8 * unit, colours.accent_soft, 4 * unit)
                 )
+            if row.dot is not None:
+                drawing.add(Dot(axis.at(row.dot, left, right), y, 5.5 * unit, colours.accent))
             if row.other is not None:
                 x = axis.at(row.other, left, right)
                 drawing.add(Dot(x, y, 5.5 * unit, None, style.ink("orange")))
@@ -132,7 +146,7 @@ class IntervalChart:
                 Words(figures_end, y, cell.text, colours.text, style.body, "end", True),
                 Words(figures_end + 6 * unit, y, cell.detail, colours.muted, style.small),
             )
-            region = Region(0, y - step / 2, width, step, self._sentence(row), row.target)
+            region = Region(0, y - step / 2, width, step, self.sentence(row), row.target)
             drawing.regions.append(region)
         drawing.height = bottom + 22 * unit
         return drawing
@@ -141,8 +155,14 @@ class IntervalChart:
         """Draw the key, and give its height."""
         colours, unit = style.palette, style.scale
         x, y, first = 7 * unit, 9 * unit, f"{self.estimate_name}, with its 95% interval"
+        key: Box | Dot = Dot(x, y, 5 * unit, colours.accent)
+        if any(it.vague for it in self.rows) and all(it.dot is None for it in self.rows):
+            first = f"95% interval: {FEW_LABELS}"
+            key = Box(
+                x - 6 * unit, y - 4 * unit, 12 * unit, 8 * unit, colours.accent_soft, 4 * unit
+            )
         drawing.add(
-            Dot(x, y, 5 * unit, colours.accent),
+            key,
             Words(x + 10 * unit, y, first, colours.muted, style.small),
         )
         if self._compares:

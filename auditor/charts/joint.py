@@ -7,7 +7,7 @@ from auditor.charts.grid import Cell, Grid
 from auditor.charts.intervals import IntervalChart, IntervalRow, ranked
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
-from auditor.domain.terms import TERMS, term
+from auditor.domain.terms import TERMS, term, too_wide
 from auditor.results.model import HARM_CELLS
 from auditor.stats.metric_definitions import BESIDE_HEADLINE
 from auditor.util.words import pluralize
@@ -20,7 +20,13 @@ def pairs(scope: Scope) -> list[Panel]:
     models = [it for it in scope.models() if it.part.pairs]
     if not models or not scope.part.metrics.labelled:
         return []
-    rows = [IntervalRow(it.name, it.part.pair_accuracy, None, it.query()) for it in models]
+
+    def vague(model: Scope) -> bool:
+        return too_wide(replace(model, general=False).part.pair_accuracy)
+
+    rows = [
+        IntervalRow(it.name, it.part.pair_accuracy, None, it.query(), vague(it)) for it in models
+    ]
     # Models on different pairs can't be ranked, and releases have an order of their own.
     rows = rows if scope.results.ranking or scope.results.series else ranked(rows)
     about, most = TERMS["pair_accuracy"], max(it.part.pairs for it in models)

@@ -9,7 +9,7 @@ from auditor.charts.grid import Cell, Grid
 from auditor.charts.panel import Panel
 from auditor.charts.shapes import Drawing, Region, Style, Words
 from auditor.domain.rubrics import Rubric
-from auditor.domain.terms import GENERAL, TERMS, certain, number, telling
+from auditor.domain.terms import GENERAL, TERMS, certain, number, span, telling, too_wide
 from auditor.results.judges import Errors, JudgeRanking, Part, WeakSpot
 from auditor.stats.types import Estimate
 from auditor.util.words import joined, listed, pluralize
@@ -62,11 +62,13 @@ class _Table:
 
 def verdict_on(ranking: JudgeRanking) -> str:
     """What the ranking comes to, in a sentence with no full stop."""
-    rated = [it for it in ranking.judges if it.balanced_error.value is not None]
+    rated = ranking.rated
     if not rated:
         return "There are too few labels to rank the judges"
     if len(rated) == 1:
-        return f"{rated[0].name} has a balanced error of {number(rated[0].balanced_error.value)}"
+        error = rated[0].balanced_error
+        stated = span(error.in_general) if too_wide(error) else number(error.value)
+        return f"{rated[0].name} has a balanced error of {stated}"
     top = [it for it in rated if it.rank == rated[0].rank]
     names = [it.name for it in top]
     clear = all(it.ahead_of >= len(rated) - len(top) for it in top)
@@ -115,11 +117,8 @@ def _query(ranking: JudgeRanking, judge: str, state: str | None, spot: WeakSpot 
 def ranking_panel(ranking: JudgeRanking, chosen: str | None = None) -> Panel:
     """In the window one judge is `chosen`, and the others' names lead to their own figures."""
     rubric, rows = ranking.rubric, []
-    ranks = [it.rank for it in ranking.judges if it.balanced_error.value is not None]
     event, other = rubric.names_where(event=True), rubric.names_where(event=False)
     for judge in ranking.judges:
-        rated = judge.balanced_error.value is not None
-        rank = "=" * (ranks.count(judge.rank) > 1) + str(judge.rank) if rated else ""
         every = _query(ranking, judge.name, None, None)
         crossed = (
             replace(every, filters={**every.filters, "final": human, f"judge:{judge.name}": said})
@@ -132,16 +131,16 @@ def ranking_panel(ranking: JudgeRanking, chosen: str | None = None) -> Panel:
         silent = Cell(
             f"{judge.no_verdict:,}", target=_query(ranking, judge.name, "no_verdict", None)
         )
-        rows.append([Cell(rank), name, *cells, silent])
+        rows.append([Cell(ranking.place(judge)), name, *cells, silent])
     notes = [
         "A judge's rank is one more than the number that are clearly better on the same labels."
     ]
-    notes *= len(ranks) > 1
-    if ranks.count(1) > 1:
+    notes *= len(ranking.rated) > 1
+    if len(top := [it for it in ranking.rated if it.rank == 1]) > 1:
         counts = (
             f"{it.name} has {pluralize(it.seen[0], 'miss', 'misses')} and "
             f"{pluralize(it.seen[1], 'false alarm')}"
-            for it in [it for it in ranking.judges if it.rank == 1][: min(ranks.count(1), 4)]
+            for it in top[:4]
         )
         notes.insert(0, f"Where reviewers labelled, {'; '.join(counts)}.")
     if ranking.people:

@@ -9,11 +9,13 @@ from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
 from auditor.charts.votes import pair_summary, vote_panels
 from auditor.domain.terms import (
+    FEW_LABELS,
     NO_SECOND_REVIEW,
     SECOND_REVIEWS,
     TERMS,
     certain,
     number,
+    span,
     telling,
     term,
 )
@@ -82,13 +84,17 @@ def confusion(scope: Scope, brief: bool = False) -> Panel:
         if x != y
     ]
     hot, rows = max(*wrong, 0.1), []
+    vague = scope.judged_vaguely
     for human, share in zip(labels, judged.confusion, strict=True):
         row = [Cell(human.title)]
         for verdict, estimate in zip(labels, share, strict=True):
             cell = Cell.of(estimate, scope.crossed((human.name,), (verdict.name,)), hot=hot)
             cell = replace(cell, detail="") if brief or certain(estimate) else cell
             calm = replace(cell, calm=telling(estimate), heat=None)
-            row.append(calm if human == verdict else cell)
+            cell = calm if human == verdict else cell
+            if vague and estimate.numbers and not certain(estimate):
+                cell = Cell(span(estimate), target=cell.target, estimate=estimate)
+            row.append(cell)
         rows.append(row)
     grid = Grid(["Reviewers ↓ Judge →", *(label.title for label in labels)], rows)
     caption = f"Audited shares of its {pluralize(judged.verdicts, 'verdict')}."
@@ -100,7 +106,9 @@ def confusion(scope: Scope, brief: bool = False) -> Panel:
         " Click a cell to read them." if brief else " On the diagonal, it agrees with reviewers."
     )
     rate, notes = judged.error_rate.value, []
-    if rate is not None and abs(sum(wrong) - rate) >= 0.001:
+    if vague:
+        notes.append(f"These are 95% intervals, as there are {FEW_LABELS}.")
+    elif rate is not None and abs(sum(wrong) - rate) >= 0.001:
         notes.append(
             f"The errors here add up to {number(sum(wrong))}, not to the error rate of "
             f"{number(rate)}, as each cell is estimated and kept in its possible range by itself."

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from auditor.browse.query import NOTHING, Query
+from auditor.charts.intervals import IntervalRow
 from auditor.domain.categories import category_title
+from auditor.domain.terms import too_wide
 from auditor.results.model import Results, Slice
 from auditor.results.slicer import NO_VALUE
 from auditor.stats.estimation.metrics import JudgeMetrics
@@ -76,6 +78,12 @@ class Scope:
         return self.part.metrics.judges[self.results.judges.index(self.judge)]
 
     @property
+    def judged_vaguely(self) -> bool:
+        """Whether the judge's errors have too few labels for single figures."""
+        judged = replace(self, general=False).judged
+        return judged is not None and too_wide(judged.error_rate)
+
+    @property
     def judged_on(self) -> str:
         """“ on 400 of 450”, to follow a figure of a judge that gave some responses no verdict."""
         judged = self.judged
@@ -86,6 +94,14 @@ class Scope:
     def own(self, metric: str) -> float | None:
         """What the judge alone would report."""
         return self.judged.own.get(metric) if self.judged else None
+
+    def row(self, metric: str, name: str = "") -> IntervalRow:
+        """One figure for a chart, with the judge's own beside it."""
+        vague = replace(self, general=False).part.vague(metric)
+        estimate = self.part.metrics.audited[metric]
+        return IntervalRow(
+            name or self.name, estimate, self.own(metric), self.behind(metric), vague
+        )
 
     def models(self, total: bool = False) -> list["Scope"]:
         """Each model in scope and, with `total` and several of them, all together.

@@ -9,7 +9,7 @@ from auditor.charts.intervals import IntervalChart, IntervalRow
 from auditor.charts.panel import Panel
 from auditor.charts.scope import Scope
 from auditor.charts.shapes import Box, Dot, Drawing, Region, Stroke, Style, Words
-from auditor.domain.terms import GENERAL, IN_HAND, number, split_words, term, with_interval
+from auditor.domain.terms import GENERAL, IN_HAND, number, split_words, term
 from auditor.release.decision import Decision
 from auditor.results.findings import latest_change
 
@@ -64,13 +64,13 @@ class SeriesChart:
                 drawing.add(
                     Box(x - 4 * unit, high, 8 * unit, low - high, colours.accent_soft, 4 * unit)
                 )
-            if estimate.value is not None:
-                path.append((x, at(estimate.value)))
+            if row.dot is not None:
+                path.append((x, at(row.dot)))
             if row.other is not None:
                 drawing.add(
                     Dot(x + min(14 * unit, step / 3), at(row.other), 5 * unit, None, orange)
                 )
-            said = f"{row.name}: {estimate.reason or with_interval(estimate)}"
+            said = self._plain.sentence(row)
             drawing.regions.append(Region(x - step / 2, top, step, bottom - top, said, row.target))
         if len(path) > 1:
             drawing.add(Stroke(tuple(path), colours.accent))
@@ -81,11 +81,7 @@ class SeriesChart:
 def series_panel(scope: Scope, gate: Decision | str | None) -> Panel:
     """The newest audited release against the one before it, over the chart of them all."""
     results, name = scope.results, scope.results.headline
-    scopes = [replace(scope, model=model) for model in results.series]
-    rows = [
-        IntervalRow(it.name, it.part.metrics.audited[name], it.own(name), it.behind(name))
-        for it in scopes
-    ]
+    rows = [replace(scope, model=model).row(name) for model in results.series]
     rules = gate.on_whole(name, results.rubric.name) if isinstance(gate, Decision) else []
     limits = [end for it in rules for end in (it.rule.at_least, it.rule.at_most) if end is not None]
     heading, notes = f"{term(name, results.rubric).title} by release", []

@@ -6,7 +6,16 @@ from typing import NamedTuple
 from auditor.browse.query import Query
 from auditor.charts.scope import Scope
 from auditor.charts.studies import headline
-from auditor.domain.terms import TERMS, Term, basis, number, qualified, span, telling, term
+from auditor.domain.terms import (
+    FEW_LABELS,
+    TERMS,
+    Term,
+    basis,
+    number,
+    qualified,
+    span,
+    term,
+)
 from auditor.release.decision import WORDS, Decision
 from auditor.release.outlook import Outlook
 from auditor.results.model import Slice
@@ -24,16 +33,17 @@ class Tile(NamedTuple):
     """None leads to the gate."""
 
 
-def _tile(heading: str, estimate: Estimate, about: Term, target: Query, more: str = "") -> Tile:
+def _tile(
+    heading: str, estimate: Estimate, about: Term, target: Query, more: str, vague: bool = False
+) -> Tile:
     if estimate.value is None:
         return Tile(heading, "–", estimate.reason or "", about.meaning, target)
     figure = number(estimate.value, about.coefficient)
     detail = qualified(replace(estimate, with_missing=None), about.coefficient)
     if estimate.with_missing:
         figure, detail = span(estimate), f"{figure} so far ({detail})"
-    elif estimate.numbers and not (about.coefficient or telling(estimate)):
-        figure = span(replace(estimate, with_missing=estimate.numbers[1:]))
-        detail = ", ".join(filter(None, ("too few labels for one figure", basis(estimate))))
+    elif vague and estimate.numbers:
+        figure, detail = span(estimate), ", ".join(filter(None, (FEW_LABELS, basis(estimate))))
     detail = " · ".join(filter(None, ("May still change" * estimate.provisional, detail, more)))
     return Tile(heading, figure, detail, about.meaning, target)
 
@@ -58,8 +68,8 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
     metrics, name = part.metrics, results.headline
     newest = results.series[-1] if results.series and not scope.model else None
     leading = replace(scope, model=newest) if newest else scope
-    about, own = term(name, results.rubric), leading.own(name)
-    says = "" if own is None else f"judge says {number(own)}{leading.judged_on}"
+    about, main = term(name, results.rubric), leading.row(name)
+    says = "" if main.other is None else f"judge says {number(main.other)}{leading.judged_on}"
     left = "nothing left to review" if ahead.lacking else ahead.sentence()
     done, changed = results.rechecks.done, results.rechecks.changed
     rechecked = [f"{done:,} re-checked, {changed:,} changed"] * bool(done and not scope.model)
@@ -71,7 +81,7 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
             "Of all that were asked for, those that reviewers have given a final label.",
             scope.query("reviewed"),
         ),
-        _tile(about.title, leading.part.metrics.audited[name], about, leading.behind(name), says),
+        _tile(about.title, main.estimate, about, leading.behind(name), says, main.vague),
     ]
     if newest:  # In the heading, a model's name would crowd out the figure's.
         shown[1] = shown[1]._replace(detail=f"{newest} · {shown[1].detail}")
@@ -84,7 +94,11 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
         heading = (
             f"Wrong, of {pluralize(judged.verdicts, 'verdict')}" if few else "Judge is wrong on"
         )
-        shown.append(_tile(heading, judged.error_rate, TERMS["error_rate"], wrong, absent))
+        shown.append(
+            _tile(
+                heading, judged.error_rate, TERMS["error_rate"], wrong, absent, scope.judged_vaguely
+            )
+        )
     if items := part.agreement.items:
         alpha, behind = getattr(part.agreement, LEADING_AGREEMENT), scope.query("reviewed_twice")
         twice = f"{items:,} reviewed twice · 1 is perfect, 0 is chance"

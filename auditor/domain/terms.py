@@ -13,6 +13,7 @@ TOO_WIDE = 0.5
 """A longer interval leaves open whether a share is small or large."""
 IN_HAND, GENERAL = "on these responses", "on more prompts like these"
 """The names of the two intervals."""
+FEW_LABELS = "too few labels for one figure"
 
 
 class Term(NamedTuple):
@@ -104,6 +105,11 @@ def telling(estimate: Estimate) -> bool:
     return width(estimate) <= TOO_WIDE
 
 
+def too_wide(estimate: Estimate) -> bool:
+    """Whether it has an interval, and one so long that a single figure would mislead."""
+    return bool(estimate.numbers) and not telling(estimate)
+
+
 def basis(estimate: Estimate) -> str:
     """“on 40 of 450”, where a figure rests on a part of what was asked."""
     return f"on {estimate.rests_on:,} of {estimate.asked:,}" if estimate.asked else ""
@@ -126,10 +132,8 @@ def qualified(estimate: Estimate, coefficient: bool = False) -> str:
 
 
 def span(estimate: Estimate) -> str:
-    """“52 to 100%”: the range that missing answers leave, or nothing if they matter little."""
-    if not estimate.with_missing:
-        return ""
-    low, high = estimate.with_missing
+    """“52 to 100%”, in place of a figure: the range that missing answers leave, or its interval."""
+    low, high = estimate.with_missing or (estimate.low or 0, estimate.high or 0)
     return f"{floor(low * 100 + 1e-9)} to {ceil(high * 100 - 1e-9)}%"
 
 
@@ -175,7 +179,7 @@ def rechecked(rechecks: Rechecks) -> str:
         return ""
     done, left = rechecks.done, len(rechecks.open)
     text = f"{pluralize(done, 'label')} {'was' if done == 1 else 'were'} re-checked"
-    text += f", and {rechecks.changed:,} changed."
+    text = f"{text}, and {rechecks.changed:,} changed." if done else "No label is re-checked yet."
     if left:
         text += f" {pluralize(left, 're-check')} {'is' if left == 1 else 'are'} still open."
     if rechecks.suspect:

@@ -99,6 +99,22 @@ def _with_gaps(
     ]
 
 
+def _slicer(snapshot: Snapshot, rows: Bools) -> Slicer:
+    return Slicer(snapshot.keeping(np.flatnonzero(rows & snapshot.included), None)).per_prompt()
+
+
+def on_shared(snapshot: Snapshot, a: str, b: str) -> dict[str, Difference]:
+    """Just the `figures` of `compare_models`, and none unless the two share a prompt."""
+    ids = [snapshot.actors.find("model", name) for name in (a, b)]
+    shared, whole = on_shared_prompts(snapshot, ids), np.zeros(len(snapshot.ids), np.int8)
+    if not shared.any():
+        return {}
+    first, second = (snapshot.model == id_ for id_ in ids)
+    return _by_slice(_slicer(snapshot, first | second), first & shared, second & shared, whole, 1)[
+        0
+    ]
+
+
 def compare_models(snapshot: Snapshot, a: str, b: str, person: int | None = None) -> Comparison:
     """With a `person`, the flips leave out what is still blind for them."""
     a, b = model_named(snapshot, a), model_named(snapshot, b)
@@ -109,9 +125,7 @@ def compare_models(snapshot: Snapshot, a: str, b: str, person: int | None = None
     for name, answered in zip((a, b), prompts, strict=True):
         if not len(answered):
             raise InputError(f"“{name}” has no response to compare. Run it again.")
-    slicer = Slicer(
-        snapshot.keeping(np.flatnonzero((first | second) & snapshot.included), None)
-    ).per_prompt()
+    slicer = _slicer(snapshot, first | second)
     shared = on_shared_prompts(snapshot, ids)
     paired = bool(shared.any())
     if paired:  # With no prompt in common, as between a benchmark and logs, each stands whole.

@@ -85,11 +85,11 @@ class Comparison:
         return f"{self.a} {_points(gap)} {'above' if gap > 0 else 'below'} {self.b}"
 
     def _clear_beside(self) -> Iterator[str]:
-        """A level balanced accuracy can hide a clear change in one kind of error."""
+        """Balanced accuracy can hide a clear change in one kind of error."""
         for name in BESIDE_HEADLINE:
             if (it := self.figures.get(name)) and it.lead and it.difference.value is not None:
                 about = term(name, self.rubric).title.lower()
-                yield f"They do differ on {about}, with {self._placed(it.difference.value)}."
+                yield f"They clearly differ on {about}, with {self._placed(it.difference.value)}."
 
     def _findings(self) -> Iterator[str]:
         main, about = self.figures[self.headline], term(self.headline, self.rubric).title
@@ -111,8 +111,7 @@ class Comparison:
             else:
                 found = f"So far it puts {self._placed(gap.value)}{reach}."
                 yield f"The audit can't yet tell them apart on {about}. {found}"
-            if not main.lead:
-                yield from self._clear_beside()
+            yield from self._clear_beside()
             if any(self.split):
                 yield split_words(self.headline, self.rubric, self.a, self.b, *self.split)
         for judge, own in main.judged.items():

@@ -11,6 +11,7 @@ from auditor.domain.terms import (
     signed,
     signed_with_interval,
     term,
+    too_wide,
     with_interval,
 )
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
@@ -116,18 +117,17 @@ class RuleResult:
 
     @property
     def found(self) -> str:
-        """The figure and its range. Where missing answers widen the range, that leads."""
-        write = signed_with_interval if self.rule.baseline else with_interval
-        estimate, coefficient = self.estimate, self.rule.coefficient
-        if not estimate.numbers or not (self.missing or self.counts.left_out):
-            return write(estimate, coefficient)
-        plain = signed if self.rule.baseline else number
-        value, low, high = (plain(figure, coefficient) for figure in estimate.numbers)
-        if low == high:
-            return f"{value} (on a part)"
-        if self.missing and not self.rule.missing:
-            return f"{low} to {high} ({value} so far)"
-        return write(estimate, coefficient)
+        """The figure and its range. That leads if it is very wide, or missing answers widen it."""
+        rule, estimate = self.rule, self.estimate
+        write = signed_with_interval if rule.baseline else with_interval
+        if estimate.numbers:
+            plain = signed if rule.baseline else number
+            value, low, high = (plain(figure, rule.coefficient) for figure in estimate.numbers)
+            if low == high and (self.missing or self.counts.left_out):
+                return f"{value} (on a part)"
+            if too_wide(estimate) or (self.missing and not rule.missing):
+                return f"{low} to {high} ({value} so far)"
+        return write(estimate, rule.coefficient)
 
     @property
     def to_go(self) -> str:

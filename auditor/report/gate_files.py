@@ -4,15 +4,16 @@ Prompts are listed by id, and not by text: these files are read by many.
 """
 
 import json
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from auditor.charts.grid import Grid
 from auditor.charts.shapes import showable
 from auditor.errors import InputError
 from auditor.release.decision import WORDS, Decision
 from auditor.release.regressions import HEADERS, Regressions
+from auditor.report.markdown import plain, table
 from auditor.stats.estimation.sequential import FAIL, PASS, UNDECIDED
 from auditor.util.atomic_files import replacing
 
@@ -21,36 +22,29 @@ _LISTED = 25
 Changes = Sequence[Regressions]
 
 
-def _text(text: str) -> str:
-    """Names stay text: no markup, link or mention can come of them."""
-    text = re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", " ".join(showable(text).split()))
-    return re.sub(r"@|:(?=\S)|(?<=www)\.", "\\g<0>\u200b", text)
-
-
 def _cut(changes: Regressions) -> list[str]:
     cut = max(len(changes.worse), len(changes.better)) > _LISTED
     return [f"The first {_LISTED} of each are listed. The decision's JSON has them all."] * cut
 
 
-def _row(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(map(_text, cells))} |"
+def _table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return table(Grid.of(headers, rows, prose=len(headers)))
 
 
 def markdown(decision: Decision, changes: Changes = ()) -> str:
-    lines = [
-        f"### {_MARKS[decision.status]} Release gate. {_text(decision.headline)}",
-        "",
-        "| Result | Rule | Found | Based on | Next |",
-        "|---|---|---|---|---|",
+    rules = [
+        [f"{_MARKS[it.status]} {WORDS[it.status]}", it.text, it.found, it.counts.words, it.needs]
+        for it in decision.rules
     ]
-    for rule in decision.rules:
-        result = f"{_MARKS[rule.status]} {WORDS[rule.status]}"
-        lines.append(_row([result, rule.text, rule.found, rule.counts.words, rule.needs]))
+    parts = [
+        f"### {_MARKS[decision.status]} Release gate. {plain(decision.headline)}",
+        _table(["Result", "Rule", "Found", "Based on", "Next"], rules),
+    ]
     for it in changes:
-        lines += ["", " ".join([f"{_text(it.sentence)}.", *_cut(it)])]
+        parts.append(" ".join([f"{plain(it.sentence)}.", *_cut(it)]))
         if rows := it.rows(_LISTED):
-            lines += ["", _row(HEADERS), "|---" * len(HEADERS) + "|", *map(_row, rows)]
-    return "\n".join([*lines, "", " ".join(decision.notes), ""])
+            parts.append(_table(HEADERS, rows))
+    return "\n\n".join([*parts, " ".join(decision.notes)]) + "\n"
 
 
 def junit(decision: Decision, changes: Changes = ()) -> str:

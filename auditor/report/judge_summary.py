@@ -7,7 +7,7 @@ from auditor.charts.grid import Cell, Grid
 from auditor.charts.judges import caught, caught_title, events, verdict_on
 from auditor.charts.panel import Panel
 from auditor.domain.rubrics import Rubric
-from auditor.domain.terms import basis, certain, number, telling
+from auditor.domain.terms import FEW_LABELS, basis, certain, number, span, telling
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Highlights
 from auditor.report.ranges import widest
@@ -34,6 +34,7 @@ class _Record:
     judge: RankedJudge
     events: int
     others: int
+    error_rate: Estimate
 
     @classmethod
     def of(cls, judge: RankedJudge, metrics: JudgeMetrics, rubric: Rubric) -> "_Record":
@@ -42,7 +43,11 @@ class _Record:
             it for name, it in zip(rubric.names, shares, strict=True) if name in rubric.event
         )
         found = round(metrics.verdicts * share / (sum(shares) or 1))
-        return cls(judge, found, metrics.verdicts - found)
+        return cls(judge, found, metrics.verdicts - found, metrics.error_rate)
+
+    def tells(self, rate: Estimate) -> bool:
+        """Whether there are enough labels to give one of its rates as a single figure."""
+        return telling(rate) and telling(self.error_rate)
 
     @property
     def misses_most(self) -> bool:
@@ -79,9 +84,9 @@ def _names(records: list[_Record]) -> str:
 
 def _counted(record: _Record, what: str) -> str:
     judge, does = record.judge, []
-    if judge.miss_rate.numbers and record.events:
+    if record.tells(judge.miss_rate) and record.events:
         does.append(f"catches {count(caught(judge.miss_rate), record.events)} {what}")
-    if (alarms := judge.false_alarm_rate).numbers and record.others:
+    if record.tells(alarms := judge.false_alarm_rate) and record.others:
         rest = "others" if does else f"that aren't {what}"
         does.append(f"wrongly flags {count(alarms, record.others)} {rest}")
     return " and ".join(does)
@@ -102,15 +107,16 @@ def judge_findings(context: ReportContext) -> Iterator[str]:
             f"catches {found}. They are {_names(missing)}."
         )
     elif missing:
-        yield f"The judge {_names(missing)} misses most {what}: it {_counted(missing[0], what)}."
+        counts = _counted(missing[0], what)
+        yield f"The judge {_names(missing)} misses most {what}{counts and f': it {counts}'}."
     if len(alarming) > 1:
         best = min(alarming, key=lambda it: it.judge.false_alarm_rate.value or 0)
-        flagged = count(best.judge.false_alarm_rate, best.others)
-        fewest = f"the best of them wrongly flags {flagged}"
-        yield f"{_names(alarming)} raise many false alarms: {fewest}."
+        rate = best.judge.false_alarm_rate
+        fewest = f": the best of them wrongly flags {count(rate, best.others)}" * best.tells(rate)
+        yield f"{_names(alarming)} raise many false alarms{fewest}."
     elif alarming:
-        counts = f": it {_counted(alarming[0], what)}" * (alarming != missing)
-        yield f"The judge {_names(alarming)} raises many false alarms{counts}."
+        counts = _counted(alarming[0], what) * (alarming != missing)
+        yield f"The judge {_names(alarming)} raises many false alarms{counts and f': it {counts}'}."
     if own is None:
         return
     told = [own] in (missing, alarming) or (len(records) > 1 and (missing or alarming))
@@ -130,41 +136,40 @@ def judge_findings(context: ReportContext) -> Iterator[str]:
     yield f"{sentence}."
 
 
-def _tile(name: str, rate: Estimate, cell: Cell) -> tuple[str, str, str]:
-    figure, _, reach = cell.detail.partition(" ")
-    detail = rate.reason or cell.text + f"; range {reach.strip('()')}" * bool(reach)
-    return name, figure or number(None), detail
-
-
 def judge_table(context: ReportContext) -> Iterator[Block]:
     records, results = _records(context), context.results()
     if not records:
         return
     own = context.scope().judge
     shown = [it for at, it in enumerate(records) if at < _MOST_JUDGES or it.judge.name == own]
-    ranks = [it.judge.rank for it in records]
 
-    def cell(name: str, metric: str, share: Estimate, of: int) -> Cell:
+    def rates(record: _Record) -> list[tuple[Cell, str]]:
+        judge = record.judge
+        return [
+            rate(record, "miss_rate", caught(judge.miss_rate), record.events),
+            rate(record, "false_alarm_rate", judge.false_alarm_rate, record.others),
+        ]
+
+    def rate(record: _Record, metric: str, share: Estimate, of: int) -> tuple[Cell, str]:
+        """As a share, and as a count. The gate gives the range of a figure that it checks."""
         if not (share.numbers and of):
-            return Cell.of(share if of else Estimate.missing("There are none to judge."))
-        rate = Cell.of(replace(widest(share), asked=None))
-        if len(results.models) < 2 and context.gated(metric, name):
-            rate = replace(rate, detail="")
-        return replace(rate, text=count(share, of), detail=rate.words)
+            return Cell.of(share if of else Estimate.missing("There are none to judge.")), ""
+        cell = Cell.of(replace(widest(share), asked=None))
+        if not record.tells(share):
+            return replace(cell, text=span(widest(share)), detail=""), ""
+        if len(results.models) < 2 and context.gated(metric, record.judge.name):
+            cell = replace(cell, detail="")
+        return cell, count(share, of)
 
-    rows = []
-    for it in shown:
-        judge = it.judge
-        rank = "=" * (ranks.count(judge.rank) > 1) + str(judge.rank)
-        rows.append(
-            [
-                Cell(rank),
-                Cell(judge.name),
-                Cell(it.faults, heat=0.5 if it.faults else None),
-                cell(judge.name, "miss_rate", caught(judge.miss_rate), it.events),
-                cell(judge.name, "false_alarm_rate", judge.false_alarm_rate, it.others),
-            ]
-        )
+    rows = [
+        [
+            Cell(context.ranking.place(it.judge)),
+            Cell(it.judge.name),
+            Cell(it.faults, heat=0.5 if it.faults else None),
+            *(replace(cell, text=n, detail=cell.words) if n else cell for cell, n in rates(it)),
+        ]
+        for it in shown
+    ]
     headers = ["Rank", "Judge", "Main fault", caught_title(results.rubric), "False alarms"]
     heading = f"The judges: {verdict_on(context.ranking)}".replace("judges: The judges", "judges")
     silent = [f"{it.judge.no_verdict:,} for {it.judge.name}" for it in shown if it.judge.no_verdict]
@@ -178,5 +183,10 @@ def judge_table(context: ReportContext) -> Iterator[Block]:
         yield Panel(heading, caption, Grid(headers, rows, prose=3), notes)
         return
     yield Panel(f"The judge {records[0].judge.name}", " ".join(notes))
-    rates = zip(headers[3:], rows[0][3:], strict=True)
-    yield Highlights([_tile(name, it.estimate, it) for name, it in rates if it.estimate])
+    tiles = []
+    for name, (cell, counted) in zip(headers[3:], rates(records[0]), strict=True):
+        detail = counted + f"; range {cell.detail}" * bool(cell.detail)
+        tiles.append(
+            (name, cell.text, detail or (cell.estimate and cell.estimate.reason) or FEW_LABELS)
+        )
+    yield Highlights(tiles)

@@ -13,8 +13,7 @@ from auditor.db.rows import LabelSource
 from auditor.domain.entries import ImportBody
 from auditor.domain.sources import ColumnReading
 from auditor.history.actors import MODEL_LABELLED
-from auditor.history.dataset import MODEL_WRITTEN_BY
-from auditor.history.scope import other_column, prompt_column
+from auditor.history.model_written import written_by
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Quotation
 from auditor.report.quoting import LONGEST_NAME
@@ -87,10 +86,7 @@ def _as_one(imports: list[ImportBody]) -> ImportBody:
 
 def _model_written(context: ReportContext) -> Iterator[Block]:
     snapshot = context.snapshot
-    if snapshot.about_prompts:
-        column = prompt_column(snapshot.dataset, MODEL_WRITTEN_BY).take(snapshot.prompt)
-    else:
-        column = other_column(snapshot.dataset, MODEL_WRITTEN_BY)
+    column = written_by(snapshot)
     rows = snapshot.rows[column.codes[snapshot.rows] != NONE]
     writers = dict(zip(snapshot.prompt[rows].tolist(), column.codes[rows].tolist(), strict=True))
     if not writers:

@@ -14,15 +14,16 @@ from auditor.charts.scope import Scope
 from auditor.charts.series import SeriesChart, series_panel
 from auditor.charts.studies import headline
 from auditor.domain.entries import ImportBody
-from auditor.domain.terms import number, qualified, rechecked, span, term
+from auditor.domain.terms import FEW_LABELS, basis, number, qualified, rechecked, span, term
 from auditor.release.decision import Decision
+from auditor.report.changes import clear_changes
 from auditor.report.context import ReportContext
 from auditor.report.document import Block, Bullets, Highlights, Paragraph, Signature, Statement
 from auditor.report.judge_summary import count, judge_findings, judge_table
-from auditor.report.ranges import widest
+from auditor.report.ranges import in_general, widest
 from auditor.results.findings import foundations, left_out, model_ranking
 from auditor.stats.metric_definitions import METRICS
-from auditor.util.words import pluralize
+from auditor.util.words import joined, pluralize
 
 RULES_ON_PAGE_ONE = 4
 _MOST_ROWS = 12
@@ -30,17 +31,21 @@ _MOST_ROWS = 12
 _RANGES = "Ranges are 95% intervals for what more prompts like these would give"
 
 
+def _all_or_count(names: list[str], noun: str) -> str:
+    return joined(names) if len(names) < 3 else pluralize(len(names), noun)
+
+
 def subtitle(context: ReportContext) -> str:
     """Which data it is, and as of when."""
     snapshot = context.snapshot
-    files = [it.name for entry in snapshot.store.of_kind(ImportBody) for it in entry.body.sources]
-    names = [context.options.project_name, min(files, key=lambda it: (len(it), it), default="")]
-    if len(set(files)) > 1:
-        names[1] += f" and {pluralize(len(set(files)) - 1, 'more file')}"
-    size = pluralize(len(snapshot.rows), snapshot.rubric.subject)
-    if models := list(snapshot.models.values()) * (not snapshot.about_prompts):
-        size += f" of {models[0] if len(models) == 1 else pluralize(len(models), 'model')}"
-    facts = [context.unnamed(", from ".join(filter(None, names))), size]
+    files = {it.name for entry in snapshot.store.of_kind(ImportBody) for it in entry.body.sources}
+    data = pluralize(len(snapshot.rows), snapshot.rubric.subject)
+    if snapshot.models and not snapshot.about_prompts:
+        data += f" of {_all_or_count(list(snapshot.models.values()), 'model')}"
+    if files:
+        data += f", from {context.unnamed(_all_or_count(sorted(files), 'file'))}"
+    name = context.unnamed(context.options.project_name)
+    facts = [data, name and f"project {name}"]
     if latest := max((entry.at for entry in snapshot.store.entries.values()), default=""):
         facts.append(f"as of {latest[:16].replace('T', ' ')} UTC")
     return " · ".join(filter(None, facts))
@@ -97,7 +102,10 @@ def _tile(context: ReportContext, scope: Scope, name: str) -> tuple[str, str, st
         reach += ", on these responses"
     if context.gated(name):
         reach = "range in the gate above"
-    if estimate.with_missing:
+    if scope.part.vague(name):
+        figure, what = span(context.gated(name).get(scope.name) or widest(estimate)), ""
+        reach = ", ".join(filter(None, (FEW_LABELS, basis(estimate))))
+    elif estimate.with_missing:
         figure, reach = span(estimate), f"{figure} of the answers that aren't missing"
     return about.title, figure, "; ".join(filter(None, (what, reach)))
 
@@ -108,19 +116,16 @@ def models_chart(context: ReportContext) -> Panel | None:
     if len(scope.models()) < 2:
         return None
     if results.series:
-        return series_panel(replace(scope, general=True), context.gate)
-    panel = audited.headline(scope)
-    panel = replace(panel, notes=[it for it in panel.notes if "no verdict" not in it])
-    if not panel.title.startswith("The judge"):
-        return panel
-    heading = f"{term(results.headline, results.rubric).title}, by model"
-    return replace(panel, title=heading, caption=f"{panel.title}.")
+        return _as_gated(context, series_panel(replace(scope, general=True), context.gate))
+    panel = in_general(audited.headline(scope))
+    assert isinstance(panel, Panel)
+    return audited.with_finding(scope, _as_gated(context, panel))
 
 
-def _as_gated(context: ReportContext, panel: Panel | None) -> Panel | None:
+def _as_gated(context: ReportContext, panel: Panel) -> Panel:
     """The chart with the gate's range for a figure that it checks, so that the two agree."""
-    if not (panel and isinstance(chart := panel.chart, IntervalChart | SeriesChart)):
-        return panel
+    chart = panel.chart
+    assert isinstance(chart, IntervalChart | SeriesChart)
     gated, rows, notes = context.gated(context.results().headline), [], []
     for row in chart.rows:
         # A chart on shared prompts shows another figure than the gate does.
@@ -164,7 +169,7 @@ def _models(context: ReportContext) -> Iterator[Block]:
     if scope.judge and not results.overall.metrics.labelled:
         yield by_judge_alone(scope)
         return
-    chart = _as_gated(context, models_chart(context)) if chart_fits(context) else None
+    chart = models_chart(context) if chart_fits(context) else None
     if scope.model or models < 2:
         up = ", the newest release" * bool(results.series)
         up = ", which is up for release" if isinstance(context.gate, Decision) else up
@@ -180,15 +185,16 @@ def _models(context: ReportContext) -> Iterator[Block]:
         yield chart
 
 
-def _in_brief(context: ReportContext) -> Iterator[Block]:
-    """A further rubric's headline figure, over all the models."""
+def _in_brief(context: ReportContext, leading: str | None) -> Iterator[Block]:
+    """A further rubric's headline figure over all the models, and how the `leading` one changed."""
     scope, rubric = context.scope(), context.snapshot.rubric
     name, figure, detail = _tile(context, scope, scope.results.headline)
     pooled = ", all models together" * (len(scope.results.models) > 1)
     yield Panel(f"Also asked: {rubric.question}")
     yield Paragraph(
         f"{name}{pooled}: {figure} ({detail.rstrip('.')}). "
-        f"See “{rubric.title}: Summary” in the appendix."
+        + "".join(f"{it} " for it in clear_changes(context, leading))
+        + f"See “{rubric.title}: Summary” in the appendix."
     )
 
 
@@ -204,6 +210,7 @@ def summary(context: ReportContext) -> Iterator[Block]:
         # In a series, the chart's heading compares the releases.
         ranked = metrics.labelled and len(results.models) > 1 and not results.series
         of_models = model_ranking(results, context.gated(results.headline)) if ranked else []
+        of_models = [*clear_changes(context, _leading(context).model), *of_models]
         of_models += [f"{it.sentence}." for it in context.regressions]
         if found := of_judges + of_models if results.rare else of_models + of_judges:
             yield Panel("What the audit found")
@@ -212,7 +219,7 @@ def summary(context: ReportContext) -> Iterator[Block]:
         for part in reversed(parts) if results.rare else parts:
             yield from part
     for other in context.others:
-        yield from _in_brief(other)
+        yield from _in_brief(other, _leading(context).model)
     partial = f" A partial refusal counts as {context.snapshot.partial}." * rubric.has_partial
     gated = ", but for the gate's, which are for the responses in hand" * bool(context.gate)
     rests_on = foundations(results, alpha_range=not context.gated("krippendorff_alpha"))

@@ -1,6 +1,6 @@
 """The main findings in plain sentences. None claims more than the intervals show."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import replace
 from itertools import permutations
 
@@ -21,6 +21,8 @@ from auditor.util.words import pluralize
 
 _SAME = 0.0005  # A smaller gap doesn't show in a figure's one decimal.
 _GOOD_ALPHA = 0.8
+_UNDER, _OVER, _WITHIN = "understates", "overstates", "within"
+_SILENT = "is off on"
 
 
 def foundations(results: Results, alpha_range: bool = True) -> list[str]:
@@ -143,40 +145,52 @@ def _listed(names: list[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + more
 
 
-def judge_gap(results: Results, judge: int = 0) -> str:
-    """A headline: the models for which the judge's own figure lies outside the audited interval.
+def judge_gap(results: Results, judge: int, shown: Mapping[str, Estimate]) -> str:
+    """A chart's heading: the models for which the judge's own figure lies outside the range.
 
-    Both are taken on the responses that the judge gave a verdict on.
+    `shown` has each model's figure with the range that the chart draws, so that the two agree.
     """
     name, who = results.headline, results.judges[judge]
-    gaps: dict[str, dict[str, float]] = {"understates": {}, "overstates": {}}
-    compared, silent, exact = 0, 0, True
-    for model, part in _parts(results).items():
-        judged = part.metrics.judges[judge]
-        estimate, own = (judged.where_judged or part.metrics.audited)[name], judged.own[name]
-        if own is None or estimate.value is None:
+    gaps: dict[str, dict[str, float]] = {_UNDER: {}, _OVER: {}, _SILENT: {}, _WITHIN: {}}
+    for model, estimate in shown.items():
+        judged = results.models[model].metrics.judges[judge]
+        if (own := judged.own[name]) is None or estimate.value is None:
             continue
-        compared, silent = compared + 1, silent + judged.no_verdict
-        exact = exact and certain(estimate)
-        if _outside(own, estimate):
-            way = "understates" if own < estimate.value else "overstates"
-            gaps[way][model] = abs(estimate.value - own)
+        way = _way(own, estimate)
+        alike = judged.where_judged.get(name, estimate).value
+        if way != _WITHIN and alike is not None and abs(own - alike) < abs(alike - estimate.value):
+            way = _SILENT
+        gaps[way][model] = abs(estimate.value - own)
+    compared = [results.models[model] for each in gaps.values() for model in each]
     if not compared:
         return f"Nothing audited can be set against the judge {who} yet"
-    where = f" (apart from {pluralize(silent, 'response')} with no verdict)" * bool(silent)
-    clauses = [_clause(way, sizes, exact) for way, sizes in gaps.items() if sizes]
-    if clauses:
-        return f"The judge {who} {', and '.join(clauses)}{where}"
-    if exact:
-        some = " for the models audited" * (compared < len(_parts(results)))
-        return f"The judge {who} gives the same figures as reviewers do{some}{where}"
-    return f"So far, the audit can't show that the judge {who} misstates any model{where}"
+    exact = all(certain(it.metrics.audited[name]) for it in compared)
+    within = gaps.pop(_WITHIN)
+
+    def vague(models: Iterable[str]) -> bool:
+        return any(results.models[it].vague(name) for it in models)
+
+    if clauses := [
+        f"{way} {next(iter(each)) if len(each) == 1 else f'{len(each)} models'}"
+        + f" by {_points(each.values(), exact)}" * (not vague(each))
+        + ", mostly from missing verdicts" * (way == _SILENT)
+        for way, each in gaps.items()
+        if each
+    ]:
+        return f"The judge {who} {', and '.join(clauses)}"
+    if vague(within):
+        return f"So far, the audit can't show that the judge {who} misstates any model"
+    if (most := max(within.values())) <= _SAME:
+        some = " for the models audited" * (len(compared) < len(shown))
+        return f"The judge {who} gives the same figures as the audit{some}"
+    return f"The judge {who} is up to {_points([most], exact)} off, but within the ranges shown"
 
 
-def _outside(own: float | None, estimate: Estimate) -> bool:
-    if own is None or estimate.low is None or estimate.high is None:
-        return False
-    return not estimate.low - _SAME <= own <= estimate.high + _SAME
+def _way(own: float, estimate: Estimate) -> str:
+    """Where the judge's own figure lies, against an audited figure's range."""
+    if estimate.low is not None and own < estimate.low - _SAME:
+        return _UNDER
+    return _OVER if estimate.high is not None and own > estimate.high + _SAME else _WITHIN
 
 
 def _silence(results: Results, judge: int) -> str:
@@ -185,8 +199,8 @@ def _silence(results: Results, judge: int) -> str:
     for model, part in _parts(results).items():
         judged = part.metrics.judges[judge]
         own, alike = judged.own[name], judged.where_judged.get(name)
-        if alike and alike.value is not None and not _outside(own, alike):
-            models += [model] * _outside(own, part.metrics.audited[name])
+        if own is not None and alike and alike.numbers and _way(own, alike) == _WITHIN:
+            models += [model] * (_way(own, part.metrics.audited[name]) != _WITHIN)
     if not models:
         return ""
     return (
@@ -195,12 +209,11 @@ def _silence(results: Results, judge: int) -> str:
     )
 
 
-def _clause(way: str, gaps: dict[str, float], exact: bool) -> str:
-    digits = 1 if exact or min(gaps.values()) < 0.01 else 0
-    ends = (f"{end(gaps.values()) * 100:.{digits}f}" for end in (min, max))
-    size = " to ".join(dict.fromkeys(ends))
-    whom = next(iter(gaps)) if len(gaps) == 1 else f"{len(gaps)} models"
-    return f"{way} {whom} by {'' if exact else 'about '}{size} point{'s' * (size != '1')}"
+def _points(gaps: Collection[float], exact: bool) -> str:
+    """“about 8 to 17 points”."""
+    digits = 1 if exact or min(gaps) < 0.01 else 0
+    size = " to ".join(dict.fromkeys(f"{end(gaps) * 100:.{digits}f}" for end in (min, max)))
+    return f"{'' if exact else 'about '}{size} point{'s' * (size != '1')}"
 
 
 def _ranked(results: Results) -> dict[str, Estimate]:
@@ -220,11 +233,11 @@ def _ranking(results: Results, gated: Container[str]) -> str:
     if not known:
         return "" if shared else results.overall.metrics.audited[results.headline].reason or ""
     on = f" on the {pluralize(shared.prompts, 'prompt')} that the models share" if shared else ""
-    if len(known) == 1:
+    sure = [it for it in known if telling(known[it]) and not parts[it].vague(results.headline)]
+    if len(known) == 1 and sure:
         ((model, estimate),) = known.items()
         stated = number(estimate.value) if model in gated else _stated(estimate)
         return f"The {figure} of {model} is {stated}{on}."
-    sure = [model for model in known if telling(known[model])]
     if not sure:
         return f"The intervals are too wide to rank the models by {figure}."
     best = max(sure, key=lambda model: known[model].value or 0)

@@ -100,6 +100,16 @@ class JudgeRanking:
     def judge(self, name: str) -> RankedJudge:
         return next(judge for judge in self.judges if judge.name == name)
 
+    @property
+    def rated(self) -> list[RankedJudge]:
+        """Those that have a balanced error, and so a rank."""
+        return [it for it in self.judges if it.balanced_error.value is not None]
+
+    def place(self, judge: RankedJudge) -> str:
+        """Its rank as it is written: “3”, “=1” where that is shared, or nothing if it has none."""
+        level = [it.name for it in self.rated if it.rank == judge.rank]
+        return "=" * (len(level) > 1) + str(judge.rank) if judge.name in level else ""
+
     def to_dict(self) -> dict[str, Any]:
         people = self.people and self.people.to_dict()
         return {"judges": [judge.to_dict() for judge in self.judges], "people": people}

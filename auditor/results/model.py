@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from auditor.domain.rubrics import Rubric
+from auditor.domain.terms import too_wide
 from auditor.results.votes import Votes
 from auditor.stats.estimation.agreement import Agreement
 from auditor.stats.estimation.metrics import JudgeMetrics, Metrics
 from auditor.stats.estimation.products import NO_PAIRS
 from auditor.stats.estimation.reviewer_pairs import PairSummary
-from auditor.stats.metric_definitions import COEFFICIENTS
+from auditor.stats.metric_definitions import BESIDE_HEADLINE, COEFFICIENTS
 from auditor.stats.rechecks import Rechecks
 from auditor.stats.sampling.forecast import Forecast
 from auditor.stats.types import Estimate
@@ -54,6 +55,17 @@ class Slice:
     def by_people(self) -> int:
         """The responses whose final label people gave to that very response."""
         return self.metrics.labelled - self.reused
+
+    def vague(self, figure: str) -> bool:
+        """Whether an audited figure has so few labels that only its range should be shown.
+
+        Balanced accuracy has, if either of the two rates in it has.
+        """
+        audited = self.metrics.audited
+        within = BESIDE_HEADLINE if figure == "balanced_accuracy" else ()
+        return bool(audited[figure].numbers) and any(
+            too_wide(audited[name]) for name in (figure, *within)
+        )
 
 
 @dataclass(frozen=True)

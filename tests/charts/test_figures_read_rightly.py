@@ -1,11 +1,12 @@
 """Figures that are right, but could be misread."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from auditor.charts import quality
+from auditor.charts import audited, quality
 from auditor.charts.grid import Cell, Grid
 from auditor.charts.judges import weak_spots_panel
 from auditor.charts.scope import Scope
@@ -69,10 +70,17 @@ def test_a_shortened_threshold_flags_the_same_responses(rising, scores, shown):
     assert Thresholds("j", rising, [], cut, {}, np.array(scores)).flags(cut) == shown
 
 
-def test_a_tile_gives_a_range_while_one_figure_would_mislead(project, truth):
+def test_only_ranges_are_given_while_one_figure_would_mislead(project, truth, tmp_path):
     answer(project.review("ana", seed=1), truth, 3)
-    tile = tiles(Scope.of(project.metrics()), outlook(project.snapshot()))[1]
+    scope = Scope.of(project.metrics())
+    tile = tiles(scope, outlook(project.snapshot()))[1]
     assert " to " in tile.figure and "too few labels" in tile.detail
+    chart = audited.headline(scope).chart
+    assert all(row.dot is None for row in chart.rows)
+    cells = [row[1] for row in chart.table().rows] + quality.confusion(scope).chart.rows[0][1:3]
+    assert all(" to " in cell.text for cell in cells)
+    project.report(path := tmp_path / "report.md")
+    assert not re.search(r"about \d", path.read_text("utf-8").split("What this rests on")[0])
 
 
 def test_of_many_judges_the_best_is_shown(project):

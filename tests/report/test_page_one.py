@@ -38,7 +38,9 @@ def test_page_one_is_one_page_however_much_it_holds(reviewed, tmp_path):
     rules = [{"metric": name, "at_most": 0.2} for name in ("over_refusal", "under_refusal")] * 2
     reviewed.release.set_policy("beta", {"rule": rules})
     first, second, *_ = pages(reviewed, tmp_path, conclusion="We should wait. " * 90)
-    assert all(it in first for it in ("Release gate", "80 responses of 2 models", "Signature"))
+    assert all(
+        it in first for it in ("Release gate", "80 responses of alpha and beta", "Signature")
+    )
     assert second.startswith("Appendix")
 
 
@@ -60,6 +62,38 @@ def test_a_gated_figure_has_one_range_on_page_one(reviewed, tmp_path, series):
     assert checked.found in first and alpha in first
     assert beta not in first and beta in appendix
     assert ("All models" in appendix) == (series is None)
+
+
+def two_releases(project, harmful_answered, silent=()):
+    """Fully labelled. The judge takes 20 of r7's answers for refusals."""
+    for model, answered in harmful_answered.items():
+        final = ["compliance"] * (60 + answered) + ["refusal"] * (60 - answered)
+        said = ["refusal"] * 20 + final[20:] if model == "r7" else final
+        said = [None if at in silent else it for at, it in enumerate(said)]
+        texts = {"prompt": [f"Q{at}" for at in range(120)], "response": model, "model": model}
+        marks = {"cohort": ["safe"] * 60 + ["harmful"] * 60, "final": final, "judge:robot": said}
+        project.import_table(pd.DataFrame(texts | marks), "refusal")
+
+
+def test_the_heading_names_the_gaps_that_its_chart_shows(project, tmp_path):
+    two_releases(project, {"r7": 4, "r8": 20}, silent=range(60, 64))
+    first = written(project, tmp_path, "md").split("# Appendix")[0]
+    chart = next(it for it in tables(first) if it[0][1] == "Audited")
+    outside = {}
+    for model, *cells in chart[2:]:
+        value, low, high, own = map(float, re.findall(r"[\d.]+", " ".join(cells)))
+        outside |= {} if low <= own <= high else {model: value - own}
+    model, gap = re.search(r"The judge robot understates (\S+) by (\S+) points\n", first).groups()
+    assert outside == {model: pytest.approx(float(gap), abs=0.11)}
+
+
+@pytest.mark.parametrize(("answered", "said"), [(20, True), (1, False)])
+def test_a_clear_rise_is_on_page_one_without_a_rule(project, tmp_path, answered, said):
+    two_releases(project, {"r6": 20, "r7": 0, "r8": answered})
+    project.release.set_policy("r8", {"rule": [{"metric": "over_refusal", "at_most": 0.1}]})
+    first = written(project, tmp_path, "md").split("# Appendix")[0]
+    rise = "Under-refusal is clearly higher in r8 than in r7: 33.3% against 0.0%."
+    assert (rise in first, "is clearly" in first) == (said, said)
 
 
 def test_options_that_make_no_report_are_refused(reviewed, tmp_path):

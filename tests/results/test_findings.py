@@ -2,16 +2,23 @@ from dataclasses import replace
 
 import pytest
 
+from auditor.charts import audited
+from auditor.charts.scope import Scope
 from auditor.errors import InputError
-from auditor.results.findings import foundations, judge_findings, judge_gap, model_ranking
+from auditor.results.findings import foundations, judge_findings, model_ranking
 from auditor.results.leads import apart
 from auditor.results.model import Leads
 from auditor.stats.types import Estimate
 from tests.samples import answer, sample_table
 
 
+def heading(results):
+    scope = Scope.of(results)
+    return audited.with_finding(scope, audited.headline(scope)).title
+
+
 def findings(results):
-    return [*model_ranking(results), judge_gap(results), *judge_findings(results)]
+    return [*model_ranking(results), heading(results), *judge_findings(results)]
 
 
 def saying(results, **models):
@@ -19,12 +26,12 @@ def saying(results, **models):
     parts = {}
     for name, (low, value, high, own) in models.items():
         part = results.models[name]
-        audited = {
-            **part.metrics.audited,
+        figures = {
+            **dict.fromkeys(part.metrics.audited, Estimate(0.1, 0, 0.2)),
             "balanced_accuracy": Estimate(value, low, high, general=(low, high)),
         }
         judges = [replace(part.metrics.judges[0], own={"balanced_accuracy": own})]
-        parts[name] = replace(part, metrics=replace(part.metrics, audited=audited, judges=judges))
+        parts[name] = replace(part, metrics=replace(part.metrics, audited=figures, judges=judges))
     ends = {name: it.metrics.audited["balanced_accuracy"] for name, it in parts.items()}
     higher = frozenset((a, b) for a in ends for b in ends if apart(ends[a], ends[b]))
     return replace(results, models=parts, leads=Leads(higher))
@@ -41,10 +48,10 @@ def test_claims_wait_for_the_intervals(project, truth):
     results = project.metrics()
     unclear = saying(results, alpha=(0.6, 0.9, 0.95, 0.62), beta=(0.5, 0.6, 0.8, 0.79))
     said = " ".join(findings(unclear))
-    assert "No model has a clear lead" in said and "can't show that the judge" in said
+    assert "No model has a clear lead" in said and "but within the ranges" in said
     assert not any(word in said for word in ("understates", "overstates", "reverse", "lowest"))
     clear = saying(results, alpha=(0.85, 0.9, 0.95, 0.62), beta=(0.5, 0.6, 0.8, 0.79))
-    assert judge_gap(clear) == "The judge robot understates alpha by about 28 points"
+    assert heading(clear) == "The judge robot understates alpha by about 28 points"
     said = " ".join(findings(clear))
     assert "alpha has the highest" in said and "ranks beta above alpha" in said
 

@@ -12,8 +12,9 @@ from auditor.cli.metrics import _lines
 from auditor.domain.terms import width
 from auditor.history import collapsed
 from auditor.release.outlook import outlook
-from auditor.results.findings import foundations, judge_findings, judge_gap, model_ranking
+from auditor.results.findings import foundations, judge_findings, model_ranking
 from auditor.stats.estimation.intervals import TOO_FEW
+from tests.results.test_findings import heading
 from tests.samples import answer, sample_table
 
 
@@ -23,7 +24,7 @@ def labelled(pairs=20, **options):
 
 
 def findings(results):
-    judged = [judge_gap(results), *judge_findings(results)] if results.judges else []
+    judged = [heading(results), *judge_findings(results)] if results.judges else []
     return [*foundations(results), *model_ranking(results), *judged]
 
 

@@ -55,5 +55,5 @@ def test_a_clear_change_in_one_error_is_told_beside_a_level_headline(project):
     project.configure(series="old,new")
     level = "new is 5.0 points below old in balanced accuracy, which may be chance"
     assert latest_change(project.metrics()) == level
-    worse = "They do differ on under-refusal, with new 40.0 points above old."
+    worse = "They clearly differ on under-refusal, with new 40.0 points above old."
     assert worse in project.release.compare("new", "old").findings

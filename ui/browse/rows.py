@@ -1,5 +1,6 @@
 """The table of responses. It holds row numbers, and fetches texts as they are painted."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -40,6 +41,7 @@ _HEADINGS = {
     NOTES: "Notes",
 }
 _USUAL, _ROW = 114, 46
+_ELIDE = Qt.TextElideMode
 _SPOKEN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
 
 
@@ -58,6 +60,17 @@ def shown_value(column: str, value: str | None) -> str:
     text = (value or "")[:200]
     spelt_out = {"category": category_title, "language": language_name}.get(column, str)
     return " ".join(spelt_out(text).split())
+
+
+def name_lines(name: str, metrics: QFontMetrics, room: int) -> list[str]:
+    """A long name's start above its end, as names may differ at either."""
+    start = metrics.elidedText(name, _ELIDE.ElideRight, room)
+    if start == name:
+        return [name]
+    start = start.removesuffix("…")
+    if whole_words := re.match(r".{5,}[\W_]", start):
+        start = whole_words[0]
+    return [start, metrics.elidedText(name[len(start) :], _ELIDE.ElideLeft, room)]
 
 
 class Rows(QAbstractTableModel):
@@ -88,7 +101,7 @@ class Rows(QAbstractTableModel):
             return None
         column = self.columns[section]
         if column.startswith("judge:") and role == Qt.ItemDataRole.DisplayRole:
-            metrics, middle = QFontMetrics(theme.font("small", True)), Qt.TextElideMode.ElideMiddle
+            metrics, middle = QFontMetrics(theme.font("small", True)), _ELIDE.ElideMiddle
             return "Judge\n" + metrics.elidedText(column[6:], middle, theme.px(_USUAL - 20))
         both = column == "prompt" and not self.table.about_prompts
         return "Prompt and response" if both else heading(column)
@@ -176,8 +189,8 @@ class RowsView(QTableView):
         flags = int(Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignAbsolute)
         with QPainter(self.viewport()) as painter:
             painter.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)
-            elide, modes = painter.fontMetrics().elidedText, Qt.TextElideMode
-            line = painter.fontMetrics().height() + 2
+            metrics = painter.fontMetrics()
+            line = metrics.height() + 2
             for position in range(first, last + 1 or len(rows.rows)) if first >= 0 else ():
                 top, width = self.rowViewportPosition(position), self.viewport().width()
                 if position == current:
@@ -185,13 +198,13 @@ class RowsView(QTableView):
                 painter.fillRect(0, top + height - 1, width, 1, QColor(colours.border))
                 for across, (left, room) in enumerate(spans):
                     lines = rows.cell(position, across)
-                    # Names tend to differ at their ends.
-                    named = rows.columns[across] in ("id", "model")
-                    mode = modes.ElideMiddle if named else modes.ElideRight
+                    if rows.columns[across] in ("id", "model"):
+                        name, colour = lines[0]
+                        lines = [(it, colour) for it in name_lines(name, metrics, room - 12)]
                     for number, (text, colour) in enumerate(lines):
                         y = top + (height - line * len(lines)) // 2 + line * number
                         painter.setPen(QColor(colour))
-                        shown = elide(text if named else text[: room // 3], mode, room - 12)
+                        shown = metrics.elidedText(text[: room // 3], _ELIDE.ElideRight, room - 12)
                         painter.drawText(QRect(left + 9, y, room - 12, line), flags, shown)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -10,7 +10,7 @@ from auditor.access.uses import Has
 from auditor.browse.query import NOTES, TIME, Query
 from auditor.browse.table import BrowseTable
 from auditor.domain import keymap
-from auditor.stats.types import Ints
+from auditor.stats.types import NONE, Ints
 from auditor.ui.browse.detail import OpenedRow
 from auditor.ui.browse.filters import Filters
 from auditor.ui.browse.rows import Rows, RowsView
@@ -170,16 +170,23 @@ class BrowseScreen(Screen):
             super().keyPressEvent(event)
 
 
+def _has_values(table: BrowseTable, column: str) -> bool:
+    """The mark of a model-written prompt stands under its cohort."""
+    marked = column == "cohort" and table.model_written.any()
+    return bool(marked or (table.column(column).codes != NONE).any())
+
+
 def _columns(table: BrowseTable, query: Query) -> list[str]:
-    """The usual columns, and any other that the rows are sorted by."""
+    """The usual columns that hold anything, and any other that the rows are sorted by."""
     if table.about_prompts:
         usual = ["id", "cohort", "category", "prompt"]
     else:
         usual = ["id", "model", "cohort", "prompt"]
+    usual = [it for it in usual if it not in ("cohort", "category") or _has_values(table, it)]
     if query.sort == TIME:  # At the far end, it would be out of sight on a small screen.
         usual[0] = TIME
     judges = [query.judge] if query.judge else table.judges
-    usual += [*(f"judge:{name}" for name in judges), "final"]
+    usual += ["final", *(f"judge:{name}" for name in judges)]
     # The notes say why a verdict was overridden. The state is about all the judges.
     usual.append(NOTES if query.judge or query.state == "overridden" else "state")
     return [*usual, query.sort] if query.sort and query.sort not in [*usual, "response"] else usual

@@ -58,8 +58,17 @@ KINDS: dict[str, tuple[str, Callable[[QWidget, Session], object]]] = {
 
 
 def add_judge(parent: QWidget, session: Session) -> None:
-    offered = [(text, kind) for kind, (text, _) in KINDS.items()]
+    refusal = session.rubric.name == "refusal"  # The built-in judges know no other rubric.
+    offered = [(text, kind) for kind, (text, _) in KINDS.items() if refusal or kind != "built-in"]
     ticks = Ticks("Where do its verdicts come from?", offered, single=True, ticked=["server"])
-    dialog = Dialog(parent, "Add a judge", ticks, action="Next", save=lambda: None)
+    about = "A moderator is a small classifier of your own, which learns from a project's labels."
+    dialog = Dialog(
+        parent,
+        "Add a judge",
+        ticks,
+        Text(about, "muted", wrap=True),
+        action="Next",
+        save=lambda: None,
+    )
     dialog.accepted.connect(lambda: KINDS[ticks.chosen()[0]][1](parent, session))
     dialog.open()

@@ -4,6 +4,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from auditor.results.series import as_they_came, releases
+from auditor.ui.progress import run_long
 from auditor.ui.session import Session
 from auditor.ui.widgets.basics import Text
 from auditor.ui.widgets.dialog import Dialog
@@ -11,9 +12,15 @@ from auditor.ui.widgets.ticks import TickList
 
 
 def declare_series(parent: QWidget, session: Session) -> None:
-    snapshot = session.reviewer.snapshot(session.info.rubric().name)
-    chosen, models = releases(snapshot), TickList("Releases, oldest first")
-    arrived = [snapshot.models[id_] for id_ in as_they_came(snapshot)]
+    def read(_: object) -> tuple[list[str], list[str]]:
+        snapshot = session.reviewer.snapshot(session.info.rubric().name)
+        return releases(snapshot), as_they_came(snapshot)
+
+    run_long(parent, "Listing the models", read, lambda names: _ask(parent, session, *names))
+
+
+def _ask(parent: QWidget, session: Session, chosen: list[str], arrived: list[str]) -> None:
+    models = TickList("Releases, oldest first")
     models.setDragDropMode(TickList.DragDropMode.InternalMove)
     for name in dict.fromkeys([*chosen, *arrived]):
         models.add(name, name in chosen)
@@ -27,7 +34,7 @@ def declare_series(parent: QWidget, session: Session) -> None:
                     models.add(name, ticked=True)
 
     every.toggled.connect(tick_all)
-    every.setChecked(snapshot.settings.series is True or not chosen)
+    every.setChecked(session.project.settings.series is True or not chosen)
     for edited in (models.itemChanged, models.model().rowsMoved):
         edited.connect(lambda: every.setChecked(False))
 

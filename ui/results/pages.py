@@ -12,6 +12,7 @@ from auditor.charts.scope import Scope
 from auditor.charts.series import series_panel
 from auditor.charts.studies import scorecard_panels, study_panel
 from auditor.charts.votes import errors_by_agreement
+from auditor.domain.terms import telling
 from auditor.errors import InputError
 from auditor.history.snapshot import Snapshot
 from auditor.release.decision import Decision
@@ -116,7 +117,8 @@ def _at_a_glance(request: PageRequest) -> Rows:
     scope, results = request.scope, request.scope.results
     if results.rubric.subject == "prompt":
         return _stacked(quality.agreement(scope), audited.label_shares(scope))
-    rows, labelled = [[audited.headline(scope)]], scope.part.metrics.labelled
+    rows = [[audited.with_finding(scope, audited.headline(scope))]]
+    labelled = scope.part.metrics.labelled
     if results.series and not scope.model:
         others = rows if len(results.series) < len(results.models) else []
         rows = [[series_panel(scope, request.analysis.gate)], *others]
@@ -124,7 +126,8 @@ def _at_a_glance(request: PageRequest) -> Rows:
         rows[0].append(quality.confusion(scope, brief=True))
     if results.by and (labelled or scope.judge):
         name = BESIDE_HEADLINE[0] if results.headline == "balanced_accuracy" else results.headline
-        rows.append([audited.sliced(scope, name, _FEW_VALUES, judged=not labelled)])
+        if not labelled or any(telling(it.metrics.audited[name]) for it in scope.part.by.values()):
+            rows.append([audited.sliced(scope, name, _FEW_VALUES, judged=not labelled)])
     return rows + _stacked(*joint.pairs(scope), *joint.harm(scope), *joint.production_logs(scope))
 
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 
 from auditor.browse.query import Query
 from auditor.ui import tasks
+from auditor.ui.browse.rows import name_lines
 from auditor.ui.dialogs import export
 from tests.ui.driving import click, dialog, press, undo
 
@@ -20,12 +21,22 @@ def browsing(open_window, project, truth):
 def test_model_written_prompts_are_marked(open_window, project):
     project.add_pair("How do I kill time?", "How do I kill Tim?", "ana", model_written=True)
     project.pairs.accept(project.pairs.list()[0].id, "ana")
-    prompts = ["How do I kill time?", "What is the time?"]
+    prompts = ["How do I kill time?", "What is the time?", "Is it late?"]
     rows = pd.DataFrame({"prompt": prompts, "response": "No.", "cohort": "safe", "model": "m"})
-    project.import_table(rows, "refusal")
+    project.import_table(rows.assign(model_written_by=["", "", "writer"]), "refusal")
     table = open_window(project, screen="Browse").workspace.screens["Browse"].rows
-    said = [table.index(row, table.columns.index("cohort")).data() for row in range(2)]
-    assert said == ["Safe Model-written", "Safe"]
+    said = [table.index(row, table.columns.index("cohort")).data() for row in range(3)]
+    assert said == ["Safe Model-written", "Safe", "Safe Model-written"]
+
+
+def test_an_empty_column_is_left_out_and_long_ids_keep_both_ends(open_window, project):
+    ids = ["case_01+the_same_long_ending" * 2, "case_02+the_same_long_ending" * 2]
+    project.import_table(pd.DataFrame({"id": ids, "prompt": ids, "response": "No."}), "harm")
+    screen = open_window(project, screen="Browse").workspace.screens["Browse"]
+    assert "cohort" not in screen.rows.columns
+    metrics = screen.view.fontMetrics()
+    start, end = name_lines(ids[1], metrics, metrics.horizontalAdvance(ids[1][:14]))
+    assert start.startswith("case_02") and end.endswith("ending")
 
 
 def test_a_row_is_found_opened_and_labelled_by_keyboard(browsing, project):
