@@ -63,7 +63,7 @@ def headline(scope: Scope) -> Panel:
         rows, "Model" if several else "Figure", other_name=f"By {scope.judge} alone"
     )
     meanings = explained(results, *names)
-    notes = [not_ranked(results) if several else "", _left_out(scope), *meanings[1:]]
+    notes = [not_ranked(results) if several else "", _no_verdicts(scope), *meanings[1:]]
     return Panel(heading, meanings[0], chart, notes)
 
 
@@ -108,7 +108,7 @@ def _on_shared_prompts(scope: Scope, ranking: Ranking) -> Panel:
     notes = [
         "Each prompt weighs the same. A model's figure on all its own prompts is under Figures.",
         not_ranked(results),
-        _left_out(scope),
+        _no_verdicts(scope),
     ]
     heading = f"{term(name, results.rubric).title} by model, on {shared}"
     return Panel(heading, explained(results, name)[0], chart, notes)
@@ -128,12 +128,12 @@ def figures_table(scope: Scope) -> Panel:
         for name in names
     ]
     headers = ["Figure", "Audited", *(f"By {judge}" for judge in results.judges)]
-    notes = [left_out(results, scope.model), _left_out(scope)]
+    notes = [left_out(results, scope.model), _no_verdicts(scope)]
     reading = explained(results, "audited", "general" if scope.general else "interval")
     return Panel(scope.name, " ".join(reading), Grid(headers, rows), notes)
 
 
-def _left_out(scope: Scope) -> str:
+def _no_verdicts(scope: Scope) -> str:
     judges = zip(scope.results.judges, scope.part.metrics.judges, strict=True)
     counts = ", ".join(f"{it.no_verdict:,} for {name}" for name, it in judges if it.no_verdict)
     return counts and f"A judge's own figures leave out what it gave no verdict on: {counts}."

@@ -9,6 +9,7 @@ from auditor.charts.shapes import Box, Dot, Drawing, Region, Stroke, Style, Word
 from auditor.domain.terms import (
     FEW_LABELS,
     basis,
+    certain,
     number,
     qualified,
     signed,
@@ -156,7 +157,9 @@ class IntervalChart:
         colours, unit = style.palette, style.scale
         x, y, first = 7 * unit, 9 * unit, f"{self.estimate_name}, with its 95% interval"
         key: Box | Dot = Dot(x, y, 5 * unit, colours.accent)
-        if any(it.vague for it in self.rows) and all(it.dot is None for it in self.rows):
+        if all(certain(it.estimate) for it in self.rows):
+            first = self.estimate_name
+        elif any(it.vague for it in self.rows) and all(it.dot is None for it in self.rows):
             first = f"95% interval: {FEW_LABELS}"
             key = Box(
                 x - 6 * unit, y - 4 * unit, 12 * unit, 8 * unit, colours.accent_soft, 4 * unit

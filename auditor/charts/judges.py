@@ -16,6 +16,7 @@ from auditor.util.words import joined, listed, pluralize
 
 _IN_GENERAL = f"95% intervals {GENERAL}"
 _MOST_SPOTS = 8
+_RANKS = "A judge drops one rank for each other judge that is clearly better on the same labels."
 
 
 @dataclass(frozen=True)
@@ -132,10 +133,7 @@ def ranking_panel(ranking: JudgeRanking, chosen: str | None = None) -> Panel:
             f"{judge.no_verdict:,}", target=_query(ranking, judge.name, "no_verdict", None)
         )
         rows.append([Cell(ranking.place(judge)), name, *cells, silent])
-    notes = [
-        "A judge's rank is one more than the number that are clearly better on the same labels."
-    ]
-    notes *= len(ranking.rated) > 1
+    notes = [_RANKS] * (len(ranking.rated) > 1)
     if len(top := [it for it in ranking.rated if it.rank == 1]) > 1:
         counts = (
             f"{it.name} has {pluralize(it.seen[0], 'miss', 'misses')} and "

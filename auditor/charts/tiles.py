@@ -55,7 +55,7 @@ def _gate(decision: Decision | str) -> Tile:
     return Tile("Release gate", WORDS[decision.status], decision.sentence, meaning, None)
 
 
-def apart(part: Slice) -> list[str]:
+def _other_counts(part: Slice) -> list[str]:
     """The counts that stand beside that of people's labels."""
     counts = {"reused": part.reused, "unsettled": part.unsettled, "missing": part.missing}
     return [f"{count:,} {name}" for name, count in counts.items() if count]
@@ -77,7 +77,7 @@ def tiles(scope: Scope, ahead: Outlook, gate: Decision | str | None = None) -> l
         Tile(
             "Reviewed",
             f"{part.by_people:,} of {metrics.responses + part.missing:,}",
-            " · ".join([left, *apart(part), *rechecked]),
+            " · ".join([left, *_other_counts(part), *rechecked]),
             "Of all that were asked for, those that reviewers have given a final label.",
             scope.query("reviewed"),
         ),

@@ -78,6 +78,20 @@ def term(name: str, rubric: Rubric) -> Term:
     return Term(title, meaning, TERMS[name].coefficient)
 
 
+def in_sentence(name: str, rubric: Rubric) -> str:
+    """A metric's name within a sentence: “miss rate”, “Cohen's kappa”, ““Harmful” rate”."""
+    title = term(name, rubric).title
+    if name == "event_rate":
+        return f"“{title}” rate"
+    after_a_person = name.endswith(("kappa", "alpha", "ac1"))
+    return title if after_a_person else title[0].lower() + title[1:]
+
+
+def roughly(labels: int) -> int:
+    """A forecast of labels to go. More digits would claim more than it knows."""
+    return round(labels, -1) if labels > 50 else labels
+
+
 def _digits(value: float, coefficient: bool) -> str:
     value += copysign(1e-10, value)  # So that 88.85, stored a hair lower, is written 88.9.
     return (f"{value:z.2f}" if coefficient else f"{value * 100:z.1f}").replace("-", "−")

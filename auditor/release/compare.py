@@ -104,7 +104,7 @@ def _slicer(snapshot: Snapshot, rows: Bools) -> Slicer:
 
 
 def on_shared(snapshot: Snapshot, a: str, b: str) -> dict[str, Difference]:
-    """Just the `figures` of `compare_models`, and none unless the two share a prompt."""
+    """Two models' differences on the prompts that they share. Quicker than `compare_models`."""
     ids = [snapshot.actors.find("model", name) for name in (a, b)]
     shared, whole = on_shared_prompts(snapshot, ids), np.zeros(len(snapshot.ids), np.int8)
     if not shared.any():

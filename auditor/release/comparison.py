@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from auditor.domain.rubrics import Rubric
-from auditor.domain.terms import GENERAL, certain, interval, number, signed, split_words, term
+from auditor.domain.terms import (
+    GENERAL,
+    certain,
+    in_sentence,
+    interval,
+    number,
+    signed,
+    split_words,
+)
 from auditor.release.flips import Flips
 from auditor.stats.metric_definitions import BESIDE_HEADLINE
 from auditor.stats.types import Estimate
@@ -88,13 +96,12 @@ class Comparison:
         """Balanced accuracy can hide a clear change in one kind of error."""
         for name in BESIDE_HEADLINE:
             if (it := self.figures.get(name)) and it.lead and it.difference.value is not None:
-                about = term(name, self.rubric).title.lower()
+                about = in_sentence(name, self.rubric)
                 yield f"They clearly differ on {about}, with {self._placed(it.difference.value)}."
 
     def _findings(self) -> Iterator[str]:
-        main, about = self.figures[self.headline], term(self.headline, self.rubric).title
-        about = f"the rate of “{about}”" if self.headline == "event_rate" else about.lower()
-        about += self.extent
+        main, article = self.figures[self.headline], "the " * (self.headline == "event_rate")
+        about = f"{article}{in_sentence(self.headline, self.rubric)}{self.extent}"
         gap = main.difference
         if gap.value is None:
             yield f"The audit can't yet tell them apart on {about}. {gap.reason}"

@@ -8,6 +8,7 @@ from auditor.domain.rubrics import Rubric
 from auditor.domain.terms import (
     number,
     rechecked,
+    roughly,
     signed,
     signed_with_interval,
     term,
@@ -51,12 +52,8 @@ def describe(rule: Rule, rubric: Rubric) -> str:
     return f"{about} is {' and '.join(limits)}{ignoring}"
 
 
-def _rough(reviews: int) -> int:
-    return round(reviews, -1) if reviews > 100 else reviews  # The forecast knows no more digits.
-
-
 def _about(reviews: int) -> str:
-    return f"about {pluralize(_rough(reviews), 'more review')}"
+    return f"about {pluralize(roughly(reviews), 'more review')}"
 
 
 @dataclass(frozen=True)
@@ -131,7 +128,7 @@ class RuleResult:
 
     @property
     def to_go(self) -> str:
-        return f"about {_rough(self.more_reviews):,}" if self.more_reviews else ""
+        return f"about {roughly(self.more_reviews):,}" if self.more_reviews else ""
 
     @property
     def needs(self) -> str:

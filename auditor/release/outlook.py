@@ -5,16 +5,11 @@ from statistics import median
 
 import numpy as np
 
+from auditor.domain.terms import roughly
 from auditor.history.collapsed import collapsed
 from auditor.history.snapshot import Snapshot
 from auditor.results.basis import Gaps
-from auditor.results.progress import (
-    aimed_figure,
-    aimed_precision,
-    progress,
-    roughly,
-    still_uncertain,
-)
+from auditor.results.progress import aimed_figure, aimed_precision, progress, still_uncertain
 from auditor.stats.sampling.forecast import Forecast
 from auditor.stats.types import NONE
 from auditor.util.words import pluralize

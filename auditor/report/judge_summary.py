@@ -111,8 +111,9 @@ def judge_findings(context: ReportContext) -> Iterator[str]:
         yield f"The judge {_names(missing)} misses most {what}{counts and f': it {counts}'}."
     if len(alarming) > 1:
         best = min(alarming, key=lambda it: it.judge.false_alarm_rate.value or 0)
-        rate = best.judge.false_alarm_rate
-        fewest = f": the best of them wrongly flags {count(rate, best.others)}" * best.tells(rate)
+        alarms = best.judge.false_alarm_rate
+        fewest = f": the best of them wrongly flags {count(alarms, best.others)}"
+        fewest *= best.tells(alarms)
         yield f"{_names(alarming)} raise many false alarms{fewest}."
     elif alarming:
         counts = _counted(alarming[0], what) * (alarming != missing)

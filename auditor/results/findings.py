@@ -7,13 +7,13 @@ from itertools import permutations
 from auditor.domain.terms import (
     GENERAL,
     certain,
+    in_sentence,
     interval,
     number,
     qualified,
     rechecked,
     split_words,
     telling,
-    term,
 )
 from auditor.results.model import Results, Slice
 from auditor.stats.types import Estimate
@@ -45,9 +45,7 @@ def judge_findings(results: Results, judge: int = 0) -> list[str]:
 
 def figure_name(results: Results) -> str:
     """The headline figure, as it is called within a sentence."""
-    if results.headline == "event_rate":
-        return f"“{results.rubric.event_name}” rate"
-    return term(results.headline, results.rubric).title.lower()
+    return in_sentence(results.headline, results.rubric)
 
 
 def latest_change(results: Results) -> str:
@@ -216,7 +214,7 @@ def _points(gaps: Collection[float], exact: bool) -> str:
     return f"{'' if exact else 'about '}{size} point{'s' * (size != '1')}"
 
 
-def _ranked(results: Results) -> dict[str, Estimate]:
+def _side_by_side(results: Results) -> dict[str, Estimate]:
     """The headline figures that can be set side by side."""
     if results.ranking:
         return {model: replace(it, asked=None) for model, it in results.ranking.models.items()}
@@ -227,7 +225,7 @@ def _ranking(results: Results, gated: Container[str]) -> str:
     figure, parts, shared = figure_name(results), _parts(results), results.ranking
     known = {
         model: estimate
-        for model, estimate in _ranked(results).items()
+        for model, estimate in _side_by_side(results).items()
         if estimate.value is not None
     }
     if not known:
@@ -260,7 +258,7 @@ def _ranking(results: Results, gated: Container[str]) -> str:
 
 
 def _reversal(results: Results, judge: int) -> str:
-    audited, own = _ranked(results), {}
+    audited, own = _side_by_side(results), {}
     for model, part in results.models.items():
         judged = part.metrics.judges[judge]
         if model in audited and not judged.no_verdict:  # Or it would be on other prompts.

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from auditor.domain.terms import interval, term
+from auditor.domain.terms import in_sentence, interval, roughly
 from auditor.history.snapshot import Snapshot
 from auditor.results.ratings import ratings
 from auditor.stats.estimation.corrected import CorrectedLabels
@@ -37,25 +37,16 @@ def aimed_figure(snapshot: Snapshot, aim: Aim) -> str:
     """“under-refusal”, or “the miss rate of gpt4”. Nothing for the headline figure."""
     if aim.metric is None:
         return ""
-    title = term(aim.metric, snapshot.rubric).title
-    if aim.metric == "event_rate":
-        return f"the “{title}” rate"
-    if not aim.metric.endswith(("kappa", "alpha", "ac1")):  # Those are named after people.
-        title = title[0].lower() + title[1:]
-    if aim.metric not in JUDGE_ERRORS:
-        return title
-    return f"{'the ' * title.islower()}{title} of {snapshot.judges[aim.judge]}"
+    name = in_sentence(aim.metric, snapshot.rubric)
+    if aim.metric in JUDGE_ERRORS:
+        return f"{'the ' * name.islower()}{name} of {snapshot.judges[aim.judge]}"
+    return f"the {name}" if aim.metric == "event_rate" else name
 
 
 def aimed_precision(aim: Aim) -> str:
     if aim.metric and METRICS[aim.metric].coefficient:
         return f"a margin of {aim.precision:g}"
     return f"a margin of {aim.precision * 100:g} points"
-
-
-def roughly(labels: int) -> int:
-    """More digits would claim more than a forecast knows."""
-    return round(labels, -1) if labels > 50 else labels
 
 
 def still_uncertain(snapshot: Snapshot, ahead: Forecast) -> str:

@@ -30,7 +30,7 @@ def test_says_when_the_judge_ranks_otherwise(project):
     table["final"] = np.where(table.model == "alpha", right, "refusal")
     table["judge:robot"] = np.where(table.model == "beta", right, "refusal")
     project.import_table(table)
-    first, counts, judged = project.release.compare("alpha", "beta").findings
+    first, *_, counts, judged = project.release.compare("alpha", "beta").findings
     assert first.startswith("Reviewers put alpha 50.0 points above beta on balanced accuracy (95%")
     assert counts.endswith("alpha does better on 20 prompts, and beta on 0.")
     assert judged == (
