@@ -1,6 +1,6 @@
 """One reviewer's queues under several rubrics, served as one."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from auditor.history.review_rules import QueueEntry, is_blind, leaning
 from auditor.history.store import Store
 from auditor.review.item import Item
 from auditor.review.queue import Pick, Queue, Turn, Upcoming
+from auditor.stats.rechecks import Schedule
 
 
 class Reading(NamedTuple):
@@ -25,6 +26,22 @@ class JointQueue:
 
     def __init__(self, store: Store, reviewer: int, queues: Mapping[str, Queue]) -> None:
         self._store, self._reviewer, self._queues = store, reviewer, queues
+        self._schedule = Schedule()
+
+    def reschedule(self, work_out: Callable[[str], tuple[Sequence[int], Set[str]]]) -> None:
+        """`work_out` gives a rubric's open re-checks and the goals that it meets. It may be slow.
+
+        New items come until every rubric meets the aim, so only then do re-checks stop waiting.
+        """
+        changes = {name: len(self._store.labels(name).changes) for name in self._queues}
+        open_rechecks, met = zip(*map(work_out, self._queues), strict=True)
+        goals = set().union(*met)
+        if not all("aim" in each for each in met):
+            goals.discard("aim")
+        with self._store.lock:
+            self._schedule.update([id_ for each in open_rechecks for id_ in each], goals)
+            for (name, queue), own in zip(self._queues.items(), open_rechecks, strict=True):
+                queue.reschedule(own, self._schedule.closing, changes[name])
 
     def pick(self, held: Set[int], last_resort: bool) -> tuple[Reading | None, list[LabelRow]]:
         """The next reading, and a label row for each draw that was passed on the way to it."""

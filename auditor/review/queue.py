@@ -1,6 +1,6 @@
 """Which item a reviewer gets next."""
 
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from enum import IntEnum, auto
 from itertools import islice
@@ -17,7 +17,7 @@ from auditor.review.lists import own_prompts, packed_answers
 from auditor.review.rechecking import Rechecker
 from auditor.review.reused import Reused
 from auditor.review.sources import ItemSource
-from auditor.stats.rechecks import REFRESH, Schedule
+from auditor.stats.rechecks import REFRESH
 
 SKIP_RETURNS_AFTER = 25
 """A skipped draw that nobody else has taken comes back, once, after this many labels."""
@@ -66,7 +66,10 @@ class Queue:
         self._barred: set[int] = set()
         self._barred_for: object = None
         self.reused = Reused(history, rubric)
-        self._rechecker, self._schedule = Rechecker(history, rubric, reviewer), Schedule()
+        self._rechecker = Rechecker(history, rubric, reviewer)
+        self._open_rechecks: Sequence[int] = ()
+        self._closing = False
+        """Whether re-checks have stopped waiting, as in `Schedule.closing`."""
         self._scheduled_at = None if self._label_index.made_by else len(self._label_index.changes)
         """How many changes to labels the schedule has taken in. None until it is first made."""
 
@@ -78,15 +81,12 @@ class Queue:
             # Working it out takes longer as labels grow, so it is done less often.
             if unscheduled >= REFRESH + len(self._label_index.finals) // 50:
                 return True
-            closing = self._schedule.closing and unscheduled > 0
+            closing = self._closing and unscheduled > 0
             return closing and not any(map(self.wanted, self._rechecks(True)))
 
-    def reschedule(self, work_out: Callable[[], tuple[Sequence[int], Set[str]]]) -> None:
-        """`work_out` gives the open re-checks and the goals that are met. It may be slow."""
-        changes, found = len(self._label_index.changes), work_out()
-        with self._history.lock:
-            self._schedule.update(*found)
-            self._scheduled_at = changes
+    def reschedule(self, open_rechecks: Sequence[int], closing: bool, changes: int) -> None:
+        """Take in the re-checks that were open after so many changes to labels."""
+        self._open_rechecks, self._closing, self._scheduled_at = open_rechecks, closing, changes
 
     @property
     def passed_over(self) -> int:
@@ -200,7 +200,7 @@ class Queue:
         if self._follows_up:
             due = [self._due[subject]] if subject in self._due else []
             first = QueueEntry(subject, LabelSource.AUDIT)
-            offers += [(Turn.DUE, it) for it in (*due, *self._rechecks(self._schedule.closing))]
+            offers += [(Turn.DUE, it) for it in (*due, *self._rechecks(self._closing))]
             offers.append((Turn.STOCK, first))
         for turn, offer in offers:
             if offer.subject == subject and self.wanted(offer):
@@ -218,7 +218,7 @@ class Queue:
         return Pick(as_served_to(history, rubric, self._reviewer, offer), item, turn)
 
     def _rechecks(self, at_once: bool) -> Iterator[QueueEntry]:
-        subjects = (id_ for id_ in self._schedule.open if id_ not in self._skipped)
+        subjects = (id_ for id_ in self._open_rechecks if id_ not in self._skipped)
         return self._rechecker.offers(subjects, at_once)
 
     def _offers(self, last_resort: bool) -> Iterator[tuple[Turn, QueueEntry]]:
@@ -228,7 +228,7 @@ class Queue:
         yield from ((Turn.DUE, offer) for due, offer in later if due <= self._answered)
         for turn, offers in (
             (Turn.DUE, self._due.values()),
-            (Turn.DUE, self._rechecks(self._schedule.closing)),
+            (Turn.DUE, self._rechecks(self._closing)),
             (Turn.STOCK, self._item_source.offers()),
         ):
             yield from ((turn, offer) for offer in offers if offer.subject not in self._skipped)

@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 
 from auditor.db import leases
 from auditor.db.rows import LabelKind, LabelRow, LabelSource
@@ -156,8 +155,8 @@ class Review:
         return self._has_rechecks and any(it.schedule_is_stale() for it in self._queues.values())
 
     def _reschedule(self) -> None:
-        for name, queue in self._queues.items() if self._has_rechecks else ():
-            queue.reschedule(partial(self._worker.call, open_rechecks, name, self._goals_met))
+        if self._has_rechecks:
+            self._joint.reschedule(lambda it: self._worker.call(open_rechecks, it, self._goals_met))
 
     def _low_on_stock(self) -> bool:
         # Refits take longer as labels grow, and a few more draws made ahead then cost nothing.

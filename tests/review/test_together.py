@@ -170,3 +170,20 @@ def test_a_packet_asks_both(project, both, tmp_path):
     project.packet("cy", 5, tmp_path / "cy.packet")
     project.recall_packet(2)
     assert not any(packet.out for packet in packets(project.store))
+
+
+def test_a_rubric_that_met_its_aim_first_has_its_rechecks_done_at_the_end(project, both):
+    project.configure(rechecks=True, budget=10, blind_share=0)
+    alone = project.review("ana", rubric="refusal", seed=1)
+    while not project.metrics().to_dict()["target"]["reached"]:
+        answer(alone, both.refusals, 1)
+    alone.close()
+    review = project.review("ana", rubric=BOTH, seed=1)
+    while "refusal" not in (item := review.next()).questions:
+        review.submit(item, both(item))
+    slip = "compliance" if both(item)["refusal"] == "refusal" else "refusal"
+    review.submit(item, both(item) | {"refusal": slip})
+    assert project.snapshot().rechecks.open
+    while project.snapshot().rechecks.open:
+        read(review, both, 1)
+    assert max(finals(project)) <= 30  # It learns of the aim with the next batch of draws.
