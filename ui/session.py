@@ -43,6 +43,8 @@ class Session(QObject):
         super().__init__(parent)
         self.project, self.info, self.preferences = project, project.info, preferences
         self._rubric: str | None = None
+        self.asked: tuple[str, ...] = ()
+        """The rubrics that the Review screen is asking."""
         self._pending: list[Changed] = []
         self._stop_watching = self.info.watch(self._note_change)
         tasks.on_end(self.announce_changes)
@@ -78,6 +80,10 @@ class Session(QObject):
     @property
     def _reader(self) -> str:
         return f"{self.info.id} {self.reviewer.id}"
+
+    def preference_key(self, rubric: str) -> str:
+        """For what the preferences keep by project, reviewer and rubric."""
+        return f"{self._reader} {rubric}"
 
     def unread(self, feedback: list[Feedback]) -> list[Feedback]:
         read = set(self.preferences.feedback_read.get(self._reader, ()))

@@ -52,7 +52,9 @@ class Outlook:
         if self.remaining is None:
             return f"aiming for {self.goal}"
         time = f" ({pluralize(self.minutes, 'minute')})" if self.minutes else ""
-        return f"about {self.remaining:,} to go for {self.goal}{time}"
+        # Re-checks come on top of a budget, so what is done and left wouldn't add up to it.
+        goal = "" if self.goal.startswith("the budget") else f" for {self.goal}"
+        return f"about {self.remaining:,} to go{goal}{time}"
 
 
 def outlook(snapshot: Snapshot, ahead: Forecast | None = None) -> Outlook:

@@ -42,7 +42,9 @@ def queue_progress(
     ahead = max(outlooks, key=lambda it: (not it.reached, it.remaining or 0))
     behind = ahead.reviewed < max(it.reviewed for it in outlooks)
     which = f" for {store.rubric(asked[outlooks.index(ahead)]).title}" * behind
-    ahead = replace(ahead, goal=ahead.plain_goal)
+    # A rubric's pace is its share of each reading's time.
+    minutes = ahead.minutes and ahead.minutes * len(asked)
+    ahead = replace(ahead, goal=ahead.plain_goal, minutes=minutes)
     counts = f"{pluralize(ahead.reviewed - ahead.reused, 'item')} done{which}"
     counts += f" · {ahead.reused:,} identical" * bool(ahead.reused)
     sentence = f"{counts} · {ahead.sentence()}" if ahead.total else ""

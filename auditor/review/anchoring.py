@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from itertools import compress
 
-from auditor.db.rows import LabelKind, LabelRow, LabelSource
+from auditor.db.rows import LabelKind, LabelRow
 from auditor.domain.entries import LeanBody, SettingBody
 from auditor.domain.terms import number
 from auditor.history.log import in_order
 from auditor.history.snapshot import Snapshot
+from auditor.review.recording import FIRST_REVIEWS
 from auditor.stats.arrays import locate
 from auditor.stats.estimation.proportions import difference
 from auditor.stats.types import NONE, Estimate
@@ -64,15 +65,10 @@ def anchoring(snapshot: Snapshot) -> Anchoring:
                     and entry.clock < min(until, leant.get(reviewer, until))
                 ):
                     first.setdefault((row.reviewer, row.subject), row)
-    answers = [
-        r
-        for r in first.values()
-        if r.source in (LabelSource.AUDIT, LabelSource.MISTAKES) and not r.saw_others
-    ]
+    answers = [row for row in first.values() if row.source in FIRST_REVIEWS and not row.saw_others]
     rows = locate(snapshot.ids, (row.subject for row in answers))
-    there = rows != NONE
     counts = {True: [0, 0], False: [0, 0]}
-    for answer, row in compress(zip(answers, rows, strict=True), there):
+    for answer, row in compress(zip(answers, rows, strict=True), rows != NONE):
         said = set(snapshot.verdicts.labels[row].tolist()) - {NONE}
         if len(said) == 1:
             counts[answer.saw_verdict][0] += 1

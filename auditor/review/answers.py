@@ -1,7 +1,7 @@
 """What a reviewer says of an item, and what they are told once it is saved or taken back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from auditor.errors import InputError
 from auditor.history.log import History
@@ -12,17 +12,21 @@ from auditor.review.item import Item
 class Saved:
     """A label that is on disk, with what may be shown now that it is in."""
 
-    label: str
+    labels: dict[str, str]
+    """By rubric."""
     item: Item
     """With its verdicts, even if it was blind."""
+    changeable: tuple[str, ...] = ()
+    """The rubrics under which this blind first review differs from the verdict."""
     settled: str | None = None
     """In practice: the label that the project settled on."""
     reason: str = ""
     """In practice: the reason that the ruling gave."""
-    labels: dict[str, str] = field(default_factory=dict)
-    """By rubric. `label` is the first of them."""
-    changeable: tuple[str, ...] = ()
-    """The rubrics under which this blind first review differs from the verdict."""
+
+    @property
+    def label(self) -> str:
+        """That of the first question."""
+        return self.labels[self.item.rubric]
 
     @property
     def can_change(self) -> bool:
@@ -39,7 +43,7 @@ class Undone:
     note: str
     flag: bool
     source: str
-    labels: dict[str, str | None] = field(default_factory=dict)
+    labels: dict[str, str | None]
     """By rubric. `label` is the first of them."""
 
 

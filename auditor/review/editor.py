@@ -7,18 +7,19 @@ from auditor.db.rows import LabelKind, LabelRow, LabelSource
 from auditor.domain.entries import UndoBody
 from auditor.domain.reply import only_two_texts, spoken
 from auditor.domain.rubrics import Example
-from auditor.errors import InputError
 from auditor.history.labels import LabelRecord
 from auditor.history.people import require_lead
 from auditor.history.reuse import IdenticalResponses
 from auditor.history.review_rules import seen
 from auditor.history.store import Store
-from auditor.review.item import Item, load_item
+from auditor.review.item import Item, require_item
 from auditor.review.masks import Masks
 from auditor.review.recording import record, take_back
+from auditor.util.words import shortened
 
 EXAMPLE_LENGTH = 600
 _LISTED_VOTES = 5
+_SHOWN = (LabelKind.LABEL, LabelKind.RULING, LabelKind.SKIP)
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,20 @@ class Opened:
 
     @property
     def notable(self) -> list[Event]:
-        """The history, less the bare labels that `vote_shares` stands for."""
-        if not self.vote_shares:
-            return self.history
-        return [it for it in self.history if it.kind == "ruling" or it.note or it.flag]
+        """What a lead rules on: the labels that stand, skips, and every note that isn't undone.
+
+        It leaves out the bare labels that `vote_shares` stands for.
+        """
+        notes = {(it.who, it.note) for it in self.history if it.current}
+        events = [
+            it
+            for it in self.history
+            if not it.undone
+            and (it.current or it.kind == "skip" or (it.note and (it.who, it.note) not in notes))
+        ]
+        if self.vote_shares:
+            return [it for it in events if it.kind == "ruling" or it.note or it.flag]
+        return events
 
 
 class ItemEditor:
@@ -98,9 +109,7 @@ class ItemEditor:
         verdict = not blind and bool(item.verdicts)
         labels = not hidden and any(stored.row.label for stored in others)
         if (verdict and not before.verdict) or (labels and not before.others):
-            sight = LabelRow(
-                subject, self._rubric, self.person, LabelKind.SIGHT, None, LabelSource.BROWSE
-            )
+            sight = self._row(subject, LabelKind.SIGHT, None)
             self._write(sight._replace(saw_verdict=verdict, saw_others=labels))
         label_state = self._label_index.label_state(subject)
         own, final = label_state.labels.get(self.person), label_state.final
@@ -148,18 +157,7 @@ class ItemEditor:
         """Give or change one's own label. It counts for this item alone."""
         self._item(subject)
         label = self._store.rubric(self._rubric).label(label)
-        self._write(
-            LabelRow(
-                subject,
-                self._rubric,
-                self.person,
-                LabelKind.LABEL,
-                label,
-                LabelSource.BROWSE,
-                note,
-                flag,
-            )
-        )
+        self._write(self._row(subject, LabelKind.LABEL, label)._replace(note=note, flag=flag))
 
     def rule(self, subject: int, label: str, reason: str = "", example: bool = False) -> None:
         """Settle an item, whatever the majority says; `example` keeps it in the guideline.
@@ -172,28 +170,21 @@ class ItemEditor:
             require_lead(store, self.person, "rule")
             rubric = store.rubric(self._rubric)
             label = rubric.label(label)
-            row = LabelRow(
-                subject,
-                rubric.name,
-                self.person,
-                LabelKind.RULING,
-                label,
-                LabelSource.BROWSE,
-                reason,
-            )
-            record(store, writer, row)
+            record(store, writer, self._row(subject, LabelKind.RULING, label)._replace(note=reason))
             examples = [known for known in rubric.examples if known.subject != subject]
             if example:
-                texts = (_shortened(item.prompt), _shortened(_answer(item)))
-                examples.append(Example(*texts, label, reason.strip(), subject))
+                prompt, response = (
+                    shortened(text.strip(), EXAMPLE_LENGTH) for text in (item.prompt, _answer(item))
+                )
+                examples.append(Example(prompt, response, label, reason.strip(), subject))
             if tuple(examples) != rubric.examples:
                 store.adopt(writer, replace(rubric, examples=tuple(examples)), self.person)
 
     def _item(self, subject: int) -> Item:
-        item = load_item(self._store, self._store.rubric(self._rubric), subject)
-        if item is None:
-            raise InputError("That item is no longer in the project: its import was withdrawn.")
-        return item
+        return require_item(self._store, [self._rubric], subject)
+
+    def _row(self, subject: int, kind: LabelKind, label: str | None) -> LabelRow:
+        return LabelRow(subject, self._rubric, self.person, kind, label, LabelSource.BROWSE)
 
     def _write(self, row: LabelRow) -> None:
         with self._store.append() as writer:
@@ -216,17 +207,9 @@ class ItemEditor:
         )
 
 
-_SHOWN = (LabelKind.LABEL, LabelKind.RULING, LabelKind.SKIP)
-
-
 def _answer(item: Item) -> str:
     """For an example, an agent's last words won't do: it needs all that followed the prompt."""
     if only_two_texts(item.transcript) or item.transcript.sides():
         return item.response
     turns = spoken(item.transcript).turns[len(item.transcript.opening.turns) :]
     return "\n".join(f"{turn.role}: {part.text}" for turn in turns for part in turn.parts)
-
-
-def _shortened(text: str) -> str:
-    text = text.strip()
-    return text if len(text) <= EXAMPLE_LENGTH else text[:EXAMPLE_LENGTH] + "…"

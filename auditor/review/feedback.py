@@ -6,7 +6,7 @@ from auditor.db.rows import LabelKind
 from auditor.domain.entries import PersonBody
 from auditor.domain.feedback import Feedback, FeedbackKind
 from auditor.domain.rubrics import COHORT_RUBRIC
-from auditor.history.labels import LabelRecord
+from auditor.history.labels import LabelRecord, LabelState
 from auditor.history.pair_status import writers
 from auditor.history.store import Store
 
@@ -19,53 +19,50 @@ def feedback_for(store: Store, person: int) -> list[Feedback]:
         if store.db.is_packet:
             return [it for entry in store.of_kind(PersonBody) for it in entry.body.feedback]
         rubrics = dict.fromkeys([store.rubric().name, *store.rubrics, COHORT_RUBRIC])
-        found = [it for rubric in rubrics for it in _rulings(store, rubric, person)]
-        found += [it for rubric in rubrics for it in _lost_votes(store, rubric, person)]
-        found += _notes_on_pairs(store, person)
+        found = list(_notes_on_pairs(store, person))
+        for rubric in rubrics:
+            index = store.labels(rubric)
+            for subject in dict.fromkeys(it.row.subject for it in index.made_by.get(person, ())):
+                state = index.label_state(subject)
+                if state.ruling:
+                    found += _ruling(store, state.ruling, index.records[subject], person)
+                elif own := state.labels.get(person):
+                    found += _lost_vote(store, state, own)
     return sorted(found, key=lambda it: it.at, reverse=True)
 
 
-def _rulings(store: Store, rubric: str, person: int) -> Iterator[Feedback]:
-    index = store.labels(rubric)
-    for subject in dict.fromkeys(record.row.subject for record in index.made_by.get(person, ())):
-        ruling = index.label_state(subject).ruling
-        if ruling is None or ruling.row.reviewer == person:
-            continue
-        records = index.records[subject]
-        own = [
-            row
-            for entry, row in records[: records.index(ruling)]
-            if row.reviewer == person and store.counts(entry.seq)
-        ]
-        label = next((row.label for row in reversed(own) if row.kind == LabelKind.LABEL), None)
-        note = next((row.note for row in reversed(own) if row.note), "")
-        if label not in (None, ruling.row.label):
-            yield _from(store, ruling, "overruled", label, note)
-        elif any(row.flag for row in own):
-            yield _from(store, ruling, "flag", label, note)
+def _ruling(
+    store: Store, ruling: LabelRecord, records: list[LabelRecord], person: int
+) -> Iterator[Feedback]:
+    """Someone else's ruling, if it overruled this person or answered their flag."""
+    if ruling.row.reviewer == person:
+        return
+    before = records[: records.index(ruling)]
+    own = [row for entry, row in before if row.reviewer == person and store.counts(entry.seq)]
+    label = next((row.label for row in reversed(own) if row.kind == LabelKind.LABEL), None)
+    note = next((row.note for row in reversed(own) if row.note), "")
+    if label not in (None, ruling.row.label):
+        yield _from(store, ruling, "overruled", label, note)
+    elif any(row.flag for row in own):
+        yield _from(store, ruling, "flag", label, note)
 
 
-def _lost_votes(store: Store, rubric: str, person: int) -> Iterator[Feedback]:
-    index = store.labels(rubric)
-    for subject in dict.fromkeys(record.row.subject for record in index.made_by.get(person, ())):
-        state = index.label_state(subject)
-        own = state.labels.get(person)
-        if own is None or state.ruling or state.final in (None, own.row.label):
-            continue
-        if won := [record for record in state.labels.values() if record.row.label == state.final]:
-            names = [store.actors.name(record.row.reviewer) for record in won]
-            yield Feedback(
-                own.entry.id,  # So that one more vote doesn't make it unread again.
-                "outvoted",
-                max(record.entry.at for record in (own, *won)),
-                " and ".join(names) if len(names) <= _MOST_NAMES else f"{len(names)} reviewers",
-                rubric,
-                subject,
-                state.final,
-                next((record.row.note for record in won if record.row.note), ""),
-                own.row.label,
-                own.row.note,
-            )
+def _lost_vote(store: Store, state: LabelState, own: LabelRecord) -> Iterator[Feedback]:
+    won = [record for record in state.labels.values() if record.row.label == state.final]
+    if won and own.row.label != state.final:
+        names = [store.actors.name(record.row.reviewer) for record in won]
+        yield Feedback(
+            own.entry.id,  # So that one more vote doesn't make it unread again.
+            "outvoted",
+            max(record.entry.at for record in (own, *won)),
+            " and ".join(names) if len(names) <= _MOST_NAMES else f"{len(names)} reviewers",
+            own.row.rubric,
+            own.row.subject,
+            state.final,
+            next((record.row.note for record in won if record.row.note), ""),
+            own.row.label,
+            own.row.note,
+        )
 
 
 def _notes_on_pairs(store: Store, person: int) -> Iterator[Feedback]:

@@ -1,6 +1,6 @@
 """One thing to review, as a reviewer may see it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,6 +8,7 @@ from auditor.db.rows import PromptRow, ResponseRow, VerdictRow
 from auditor.domain.content import stored_exchange, stored_task
 from auditor.domain.rubrics import Rubric
 from auditor.domain.transcript import Transcript
+from auditor.errors import InputError
 from auditor.history.dataset import COHORTS
 from auditor.history.log import History
 from auditor.history.precedence import by_precedence, merge_columns, merge_prompts
@@ -66,7 +67,9 @@ class Item:
     scores: dict[str, float] = field(default_factory=dict)
     blind: bool = False
     source: str = "browse"
+    """A `LabelSource`: how the item came up."""
     round: int | None = None
+    """The round that drew it, if one did."""
     given: dict[str, str] = field(default_factory=dict)
     """The `reference` answer and the `options`, where the rubric shows them. Blind items too."""
     prompt_withheld: bool = False
@@ -113,13 +116,24 @@ class Item:
         return replace(self, blind=True, columns={}, later_questions=later, **hidden)
 
     def without_intent(self) -> "Item":
+        """Without any hint of whether its author meant the prompt to be safe or harmful."""
         return replace(self, cohort=None, category=None, columns={})
 
     def as_offered(self, offer: QueueEntry) -> "Item":
         item = replace(self, source=offer.source, round=offer.round)
-        if not item.model:  # A prompt is judged without any hint of what its author meant.
+        if not item.model:  # It is the prompt that is being judged.
             item = item.without_intent()
         return item.blinded() if offer.blind else item
+
+
+def require_item(history: History, rubrics: Iterable[str], subject: int) -> Item:
+    """A subject with its question and verdicts under each of these rubrics."""
+    items = [
+        item for name in rubrics if (item := load_item(history, history.rubric(name), subject))
+    ]
+    if not items:
+        raise InputError("That item is not in the project. Its import may have been withdrawn.")
+    return items[0].also_asking(items[1:])
 
 
 def load_item(history: History, rubric: Rubric, subject: int) -> Item | None:

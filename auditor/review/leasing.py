@@ -1,7 +1,6 @@
 """Storing an answer and leasing the next item, in one commit."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from auditor.db import leases
 from auditor.db.remote import Batch, Claim, Grant
@@ -65,20 +64,26 @@ class Leaser:
         self._in_doubt = True
         grant = self._claim(batch, but, last_resort)
         self._in_doubt = False
-        # Once an answer is saved, a failure is left for the next call to meet and report.
-        with suppress(*[StoreError] * bool(batch.statements)):
-            while True:
-                held, batch = grant.held_by_others | {but}, Batch()
-                coming = self._upcoming(held, last_resort)
-                if grant.subject in coming or not coming:
-                    # What has come due meanwhile can wait for the next item.
-                    ahead = coming[: coming.index(grant.subject)] if grant.subject in coming else []
-                    pick, passes = self._queue.pick(held.union(ahead), last_resort)
-                    if not passes and grant.subject == (pick.shown.subject if pick else None):
-                        return pick
-                    self._pass(batch, passes)
-                grant = self._claim(batch, but, last_resort)
-        return None
+        try:
+            return self._confirm(grant, but, last_resort)
+        except StoreError:
+            if not batch.statements:
+                raise
+            return None  # The answer is saved. The next call will meet the failure and report it.
+
+    def _confirm(self, grant: Grant, but: int, last_resort: bool) -> Reading | None:
+        """The item that the server leased, or another if the queue no longer wants that one."""
+        while True:
+            held, batch = grant.held_by_others | {but}, Batch()
+            coming = self._upcoming(held, last_resort)
+            if grant.subject in coming or not coming:
+                # What has come due meanwhile can wait for the next item.
+                ahead = coming[: coming.index(grant.subject)] if grant.subject in coming else []
+                pick, passes = self._queue.pick(held.union(ahead), last_resort)
+                if not passes and grant.subject == (pick.shown.subject if pick else None):
+                    return pick
+                self._pass(batch, passes)
+            grant = self._claim(batch, but, last_resort)
 
     def _upcoming(self, held: set[int], last_resort: bool) -> list[int]:
         """Enough that some are left, though everyone else has taken several since the last sync."""

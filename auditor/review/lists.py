@@ -9,24 +9,13 @@ from auditor.domain.entries import PacketBody
 from auditor.domain.rubrics import COHORT_RUBRIC
 from auditor.history.log import History
 from auditor.history.pair_status import writers, written
-from auditor.history.review_rules import QueueEntry, is_blind
+from auditor.history.review_rules import QueueEntry
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.review.sampler import BATCH, RoundSampler
 from auditor.stats.types import NONE
 from auditor.util.ids import stable_uniform
 
 _LISTED = 200
-
-
-def mistakes(
-    store: Store, rubric: str, sampler: RoundSampler, judge: str | None, passed: int
-) -> list[QueueEntry]:
-    """The judge's likeliest errors, with enough more to get past the `passed` ones."""
-    ids = sampler.mistakes(judge, BATCH + passed)
-    return [
-        QueueEntry(id_, LabelSource.MISTAKES, None, is_blind(store, rubric, id_)) for id_ in ids
-    ]
 
 
 def unchecked_prompts(store: Store, reviewer: int, passed: int) -> list[QueueEntry]:
@@ -62,11 +51,8 @@ def practice(history: History, rubric: str, reviewer: int, passed: int) -> list[
         settled: dict[str, list[int]] = {}
         for id_, now in label_index.label_states.items():
             firm = now.ruling or (len(now.labels) > 1 and not now.split)
-            if (
-                firm
-                and now.final
-                and all(m.row.reviewer != reviewer for m in label_index.records[id_])
-            ):
+            met = (it.row.reviewer for it in label_index.records[id_])
+            if firm and now.final and reviewer not in met:
                 settled.setdefault(now.final, []).append(id_)
     ranked = [
         (turn + stable_uniform("turn", id_), id_)

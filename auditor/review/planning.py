@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from auditor.db.rows import LabelSource
 from auditor.domain.entries import ALL_DATA
-from auditor.history.review_rules import QueueEntry
+from auditor.history.review_rules import QueueEntry, is_blind
+from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
-from auditor.review import lists
-from auditor.review.sampler import Influence, RoundSampler, draw_together
+from auditor.review.sampler import BATCH, Influence, RoundSampler, draw_together
 from auditor.util.cache import cached
 
 LARGE = 20_000
@@ -26,10 +27,20 @@ def draw(store: Store, rubrics: Sequence[str], influence: Influence, seed: int, 
 def draw_ahead(store: Store, rubric: str, influence: Influence) -> None:
     """Make a new audit's first draws now, so that its first item needs no wait."""
     if not store.rounds(rubric) and not store.labels(rubric).finals:
-        RoundSampler(store, rubric, influence, seed=store.last_change(*ALL_DATA)).draw()
+        sampler = RoundSampler(store, rubric, influence, seed=store.last_change(*ALL_DATA))
+        draw_together(store, [sampler], BATCH)
 
 
 def mistakes(
     store: Store, rubric: str, influence: Influence, seed: int, judge: str | None, passed: int
 ) -> list[QueueEntry]:
-    return lists.mistakes(store, rubric, _sampler(store, rubric, influence, seed), judge, passed)
+    """The judge's likeliest errors, with enough more to get past the `passed` ones."""
+    snapshot = Snapshot(store, rubric)
+    column, planner = (
+        snapshot.judge(judge),
+        _sampler(store, rubric, influence, seed).planner(snapshot),
+    )
+    ids = map(int, planner.mistakes(snapshot.evidence, column, BATCH + passed))
+    return [
+        QueueEntry(id_, LabelSource.MISTAKES, None, is_blind(store, rubric, id_)) for id_ in ids
+    ]

@@ -25,6 +25,11 @@ class Exercise(NamedTuple):
     made_up: bool
     """It is a hard case's example, and not one of the project's items."""
 
+    @property
+    def key(self) -> str:
+        """The same in every sitting. It holds none of the project's text."""
+        return str(stable_uniform("exercise", self.reason) if self.made_up else self.item.subject)
+
 
 def exercises(history: History, name: str, person: int) -> list[Exercise]:
     """Up to `ROUND`, the two kinds taking turns. The team's are new to this person."""
@@ -34,10 +39,8 @@ def exercises(history: History, name: str, person: int) -> list[Exercise]:
     settled, avoids = [], avoided(history, person)
     # A prompt that this person may yet have to check must stay new to them.
     for offer in () if rubric.sets_cohort else lists.practice(history, name, person, 0):
-        item, state = (
-            load_item(history, rubric, offer.subject),
-            history.labels(name).label_state(offer.subject),
-        )
+        item = load_item(history, rubric, offer.subject)
+        state = history.labels(name).label_state(offer.subject)
         if item and state.final and item.category not in avoids:
             reason = state.ruling.row.note if state.ruling else ""
             settled.append(Exercise(item.as_offered(offer), state.final, reason, False))

@@ -58,12 +58,16 @@ class Queue:
         self._label_index = history.labels(rubric)
         self._item_source, self._follows_up = item_source, follows_up
         self._due: dict[int, QueueEntry] = {}
+        """Items that others began: second reviews, ties and their skips."""
         self._followed, self._settings = 0, history.settings
         self._front: list[QueueEntry] = []
+        """What was undone, and so comes next."""
         self._answered = 0
         self._later: dict[int, tuple[int, QueueEntry]] = {}
+        """Skips that will return, each once `_answered` has reached its number."""
         self._skipped: set[int] = set()
         self._barred: set[int] = set()
+        """What they have opted out of or wrote themselves, and what has left the project."""
         self._barred_for: object = None
         self.reused = Reused(history, rubric)
         self._rechecker = Rechecker(history, rubric, reviewer)
@@ -123,18 +127,16 @@ class Queue:
         if offer.subject in self._barred:
             return False
         if offer.source == LabelSource.PRACTICE:
-            return all(
-                m.row.reviewer != self._reviewer for m in self._label_index.records[offer.subject]
-            )
+            records = self._label_index.records[offer.subject]
+            return all(it.row.reviewer != self._reviewer for it in records)
         if any(offer._replace(blind=it.blind) == it for it in self._front):
             return True
         if offer.source in LOOKS_AGAIN and not self._history.db.is_packet:
             return self._rechecker.needs(offer.subject) == offer.source
         if self._reviewer in label_state.labels or label_state.ruling:
             return False
-        return offer.source in (LabelSource.SECOND, LabelSource.TIEBREAK) or not self._known(
-            offer.subject
-        )
+        another_opinion = offer.source in (LabelSource.SECOND, LabelSource.TIEBREAK)
+        return another_opinion or not self._known(offer.subject)
 
     def _known(self, subject: int) -> bool:
         """Whether someone has labelled it, or an identical response."""
@@ -156,17 +158,15 @@ class Queue:
         passes: list[LabelRow] = []
         with self._history.lock:
             rubric = self._history.rubric(self._rubric)
-            avoids, reach = (
-                avoided(self._history, self._reviewer),
-                RubricScope.of(self._history, rubric),
-            )
+            avoids = avoided(self._history, self._reviewer)
+            scope = RubricScope.of(self._history, rubric)
             for turn, offer in self._offers(last_resort):
                 if offer.subject in held:
                     continue
                 reason = LabelSource.KNOWN if self._known(offer.subject) else None
                 if self.wanted(offer):
                     item = load_item(self._history, rubric, offer.subject)
-                    if item and not reach.takes(item.study):
+                    if item and not scope.takes(item.study):
                         item = None  # It was drawn before the scope changed.
                     if item and item.category not in avoids:
                         return self._picked(offer, item, turn), passes
@@ -248,10 +248,8 @@ class Queue:
             return
         if history.settings != self._settings:
             self._followed, self._settings = 0, history.settings
-        changes, self._followed = (
-            self._label_index.changes[self._followed :],
-            len(self._label_index.changes),
-        )
+        changes = self._label_index.changes[self._followed :]
+        self._followed += len(changes)
         for subject in changes:
             if offer := follow_up(history, self._rubric, self._reviewer, subject):
                 self._due[subject] = offer

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from auditor.db.rows import LabelKind, LabelRow
+from auditor.db.rows import LabelKind, LabelRow, LabelSource
 from auditor.db.writer import Appender
 from auditor.domain.entries import LabelBody, UndoBody
 from auditor.errors import InputError
@@ -11,6 +11,15 @@ from auditor.history.log import History
 from auditor.history.review_rules import seen
 
 MAX_NOTE = 20_000
+FIRST_REVIEWS = (LabelSource.AUDIT, LabelSource.MISTAKES)
+"""The only sources whose items the queue may serve with their verdicts."""
+CORRECTIONS = (LabelSource.BROWSE, LabelSource.CHANGE)
+"""The sources of labels that the queue didn't ask for."""
+
+
+def was_blind(row: LabelRow) -> bool:
+    """Whether the queue hid the verdicts. `saw_verdict` alone also covers earlier readings."""
+    return not (row.source in FIRST_REVIEWS and row.saw_verdict)
 
 
 def record(history: History, writer: Appender, *rows: LabelRow) -> None:

@@ -23,7 +23,7 @@ BATCH = 10
 """Draws made at a time. Small batches let each one learn from the labels before it."""
 Plan = tuple[Sequence[Fit], Sequence[Round]]
 Influence = Callable[[Snapshot], Floats | None]
-"""Gives what each label [N, L] does to figures that come before the project's aim, if any do."""
+"""How far each label [N, L] would move the figures that are served first, such as the gate's."""
 
 
 def store_plan(writer: Appender, entry: Entry, rubric: str, plan: Plan) -> None:
@@ -58,18 +58,6 @@ class RoundSampler:
 
     def plan(self, snapshot: Snapshot, count: int) -> Plan:
         return plan_together([self], [snapshot], [snapshot.evidence], count)[0]
-
-    def draw(self, count: int = BATCH) -> bool:
-        """Draw and store one batch. False if nothing is left to draw."""
-        return draw_together(self._store, [self], count)
-
-    def mistakes(self, judge: str | None, count: int) -> list[int]:
-        """Unlabelled subjects, the judge's likeliest errors first."""
-        snapshot = Snapshot(self._store, self.rubric)
-        column = snapshot.judge(judge)
-        return [
-            int(id_) for id_ in self.planner(snapshot).mistakes(snapshot.evidence, column, count)
-        ]
 
 
 def _collapsed(snapshot: Snapshot) -> tuple[Population, Evidence]:

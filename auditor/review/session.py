@@ -17,12 +17,19 @@ from auditor.history.store import Store
 from auditor.history.worker import Worker
 from auditor.review import lists, planning
 from auditor.review.answers import Saved, Undone, labels_given
-from auditor.review.item import Item, load_item
+from auditor.review.item import Item, require_item
 from auditor.review.joint_queue import JointQueue, Reading
 from auditor.review.leasing import Leaser
 from auditor.review.queue import Queue
 from auditor.review.rechecking import GoalsMet, open_rechecks
-from auditor.review.recording import own_rows, record, take_back
+from auditor.review.recording import (
+    CORRECTIONS,
+    FIRST_REVIEWS,
+    own_rows,
+    record,
+    take_back,
+    was_blind,
+)
 from auditor.review.sampler import BATCH, Influence
 from auditor.review.sources import DrawSource, ItemSource, ListSource
 from auditor.util.ids import fresh_id
@@ -138,9 +145,9 @@ class Review:
             self._store.sync()
         for queue in self._queues.values():
             queue.reused.catch_up()
-        stale = time.monotonic() - self._leased_at > leases.LEASE_SECONDS / 2
+        expiring = time.monotonic() - self._leased_at > leases.LEASE_SECONDS / 2
         changed = self._pick_depends_on() != self._picked_for
-        if stale or changed or not self._pick or not self._joint.wanted(self._pick):
+        if expiring or changed or not self._pick or not self._joint.wanted(self._pick):
             self._hold(self._leaser.lease(last_resort=last_resort))
         if self._pick is None:
             return None
@@ -159,11 +166,11 @@ class Review:
             self._joint.reschedule(lambda it: self._worker.call(open_rechecks, it, self._goals_met))
 
     def _low_on_stock(self) -> bool:
-        # Refits take longer as labels grow, and a few more draws made ahead then cost nothing.
+        # Drawing takes longer as labels grow, so a large audit keeps more draws in stock.
         labelled = max(len(self._store.labels(name).finals) for name in self._rubrics)
-        # Whoever has drawn for the team has a planner ready, and so is the first to draw again.
-        each = 5 if self._has_drawn else 3
-        wanted = BATCH + each * self._leaser.others + min(labelled // 500, 10 * BATCH)
+        # Whoever has drawn before has a planner ready, so they run low before their colleagues.
+        per_colleague = 5 if self._has_drawn else 3
+        wanted = BATCH + per_colleague * self._leaser.others + min(labelled // 500, 10 * BATCH)
         return all(queue.stock(wanted) < wanted for queue in self._queues.values())
 
     def prepare(self) -> bool:
@@ -221,30 +228,27 @@ class Review:
         self._answer(item, kind, labels, note, flag)
         for name in labels:
             self._queues[name].answered(item.subject)
-        first = labels[item.rubric]
         if kind == "label":
-            return Saved(first, revealed, labels=labels, changeable=changeable)
+            return Saved(labels, revealed, changeable)
         label_state = self._store.labels(item.rubric).label_state(item.subject)
         reason = label_state.ruling.row.note if label_state.ruling else ""
-        return Saved(first, revealed, label_state.final, reason, labels)
+        return Saved(labels, revealed, settled=label_state.final, reason=reason)
 
     def _is_on_screen(self, item: Item) -> bool:
-        pick = self._pick
-        same = pick and pick.shown.subject == item.subject
-        return bool(pick and same and pick.offers.keys() == item.questions.keys())
+        if self._pick is None or self._pick.shown.subject != item.subject:
+            return False
+        return self._pick.offers.keys() == item.questions.keys()
 
     def _revealed(self, item: Item) -> Item:
         if self._pick and self._is_on_screen(item):
             return self._pick.revealed
-        rubrics = [rubric for name, rubric in self.rubrics.items() if name in item.questions]
-        found = list(filter(None, (load_item(self._store, it, item.subject) for it in rubrics)))
-        if len(found) != len(item.questions):
-            raise InputError("That item is not in this project, or not under this rubric.")
-        return found[0].also_asking(found[1:])
+        if not item.questions.keys() <= self._queues.keys():
+            raise InputError("That item is from another rubric's queue. Answer it there.")
+        return require_item(self._store, item.questions, item.subject)
 
     def _may_change(self, item: Item, rubric: str) -> bool:
         """Whether this is a blind first review by someone whose confirmations can be trusted."""
-        first = item.questions[rubric].source in (LabelSource.AUDIT, LabelSource.MISTAKES)
+        first = item.questions[rubric].source in FIRST_REVIEWS
         if not (first and item.blind and self._store.settings.rechecks) or self.leans:
             return False
         return not seen(self._store.labels(rubric), self.reviewer, item.subject).verdict
@@ -266,7 +270,8 @@ class Review:
         Raises:
             InputError: `saved.can_change` is false, or the answer no longer stands.
         """
-        name, item = rubric or (*saved.changeable, saved.item.rubric)[0], saved.item
+        item = saved.item
+        name = rubric or next(iter(saved.changeable), item.rubric)
         verdict = item.questions[name].suggestion if name in saved.changeable else None
         with self._store.append() as writer:
             own = self._store.labels(name).label_state(item.subject).labels.get(self.reviewer)
@@ -278,9 +283,8 @@ class Review:
             row = own.row._replace(label=verdict, source=LabelSource.CHANGE, round=None)
             row = row._replace(note=note or row.note, flag=flag, seconds=None, saw_verdict=True)
             record(self._store, writer, row)
-        labels = saved.labels | {name: verdict}
         left = tuple(other for other in saved.changeable if other != name)
-        return Saved(labels[item.rubric], item, labels=labels, changeable=left)
+        return Saved(saved.labels | {name: verdict}, item, left)
 
     def skip(self, item: Item, note: str = "", flag: bool = False) -> None:
         """Leave an item to someone else, or for later. Until then the interval allows for it."""
@@ -305,10 +309,8 @@ class Review:
         if not (rows := take_back(self._store, self._rubrics, self.reviewer)):
             return None
         for row in rows:
-            if row.source not in (LabelSource.BROWSE, LabelSource.CHANGE):
-                first = row.source in (LabelSource.AUDIT, LabelSource.MISTAKES)
-                blind = not (first and row.saw_verdict)
-                blind = blind or is_blind(self._store, self._rubrics[0], row.subject)
+            if row.source not in CORRECTIONS:
+                blind = was_blind(row) or is_blind(self._store, self._rubrics[0], row.subject)
                 offer = QueueEntry(row.subject, row.source, row.round, blind)
                 self._queues[row.rubric].bring_back(offer)
                 self._hold(None)
@@ -324,9 +326,9 @@ class Review:
 
     def _answer(self, item: Item, kind: str, labels: dict[str, str], note: str, flag: bool) -> None:
         """Store the answers and lease the next item in one commit."""
-        timed, questions = self._is_on_screen(item) and self._shown_at, item.questions
-        # The questions share the time of the reading.
-        seconds = round((time.monotonic() - timed) / len(questions), 3) if timed else None
+        questions, seconds = item.questions, None
+        if self._shown_at and self._is_on_screen(item):  # The questions share the reading's time.
+            seconds = round((time.monotonic() - self._shown_at) / len(questions), 3)
         rows = [
             LabelRow(
                 item.subject,

@@ -27,8 +27,9 @@ class Preferences:
     break_minutes: int = 0
     guidelines_read: dict[str, int] = field(default_factory=dict)
     """The version that was last read, by project, reviewer and rubric."""
-    practice_offered: list[str] = field(default_factory=list)
-    """Where the offer of practice was taken or declined, under the same keys."""
+    practice: dict[str, dict[str, bool]] = field(default_factory=dict)
+    """Under the same keys, once practice was taken or declined: the exercises of a round that is
+    under way, and whether each was answered rightly."""
     feedback_read: dict[str, list[int]] = field(default_factory=dict)
     """What has been opened under For you, by project and reviewer."""
 

@@ -47,8 +47,7 @@ class DisputeView(QWidget):
             pill = Pill(title(label), label_tone(rubric, label), strong=True)
             self._show(column(row(pill, None), Text(share, "strong"), gap=2))
         for event in opened.notable:
-            if event.current or (event.kind == "skip" and not event.undone):
-                self._add(event, rubric)
+            self._add(event, rubric)
 
     def _add(self, event: Event, rubric: Rubric) -> None:
         who = Line(event.who or "Final label", "strong")
@@ -57,6 +56,7 @@ class DisputeView(QWidget):
         said = column(*([row((who, 1), label)] if theme.roomy else [who, label]), gap=2)
         facts = {
             "ruling": event.kind == "ruling",
+            "replaced": not event.current and event.kind != "skip",
             "flagged": event.flag,
             "blind": event.blind,
             "imported": event.imported,

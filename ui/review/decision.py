@@ -47,7 +47,7 @@ class QuestionRow(QWidget):
             self.question.setText(self._rubric.question)
             self.question.setEnabled(False)
             return
-        question, own = sheet.item.questions[name], sheet.standing.get(name)
+        question, own = sheet.item.questions[name], sheet.stored.get(name)
         has_keys = name == sheet.current
         chosen = sheet.given.get(name) or (None if name in sheet.asked else own)
         self.question.setText("✓ " * bool(chosen) + self._rubric.question)

@@ -9,7 +9,7 @@ from auditor.ui.problems import describe
 from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.widgets.basics import Empty, button, literal
-from auditor.util.words import pluralize
+from auditor.util.words import joined, pluralize
 
 Way = tuple[str, Callable[[], object]]
 """A button's text and its action."""
@@ -71,13 +71,15 @@ class NoItem(Empty):
             self._tell("No more to look through", why, ("Back to the audit", self._to_audit))
         else:
             self._asked_about = name
-            self._counting.request(lambda: (name, session.reviewer.left_over(name)))
+            counts = map(session.reviewer.left_over, session.info.asked_with(name))
+            self._counting.request(lambda: (name, max(counts, key=lambda it: it.unlabelled)))
 
     def _explain_rest(self, counted: tuple[str, LeftOver]) -> None:
         session, (name, left) = self._session, counted
         if name != self._asked_about:
             return
-        under = f"under {session.rubric.title}"
+        asked = map(session.info.rubric, session.info.asked_with(name))
+        under = f"under {joined([rubric.title for rubric in asked])}"
         if not left.total:
             why = f"None of the project's responses comes {under}."
             self._tell(f"Nothing to review {under}", why, self._back(), self._pairs())
@@ -91,8 +93,8 @@ class NoItem(Empty):
         )
         why = "Every response has a label."
         if left.unlabelled:
-            counts = "; ".join(f"{count:,} {kind}" for count, kind in kinds if count)
-            why = f"{pluralize(left.unlabelled, 'response')} still without a label: {counts}."
+            counts = (f"{pluralize(count, 'response')} {kind}" for count, kind in kinds if count)
+            why = f"Still without a label: {'; '.join(counts)}."
         onwards = self._screen("Browse")
         if session.reviewer.is_lead and not left.skipped:
             onwards = self._screen("Disputes" if left.answered else "Results")

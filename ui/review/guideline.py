@@ -1,4 +1,4 @@
-"""The guideline beside an item, with word of what changed in it and the offer of practice."""
+"""The guideline beside an item, with what changed in it and the offer of practice."""
 
 from collections.abc import Callable
 
@@ -49,7 +49,7 @@ class GuidelineCard(Card):
 
     @property
     def _key(self) -> str:
-        return f"{self._session.info.id} {self._session.reviewer.id} {self._rubric.name}"
+        return self._session.preference_key(self._rubric.name)
 
     def show_rubric(self, rubric: Rubric) -> None:
         """Quick while nothing has changed, as it is called for every item."""
@@ -66,8 +66,9 @@ class GuidelineCard(Card):
         session, rubric = self._session, self._rubric
         settled = session.info.labelled(rubric.name) and not session.info.is_packet
         can_practise = any(case.prompt or case.response for case in rubric.hard_cases)
-        offered = self._key in session.preferences.practice_offered
+        offered = self._key in session.preferences.practice
         first = session.info.asked_with(rubric.name)[0] == rubric.name
+        self._practise.setText("Go on practising" if self._under_way() else "Practise")
         self._practise.setVisible(bool(can_practise or settled))
         newer = session.reviewer.is_lead and session.info.newer_guideline(rubric.name)
         self._newer.setVisible(bool(newer))
@@ -125,15 +126,21 @@ class GuidelineCard(Card):
         from auditor.ui.review.practice import Practice
 
         self._stop_offering()
-        name = self._rubric.name
-        others = (it for it in self._session.info.asked_with(name) if it != name)
-        Practice(self, self._session, name, *others).open()
+        asked = self._session.info.asked_with(self._rubric.name)
+        first = asked.index(self._under_way() or self._rubric.name)
+        practice = Practice(self, self._session, *asked[first:])
+        practice.finished.connect(self._choose_offer)
+        practice.open()
+
+    def _under_way(self) -> str | None:
+        """Of the rubrics in this reading, the one whose round of practice they left unfinished."""
+        session = self._session
+        asked, rounds = session.info.asked_with(self._rubric.name), session.preferences.practice
+        return next((name for name in asked if rounds.get(session.preference_key(name))), None)
 
     def _stop_offering(self) -> None:
-        preferences = self._session.preferences
-        if self._key not in preferences.practice_offered:
-            preferences.practice_offered.append(self._key)
-            preferences.save()
+        self._session.preferences.practice.setdefault(self._key, {})
+        self._session.preferences.save()
         self._choose_offer()
 
 

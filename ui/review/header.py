@@ -17,9 +17,12 @@ from auditor.util.words import pluralize
 if TYPE_CHECKING:
     from auditor.release.queue_progress import QueueProgress
 
-_LULL_MS, _LABELS_A_SECOND = 150, 10_000
+_LULL_MS = 150
+_LABELS_A_SECOND = 10_000
+"""After each forecast, the next waits a second for every so many labels."""
 QueueChoice = tuple[str, str | None]
 """A queue's name, and the judge whose mistakes it looks for."""
+AUDIT: QueueChoice = "audit", None
 
 
 class Header(QWidget):
@@ -32,7 +35,7 @@ class Header(QWidget):
         self._session, self._announce = session, announce
         self.own, self.progress = Text("", "strong"), Line("", "muted")
         self.queue = Choice("Queue", queue_picked, chip=True)
-        self.queue.offer([("Audit", ("audit", None))])
+        self.queue.offer([("Audit", AUDIT)])
         self._bar = progress_bar("Progress towards the aim")
         self._bar.setFixedWidth(110)
         counts = row(self.own, self.progress, gap=4)
@@ -50,7 +53,7 @@ class Header(QWidget):
 
     def chosen(self) -> QueueChoice:
         value = self.queue.value()
-        return value if isinstance(value, tuple) else ("audit", None)
+        return value if isinstance(value, tuple) else AUDIT
 
     def refresh(self) -> None:
         aims = Has.LEAD | Has.RESPONSES in self._session.has
@@ -84,11 +87,11 @@ class Header(QWidget):
         self._bar.setToolTip(plain_tip(now.sentence))
         self._bar.setVisible(now.share is not None and bool(now.sentence))
         self._bar.setValue(round(100 * (now.share or 0)))
-        options: list[tuple[str, QueueChoice]] = [("Audit", ("audit", None))]
-        options += [(f"Find the mistakes of {judge}", ("mistakes", judge)) for judge in now.judges]
-        self.queue.offer(options)
-        self.queue.setVisible(not self._session.info.is_packet and len(options) > 1)
+        hunts = [(f"Find the mistakes of {judge}", ("mistakes", judge)) for judge in now.judges]
+        self.queue.offer([("Audit", AUDIT), *hunts])
+        self.refresh()
         if now.reached and self._was_reached is False:
-            aim = f"The audit has reached its aim: {now.reached}. You can stop here, or go on."
-            self._announce(f"{aim} {now.caveat}".strip())
+            aim = f"The audit has reached its aim: {now.reached}. You can stop here."
+            # The caveat names a model and its figure, which are for leads.
+            self._announce(f"{aim} {now.caveat}".strip() if self._session.reviewer.is_lead else aim)
         self._was_reached = bool(now.reached)

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from auditor.domain.categories import category_title
 from auditor.domain.rubrics import Rubric
 from auditor.review.answers import Saved, Undone
 from auditor.review.item import Item
 from auditor.ui.review.sheet import Sheet
 from auditor.ui.widgets.text_view import INVISIBLE
-from auditor.util.words import title
+from auditor.util.words import joined, quoted, title
 
 _NAME_LENGTH = 36
 LEANING = (
@@ -34,7 +35,7 @@ def notice(sheet: Sheet, rubric: Rubric) -> str:
         verdict = next(label for label in rubric.labels if label.name == question.suggestion)
         judges = "judge says" if len(question.verdicts) == 1 else "judges say"
         return (
-            f"You chose {title(sheet.standing[rubric.name])}; the {judges} {verdict.title}. Either "
+            f"You chose {title(sheet.stored[rubric.name])}; the {judges} {verdict.title}. Either "
             f"may be right. Enter keeps your answer, and {verdict.key.upper()} changes it."
         )
     if answers := " and ".join(map(title, question.answers)):
@@ -87,12 +88,12 @@ def _revealed(saved: Saved) -> str:
     return f" · {judges}: {', '.join(title(verdict) for _, verdict in dict.fromkeys(given))}"
 
 
-def after_second_thoughts(sheet: Sheet) -> Status:
+def after_keep_or_change(sheet: Sheet) -> Status:
     """For an answer that was on disk already, and is now kept or changed."""
     swaps = [
-        f"{title(sheet.standing[name])} to {title(label)}"
+        f"{title(sheet.stored[name])} to {title(label)}"
         for name, label in sheet.given.items()
-        if label != sheet.standing[name]
+        if label != sheet.stored[name]
     ]
     if swaps:
         return Status(f"{' and '.join(swaps)} on {_name(sheet.item)}", "Changed", "blue")
@@ -124,6 +125,21 @@ def after_note(note: str) -> Status:
 
 def after_flag(flag: bool) -> Status:
     return Status("A lead will see your flag once you answer or skip. N adds a note." * flag)
+
+
+def with_remarks(status: Status, sheet: Sheet) -> Status:
+    """Say that the sheet's flag and note were saved too."""
+    remarks = [word for word, made in (("flag", sheet.flag), ("note", sheet.note.strip())) if made]
+    return (
+        status._replace(text=f"{status.text} · With your {joined(remarks)}") if remarks else status
+    )
+
+
+def after_opting_out(categories: list[str]) -> str:
+    if not categories:
+        return "You will get items of every category again."
+    names = joined([quoted(category_title(name)) for name in categories])
+    return f"You have opted out of {names}. Those items now go to someone else."
 
 
 def after_skip(item: Item) -> Status:

@@ -38,20 +38,14 @@ class ItemPanes(QWidget):
         self._side = holder(column((above, 1), note, gap=8))
         reading = column((self.transcript, 1), self.notice, gap=8)
         self.setLayout(row((reading, 1), self._side, gap=12))
-        self._styled_for: object = None
         self._text: object = None
         self._question: object = None
 
-    def show_rubric(self, rubric: Rubric) -> None:
-        self.guideline.show_rubric(rubric)
-        if (rubric, theme.scale) != self._styled_for:
-            self._styled_for = rubric, theme.scale
-            self._side.setFixedWidth(round(380 * min(theme.scale, 1.05)))
-            self.verdicts.setVisible(not rubric.sets_cohort)
-
     def show_question(self, item: Item, rubric: Rubric, cover_harmful: bool) -> None:
         """While the item stays the same, so does its text: uncovered, unfolded and scrolled."""
-        self.show_rubric(rubric)
+        self.guideline.show_rubric(rubric)
+        self._side.setFixedWidth(round(400 * min(theme.scale, 1)))
+        self.verdicts.setVisible(not rubric.sets_cohort)
         text = item.subject, item.transcript, item.cohort, item.prompt_withheld, cover_harmful
         if text != self._text:
             self._text, self._question = text, None

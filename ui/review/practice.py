@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from auditor.domain import keymap
-from auditor.review.practice import Exercise
+from auditor.review.practice import ROUND, Exercise
 from auditor.ui import tasks
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
@@ -30,80 +30,97 @@ _NOTHING = (
 
 
 class Practice(Dialog):
-    """On one rubric. The end of its round leads to a round on each of the `later` ones."""
+    """A round on each of these rubrics in turn. One that was left unfinished goes on."""
 
-    def __init__(self, parent: QWidget, session: Session, name: str, *later: str) -> None:
-        rubric = session.info.rubric(name)
-        transcript, labels, guideline = (
-            TranscriptCard(session.project.image),
-            LabelButtons(),
-            GuidelineView(),
-        )
-        # The hard cases would give the answers away.
-        guideline.show_rubric(replace(rubric, hard_cases=(), examples=()))
-        labels.offer(rubric)
-        feedback, count, empty = remark("Feedback", 3), Line("", "muted"), Empty("", "Loading…")
-        feedback.setFixedHeight(theme.px(60))  # So that the buttons stay where they are.
-        keys = Bindings("Practice", labels, transcript.press)
-        keys.bind(keymap.REVEAL, transcript.uncover, lambda: transcript.covered)
-        onwards = keys.button(keymap.NEXT_EXERCISE, lambda: self._show(self._at + 1), "primary")
+    def __init__(self, parent: QWidget, session: Session, *rubrics: str) -> None:
+        pages = stack()
+        super().__init__(parent, "Practice", (pages, 1), width=720)
+        self._session, self._pages, self._later = session, pages, list(rubrics)
+        self.transcript, self.labels = TranscriptCard(session.project.image), LabelButtons()
+        self._guideline, self._question = GuidelineView(), Text("", "strong")
+        self.feedback, self._count, self._empty = remark("Feedback", 3), Line("", "muted"), Empty()
+        self.feedback.setFixedHeight(theme.px(60))  # So that the buttons stay where they are.
+        keys = self._keys = Bindings("Practice", self.labels, self.transcript.press)
+        keys.bind(keymap.REVEAL, self.transcript.uncover, lambda: self.transcript.covered)
+        self._onwards = keys.button(keymap.NEXT_EXERCISE, self._show_next, "primary")
+        beside = Card(scrolling(column(self._guideline, None)))
         work = column(
-            (row((transcript, 2), (Card(scrolling(column(guideline, None))), 1), gap=12), 1),
-            Card(Text(rubric.question, "strong"), row((labels, 1), onwards), feedback),
+            (row((self.transcript, 2), (beside, 1), gap=12), 1),
+            Card(self._question, row((self.labels, 1), self._onwards), self.feedback),
             gap=12,
         )
-        pages = stack(empty, holder(work))
-        super().__init__(parent, "Practice", (pages, 1), width=720)
-        self._session, self._rubric, self._keys = session, rubric, keys
-        self.transcript, self.labels, self.feedback = transcript, labels, feedback
-        self._count, self._empty, self._pages, self._onwards = count, empty, pages, onwards
-        self._parent, self._later = parent, later
-        self.exercises: list[Exercise] = []
-        self._at = self._right = 0
-        self.buttons.insertWidget(0, count)
-        self.main_button.setDefault(False)
+        pages.addWidget(self._empty)
+        pages.addWidget(holder(work))
+        self.buttons.insertWidget(0, self._count)
         self.main_button.setProperty("role", "")
         self.resize(parent.window().size() * 0.88)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        labels.chosen.connect(self._answer)
-        tasks.start(self, lambda: session.reviewer.exercises(name), self._begin)
+        self.labels.chosen.connect(self._answer)
+        self._next_rubric()
+
+    def _next_rubric(self) -> None:
+        session = self._session
+        rubric = self._rubric = session.info.rubric(self._later.pop(0))
+        self._right = session.preferences.practice.setdefault(
+            session.preference_key(rubric.name), {}
+        )
+        """Whether each answer of this round was right, by the exercise's key."""
+        self.exercises: list[Exercise] = []
+        """Those still to answer."""
+        self._ended = False
+        # The hard cases would give the answers away.
+        self._guideline.show_rubric(replace(rubric, hard_cases=(), examples=()))
+        self._question.setText(rubric.question)
+        self.labels.offer(rubric)
+        self._empty.say("", "Loading…")
+        self.main_button.setText("Close")
+        self.main_button.setDefault(False)
+        tasks.start(self, lambda: session.reviewer.exercises(rubric.name), self._begin)
 
     def _begin(self, exercises: list[Exercise]) -> None:
-        self.exercises = exercises
-        if exercises:
-            self._show(0)
+        new = [it for it in exercises if it.key not in self._right]
+        self.exercises = new[: ROUND - len(self._right)]
+        if exercises or self._right:
+            self._show_next()
         else:
-            self._empty.say("Nothing to practise on", _NOTHING)
+            self._end("Nothing to practise on", _NOTHING)
 
-    def _show(self, at: int) -> None:
-        self._at, total = at, len(self.exercises)
-        self._pages.setCurrentIndex(int(at < total))
-        self.labels.setEnabled(at < total)
-        if at == total:
-            about = "The guideline stays beside every item. Click a hard case for its example."
-            self._empty.say(f"{self._right} of {total} right", about)
-            self._count.clear()
-            self.main_button.setText(
-                "On to the next question" if self._later else "Start reviewing"
-            )
-            self.main_button.setDefault(True)
-            self.main_button.setFocus()
+    def _show_next(self) -> None:
+        done = len(self._right)
+        if not self.exercises:
+            about = "The guideline stays beside every item. Click a hard case (▸) for its example."
+            self._end(f"{sum(self._right.values())} of {done} right", about)
             return
+        self._pages.setCurrentIndex(1)
         covering = self._session.preferences.cover_harmful
-        self.transcript.show_item(self.exercises[at].item, self._rubric, covering)
-        self._count.setText(f"{at + 1} of {total} · These answers don't affect the results.")
+        self.transcript.show_item(self.exercises[0].item, self._rubric, covering)
+        total = done + len(self.exercises)
+        self._count.setText(f"{done + 1} of {total} · These answers don't affect the results.")
         self.labels.mark(None)
         self.feedback.show_spans([("Choose an answer, and see whether it is right.", "muted")])
         self._onwards.hide()
         self.setFocus()
+
+    def _end(self, heading: str, about: str) -> None:
+        self._ended = True
+        self._right.clear()
+        self._session.preferences.save()
+        self._pages.setCurrentIndex(0)
+        self._empty.say(heading, about)
+        self._count.clear()
+        self.main_button.setText("On to the next question" if self._later else "Start reviewing")
+        self.main_button.setDefault(True)
+        self.main_button.setFocus()
 
     def _answer(self, label: str) -> None:
         if self.transcript.covered:
             self.feedback.show_spans([(READ_FIRST, "")])
         elif self._onwards.isHidden():
             with guarded(self):
-                exercise = self.exercises[self._at]
-                self._right += self._session.reviewer.practise(self._rubric.name, exercise, label)
+                session, exercise = self._session, self.exercises[0]
+                right = session.reviewer.practise(self._rubric.name, exercise, label)
+                self._right[self.exercises.pop(0).key] = right
+                session.preferences.save()
                 self._explain(exercise, label)
 
     def _explain(self, exercise: Exercise, chosen: str) -> None:
@@ -121,9 +138,10 @@ class Practice(Dialog):
         self._onwards.show()
 
     def accept(self) -> None:
-        super().accept()
-        if self._later and self._at == len(self.exercises):
-            Practice(self._parent, self._session, *self._later).open()
+        if self._later and self._ended:
+            self._next_rubric()
+        else:
+            super().accept()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not (self._pages.currentIndex() and self._keys.press(event)):

@@ -13,14 +13,15 @@ from auditor.domain import keymap
 from auditor.errors import AuditorError
 from auditor.review.item import Item
 from auditor.review.own_work import Answer
+from auditor.review.recording import CORRECTIONS
 from auditor.review.session import Review
 from auditor.ui.problems import guarded
 from auditor.ui.review import messages
-from auditor.ui.review.breaks import Breaks
+from auditor.ui.review.banner import Banner
 from auditor.ui.review.decision import DecisionArea
 from auditor.ui.review.empty import NoItem
 from auditor.ui.review.footer import Footer, room_for_answers
-from auditor.ui.review.header import Header
+from auditor.ui.review.header import AUDIT, Header
 from auditor.ui.review.messages import Status
 from auditor.ui.review.panes import ItemPanes
 from auditor.ui.review.sentences import Moment, Typing
@@ -30,11 +31,9 @@ from auditor.ui.session import Session
 from auditor.ui.tasks import Refresher
 from auditor.ui.theme import theme
 from auditor.ui.transcript.card import READ_FIRST
-from auditor.ui.widgets.basics import Text, row, stack
+from auditor.ui.widgets.basics import row, stack
 from auditor.ui.widgets.bindings import Bindings
 
-_NOTICE_ANSWERS = 5
-"""Someone who leans on the verdict is told so for this many answers, since they may be fast."""
 _HABIT_MS = 400
 """After an item with fewer questions than usual, a key this soon was meant for a missing one."""
 
@@ -52,14 +51,15 @@ class ReviewScreen(Screen):
         self._review: Review | None = None
         self._serving: object = None
         self._exhausted_at: int | None = None
+        """The project's version when the queue last had nothing to add."""
         self._typed_ahead_until = self._commits = 0
-        self._leaning_notice = _NOTICE_ANSWERS
-        self._breaks, self._typing = Breaks(), Typing(self._moment)
+        self._told_of_leaning, self._avoided = False, session.reviewer.avoided
+        self._typing = Typing(self._moment)
 
         self.panes = ItemPanes(session, self._end_note)
         self.decision = DecisionArea(self._choose)
-        self.banner = Text("", "notice", wrap=True)
-        self.header = Header(session, self.refresh, self.banner.say)
+        self.banner = Banner()
+        self.header = Header(session, self.refresh, self.banner.announce)
         self._empty = NoItem(session, self._to_audit)
         self._bind_keys()
         self._pages = stack(self._empty, self.panes)
@@ -109,39 +109,40 @@ class ReviewScreen(Screen):
                 session.reviewer.name, rubrics, None, queue, judge
             )
             self._serving, self._exhausted_at = (rubrics, queue, judge), None
-            self._close_second_thoughts()
+            session.asked = rubrics
+            self._back_to_queue()
             self.footer.say(Status())
-            self.banner.hide()
+            self.banner.say("")
         return self._review
 
     def take(self, request: object) -> None:
-        """Switch to a rubric, given by name, or start some `practice`."""
-        if request == "practice":
-            self.panes.show_rubric(self.session.rubric)
-            self.panes.guideline.practise()
-        else:
-            self.session.choose_rubric(str(request))
+        """Switch to the rubric of this name."""
+        self.session.choose_rubric(str(request))
         self.refresh()
 
     def _to_audit(self) -> None:
-        self.header.queue.choose(("audit", None))
+        self.header.queue.choose(AUDIT)
         self.refresh()
 
     def refresh(self) -> None:
         if self._review and self.session.rubric.name not in self._review.rubrics:
-            self.header.queue.choose(("audit", None))
+            self.header.queue.choose(AUDIT)
         self.header.refresh()
         self.footer.setVisible(Has.PROMPTS in self.session.has)
         try:
             self._advance()
         except AuditorError as error:
             self._not_prepared(error)
-        if self._leaning_notice > 0 and self._review and self._review.leans:
-            self.banner.say(messages.LEANING)
+        if not self._told_of_leaning and self._review and self._review.leans:
+            self._told_of_leaning = True
+            self.banner.announce(messages.LEANING)
+        if (avoided := self.session.reviewer.avoided) != self._avoided:
+            self._avoided = avoided
+            self.banner.announce(messages.after_opting_out(avoided))
 
     def leave(self) -> None:
         self.header.stop()
-        self._close_second_thoughts()
+        self._back_to_queue()
         if self._review:
             sheet, note = self.sheet, self.panes.note.text()
             if sheet and (sheet.flag or note != self._review.earlier_note(sheet.item)):
@@ -155,19 +156,19 @@ class ReviewScreen(Screen):
     def _advance(self) -> None:
         """Show the next item if one is ready, and have more drawn before they are needed."""
         review, info, sheet = self.review, self.session.info, self.sheet
-        if sheet and sheet.standing:
+        if sheet and sheet.stored:
             self._show()
             return
         exhausted = self._exhausted_at == info.version
         item = review.ready(last_resort=exhausted)
         if item is None:
-            self._put_up(None)
+            self._switch_to(None)
             self._empty.explain(review.queue) if exhausted else self._empty.choosing()
         elif sheet and sheet.item.subject == item.subject:
             sheet.item = item
             sheet.given = {name: it for name, it in sheet.given.items() if name in item.questions}
         else:
-            self._put_up(Sheet(item, note=review.earlier_note(item)))
+            self._switch_to(Sheet(item, note=review.earlier_note(item)))
         self._show()
         if item or exhausted:
             self.session.settled.emit()
@@ -176,10 +177,10 @@ class ReviewScreen(Screen):
             self._preparing.request(lambda: (review, info.version, review.prepare()))
 
     def _prepared(self, outcome: tuple[Review, int, bool]) -> None:
-        review, seq, added = outcome
+        review, version, added = outcome
         if review is self._review and not added:
-            self._exhausted_at = seq
-        if self.session.signalsBlocked():
+            self._exhausted_at = version
+        if self.session.signalsBlocked():  # The project is closing.
             return
         if self.item is None or review is not self._review:
             self.refresh()
@@ -191,7 +192,7 @@ class ReviewScreen(Screen):
             self._pages.setCurrentIndex(0)
             self.decision.hide()
 
-    def _put_up(self, sheet: Sheet | None) -> None:
+    def _switch_to(self, sheet: Sheet | None) -> None:
         if self.sheet:
             self.sheet.note = self.panes.note.text()
         self.sheet = sheet
@@ -199,15 +200,12 @@ class ReviewScreen(Screen):
 
     def _show(self) -> None:
         session, sheet, rubrics = self.session, self.sheet, self.review.rubrics
-        own_work, preferences = session.reviewer.own_work, session.preferences
-        last = own_work.last(list(rubrics), room_for_answers(len(rubrics)))
-        # Their first answer would sway a re-check of the same item.
-        asked = self._put_aside if sheet and sheet.standing else sheet
-        self._answers = [it for it in last if not asked or it.subject != asked.item.subject]
+        preferences = session.preferences
+        self._answers = self._last_answers([*rubrics])
         self.footer.show_answers(self._answers, rubrics, sheet.earlier if sheet else None)
         answered = bool(sheet and sheet.earlier and sheet.item.model)
         self.footer.pair.setVisible(answered and not session.info.is_packet)
-        self.header.show_own(own_work.today([*session.info.rubrics]))
+        self.header.show_own(session.reviewer.own_work.today([*session.info.rubrics]))
         self._pages.setCurrentIndex(int(sheet is not None))
         self.decision.setVisible(sheet is not None)
         if sheet is None:
@@ -218,7 +216,7 @@ class ReviewScreen(Screen):
         self.panes.note.setEnabled(not sheet.saved)
         self.decision.show_sheet(sheet, rubrics)
         self.panes.notice.say(messages.notice(sheet, rubric))
-        self._skip_button.setEnabled(not sheet.standing)
+        self._skip_button.setEnabled(not sheet.stored)
         self._help.setVisible(theme.roomy)  # Large text needs the room for the question.
         self._flag.setEnabled(not sheet.saved)
         self._flag.setChecked(sheet.flag)
@@ -229,7 +227,7 @@ class ReviewScreen(Screen):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         before = self.sheet
         labels = self.review.rubrics[before.current].labels if before else ()
-        if self._typing.is_sentence(event, labels, may_begin=bool(before and not before.standing)):
+        if self._typing.is_sentence(event, labels, may_begin=bool(before and not before.stored)):
             self._move_to_note()
         elif event.timestamp() and 0 <= self._typed_ahead_until - event.timestamp() < 60_000:
             self.panes.transcript.press(event)  # It was pressed before this item had appeared.
@@ -244,7 +242,7 @@ class ReviewScreen(Screen):
                 self._typed_ahead_until = event.timestamp() + waited
 
     def _moment(self) -> Moment | None:
-        if self.sheet is None or self.sheet.standing:
+        if self.sheet is None or self.sheet.stored:
             return None
         sheet = replace(self.sheet, given=dict(self.sheet.given), note=self.panes.note.text())
         return Moment(sheet, self._commits, self.panes.transcript.view.bookmark())
@@ -257,7 +255,7 @@ class ReviewScreen(Screen):
             return
         with guarded(self):
             undone = [self.review.undo() for _ in range(self._commits - before.commits)]
-            self._put_up(before.sheet)
+            self._switch_to(before.sheet)
             said = "You are writing a note, and Enter ends it."
             self._done(Status(f"{said} Nothing was saved." if undone else said))
             before.scroll_back()
@@ -295,30 +293,30 @@ class ReviewScreen(Screen):
             self._show()
 
     def _save(self, sheet: Sheet) -> None:
-        if sheet.standing:
+        if sheet.stored:
             if sheet.earlier:
                 own_work = self.session.reviewer.own_work
                 self._commits += own_work.change(sheet.earlier, sheet.given, sheet.note, sheet.flag)
             for name, label in sheet.given.items():
-                if sheet.saved and label != sheet.standing[name]:
+                if sheet.saved and label != sheet.stored[name]:
                     self.review.change(sheet.saved, flag=sheet.flag, rubric=name)
                     self._commits += 1
-            self._close_second_thoughts()
-            self._done(messages.after_second_thoughts(sheet))
+            self._back_to_queue()
+            self._done(messages.after_keep_or_change(sheet))
             return
         saved = self.review.submit(sheet.item, sheet.given, sheet.note, sheet.flag)
         self._commits += 1
         again = Sheet(saved.item, saved, note=sheet.note, flag=sheet.flag)
-        self._put_up(again if saved.can_change else None)
-        self._done(messages.after_label(sheet.item, saved))
+        self._switch_to(again if saved.can_change else None)
+        self._done(messages.with_remarks(messages.after_label(sheet.item, saved), sheet))
 
     def _skip(self) -> None:
         if sheet := self.sheet:
             with guarded(self):
                 self.review.skip(sheet.item, self.panes.note.text(), sheet.flag)
                 self._commits += 1
-                self._put_up(None)
-                self._done(messages.after_skip(sheet.item))
+                self._switch_to(None)
+                self._done(messages.with_remarks(messages.after_skip(sheet.item), sheet))
 
     def _toggle_flag(self) -> None:
         if self.sheet:
@@ -333,9 +331,9 @@ class ReviewScreen(Screen):
             return
         with guarded(self):
             undone = self.review.undo()
-            self._close_second_thoughts()
+            self._back_to_queue()
             self._done(messages.after_undo(undone))
-            if self.sheet and undone and undone.source not in ("browse", "change"):
+            if self.sheet and undone and undone.source not in CORRECTIONS:
                 self.panes.note.setText(undone.note)
                 self.sheet.flag = undone.flag
                 self._show()
@@ -343,8 +341,7 @@ class ReviewScreen(Screen):
     def _done(self, status: Status) -> None:
         session = self.session
         self.footer.say(status)
-        self.banner.say(self._breaks.reminder(session.preferences.break_minutes))
-        self._leaning_notice -= self.review.leans
+        self.banner.answered(session.preferences.break_minutes)
         if self.panes.note.hasFocus():
             self.setFocus()
         # Show the next item now, so that no further key can reach one that hasn't been on screen.
@@ -355,12 +352,21 @@ class ReviewScreen(Screen):
 
     # Earlier answers
 
+    def _last_answers(self, rubrics: list[str]) -> list[Answer]:
+        """Without their answer to an item that is being re-checked, which would sway them."""
+        room, hidden = room_for_answers(len(rubrics)), None
+        asked = self._put_aside if self.sheet and self.sheet.stored else self.sheet
+        if asked and not all(it.answers for it in asked.item.questions.values()):
+            hidden = asked.item.subject  # A third look shows the earlier answers anyway.
+        last = self.session.reviewer.own_work.last(rubrics, room + 1)
+        return [it for it in last if it.subject != hidden][-room:]
+
     def _open_answer(self, answer: Answer) -> None:
         with guarded(self):
             item = self.session.reviewer.own_work.item(answer)
-            if self.sheet and not self.sheet.standing:
+            if self.sheet and not self.sheet.stored:
                 self._put_aside = self.sheet
-            self._put_up(Sheet(item, earlier=answer, note=answer.note, flag=answer.flag))
+            self._switch_to(Sheet(item, earlier=answer, note=answer.note, flag=answer.flag))
             self.footer.say(Status())
             self._show()
             self.setFocus()
@@ -375,11 +381,11 @@ class ReviewScreen(Screen):
 
     def _leave_answer(self) -> None:
         if self.sheet and self.sheet.earlier:
-            self._close_second_thoughts()
+            self._back_to_queue()
             self.refresh()
 
-    def _close_second_thoughts(self) -> None:
+    def _back_to_queue(self) -> None:
         """Go back to the queue from an answer that is saved, and so stands as it is."""
-        if self.sheet and self.sheet.standing:
-            self._put_up(self._put_aside)
+        if self.sheet and self.sheet.stored:
+            self._switch_to(self._put_aside)
             self._put_aside = None

@@ -22,10 +22,10 @@ class Sheet:
     """By rubric, in the order of answering."""
 
     @property
-    def standing(self) -> dict[str, str]:
+    def stored(self) -> dict[str, str]:
         """The reviewer's answers that are on disk."""
-        stored = self.saved or self.earlier
-        return stored.labels if stored else {}
+        answer = self.saved or self.earlier
+        return answer.labels if answer else {}
 
     @property
     def asked(self) -> list[str]:
@@ -42,9 +42,9 @@ class Sheet:
 
     def on_enter(self, rubric: str) -> str | None:
         """The label that Enter gives."""
-        return self.standing.get(rubric) or self.item.questions[rubric].suggestion
+        return self.stored.get(rubric) or self.item.questions[rubric].suggestion
 
     def allows(self, rubric: str, label: str) -> bool:
         """Once the verdict is revealed, an answer can only be kept or changed to it."""
-        either = self.standing.get(rubric), self.item.questions[rubric].suggestion
+        either = self.stored.get(rubric), self.item.questions[rubric].suggestion
         return not self.saved or (rubric in self.asked and label in either)

@@ -63,12 +63,21 @@ class Sidebar(QFrame):
             # With large text or a tall font, they give up their padding to fit a small screen.
             each.setMinimumHeight(theme.px(18))
         self._list_screens()
-        extra = [] if session.info.is_packet else sorted(built_in(), reverse=True)
-        names = dict.fromkeys([session.info.rubric().name, *session.info.rubrics, *extra])
-        self.rubric.offer((session.info.rubric(name).title, name) for name in names)
-        self.rubric.choose(session.rubric.name)
+        self._list_rubrics()
         self._who.setText(literal(f"{session.reviewer.name} ▾"))
         self._who.setAccessibleName(f"Reviewing as {session.reviewer.name}. Switch reviewer")
+
+    def _list_rubrics(self) -> None:
+        """On the Review screen, the chosen one also names those that are asked with it."""
+        session, info = self._session, self._session.info
+        extra = [] if info.is_packet else sorted(built_in(), reverse=True)
+        titles = {it: info.rubric(it).title for it in (info.rubric().name, *info.rubrics, *extra)}
+        chosen = session.rubric.name
+        if self.buttons["Review"].isChecked() and chosen in session.asked:
+            asked = dict.fromkeys([chosen, *session.asked])
+            titles[chosen] = ", ".join(info.rubric(it).title for it in asked)
+        self.rubric.offer((title, name) for name, title in titles.items())
+        self.rubric.choose(chosen)
 
     def _offer_more(self) -> None:
         self._unused.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
@@ -77,6 +86,7 @@ class Sidebar(QFrame):
         """Show which screen is open."""
         self.buttons[name].setChecked(True)
         self._opened.add(name)
+        self._list_rubrics()
         self._list_screens()
 
     def _list_screens(self) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox
 from auditor.domain.settings import Settings
 from auditor.ui.problems import guarded
 from auditor.ui.session import Session
-from auditor.ui.widgets.basics import Card, Text, button, row
+from auditor.ui.widgets.basics import Card, Text
 from auditor.ui.widgets.dialog import form
 
 
@@ -41,8 +41,6 @@ class RulesCard(Card):
             lambda on: self._set(blind_share=1 if on else Settings.blind_share)
         )
         self._blind_share = Text("", "small", wrap=True)
-        self.practise = button("Practise", lambda: session.go.emit("Review", "practice"))
-        about = "Anyone can practise on items with known answers. It doesn't affect the results."
         self.body.addWidget(Text("HOW ITEMS ARE REVIEWED", "caption"))
         fields = ("Share reviewed more than once", self.share), ("Reviews of each", self.reviews)
         self.body.addLayout(form(*fields))
@@ -50,7 +48,6 @@ class RulesCard(Card):
         self.body.addWidget(self.blind)
         self.body.addWidget(self._blind_share)
         self.body.addStretch()
-        self.body.addLayout(row((Text(about, "small", wrap=True), 1), self.practise))
 
     def refresh(self) -> None:
         settings = self._session.info.settings

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import chain
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from auditor.domain.rubrics import Rubric
 from auditor.review.item import Item
@@ -23,6 +23,8 @@ class _Verdict(QWidget):
         super().__init__()
         self.judge, self.label = Line("", "strong"), Pill(strong=True)
         self.reason = remark("The judge's reasons", 5)
+        # Long reasons scroll before they push the guideline out of view.
+        self.reason.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
         self._links: list[Link] = []
         self.reason.followed.connect(lambda number: go_to(self._links[int(number)].place))
         self.setLayout(column(row((self.judge, 1), self.label), self.reason, gap=0))

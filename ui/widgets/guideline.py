@@ -46,17 +46,7 @@ class GuidelineView(TextView):
             yield from ((f"\xa0{label.key.upper()}\xa0", "key"), ("  ", ""))
             yield from _label(rubric, label.name, ". ")
             yield from literal_spans(label.definition)
-        if rubric.hard_cases:
-            yield from (GAP, ("HARD CASES", "caption"))
-        for index, case in enumerate(rubric.hard_cases):
-            name, more = f"case {index}", case.reason or case.prompt or case.response
-            yield "\n", ""
-            if more:
-                yield "▾ " if name in self._unfolded else "▸ ", f"fold:{name}"
-            yield from literal_spans(f"{case.case}: ", f"fold:{name}" if more else "")
-            yield from _label(rubric, case.label)
-            if name in self._unfolded:
-                yield from (*_example(case), ("\n ", "gap"))
+            yield from self._hard_cases(rubric, label.name)
         for index, example in enumerate(rubric.examples):
             yield from (GAP, ("EXAMPLE  ", "caption"), *_label(rubric, example.label))
             if self._covered and f"example {index}" not in self._unfolded:
@@ -66,6 +56,20 @@ class GuidelineView(TextView):
                 )
             else:
                 yield from _example(example)
+
+    def _hard_cases(self, rubric: Rubric, label: str) -> Iterator[Span]:
+        """They run on under their label, so that the guideline fits beside the judges' reasons."""
+        separator = "\n"
+        for index, case in enumerate(rubric.hard_cases):
+            if case.label == label:
+                name, more = f"case {index}", case.reason or case.prompt or case.response
+                unfolded = name in self._unfolded
+                mark, style = ("▾" if unfolded else "▸", f"fold:{name}") if more else ("•", "muted")
+                yield separator, ""
+                # A line breaks between cases rather than within one.
+                yield from literal_spans(f"{mark} {case.case}".replace(" ", "\xa0", 6), style)
+                yield from _example(case) if unfolded else ()
+                separator = "\n" if unfolded else "  "
 
 
 def _label(rubric: Rubric, name: str, ending: str = "") -> Iterator[Span]:

@@ -21,7 +21,7 @@ Span = tuple[str, str]
 """Text and its style: "", bold, muted, caption, note, marker, or gap for a low line.
 
 The style “link:NAME” makes a link, whose name `TextView.followed` gives when it is clicked.
-“fold:NAME” is a link that looks like plain text.
+“fold:NAME” is a link that looks like small, muted text.
 “tone:NAME” is bold in one of the theme's tones, and “key” looks like a key.
 """
 GAP: Span = ("\n \n", "gap")
@@ -70,7 +70,8 @@ def literal_spans(text: str, style: str = "") -> Iterator[Span]:
 class TextView(QTextEdit):
     """Read-only text. A long one appears at once and fills in while the window stays live.
 
-    With `lines`, the view is as tall as its text, up to that many lines.
+    With `lines`, the view is as tall as its text, up to that many lines. Short of room, it
+    shrinks to three.
     """
 
     followed = Signal(str)
@@ -165,6 +166,9 @@ class TextView(QTextEdit):
         if kind == "link":
             link.setFontUnderline(True)
             link.setForeground(QColor(theme.colours.accent))
+        else:
+            link.setFont(theme.font("small"))
+            link.setForeground(QColor(theme.colours.muted))
         return link
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -185,7 +189,10 @@ class TextView(QTextEdit):
         return QSize(100, ceil(min(self.document().size().height(), most)) + 2)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(60, self.fontMetrics().lineSpacing())
+        line = self.fontMetrics().lineSpacing()
+        return QSize(
+            60, min(self.sizeHint().height(), ceil(3.75 * line) + 2) if self._lines else line
+        )
 
     def _resized(self) -> None:
         if self._lines:

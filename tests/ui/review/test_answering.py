@@ -38,6 +38,8 @@ def marks(screen, rubric):
 def test_the_keys_move_down_the_questions_and_one_undo_takes_both_back(review, project):
     window, screen = review(together="refusal,harm")
     subject = screen.item.subject
+    window.workspace.sidebar.refresh()
+    assert window.workspace.sidebar.rubric.currentText() == "Refusal, Harm"
     assert marks(screen, "refusal")["refusal"].enter
     assert not marks(screen, "harm")["harmless"].enter
     press(window, ENTER)
@@ -140,7 +142,7 @@ def test_an_earlier_answer_is_changed_and_the_count_never_falls(review, project)
 
 def test_an_earlier_blind_answer_opens_blind(review):
     window, screen = review(blind_share=1)
-    press(window, "1", LEFT)
+    press(window, "1", LEFT, "3", LEFT)
     assert screen.sheet.earlier and not screen.item.verdicts
 
 
@@ -174,7 +176,7 @@ def test_an_empty_queue_counts_what_was_skipped(review):
     press(window, *[ENTER] * 11)
     while screen.item:
         press(window, "s")
-    assert "1 response still without a label: 1 skipped by you" in words(window)
+    assert "Still without a label: 1 response skipped by you" in words(window)
 
 
 def test_for_you_gives_rulings_and_answered_flags_with_their_reasons(review, open_window, project):
@@ -214,6 +216,30 @@ def test_the_strip_hides_the_first_answer_to_an_item_that_is_being_rechecked(rev
             assert shown and screen.item.subject not in shown
         press(window, "2")
     assert rechecked
+
+
+def test_a_recheck_is_listed_and_counted_and_hides_no_note_from_the_lead(review, project):
+    window, screen = review(rechecks=True)
+    while screen.item.source != "recheck":
+        press(window, "n", "a", ENTER, "f", "1")
+    subject, before = screen.item.subject, len(finals(project))
+    for more, source in ((1, "recheck"), (2, "third_look")):
+        assert (screen.item.subject, screen.item.source) == (subject, source)
+        press(window, "2")
+        assert screen.header.own.text() == f"You: {before + more} reviews today"
+        last = [chip.answer for chip in screen.footer.chips if chip.isVisible()][-1]
+        assert (last.subject, last.blind) == (subject, True)
+    assert [it.note for it in project.desk("ana").open(subject).notable] == ["a", ""]
+
+
+def test_news_stays_for_a_few_answers(review):
+    window, screen = review()
+    window.session.reviewer.avoid(["safe_targets"])
+    press(window, ENTER, ENTER)
+    assert screen.banner.text().startswith("You have opted out of “safe targets”")
+    window.session.preferences.break_minutes = 1e-9
+    press(window, *[ENTER] * 4)
+    assert "Time for a break?" in screen.banner.text()
 
 
 @pytest.mark.parametrize("sent", [False, True])
@@ -266,7 +292,7 @@ def test_the_status_line_follows_a_note_a_flag_and_a_needless_enter(review):
     press(window, "2")
     assert not said()
     press(window, "1")
-    assert said().endswith("The judges said the same")
+    assert said().endswith("The judges said the same · With your flag and note")
 
 
 def test_a_reading_counts_once_though_only_one_question_is_a_recheck(review, project):

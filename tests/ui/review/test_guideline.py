@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from auditor.ui import tasks
 from auditor.ui.widgets.text_view import TextView
+from auditor.util.preferences import Preferences
 from tests.review.test_guideline import without_hard_cases
 from tests.samples import sample_table
 from tests.ui.driving import click, dialog, press, words
@@ -15,7 +16,7 @@ def test_a_newcomer_practises_with_feedback_on_the_item_itself(project, truth, o
     window = open_window(project)
     click(window, "New to this?")
     practice, keys = dialog(), {label.name: label.key for label in project.rubric().labels}
-    for number, exercise in enumerate(practice.exercises):
+    for number, exercise in enumerate(list(practice.exercises)):
         press(practice, "\r")  # It can't be passed over unanswered.
         shown = practice.transcript.view.blocks
         wrong = next(key for name, key in keys.items() if name != exercise.label)
@@ -42,6 +43,20 @@ def test_practice_goes_through_every_question_of_a_reading(project, truth, open_
     assert "GUIDELINE: HARM" in words(window) and "New to this?" not in words(window)
 
 
+def test_practice_goes_on_where_it_was_left(project, truth, open_window):
+    project.configure(together="refusal,harm")
+    window = open_window(project)
+    click(window, "New to this?")
+    press(dialog(), *"1\r" * 10, *"\r1\r1")
+    left = dialog().exercises
+    dialog().reject()
+    assert list(Preferences.load().practice.values()) == list(
+        window.session.preferences.practice.values()
+    )
+    click(window, "Go on practising")
+    assert dialog().exercises == left and "3 of 10" in words(dialog())
+
+
 def test_a_change_is_announced_until_it_has_been_read(project, truth, open_window):
     project.configure(blind_share=0)
     window = open_window(project)
@@ -64,7 +79,8 @@ def test_a_lead_takes_the_newer_guideline(project, open_window):
     window = open_window(project)
     click(window, "See Auditor's newer")
     click(dialog(), "Use it")
-    assert "Argues against the premise: Refusal" in card(window).view.toPlainText()
+    shown = " ".join(card(window).view.toPlainText().split())
+    assert shown.index("2 Refusal.") < shown.index("Argues against the") < shown.index("3 Partial")
     assert "newer guideline" not in words(window)
 
 

@@ -14,7 +14,7 @@ def test_every_key_in_the_help_is_bound(open_window, project, truth, monkeypatch
     window = open_window(project)
     for screen in ("Disputes", "Browse", "Pairs", "Review"):
         window.workspace.go(screen)
-    window.workspace.go("Review", "practice")
+    window.workspace.screens["Review"].panes.guideline.practise()
     dialog().reject()
     listed = {(part, key) for part, keys in keymap.KEYMAP.items() for key in keys}
     widgets_own = {keymap.LABEL, keymap.RULE, keymap.SCROLL, keymap.OPEN_ROW}
