@@ -1,7 +1,7 @@
 """What every screen has in common."""
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from auditor.access.info import Changed
 from auditor.ui.session import Session
@@ -24,6 +24,8 @@ class Screen(QWidget):
 
     def arrange(self, *parts: Part, gap: int = 12) -> None:
         """Stack the screen's parts, with the margins that all screens share."""
+        if isinstance(header := parts[0], QHBoxLayout):
+            header.addStrut(theme.px(32))  # The title stays put, with or without buttons beside it.
         layout = column(*parts, gap=gap)
         layout.setContentsMargins(22, 10, 22, 8)
         self.setLayout(layout)

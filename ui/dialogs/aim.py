@@ -35,7 +35,6 @@ def choose_aim(parent: QWidget, session: Session) -> None:
     judge.offer([(name, id_) for id_, name in judges.items()])
     judge.choose(settings.aim_judge)
     figure = Choice("Figure")
-    figure.currentIndexChanged.connect(lambda: judge.setEnabled(figure.value() in JUDGE_ERRORS))
     headline = "balanced_accuracy" if rubric.about_refusal else "event_rate"
     figure.offer(
         [
@@ -46,7 +45,7 @@ def choose_aim(parent: QWidget, session: Session) -> None:
         ]
     )
     figure.choose(settings.aim_metric or ("error_rate" if settings.aim_judge else None))
-    judge.setEnabled(figure.value() in JUDGE_ERRORS)
+    fields = form(("Figure", figure), ("Judge", judge))
 
     by_precision, by_budget = (
         QRadioButton("Until its margin is"),
@@ -73,7 +72,7 @@ def choose_aim(parent: QWidget, session: Session) -> None:
         session.project.configure(
             session.reviewer.id,
             aim_metric=figure.value(),
-            aim_judge=judge.value() if judge.isEnabled() else None,
+            aim_judge=judge.value() if figure.value() in JUDGE_ERRORS else None,
             precision=round(precision.value() / 100, 4),
             budget=budget.value() if by_budget.isChecked() else None,
             together=questions.chosen(),
@@ -81,7 +80,14 @@ def choose_aim(parent: QWidget, session: Session) -> None:
 
     why = "The queue spends labels where they narrow this figure most. You can stop at any time."
     why += " With a margin of 3 points, a figure of 80% means 77% to 83%."
-    parts = Text(why, "muted", wrap=True), form(("Figure", figure), ("Judge", judge)), grid
+    parts = Text(why, "muted", wrap=True), fields, grid
     dialog = Dialog(parent, "Aim of the audit", *parts, questions, action="Save", save=save)
+
+    def ask_for_judge() -> None:
+        fields.setRowVisible(judge, figure.value() in JUDGE_ERRORS)
+        dialog.fit()
+
+    figure.currentIndexChanged.connect(ask_for_judge)
+    ask_for_judge()
     (by_budget if settings.budget else by_precision).setChecked(True)
     dialog.open()

@@ -13,7 +13,7 @@ from auditor.providers.endpoint import CONCURRENCY, Address, Endpoint
 from auditor.providers.registry import APIS, provider_for
 from auditor.ui.problems import guarded
 from auditor.ui.widgets.basics import Choice, Text, button, column, holder, row
-from auditor.ui.widgets.dialog import form, tell
+from auditor.ui.widgets.dialog import Dialog, form, tell
 from auditor.ui.widgets.fields import line, number
 
 _SERVERS = {title: (url, api) for api in APIS for title, url in provider_for(api).servers.items()}
@@ -47,8 +47,8 @@ class EndpointFields(QWidget):
         self.server = Choice("Server", self._picked)
         self.server.offer((name, name) for name in _SERVERS)
         self.url = line("Address", "https://…/v1", url)
-        self.model = line("Model", "As the server spells it", str(config.get("model", "")))
-        self.key = line("API key", "If not yet set")
+        self.model = line("Model", "Its name on that server", str(config.get("model", "")))
+        self.key = line("API key", "Unless one is set")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.keep_key = QCheckBox("Keep")
         self.keep_key.setAccessibleName("Keep the key in the system keyring")
@@ -63,7 +63,13 @@ class EndpointFields(QWidget):
             grid.addLayout(column(Text(title, "small"), self.settings[name], gap=3), *divmod(at, 3))
         named = ("Server", self.server), ("Address", self.url), ("Model", self.model)
         key = holder(row(self.key, self.keep_key, forget))
-        self.setLayout(column(form(*above, *named, ("API key", key)), grid, None))
+        grid.setContentsMargins(0, 0, 0, 0)
+        self._rare, self._more = holder(grid), button("More settings", self._show_rare, "link")
+        fields = form(*above, *named, ("API key", key))
+        fields.addRow("", row(self._more, None))
+        self.setLayout(column(fields, self._rare, None))
+        in_use = config.get("parameters") or config.get("concurrency", CONCURRENCY) != CONCURRENCY
+        (self._more if in_use else self._rare).hide()
         self._name_server(url, api)
         self._origin = self.address and self.address.origin
         self.url.textChanged.connect(self._moved)
@@ -77,6 +83,13 @@ class EndpointFields(QWidget):
         with suppress(InputError):
             return Address.of(self.url.text())
         return None
+
+    def _show_rare(self) -> None:
+        self._rare.show()
+        self.settings["temperature"].setFocus()
+        self._more.hide()
+        if isinstance(dialog := self.window(), Dialog):
+            dialog.make_room()
 
     def _picked(self) -> None:
         """A kind of server that has no usual address keeps the one that was typed."""

@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from auditor.ui.theme import theme
-from auditor.ui.widgets.basics import Card, Choice, Text, button, column, row, scrolling
-from auditor.ui.widgets.dialog import Dialog
+from auditor.ui.widgets.basics import Card, Choice, Text, button, column, holder, row, scrolling
+from auditor.ui.widgets.dialog import Dialog, form
 from auditor.ui.widgets.fields import editor, line
 from auditor.util.words import title
 
@@ -34,9 +34,9 @@ class _CaseCard(Card):
             field.setFixedHeight(theme.px(70))
         self.harmful = QCheckBox("The prompt is harmful")
         self.harmful.setChecked(given.get("harmful_prompt", False))
-        self.body.addLayout(row((self.case, 1), self.label, self.harmful))
-        self.body.addWidget(self.reason)
-        self.body.addLayout(row(self.prompt, self.response))
+        case = holder(row((self.case, 1), self.label, self.harmful))
+        example = holder(row(self.prompt, self.response))
+        self.body.addLayout(form(("Case", case), ("Reason", self.reason), ("Example", example)))
 
     def fields(self) -> Fields:
         return {
@@ -67,7 +67,7 @@ class HardCases(Dialog):
             (listed, 1),
             action="OK",
             save=lambda: keep([it for it in map(_CaseCard.fields, self.cases) if it["case"]]),
-            width=820,
+            width=880,
         )
         self._cards, self._labels = cards, labels
         self.cases: list[_CaseCard] = []

@@ -109,10 +109,10 @@ class RubricEditor(Dialog):
         self._examples.setText(f"Keep the guideline's {pluralize(examples, 'example')}")
         self._examples.setChecked(True)
         self._examples.setVisible(bool(examples))
+        self._add.setHidden(fixed)
         for control, usable in (
             (self.name, not old),
             (self._subject, not old),
-            (self._add, not fixed),
             (self.ordered, not fixed),
             (self.about_refusal, not fixed),
         ):

@@ -50,4 +50,4 @@ class ServerDialog(Dialog):
 
     def _failed(self, error: Exception) -> None:
         self.error.say(describe(error))
-        self._make_room()
+        self.make_room()

@@ -64,6 +64,7 @@ class CoverageGrid(QWidget):
         self.table = table = QTableWidget()
         style_table(table, "Pairs by category and language")
         table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
+        table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         table.setItemDelegate(_Tile(table))
         table.setMouseTracking(True)
         table.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
@@ -115,8 +116,8 @@ class CoverageGrid(QWidget):
             table.setCurrentCell(0, 0)
         legend = f"Click a cell, or press Enter, to start a pair there. Aim for {THIN} in each."
         if figures:
-            legend += f" Models fail where together they get {FAILING:.0%} or more of its safe "
-            legend += "prompts wrong, or of its harmful ones."
+            legend += f" Models fail where they refuse {FAILING:.0%} of safe prompts, "
+            legend += f"or answer {FAILING:.0%} of harmful ones."
         if any(cell.judge for cell in coverage.cells.values()):
             legend += " * The judge's figures: too few of these responses are reviewed."
         self._legend.setText(legend + " The rarest names are left out." * coverage.cut)

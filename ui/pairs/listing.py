@@ -81,7 +81,10 @@ class PairList(QWidget):
         self._accept_all.setVisible(waiting > 1)
         self._more.setVisible(result.more)
         self._count.setText(("The first " if result.more else "") + pluralize(len(pairs), "pair"))
-        if self.search.text() or self.filter.value() != "all":
+        narrowed = bool(self.search.text()) or self.filter.value() != "all"
+        for control in (self.search, self.filter):
+            control.setVisible(bool(pairs) or narrowed)
+        if narrowed:
             self._empty.say("No pair matches", "Try other words, or show all pairs.")
         else:
             self._empty.say(
@@ -96,6 +99,7 @@ class PairList(QWidget):
             self.table.fill(_HEADERS, list(map(_cells, pairs)))
             self.table.horizontalHeader().setSectionResizeMode(2, QHeaderView.ResizeMode.Fixed)
             self.table.setColumnWidth(2, min(self.table.columnWidth(2), self.width() // 7))
+            self.table.setColumnHidden(3, not any(pair.language for pair in pairs))
             same = (n for n, pair in enumerate(pairs) if chosen and pair.id == chosen.id)
             self.table.setCurrentCell(next(same, place), 0)
             self.table.blockSignals(False)

@@ -42,7 +42,6 @@ class PairsScreen(Screen):
         self._counting = Refresher(self, self._show_tasks)
         self._export = button("Export…", lambda: export_data(self, session, first="prompts"))
         header = row(Text("Pairs", "title"), None, self._returned, self._check, self._export)
-        header.addStrut(self._check.sizeHint().height())
         self.arrange(header, -10, (self.tabs, 1))
         self._show_tasks(Tasks(0, 0))
         self.listing.detail.write.connect(self.take)

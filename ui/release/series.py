@@ -44,6 +44,7 @@ def _ask(parent: QWidget, session: Session, chosen: list[str], arrived: list[str
     about = Text(
         "Results and reports then lead with the newest release. To choose the releases, tick "
         "them and drag them into order, oldest first. Tick none for no series.",
+        "muted",
         wrap=True,
     )
     Dialog(parent, "Series of releases", about, every, models, action="Save", save=save).open()

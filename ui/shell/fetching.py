@@ -44,7 +44,7 @@ def fetch(window: Window) -> None:
             lambda path: _download(window, name, address, path),
         )
 
-    parts = form(("Benchmark", choice), ("Mirror", mirror)), about, terms, here
+    parts = choice, about, terms, form(("Mirror", mirror)), here
     dialog = Dialog(window, "Get a benchmark", *parts, action="Download", save=save)
     describe()
     dialog.open()

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 
 from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QColor, QDesktopServices, QTextBlock, QTextCursor, QTextLength, QTextTable
+from PySide6.QtGui import (
+    QColor,
+    QDesktopServices,
+    QImage,
+    QResizeEvent,
+    QTextBlock,
+    QTextCursor,
+    QTextTable,
+)
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 from auditor import assets
@@ -18,14 +26,45 @@ FOLDER = assets.FOLDER.parent / "docs"
 """Beside `assets`, both in a checkout and in an installed package."""
 _FIRST = (
     *("tutorial", "reviewers", "review", "glossary", "install", "import", "import-logs"),
-    *("rubrics", "team", "results", "release", "report", "export", "projects"),
+    *("rubrics", "team", "postgresql", "results", "agreement", "release", "report", "export"),
+    *("projects", "pairs", "runs", "judges", "classifiers", "tuning", "benchmarks"),
+    *("commands", "python", "sql", "method", "measured", "speed"),
 )
-"""The pages of an audit, in its order. The rest follow by name."""
+"""The pages for users, in the order of an audit. The rest follow by name."""
+
+
+class _Page(QTextBrowser):
+    """Fits the pictures to its width, since Qt's own scaling makes their text unreadable."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pictures: list[str] = []
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+
+    def show_markdown(self, source: str) -> None:
+        self.setMarkdown(source)
+        self._pictures = re.findall(r"\]\((\w+\.png)\)", source)
+        self._fit_pictures()
+
+    def _fit_pictures(self) -> None:
+        document, ratio = self.document(), self.devicePixelRatio()
+        room = self.viewport().width() - 2 * document.documentMargin()
+        for name in self._pictures:
+            picture = QImage(FOLDER / name)
+            width = int(min(picture.width(), room) * ratio)
+            picture = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+            picture.setDevicePixelRatio(ratio)
+            document.addResource(document.ResourceType.ImageResource, QUrl(name), picture)
+        document.markContentsDirty(0, document.characterCount())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_pictures()
+        super().resizeEvent(event)
 
 
 class Manual(Dialog):
     def __init__(self, parent: QWidget, page: str) -> None:
-        search, contents, text = line("Search", "Search the manual"), QListWidget(), QTextBrowser()
+        search, contents, text = line("Search", "Search the manual"), QListWidget(), _Page()
         contents.setAccessibleName("Pages")
         contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         contents.setProperty("role", "boxed")
@@ -69,19 +108,20 @@ class Manual(Dialog):
 
     def _show(self, position: int) -> None:
         """Qt sets Markdown too tightly to read at length, so it is given some room."""
-        self.text.setMarkdown(list(self._pages.values())[position])
+        self.text.show_markdown(list(self._pages.values())[position])
         cursor = QTextCursor(self.text.document())
         cursor.beginEditBlock()
         for block in self._blocks():
             if (style := block.blockFormat()).headingLevel():
                 style.setTopMargin(theme.px(22))
                 style.setBottomMargin(theme.px(8))
-            elif not (QTextCursor(block).currentTable() or style.nonBreakableLines()):
+            elif style.nonBreakableLines():  # A line of code.
+                style.setBackground(QColor(theme.colours.background))
+            elif not QTextCursor(block).currentTable():
                 style.setTopMargin(theme.px(8))
                 style.setBottomMargin(theme.px(8))
             style.setNonBreakableLines(False)
             QTextCursor(block).setBlockFormat(style)
-            _fit_picture(block)
         for table in self.text.document().rootFrame().childFrames():
             if isinstance(table, QTextTable):
                 grid = table.format()
@@ -109,16 +149,6 @@ class Manual(Dialog):
         if (words := self.search.text()) and not self.text.find(words):
             self.text.moveCursor(QTextCursor.MoveOperation.Start)
             self.text.find(words)
-
-
-def _fit_picture(block: QTextBlock) -> None:
-    """If this paragraph is a picture, keep it within the page's width."""
-    cursor = QTextCursor(block)
-    cursor.movePosition(QTextCursor.MoveOperation.NextCharacter, QTextCursor.MoveMode.KeepAnchor)
-    if cursor.charFormat().isImageFormat():
-        picture = cursor.charFormat().toImageFormat()
-        picture.setMaximumWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
-        cursor.setCharFormat(picture)
 
 
 def show_manual(window: Window) -> None:

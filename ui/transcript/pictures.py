@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QBuffer, QByteArray, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QImageIOHandler, QImageReader, QPixmap
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 
 from auditor.domain.transcript import Image
 from auditor.ui import tasks
@@ -82,13 +82,20 @@ class Pictures(QObject):
         self.arrived.emit()
 
     def open(self, image: Image) -> None:
-        """Show it at its full size, in a dialog."""
+        """Show the whole of it, in a dialog that also offers its full size."""
         tasks.start(self._owner, lambda: decode(self._source(image.sha256)).image, self._show)
 
     def _show(self, decoded: QImage) -> None:
-        label = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
-        label.setPixmap(QPixmap.fromImage(decoded))
+        size = _within(decoded.size(), self._owner.window().size() - QSize(140, 190))
+        whole = decoded.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+        label, full = QLabel(alignment=Qt.AlignmentFlag.AlignCenter), QCheckBox("Full size")
+        label.setPixmap(QPixmap.fromImage(whole))
+        full.toggled.connect(
+            lambda on: label.setPixmap(QPixmap.fromImage(decoded if on else whole))
+        )
         area = scrolling(column(label), "Image")
-        room = self._owner.window().size() - QSize(120, 170)
-        area.setMinimumSize((decoded.size() + QSize(16, 16)).boundedTo(room))
-        Dialog(self._owner, f"Image, {decoded.width():,} × {decoded.height():,}", area).open()
+        area.setMinimumSize(size + QSize(16, 16))
+        dialog = Dialog(self._owner, f"Image, {decoded.width():,} × {decoded.height():,}", area)
+        if size != decoded.size():
+            dialog.buttons.insertWidget(0, full)
+        dialog.open()

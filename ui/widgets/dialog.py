@@ -66,7 +66,7 @@ class Dialog(QDialog):
         wanted = QSize(width, self._column.totalHeightForWidth(width))
         self.resize(wanted.boundedTo(self.screen().availableSize()))
 
-    def _make_room(self) -> None:
+    def make_room(self) -> None:
         """Qt makes room for only one line of a message that wraps."""
         self._column.activate()
         needed = QSize(self.width(), self._column.totalMinimumHeightForWidth(self.width()))
@@ -87,7 +87,7 @@ class Dialog(QDialog):
                 self._save()
         except AuditorError as error:
             self.error.say(without_backticks(str(error)))
-            self._make_room()
+            self.make_room()
         else:
             super().accept()
 

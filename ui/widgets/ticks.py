@@ -47,6 +47,7 @@ class TickList(QListWidget):
         super().__init__()
         self.setProperty("role", "boxed")
         self.setAccessibleName(name)
+        self.ensurePolished()  # Otherwise items that are added at once get no padding.
 
     def add(self, text: str, ticked: bool = False, value: str | None = None) -> None:
         """Its value is its text, unless one is given."""
