@@ -41,7 +41,7 @@ class Recovered:
     def sentences(self) -> list[str]:
         """What to tell the user, if the file lacked anything."""
         others = sum(entry.kind != Kind.LABEL for entry in self.entries)
-        counts = {"label": self.labels, "other change": others}
+        counts = {"label": self.labels, "other change" if self.labels else "change": others}
         said = []
         if self.entries:
             what = " and ".join(pluralize(count, noun) for noun, count in counts.items() if count)

@@ -85,9 +85,9 @@ class EndpointFields(QWidget):
         return None
 
     def _show_rare(self) -> None:
+        self._more.hide()
         self._rare.show()
         self.settings["temperature"].setFocus()
-        self._more.hide()
         if isinstance(dialog := self.window(), Dialog):
             dialog.make_room()
 

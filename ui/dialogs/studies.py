@@ -29,7 +29,7 @@ from auditor.util.words import pluralize, title
 if TYPE_CHECKING:
     from auditor.importers.summary import ImportSummary
 
-_PUBLISHED = "the published files or folders of Trustworthy LLMs or FFT, as they are"
+_PUBLISHED = "the published files of Trustworthy LLMs or FFT"
 
 
 def _whole_number(value: int, least: int) -> QSpinBox:

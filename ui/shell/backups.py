@@ -8,7 +8,7 @@ from auditor.errors import StoreError
 from auditor.history import backups, recovery
 from auditor.project import Project
 from auditor.ui import tasks
-from auditor.ui.problems import TITLE, describe
+from auditor.ui.problems import describe
 from auditor.ui.progress import run_long
 from auditor.ui.shell.opening import open_project
 from auditor.ui.shell.window import Window
@@ -63,7 +63,9 @@ def _restore(window: Window, backup: backups.Backup) -> None:
         tell(
             window,
             "Restored",
-            without_backticks(" ".join([f"{info.location} has {labelled}.", *said])),
+            without_backticks(
+                " ".join([f"You are now in {info.location}, which has {labelled}.", *said])
+            ),
         )
 
     run_long(window, "Restoring", restore, restored)
@@ -83,7 +85,7 @@ def reopen(window: Window, project: Project) -> None:
 
 
 def cannot_open(window: Window, path: Path, error: Exception) -> None:
-    dialog = Dialog(window, TITLE, Text(describe(error), wrap=True))
+    dialog = Dialog(window, f"{path.name} can't be opened", Text(describe(error), wrap=True))
     if backups.backups(path):
         dialog.offer("Restore a backup…", lambda: restore_backup(window, path))
     dialog.open()

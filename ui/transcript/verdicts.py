@@ -29,8 +29,10 @@ class _Verdict(QWidget):
         self.reason.followed.connect(lambda number: go_to(self._links[int(number)].place))
         self.setLayout(column(row((self.judge, 1), self.label), self.reason, gap=0))
 
-    def show_reason(self, reason: str, links: list[Link]) -> None:
+    def show_reason(self, score: float | None, reason: str, links: list[Link]) -> None:
         spans, at, self._links = list[Span](), 0, links
+        if score is not None:
+            spans += literal_spans(f"Score {score:.3g}. ", "muted")
         for number, link in enumerate(links):
             spans += literal_spans(reason[at : link.start], "muted")
             words = re.sub(r"\AM(?=\d+\Z)", "turn ", reason[link.start : link.end])
@@ -69,8 +71,8 @@ class VerdictCard(Card):
         links = self._transcript.cite(item)
         for shown, (judge, label) in zip(self._rows, item.verdicts.items(), strict=False):
             score, reason = item.scores.get(judge), item.rationales.get(judge, "").strip()
-            shown.judge.setText(f"Judge: {judge}" + ("" if score is None else f" · {score:.3g}"))
+            shown.judge.setText(f"Judge: {judge}")
             shown.label.say(title(label or "No verdict"), label_tone(rubric, label))
-            shown.reason.setVisible(bool(reason))
-            if reason:
-                shown.show_reason(reason, links.get(judge, []))
+            shown.reason.setVisible(bool(reason) or score is not None)
+            if reason or score is not None:
+                shown.show_reason(score, reason, links.get(judge, []))

@@ -79,7 +79,7 @@ class Dialog(QDialog):
             self.reject()
             action()
 
-        self.buttons.insertWidget(0, button(text, take, "link"))
+        self.buttons.insertWidget(0, button(text, take))
 
     def accept(self) -> None:
         try:

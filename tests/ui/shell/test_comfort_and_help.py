@@ -8,7 +8,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from auditor.db import patience
+from auditor.db.faults import DAMAGED
+from auditor.errors import StoreError
 from auditor.ui import tasks
+from auditor.ui.problems import describe
 from auditor.ui.shell.busy import WaitSign, show_wait
 from auditor.ui.shell.screens import SCREENS
 from auditor.ui.shell.window import Window
@@ -136,3 +139,8 @@ def test_opening_during_an_import_waits_in_view(
     other_writer.execute("COMMIT")
     tasks.settle()
     assert window.project.info.id == project.info.id
+
+
+def test_an_error_names_the_menu_entry_and_not_the_command_beside_it():
+    said = describe(StoreError(DAMAGED.format(name="a.audit")))
+    assert "use File ▸ Restore a backup. If" in said and "auditor" not in said
