@@ -1,4 +1,4 @@
-"""How well reviewers agree, with 95% intervals. docs/agreement.md has the method.
+"""How well reviewers agree, with 95% intervals. docs/method.md has the method.
 
 Every coefficient here is 1 - observed disagreement / chance disagreement, and they differ only in
 what they take chance to be, so one routine gives all the intervals.

@@ -1,4 +1,4 @@
-"""How many subjects each twice-labelled one stands for. docs/agreement.md has the method."""
+"""How many subjects each twice-labelled one stands for. docs/method.md has the method."""
 
 from dataclasses import replace
 from enum import IntEnum
