@@ -140,11 +140,13 @@ def _ranking(results: "Results") -> Iterator[str]:
 
 
 def _agreement(results: "Results") -> Iterator[str]:
-
     agreement = results.overall.agreement
+    if not agreement.items:
+        yield "Agreement isn't known yet: no item has two independent labels."
+        return
     yield f"Agreement, on {pluralize(agreement.items, 'item')} with two independent labels or more"
     rows = []
-    for name in dict.fromkeys([LEADING_AGREEMENT, *COEFFICIENTS]) if agreement.items else ():
+    for name in dict.fromkeys([LEADING_AGREEMENT, *COEFFICIENTS]):
         estimate = getattr(agreement, name)
         shown = estimate.reason or with_interval(estimate, TERMS[name].coefficient)
         rows.append([TERMS[name].title, shown])
