@@ -12,6 +12,7 @@ from auditor.providers.endpoint import Endpoint
 from auditor.providers.prompts import tidy_prompt
 from auditor.providers.registry import APIS
 from auditor.util.encoding import encoding_of
+from auditor.util.paths import reading
 
 Url = Annotated[
     str,
@@ -56,11 +57,10 @@ def from_variable(name: str | None) -> str | None:
 def read_prompt(path: Path | None) -> str | None:
     if path is None:
         return None
-    try:
+    with reading(path):
         if path.stat().st_size > 2**20:
             raise InputError(f"{path.name} is over 1 MB, which is too long for a prompt.")
-        return tidy_prompt(path.read_text(encoding_of(path)).removeprefix("\ufeff"))
-    except OSError as error:
-        raise InputError(f"{path} can't be read: {error.strerror}.") from None
-    except UnicodeError:
-        raise InputError(f"{path.name} isn't plain text. Save it as UTF-8.") from None
+        try:
+            return tidy_prompt(path.read_text(encoding_of(path)).removeprefix("\ufeff"))
+        except UnicodeError:
+            raise InputError(f"{path.name} isn't plain text. Save it as UTF-8.") from None

@@ -25,13 +25,13 @@ class QueueEntry(NamedTuple):
     blind: bool = True
 
 
-def blind_lot(history: History, rubric: str, subject: int) -> float:
-    """Rubrics that are asked together share the first one's lot."""
+def blind_uniform(history: History, rubric: str, subject: int) -> float:
+    """The random number that decides if a subject is blind. Rubrics asked together share it."""
     return stable_uniform("blind", asked_with(history, rubric)[0], subject)
 
 
 def is_blind(history: History, rubric: str, subject: int) -> bool:
-    return blind_lot(history, rubric, subject) < history.settings.blind_share
+    return blind_uniform(history, rubric, subject) < history.settings.blind_share
 
 
 def leaning(history: History, rubric: str) -> set[int]:

@@ -114,7 +114,7 @@ class JointQueue:
             return any(pick.offer.blind for pick in picks.values())
         if any(self._reviewer in leaning(store, rubric) for rubric in self._queues):
             return True
-        # First reviews share one lot, so that the blind share stays what the settings say.
+        # First reviews share one random number, which keeps the blind share as it is set.
         return any(
             pick.offer.blind
             if pick.offer.source != LabelSource.AUDIT or pick.turn == Turn.UNDONE

@@ -11,7 +11,7 @@ from auditor.history.dataset import Dataset
 from auditor.history.pair_status import to_check
 from auditor.history.people import leads
 from auditor.history.reuse import identical
-from auditor.history.review_rules import blind_lot, follow_up, leaning
+from auditor.history.review_rules import blind_uniform, follow_up, leaning
 from auditor.history.snapshot import Snapshot
 from auditor.history.store import Store
 from auditor.stats.arrays import present
@@ -64,7 +64,7 @@ class Masks:
         return self._hidden(ids, dataset, lambda: snapshot.cache.get(key, lambda: self._lots(ids)))
 
     def _hidden(
-        self, ids: Ints, dataset: Dataset | None, lots: Callable[[], Floats]
+        self, ids: Ints, dataset: Dataset | None, uniforms: Callable[[], Floats]
     ) -> tuple[Bools, Bools]:
         """`ids` ascend. With the `dataset` of responses, they include all that are identical."""
         leans = self._person in leaning(self._store, self._rubric)
@@ -74,7 +74,7 @@ class Masks:
             drawn = _rows_of(ids, self._drawn)
             verdicts[drawn] = self._lots(ids[drawn]) < share
         else:
-            verdicts &= lots() < share
+            verdicts &= uniforms() < share
         with self._store.lock:
             touched = _rows_of(ids, self._label_index.label_states)
         for row, subject in zip(touched.tolist(), ids[touched].tolist(), strict=True):
@@ -93,8 +93,8 @@ class Masks:
         return verdicts, labels
 
     def _lots(self, ids: Ints) -> Floats:
-        lots = (blind_lot(self._store, self._rubric, id_) for id_ in map(int, ids))
-        return np.fromiter(lots, float)
+        uniforms = (blind_uniform(self._store, self._rubric, id_) for id_ in map(int, ids))
+        return np.fromiter(uniforms, float)
 
     def _awaits_second_review(self, subject: int) -> bool:
         offer = follow_up(self._store, self._rubric, self._person, subject)

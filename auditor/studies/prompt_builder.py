@@ -21,6 +21,7 @@ from auditor.importers.options import ImportOptions
 from auditor.importers.source import Source
 from auditor.importers.table import Cells, Rows, Table
 from auditor.util.json_text import json_text
+from auditor.util.paths import reading
 from auditor.util.progress import Progress
 from auditor.util.words import listed
 
@@ -75,7 +76,7 @@ class PromptBuilder:
     def _text(self, path: Path) -> tuple[Table, str]:
         if not path.is_file():
             raise InputError(f"{path} is no file. Name {self.study.source}.")
-        try:
+        with reading(path):
             source = Source.open(path, self.options, self.stack, self.progress)
             if source.path.stat().st_size > limits.DOCUMENT:
                 raise InputError(
@@ -85,8 +86,6 @@ class PromptBuilder:
                 raise InputError(f"{source.name} isn't plain text. Save it as a .txt file.")
             with source.text() as file:
                 text = file.read()
-        except OSError as error:
-            raise InputError(f"{path} can't be read: {error.strerror}. Check the name.") from None
         return Table(source.name, "", [], list, unit="line", sha256=source.sha256), text
 
     def _made(self, source: Table, rows: Rows) -> Table:

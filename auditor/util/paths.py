@@ -1,8 +1,11 @@
 """Paths as users give them, with any wildcards, which Windows leaves to the program."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from auditor.errors import InputError
 
 Location = str | os.PathLike[str]
 
@@ -20,3 +23,12 @@ def expand(paths: Location | Iterable[Location]) -> list[Path]:
         except (OSError, ValueError):  # Such as `a**`. Opening it will say that it isn't there.
             expanded.append(path)
     return expanded
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn the system's error on a user's file into one that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}. Check the name.") from None

@@ -21,6 +21,7 @@ from auditor.judges.local import moderator
 from auditor.judges.local.classifier import READS, Classifier
 from auditor.judges.local.moderator import FOLDS, Moderator, features, fold_of
 from auditor.util.ids import stable_id
+from auditor.util.paths import reading
 from auditor.util.words import pluralize
 
 LARGEST = 256 * 2**20
@@ -86,13 +87,10 @@ def from_bytes(data: bytes, name: str) -> Moderator:
 
 def read(path: Path) -> Moderator | None:
     """None for a zip file, which is how a fine-tuned encoder is saved."""
-    try:
-        with path.open("rb") as file:
-            if file.peek().startswith(b"PK"):
-                return None
-            data = file.read(LARGEST + 1)
-    except OSError as error:
-        raise InputError(f"{path} can't be read: {error.strerror}.") from None
+    with reading(path), path.open("rb") as file:
+        if file.peek().startswith(b"PK"):
+            return None
+        data = file.read(LARGEST + 1)
     if len(data) > LARGEST:
         raise InputError(f"{path.name} is over {LARGEST >> 20} MB, so it is not a moderator.")
     return from_bytes(data, path.name)
