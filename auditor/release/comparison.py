@@ -111,7 +111,10 @@ class Comparison:
                 gap.general
             )
             if main.lead:
-                yield f"Reviewers put {self._placed(gap.value)} on {about}{reach}."
+                # A judge that is “above” on an error rate is the worse one.
+                better = f"{self.a if main.lead < 0 else self.b} is the better judge. "
+                found = f"Reviewers put {self._placed(gap.value)} on {about}{reach}."
+                yield better * (self.kind == "judge") + found
             elif certain(gap):
                 found = f"These responses put {self._placed(gap.value)}{reach}."
                 yield f"They can't be told apart on {about}. {found}"

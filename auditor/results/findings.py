@@ -56,11 +56,16 @@ def latest_change(results: Results) -> str:
     for pair, way in (((new, old), "higher"), ((old, new), "lower")):
         if pair in results.leads.higher:
             return f"{new} has a {way} {figure} than {old}"
-    ours, theirs = (results.models[it].metrics.audited[results.headline] for it in (new, old))
-    gap = (ours.value or 0) - (theirs.value or 0)
-    if certain(ours) and certain(theirs) and abs(gap) > _SAME and not results.ranking:
-        size, way = number(abs(gap)).removesuffix("%"), "above" if gap > 0 else "below"
-        return f"{new} is {size} points {way} {old} in {figure}, which may be chance"
+    parts = results.models[new], results.models[old]
+    ours, theirs = (it.metrics.audited[results.headline] for it in parts)
+    comparable = not (results.ranking or any(it.vague(results.headline) for it in parts))
+    # Where the chart's two bars don't overlap, the heading has to say so.
+    if comparable and ours.numbers and theirs.numbers:
+        (value, low, high), (other, other_low, other_high) = ours.numbers, theirs.numbers
+        if max(low - other_high, other_low - high) > _SAME:
+            size = _points([abs(value - other)], certain(ours) and certain(theirs))
+            way = "above" if value > other else "below"
+            return f"{new} is {size} {way} {old} in {figure}, which may be chance"
     return f"{new} can't be told apart from {old} in {figure}"
 
 

@@ -5,7 +5,7 @@ import pytest
 from auditor.charts import audited
 from auditor.charts.scope import Scope
 from auditor.errors import InputError
-from auditor.results.findings import foundations, judge_findings, model_ranking
+from auditor.results.findings import foundations, judge_findings, latest_change, model_ranking
 from auditor.results.leads import apart
 from auditor.results.model import Leads
 from auditor.stats.types import Estimate
@@ -54,6 +54,13 @@ def test_claims_wait_for_the_intervals(project, truth):
     assert heading(clear) == "The judge robot understates alpha by about 28 points"
     said = " ".join(findings(clear))
     assert "alpha has the highest" in said and "ranks beta above alpha" in said
+
+
+def test_releases_whose_bars_are_apart_are_not_called_alike(project, truth):
+    answer(project.review("ana", seed=1), truth, 20)
+    apart_in_hand = saying(project.metrics(), alpha=(0.8, 0.82, 0.84, 0), beta=(0.85, 0.87, 0.9, 0))
+    said = latest_change(replace(apart_in_hand, leads=Leads(latest=("beta", "alpha", 0, 0))))
+    assert said == "beta is about 5 points above alpha in balanced accuracy, which may be chance"
 
 
 def test_a_simulation_needs_every_label_and_repeats_itself(project):

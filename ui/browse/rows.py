@@ -101,8 +101,9 @@ class Rows(QAbstractTableModel):
             return None
         column = self.columns[section]
         if column.startswith("judge:") and role == Qt.ItemDataRole.DisplayRole:
-            metrics, middle = QFontMetrics(theme.font("small", True)), _ELIDE.ElideMiddle
-            return "Judge\n" + metrics.elidedText(column[6:], middle, theme.px(_USUAL - 20))
+            metrics = QFontMetrics(theme.font("small", True))
+            lines = name_lines(column[6:], metrics, theme.px(_USUAL - 20))
+            return "\n".join(["Judge", *lines][-2:])  # A long name takes both lines.
         both = column == "prompt" and not self.table.about_prompts
         return "Prompt and response" if both else heading(column)
 
