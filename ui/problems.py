@@ -1,6 +1,5 @@
 """Telling the user that something went wrong."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,18 +7,15 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QWidget
 
 from auditor.errors import AuditorError, CancelledError
-from auditor.ui.widgets.dialog import tell, without_backticks
+from auditor.ui.widgets.dialog import for_the_window, tell
 from auditor.util import crashes
-
-_COMMAND_AFTER_MENU = re.compile(r"(▸ [\w ]+), or `auditor [^`]+`")
-"""A message may offer both. In the window, the menu entry is enough."""
 
 
 def describe(error: BaseException) -> str:
     """An error in plain words. An unexpected one is logged."""
     if not isinstance(error, AuditorError):
         return crashes.record(error)
-    return without_backticks(_COMMAND_AFTER_MENU.sub(r"\1", str(error)))
+    return for_the_window(str(error))
 
 
 def show_problem(owner: QObject | None, error: BaseException) -> None:

@@ -10,18 +10,28 @@ from auditor.errors import InputError
 from auditor.history import backups, recovery
 
 File = Annotated[
-    Path, typer.Argument(metavar="PROJECT", help="The project's file, as it was named.")
+    str, typer.Argument(metavar="PROJECT", help="The project's file, as it was named.")
 ]
+
+
+def _file(location: str) -> Path:
+    if "://" in location:  # The message leaves it out, as it may hold a password.
+        raise InputError(
+            "Auditor keeps backups only of project files. Back up a PostgreSQL project with the "
+            "server's own tools, or with `auditor copy` to a file."
+        )
+    return Path(location)
 
 
 def backups_command(
     location: File, now: Annotated[bool, typer.Option("--now", help="Take one first.")] = False
 ) -> None:
     """List a project file's backups, latest first."""
+    path = _file(location)
     if now:
-        with opened(str(location)) as project:
+        with opened(location) as project:
             project.back_up()
-    rows = [[str(b.number), b.taken, str(b.path)] for b in backups.backups(location)]
+    rows = [[str(b.number), b.taken, str(b.path)] for b in backups.backups(path)]
     say(*columns(rows) or ["There are none yet. Take one with --now."])
 
 
@@ -30,7 +40,7 @@ def restore_command(
     number: Annotated[int | None, typer.Option(help="By default, the latest.")] = None,
 ) -> None:
     """Copy a backup to a new file beside the project, with the work done since."""
-    candidates = [backup for backup in backups.backups(location) if number in (None, backup.number)]
+    candidates = [b for b in backups.backups(_file(location)) if number in (None, b.number)]
     if not candidates:
         raise InputError(f"There is no such backup of {location}. `auditor backups` lists them.")
     path, said = recovery.restore(candidates[0])

@@ -56,7 +56,8 @@ class LiveStore(Store):
         try:
             store = cls(db, str(location), read_only)
             if upgraded:
-                kept = " `auditor backups` lists a copy from before." * bool(db.path)
+                before = db.path and backups.backups(db.path)
+                kept = f" A copy from before is kept as {before[0].path}." if before else ""
                 store._tell(
                     f"{db.name} was upgraded to this version's format, with all of its work. "
                     f"Older versions of Auditor can no longer open it.{kept}"

@@ -53,7 +53,10 @@ class Recovered:
                 "labels and draws then count again."
             )
         if any(entry.kind == Kind.PURGE for entry in self.entries):
-            said.append("That copy is from before a purge, so run `auditor purge` again.")
+            said.append(
+                "That copy is from before a purge, so purge again with Project ▸ Imports and "
+                "names, or `auditor purge`."
+            )
         return said
 
 

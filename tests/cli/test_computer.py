@@ -42,3 +42,10 @@ def test_names_print_as_text_in_answers_and_in_errors(auditor, project, location
     shown = auditor("team", location, "--lead", f"{joined}\x1b[2J").out
     refused = auditor("rename", location, "reviewer", "nobody", "ana").err
     assert all(f"{joined}\ufffd[2J" in said for said in (shown, refused))
+
+
+def test_a_server_has_no_backups_here_and_its_password_is_not_repeated(auditor):
+    for command in ("backups", "restore"):
+        result = auditor(command, "postgresql://ana:secret@db.example.org/audit")
+        assert result.status == 2 and "server's own tools" in result.err
+        assert "secret" not in result.err

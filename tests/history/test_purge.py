@@ -170,7 +170,7 @@ def test_a_copy_from_before_the_purge_is_pointed_out(file_only, project, wrong, 
     project.purge()
     project.info.path.write_bytes(older)
     with project.open_again() as again:
-        assert "purge` again" in again.take_notices()[0]
+        assert "so purge again" in again.take_notices()[0]
         again.purge()
         assert leaks(again, user_folder) == []
 

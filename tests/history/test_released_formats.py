@@ -63,9 +63,11 @@ def contents(project):
 
 @first_format
 def test_an_upgrade_is_told_once(recorded, tmp_path):
-    for told in (1, 0):
-        with Project.open(tmp_path / "project.audit") as project:
-            assert sum("was upgraded" in notice for notice in project.take_notices()) == told
+    with Project.open(path := tmp_path / "project.audit") as project:
+        (notice,), (before,) = project.take_notices(), backups.backups(path)
+    assert "was upgraded" in notice and str(before.path) in notice and "`" not in notice
+    with Project.open(path) as project:
+        assert project.take_notices() == []
 
 
 @first_format

@@ -37,7 +37,7 @@ from auditor.ui.widgets.basics import (
     scrolling,
     stack,
 )
-from auditor.ui.widgets.dialog import choose_destination, tell
+from auditor.ui.widgets.dialog import choose_destination
 from auditor.ui.widgets.table import Table
 from auditor.util.progress import Progress
 
@@ -126,12 +126,8 @@ class ImportWizard(QDialog):
         assert new
 
         def chosen(path: Path) -> None:
-            if path.exists():
-                message = f"{path.name} is left as it is. Choose another name, or open it first."
-                tell(self, "That name is taken", message)
-            else:
-                new.path = path
-                self._into.setText(f"New project: {path}")
+            new.path = path
+            self._into.setText(f"New project: {path}")
 
         choose_destination(
             self, "Save the new project", str(new.path), "Projects (*.audit)", chosen

@@ -13,7 +13,7 @@ from auditor.ui.progress import run_long
 from auditor.ui.shell.opening import open_project
 from auditor.ui.shell.window import Window
 from auditor.ui.widgets.basics import Text
-from auditor.ui.widgets.dialog import Dialog, tell, without_backticks
+from auditor.ui.widgets.dialog import Dialog, for_the_window, tell
 from auditor.ui.widgets.table import Table
 from auditor.util.progress import Progress
 from auditor.util.words import pluralize
@@ -63,7 +63,7 @@ def _restore(window: Window, backup: backups.Backup) -> None:
         tell(
             window,
             "Restored",
-            without_backticks(
+            for_the_window(
                 " ".join([f"You are now in {info.location}, which has {labelled}.", *said])
             ),
         )
@@ -78,7 +78,7 @@ def reopen(window: Window, project: Project) -> None:
     def opened(again: Project) -> None:
         window.show_project(again)
         if said := project.take_notices() + again.take_notices():
-            tell(window, f"{name} was opened again", without_backticks(" ".join(said)))
+            tell(window, f"{name} was opened again", for_the_window(" ".join(said)))
 
     window.show_project(None)
     run_long(window, f"Opening {name} again", lambda _: project.open_again(), opened)

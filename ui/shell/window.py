@@ -30,7 +30,7 @@ from auditor.ui.shell.welcome import Welcome, app_icon
 from auditor.ui.shell.who import Who
 from auditor.ui.shell.workspace import Workspace
 from auditor.ui.theme import theme
-from auditor.ui.widgets.dialog import tell, without_backticks
+from auditor.ui.widgets.dialog import for_the_window, tell
 from auditor.ui.widgets.key_places import us_name
 from auditor.ui.widgets.keys import note_release
 from auditor.util.preferences import Preferences
@@ -164,9 +164,7 @@ class Window(QMainWindow):
 
                 reopen(self, self.project)
             elif notices := self.project.take_notices():
-                tell(
-                    self, f"About {self.project.info.name}", without_backticks("\n\n".join(notices))
-                )
+                tell(self, f"About {self.project.info.name}", for_the_window("\n\n".join(notices)))
         if self.project and (path := self.project.info.path):
             known, self._gone = self._gone, not os.path.exists(path)  # noqa: PTH110 (never raises)
             if self._gone and not known:

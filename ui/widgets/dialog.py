@@ -12,8 +12,9 @@ from auditor.ui.theme import theme
 from auditor.ui.widgets.basics import Part, Text, button, column, row
 
 
-def without_backticks(message: str) -> str:
-    """A message whose commands are in quotation marks, not a terminal's backticks."""
+def for_the_window(message: str) -> str:
+    """A message without the command that follows a menu entry, and with no terminal's backticks."""
+    message = re.sub(r"(▸ [\w ]+), or `auditor [^`]+`", r"\1", message)
     return re.sub(r"`([^`\n]+)`", r"“\1”", message)
 
 
@@ -86,7 +87,7 @@ class Dialog(QDialog):
             if self._save:
                 self._save()
         except AuditorError as error:
-            self.error.say(without_backticks(str(error)))
+            self.error.say(for_the_window(str(error)))
             self.make_room()
         else:
             super().accept()
@@ -139,14 +140,27 @@ def choose_files(
 def choose_destination(
     parent: QWidget, title: str, suggested: str, kinds: str, then: Callable[[Path], object]
 ) -> None:
-    """Ask where to save. A name typed without an ending gets that of the chosen kind."""
+    """Ask where to save. A name typed without an ending gets that of the chosen kind.
+
+    A project or a packet never replaces a file, so the chooser doesn't offer to.
+    """
+    replaces = Path(suggested).suffix not in (".audit", ".packet")
+
+    def chosen(paths: list[Path]) -> None:
+        if replaces or not paths[0].exists():
+            then(paths[0])
+        else:
+            advice = f"{paths[0].name} is left as it is. Choose another name."
+            tell(parent, "That name is taken", advice)
+
     dialog = QFileDialog(parent, title, suggested, kinds)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(Path(suggested).suffix)
     dialog.filterSelected.connect(
         lambda kind: dialog.setDefaultSuffix(kind.partition("*.")[2].split()[0].rstrip(")"))
     )
-    _run(dialog, lambda paths: then(paths[0]))
+    _run(dialog, chosen)
 
 
 def _run(dialog: QFileDialog, then: Callable[[list[Path]], object]) -> None:

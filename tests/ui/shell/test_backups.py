@@ -13,7 +13,7 @@ from auditor.ui.shell import opening
 from auditor.ui.shell import window as shell
 from auditor.util.preferences import Preferences
 from tests.samples import sample_table
-from tests.ui.driving import click, dialog, press, words
+from tests.ui.driving import choose, click, dialog, press, words
 
 posix = pytest.mark.skipif(os.name != "posix", reason="an open file can't be moved elsewhere")
 
@@ -130,6 +130,13 @@ def test_a_copy_is_saved_from_the_file_menu(window, location, monkeypatch):
     tasks.settle()
     with Project.open(copy) as saved:
         assert saved.metrics().to_dict() == window.project.metrics().to_dict()
+
+
+def test_a_copy_is_not_offered_the_place_of_another_file(window, tmp_path):
+    (taken := tmp_path / "taken.audit").write_bytes(b"kept")
+    window.run("save_copy")
+    choose(taken)
+    assert "That name is taken" in words(dialog()) and taken.read_bytes() == b"kept"
 
 
 def test_a_note_and_flag_on_an_unanswered_item_outlast_closing(window, location, qtbot):
