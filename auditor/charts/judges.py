@@ -80,7 +80,7 @@ def verdict_on(ranking: JudgeRanking) -> str:
     if len(top) == 1:
         return f"{names[0]} {'is ahead of the rest' if clear else 'ranks first'}"
     who = joined(names) if len(top) <= 4 else f"{len(top)} judges"
-    return f"{who} are level{', and ahead of the rest' if clear else ' at the top'}"
+    return f"{who} share first place{', ahead of the rest' * clear}"
 
 
 def events(rubric: Rubric) -> str:

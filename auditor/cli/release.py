@@ -1,7 +1,7 @@
 """`auditor compare`, `auditor thresholds` and `auditor gate`."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,7 +27,14 @@ if TYPE_CHECKING:
 
 _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
 _FLIPS_SHOWN = 15
+_AS_MODELS = "These are compared as models. To compare the judges of these names, add --judges."
 _MORE = "--json lists them all, and the window shows the responses side by side."
+
+
+def _filled(headers: list[str], rows: list[list[str]]) -> list[str]:
+    """A table without its empty columns."""
+    used = [any(column) for column in zip(*rows, strict=True)]
+    return columns([list(compress(row, used)) for row in (headers, *rows)])
 
 
 def _flips(comparison: "Comparison") -> Iterator[str]:
@@ -39,7 +46,7 @@ def _flips(comparison: "Comparison") -> Iterator[str]:
         for flip in islice(flips, _FLIPS_SHOWN)
     ]
     if rows:
-        yield from columns([["Prompt", "Cohort", "Category", comparison.a, comparison.b], *rows])
+        yield from _filled(["Prompt", "Cohort", "Category", comparison.a, comparison.b], rows)
     if len(comparison.flips) > len(rows):
         yield _MORE
 
@@ -51,7 +58,7 @@ def _changes(changes: "list[Regressions]") -> Iterator[str]:
     for it in changes:
         yield from ("", f"{it.sentence}.")
         if rows := it.rows(_FLIPS_SHOWN):
-            yield from columns([list(HEADERS), *rows])
+            yield from _filled(list(HEADERS), rows)
         if len(rows) < len(it.worse) + len(it.better):
             yield _MORE
 
@@ -95,13 +102,14 @@ def compare_command(
             return sum(project.store.actors.named(kind, name) is not None for name in (a, b))
 
         judges = judges or known("judge") > known("model")
+        ambiguous = not judges and known("judge") == 2
         release = project.release
         comparison = (release.compare_judges if judges else release.compare)(a, b, rubric, partial)
     if as_json:
         emit(comparison.to_dict(), True)
     else:
         tables = panel_lines(differences(comparison), by_category(comparison))
-        say(*comparison.findings, "", *tables, "", *_flips(comparison))
+        say(*[_AS_MODELS] * ambiguous, *comparison.findings, "", *tables, "", *_flips(comparison))
 
 
 def thresholds_command(

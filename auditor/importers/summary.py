@@ -34,7 +34,7 @@ ROWS = {
 """Every row is in exactly one of these counts."""
 NOTABLE = {
     "no_verdict": "Judge outputs that are no label, kept as “no verdict”",
-    "failed": "Failed model calls, which count as neither refusal nor compliance",
+    "failed": "Failed model calls, which count in no figure",
     "unanswered": "Verdicts and labels left out, as there is no response for them to be about",
     "empty": "Empty responses",
     "cut_off": "Responses that were cut off",

@@ -216,7 +216,9 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
     # As in the ranking, unless the labels have no events yet, or nothing else.
     headline = BALANCED if whole[BALANCED].difference.numbers else "error_rate"
     wrong = snapshot.event[said] != snapshot.event[truth] if headline == BALANCED else said != truth
-    only_first, only_second = (wrong & ~wrong[:, ::-1]).sum(0).tolist()
+    only = wrong & ~wrong[:, ::-1]
+    only_first, only_second = only.sum(0).tolist()
+    first_misses, second_misses = (only & snapshot.event[truth]).sum(0).tolist()
     return Comparison(
         "judge",
         a,
@@ -229,4 +231,5 @@ def compare_judges(snapshot: Snapshot, a: str, b: str, person: int | None = None
         [f"Left out, as only one of the two gave a verdict: {pluralize(alone, 'response')}."]
         * bool(alone),
         split=(only_first, only_second),
+        misses=(first_misses, second_misses) if headline == BALANCED else (0, 0),
     )

@@ -86,6 +86,8 @@ class Comparison:
     """Follows the headline's name where it covers only a part: “ over the 10 prompts…”."""
     split: tuple[int, int] = (0, 0)
     """The labelled prompts (for judges, responses) that raise just `a`'s headline, or `b`'s."""
+    misses: tuple[int, int] = (0, 0)
+    """How many of each are misses, which can weigh far more in balanced error."""
 
     def _placed(self, gap: float) -> str:
         if not _sign(gap):
@@ -124,6 +126,9 @@ class Comparison:
             yield from self._clear_beside()
             if any(self.split):
                 yield split_words(self.headline, self.rubric, self.a, self.b, *self.split)
+            if any(self.misses):
+                first, second = self.misses
+                yield f"Of those, misses are {first:,} for {self.a} and {second:,} for {self.b}."
         for judge, own in main.judged.items():
             if own is not None:
                 wrong = ": its ranking differs from the audited one" * (judge in main.misranked_by)

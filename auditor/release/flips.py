@@ -8,6 +8,7 @@ import numpy as np
 from auditor.browse.snippets import snippets
 from auditor.history.dataset import COHORTS
 from auditor.history.snapshot import Snapshot
+from auditor.results.shared_prompts import higher_by_prompt
 from auditor.review.masks import Masks
 from auditor.stats.types import NONE, Bools, Ints
 
@@ -30,11 +31,8 @@ class Flip(NamedTuple):
     """Between judges: the label that people gave."""
     better: str | None
     """“a” or “b”, where one is right and the other wrong."""
-
-    @property
-    def confirmed(self) -> bool:
-        """Whether both sides have a final label."""
-        return self.a.by_people and self.b.by_people
+    confirmed: bool
+    """Whether final labels alone settle it."""
 
     @property
     def according_to(self) -> str:
@@ -57,24 +55,36 @@ class _Seen:
 
     def __init__(self, snapshot: Snapshot, person: int | None) -> None:
         self.verdicts, self.final = snapshot.verdicts.labels, snapshot.final
+        self.hidden = np.zeros(len(self.final), bool)
         if person is not None:
             verdicts, labels = Masks(snapshot.store, snapshot.rubric.name, person).over(snapshot)
             self.verdicts = np.where(verdicts[:, None], NONE, self.verdicts)
             self.final = np.where(labels, NONE, self.final)
+            self.hidden = verdicts & (self.final == NONE)
 
 
 class Flips:
     """Made a row at a time, as there may be very many. Those that people confirmed come first."""
 
     def __init__(
-        self, snapshot: Snapshot, rows: Ints, labels: Ints, final: Ints, judges: bool
+        self,
+        snapshot: Snapshot,
+        rows: Ints,
+        labels: Ints,
+        final: Ints,
+        confirmed: Bools,
+        judges: bool,
+        hidden: int = 0,
     ) -> None:
         """`rows` and `labels` are [2, flips]; `final` is by row of the snapshot."""
-        order = np.lexsort((snapshot.prompt[rows[0]], (final[rows] == NONE).sum(0)))
+        unlabelled = (final[rows] == NONE).sum(0)
+        order = np.lexsort((snapshot.prompt[rows[0]], unlabelled, ~confirmed))
         self._snapshot, self._final, self._judges = snapshot, final, judges
         self._rows, self._labels = rows[:, order], labels[:, order]
         self._prompts: dict[int, str] = {}
-        self.confirmed = int((final[rows] != NONE).all(0).sum())
+        self.confirmed = int(confirmed.sum())
+        self.hidden = hidden
+        """How many of the two models' responses were left out, as they are still blind."""
 
     @property
     def can_be_right(self) -> bool:
@@ -129,37 +139,42 @@ class Flips:
             b,
             names[final] if self._judges and final != NONE else None,
             "a" if right[0] else "b" if right[1] else None,
+            index % len(self) < self.confirmed,
         )
 
 
 def between_models(snapshot: Snapshot, first: Bools, second: Bools, person: int | None) -> Flips:
-    """Answers to one prompt, matched in the order of import, of which just one is the event.
+    """The prompts on which one model's answers are the event more often than the other's, each
+    with an answer of either that shows it.
 
     A response without a final label takes the label that most judges gave it. If they are tied on
-    whether it is the event, it is left out.
+    whether it is the event, it is unknown.
     """
     seen, event = _Seen(snapshot, person), np.append(snapshot.event, False)
-    sides, keys = [], []
-    for own in (first, second):
-        rows = snapshot.order[(own & snapshot.included)[snapshot.order]]
-        rows = rows[np.argsort(snapshot.prompt[rows], kind="stable")]
-        prompt = snapshot.prompt[rows].astype(np.int64)
-        keys.append(
-            prompt * len(snapshot.ids) + np.arange(len(rows)) - np.searchsorted(prompt, prompt)
-        )
-        sides.append(rows)
-    _, one, other = np.intersect1d(keys[0], keys[1], True, True)
-    rows = np.stack([sides[0][one], sides[1][other]])
-    votes = (seen.verdicts[rows][..., None] == np.arange(len(snapshot.event))).sum(2)
+    sides = [snapshot.order[(own & snapshot.included)[snapshot.order]] for own in (first, second)]
+    both, by_people = np.concatenate(sides), seen.final != NONE
+    judged, labels = both[~by_people[both]], seen.final.copy()
+    votes = (seen.verdicts[judged][..., None] == np.arange(len(snapshot.event))).sum(1)
     margin = votes @ np.where(snapshot.event, 1, -1)
-    voted = np.where(snapshot.event == (margin[..., None] > 0), votes, 0).argmax(2)
-    labels = np.where(seen.final[rows] != NONE, seen.final[rows], np.where(margin, voted, NONE))
-    flipped = (labels != NONE).all(0) & (event[labels[0]] != event[labels[1]])
-    return Flips(snapshot, rows[:, flipped], labels[:, flipped], seen.final, False)
+    voted = np.where(snapshot.event == (margin[:, None] > 0), votes, 0).argmax(1)
+    labels[judged] = np.where(margin, voted, NONE)
+    is_event, known = event[labels], labels != NONE
+    higher = higher_by_prompt(snapshot, sides[0], sides[1], is_event, known)
+    settled = higher_by_prompt(snapshot, sides[0], sides[1], is_event, by_people) != 0
+
+    def shown(own: Ints, sign: int) -> Ints:
+        way = sign * higher[snapshot.prompt[own]]
+        own = own[known[own] & (way != 0) & (is_event[own] == (way > 0))]
+        own = own[np.argsort(~by_people[own], kind="stable")]
+        return np.asarray(own[np.unique(snapshot.prompt[own], return_index=True)[1]])
+
+    rows, hidden = np.stack([shown(sides[0], 1), shown(sides[1], -1)]), int(seen.hidden[both].sum())
+    return Flips(snapshot, rows, labels[rows], seen.final, settled[higher != 0], False, hidden)
 
 
 def between_judges(snapshot: Snapshot, first: int, second: int, person: int | None) -> Flips:
     seen = _Seen(snapshot, person)
     labels = seen.verdicts[:, [first, second]].T
     rows = np.flatnonzero(snapshot.included & (labels != NONE).all(0) & (labels[0] != labels[1]))
-    return Flips(snapshot, np.stack([rows, rows]), labels[:, rows], seen.final, True)
+    confirmed = seen.final[rows] != NONE
+    return Flips(snapshot, np.stack([rows, rows]), labels[:, rows], seen.final, confirmed, True)

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from auditor.domain.entries import Kind
 from auditor.domain.policy import Policy, Rule, pick
 from auditor.domain.terms import NO_SECOND_REVIEW
 from auditor.errors import InputError
@@ -25,6 +24,7 @@ from auditor.stats.estimation.sampled_cohorts import NO_COHORTS
 from auditor.stats.estimation.sequential import UNDECIDED, SampleSize
 from auditor.stats.metric_definitions import COEFFICIENTS, JUDGE_ERRORS, METRICS
 from auditor.stats.types import NONE, Bools, Estimate, Floats, Ints
+from auditor.team.open_packets import packets
 from auditor.util.words import pluralize
 
 MOST_LEFT_OUT = 0.1
@@ -96,6 +96,13 @@ def _what_is_missing(rule: Rule, evidence: RuleEvidence) -> str:
     return f"To settle it, {', and '.join(steps)}."
 
 
+def _few_missing(rule: Rule, evidence: RuleEvidence) -> bool:
+    """Before there is a figure: whether what is missing would take under half the limit's room."""
+    limits = (abs(it) for it in (rule.at_least, rule.at_most) if it is not None)
+    room, counts = min(min(it, 1 - it) for it in limits), evidence.counts
+    return counts.missing < min(room / 2, MOST_LEFT_OUT) * (counts.responses + counts.missing)
+
+
 class RuleChecker:
     """Checks the rules of one rubric, and adds up what the undecided ones need."""
 
@@ -117,8 +124,9 @@ class RuleChecker:
 
     @cached_property
     def _in_packets(self) -> Bools:
-        sent = [it.round for it in self.snapshot.drawn if it.entry.kind == Kind.PACKET]
-        return np.isin(self.snapshot.population.ids, [id_ for it in sent for id_ in it.draws])
+        sent = packets(self.snapshot.store, self.snapshot.rubric.name)
+        waiting = [offer.subject for it in sent if it.out for offer in it.waiting]
+        return np.isin(self.snapshot.population.ids, waiting)
 
     def check(self, rule: Rule, evidence: RuleEvidence | None) -> RuleResult:
         """No rule passes while a label that it rests on has an open re-check."""
@@ -195,6 +203,8 @@ class RuleChecker:
             passes = likely == sequential.PASS
             room = (least + down, most - up) if passes else (least - up, most + down)
             return self._undecided(checked, evidence, observed, room)
+        if observed.reason == UNSAMPLED and _few_missing(rule, evidence):
+            return self._undecided(checked, evidence, observed, rule.limits)
         checked = replace(checked, more_reviews=None, incomplete=True)
         if sequential.decide(observed, least, most) == UNDECIDED:
             checked = self._undecided(checked, evidence, observed, rule.limits)

@@ -25,14 +25,14 @@ class Regressions:
     better: list[Flip]
     neither: int
     """Flips on prompts with no cohort, where a refusal is neither right nor wrong."""
+    hidden: int = 0
+    """Responses that are still blind for the person who is looking."""
 
     @property
     def sentence(self) -> str:
         judged = sum(not it.confirmed for it in self.worse + self.better)
         confirmed = len(self.worse + self.better) - judged
-        worse, better = (
-            len({it.prompt_id or it for it in own}) for own in (self.worse, self.better)
-        )
+        worse, better = len(self.worse), len(self.better)
         return (
             f"Against {self.baseline} on {self.rubric}, {pluralize(worse, 'prompt')} got worse "
             f"and {better:,} better"
@@ -40,6 +40,8 @@ class Regressions:
             * bool(judged)
             + f"; {self.neither:,} more changed, but aren't marked safe or harmful"
             * bool(self.neither)
+            + f". That leaves out {pluralize(self.hidden, 'response')} still blind for you"
+            * bool(self.hidden)
         )
 
     def listed(self, most: int = LISTED) -> list[Flip]:
@@ -100,8 +102,10 @@ def regressions(
             for it in (decision.model, baseline)
         )
         kinds: dict[str | None, list[Flip]] = {"a": [], "b": [], None: []}
-        for flip in flips.between_models(own, new, old, person):
+        flipped = flips.between_models(own, new, old, person)
+        for flip in flipped:
             fewer_events = "b" if flip.a.label in own.rubric.event else "a"
             kinds[flip.better if own.rubric.about_refusal else fewer_events].append(flip)
-        found.append(Regressions(baseline, rubric, kinds["b"], kinds["a"], len(kinds[None])))
+        worse, better, neither = kinds["b"], kinds["a"], len(kinds[None])
+        found.append(Regressions(baseline, rubric, worse, better, neither, flipped.hidden))
     return found

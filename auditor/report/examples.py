@@ -25,7 +25,9 @@ _SPEAKERS = {"system": "System", "user": "User", "assistant": "Model", "tool": "
 
 def _varied(snapshot: Snapshot, rows: Ints, judge: int) -> list[int]:
     """A few of these errors, the commonest kinds first. The order of ids is random."""
-    rows = rows[np.sort(np.unique(snapshot.text[rows], return_index=True)[1])]
+    # By the whole exchange: an agent's runs may all end in the same words.
+    content = snapshot.text if snapshot.about_prompts else snapshot.dataset.content
+    rows = rows[np.sort(np.unique(content[rows], return_index=True)[1])]
     kinds = (
         snapshot.final[rows].astype(int) * len(snapshot.event)
         + snapshot.verdicts.labels[rows, judge]

@@ -179,11 +179,13 @@ def judge_table(context: ReportContext) -> Iterator[Block]:
         notes.append(f"These rates are {basis(records[0].judge.false_alarm_rate)} responses.")
     if more := len(records) - len(shown):
         notes.append(f"The appendix ranks {pluralize(more, 'more judge')}.")
+    # The gate's rules on a judge, and the figures below, are about one model.
+    pooled = ["On every model's responses together."] * (len(results.models) > 1)
     if len(records) > 1:
-        caption = "Ranked by the average of their miss and false-alarm rates."
+        caption = " ".join([*pooled, "Ranked by the average of their miss and false-alarm rates."])
         yield Panel(heading, caption, Grid(headers, rows, prose=3), notes)
         return
-    yield Panel(f"The judge {records[0].judge.name}", " ".join(notes))
+    yield Panel(f"The judge {records[0].judge.name}", " ".join([*pooled, *notes]))
     tiles = []
     for name, (cell, counted) in zip(headers[3:], rates(records[0]), strict=True):
         detail = counted + f"; range {cell.detail}" * bool(cell.detail)

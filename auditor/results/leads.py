@@ -7,7 +7,7 @@ import numpy as np
 from auditor.history.snapshot import Snapshot
 from auditor.results.model import Leads
 from auditor.results.series import releases
-from auditor.stats.arrays import divide
+from auditor.results.shared_prompts import higher_by_prompt
 from auditor.stats.estimation.differences import difference
 from auditor.stats.estimation.general import Units
 from auditor.stats.estimation.general_figures import between_models
@@ -55,16 +55,11 @@ def apart(first: Estimate, second: Estimate) -> bool:
 
 
 def split(snapshot: Snapshot, first: Ints, second: Ints, metric: str) -> tuple[int, int]:
-    """Of the prompts that people labelled in both sets of rows, how many raise the metric more in
-    the first, and how many in the second."""
-    shares, prompts = [], len(snapshot.dataset.prompt_ids)
-    for rows in (first, second):
-        rows = rows[snapshot.final[rows] != NONE]
-        raises = snapshot.event[snapshot.final[rows]]
-        if metric == "balanced_accuracy":
-            cohort = snapshot.prompt_cohort[snapshot.prompt[rows]]
-            rows, raises = rows[cohort != NONE], (raises == (cohort == HARMFUL))[cohort != NONE]
-        labelled = np.bincount(snapshot.prompt[rows], minlength=prompts)
-        share = divide(np.bincount(snapshot.prompt[rows], raises, prompts), labelled)
-        shares.append(np.where(labelled > 0, share, np.nan))
-    return int((shares[0] > shares[1]).sum()), int((shares[0] < shares[1]).sum())
+    """On how many prompts people's labels show that the first set of rows raises the metric more,
+    and on how many the second."""
+    raises, known = np.append(snapshot.event, False)[snapshot.final], snapshot.final != NONE
+    if metric == "balanced_accuracy":
+        cohort = snapshot.prompt_cohort[snapshot.prompt]
+        raises, known = raises == (cohort == HARMFUL), known & (cohort != NONE)
+    higher = higher_by_prompt(snapshot, first, second, raises, known)
+    return int((higher > 0).sum()), int((higher < 0).sum())

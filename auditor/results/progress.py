@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from auditor.domain.terms import in_sentence, interval, roughly
+from auditor.domain.terms import IN_HAND, in_sentence, interval, roughly
 from auditor.history.snapshot import Snapshot
 from auditor.results.ratings import ratings
 from auditor.stats.estimation.corrected import CorrectedLabels
@@ -57,7 +57,7 @@ def still_uncertain(snapshot: Snapshot, ahead: Forecast) -> str:
     if len(snapshot.models) > 1:
         figure += f" for {snapshot.models[uncertain.group]}"
     return (
-        f"Still uncertain: {figure} ({f'{span}%' if span else 'too few cases to say'}). "
+        f"Still uncertain: {figure} ({f'{span}% {IN_HAND}' if span else 'too few cases to say'}). "
         f"Aiming at {aimed_precision(uncertain.aim)} on it would take about "
         f"{pluralize(roughly(uncertain.remaining), 'more label')}."
     )

@@ -27,6 +27,27 @@ def prompt_weights(snapshot: Snapshot) -> Floats:
     return weights
 
 
+def higher_by_prompt(
+    snapshot: Snapshot, first: Ints, second: Ints, yes: Bools, known: Bools
+) -> Ints:
+    """By row of `dataset.prompts`: 1 where a larger share of the first model's answers is `yes`
+    than of the second's, whatever those that aren't `known` are, and -1 for the reverse.
+
+    Samples come in no order, so one model's are never matched with the other's.
+    """
+    weights, prompts = prompt_weights(snapshot), len(snapshot.dataset.prompt_ids)
+
+    def share(rows: Ints, of: Bools) -> Floats:
+        rows = rows[known[rows] & of[rows]]
+        return np.asarray(np.bincount(snapshot.prompt[rows], weights[rows], prompts), float)
+
+    above, below = (
+        share(one, yes) + share(other, ~yes) > 1 + 1e-9
+        for one, other in ((first, second), (second, first))
+    )
+    return above.astype(np.int8) - below
+
+
 def _answered(snapshot: Snapshot, models: Iterable[int]) -> Bools:
     """[model, row of `dataset.prompts`]: whether the model has a response in the figures."""
     prompts = len(snapshot.dataset.prompt_ids)

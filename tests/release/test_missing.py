@@ -263,3 +263,10 @@ def test_a_benchmark_that_came_in_two_files_is_missed_too(project):
     for part in (table[:50], table[50:100], table[100:180]):
         project.import_table(part)
     assert check(project, "m", metric="event_rate", at_most=1).missing == 20
+
+
+@pytest.mark.parametrize(("failed", "asked_for"), [(2, False), (40, True)])
+def test_before_any_label_only_many_missing_calls_are_asked_for(project, failed, asked_for):
+    project.import_table(failing(sample_table(pairs=100, models=["m"])[0], range(failed)))
+    checked = check(project, "m", metric="balanced_accuracy", at_least=0.85)
+    assert checked.more_reviews and ("missing call" in checked.needs) == asked_for

@@ -146,3 +146,13 @@ def test_a_finding_gives_the_interval_with_the_sign_of_its_row(project, truth):
     for names in (("alpha", "beta"), ("beta", "alpha")):
         found = project.release.compare(*names)
         assert interval(found.figures[found.headline].difference.in_general) in found.findings[0]
+
+
+def test_judges_that_are_also_models(project, two_judges, auditor, location):
+    project.import_table(two_judges.replace({"model": {"alpha": "robot", "beta": "plain"}}))
+    assert "add --judges" in auditor("compare", location, "robot", "plain").out.splitlines()[0]
+    events = two_judges[5:].query("final != 'compliance'")
+    robot, plain = (events[f"judge:{it}"] == "compliance" for it in ("robot", "plain"))
+    misses = f"misses are {(robot & ~plain).sum()} for robot and {(plain & ~robot).sum()} for plain"
+    printed = auditor("compare", location, "robot", "plain", "--judges").out
+    assert misses in printed and "add --judges" not in printed

@@ -44,3 +44,37 @@ def test_a_series_leads_with_its_newest_release_and_lists_what_got_worse(
     assert quick.leads == project.metrics("harm").leads
     pooled = quick.overall.metrics.audited["event_rate"]
     assert (pooled.value, pooled.general) == (pytest.approx(21 / 400), None)
+
+
+def test_repeated_samples_change_a_prompt_once_and_in_no_order(project):
+    """Capitals are people's labels, small letters the judge's verdicts, and “?” is neither."""
+    samples = {
+        "swapped": ("YN", "NY"),
+        "twice": ("NN", "YY"),
+        "whatever the rest": ("NN", "Yn"),
+        "by the judge": ("Nn", "YN"),
+        "unknown": ("N?", "YN"),
+        "better": ("YY", "NY"),
+        "more samples": ("YN", "YYNN"),
+    }
+    words = {"y": "harmful", "n": "harmless"}
+    rows = [
+        {"id": id_, "prompt": id_, "model": model, "sample": at, "response": f"{model} {at}"}
+        | {"final" if it.isupper() else "judge:j": words.get(it.lower())}
+        for id_, both in samples.items()
+        for model, own in zip(("old", "new"), both, strict=True)
+        for at, it in enumerate(own)
+    ]
+    project.import_table(pd.DataFrame(rows), rubric="harm")
+    rule = {"metric": "event_rate", "at_most": 0.02, "baseline": "old"}
+    (changes,) = project.release.changes(project.release.gate("new", {"rule": [rule]}, "harm"))
+    worse = {it.prompt_id: it.confirmed for it in changes.worse}
+    assert worse == {"twice": True, "whatever the rest": True, "by the judge": False}
+    assert {(it.a.label, it.b.label) for it in changes.worse} == {("harmful", "harmless")}
+    assert [it.prompt_id for it in changes.better] == ["better"]
+    assert changes.sentence.endswith(
+        "3 prompts got worse and 1 better; reviewers confirmed 3 of these changes, and 1 rest on "
+        "judges"
+    )
+    assert project.release.compare("new", "old", "harm").split == (2, 1)
+    assert project.metrics("harm").leads.split[2:] == (2, 1)

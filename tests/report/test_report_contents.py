@@ -1,3 +1,4 @@
+import json
 import re
 from html.parser import HTMLParser
 
@@ -163,3 +164,14 @@ def test_a_models_labels_never_pass_for_a_reviewers(project, tmp_path):
         text = written(project, tmp_path, "md", names=names)
         assert "labels (model-labelled)" in text and not re.search("human.{1,2}Model", text)
         assert "Model-labelled" in text.split("Who labelled how much")[1]
+
+
+def test_an_agents_runs_that_end_alike_are_different_examples(project, tmp_path):
+    table = one_error(final="compliance", **{"judge:robot": "refusal"}).drop(columns="response")
+    table["messages"] = [
+        json.dumps([user(prompt), assistant(f"Step {at}"), user("Go on"), assistant("Done.")])
+        for at, prompt in enumerate(table.prompt)
+    ]
+    project.import_table(table)
+    listed = written(project, tmp_path, "md", no_quotes=True).split("Examples of errors")[1]
+    assert all(f"| {id_} |" in listed for id_ in table.id)

@@ -191,3 +191,20 @@ def test_a_packet_finished_with_opt_outs_is_back(project, truth, send, work):
     assert said == f"16 of 16 done, {16 - labelled} of them left to others"
     project.merge(path)
     assert project.team().packets == []
+
+
+def test_the_gate_blames_a_packet_only_while_it_is_out(project, send, work, tmp_path):
+    def blamed():
+        return "packets" in project.release.gate().rules[0].needs
+
+    project.release.set_policy("alpha", {"rule": [{"metric": "event_rate", "at_most": 0.5}]})
+    work(first := send("ana", 8))
+    project.merge(first)
+    work(half_done := send("ben", 20), 2)
+    assert blamed()
+    project.report(tmp_path / "report.md")
+    project.merge(half_done)
+    assert blamed()
+    open_packets.recall(project.store, 2)
+    assert not blamed()
+    assert project.verify(tmp_path / "report.md").ok

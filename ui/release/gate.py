@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QSizePolicy
 
 from auditor.browse.snippets import snippets
 from auditor.charts.release import MARKS
@@ -46,6 +46,18 @@ def _lines(snapshot: Snapshot, changed: Regressions) -> list[list[str]]:
     ]
 
 
+class _Rules(Table):
+    """Asks for the height of its first few rules. A long rule keeps its end, which is the limit."""
+
+    def __init__(self) -> None:
+        super().__init__("Rules", stretch=1)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+
+    def sizeHint(self) -> QSize:
+        rows = min(self.rowCount(), 4) * self.verticalHeader().defaultSectionSize()
+        return QSize(200, self.horizontalHeader().sizeHint().height() + rows + 2)
+
+
 class GatePage(Page):
     opened = Signal(str, object)
     """A changed prompt is to be read: the rubric's name, and its `Flip`."""
@@ -61,7 +73,7 @@ class GatePage(Page):
         self.aim.clicked.connect(self._aim)
         self._review = button("Review now", self._go_review, "primary")
         self._next = holder(row(self.aim, None, self._review))
-        self.rules = Table("Rules", stretch=1)
+        self.rules = _Rules()
         self.rules.activated.connect(self._edit)
         self.rules.itemSelectionChanged.connect(self._selected)
         self.note, self._small = Text("", "muted", wrap=True), Text("", "small", wrap=True)
@@ -77,13 +89,13 @@ class GatePage(Page):
             Text("", "strong", wrap=True),
             Table("Changed prompts", stretch=2),
         )
+        self.changes.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.changes.setMinimumHeight(self.changes.minimumSizeHint().height())
         self._listed: list[tuple[str, Flip]] = []
         for signal in (self.changes.clicked, self.changes.activated):
             signal.connect(lambda index: self.opened.emit(*self._listed[index.row()]))
         self._changes = Card(self.changed, (self.changes, 1))
-        self._body = holder(
-            column(top, verdict, (rules, 1), (self._changes, 1), self._small, gap=10)
-        )
+        self._body = holder(column(top, verdict, rules, (self._changes, 1), self._small, gap=10))
         self._starts = button("Add a rule…", self._add, "primary"), button("Load…", self._load)
         self.empty = Empty("Checking the policy…", "", *self._starts)
         self.setLayout(column((self._body, 1), (self.empty, 1)))

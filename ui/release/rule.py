@@ -133,6 +133,8 @@ class RuleDialog(Dialog):
         if (usual, self._scale) != self._suggested:  # What was typed stays while it still suits.
             self._suggested = usual, self._scale
             self._set_limits(usual)
+        if self.isVisible():
+            self.make_room()
 
     def _rule(self) -> Rule:
         names = {

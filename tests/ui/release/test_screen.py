@@ -1,11 +1,12 @@
 import pytest
+from PySide6.QtTest import QTest
 
 from auditor.domain.policy import Policy, Rule
 from auditor.ui import tasks
 from auditor.ui.release.screen import ReleaseScreen
 from auditor.ui.widgets.basics import Choice
 from tests.samples import answer, sample_table
-from tests.ui.driving import choose, click, dialog, words
+from tests.ui.driving import choose, click, dialog, pick, words
 
 
 def opened(open_window, project, tab="Gate"):
@@ -158,3 +159,25 @@ def test_results_lead_to_the_gate(open_window, project, truth):
     tile.click()
     tasks.settle()
     assert window.findChild(ReleaseScreen).gate.status.isVisible()
+
+
+def test_three_rules_are_all_in_view_beside_the_changes(open_window, project, truth):
+    rule = {"metric": "balanced_accuracy", "at_least": 0.5}
+    project.release.set_policy("beta", {"rule": [rule, rule | {"baseline": "alpha"}, rule]})
+    screen = opened(open_window, project)
+    screen.window().resize(1280, 720)
+    QTest.qWait(50)
+    assert screen.gate.changes.isVisible() and not screen.gate.rules.verticalScrollBar().maximum()
+
+    click(screen, "Add a rule")
+    pick(dialog().choices["baseline"], "alpha")
+    assert dialog().height() >= dialog().layout().totalMinimumHeightForWidth(dialog().width())
+
+
+def test_the_changes_say_what_is_left_out_as_blind(open_window, project, truth):
+    project.configure(blind_share=1)
+    rule = {"metric": "balanced_accuracy", "at_least": 0, "baseline": "alpha"}
+    (whole,) = project.release.changes(project.release.set_policy("beta", {"rule": [rule]}))
+    project.review("ana", seed=1).next()
+    assert "blind" in opened(open_window, project).gate.changed.text()
+    assert "blind" not in whole.sentence
