@@ -120,7 +120,7 @@ class _Plan:
         store = self._store
         going_on = {run.body.of for run in store.of_kind(RunBody)}
 
-        def retried(body: object) -> bool:
+        def will_be_called_again(body: object) -> bool:
             return (
                 isinstance(body, RunBody) and {*body.counts} == {"failed"} and body.of in going_on
             )
@@ -129,7 +129,7 @@ class _Plan:
             seq: entry
             for seq, entry in store.stored.items()
             if entry.kind in _HOLDING_TEXT and not store.counts(seq)
-            if seq not in store.entries or not retried(entry.body)
+            if seq not in store.entries or not will_be_called_again(entry.body)
         }
         # A pair that had responses was withdrawn by a last version that says so, and still counts.
         versions: dict[int, list[Entry[PairBody]]] = {}

@@ -1,9 +1,9 @@
-"""Which items are blind, which get another review, and what a reviewer has already seen."""
+"""Which items are blind, get another review or are back from a packet, and what has been seen."""
 
 from typing import NamedTuple
 
 from auditor.db.rows import LabelKind, LabelSource
-from auditor.domain.entries import LeanBody
+from auditor.domain.entries import LeanBody, PacketBody
 from auditor.history.labels import LabelIndex
 from auditor.history.log import History
 from auditor.history.together import asked_with
@@ -74,3 +74,10 @@ def follow_up(history: History, rubric: str, reviewer: int, subject: int) -> Que
     ):
         return QueueEntry(subject, LabelSource.SECOND)
     return QueueEntry(subject, LabelSource.TIEBREAK) if label_state.final is None else None
+
+
+def recalled_packets(history: History) -> set[int]:
+    """The ids of their entries, of which a packet has one for each rubric that it asks."""
+    packets = history.of_kind(PacketBody)
+    firsts = {entry.body.recalls for entry in packets}
+    return {entry.id for entry in packets if (entry.body.part_of or entry.id) in firsts}

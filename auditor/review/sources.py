@@ -5,8 +5,8 @@ from itertools import groupby
 from typing import Protocol
 
 from auditor.db.rows import LabelSource
-from auditor.domain.entries import Kind, PacketBody, Part
-from auditor.history.review_rules import QueueEntry, is_blind
+from auditor.domain.entries import Kind, Part
+from auditor.history.review_rules import QueueEntry, is_blind, recalled_packets
 from auditor.history.rounds import StoredRound
 from auditor.history.scope import population_state
 from auditor.history.store import Store
@@ -39,15 +39,14 @@ class DrawSource:
         self._exhausted_at: object = None
 
     def offers(self) -> Iterator[QueueEntry]:
-        packets = self._store.of_kind(PacketBody)
-        recalled = {entry.body.recalls for entry in packets} - {None}
+        recalled = recalled_packets(self._store)
         if self._read_under != (state := (self._store.last_change(Part.MERGES), recalled)):
             self._read, self._read_under, self._open, self._in_packets = 0, state, [], []
         rounds = self._store.rounds(self._rubric)
         new = [stored for stored in rounds[self._read :] if self._store.counts(stored.entry.seq)]
         self._read = len(rounds)
         new = [stored for stored in new if stored.entry.kind in (Kind.DRAW, Kind.PACKET)]
-        out = {it.id for it in packets if (it.body.part_of or it.id) not in recalled}
+        out = {it.entry.id for it in new if it.entry.kind == Kind.PACKET} - recalled
         self._open += interleaved([stored for stored in new if stored.entry.id not in out])
         self._in_packets += interleaved([stored for stored in new if stored.entry.id in out])
         # Draws that are out in packets are taken back only when nothing else is left.

@@ -6,7 +6,7 @@ from auditor.db.rows import Entry, LabelKind
 from auditor.domain.entries import PacketBody
 from auditor.errors import InputError
 from auditor.history.log import History
-from auditor.history.review_rules import QueueEntry
+from auditor.history.review_rules import QueueEntry, recalled_packets
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,15 @@ class Packet:
 def packets(history: History, rubric: str | None = None) -> list[Packet]:
     """Every packet made, oldest first. One that asks several rubrics is listed under each."""
     with history.lock:
-        entries = history.of_kind(PacketBody)
-        recalled = {entry.body.recalls for entry in entries}
+        recalled = recalled_packets(history)
         numbers: dict[int, int] = {}
         listed = []
-        for entry in entries:
+        for entry in history.of_kind(PacketBody):
             if (reviewer := entry.body.reviewer) is not None:
                 first = entry.body.part_of or entry.id
                 number = numbers.setdefault(first, len(numbers) + 1)
                 if rubric in (None, entry.body.rubric):
-                    listed.append(_packet(history, number, entry, reviewer, first in recalled))
+                    listed.append(_packet(history, number, entry, reviewer, entry.id in recalled))
         return listed
 
 
