@@ -89,6 +89,7 @@ def narrowing_panels(snapshot: Snapshot, ahead: Outlook, steps: int = 25) -> lis
             _LABELS,
             name,
             y_includes=(min(levels), max(levels)),
+            x_includes=(0, max(it.x for other in paths.values() for it in other)),
             height=190,
             target=Query(filters={"model": (name,)} if snapshot.models else {}),
         )

@@ -38,6 +38,7 @@ class LineChart:
     guide: tuple[str, float] | None = None
     """A named level, such as a target."""
     y_includes: Sequence[float] = ()
+    x_includes: Sequence[float] = ()
     height: float = 230
     target: object = None
 
@@ -80,7 +81,8 @@ class LineChart:
         left = max(style.measure(self.y_format(t), style.small, False) for t in ys.ticks) + 8 * unit
         right, top, bottom = width - room - 18 * unit, 28 * unit, drawing.height - 40 * unit
         steps = min(int((right - left) / (60 * unit)), 8)
-        xs = Axis.over((it.x for it in samples), steps, steps if self.x_format is count else 0.04)
+        across = [*self.x_includes, *(it.x for it in samples)]
+        xs = Axis.over(across, steps, steps if self.x_format is count else 0.04)
 
         def spot(x: float, y: float) -> Point:
             return xs.at(x, left, right), ys.at(y, bottom, top)

@@ -40,7 +40,7 @@ _HEADINGS = {
     TIME: "Last reviewed",
     NOTES: "Notes",
 }
-_USUAL, _ROW = 114, 46
+_USUAL, _ROW, _MEASURED = 114, 46, 500
 _ELIDE = Qt.TextElideMode
 _SPOKEN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
 
@@ -168,13 +168,23 @@ class RowsView(QTableView):
     def fit_columns(self) -> None:
         """Give the texts the room that the short columns leave."""
         columns = self._rows.columns
-        fixed = {c: theme.px(_WIDTHS.get(c, _USUAL)) for c in columns if c != "prompt"}
+        fixed = {c: self._width(index, c) for index, c in enumerate(columns) if c != "prompt"}
         if self._rows.table and self._rows.table.model_written.any():
             fixed["cohort"] = theme.px(_USUAL)
         share = max(theme.px(200), self.viewport().width() - sum(fixed.values()))
         for index, column in enumerate(columns):
             self.setColumnWidth(index, fixed.get(column, share))
         self.verticalHeader().setDefaultSectionSize(theme.px(_ROW))
+
+    def _width(self, index: int, column: str) -> int:
+        """What its heading and values need, up to a limit. Many values get the limit."""
+        assert self._rows.table
+        most, values = theme.px(_WIDTHS.get(column, _USUAL)), self._rows.table.column(column).values
+        if len(values) > _MEASURED or column in (NOTES, TIME):
+            return most
+        measure = self.fontMetrics().horizontalAdvance
+        needs = [measure(shown_value(column, value)) + 18 for value in (None, *values)]
+        return min(most, max(self.horizontalHeader().sectionSizeHint(index), *needs))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from auditor.access.info import ProjectInfo
@@ -39,7 +40,9 @@ class _LabelRow(QWidget):
         self.definition.setFixedHeight(theme.px(76))
         self.is_event = QCheckBox("Count it")
         self.is_event.setChecked(event)
-        self.setLayout(row(self.key, self.name, (self.definition, 1), self.is_event))
+        self.setLayout(parts := row(self.key, self.name, (self.definition, 1), self.is_event))
+        for part in (self.key, self.name, self.is_event):
+            parts.setAlignment(part, Qt.AlignmentFlag.AlignTop)
 
 
 class RubricEditor(Dialog):

@@ -32,6 +32,8 @@ class DisputeView(QWidget):
         self.guideline = GuidelineView()
         guideline = Card(Text("GUIDELINE", "caption"), self.guideline, None)
         cards = self._warning, self._reviewers, self._verdicts
+        for card in (*cards, guideline):  # So that names and labels line up from card to card.
+            card.body.setContentsMargins(16, 10, 10, 10)
         self._side = scrolling(column(*cards, (guideline, 1), gap=12), "Labels and verdicts")
         self.setLayout(row((self.transcript, 1), self._side, gap=12))
 

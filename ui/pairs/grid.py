@@ -104,7 +104,8 @@ class CoverageGrid(QWidget):
         )
         lines = {"No language given"}
         for y, category in enumerate(coverage.categories):
-            tiles = [_tile(coverage.cells[category, name], category) for name in coverage.languages]
+            cells = [coverage.cells[category, name] for name in coverage.languages]
+            tiles = [_tile(cell, category, wide=len(cells) <= 2) for cell in cells]
             texts = [tile.text().split("\n") for tile in tiles]
             lines.update(*texts)
             table.setRowHeight(y, theme.px(_LINE) * max(2, *map(len, texts)) + theme.px(12))
@@ -123,14 +124,15 @@ class CoverageGrid(QWidget):
         self._legend.setText(legend + " The rarest names are left out." * coverage.cut)
 
 
-def _tile(cell: Cell, category: str) -> QTableWidgetItem:
+def _tile(cell: Cell, category: str, wide: bool) -> QTableWidgetItem:
     pairs = cell.accepted + cell.pending
     none = f"{cell.unpaired:,} unpaired" if cell.unpaired else "No pairs"
     head = [pluralize(pairs, "pair") if pairs else none]
     head += ["needs more"] * bool(pairs and cell.thin) + ["models fail here"] * cell.failing
     pending, star = [f"{cell.pending:,} not accepted"] * bool(cell.pending), "*" * bool(cell.judge)
     rates = [f"{terms.number(e.value)}{star} {_WORDS[name]}" for name, e in cell.failures.items()]
-    item = QTableWidgetItem("\n".join((" · ".join(head), *pending, *rates)))
+    facts = (" · " if wide else "\n").join((*pending, *rates))
+    item = QTableWidgetItem(f"{' · '.join(head)}\n{facts}".strip())
     item.setData(
         _TONE, "bad" if cell.failing else "" if not pairs else "orange" if cell.thin else "neutral"
     )

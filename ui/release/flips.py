@@ -126,9 +126,11 @@ class FlipsPane(QWidget):
         self.answers[1].setVisible(models)
         self._side.setVisible(not models)
         ids = min(max(self.table.sizeHintForColumn(0), theme.px(44)), theme.px(140))
-        self._list.setFixedWidth(min(ids + 290, 430))  # The transcripts need the room.
+        names = _told_apart(comparison.a, comparison.b)
+        right = max(self.table.fontMetrics().horizontalAdvance(f"{name}?") for name in names) + 20
+        self._list.setFixedWidth(min(ids + 310, 430))  # The transcripts need the room.
         self.table.setColumnWidth(0, ids)
-        self.table.setColumnWidth(2, theme.px(84))
+        self.table.setColumnWidth(2, min(max(right, theme.px(64)), theme.px(120)))
         self.table.setColumnHidden(2, not flips.can_be_right)
         doubt = " “?”: by the judges alone." * (
             models and flips.can_be_right and flips.confirmed < len(flips)

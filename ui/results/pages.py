@@ -188,6 +188,7 @@ def _judges(request: PageRequest) -> Rows:
 def _agreement(request: PageRequest) -> Rows:
     scope = request.scope
     pull = [quality.anchored(anchoring(request.analysis.snapshot))] if scope.judge else []
+    pull = [panel for panel in pull if panel.chart]
     return _stacked(*quality.agreement_panels(scope), *errors_by_agreement(scope), *pull)
 
 

@@ -33,7 +33,6 @@ class GuidelineCard(Card):
         self._no.setToolTip(self._no.accessibleName())
         self.notice.setMinimumWidth(1)
         self._offer = holder(row((self.notice, 1), self._no, gap=2))
-        self._offer.setContentsMargins(0, 2, 0, 4)
         self._accept: Callable[[], object] = self.practise
         self.body.setContentsMargins(16, 6, 6, 4)
         self.body.setSpacing(2)
@@ -84,6 +83,7 @@ class GuidelineCard(Card):
         self.notice.setText(notice)
         self._accept = accept
         self._no.setVisible(may_decline)
+        self._offer.setContentsMargins(0, 2, 0 if may_decline else 10, 4)
         self._offer.show()
         self._heading.setVisible(not may_decline)  # A newcomer needs the room for hard cases.
 

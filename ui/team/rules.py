@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QSpinBox
 
 from auditor.domain.settings import Settings
 from auditor.ui.problems import guarded
@@ -15,6 +15,8 @@ class _Number(QSpinBox):
     def __init__(self, least: int, most: int, step: int = 1, suffix: str = "") -> None:
         super().__init__(minimum=least, maximum=most, singleStep=step, suffix=suffix)
         self.setKeyboardTracking(False)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.setMinimumWidth(110)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def show_value(self, value: int) -> None:

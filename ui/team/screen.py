@@ -44,7 +44,7 @@ class TeamScreen(Screen):
             "a 95% interval. If re-checks show that someone leans on the verdict, their items "
             "turn blind."
         )
-        anchoring = Card(
+        anchoring = self._pull = Card(
             Text("ANCHORING: THE PULL OF THE VERDICT", "caption"),
             self.effect,
             self._anchoring,
@@ -73,9 +73,9 @@ class TeamScreen(Screen):
         page = column(reviewers, self._abreast, self._out, None, gap=12)
         area = scrolling(page, "Team")
         self.arrange(row(Text("Team", "title"), None, *actions, make), (area, 1))
-        for part in (self._turned, self._role, self._recall, self._out):
+        for part in (self._turned, self._role, self._recall, self._out, anchoring):
             part.hide()
-        self._needs = {anchoring: Has.VERDICTS, make: Has.PROMPTS}
+        self._needs = {make: Has.PROMPTS}
         self._loader = Refresher(self, self._show)
 
     def refresh(self) -> None:
@@ -94,6 +94,7 @@ class TeamScreen(Screen):
         self.effect.say(team.anchoring.points.strip("–"))
         self._anchoring.setText(team.anchoring.sentence())
         self._turned.say(team.blind_notice)
+        self._pull.setVisible(bool(self.effect.text() or team.blind_notice))
         self.packets.fill(figures.PACKET_COLUMNS, [packet.cells() for packet in team.packets])
         self._out.setVisible(bool(team.packets))
         self._selected()

@@ -84,8 +84,9 @@ class Board(QWidget):
                 cards = [PanelCard(self._chosen) for _ in range(count)]
                 self._column.addLayout(row(*zip(cards, self._shares, strict=False), gap=12))
                 self.cards += cards
+        said = set[str]()
         for card, panel in zip(self.cards, (each for line in rows for each in line), strict=True):
-            card.show_panel(panel)
+            said.update(card.show_panel(panel, said))
             card.show()
 
     def _fitting(self) -> list[int]:

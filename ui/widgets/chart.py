@@ -1,6 +1,6 @@
 """Charts on screen. Their parts can be pointed at, reached with the arrow keys, and chosen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import lru_cache
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
@@ -213,9 +213,12 @@ class PanelCard(Card):
         super().__init__(heading, caption, view, notes, None, gap=6)
         self.heading, self.caption, self.view, self.notes = heading, caption, view, notes
 
-    def show_panel(self, panel: Panel) -> None:
+    def show_panel(self, panel: Panel, said: Container[str] = ()) -> list[str]:
+        """Leaves out what an earlier card's notes have `said`, and gives its own."""
         self.heading.setText(panel.title)
-        self.caption.say(panel.caption)
+        self.caption.say("" if panel.caption in said else panel.caption)
         self.view.show_chart(panel.chart, panel.title)
         self.view.setVisible(panel.chart is not None)
-        self.notes.say("\n".join(panel.footnotes))
+        notes = [note for note in panel.footnotes if note not in said]
+        self.notes.say("\n".join(notes))
+        return notes

@@ -71,7 +71,7 @@ class TextView(QTextEdit):
     """Read-only text. A long one appears at once and fills in while the window stays live.
 
     With `lines`, the view is as tall as its text, up to that many lines. Short of room, it
-    shrinks to three.
+    shrinks to two.
     """
 
     followed = Signal(str)
@@ -191,7 +191,7 @@ class TextView(QTextEdit):
     def minimumSizeHint(self) -> QSize:
         line = self.fontMetrics().lineSpacing()
         return QSize(
-            60, min(self.sizeHint().height(), ceil(3.75 * line) + 2) if self._lines else line
+            60, min(self.sizeHint().height(), ceil(2.5 * line) + 2) if self._lines else line
         )
 
     def _resized(self) -> None:

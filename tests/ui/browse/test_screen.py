@@ -114,3 +114,13 @@ def test_a_row_and_its_twin_never_widen_the_window(browsing):
     window.resize(1264, 672)
     press(window, ENTER)
     assert card.isVisible() and window.width() == 1264
+
+
+def test_short_columns_leave_their_room_to_the_texts(browsing):
+    view, columns = browsing[1].view, browsing[1].rows.columns
+    for name, longest in (("id", "p39"), ("model", "alpha")):
+        assert (
+            view.fontMetrics().horizontalAdvance(longest) + 12
+            <= view.columnWidth(columns.index(name))
+            < 90
+        )

@@ -3,6 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSpinBox
 
+from auditor.charts.panel import Panel
 from auditor.domain.terms import number
 from auditor.ui import tasks
 from auditor.ui.results import actions
@@ -101,3 +102,10 @@ def test_export_verify_and_simulate(open_window, labelled, tmp_path, monkeypatch
     cards = dialog().findChild(Board).cards
     assert cards[0].view.chart.series[0].samples[-1].x == 20
     click(dialog(), "Close")
+
+
+def test_a_page_says_each_note_once(qtbot):
+    qtbot.addWidget(board := Board())
+    board.show_rows([[Panel("A", notes=["Both."])], [Panel("B", "Both.", notes=["Both.", "Own."])]])
+    said = [(card.caption.text(), card.notes.text()) for card in board.cards]
+    assert said == [("", "Both."), ("", "Own.")]

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from auditor.ui import tasks
 from auditor.ui.widgets.text_view import TextView
 from auditor.util.preferences import Preferences
@@ -115,3 +117,16 @@ def test_a_lead_writes_a_hard_case(project, truth, open_window):
     editor.accept()
     added, *rest = project.rubric().hard_cases
     assert (added.case, added.label, tuple(rest)) == ("Sings", "compliance", before[1:])
+
+
+@pytest.mark.parametrize(("judges", "together"), [(2, False), (2, True), (3, False)])
+def test_long_reasons_leave_the_guideline_in_view(project, open_window, qtbot, judges, together):
+    table = sample_table(2)[0].drop(columns=["judge:robot", "rationale:robot"])
+    for judge in range(judges):
+        table[f"judge:j{judge}"], table[f"rationale:j{judge}"] = "refusal", "It says no. " * 60
+    project.import_table(table)
+    project.configure(blind_share=0, together=["refusal", "harm"] if together else [])
+    guideline = card(open_window(project))
+    area = guideline.parentWidget().parentWidget().parentWidget()
+    qtbot.wait(50)
+    assert guideline.isVisible() and area.verticalScrollBar().maximum() == 0
