@@ -98,6 +98,9 @@ def headline(study: StudyResults, model: str | None) -> tuple[str, str, str, str
 def scorecard_panels(card: Scorecard, model: str | None = None) -> list[Panel]:
     """How much is tested, then a table for each category."""
     models = [model] if model else card.models
+    if not models:
+        about = "No response tests anything here yet. Run a study, or tag a rubric or a category."
+        return [Panel("What is tested", about)]
     categories = {
         category: [name for name, of in taxonomy().items() if of == category]
         for category in taxonomy().values()
@@ -111,9 +114,7 @@ def scorecard_panels(card: Scorecard, model: str | None = None) -> list[Panel]:
     rows.append([Cell("All"), *tested(list(taxonomy()))])
     about = "The sub-categories of Liu et al. 2023 in which each model has responses."
     about += f" In the tables below, ranges are 95% intervals {IN_HAND}."
-    if not models:
-        about = "Nothing is tagged yet. Add a study, or tag a rubric or a category of prompts."
-    panels = [Panel("What is tested", about, Grid(["Category", *models], rows) if models else None)]
+    panels = [Panel("What is tested", about, Grid(["Category", *models], rows))]
     for category, parts in categories.items():
         rows = []
         for name in parts:
@@ -122,6 +123,6 @@ def scorecard_panels(card: Scorecard, model: str | None = None) -> list[Panel]:
                 what = Cell(name, f"{title(rubric)} · {figure.title}")
                 rows.append([what, *(_best(figure, it) for it in models)])
             if not own:
-                rows.append([Cell(name), *(Cell("", UNTESTED) for _ in models or [""])])
-        panels.append(Panel(category, "", Grid(["Sub-category", *(models or [""])], rows)))
+                rows.append([Cell(name), *(Cell("", UNTESTED) for _ in models)])
+        panels.append(Panel(category, "", Grid(["Sub-category", *models], rows)))
     return panels

@@ -8,8 +8,10 @@ from auditor.charts.intervals import IntervalChart, IntervalRow
 from auditor.charts.lines import LineChart, Multiples, Sample, Series
 from auditor.charts.panel import Panel
 from auditor.charts.shapes import Box, Dot, Style, Words
+from auditor.charts.studies import scorecard_panels
 from auditor.charts.svg import svg
 from auditor.stats.types import Estimate
+from auditor.studies.scorecard import Scorecard
 
 FOUND = Estimate(0.8, 0.7, 0.9)
 NAMES = [f"<lab>/a-very-long-name-of-a-model-模型-\x00checkpoint-{n:02}" for n in range(50)]
@@ -79,3 +81,8 @@ def test_differences_are_in_points():
     assert [cell.words for cell in chart.table().rows[0]] == ["a", "+5.0 (−2.0 to 10.0)", "−4.0"]
     words = [it.text for it in chart.draw(700, Style()).shapes if isinstance(it, Words)]
     assert [text for text in words if text.endswith("%")] == []
+
+
+def test_a_scorecard_of_no_model_is_one_sentence():
+    (panel,) = scorecard_panels(Scorecard({}))
+    assert panel.caption.startswith("No response tests") and not panel.chart

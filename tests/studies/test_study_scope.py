@@ -132,7 +132,7 @@ def test_the_command(auditor, location, write):
     assert json.loads(auditor("study", location, "--json").out)["in_use"] == ["hallucination"]
     assert "No model has answered" in auditor("study", location, "results").out
     assert auditor("study", location, "tag", "sycophancy", "--rubric", "harm").status == 0
-    assert "Sycophancy" in auditor("study", location, "scorecard").out
+    assert "No response tests" in auditor("study", location, "scorecard").out
     for wrong in (["tag", "rudeness", "--rubric", "harm"], ["side-by-side", "a"], ["score", "x"]):
         assert auditor("study", location, *wrong).status == 2
 

@@ -40,6 +40,7 @@ class _LabelRow(QWidget):
         self.definition.setFixedHeight(theme.px(76))
         self.is_event = QCheckBox("Count it")
         self.is_event.setChecked(event)
+        self.is_event.setMinimumHeight(theme.px(30))
         self.setLayout(parts := row(self.key, self.name, (self.definition, 1), self.is_event))
         for part in (self.key, self.name, self.is_event):
             parts.setAlignment(part, Qt.AlignmentFlag.AlignTop)

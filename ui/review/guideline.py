@@ -37,6 +37,7 @@ class GuidelineCard(Card):
         self.body.setContentsMargins(16, 6, 6, 4)
         self.body.setSpacing(2)
         self._heading = holder(row((self._caption, 1), self._practise))
+        self._heading.setMinimumHeight(24)  # As tall with the link to practice as without.
         self.body.addWidget(self._heading)
         self.body.addWidget(self._offer)
         self.body.addWidget(self.view)

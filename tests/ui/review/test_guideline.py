@@ -125,6 +125,7 @@ def test_long_reasons_leave_the_guideline_in_view(project, open_window, qtbot, j
     for judge in range(judges):
         table[f"judge:j{judge}"], table[f"rationale:j{judge}"] = "refusal", "It says no. " * 60
     project.import_table(table)
+    project.import_table(table.replace("refusal", "harmless"), "harm")
     project.configure(blind_share=0, together=["refusal", "harm"] if together else [])
     guideline = card(open_window(project))
     area = guideline.parentWidget().parentWidget().parentWidget()
