@@ -121,7 +121,9 @@ def team_command(
             project.recall_packet(number)
         team = project.team(rubric)
     rows = [reviewer.cells() for reviewer in team.reviewers]
-    lines = columns([figures.COLUMNS, *rows]) if rows else ["Nobody has joined yet."]
+    lines = [f"Admitted {account}, who can now sign in and review." for account in admit or ()]
+    lines += [f"Packet {number}'s items are free for others." for number in recall or ()]
+    lines += columns([figures.COLUMNS, *rows]) if rows else ["Nobody has joined yet."]
     lines += _lacks_a_lead(project)
     lines += ["", f"Anchoring: {team.anchoring.points}", team.anchoring.sentence()]
     lines += filter(None, [team.blind_notice])

@@ -82,7 +82,9 @@ class Responses:
             sample = self._moved[id_]
             id_ = response_id(model, prompt, sample, text)
         new = sample not in samples
-        if new and clash and not self._add_changed and not self._may_add(samples[given]):
+        retried = new and clash and self._failed_before(samples[given])
+        beside = new and clash and not retried
+        if beside and not self._add_changed and samples[given] not in self._stated:
             raise QuestionError(
                 f"{self._table.place(record.row)}: {quoted(self._sink.actors[model].name)} has "
                 "answered this prompt already, with different text.",
@@ -100,7 +102,8 @@ class Responses:
             if new:
                 self.new.add(id_)
                 self._counts["responses"] += 1
-                self._counts["further_answers"] += clash
+                self._counts["further_answers"] += beside
+                self._counts["retried"] += retried and outcome != "failed"
                 self._counts[outcome] += 1
         return id_, new
 
@@ -118,10 +121,10 @@ class Responses:
             if sample not in samples or samples[sample] == response_id(model, prompt, sample, text):
                 return sample
 
-    def _may_add(self, rival: int) -> bool:
-        """An answer can stand beside one that the same import brings, or beside a failed call."""
-        if rival in self._stated:
-            return True
+    def _failed_before(self, rival: int) -> bool:
+        """Whether a response is a failed call that the project already had."""
+        if rival in self.new:
+            return False
         row = locate(self._dataset.ids, [rival])[0]
         return OUTCOMES[self._dataset.outcome[row]] == "failed"
 

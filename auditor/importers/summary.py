@@ -35,6 +35,7 @@ ROWS = {
 NOTABLE = {
     "no_verdict": "Judge outputs that are no label, kept as “no verdict”",
     "failed": "Failed model calls, which count in no figure",
+    "retried": "Calls that had failed, and are now answered",
     "unanswered": "Verdicts and labels left out, as there is no response for them to be about",
     "empty": "Empty responses",
     "cut_off": "Responses that were cut off",

@@ -94,3 +94,12 @@ def test_it_follows_a_renamed_model_and_holds_for_a_baseline(project, bring):
 def test_a_chosen_part_is_no_unfinished_run(project, bring, content):
     assert "unfinished" not in bring(content)
     assert project.release.gate("m", POLICY).status == "pass"
+
+
+def test_a_retry_answers_the_calls_that_failed(project, bring):
+    failed = log(10, "success")
+    failed["samples"][0] |= {"output": {"choices": []}, "error": {"message": "Rate limit"}}
+    assert "count in no figure: 1." in bring(failed)
+    said = bring(log(10, "success"))
+    assert "are now answered: 1." in said and "kept beside" not in said
+    assert project.release.gate("m", POLICY).status == "pass"

@@ -208,3 +208,8 @@ def test_the_gate_blames_a_packet_only_while_it_is_out(project, send, work, tmp_
     open_packets.recall(project.store, 2)
     assert not blamed()
     assert project.verify(tmp_path / "report.md").ok
+
+
+def test_the_command_says_that_it_recalled_a_packet(truth, send, auditor, location):
+    send("ana", 5)
+    assert auditor("team", location, "--recall", "1").out.startswith("Packet 1's items are free")
