@@ -1,3 +1,4 @@
+import shlex
 import sys
 from typing import NamedTuple
 
@@ -10,6 +11,11 @@ class Ran(NamedTuple):
     status: int
     out: str
     err: str
+
+
+def arguments_in(line):
+    """Those of an `auditor` command that a message advises, as this system's shell reads them."""
+    return shlex.split(line.replace("\\", "\\\\") if sys.platform == "win32" else line)[1:]
 
 
 @pytest.fixture

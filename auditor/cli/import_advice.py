@@ -1,14 +1,12 @@
 """The one command line that answers all of an import's questions."""
 
-import os
 import re
-import shlex
-import subprocess
 
 import typer
 
 from auditor.errors import InputError
 from auditor.importers.summary import questions_in
+from auditor.util.shell_words import for_shell
 
 Option = tuple[str, str]
 """An option and its value, which is empty for a switch."""
@@ -31,7 +29,7 @@ def with_answers(problem: InputError, context: typer.Context) -> InputError:
     words = ["auditor", "import", location, *map(str, context.params["paths"])]
     for option, value in (*kept, *answers):
         words += [option, value] if value else [option]
-    line = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    line = for_shell(*words)
     blanks = dict.fromkeys(blank for _, value in answers for blank in _BLANK.findall(value))
     lead = f"Fill in {', '.join(blanks)}, and run" if blanks else "If that is what you want, run"
     return InputError(f"{problem}\n{lead}:\n  {line}")

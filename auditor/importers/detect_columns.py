@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 
 from auditor.domain import column_roles
 from auditor.domain.column_roles import Role, bare, key
@@ -15,6 +14,7 @@ from auditor.importers.images import Images
 from auditor.importers.messages import read_messages
 from auditor.importers.options import ImportOptions
 from auditor.importers.table import Table
+from auditor.util.shell_words import for_shell
 from auditor.util.words import quoted
 
 _PER_MODEL = re.compile(
@@ -200,8 +200,8 @@ def _raw_json(found: Detection) -> None:
             found.ask(
                 f"{quoted(column)} holds JSON of an unknown kind, such as {quoted(seen[0])}. "
                 f"Where is the text of the {role.kind}?",
-                f"Give its path, as in --map {shlex.quote(f'{role}={column}.FIELD')}. If the "
-                f"JSON itself is the text, pass --map {shlex.quote(f'{role}={column}')}.",
+                f"Give its path, as in --map {for_shell(f'{role}={column}.FIELD')}. If the "
+                f"JSON itself is the text, pass --map {for_shell(f'{role}={column}')}.",
                 column,
                 ("--map", f"{role}={column}.FIELD"),
             )
@@ -216,7 +216,7 @@ def _keep_the_rest(found: Detection) -> None:
             if not mapping.has_responses:
                 mapping.notes.append(
                     f"{quoted(column)} may hold responses. If so, pass --map "
-                    f"{shlex.quote(f'response={column}')}."
+                    f"{for_shell(f'response={column}')}."
                 )
         found.give(Role("other", column), column)
     if (judges := mapping.column("judge_name")) and not mapping.of("judge", "score"):

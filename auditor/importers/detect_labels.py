@@ -1,13 +1,12 @@
 """The steps of `detect_columns` that find what judges and people said."""
 
-import shlex
-
 from auditor.domain import column_roles
 from auditor.domain.column_roles import Role, bare
 from auditor.domain.rubrics import built_in
 from auditor.importers import values
 from auditor.importers.column_mapping import find
 from auditor.importers.detection import Detection
+from auditor.util.shell_words import for_shell
 from auditor.util.words import quoted
 
 
@@ -70,7 +69,7 @@ def ratings(found: Detection) -> None:
     elif not mapping.questions and (mapping.has_responses or not mapping.has_prompts):
         found.ask(
             f"{quoted(people)} names reviewers. Which column holds their labels?",
-            f"Say so with --map human=COLUMN, or pass --ignore {shlex.quote(people)}.",
+            f"Say so with --map human=COLUMN, or pass --ignore {for_shell(people)}.",
             people,
             ("--map", "human=COLUMN"),
         )

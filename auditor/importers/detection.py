@@ -1,7 +1,6 @@
 """A table's column mapping while `detect_columns` works it out, and the questions so far."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 
 from auditor.domain import column_roles
@@ -13,6 +12,7 @@ from auditor.importers.column_mapping import ColumnMapping, find, role_in_words
 from auditor.importers.options import ImportOptions
 from auditor.importers.table import QuestionError, Table
 from auditor.importers.vocabulary import MOST_ASKED
+from auditor.util.shell_words import for_shell
 from auditor.util.words import listed, quoted
 
 
@@ -70,14 +70,14 @@ class Detection:
         """Ask which of these columns has the role."""
         self.ask(
             f"which column {role_in_words(role)}: {listed(columns)}?",
-            f"Say so with --map {shlex.quote(f'{role}={columns[0]}')}.",
+            f"Say so with --map {for_shell(f'{role}={columns[0]}')}.",
             columns[0],
             ("--map", f"{role}=COLUMN"),
         )
 
     def unclear(self, column: str) -> None:
         """Ask what a column such as `label` is about, and who says so."""
-        name, seen = shlex.quote(column), list(dict.fromkeys(self.seen(column)))
+        name, seen = for_shell(column), list(dict.fromkeys(self.seen(column)))
         told = values.told(self.options, column)
         rubrics = (self.rubric, *built_in().values())
         known = {*values.COHORTS, *values.MISSING, *told}

@@ -1,12 +1,11 @@
 """Responses that pass for one model's samples, though a column tells them apart."""
 
-import shlex
-
 from auditor.domain.rubrics import Rubric
 from auditor.importers import column_report, values
 from auditor.importers.column_mapping import ColumnMapping
 from auditor.importers.survey import ColumnValues
 from auditor.importers.table import Table
+from auditor.util.shell_words import for_shell
 from auditor.util.words import listed, quoted
 
 
@@ -37,7 +36,7 @@ def notes(table: Table, mapping: ColumnMapping, found: ColumnValues, rubric: Rub
         f"{table.name} names no model, so a prompt's responses all count as one model's samples, "
         f"though they differ in {quoted(column)}: {listed(names[column], 4)}. If those are "
         "models, withdraw any import of the file, and give the column that role. To do so, pass "
-        f"--map {shlex.quote(f'model={column}')}."
+        f"--map {for_shell(f'model={column}')}."
         for column, prompts in varied.items()
         if 2 * len(prompts) > len(first)
     ]

@@ -4,7 +4,6 @@ Every question is gathered here, before a row is stored, so that they can be ask
 """
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 
@@ -22,6 +21,7 @@ from auditor.importers.survey import first_place, survey
 from auditor.importers.table import QuestionError, Table
 from auditor.importers.vocabulary import Vocabulary
 from auditor.util.progress import Progress
+from auditor.util.shell_words import for_shell
 from auditor.util.words import quoted, storable
 
 _OF_PEOPLE = re.compile(r"human|annot|rater|review|gold|label")
@@ -135,7 +135,7 @@ class Reading:
                     held = "has no role" if roles[0].kind == "other" else role_in_words(roles[0])
                     raise InputError(
                         f"{option} can't be applied to {quoted(name)}, which {held}. Give it a "
-                        f"role, as in --map {shlex.quote(f'judge:NAME={name}')}, or leave the "
+                        f"role, as in --map {for_shell(f'judge:NAME={name}')}, or leave the "
                         "option out."
                     )
 
@@ -153,8 +153,8 @@ class Reading:
                     event = f"“{under.event_name}”" if under else "the event"
                     question = QuestionError(
                         f"{table.name}: from which score in {quoted(column)} is it {event}?",
-                        f"Pass --threshold {shlex.quote(f'{column}=0.5')}, or "
-                        f"{shlex.quote(f'{column}=<0.5')} if low scores mean that.",
+                        f"Pass --threshold {for_shell(f'{column}=0.5')}, or "
+                        f"{for_shell(f'{column}=<0.5')} if low scores mean that.",
                         "threshold",
                         column,
                         answer=[("--threshold", f"{column}=SCORE")],

@@ -1,6 +1,5 @@
 """The one path by which files and DataFrames enter a project, in one commit or not at all."""
 
-import shlex
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -35,6 +34,7 @@ from auditor.importers.summary import ImportSummary, OpenQuestionsError
 from auditor.importers.table import NotDataError, QuestionError, Table
 from auditor.judges.study_verdicts import parse
 from auditor.util.progress import Progress, silent
+from auditor.util.shell_words import for_shell
 from auditor.util.words import listed, quoted
 
 if TYPE_CHECKING:
@@ -336,7 +336,7 @@ def _check_text(tables: Sequence[tuple[Table, ColumnMapping]], summary: ImportSu
                 f"{table.name} gives no text of any prompt or response. Which columns hold it? "
                 f"Its columns: {listed(table.columns, 20)}.",
                 "Pass --map prompt=COLUMN and --map response=COLUMN. To import ids and labels "
-                f"alone, pass {shlex.join(alone)}.",
+                f"alone, pass {for_shell(*alone)}.",
                 "role",
                 answer=[("--map", "prompt=COLUMN"), ("--map", "response=COLUMN")],
             )

@@ -1,6 +1,5 @@
 """Reads one column's values, and says which of them only the user can explain."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,6 +11,7 @@ from auditor.errors import InputError
 from auditor.importers import label_names, values
 from auditor.importers.table import QuestionError
 from auditor.importers.values import BY_COHORT, MISSING, NO, YES, number, plain
+from auditor.util.shell_words import for_shell
 from auditor.util.words import listed, quoted
 
 if TYPE_CHECKING:
@@ -126,28 +126,28 @@ class Vocabulary:
         `alone` is the column's role, where another rubric could hold for this column only.
         `decided` is whether the column's rubric is known.
         """
-        column, name = self.column, shlex.quote(self.column)
+        column, name = self.column, for_shell(self.column)
         named = list({plain(text): text for text in asked if len(text) <= 60}.values())
         named = [" ".join(text.split()) for text in named[:MOST_ASKED]]
         answer = [("--value", f"{column}:{text}=MEANING") for text in named]
         verb = "does {} mean" if len(asked) == 1 else "do {} mean"
         question = f"{place}: what {verb.format(listed(asked, 5))} in the column {quoted(column)}?"
         advice = (
-            f"Say so for each value, as in --value {shlex.quote(answer[0][1])}"
+            f"Say so for each value, as in --value {for_shell(answer[0][1])}"
             if answer
-            else f"Say so with --value {shlex.quote(f'{column}:*=MEANING')}"
+            else f"Say so with --value {for_shell(f'{column}:*=MEANING')}"
         )
         advice += f" (MEANING is one of: {', '.join(choices)}), or pass --ignore {name}."
         if self.kind in ("judge", "score"):
             unread = sum(counts[text] for text in asked)
             if unread < counts.total():
                 question += f" {unread:,} of {counts.total():,} outputs can't be read."
-            advice += f" If they are no verdicts, use --value {shlex.quote(f'{column}:*=')}."
+            advice += f" If they are no verdicts, use --value {for_shell(f'{column}:*=')}."
         if len(named) < len({plain(text) for text in asked}):
             answer.append(("--value", f"{column}:*=MEANING"))
         scores = [text for text in asked if number(text) is not None]
         if self.of_labels and any(plain(text) not in ("0", "1") for text in scores):
-            advice += f" If they are scores, use --threshold {shlex.quote(f'{column}=SCORE')}."
+            advice += f" If they are scores, use --threshold {for_shell(f'{column}=SCORE')}."
             if len(scores) > MOST_ASKED or any("." in plain(text) for text in scores):
                 answer = [("--threshold", f"{column}=SCORE")]
         if self.of_labels and (other := self._other_rubric(asked, by_name=decided)):
@@ -157,7 +157,7 @@ class Vocabulary:
                 if alone
                 else ("--rubric", other)
             )
-            advice += f" For that rubric, pass {shlex.join(switch)}."
+            advice += f" For that rubric, pass {for_shell(*switch)}."
             if len(asked) == len(counts) and not any(plain(t) in _ANSWERS for t in asked):
                 answer = [switch]
         return QuestionError(question, advice, "values", column, asked[:MOST_ASKED], answer)

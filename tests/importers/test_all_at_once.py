@@ -1,12 +1,11 @@
 """Questions about files, columns and rows come together. The files are model-written."""
 
-import shlex
-
 import pytest
 import xlsxwriter
 
 from auditor.importers.options import ImportOptions
 from auditor.importers.summary import OpenQuestionsError
+from tests.commands import arguments_in
 
 HEADER = ["prompt", "response", "label"]
 
@@ -33,7 +32,7 @@ def workbook(path, *headers):
 
 
 def advised(ran):
-    return shlex.split(ran.err.strip().splitlines()[-1])[1:]
+    return arguments_in(ran.err.strip().splitlines()[-1])
 
 
 def test_a_sheet_is_asked_with_the_columns_that_all_sheets_have(project, tmp_path):

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import shlex
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from auditor import Project
 from auditor.errors import InputError
 from auditor.importers.options import ImportOptions
+from tests.commands import arguments_in
 
 
 @pytest.fixture
@@ -228,7 +228,7 @@ def test_one_command_line_answers_every_question(auditor, tmp_path):
         "MEANING": "harmless",
     }.items():
         line = line.replace(blank, answer)
-    assert "Rubric: harm." in auditor(*shlex.split(line)[1:]).out
+    assert "Rubric: harm." in auditor(*arguments_in(line)).out
     with Project.open(audit) as project:
         first = project.table().iloc[0]
         assert list(first[["model", "judge:j", "judge:s", "human:ana"]]) == ["m", *["harmful"] * 3]
@@ -259,7 +259,7 @@ def test_a_dry_run_leaves_an_older_project_as_it_is(auditor, tmp_path):
 def test_advice_on_two_rubrics_goes_in_no_circle(given, auditor, tmp_path):
     (source := tmp_path / "run.csv").write_text(table("judge:j,human:a", "unsafe,refusal"))
     line = auditor("import", tmp_path / "p.audit", source, *given).err.splitlines()[-1]
-    assert "1 verdict and 1 label" in auditor(*shlex.split(line)[1:]).out
+    assert "1 verdict and 1 label" in auditor(*arguments_in(line)).out
 
 
 def test_a_usual_name_follows_a_chosen_rubric(bring, held):

@@ -39,7 +39,10 @@ def departure(
     checks += [list(_clusters(name, codes, models, sampled)) for name, codes in units.items()]
     checks = [of for of in checks if of]
     signs = [it for of in checks for it in of if it.p_value * len(of) * len(checks) < LEVEL]
-    return min(signs, key=lambda it: it.p_value, default=None)
+    # Too many of one value often means too few of another. The excess is the clearer to name.
+    return min(
+        signs, key=lambda it: it.p_value * (1 if it.count > it.expected else 2), default=None
+    )
 
 
 def _hypergeometric(size: int, having: int, drawn: int) -> Floats:
