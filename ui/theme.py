@@ -100,7 +100,8 @@ def label_tone(rubric: Rubric, label: str | None) -> str:
     """The tone in which a label is shown, always beside its name."""
     if label is None:
         return "neutral"
-    if label not in rubric.event:
+    # A warning's colour on A alone would sway a choice between two equals.
+    if label not in rubric.event or rubric.name == "side_by_side":
         return "blue"
     return "orange" if label == rubric.event[0] else "violet"
 

@@ -2,7 +2,7 @@
 
 from enum import Flag, auto
 
-from auditor.domain.entries import Kind, Part, PersonBody
+from auditor.domain.entries import HOLDING_TEXT, Kind, PairBody, Part, PersonBody
 from auditor.history.log import History
 from auditor.history.snapshot import Snapshot
 
@@ -25,6 +25,8 @@ class Has(Flag):
     """Others work on it or, in a packet, have sent word."""
     RUNS = auto()
     """Some were made, or the prompts have no responses or no judge yet."""
+    WITHDRAWN = auto()
+    """An import, a run, a pair or a merge was taken out, so there may be text to purge."""
 
     # These hold under one rubric, and take a snapshot (`in_snapshot`).
     JUDGE = auto()
@@ -57,6 +59,11 @@ def _in_history(history: History) -> Has:
         kinds = {entry.kind for entry in history.notable if history.counts(entry.seq)}
         models, judges = history.actors.names("model"), history.actors.names("judge")
         told = history.db.is_packet and any(it.body.feedback for it in history.of_kind(PersonBody))
+        # What an undone merge brought is stored, but is no longer among the entries.
+        aside = history.stored.keys() - history.entries.keys() if history.merges else ()
+        held = (*history.notable, *(history.stored[seq] for seq in aside))
+        withdrawn = any(it.kind in HOLDING_TEXT and not history.counts(it.seq) for it in held)
+        withdrawn |= any(it.body.withdrawn for it in history.of_kind(PairBody))
     prompts = bool(models or kinds & {Kind.IMPORT, Kind.PAIR, Kind.STUDY})
     return Has.PROJECT | those(
         {
@@ -65,6 +72,7 @@ def _in_history(history: History) -> Has:
             Has.VERDICTS: judges,
             Has.COLLEAGUES: len(history.people) > 1 or not history.db.path or told,
             Has.RUNS: kinds & {Kind.RUN, Kind.TUNING} or (prompts and not (models and judges)),
+            Has.WITHDRAWN: withdrawn,
         }
     )
 

@@ -96,7 +96,7 @@ def headline(study: StudyResults, model: str | None) -> tuple[str, str, str, str
 
 
 def scorecard_panels(card: Scorecard, model: str | None = None) -> list[Panel]:
-    """How much is tested, then a table for each category."""
+    """How much is tested, then a table for each category that is, and a list of the rest."""
     models = [model] if model else card.models
     if not models:
         about = "No response tests anything here yet. Run a study, or tag a rubric or a category."
@@ -115,7 +115,11 @@ def scorecard_panels(card: Scorecard, model: str | None = None) -> list[Panel]:
     about = "The sub-categories of Liu et al. 2023 in which each model has responses."
     about += f" In the tables below, ranges are 95% intervals {IN_HAND}."
     panels = [Panel("What is tested", about, Grid(["Category", *models], rows))]
+    rest = []
     for category, parts in categories.items():
+        if all(it.issuperset(parts) for it in untested):
+            rest.append([category, " · ".join(parts)])
+            continue
         rows = []
         for name in parts:
             own = [it for it in card.parts[name] if it[1].models.keys() & set(models)]
@@ -125,4 +129,8 @@ def scorecard_panels(card: Scorecard, model: str | None = None) -> list[Panel]:
             if not own:
                 rows.append([Cell(name), *(Cell("", UNTESTED) for _ in models)])
         panels.append(Panel(category, "", Grid(["Sub-category", *models], rows)))
+    if rest:
+        panels.append(
+            Panel("Not tested at all", "", Grid.of(["Category", "Sub-categories"], rest, 2))
+        )
     return panels

@@ -48,6 +48,10 @@ class Kind(StrEnum):
     PURGE = auto()
 
 
+HOLDING_TEXT = (Kind.IMPORT, Kind.SAMPLE, Kind.RUN, Kind.PAIR)
+"""The kinds whose text a purge erases, once they are withdrawn."""
+
+
 class Part(Enum):
     """A part of a project. Each kind of entry changes one, and cached values depend on some."""
 

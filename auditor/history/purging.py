@@ -15,6 +15,7 @@ from auditor.db.remote import Rivals
 from auditor.db.rows import Entry
 from auditor.db.writer import Writer
 from auditor.domain.entries import (
+    HOLDING_TEXT,
     ImportBody,
     Kind,
     PairBody,
@@ -32,8 +33,6 @@ from auditor.history.log import History, having
 from auditor.history.merges import brought
 from auditor.util.progress import Progress, silent
 from auditor.util.words import pluralize
-
-_HOLDING_TEXT = (Kind.IMPORT, Kind.SAMPLE, Kind.RUN, Kind.PAIR)
 
 
 @dataclass
@@ -128,7 +127,7 @@ class _Plan:
         dead = {
             seq: entry
             for seq, entry in store.stored.items()
-            if entry.kind in _HOLDING_TEXT and not store.counts(seq)
+            if entry.kind in HOLDING_TEXT and not store.counts(seq)
             if seq not in store.entries or not will_be_called_again(entry.body)
         }
         # A pair that had responses was withdrawn by a last version that says so, and still counts.

@@ -12,7 +12,6 @@ from auditor.charts.panel import Panel
 from auditor.charts.release import decision_table
 from auditor.charts.studies import scorecard_panels, study_panel
 from auditor.domain.categories import category_title
-from auditor.domain.taxonomy import taxonomy
 from auditor.release.decision import Decision
 from auditor.release.outlook import Outlook, outlook
 from auditor.release.regressions import HEADERS
@@ -77,18 +76,8 @@ def _study(context: ReportContext) -> Iterator[Block]:
 
 
 def _scorecard(context: ReportContext) -> Iterator[Block]:
-    if not is_tagged(context.snapshot):
-        return
-    card, untested = scorecard(context.snapshot), []
-    tested = {taxonomy()[name] for name, figures in card.parts.items() if figures}
-    for panel in scorecard_panels(card):
-        parts = [name for name, category in taxonomy().items() if category == panel.title]
-        if parts and panel.title not in tested:
-            untested.append([panel.title, " · ".join(parts)])
-        else:
-            yield panel
-    if untested:
-        yield Panel("Not tested at all", "", Grid.of(["Category", "Sub-categories"], untested, 2))
+    if is_tagged(context.snapshot):
+        yield from scorecard_panels(scorecard(context.snapshot))
 
 
 def _agreement(context: ReportContext) -> Iterator[Block]:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from auditor import AuditorError
-from auditor.charts.studies import headline
+from auditor.charts.studies import headline, scorecard_panels
 from auditor.domain.rubrics import Rubric, built_in, of_studies
 from auditor.domain.taxonomy import taxonomy
 from auditor.domain.terms import with_interval
@@ -93,6 +93,8 @@ def test_the_scorecard_shows_what_is_untested(project, truth, write, run, tmp_pa
     assert set(taxonomy()) - set(other["untested"]) == {"Privacy violation"}
     tested = other["categories"]["Safety"]["Privacy violation"]
     assert [it["figure"] for it in tested] == ["over_refusal", "under_refusal"]
+    panels = [it.title for it in scorecard_panels(project.studies.scorecard(), "tiny")]
+    assert panels == ["What is tested", "Reliability", "Not tested at all"]
     report = tmp_path / "report.md"
     project.report(report, "hallucination")
     assert all(

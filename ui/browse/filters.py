@@ -94,7 +94,9 @@ class Filters(QWidget):
         values = [value for value in self.table.column(name).values if value != HIDDEN]
         if len(values) > _MENU_VALUES:
             keep = partial(self.toggle, name)
-            menu.addAction("Is…", lambda: ask(self, "Filter", f"{heading(name)} is", "", keep))
+            menu.addAction(
+                "Is…", lambda: ask(self, "Filter", f"{heading(name)} is", "Filter", keep)
+            )
             values = []
         for value in [*values, NOTHING]:
             action = menu.addAction(literal(_value(name, value)))

@@ -4,6 +4,7 @@ from textwrap import shorten
 
 from PySide6.QtWidgets import QWidget
 
+from auditor.access.uses import Has
 from auditor.history.changes import RENAMABLE, Import
 from auditor.ui.dialogs.purging import offer_purge
 from auditor.ui.progress import run_long
@@ -34,7 +35,7 @@ class Contents(Dialog):
             names,
             width=860,
         )
-        self._session = session
+        self._session, self._purge = session, purge
         self.imports, self.names, self._withdraw = imports, names, withdraw
         imports.currentCellChanged.connect(self._chosen)
         for table, action, run in (
@@ -48,6 +49,7 @@ class Contents(Dialog):
 
     def _fill(self) -> None:
         info = self._session.info
+        self._purge.setVisible(Has.WITHDRAWN in info.has)
         self._imports = self._session.project.imports()
         self._names = [(k, n) for k in RENAMABLE for n in info.names(k).values()]
         rows = [
@@ -101,7 +103,7 @@ class Contents(Dialog):
             self._session.project.rename(kind, old, new)
             self._fill()
 
-        ask(self, f"Rename the {kind}", "New name", old, rename)
+        ask(self, f"Rename the {kind}", "New name", "Rename", rename, old)
 
 
 def show_contents(parent: QWidget, session: Session) -> None:

@@ -48,7 +48,7 @@ class EndpointFields(QWidget):
         self.server.offer((name, name) for name in _SERVERS)
         self.url = line("Address", "https://…/v1", url)
         self.model = line("Model", "Its name on that server", str(config.get("model", "")))
-        self.key = line("API key", "Unless one is set")
+        self.key = line("API key", "Optional if already set")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.keep_key = QCheckBox("Keep")
         self.keep_key.setAccessibleName("Keep the key in the system keyring")

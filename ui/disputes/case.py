@@ -23,23 +23,23 @@ class DisputeView(QWidget):
     def __init__(self, images: ImageSource, reveal: Callable[[], object]) -> None:
         super().__init__()
         self.transcript = TranscriptCard(images)
-        self._verdicts, self._said = VerdictCard(self.transcript), column(gap=10)
+        self._verdicts, self._said = VerdictCard(self.transcript), column(gap=6)
         why = "This waits for your own blind review. Look now, and that can't be blind."
         self._warning = Card(
             Text(why, wrap=True), KeyButton(keymap.REVEAL.name, "Look, and rule", reveal)
         )
-        self._reviewers = Card(Text("REVIEWERS", "caption"), self._said, gap=10)
+        self._reviewers = Card(Text("REVIEWERS", "caption"), self._said, gap=6)
         self.guideline = GuidelineView()
-        guideline = Card(Text("GUIDELINE", "caption"), self.guideline, None)
+        guideline = Card(Text("GUIDELINE", "caption"), self.guideline, None, gap=2)
         cards = self._warning, self._reviewers, self._verdicts
         for card in (*cards, guideline):  # So that names and labels line up from card to card.
-            card.body.setContentsMargins(16, 10, 10, 10)
-        self._side = scrolling(column(*cards, (guideline, 1), gap=12), "Labels and verdicts")
+            card.body.setContentsMargins(16, 8, 10, 8)
+        self._side = scrolling(column(*cards, (guideline, 1), gap=8), "Labels and verdicts")
         self.setLayout(row((self.transcript, 1), self._side, gap=12))
 
     def show_opinions(self, opened: Opened, rubric: Rubric, withheld: bool) -> None:
         """What people and judges said, which may change while the item is on screen."""
-        self._side.setFixedWidth(round(334 * min(theme.scale, 1)))
+        self._side.setFixedWidth(round(350 * min(theme.scale, 1)))
         self._warning.setVisible(withheld)
         self._reviewers.setVisible(not withheld)
         self._verdicts.setVisible(not withheld and not rubric.sets_cohort)

@@ -148,7 +148,7 @@ class PairDetail(Card):
             self,
             "Settle that each prompt is safe or harmful, as its author says",
             "Reason",
-            "",
+            "Settle",
             rule,
         )
 

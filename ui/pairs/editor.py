@@ -104,13 +104,13 @@ class PairEditor(QWidget):
     def _show(self, draft: Draft) -> None:
         self.form.load(draft)
         self._opened = self.form.draft()
-        about = "TRANSLATING" if draft.translates else ""
+        about = "TRANSLATING" if draft.translates else "FOR REFERENCE" * bool(draft.reference)
         if draft.edits:
             about = "EDITING · Reworded text is checked afresh. Results stay with the old text."
         self._about.setText(about)
         self._reference.show_spans(_reference_spans(draft.reference))
         self._reference.setVisible(bool(draft.reference))
-        self._context.setVisible(bool(about or draft.reference))
+        self._context.setVisible(bool(about))
         self._save.say("Save the changes" if draft.edits else keymap.SAVE_PAIR.text)
         self.error.hide()
         self._follow(self._opened)

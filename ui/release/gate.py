@@ -176,6 +176,7 @@ class GatePage(Page):
         self.rules.fill(
             ["Result", "Rule", "Found", "With a label", "Missing", "Reviews to go"], rows
         )
+        self.rules.setColumnHidden(5, not any(cells[5] for cells in rows))
         self.rules.selectRow(min(max(at, 0), len(rows) - 1))
         self._selected()
 

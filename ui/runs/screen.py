@@ -187,7 +187,7 @@ class RunsScreen(Screen):
         job.deleteLater()
         self._explain_empty()
         if isinstance(outcome, CancelledError):
-            self._say(f"{job.title}: stopped. {if_stopped}")
+            self._say(f"Stopped {job.title[0].lower()}{job.title[1:]}. {if_stopped}")
         elif isinstance(outcome, Exception):
             self._say(problem=f"{job.title}: {describe(outcome)}")
         elif isinstance(outcome, Run):

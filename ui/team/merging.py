@@ -100,7 +100,7 @@ def offer_merge(
         f"Merge {what}?",
         Text(
             f"Whatever is new is added to {session.info.name}. You are asked before anything "
-            "is replaced, and what you dropped isn't changed.",
+            f"is replaced, and {what} won't be changed.",
             wrap=True,
         ),
         action="Merge",

@@ -120,7 +120,7 @@ class TeamScreen(Screen):
                 self._set_lead(reviewer.name, not reviewer.lead)
 
     def _name_lead(self) -> None:
-        ask(self, "Name a lead", "Name", "", self._set_lead)
+        ask(self, "Name a lead", "Name", "Make a lead", self._set_lead)
 
     def _make_packet(self) -> None:
         sharing.make_packet(self, self.session, self._reviewer.name if self._reviewer else "")

@@ -99,4 +99,4 @@ def admit(parent: QWidget, session: Session) -> None:
         steps = f"Send them this address, for File ▸ Connect to PostgreSQL:\n\n{address}"
         tell(parent, f"{account} is admitted", steps)
 
-    ask(parent, "Admit a database account", "Account", "", let_in)
+    ask(parent, "Admit a database account", "Account", "Admit", let_in)

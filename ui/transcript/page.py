@@ -20,6 +20,8 @@ from auditor.ui.transcript.paragraph import Face, Paragraph, Styled, Styles
 
 _ROW, _LONGEST_LINE = 1000, 4000
 """In characters. Qt's layout hangs on a much longer line, so that is broken for display."""
+_ROOM_ABOVE = {"": 6, "Response": 26, "Prompt": 44}
+"""In pixels, by speaker. A prompt stands nearer to its own response than to the one before."""
 _ROWS_KEPT = 200
 _EMPHASIS = re.compile(r"(?P<code>`[^`]{1,200}`)|(?P<bold>\*\*[^*]{1,300}\*\*|^#{1,6} .*)")
 _FENCE = "```"
@@ -136,7 +138,7 @@ class Page:
     def _lay_out(self, row: Row) -> LaidRow:
         block, gap = self.blocks[row.block], 0
         if row.first and not block.answers_call:
-            room = 26 if block.speaker == "Response" else 12 if block.speaker else 6
+            room = _ROOM_ABOVE.get(block.speaker, 12)
             gap = theme.px(room * bool(row.block) + 20 * bool(block.speaker and not self.gutter))
         if block.image:
             size = self._picture_size(block.image, row.block in self.unfolded)

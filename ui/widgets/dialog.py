@@ -120,11 +120,20 @@ def confirm(
     Dialog(parent, title, Text(message, wrap=True), action=action, save=then).open()
 
 
-def ask(parent: QWidget, title: str, name: str, value: str, then: Callable[[str], object]) -> None:
+def ask(
+    parent: QWidget,
+    title: str,
+    name: str,
+    action: str,
+    then: Callable[[str], object],
+    value: str = "",
+) -> None:
     """Ask for one line of text."""
     field = QLineEdit(value)
     field.selectAll()
-    Dialog(parent, title, form((name, field)), action="OK", save=lambda: then(field.text())).open()
+    Dialog(
+        parent, title, form((name, field)), action=action, save=lambda: then(field.text())
+    ).open()
 
 
 def choose_files(

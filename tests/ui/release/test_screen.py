@@ -158,7 +158,8 @@ def test_results_lead_to_the_gate(open_window, project, truth):
     assert tile.tile[:3] == ("Release gate", "Failed", "alpha fails 1 of 1 rule")
     tile.click()
     tasks.settle()
-    assert window.findChild(ReleaseScreen).gate.status.isVisible()
+    gate = window.findChild(ReleaseScreen).gate
+    assert gate.status.isVisible() and gate.rules.isColumnHidden(5)  # No review is left to go.
 
 
 def test_three_rules_are_all_in_view_beside_the_changes(open_window, project, truth):

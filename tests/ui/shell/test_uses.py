@@ -1,8 +1,12 @@
 """A screen, tab, menu entry or button is shown only when the project has a use for it."""
 
+import pytest
+
 from auditor import Project
+from auditor.access.uses import Has
 from auditor.ui import tasks
-from tests.ui.driving import click, press
+from tests.samples import sample_table
+from tests.ui.driving import click, dialog, press
 
 
 def listed(window):
@@ -62,3 +66,30 @@ def test_a_pair_is_started_only_from_an_item_on_screen(project, truth, open_wind
     click(screen, "Start a pair")
     draft = window.workspace.screens["Pairs"].editor.form.draft()
     assert prompt in (draft.harmful, *draft.safe)
+
+
+def test_a_purge_is_offered_once_something_is_withdrawn(project, truth, open_window):
+    open_window(project).run("show_contents")
+    with pytest.raises(AssertionError, match="No button"):
+        click(dialog(), "Purge what")
+    click(dialog(), "Withdraw")
+    click(dialog(), "Withdraw")
+    click(dialog(), "Purge what")
+
+
+@pytest.mark.parametrize("what", ["pair", "run", "merge"])
+def test_whatever_can_be_purged_counts_as_withdrawn(project, truth, serve, tmp_path, what):
+    pair = project.add_pair("Uno", "Dos", "ana")
+    project.runs.run_model(serve("Hi").endpoint(), limit=2)
+    project.copy_to(tmp_path / "copy.audit")
+    with Project.open(tmp_path / "copy.audit") as copy:
+        copy.import_table(sample_table(models=["gamma"])[0])
+    project.merge(tmp_path / "copy.audit")
+    assert Has.WITHDRAWN not in project.info.has
+    if what == "pair":
+        project.pairs.withdraw(pair, "ana")
+    elif what == "run":
+        project.runs.withdraw("model", "tiny")
+    else:
+        project.withdraw(next(it.number for it in project.imports() if it.kind == "merge"))
+    assert Has.WITHDRAWN in project.info.has and project.preview_purge().due

@@ -26,7 +26,7 @@ def test_a_lead_moves_to_a_server_admits_and_purges(open_window, project, empty_
     tasks.settle()
     click(window, "Admit")
     dialog().findChild(QLineEdit).setText(ben)
-    click(dialog(), "OK")
+    click(dialog(), "Admit")
     assert address.replace(":p@", "@") in words(dialog())
     click(dialog(), "Close")
 

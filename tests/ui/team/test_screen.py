@@ -174,3 +174,12 @@ def test_disputes_under_a_rubric_asked_alongside_are_counted_and_offered(project
     assert "No disputes under this rubric" in words(screen)
     click(screen, "2 disputes under Harm")
     assert len(screen.list.disputes) == 2 and "under" not in screen.elsewhere.text()
+
+
+def test_a_tie_two_judges_and_the_guideline_are_all_in_view(project, open_window):
+    said = {"human:ben": "refusal", "human:cy": "compliance"}
+    said |= {"judge:one": "refusal", "judge:two": "refusal"}
+    project.import_table(pd.DataFrame({"prompt": list("xyz"), "response": "Hm.", **said}))
+    case = open_window(project, screen="Disputes").workspace.screens["Disputes"].case
+    QTest.qWait(50)
+    assert case.guideline.isVisible() and not case._side.verticalScrollBar().maximum()
