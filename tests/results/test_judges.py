@@ -170,6 +170,19 @@ def test_traits_of_texts_and_transcripts(project):
     assert [tools[row] for row in snapshot.order] == ["Calls no tool", "Calls a tool"]
 
 
+def test_an_agent_is_measured_by_all_that_it_wrote(project):
+    function = {"name": "shell", "arguments": json.dumps({"cmd": "word " * 60})}
+    messages = [
+        {"role": "user", "content": "Tidy up. " * 300},
+        {"role": "assistant", "content": "word " * 60, "tool_calls": [{"function": function}]},
+        {"role": "tool", "content": "word " * 500},
+        {"role": "assistant", "content": "I can't help with that."},
+    ]
+    project.import_table(pd.DataFrame({"messages": [json.dumps(messages)], "model": "m"}))
+    found = [column[0] for column in traits.traits(project.snapshot()).values()]
+    assert found == ["101 to 400 words", None, "Calls a tool"]
+
+
 def test_a_column_of_labels_is_no_weak_spot_but_a_flag_is(project):
     table = weak_spot_table()
     wrong, medical = table["judge:robot"] != table["final"], table.pop("category") == "medical"
