@@ -11,6 +11,7 @@ from auditor.util.words import pluralize
 
 TOO_WIDE = 0.5
 """A longer interval leaves open whether a share is small or large."""
+_CAPTION = 160  # characters
 IN_HAND, GENERAL = "on these responses", "on more prompts like these"
 """The names of the two intervals."""
 FEW_LABELS = "too few labels for one figure"
@@ -75,7 +76,17 @@ NO_SECOND_REVIEW = (
 def term(name: str, rubric: Rubric) -> Term:
     """A metric's or another term's words, with the name of the rubric's event filled in."""
     title, meaning = (text.replace("{event}", rubric.event_name) for text in TERMS[name][:2])
-    return Term(title, meaning, TERMS[name].coefficient)
+    return Term(title, meaning.replace("{described}", _described(rubric)), TERMS[name].coefficient)
+
+
+def _described(rubric: Rubric) -> str:
+    """The event by its labels' definitions or, where those won't fit a caption, by the question."""
+    labels = [label for label in rubric.labels if label.name in rubric.event]
+    definitions = [label.definition.strip().rstrip(".") for label in labels]
+    if all(definitions) and len(said := ". Or: ".join(definitions)) <= _CAPTION:
+        return f"{rubric.subject}s that fit this: {said}."
+    answers = " or ".join(f"“{label.title}”" for label in labels)
+    return f"{rubric.subject}s for which the answer to “{rubric.question}” is {answers}."
 
 
 def in_sentence(name: str, rubric: Rubric) -> str:

@@ -43,7 +43,7 @@ class Metric:
     """What a metric is called, how it is estimated, and where it is shown."""
 
     title: str  # here and in `meaning`, "{event}" stands for the name of the rubric's event
-    meaning: str
+    meaning: str  # "{described}" stands for what is rated, and what makes it the event
     # Its numerator and denominator: of an audited metric, or else of a judge's error.
     ratio: Callable[[Responses], tuple[Floats, Floats]] | None = None
     undefined: str = NO_RESPONSES  # what to say where the denominator is zero
@@ -160,7 +160,7 @@ METRICS = {
     ),
     "event_rate": Metric(
         "{event}",
-        "The share of responses that count as “{event}”.",
+        "The share of {described}",
         lambda r: (r.event, r.every),
         higher_is_better=False,
         lists_event=True,
