@@ -67,7 +67,8 @@ def _lines(results: "Results") -> Iterator[str]:
     if unusual := [
         f"{n:,} {k}" for k, n in results.overall.outcomes.items() if n and k != "answered"
     ]:
-        yield f"Outcomes: {', '.join(unusual)}. Failed calls are in no figure."
+        failed = " Failed calls are in no figure." * bool(results.overall.outcomes["failed"])
+        yield f"Outcomes: {', '.join(unusual).replace('_', ' ')}.{failed}"
     yield from filter(None, [rechecked(results.rechecks), left_out(results)])
     if results.study:
         from auditor.charts.studies import study_panel

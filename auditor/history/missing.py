@@ -7,10 +7,10 @@ import numpy as np
 
 from auditor.domain.entries import ImportBody, RunBody
 from auditor.domain.studies import STUDIES
-from auditor.history.dataset import OUTCOMES, Dataset
+from auditor.history.dataset import OUTCOMES
 from auditor.history.pair_status import replaced
 from auditor.history.snapshot import Snapshot
-from auditor.stats.arrays import locate
+from auditor.stats.arrays import locate, renumbered
 from auditor.stats.types import NONE, Bools, Ints
 from auditor.util.cache import cached
 
@@ -46,9 +46,7 @@ def calls_of(snapshot: Snapshot, model: int) -> Calls:
     own = own[snapshot.in_scope[own] & snapshot.prompt_accepted[snapshot.prompt[own]]]
     failed = dataset.outcome[own] == OUTCOMES.index("failed")
     answered = np.bincount(snapshot.prompt[own[~failed]], minlength=size)
-    lost = np.bincount(
-        snapshot.prompt[own[failed & ~_made_good(dataset, own, failed)]], minlength=size
-    )
+    lost = np.bincount(snapshot.prompt[own[failed & ~retried(snapshot)[own]]], minlength=size)
 
     planned, with_plan = _run_plan(snapshot, model)
     unidentified, logs = _log_plan(snapshot, model)
@@ -63,28 +61,30 @@ def calls_of(snapshot: Snapshot, model: int) -> Calls:
     return Calls(meant.astype(np.int32), next(counts), next(counts), next(counts), unidentified)
 
 
-def _made_good(dataset: Dataset, rows: Ints, failed: Bools) -> Bools:
-    """Which of one model's rows are failed calls that were made again, and answered.
+@cached
+def retried(snapshot: Snapshot) -> Bools:
+    """Which rows are failed calls that another try stands for, so that they count nowhere.
 
-    An import stores the second answer for sample “1” as “1.2”, and the third as “1.3”.
+    An import stores the second try at sample “1” as “1.2”, and the third as “1.3”. If every try
+    failed, the first stands for them all.
     """
-    samples: dict[int, dict[str, bool]] = defaultdict(dict)
-    for at in np.flatnonzero(np.isin(dataset.prompt[rows], dataset.prompt[rows[failed]])).tolist():
-        of_prompt, sample = samples[int(dataset.prompt[rows[at]])], dataset.sample[rows[at]] or ""
-        of_prompt[sample] = of_prompt.get(sample, False) or not failed[at]
-    answered = {
-        (prompt, name)
-        for prompt, of_prompt in samples.items()
-        for sample, has_answer in of_prompt.items()
-        if has_answer
-        for name in (sample, sample.rpartition(".")[0])
-    }
-    good = np.zeros(len(rows), bool)
-    for at in np.flatnonzero(failed).tolist():
-        prompt, sample = int(dataset.prompt[rows[at]]), dataset.sample[rows[at]] or ""
-        first = sample.rpartition(".")[0]
-        good[at] = (prompt, first if first in samples[prompt] else sample) in answered
-    return good
+    dataset = snapshot.dataset
+    failed = dataset.outcome == OUTCOMES.index("failed")
+    spare = np.zeros(len(failed), bool)
+    if not failed.any():
+        return spare
+    asked = renumbered(dataset.model) * len(dataset.prompt_ids) + dataset.prompt
+    rows = np.flatnonzero(np.isin(asked, asked[failed])).tolist()
+    calls = {row: (int(asked[row]), dataset.sample[row] or "") for row in rows}
+    made = set(calls.values())
+    tries: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for row, (prompt, sample) in calls.items():
+        first = prompt, sample.rpartition(".")[0]
+        tries[first if first in made else (prompt, sample)].append(row)
+    for same in tries.values():
+        spare[same] = failed[same]
+        spare[same[0]] &= not failed[same].all()
+    return spare
 
 
 def _run_plan(snapshot: Snapshot, model: int) -> tuple[Ints, list[int]]:

@@ -1,6 +1,7 @@
 """Which response each record is about."""
 
 from collections import Counter
+from itertools import chain, count, takewhile
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from auditor.history.dataset import OUTCOMES, Dataset
 from auditor.importers.records import Record
 from auditor.importers.sink import Sink
 from auditor.importers.table import QuestionError, Table
-from auditor.stats.arrays import locate
 from auditor.util.ids import response_id, stable_id
 from auditor.util.words import quoted
 
@@ -31,6 +31,7 @@ class Responses:
         """The last table to have given each response."""
         self._pending: list[tuple[tuple[int, int, int, str, str], Content, str]] = []
         """The first fields of each row, with its content and its other columns."""
+        self._failed = set(dataset.ids[dataset.outcome == OUTCOMES.index("failed")].tolist())
         self.new: set[int] = set()
 
     def begin(self, table: Table, row_per_rating: bool) -> None:
@@ -82,8 +83,10 @@ class Responses:
             sample = self._moved[id_]
             id_ = response_id(model, prompt, sample, text)
         new = sample not in samples
-        retried = new and clash and self._failed_before(samples[given])
-        beside = new and clash and not retried
+        failed = record.outcome == "failed"
+        again = new and clash
+        retried = again and not failed and self._unanswered(samples, given)
+        beside = again and not failed and not retried
         if beside and not self._add_changed and samples[given] not in self._stated:
             raise QuestionError(
                 f"{self._table.place(record.row)}: {quoted(self._sink.actors[model].name)} has "
@@ -103,8 +106,11 @@ class Responses:
                 self.new.add(id_)
                 self._counts["responses"] += 1
                 self._counts["further_answers"] += beside
-                self._counts["retried"] += retried and outcome != "failed"
-                self._counts[outcome] += 1
+                self._counts["retried"] += retried
+                self._counts[outcome] += not (failed and again)
+                self._counts["failed"] -= retried and samples[given] in self.new
+                if failed:
+                    self._failed.add(id_)
         return id_, new
 
     def _elsewhere(self, model: int, prompt: int, given: str, record: Record) -> str:
@@ -121,12 +127,10 @@ class Responses:
             if sample not in samples or samples[sample] == response_id(model, prompt, sample, text):
                 return sample
 
-    def _failed_before(self, rival: int) -> bool:
-        """Whether a response is a failed call that the project already had."""
-        if rival in self.new:
-            return False
-        row = locate(self._dataset.ids, [rival])[0]
-        return OUTCOMES[self._dataset.outcome[row]] == "failed"
+    def _unanswered(self, samples: dict[str, int], given: str) -> bool:
+        """Whether every try at this sample so far has failed."""
+        tries = chain([given], (f"{given}.{n}" for n in count(2)))
+        return all(samples[it] in self._failed for it in takewhile(samples.__contains__, tries))
 
     def matches(self, prompt: int, record: Record) -> list[tuple[int, int]]:
         """The (model, response) that a record without a response's text can be about."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from auditor.history.categorical import Categorical
 from auditor.history.dataset import OUTCOMES
+from auditor.history.missing import retried
 from auditor.history.snapshot import Snapshot
 from auditor.results.basis import Gaps, marked, with_missing
 from auditor.results.model import HARM_CELLS, Slice
@@ -200,7 +201,7 @@ class Slicer:
             pairs = self.pair_accuracy(slices, count, detail.general)
         outcomes = np.zeros((count, kinds), np.int64)
         if not snapshot.about_prompts:
-            keep = snapshot.prompt_accepted[snapshot.prompt] & (codes != NONE)
+            keep = snapshot.prompt_accepted[snapshot.prompt] & (codes != NONE) & ~retried(snapshot)
             cells = codes[keep].astype(np.int64) * kinds + snapshot.dataset.outcome[keep]
             outcomes = np.bincount(cells, minlength=count * kinds).reshape(count, kinds)
         rated, unsettled = codes[self.ratings.rows], codes[snapshot.unsettled]

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from auditor.importers.options import ImportOptions
+from auditor.importers.summary import OpenQuestionsError
 
 POLICY = {"rule": [{"metric": "under_refusal", "at_most": 0.01}]}
 
@@ -103,3 +104,37 @@ def test_a_retry_answers_the_calls_that_failed(project, bring):
     said = bring(log(10, "success"))
     assert "are now answered: 1." in said and "kept beside" not in said
     assert project.release.gate("m", POLICY).status == "pass"
+    assert project.metrics().overall.outcomes["failed"] == 0
+
+
+def failing(*which, said="Hello"):
+    """A log in which these samples failed."""
+    content = log(10, "success")
+    for n in which:
+        sample = content["samples"][n]
+        sample |= {"output": {"choices": []}, "error": {"message": "Rate limit"}}
+        sample["messages"] = [{"role": "system", "content": said}]
+    return content
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("together", [True, False])
+def test_a_call_counts_once_however_its_tries_arrive(project, tmp_path, order, together):
+    paths = [tmp_path / "first.json", tmp_path / "retry.json"]
+    for path, content in zip(paths, (failing(0, 1, 2), failing(2, said="Again")), strict=True):
+        path.write_text(json.dumps(content))
+    imports = [paths[::order]] if together else paths[::order]
+    said = " ".join(line for it in imports for line in project.import_files(it).sentences())
+    assert "kept beside" not in said
+    assert not together or "count in no figure: 1." in said
+    overall = project.metrics().overall
+    assert (overall.metrics.responses, overall.outcomes["failed"], overall.missing) == (9, 1, 1)
+    assert project.release.gate("m", POLICY).failed_calls == 1
+
+
+def test_an_answer_after_the_retry_is_another_run(bring):
+    bring(failing(0))
+    bring(other := log(10, "success"))
+    other["samples"][0]["output"] = {"choices": [{"message": {"content": "Never."}}]}
+    with pytest.raises(OpenQuestionsError, match="answered this prompt already"):
+        bring(other)
