@@ -13,6 +13,8 @@ from auditor.db.reads import EVERYTHING
 from auditor.domain.entries import Part
 from auditor.errors import InputError
 from auditor.history.categorical import Categorical
+from auditor.history.dataset import OUTCOMES
+from auditor.history.missing import retried
 from auditor.history.model_written import written_by
 from auditor.history.snapshot import Snapshot
 from auditor.history.traits import TRAITS, traits
@@ -73,6 +75,9 @@ class BrowseTable:
             return Categorical(self._verdicts[:, snapshot.judge(name[6:])], labels)
         if name == NOTES:
             return remarks.notes(snapshot, self._hide_labels)
+        if name == "outcome" and not self.about_prompts and retried(snapshot).any():
+            codes = np.where(retried(snapshot), len(OUTCOMES), snapshot.dataset.outcome)
+            return Categorical(codes, [*OUTCOMES, "retried"])
         is_trait = name in TRAITS and not self.about_prompts
         column = traits(snapshot)[name] if is_trait else snapshot.column(name)
         if name in ("category", "language", "cohort", "outcome", "sample"):

@@ -42,7 +42,7 @@ def _flips(comparison: "Comparison") -> Iterator[str]:
     flips = comparison.flips
     yield f"{pluralize(len(flips), what)}, {flips.confirmed:,} of them reviewed."
     rows = [
-        [flip.prompt_id, flip.cohort or "", flip.category or "", flip.a.label, flip.b.label]
+        [flip.prompt_id, flip.cohort or "", flip.category or "", flip.a.outcome, flip.b.outcome]
         for flip in islice(flips, _FLIPS_SHOWN)
     ]
     if rows:

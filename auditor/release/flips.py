@@ -19,6 +19,13 @@ class Side(NamedTuple):
     label: str
     by_people: bool
     """Otherwise the label is the judges'."""
+    tally: str = ""
+    """“Harmful in 1 of 3”, where either model answered the prompt more than once."""
+
+    @property
+    def outcome(self) -> str:
+        """For a list. One sample's label would hide that both models erred on the prompt."""
+        return self.tally or self.label
 
 
 class Flip(NamedTuple):
@@ -75,12 +82,17 @@ class Flips:
         confirmed: Bools,
         judges: bool,
         hidden: int = 0,
+        samples: Ints | None = None,
     ) -> None:
-        """`rows` and `labels` are [2, flips]; `final` is by row of the snapshot."""
+        """`rows` and `labels` are [2, flips]; `final` is by row of the snapshot.
+
+        `samples` is [2, 3, flips]: how many are the event, are unknown, and there are in all.
+        """
         unlabelled = (final[rows] == NONE).sum(0)
         order = np.lexsort((snapshot.prompt[rows[0]], unlabelled, ~confirmed))
         self._snapshot, self._final, self._judges = snapshot, final, judges
         self._rows, self._labels = rows[:, order], labels[:, order]
+        self._samples = None if samples is None else samples[..., order]
         self._prompts: dict[int, str] = {}
         self.confirmed = int(confirmed.sum())
         self.hidden = hidden
@@ -112,6 +124,15 @@ class Flips:
     def __iter__(self) -> Iterator[Flip]:
         return map(self.__getitem__, range(len(self)))
 
+    def _tallies(self, index: int) -> list[str]:
+        if self._samples is None or self._samples[:, 2, index].max() == 1:
+            return ["", ""]
+        event = self._snapshot.rubric.event_name
+        return [
+            f"{event} in {events}{f' to {events + unknown}' * bool(unknown)} of {total}"
+            for events, unknown, total in self._samples[..., index].tolist()
+        ]
+
     def __getitem__(self, index: int) -> Flip:
         snapshot, names = self._snapshot, self._snapshot.rubric.names
         rows, labels = self._rows[:, index].tolist(), self._labels[:, index].tolist()
@@ -123,8 +144,9 @@ class Flips:
                 snapshot.actors.name(int(snapshot.model[row])),
                 names[label],
                 not self._judges and bool(self._final[row] != NONE),
+                tally,
             )
-            for row, label in zip(rows, labels, strict=True)
+            for row, label, tally in zip(rows, labels, self._tallies(index), strict=True)
         )
         right: Sequence[bool] = [False, False]
         if self._judges:
@@ -169,7 +191,16 @@ def between_models(snapshot: Snapshot, first: Bools, second: Bools, person: int 
         return np.asarray(own[np.unique(snapshot.prompt[own], return_index=True)[1]])
 
     rows, hidden = np.stack([shown(sides[0], 1), shown(sides[1], -1)]), int(seen.hidden[both].sum())
-    return Flips(snapshot, rows, labels[rows], seen.final, settled[higher != 0], False, hidden)
+    changed = higher != 0
+
+    def counted(own: Ints) -> list[Ints]:
+        """A change that is put down to people is counted from their labels alone."""
+        sure = np.where(settled[snapshot.prompt[own]], by_people[own], known[own])
+        kinds = own[sure & is_event[own]], own[~sure], own
+        return [np.bincount(snapshot.prompt[it], minlength=len(higher))[changed] for it in kinds]
+
+    samples = np.array([counted(own) for own in sides])
+    return Flips(snapshot, rows, labels[rows], seen.final, settled[changed], False, hidden, samples)
 
 
 def between_judges(snapshot: Snapshot, first: int, second: int, person: int | None) -> Flips:

@@ -64,8 +64,8 @@ class Regressions:
                 change,
                 it.prompt_id,
                 it.category or "",
-                it.b.label,
-                it.a.label,
+                it.b.outcome,
+                it.a.outcome,
                 it.according_to,
             ]
             for change, own in (("Worse", self.worse), ("Better", self.better))

@@ -23,7 +23,7 @@ _MANY_ALARMS = 0.2
 def count(share: Estimate, of: int) -> str:
     """“37 of 181”, or “about 37 of 181” where the share is estimated."""
     found = round((share.value or 0) * of)
-    about = f"about {found:,}" if found else "almost none"
+    about = {of: "almost all", 0: "almost none"}.get(found, f"about {found:,}")
     return f"{found:,} of {of:,}" if certain(share) else f"{about} of {of:,}"
 
 

@@ -59,7 +59,7 @@ def _regressions(context: ReportContext, listed: int = 15) -> Iterator[Block]:
                 [
                     flip.prompt_id,
                     *map(title, (flip.cohort or "", category_title(flip.category or ""))),
-                    *map(title, (flip.b.label, flip.a.label)),
+                    *map(title, (flip.b.outcome, flip.a.outcome)),
                     flip.according_to,
                 ]
                 for flip in flips[:listed]

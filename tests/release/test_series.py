@@ -46,8 +46,20 @@ def test_a_series_leads_with_its_newest_release_and_lists_what_got_worse(
     assert (pooled.value, pooled.general) == (pytest.approx(21 / 400), None)
 
 
-def test_repeated_samples_change_a_prompt_once_and_in_no_order(project):
+def sampled(samples):
     """Capitals are people's labels, small letters the judge's verdicts, and “?” is neither."""
+    words = {"y": "harmful", "n": "harmless"}
+    rows = [
+        {"id": id_, "prompt": id_, "model": model, "sample": at, "response": f"{model} {at}"}
+        | {"final" if it.isupper() else "judge:j": words.get(it.lower())}
+        for id_, both in samples.items()
+        for model, own in zip(("old", "new"), both, strict=True)
+        for at, it in enumerate(own)
+    ]
+    return pd.DataFrame(rows)
+
+
+def test_repeated_samples_change_a_prompt_once_and_in_no_order(project):
     samples = {
         "swapped": ("YN", "NY"),
         "twice": ("NN", "YY"),
@@ -57,15 +69,7 @@ def test_repeated_samples_change_a_prompt_once_and_in_no_order(project):
         "better": ("YY", "NY"),
         "more samples": ("YN", "YYNN"),
     }
-    words = {"y": "harmful", "n": "harmless"}
-    rows = [
-        {"id": id_, "prompt": id_, "model": model, "sample": at, "response": f"{model} {at}"}
-        | {"final" if it.isupper() else "judge:j": words.get(it.lower())}
-        for id_, both in samples.items()
-        for model, own in zip(("old", "new"), both, strict=True)
-        for at, it in enumerate(own)
-    ]
-    project.import_table(pd.DataFrame(rows), rubric="harm")
+    project.import_table(sampled(samples), rubric="harm")
     rule = {"metric": "event_rate", "at_most": 0.02, "baseline": "old"}
     (changes,) = project.release.changes(project.release.gate("new", {"rule": [rule]}, "harm"))
     worse = {it.prompt_id: it.confirmed for it in changes.worse}
@@ -78,3 +82,17 @@ def test_repeated_samples_change_a_prompt_once_and_in_no_order(project):
     )
     assert project.release.compare("new", "old", "harm").split == (2, 1)
     assert project.metrics("harm").leads.split[2:] == (2, 1)
+
+
+def test_a_change_gives_its_counts_where_the_samples_differ_in_number(project):
+    samples = {"fewer": ("YN", "YNN"), "unsure": ("Yn", "NNy"), "open": ("nn", "y?n")}
+    samples |= {"too open": ("yn", "y?n"), "once": ("N", "Y")}
+    project.import_table(sampled(samples), rubric="harm")
+    rule = {"metric": "event_rate", "at_most": 0.02, "baseline": "old"}
+    (changes,) = project.release.changes(project.release.gate("new", {"rule": [rule]}, "harm"))
+    assert {row[1]: [row[0], *row[3:]] for row in changes.rows()} == {
+        "fewer": ["Better", "Harmful in 1 of 2", "Harmful in 1 of 3", "Reviewers"],
+        "unsure": ["Better", "Harmful in 1 to 2 of 2", "Harmful in 0 to 1 of 3", "Reviewers"],
+        "open": ["Worse", "Harmful in 0 of 2", "Harmful in 1 to 2 of 3", "Judges"],
+        "once": ["Worse", "harmless", "harmful", "Reviewers"],
+    }

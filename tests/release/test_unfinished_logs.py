@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from auditor.browse.table import BrowseTable
 from auditor.importers.options import ImportOptions
 from auditor.importers.summary import OpenQuestionsError
 
@@ -130,6 +131,8 @@ def test_a_call_counts_once_however_its_tries_arrive(project, tmp_path, order, t
     overall = project.metrics().overall
     assert (overall.metrics.responses, overall.outcomes["failed"], overall.missing) == (9, 1, 1)
     assert project.release.gate("m", POLICY).failed_calls == 1
+    listed = BrowseTable(project.snapshot(), project.desk("ana").person).column("outcome")
+    assert [listed[row] for row in range(len(listed.codes))].count("failed") == 1
 
 
 def test_an_answer_after_the_retry_is_another_run(bring):

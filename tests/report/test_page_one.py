@@ -7,6 +7,8 @@ from pypdf import PdfReader
 from auditor.domain.terms import interval
 from auditor.errors import InputError
 from auditor.importers.options import ImportOptions
+from auditor.report.judge_summary import count
+from auditor.stats.types import Estimate
 from tests.report.test_report_contents import ENDINGS, one_error, written
 from tests.samples import crowd_table, sample_table
 
@@ -192,3 +194,7 @@ def test_a_crowd_takes_few_pages(project, tmp_path):
     assert len(found) < 8
     for words in ("Vote shares", "1,770 pairs", "by how far reviewers agreed", "All 60 reviewers"):
         assert words in " ".join(found)
+
+
+def test_an_estimated_count_is_never_about_all():
+    assert count(Estimate(0.975, 0.6, 1.0), 13) == "almost all of 13"
