@@ -106,6 +106,7 @@ def main() -> None:
         os.environ["AUDITOR_HOME"] = scratch
         os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
         folder = options.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
         for case in options.cases:
             special = {"busy": busy, "long": long, "transcripts": transcripts}.get(case)
             found = special(folder) if special else sized(case, folder, options.only)
