@@ -64,7 +64,7 @@ class Categorical:
 
     def ranks(self) -> Ints:
         """Each code's place by its value, with NONE last."""
-        return np.append(natural_ranks(self.values), len(self.values)).astype(np.int32)
+        return np.append(natural_ranks(self.values), [len(self.values)]).astype(np.int32)
 
     def __getitem__(self, row: int) -> str | None:
         code = self.codes[row]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import pytest
 
@@ -39,7 +40,10 @@ def reviewed(project, label, rubric=None):
     ],
 )
 def test_every_mark_reaches_the_reviewer(name, load, project, cases):
-    from backports.zstd import zipfile
+    if sys.version_info >= (3, 14):
+        import zipfile
+    else:
+        from backports.zstd import zipfile
 
     path = cases / "transcripts" / name
     if name.endswith(".eval"):
