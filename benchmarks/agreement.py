@@ -11,7 +11,7 @@ from auditor.stats.estimation.agreement_weights import Second, weights
 from auditor.stats.prediction.features import Features
 from auditor.stats.sampling.planner import Planner
 from auditor.stats.sampling.replay import Replay
-from auditor.stats.types import NONE, Aim, Population
+from auditor.stats.types import NONE, Aim, Estimate, Population
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,8 @@ LOTS = 5
 
 
 def _figures(found):
-    kappa = found.pairs[0, 1].cohen_kappa
+    pair = found.pairs.get((0, 1))
+    kappa = pair.cohen_kappa if pair else Estimate.missing("They have no item in common.")
     return found.krippendorff_alpha, found.percent, found.fleiss_kappa, found.gwet_ac1, kappa
 
 
