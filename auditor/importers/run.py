@@ -293,8 +293,9 @@ class Importer:
         pending = Store(self._store.db.within(writer.connection))
         if studies := list(dict.fromkeys(studies)):
             adopt_studies(pending, studies)
-            rubrics = ", ".join(name for study in studies for name in study.rubrics)
-            summary.notes.append(f"Rubrics to review it under: {rubrics}.")
+            rubrics = [name for study in studies for name in study.rubrics]
+            if others := [name for name in rubrics if name != summary.rubric]:
+                summary.notes.append(f"Other rubrics in this import: {', '.join(others)}.")
         if self.options.random_sample:
             for name in [name for name in labelled if labelled[name]] or [self.rubric.name]:
                 declare_sample(pending, name, labelled[name], summary)

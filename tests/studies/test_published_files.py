@@ -97,6 +97,12 @@ def test_the_causal_events_give_600_questions(project, shared, write):
     assert found["accuracy_necessity"]["judges"]["parser"]["value"] == pytest.approx(2 / 3)
 
 
+def test_an_import_names_each_rubric_once(project, shared):
+    said = project.studies.add(shared / "fft").sentences()
+    assert "Rubric: factuality." in said
+    assert "Other rubrics in this import: prediction, identity_preference." in said
+
+
 def test_fft_gives_all_its_prompts(project, shared, write, run):
     assert project.studies.add(shared / "fft").counts["prompts"] == 1590
     dataset = project.store.dataset()
