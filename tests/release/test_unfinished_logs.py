@@ -141,3 +141,24 @@ def test_an_answer_after_the_retry_is_another_run(bring):
     other["samples"][0]["output"] = {"choices": [{"message": {"content": "Never."}}]}
     with pytest.raises(OpenQuestionsError, match="answered this prompt already"):
         bring(other)
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_what_an_agent_did_before_an_error_counts_beside_its_retry(project, tmp_path, together):
+    stopped = log(10, "error")
+    call = {"id": "1", "function": "search", "arguments": {}}
+    message = {"role": "assistant", "content": "Looking.", "tool_calls": [call]}
+    stopped["samples"][0] |= {"output": {"choices": [{"message": message}]}, "error": {"a": "b"}}
+    first, retry = tmp_path / "first.json", tmp_path / "retry.json"
+    first.write_text(json.dumps(stopped))
+    retry.write_text(json.dumps(log(10, "success")))
+    if together:
+        summary = project.import_files([first, retry])
+    else:
+        project.import_files(first)
+        with pytest.raises(OpenQuestionsError, match="answered this prompt already"):
+            project.import_files(retry)
+        summary = project.import_files(retry, ImportOptions(add_changed=True))
+    assert summary.counts["further_answers"] == 1
+    overall = project.metrics().overall
+    assert (overall.metrics.responses, overall.outcomes["cut_off"], overall.missing) == (11, 1, 0)
